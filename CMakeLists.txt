@@ -1,0 +1,33 @@
+# Builds the preload and the analyzer; with BUILD_TESTING, also the tests and examples.
+cmake_minimum_required(VERSION 3.21)
+project(cudaledger VERSION 0.1.0 DESCRIPTION "Finds CUDA resource leaks" LANGUAGES C CXX ASM)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+
+option(BUILD_TESTING "Build the tests, the simulated driver and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(CUDALEDGER_WERROR "Treat compiler warnings as errors" OFF)
+add_compile_options(-Wall -Wextra $<$<BOOL:${CUDALEDGER_WERROR}>:-Werror>)
+
+include(GNUInstallDirs)
+include(cmake/CudaHeaders.cmake)
+
+# What the preload and the analyzer share: the file format and the kind and option tables.
+add_library(cudaledger_format INTERFACE)
+target_include_directories(cudaledger_format INTERFACE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
+target_compile_definitions(cudaledger_format INTERFACE CUDALEDGER_VERSION="${PROJECT_VERSION}")
+
+add_subdirectory(preload)
+add_subdirectory(analyzer)
+install(DIRECTORY include/cudaledger DESTINATION include)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(examples)
+endif()
