@@ -1,0 +1,41 @@
+// What a test can ask of the simulated driver beyond the CUDA API: failures, and its own counts.
+//
+// The driver also reads these variables at cuInit:
+//   CUDASIM_MAX_CONTEXTS  contexts that one device can hold (default: as many as its memory allows)
+//   CUDASIM_DEVICE_MIB    memory of each of the two devices (default 81920)
+//   CUDASIM_NO_SHUTDOWN   if 1, the driver keeps working during exit, so the runtime's last release succeeds
+#pragma once
+
+#include <cstdint>
+
+extern "C" {
+
+struct CudaSimTotals {
+  int64_t count;
+  int64_t bytes;
+};
+
+struct CudaSimDeviceMemory {
+  uint64_t total;
+  uint64_t used_by_process;
+  uint64_t used_by_others;
+};
+
+// Makes this thread's next call of `name` return `code` and do nothing. The name has no _v2 or _ptsz suffix
+// and must outlive that call. The simulated libraries' calls (cufftPlan1d) can be named too.
+void CudaSimFailNext(const char* name, int code);
+
+// The kinds that the driver counts, spelt as in reports; null past the last.
+const char* CudaSimKindName(int index);
+
+// Each reference to a primary context, VMM handle or IPC mapping counts; its bytes count once.
+CudaSimTotals CudaSimLive(const char* kind);
+
+// What the end of a context took away.
+CudaSimTotals CudaSimReclaimed(const char* kind);
+
+CudaSimDeviceMemory CudaSimMemory(int device);
+
+// Plays another process that holds `bytes` of the device's memory.
+void CudaSimSetUsedByOthers(int device, uint64_t bytes);
+}

@@ -1,0 +1,240 @@
+// Simulates ordinary, primary and green contexts, and each thread's stack of current ones.
+#include <map>
+
+#include "tests/sim/driver/calls.h"
+#include "tests/sim/driver/process.h"
+#include "tests/sim/private_table.h"
+
+namespace cudasim {
+namespace {
+
+constexpr size_t kContextCost = size_t{524} << 20;
+constexpr int kMaxStackDepth = 1024;
+
+struct Context {
+  int device;
+  bool active;
+  int users;     // attachments of an ordinary context; retains and green contexts of a primary one
+  Handle green;  // the green context that this handle stands for, if any
+};
+
+struct Device {
+  Handle primary;
+  int retains;
+  int active_contexts;
+};
+
+auto& contexts = *new std::map<Handle, Context>;
+Device devices[kDeviceCount];
+
+// Element 0 stays null, for a thread with no context.
+thread_local Handle stack[kMaxStackDepth];
+thread_local int depth;
+
+CUresult Activate(int device) {
+  if (devices[device].active_contexts >= MaxContexts() || FreeBytes(device) < kContextCost) {
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  }
+  ++devices[device].active_contexts;
+  Memory(device).used_by_process += kContextCost;
+  return CUDA_SUCCESS;
+}
+
+void Deactivate(Handle handle) {
+  Context& context = contexts.at(handle);
+  if (!context.active) return;
+  context.active = false;
+  --devices[context.device].active_contexts;
+  Memory(context.device).used_by_process -= kContextCost;
+  ReclaimContents(handle);
+}
+
+CUresult UsePrimary(int device) {
+  if (!IsDevice(device)) return CUDA_ERROR_INVALID_DEVICE;
+  Handle& primary = devices[device].primary;
+  if (primary == 0) {
+    CUDASIM_TRY(NewHandle(&primary, Kind::kInternal, {}));
+    contexts[primary] = {.device = device, .active = false, .users = 0, .green = 0};
+  }
+  Context& context = contexts.at(primary);
+  if (!context.active) CUDASIM_TRY(Activate(device));
+  context.active = true;
+  ++context.users;
+  return CUDA_SUCCESS;
+}
+
+void LeavePrimary(int device) {
+  if (--contexts.at(devices[device].primary).users == 0) Deactivate(devices[device].primary);
+}
+
+}  // namespace
+
+CUresult OwnerIn(Handle handle, Owner* owner) {
+  if (handle == 0) return CUDA_ERROR_INVALID_CONTEXT;
+  const auto found = contexts.find(handle);
+  if (found == contexts.end() || !found->second.active) return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+  const Context& context = found->second;
+  *owner = {context.green != 0 ? devices[context.device].primary : handle, context.device};
+  return CUDA_SUCCESS;
+}
+
+CUresult CurrentOwner(Owner* owner) { return OwnerIn(stack[depth], owner); }
+
+Handle GreenContextOf(Handle context) { return contexts.at(context).green; }
+
+int PrimaryDevice(Handle context, bool* active) {
+  for (int device = 0; device < kDeviceCount; ++device) {
+    if (context == 0 || devices[device].primary != context) continue;
+    *active = contexts.at(context).active;
+    return device;
+  }
+  return -1;
+}
+
+CUresult CtxCreate(Handle* context, unsigned, int device) {
+  if (!IsDevice(device)) return CUDA_ERROR_INVALID_DEVICE;
+  if (context == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  CUDASIM_TRY(Activate(device));
+  CUDASIM_TRY(NewHandle(context, Kind::kContext, {.device = device}));
+  contexts[*context] = {.device = device, .active = true, .users = 1, .green = 0};
+  return CtxPushCurrent(*context);
+}
+
+CUresult CtxCreateWithAffinity(Handle* context, void*, int, unsigned flags, int device) {
+  return CtxCreate(context, flags, device);
+}
+
+CUresult CtxCreateWithParams(Handle* context, void*, unsigned flags, int device) {
+  return CtxCreate(context, flags, device);
+}
+
+CUresult CtxDestroy(Handle context) {
+  if (Find(context, Kind::kContext) == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  Deactivate(context);
+  contexts.erase(context);
+  Remove(context);
+  if (stack[depth] == context) --depth;
+  return CUDA_SUCCESS;
+}
+
+CUresult CtxAttach(Handle* context, unsigned) {
+  if (Find(stack[depth], Kind::kContext) == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  *context = stack[depth];
+  ++contexts.at(*context).users;
+  return CUDA_SUCCESS;
+}
+
+CUresult CtxDetach(Handle context) {
+  if (context != stack[depth] || Find(context, Kind::kContext) == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  return --contexts.at(context).users == 0 ? CtxDestroy(context) : CUDA_SUCCESS;
+}
+
+CUresult CtxPushCurrent(Handle context) {
+  if (!contexts.contains(context)) return CUDA_ERROR_INVALID_CONTEXT;
+  if (depth + 1 < kMaxStackDepth) ++depth;
+  stack[depth] = context;
+  return CUDA_SUCCESS;
+}
+
+CUresult CtxPopCurrent(Handle* context) {
+  if (depth == 0) return CUDA_ERROR_INVALID_CONTEXT;
+  if (context != nullptr) *context = stack[depth];
+  --depth;
+  return CUDA_SUCCESS;
+}
+
+CUresult CtxSetCurrent(Handle context) {
+  if (context != 0 && !contexts.contains(context)) return CUDA_ERROR_INVALID_CONTEXT;
+  if (depth > 0) --depth;
+  return context != 0 ? CtxPushCurrent(context) : CUDA_SUCCESS;
+}
+
+CUresult CtxGetCurrent(Handle* context) {
+  *context = stack[depth];
+  return CUDA_SUCCESS;
+}
+
+CUresult CtxGetDeviceOf(int* device, Handle context) {
+  Owner owner;
+  CUDASIM_TRY(OwnerIn(context != 0 ? context : stack[depth], &owner));
+  *device = owner.device;
+  return CUDA_SUCCESS;
+}
+
+CUresult CtxGetDevice(int* device) { return CtxGetDeviceOf(device, 0); }
+
+CUresult PrimaryCtxRetain(Handle* context, int device) {
+  CUDASIM_TRY(UsePrimary(device));
+  ++devices[device].retains;
+  ++Live(Kind::kPrimaryContext).count;
+  *context = devices[device].primary;
+  return CUDA_SUCCESS;
+}
+
+CUresult PrimaryCtxRelease(int device) {
+  if (!IsDevice(device)) return CUDA_ERROR_INVALID_DEVICE;
+  if (devices[device].retains == 0) return CUDA_ERROR_INVALID_CONTEXT;
+  --devices[device].retains;
+  --Live(Kind::kPrimaryContext).count;
+  LeavePrimary(device);
+  return CUDA_SUCCESS;
+}
+
+// The retain count and the handle's value survive a reset.
+CUresult PrimaryCtxReset(int device) {
+  if (!IsDevice(device)) return CUDA_ERROR_INVALID_DEVICE;
+  if (devices[device].primary != 0) Deactivate(devices[device].primary);
+  return CUDA_SUCCESS;
+}
+
+CUresult PrimaryCtxGetState(int device, unsigned* flags, int* active) {
+  if (!IsDevice(device)) return CUDA_ERROR_INVALID_DEVICE;
+  *flags = 0;
+  *active = devices[device].primary != 0 && contexts.at(devices[device].primary).active;
+  return CUDA_SUCCESS;
+}
+
+CUresult DeviceGetDevResource(int device, void*, int) {
+  return IsDevice(device) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUresult DevResourceGenerateDesc(Handle* description, void* resources, unsigned) {
+  *description = reinterpret_cast<Handle>(resources);
+  return CUDA_SUCCESS;
+}
+
+CUresult DevSmResourceSplitByCount(void*, unsigned* groups, const void*, void*, unsigned, unsigned) {
+  *groups = 1;
+  return CUDA_SUCCESS;
+}
+
+// A green context keeps the primary one alive, without a retain that the program could release.
+CUresult GreenCtxCreate(Handle* green, Handle, int device, unsigned) {
+  CUDASIM_TRY(UsePrimary(device));
+  CUDASIM_TRY(NewHandle(green, Kind::kGreenContext, {.device = device}));
+  Handle context = 0;
+  CUDASIM_TRY(NewHandle(&context, Kind::kInternal, {}));
+  contexts[context] = {.device = device, .active = true, .users = 1, .green = *green};
+  return CUDA_SUCCESS;
+}
+
+CUresult CtxFromGreenCtx(Handle* context, Handle green) {
+  for (const auto& [handle, candidate] : contexts) {
+    if (green == 0 || candidate.green != green) continue;
+    *context = handle;
+    return CUDA_SUCCESS;
+  }
+  return CUDA_ERROR_INVALID_CONTEXT;
+}
+
+CUresult GreenCtxDestroy(Handle green) {
+  Handle context = 0;
+  CUDASIM_TRY(CtxFromGreenCtx(&context, green));
+  LeavePrimary(contexts.at(context).device);
+  // Its streams live on and still name `context`, so that value is never given out again.
+  contexts.erase(context);
+  Remove(green);
+  return CUDA_SUCCESS;
+}
+
+}  // namespace cudasim

@@ -1,0 +1,31 @@
+// The simulated driver's state for the process and the calling thread, and the checks before each call.
+#pragma once
+
+#include <cuda.h>
+
+#include <mutex>
+
+#define CUDASIM_TRY(call)                                                         \
+  do {                                                                            \
+    if (const CUresult failure = (call); failure != CUDA_SUCCESS) return failure; \
+  } while (false)
+
+namespace cudasim {
+
+enum class Gate {
+  kLocked,    // needs a running driver, and its lock
+  kUnlocked,  // needs a running driver
+  kOpen,      // works before cuInit and after shutdown
+};
+
+std::mutex& DriverLock();
+
+// Returns the error with which the driver turns this call away, if any.
+CUresult Admit(const char* name, Gate gate, bool per_thread_stream);
+
+// Whether the call in progress came through a _ptsz entry point.
+bool NullStreamIsPerThread();
+
+int MaxContexts();
+
+}  // namespace cudasim
