@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Builds the scenarios with nvcc and runs them on the real GPU; without one, reports them as skipped.
+#
+#   scripts/gpu-test.sh [PREFIX] [pytest options]
+#
+# PREFIX is an install prefix or a build tree (default: build/default). Useful options:
+#   -k core/ --builds=static               fewer scenarios
+#   --cuda-include=DIR --cuda-lib=DIR      another CUDA runtime (or SCENARIO_CUDA_INCLUDE, SCENARIO_CUDA_LIB)
+#   --without-preload                      only check that each scenario runs to its end
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+prefix=$root/build/default
+if [[ $# -gt 0 && $1 != -* ]]; then
+  prefix=$1
+  shift
+fi
+
+export PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
+
+for python in python3 /usr/bin/python3; do
+  if "$python" -c 'import pytest' 2>/dev/null; then
+    exec "$python" -m pytest "$root/tests/test_scenarios.py" -q -p no:cacheprovider --gpu --prefix="$prefix" "$@"
+  fi
+done
+echo "gpu-test.sh: no python3 here has pytest. Install python3-pytest." >&2
+exit 2

@@ -1,0 +1,80 @@
+"""The options and fixtures that every Python test shares."""
+
+import os
+import shlex
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from harness.builders import has_gpu
+from harness.product import Outcome, Product
+from harness.scenario import ROOT
+
+
+def absolute(text: str) -> Path:
+    return Path(text).resolve()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add = parser.getgroup("cudaledger").addoption
+    add("--build-dir", type=absolute, default=ROOT / "build" / "default", help="the CMake build tree")
+    add("--prefix", type=absolute, help="the folder with bin/cudaledger (default: the build tree)")
+    add("--emulator", type=shlex.split, default=[], help="a command to put before each test program")
+    add("--report-options", type=shlex.split, default=[], help="more options for each JSON report")
+    add("--builds", help="run the scenarios only in these builds, such as static,cuda-10.0")
+    add("--without-preload", action="store_true", help="only check that each scenario runs to its end")
+    add("--gpu", action="store_true", help="build the scenarios with nvcc, and use the real driver")
+    for name in ("include", "lib"):
+        default = os.environ.get(f"SCENARIO_CUDA_{name.upper()}") or None
+        text = f"with --gpu, the {name} folder of another CUDA runtime (or SCENARIO_CUDA_{name.upper()})"
+        add(f"--cuda-{name}", type=absolute, default=default, help=text)
+
+
+@pytest.fixture(scope="session")
+def build_dir(pytestconfig: pytest.Config) -> Path:
+    return Path(pytestconfig.option.build_dir)
+
+
+@pytest.fixture(scope="session")
+def product(pytestconfig: pytest.Config, build_dir: Path) -> Product:
+    option = pytestconfig.option
+    if option.gpu and not has_gpu():
+        pytest.skip("this machine has no usable GPU")
+    prefix = option.prefix or build_dir
+    tool = prefix / "bin" / "cudaledger"
+    if not tool.exists() and not option.without_preload:
+        pytest.fail(
+            f"{tool} does not exist. Build it, or pass --build-dir=DIR or --prefix=DIR.", pytrace=False
+        )
+    preload = min(prefix.glob("lib*/**/libcudaledger.so"), default=prefix / "lib" / "libcudaledger.so")
+    sim = None if option.gpu else build_dir / "sim"
+    return Product(tool, preload, sim, option.emulator, option.report_options)
+
+
+@pytest.fixture(scope="session")
+def tool(product: Product) -> Path:
+    return product.tool
+
+
+@pytest.fixture(scope="session")
+def preload(product: Product) -> Path:
+    return product.preload
+
+
+@pytest.fixture(scope="session")
+def program(build_dir: Path) -> Callable[[str], Path]:
+    """Give the path of a program in the build tree, such as "scenarios/static/core/reset"."""
+
+    def find(name: str) -> Path:
+        assert (build_dir / name).exists(), f"{build_dir / name} was not built"
+        return build_dir / name
+
+    return find
+
+
+@pytest.fixture
+def run_and_report(product: Product, tmp_path: Path) -> Callable[..., Outcome]:
+    """Give Product.run in the test's own folder."""
+    return partial(product.run, work=tmp_path)

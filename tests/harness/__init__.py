@@ -1,0 +1,1 @@
+"""Helpers that run programs under cudaledger and judge its reports."""

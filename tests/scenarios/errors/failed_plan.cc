@@ -1,0 +1,13 @@
+// A plan that cuFFT refuses is an error, and leaves no handle behind.
+// LINK: -lcufft
+#include <cufft.h>
+
+#include "tests/scenarios/scenario.h"
+
+int main() {
+  cufftHandle plan;
+  // EXPECT error=failed_create api=cufftPlan1d count=1
+  const cufftResult result = cufftPlan1d(&plan, scenario::Fixed() ? 256 : -1, CUFFT_C2C, 1);
+  RETURNS(scenario::Fixed() ? CUFFT_SUCCESS : CUFFT_INVALID_SIZE, result);
+  FIX(cufftDestroy(plan));
+}

@@ -1,0 +1,22 @@
+// A global releases through the driver after it has shut down, which counts as released.
+// LINK: -lcuda
+// CUDA: 10.0
+#include <cuda.h>
+
+#include "tests/scenarios/scenario.h"
+#include "tests/sim/prototypes.h"
+
+static struct Session {
+  ~Session() {
+    RETURNS(CUDA_ERROR_DEINITIALIZED, cuMemFree(buffer));
+    RETURNS(CUDA_ERROR_DEINITIALIZED, cuCtxDestroy(context));
+  }
+  CUcontext context = nullptr;
+  CUdeviceptr buffer = 0;
+} session;
+
+int main() {
+  OK(cuInit(0));
+  OK(cuCtxCreate_v2(&session.context, 0, 0));
+  OK(cuMemAlloc(&session.buffer, 100));
+}
