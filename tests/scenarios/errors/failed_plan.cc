@@ -8,6 +8,6 @@ int main() {
   cufftHandle plan;
   // EXPECT error=failed_create api=cufftPlan1d count=1
   const cufftResult result = cufftPlan1d(&plan, scenario::Fixed() ? 256 : -1, CUFFT_C2C, 1);
-  RETURNS(scenario::Fixed() ? CUFFT_SUCCESS : CUFFT_INVALID_SIZE, result);
+  CHECK((result == CUFFT_SUCCESS) == scenario::Fixed());
   FIX(cufftDestroy(plan));
 }

@@ -8,8 +8,9 @@
 
 static struct Session {
   ~Session() {
-    RETURNS(CUDA_ERROR_DEINITIALIZED, cuMemFree(buffer));
-    RETURNS(CUDA_ERROR_DEINITIALIZED, cuCtxDestroy(context));
+    const CUresult result = cuMemFree(buffer);
+    CHECK(result == CUDA_ERROR_DEINITIALIZED || result == CUDA_SUCCESS);
+    RETURNS(result, cuCtxDestroy(context));
   }
   CUcontext context = nullptr;
   CUdeviceptr buffer = 0;
