@@ -14,7 +14,13 @@ option(BUILD_TESTING "Build the tests, the simulated driver and the examples" ${
 option(CUDALEDGER_WERROR "Treat compiler warnings as errors" OFF)
 add_compile_options(-Wall -Wextra $<$<BOOL:${CUDALEDGER_WERROR}>:-Werror>)
 
-include(GNUInstallDirs)
+set(CUDALEDGER_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+if(CUDALEDGER_SANITIZE)
+  add_compile_options(-fsanitize=${CUDALEDGER_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${CUDALEDGER_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
 include(cmake/CudaHeaders.cmake)
 
 # What the preload and the analyzer share: the file format and the kind and option tables.

@@ -1,0 +1,47 @@
+// NVIDIA's libraries, known by the start of their file names.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace cudaledger {
+
+struct NamedLibrary {
+  std::string_view file;
+  std::string_view title;
+};
+
+inline constexpr std::string_view kRuntimeFile = "libcudart";
+inline constexpr std::string_view kDriverFile = "libcuda.so";
+
+// Libraries that keep resources for themselves until they are unloaded. Those that hand resources to
+// their callers through calls that are not tracked, such as TensorRT and NPP, do not belong here.
+inline constexpr NamedLibrary kKeepingLibraries[] = {
+    {"libcufft", "cuFFT"},       {"libcublas", "cuBLAS"},     {"libcudnn", "cuDNN"},
+    {"libcusparse", "cuSPARSE"}, {"libcusolver", "cuSOLVER"}, {"libcurand", "cuRAND"},
+    {"libnccl", "NCCL"},         {"libcupti", "CUPTI"},       {"libsanitizer-", "compute-sanitizer"},
+    {kDriverFile, "driver"},
+};
+
+// Libraries that take GPU memory without CUDA's allocation calls.
+inline constexpr NamedLibrary kOutsideLibraries[] = {
+    {"libnvcuvid", "video decoding"},
+    {"libnvidia-encode", "video encoding"},
+    {"libnvidia-opticalflow", "optical flow"},
+    {"libnvbufsurface", "Jetson buffers"},
+    {"libnvbuf_utils", "Jetson buffers"},
+    {"libnvargus", "Jetson cameras"},
+    {"libnvv4l2", "Jetson video"},
+    {"libnvidia-glcore", "OpenGL or Vulkan"},
+    {"libnvidia-eglcore", "OpenGL or Vulkan"},
+};
+
+constexpr const NamedLibrary* FindLibrary(std::span<const NamedLibrary> libraries,
+                                          std::string_view file_name) {
+  for (const NamedLibrary& library : libraries) {
+    if (file_name.starts_with(library.file)) return &library;
+  }
+  return nullptr;
+}
+
+}  // namespace cudaledger
