@@ -1,0 +1,71 @@
+// Reads /proc without the C library's buffered files, which would allocate.
+#include "preload/guest/proc_files.h"
+
+#include <fcntl.h>
+
+#include <cstdlib>
+
+#include "preload/guest/manners.h"
+#include "preload/guest/private_memory.h"
+
+namespace cudaledger {
+namespace {
+
+size_t Fill(int fd, std::span<char> buffer, size_t used) {
+  while (used < buffer.size()) {
+    const ssize_t got = read(fd, buffer.data() + used, buffer.size() - used);
+    if (got <= 0) break;
+    used += static_cast<size_t>(got);
+  }
+  return used;
+}
+
+bool Covers(const char* line, uintptr_t address) {
+  char* rest = nullptr;
+  return std::strtoull(line, &rest, 16) <= address && address < std::strtoull(rest + 1, nullptr, 16);
+}
+
+}  // namespace
+
+std::string_view ReadFile(const char* path, std::span<char> buffer) {
+  const Descriptor file(open(path, O_RDONLY | O_CLOEXEC));
+  return {buffer.data(), file ? Fill(file.get(), buffer, 0) : 0};
+}
+
+bool PathOfMapping(uintptr_t address, Path& path, bool* deleted) {
+  struct Buffer {
+    char bytes[2 * PATH_MAX];
+  };
+  const Scratch<Buffer> buffer;
+  const Descriptor maps(open("/proc/self/maps", O_RDONLY | O_CLOEXEC));
+  if (!buffer || !maps) return false;
+  for (std::string_view unread;;) {
+    if (!unread.empty()) std::memmove(buffer->bytes, unread.data(), unread.size());
+    const size_t size = Fill(maps.get(), buffer->bytes, unread.size());
+    if (size == unread.size()) return false;
+    unread = {buffer->bytes, size};
+    for (size_t end; (end = unread.find('\n')) != std::string_view::npos; unread.remove_prefix(end + 1)) {
+      if (!Covers(unread.data(), address)) continue;
+      std::string_view name = First(unread, end);
+      name = After(name, name.find('/'));
+      constexpr std::string_view kDeleted = " (deleted)";
+      if (deleted != nullptr) *deleted = name.ends_with(kDeleted);
+      if (name.ends_with(kDeleted)) name.remove_suffix(kDeleted.size());
+      // The kernel writes a newline in a name as \012.
+      path.Truncate(0);
+      for (size_t at; (at = name.find("\\012")) != std::string_view::npos; name.remove_prefix(at + 4)) {
+        path.Append(First(name, at)).Append("\n");
+      }
+      return !path.Append(name).empty();
+    }
+  }
+}
+
+uint64_t ResidentBytes() {
+  char buffer[128] = {};
+  const std::string_view pages = ReadFile("/proc/self/statm", {buffer, sizeof buffer - 1});
+  return std::strtoull(After(pages, pages.find(' ')).data(), nullptr, 10) *
+         static_cast<uint64_t>(getpagesize());
+}
+
+}  // namespace cudaledger

@@ -1,0 +1,122 @@
+// Reads where loaded libraries' references to CUDA were bound.
+#include "preload/hooks/blind_spots.h"
+
+#include "cudaledger/internal/libraries.h"
+#include "preload/hooks/driver.h"
+#include "preload/hooks/hook_names.h"
+#include "preload/loader/object_list.h"
+#include "preload/loader/real_loader.h"
+#include "preload/process/notes.h"
+#include "preload/process/tracking.h"
+
+namespace cudaledger {
+namespace {
+
+std::atomic<bool> driver_seen{false};
+
+// Notes are made after the walk, since the loader's lock is held during it.
+struct Suspect {
+  format::Gap gap;
+  const void* target;
+  Text<200> detail;
+};
+
+void FindSuspects(const LoadedObject& object, PrivateVector<Suspect>& suspects) {
+  if (object.IsPreload() || BaseName(object.name).starts_with(kDriverFile)) return;
+  object.Dynamic().ForEachImport([&](const char* name, void* const* slot) {
+    const bool is_dlsym = SameText(name, "dlsym");
+    if (!is_dlsym && !(MayBeHooked(name) && IsTrackedApi(name))) return;
+    const auto* target = reinterpret_cast<const void*>(Peek(reinterpret_cast<uintptr_t>(slot)));
+    // Until its first call, a slot points into its own library.
+    if (target == nullptr || object.Contains(target)) return;
+    // A library that looks up the driver itself, as the runtime does, has these names in it.
+    if (is_dlsym && (target != RealDlsym() || !object.HasConstantText("cuMemAlloc"))) return;
+    Suspect suspect{
+        is_dlsym || FindHook(name) != nullptr ? format::Gap::kBypassed : format::Gap::kUnknownVariant,
+        target,
+        {}};
+    if (suspect.gap == format::Gap::kUnknownVariant) {
+      suspect.detail.Assign(name);
+    } else {
+      suspect.detail.Assign(*object.name != '\0' ? BaseName(object.name) : program_invocation_short_name);
+    }
+    static_cast<void>(suspects.Push(suspect));
+  });
+}
+
+// What comes before the preload is another interposer, which will call us in turn.
+bool IsPastPreload(const void* address) {
+  bool past = false;
+  ForEachObject([&](const LoadedObject& object) {
+    if (object.Contains(address)) return true;
+    past = object.IsPreload();
+    return past;
+  });
+  return past;
+}
+
+// `selects(object)` is asked about each object, in load order.
+template <class Predicate>
+void Inspect(Predicate selects) {
+  PrivateVector<Suspect> suspects;
+  ForEachObject([&](const LoadedObject& object) {
+    if (selects(object)) FindSuspects(object, suspects);
+    return false;
+  });
+  for (const Suspect& suspect : suspects) {
+    if (IsPastPreload(suspect.target)) NoteGap(suspect.gap, suspect.detail.view());
+  }
+  suspects.Free();
+}
+
+// glibc's handles are link maps. They are compared, not followed, since the program's may be bad.
+const void* DynamicOf(void* handle) {
+  const void* dynamic = nullptr;
+  ForEachObject([&](const LoadedObject&) {
+    for (const link_map* map = _r_debug.r_map; map != nullptr; map = map->l_next) {
+      if (map == handle) dynamic = map->l_ld;
+    }
+    return true;
+  });
+  return dynamic;
+}
+
+}  // namespace
+
+void NoteDriverSeen() { driver_seen = true; }
+
+void LookForBlindSpots(void* handle) {
+  const KeepErrno keep;
+  if (InsideLedger() || !Driver::Get().loaded()) return;
+  if (!driver_seen && CurrentLedger() == nullptr && !ParentUsedCuda() && Driver::Get().WasInitialised()) {
+    const LedgerAccess opened(LedgerAccess::kOpen);
+    NoteGap(format::Gap::kDriverUnseen, "");
+  }
+  const void* first = handle == nullptr ? nullptr : DynamicOf(handle);
+  bool reached = handle == nullptr;
+  Inspect([&](const LoadedObject& object) { return reached |= first != nullptr && object.Contains(first); });
+  NoteOutsideLibraries();
+}
+
+void InspectPlugin(void* handle) {
+  static std::atomic<uint64_t> inspected[256];
+  const uint64_t key = format::Mix(UnloadEpoch::Get() << 48, reinterpret_cast<uintptr_t>(handle));
+  if (inspected[key % std::size(inspected)].exchange(key, std::memory_order_relaxed) == key) return;
+  const KeepErrno keep;
+  if (const void* dynamic = DynamicOf(handle))
+    Inspect([&](const LoadedObject& object) { return object.Contains(dynamic); });
+}
+
+void NoteOutsideLibraries() {
+  bool loaded[std::size(kOutsideLibraries)] = {};
+  ForEachObject([&](const LoadedObject& object) {
+    if (const NamedLibrary* library = FindLibrary(kOutsideLibraries, BaseName(object.name)))
+      loaded[library - kOutsideLibraries] = true;
+    return false;
+  });
+  for (size_t i = 0; i < std::size(loaded); ++i) {
+    if (loaded[i]) NoteFact(format::kFactOutsideLibrary, kOutsideLibraries[i].file);
+  }
+}
+
+}  // namespace cudaledger

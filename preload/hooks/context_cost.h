@@ -1,0 +1,36 @@
+// Measures what opening a context costs.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "cudaledger/internal/records.h"
+
+namespace cudaledger {
+
+// Make one just before the call that opens the context.
+class ContextCost {
+ public:
+  explicit ContextCost(int device);
+  ContextCost(const ContextCost&) = delete;
+  ContextCost& operator=(const ContextCost&) = delete;
+  ~ContextCost();
+
+  // Sets the costs that could be measured.
+  void Finish(format::Context& context) const;
+
+ private:
+  struct Reading {
+    std::optional<uint64_t> process;  // This process's memory on the device, if NVML lists it.
+    std::optional<uint64_t> device;   // Every process's.
+    uint64_t resident = 0;
+  };
+  Reading Read() const;
+
+  int device_;
+  bool alone_;
+  uint32_t ticket_;
+  Reading before_;
+};
+
+}  // namespace cudaledger

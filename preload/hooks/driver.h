@@ -1,0 +1,59 @@
+// The questions that the preload asks the driver. None of them changes its state or spoils a capture.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "preload/hooks/cuda_types.h"
+
+// Each is the exported name and its type.
+#define CUDALEDGER_DRIVER_QUERIES(X)                                         \
+  X(cuCtxGetCurrent, PFN_cuCtxGetCurrent_v4000)                              \
+  X(cuCtxGetDevice, PFN_cuCtxGetDevice_v2000)                                \
+  X(cuCtxFromGreenCtx, PFN_cuCtxFromGreenCtx_v12040)                         \
+  X(cuDeviceGetPCIBusId, PFN_cuDeviceGetPCIBusId_v4010)                      \
+  X(cuDevicePrimaryCtxGetState, PFN_cuDevicePrimaryCtxGetState_v7000)        \
+  X(cuMemGetAddressRange_v2, PFN_cuMemGetAddressRange_v3020)                 \
+  X(cuMemGetInfo_v2, PFN_cuMemGetInfo_v3020)                                 \
+  X(cuStreamIsCapturing, PFN_cuStreamIsCapturing_v10000)                     \
+  X(cuGraphGetNodes, PFN_cuGraphGetNodes_v10000)                             \
+  X(cuGraphNodeGetType, PFN_cuGraphNodeGetType_v10000)                       \
+  X(cuGraphChildGraphNodeGetGraph, PFN_cuGraphChildGraphNodeGetGraph_v10000) \
+  X(cuGraphMemAllocNodeGetParams, PFN_cuGraphMemAllocNodeGetParams_v11040)   \
+  X(cuGraphMemFreeNodeGetParams, PFN_cuGraphMemFreeNodeGetParams_v11040)
+
+namespace cudaledger {
+
+// A function that the driver may lack.
+template <class Function>
+struct Query {
+  template <class... Arguments>
+  CUresult operator()(Arguments... arguments) const {
+    const Function known = function.load(std::memory_order_relaxed);
+    return known == nullptr ? CUDA_ERROR_NOT_FOUND : known(arguments...);
+  }
+
+  std::atomic<Function> function{nullptr};
+};
+
+class Driver {
+ public:
+  static const Driver& Get();
+
+  bool loaded() const { return loaded_; }
+  bool WasInitialised() const;
+  bool HasShutDown() const;
+  bool IsCapturing(CUstream stream, bool per_thread) const;
+
+#define CUDALEDGER_MEMBER(name, Function) Query<Function> query_##name;
+  CUDALEDGER_DRIVER_QUERIES(CUDALEDGER_MEMBER)
+#undef CUDALEDGER_MEMBER
+
+ private:
+  void Find(uint64_t epoch);
+
+  std::atomic<bool> loaded_{false};
+  std::atomic<uint64_t> epoch_{0};
+};
+
+}  // namespace cudaledger

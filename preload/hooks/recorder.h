@@ -1,0 +1,68 @@
+// Writes what one hooked call did into the ledger.
+#pragma once
+
+#include "preload/hooks/hook.h"
+#include "preload/process/tracking.h"
+
+namespace cudaledger {
+
+struct Made {
+  Kind kind;
+  uint64_t value;
+  uint64_t bytes = 0;
+  ContextRef where = {};
+  uint32_t id = 0;
+};
+
+// A handle on its way out; `slot` is 0 if the ledger did not have it.
+struct Taken {
+  Kind kind;
+  uint64_t value;
+  Key key = {0, 0};
+  uint32_t slot = 0;
+  format::StackId stack = 0;
+};
+
+// The driver's code for a call made after it has shut down at exit.
+inline constexpr int kDeinitialised = 4;
+
+// Lives before or after the real call, never across it. If it is false, nothing may be called on it.
+class Recorder : public LedgerAccess {
+ public:
+  Recorder(const Call& call, Need need) : LedgerAccess(need), call_(call) {}
+
+  // For a call that has failed, or has not been made yet.
+  static Need OpenUnlessForked() { return ParentUsedCuda() ? kIfOpen : kOpen; }
+
+  const Call& call() const { return call_; }
+  format::StackId Stack() { return Memo().stack; }
+  format::SiteId Site(Kind kind, int device);
+  ContextRef CurrentContext();
+  ContextRef WhereIs(const format::Handle& handle) const {
+    return {handle.context, ledger().sites[handle.site].device};
+  }
+  Key KeyOf(Kind kind, uint64_t value);
+  std::optional<format::Handle> Find(Kind kind, uint64_t value) {
+    return ledger().handles.Find(KeyOf(kind, value));
+  }
+
+  void Created(const Made& made);
+  void CreateFailed(const Made& asked, int code);
+
+  Taken Take(Kind kind, uint64_t value);
+  // Returns whether the handle is gone.
+  bool Settle(const Taken& taken, int code);
+
+  // Reclaims what was left in a context.
+  void EndContext(uint32_t context, format::StackId release);
+
+ private:
+  Recognizer::Memo& Memo();
+  void ReleaseFailed(const Taken& taken, int code);
+  format::Error ErrorAt(Kind kind, int device, int code, uint64_t value);
+
+  const Call& call_;
+  Recognizer::Memo* memo_ = nullptr;
+};
+
+}  // namespace cudaledger

@@ -1,0 +1,49 @@
+// Follows each thread's look-ups, and remembers which modules hold a runtime.
+#include "preload/hooks/runtime_startup.h"
+
+#include <algorithm>
+
+#include "preload/guest/manners.h"
+#include "preload/loader/object_list.h"
+
+namespace cudaledger {
+namespace {
+
+enum class Phase : uint8_t { kIdle, kBurst, kOther };
+CUDALEDGER_THREAD_LOCAL Phase phase = Phase::kIdle;
+
+// Each is a module's address plus a door. The oldest is overwritten.
+std::atomic<uintptr_t> runtimes[256];
+std::atomic<size_t> runtime_count{0};
+
+uintptr_t RuntimeKey(const void* caller, format::Door door) {
+  const LoadedObject object = ObjectAt(caller);
+  return (object ? object.Start() : 0) + static_cast<uintptr_t>(door);
+}
+
+bool IsRuntime(uintptr_t key) {
+  return std::ranges::any_of(runtimes, [key](uintptr_t known) { return known == key; });
+}
+
+}  // namespace
+
+bool NoteLookUp(std::string_view name, format::Door door, const void* caller) {
+  // The runtime asks its resolver for these two before anything else.
+  const bool preamble = name.empty() || name.starts_with("cuGetProcAddress");
+  if (name == "cuGetExportTable" || (preamble && door == format::Door::kResolver)) {
+    const uintptr_t key = RuntimeKey(caller, door);
+    if (!IsRuntime(key)) runtimes[runtime_count++ % std::size(runtimes)] = key;
+  }
+  if (preamble && phase == Phase::kOther) phase = Phase::kIdle;
+  if (!preamble && phase == Phase::kIdle) phase = name == "cuInit" ? Phase::kBurst : Phase::kOther;
+  return phase == Phase::kBurst;
+}
+
+void EndLookUpBurst() { phase = Phase::kIdle; }
+
+format::Door TrueDoor(const Call& call) {
+  const auto* caller = reinterpret_cast<const void*>(call.caller.return_address);
+  return call.startup && IsRuntime(RuntimeKey(caller, call.door)) ? format::Door::kRuntime : call.door;
+}
+
+}  // namespace cudaledger

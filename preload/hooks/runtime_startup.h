@@ -1,0 +1,22 @@
+// Tells a CUDA runtime's own calls from the program's, where no symbol does.
+//
+// Every runtime since 10.0 starts alike: it looks up cuInit first, then hundreds of other names with
+// cuGetExportTable among them, and calls nothing that we hook in between. A call is the runtime's if its
+// function was looked up in such a burst, and its module asked for cuGetExportTable through the same door.
+#pragma once
+
+#include <string_view>
+
+#include "preload/hooks/hook.h"
+
+namespace cudaledger {
+
+// Notes a look-up of a driver name, and says whether it is part of a burst.
+bool NoteLookUp(std::string_view name, format::Door door, const void* caller);
+// Notes a hooked call by this thread, which ends a burst.
+void EndLookUpBurst();
+
+// The call's door, or Door::kRuntime. Calls the loader.
+format::Door TrueDoor(const Call& call);
+
+}  // namespace cudaledger

@@ -1,0 +1,92 @@
+// Opens, finds and closes context records.
+#include "preload/ledger/contexts.h"
+
+namespace cudaledger {
+namespace {
+
+Key DeviceKey(int device) { return {static_cast<uint64_t>(device)}; }
+
+}  // namespace
+
+ContextRef Contexts::OpenLocked(format::Context context) {
+  context.id = ++last_id_;
+  by_id_.Set({context.id}, {context.value, context.device, table_.Add(context)});
+  if (context.primary == 0) {
+    device_of_primary_value_.Erase({context.value});
+    created_by_value_.Set({context.value}, context.id);
+  } else if (Primary* primary = primary_by_device_.Insert(DeviceKey(context.device))) {
+    primary->id = context.id;
+  }
+  ++version_;
+  return {context.id, context.device};
+}
+
+ContextRef Contexts::Open(const format::Context& context) {
+  const Locked locked(lock_);
+  return OpenLocked(context);
+}
+
+ContextRef Contexts::OpenOnce(const format::Context& context) {
+  const Locked locked(lock_);
+  if (context.primary != 0 && FindLocked(context.value).device != context.device) ++version_;
+  if (context.primary != 0) device_of_primary_value_.Set({context.value}, context.device);
+  const ContextRef known = FindLocked(context.value);
+  return known.id != 0 ? known : OpenLocked(context);
+}
+
+void Contexts::Close(uint32_t id) {
+  const Locked locked(lock_);
+  const Entry* entry = by_id_.Find({id});
+  if (entry == nullptr) return;
+  if (const uint32_t* newest = created_by_value_.Find({entry->value}); newest != nullptr && *newest == id) {
+    created_by_value_.Erase({entry->value});
+  }
+  if (entry->slot != 0) table_.Remove(entry->slot);
+  by_id_.Erase({id});
+  ++version_;
+}
+
+ContextRef Contexts::RefOf(uint32_t id) const {
+  const Entry* entry = by_id_.Find({id});
+  return entry == nullptr ? ContextRef{} : ContextRef{id, entry->device};
+}
+
+ContextRef Contexts::PrimaryLocked(int device) const {
+  const Primary* primary = primary_by_device_.Find(DeviceKey(device));
+  return RefOf(primary == nullptr ? 0 : primary->id);
+}
+
+ContextRef Contexts::FindLocked(uint64_t value) const {
+  if (const int* device = device_of_primary_value_.Find({value})) return PrimaryLocked(*device);
+  const uint32_t* id = created_by_value_.Find({value});
+  return RefOf(id == nullptr ? 0 : *id);
+}
+
+ContextRef Contexts::Find(uint64_t value) {
+  const Locked locked(lock_);
+  return FindLocked(value);
+}
+
+ContextRef Contexts::FindPrimary(int device) {
+  const Locked locked(lock_);
+  return PrimaryLocked(device);
+}
+
+bool Contexts::IsPrimary(uint64_t value) {
+  const Locked locked(lock_);
+  return device_of_primary_value_.Find({value}) != nullptr;
+}
+
+int Contexts::CountReferences(int device, int change) {
+  const Locked locked(lock_);
+  Primary* primary = primary_by_device_.Insert(DeviceKey(device));
+  return primary == nullptr ? 0 : primary->references += change;
+}
+
+void Contexts::MarkUsed(uint32_t id) {
+  const Locked locked(lock_);
+  const Entry* entry = by_id_.Find({id});
+  if (entry != nullptr && entry->slot != 0) table_[entry->slot].counters.used.Set(1);
+}
+
+}  // namespace cudaledger

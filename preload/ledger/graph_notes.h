@@ -1,0 +1,62 @@
+// What must be remembered about graphs between calls. It is in private memory.
+#pragma once
+
+#include <optional>
+
+#include "preload/guest/flat_map.h"
+#include "preload/guest/lock.h"
+
+namespace cudaledger {
+
+class GraphNotes {
+ public:
+  // An allocation that outlasts a launch, or a free of memory that the graph did not allocate.
+  struct Effect {
+    uint64_t address;
+    uint64_t bytes;
+    int device;
+    bool allocates;
+  };
+
+  // Takes over `effects`.
+  void SetEffects(uint64_t exec, PrivateVector<Effect> effects) {
+    const Locked locked(lock_);
+    if (auto* old = effects_.Find({exec})) old->Free();
+    if (effects.empty() || !effects_.Set({exec}, effects)) {
+      effects_.Erase({exec});
+      effects.Free();
+    }
+    any_effects_.store(effects_.size() != 0, std::memory_order_relaxed);
+  }
+
+  bool any_effects() const { return any_effects_.load(std::memory_order_relaxed); }
+
+  std::optional<Effect> EffectAt(uint64_t exec, size_t index) {
+    const Locked locked(lock_);
+    const auto* effects = effects_.Find({exec});
+    return effects != nullptr && index < effects->size() ? std::optional((*effects)[index]) : std::nullopt;
+  }
+
+  // A stream that captures into an existing graph.
+  void Borrow(uint64_t stream, uint64_t graph) {
+    const Locked locked(lock_);
+    borrowed_.Set({stream}, graph);
+  }
+
+  // That graph, or 0.
+  uint64_t TakeBorrowed(uint64_t stream) {
+    const Locked locked(lock_);
+    const uint64_t* found = borrowed_.Find({stream});
+    const uint64_t graph = found == nullptr ? 0 : *found;
+    borrowed_.Erase({stream});
+    return graph;
+  }
+
+ private:
+  Lock lock_;
+  std::atomic<bool> any_effects_{false};
+  FlatMap<Key, PrivateVector<Effect>> effects_;
+  FlatMap<Key, uint64_t> borrowed_;
+};
+
+}  // namespace cudaledger

@@ -1,0 +1,46 @@
+// One process's ledger: the file and its tables.
+#pragma once
+
+#include <ctime>
+
+#include "preload/ledger/errors.h"
+#include "preload/ledger/graph_notes.h"
+#include "preload/ledger/threads.h"
+
+namespace cudaledger {
+
+inline uint64_t ClockMicroseconds(clockid_t clock) {
+  timespec now;
+  clock_gettime(clock, &now);
+  return static_cast<uint64_t>(now.tv_sec) * 1'000'000 + static_cast<uint64_t>(now.tv_nsec) / 1000;
+}
+
+// Made with NewPrivate, and never destroyed: calls arrive until the process's last instruction.
+// Locks are taken in the reverse order of the members: a table may call those above it.
+struct Ledger {
+  // The coarse clock is good to a few milliseconds, and costs a quarter of the exact one.
+  uint64_t Now() const { return ClockMicroseconds(CLOCK_MONOTONIC_COARSE) - start_us; }
+
+  // For Handle::id. Never 0.
+  uint32_t NewId() {
+    const uint32_t id = ++last_id;
+    return id != 0 ? id : ++last_id;
+  }
+
+  LedgerFile file;
+  Strings strings{file};
+  Modules modules{file, strings};
+  Stacks stacks{file, modules};
+  Sites sites{file, strings};
+  Handles handles{file, sites, stacks};
+  Contexts contexts{file};
+  Errors errors{file, strings, sites};
+  GraphNotes graphs;
+  Threads threads{file, handles};
+
+  uint64_t start_us = ClockMicroseconds(CLOCK_MONOTONIC_COARSE);
+  size_t depth = 0;
+  alignas(64) std::atomic<uint32_t> last_id{0};
+};
+
+}  // namespace cudaledger

@@ -1,0 +1,63 @@
+// The mapped file, which hands out blocks and grows without moving any.
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstdint>
+
+#include "cudaledger/internal/layout.h"
+#include "preload/guest/lock.h"
+#include "preload/guest/private_memory.h"
+#include "preload/guest/text.h"
+
+namespace cudaledger {
+
+class LedgerFile {
+ public:
+  // Maps the new, empty file `fd`, which the caller then closes; or private memory if `fd` is -1.
+  // Returns an errno value, or 0.
+  int Start(int fd, const format::Identity& identity, uint64_t size_limit);
+  void Abandon();
+
+  // The records' space in a new block, or null if there is no room.
+  char* NewBlock(const char* table, uint32_t first, uint32_t record_size, uint32_t sealed_size);
+
+  format::Header& header() const { return *header_; }
+  format::Status& status() const { return header_->status; }
+
+  void NoteGap(format::Gap gap);
+  uint32_t gaps() const { return gaps_.load(std::memory_order_relaxed); }
+  int growth_error() const { return growth_error_; }
+
+  // Where the file is now. False if it was deleted, or part of the ledger is in memory only.
+  bool Locate(Path& path);
+  void SetPath(std::string_view path) { path_.Assign(path); }
+  bool CopyTo(int fd);
+
+ private:
+  struct Extent {
+    char* start;
+    size_t size;
+  };
+
+  int Extend(int fd, size_t bytes);
+  bool Grow();
+  bool FindFile();
+
+  Lock lock_;
+  format::Header* header_ = nullptr;
+  PrivateVector<Extent> extents_;
+  uint64_t size_ = 0;
+  uint64_t size_limit_ = 0;
+  uint64_t blocks_ = 0;
+  bool in_memory_ = false;
+  dev_t device_ = 0;
+  ino_t inode_ = 0;
+  time_t failed_at_ = 0;
+  std::atomic<int> growth_error_{0};
+  std::atomic<uint32_t> gaps_{0};
+  Path path_;
+};
+
+}  // namespace cudaledger

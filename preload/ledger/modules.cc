@@ -1,0 +1,77 @@
+// Identifies loaded objects by path and build ID, so that one loaded many times is one module.
+#include "preload/ledger/modules.h"
+
+#include <sys/stat.h>
+
+#include "preload/guest/manners.h"
+#include "preload/guest/proc_files.h"
+#include "preload/loader/object_list.h"
+
+namespace cudaledger {
+
+Modules::Place Modules::Locate(uintptr_t address, uint64_t epoch) {
+  {
+    const Locked locked(lock_);
+    if (epoch > epoch_) {
+      ranges_.Truncate(0);
+      epoch_ = epoch;
+    }
+    for (const Range& range : ranges_) {
+      if (address - range.start < range.size) return {range.module, address - range.bias};
+    }
+  }
+  const LoadedObject object = ObjectAt(reinterpret_cast<const void*>(address));
+  const uint32_t module = object ? Intern(object) : 0;
+  if (module == 0) return {0, address};
+  const auto* segment = object.SegmentAt(address);
+  const Locked locked(lock_);
+  // Without room for these, the next call only takes longer.
+  if (epoch == epoch_)
+    static_cast<void>(ranges_.Push({object.bias + segment->p_vaddr, segment->p_memsz, object.bias, module}));
+  last_bias_.Set({module}, object.bias);
+  return {module, address - object.bias};
+}
+
+uint32_t Modules::Intern(const LoadedObject& object) {
+  const Undisturbed undisturbed;
+  const Scratch<Path> path;
+  if (!path) return 0;
+  // The loader's name may be relative to a folder that the program has left, or a link that has moved on.
+  bool deleted = false;
+  if (!PathOfMapping(object.Start(), *path, &deleted))
+    path->Assign(*object.name != '\0' ? object.name : program_invocation_name);
+
+  Text<160> build_id;
+  for (const unsigned char byte : object.BuildId()) build_id.Format("%02x", byte);
+  format::Module module{0, strings_.Intern(path->view()), strings_.Intern(build_id.view()), 0, 0, 0};
+  if (*object.name == '\0') module.flags |= format::Module::kProgram;
+  if (object.IsPreload()) module.flags |= format::Module::kPreload;
+  // A file that was replaced since it was loaded has no identity to record.
+  struct stat file;
+  if (build_id.empty() && !deleted && stat(path->c_str(), &file) == 0) {
+    module.file_size = static_cast<uint64_t>(file.st_size);
+    module.file_mtime_ns = static_cast<uint64_t>(file.st_mtim.tv_sec) * 1'000'000'000 +
+                           static_cast<uint64_t>(file.st_mtim.tv_nsec);
+  }
+
+  const Locked locked(lock_);
+  uint32_t* number = by_identity_.Insert(
+      {format::Mix(format::Mix(format::Mix(0, module.path), module.file_mtime_ns), module.file_size),
+       module.build_id + 1});
+  if (number != nullptr && *number == 0) *number = table_.Add(module);
+  return number == nullptr ? 0 : *number;
+}
+
+uintptr_t Modules::AddressOf(Place place) {
+  uintptr_t address = 0;
+  {
+    const Locked locked(lock_);
+    if (const uintptr_t* bias = place.module == 0 ? nullptr : last_bias_.Find({place.module}))
+      address = *bias + place.offset;
+  }
+  if (address == 0) return 0;
+  const Place now = Locate(address, UnloadEpoch::Refresh());
+  return now.module == place.module && now.offset == place.offset ? address : 0;
+}
+
+}  // namespace cudaledger

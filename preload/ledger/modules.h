@@ -1,0 +1,45 @@
+// Turns addresses into a module and an offset, and records each module once.
+#pragma once
+
+#include "preload/ledger/strings.h"
+#include "preload/loader/loaded_object.h"
+
+namespace cudaledger {
+
+class Modules {
+ public:
+  struct Place {
+    uint32_t module;
+    uint64_t offset;
+  };
+
+  Modules(LedgerFile& file, Strings& strings) : strings_(strings), table_(file) {}
+
+  // Calls the loader, so no lock may be held.
+  Place Locate(uintptr_t address, uint64_t epoch);
+
+  const format::Module& operator[](uint32_t module) const { return table_[module]; }
+  // The address of a place, if its module is still loaded; else 0.
+  uintptr_t AddressOf(Place place);
+  uint32_t end() const { return table_.end(); }
+
+ private:
+  struct Range {
+    uintptr_t start;
+    uintptr_t size;
+    uintptr_t bias;
+    uint32_t module;
+  };
+
+  uint32_t Intern(const LoadedObject& object);
+
+  Strings& strings_;
+  Table<format::Module> table_;
+  Lock lock_;
+  FlatMap<Key, uint32_t> by_identity_;
+  FlatMap<Key, uintptr_t> last_bias_;
+  uint64_t epoch_ = 0;
+  PrivateVector<Range> ranges_;
+};
+
+}  // namespace cudaledger

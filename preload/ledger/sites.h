@@ -1,0 +1,49 @@
+// The ledger's sites: one for each call, stack, device and owner.
+#pragma once
+
+#include "cudaledger/internal/kinds.h"
+#include "preload/ledger/strings.h"
+
+namespace cudaledger {
+
+struct SiteSpec {
+  format::StackId stack;
+  Kind kind;
+  const char* api;  // A string literal.
+  int device;
+  format::Door door;
+  bool owned;
+  format::StackId owner_stack;
+
+  WideKey key() const {
+    return {uint64_t{stack} << 32 | owner_stack, reinterpret_cast<uintptr_t>(api),
+            1U | unsigned{owned} << 1 | static_cast<unsigned>(door) << 2 | static_cast<unsigned>(kind) << 8 |
+                static_cast<unsigned>(device) << 16};
+  }
+};
+
+class Sites {
+ public:
+  Sites(LedgerFile& file, Strings& strings) : file_(file), strings_(strings), table_(file) {}
+
+  // 0 if there is no room.
+  format::SiteId Intern(const SiteSpec& spec);
+
+  format::Site& operator[](format::SiteId site) const { return table_[site]; }
+  Kind KindOf(format::SiteId site) const;
+  uint64_t LiveCount(format::SiteId site) const;
+
+  // One more than the highest site that is fully written.
+  uint32_t end() const { return end_.load(std::memory_order_acquire); }
+
+ private:
+  LedgerFile& file_;
+  Strings& strings_;
+  Table<format::Site> table_;
+  Lock lock_;
+  FlatMap<WideKey, format::SiteId> by_key_;
+  std::atomic<format::StringId> kind_names_[kKindCount];
+  std::atomic<uint32_t> end_{1};
+};
+
+}  // namespace cudaledger

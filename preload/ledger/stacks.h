@@ -1,0 +1,32 @@
+// The ledger's call stacks, kept as a prefix tree.
+#pragma once
+
+#include "preload/ledger/modules.h"
+#include "preload/stack/unwinder.h"
+
+namespace cudaledger {
+
+class Stacks {
+ public:
+  Stacks(LedgerFile& file, Modules& modules) : file_(file), modules_(modules), frames_(file) {}
+
+  // 0 if there is no room. Calls the loader, so no lock may be held.
+  format::StackId Intern(const Trace& trace, uint64_t epoch);
+
+  const format::Frame& operator[](format::StackId stack) const { return frames_[stack]; }
+
+  // The innermost frame that two stacks share. Along one stack, deeper frames have higher numbers.
+  format::StackId Shared(format::StackId a, format::StackId b) const {
+    while (a != b) (a > b ? a : b) = frames_[std::max(a, b)].caller;
+    return a;
+  }
+
+ private:
+  LedgerFile& file_;
+  Modules& modules_;
+  Table<format::Frame> frames_;
+  Lock lock_;
+  FlatMap<WideKey, format::StackId> children_;
+};
+
+}  // namespace cudaledger

@@ -1,0 +1,29 @@
+// The ledger's strings and facts, each stored once.
+#pragma once
+
+#include <string_view>
+
+#include "preload/guest/flat_map.h"
+#include "preload/ledger/table.h"
+
+namespace cudaledger {
+
+class Strings {
+ public:
+  explicit Strings(LedgerFile& file) : strings_(file), facts_(file) {}
+
+  // 0 for the empty string, or if there is no room. A very long string is cut.
+  format::StringId Intern(std::string_view text);
+  std::string_view operator[](format::StringId id) const;
+
+  void AddFact(std::string_view key, std::string_view value);
+
+ private:
+  Lock lock_;
+  Table<format::StringHeader> strings_;
+  Table<format::Fact> facts_;
+  FlatMap<Key, format::StringId> by_hash_;
+  FlatMap<Key, bool> known_facts_;
+};
+
+}  // namespace cudaledger

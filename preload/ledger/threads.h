@@ -1,0 +1,41 @@
+// What the ledger keeps for each thread, and the table of those that are alive.
+#pragma once
+
+#include "preload/ledger/contexts.h"
+#include "preload/ledger/handles.h"
+#include "preload/stack/recognizer.h"
+
+namespace cudaledger {
+
+// Too large for thread-local storage, which comes out of every thread's stack.
+struct ThreadState {
+  uint32_t thread = 0;
+  uint32_t slot = 0;
+  ThreadState* next_idle = nullptr;
+
+  // The last answer of Contexts::Find, valid for one version.
+  uint64_t context_value = 0;
+  uint32_t context_version = 0;
+  ContextRef context;
+  uint32_t marked_used = 0;
+
+  SpareSlots spare;
+  Recognizer recognizer;
+};
+
+class Threads {
+ public:
+  Threads(LedgerFile& file, Handles& handles) : handles_(handles), table_(file) {}
+
+  // Both run on the thread concerned. Null if memory ran out.
+  ThreadState* Enter(uint64_t time_us);
+  void Leave(ThreadState& state);
+
+ private:
+  Handles& handles_;
+  Table<format::Thread> table_;
+  Lock lock_;
+  ThreadState* idle_ = nullptr;
+};
+
+}  // namespace cudaledger

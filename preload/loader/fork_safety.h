@@ -1,0 +1,23 @@
+// Keeps the loader's and the unwinder's locks from hanging a forked child.
+#pragma once
+
+namespace cudaledger {
+
+// A fork waits while any thread has one of these, so that the child inherits no lock taken meanwhile.
+class HoldOffFork {
+ public:
+  HoldOffFork();
+  HoldOffFork(const HoldOffFork&) = delete;
+  HoldOffFork& operator=(const HoldOffFork&) = delete;
+  ~HoldOffFork();
+
+  static void BeforeFork();
+  static void AfterForkInParent();
+  static void AfterForkInChild();
+};
+
+// True in a child that was forked while one of the program's threads was inside dl_iterate_phdr. There,
+// that call and dlopen never return.
+bool LoaderIsStuck();
+
+}  // namespace cudaledger

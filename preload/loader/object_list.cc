@@ -1,0 +1,68 @@
+// Walks the loader's list through dl_iterate_phdr, or directly where that would hang.
+#include "preload/loader/object_list.h"
+
+#include <sys/auxv.h>
+
+#include "preload/loader/fork_safety.h"
+
+namespace cudaledger {
+namespace {
+
+struct Walk {
+  bool (*visit)(const LoadedObject&, void*);
+  void* context;
+};
+
+// Nothing can change the list while its lock is stuck.
+void WalkUnlocked(const Walk& walk) {
+  for (const link_map* map = _r_debug.r_map; map != nullptr; map = map->l_next) {
+    LoadedObject object{map->l_addr, map->l_name, {}};
+    if (map == _r_debug.r_map) {
+      object.headers = {reinterpret_cast<const ElfW(Phdr)*>(getauxval(AT_PHDR)), getauxval(AT_PHNUM)};
+    } else if (map->l_addr != 0 && map->l_addr < reinterpret_cast<uintptr_t>(map->l_ld)) {
+      const auto* file = reinterpret_cast<const ElfW(Ehdr)*>(map->l_addr);
+      object.headers = {reinterpret_cast<const ElfW(Phdr)*>(map->l_addr + file->e_phoff), file->e_phnum};
+    }
+    if (object && walk.visit(object, walk.context)) return;
+  }
+}
+
+}  // namespace
+
+void VisitObjects(bool (*visit)(const LoadedObject&, void*), void* context) {
+  Walk walk{visit, context};
+  if (LoaderIsStuck()) return WalkUnlocked(walk);
+  const HoldOffFork hold;
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t, void* data) {
+        const auto* walk = static_cast<const Walk*>(data);
+        const LoadedObject object{info->dlpi_addr, info->dlpi_name, {info->dlpi_phdr, info->dlpi_phnum}};
+        return object && walk->visit(object, walk->context) ? 1 : 0;
+      },
+      &walk);
+}
+
+LoadedObject ObjectAt(const void* address) {
+  LoadedObject found;
+  ForEachObject([&](const LoadedObject& object) {
+    if (object.Contains(address)) found = object;
+    return static_cast<bool>(found);
+  });
+  return found;
+}
+
+uint64_t UnloadEpoch::Refresh() {
+  if (!LoaderIsStuck()) {
+    const HoldOffFork hold;
+    // Stored under the loader's lock, so that it never goes back.
+    dl_iterate_phdr(
+        [](dl_phdr_info* info, size_t, void*) {
+          if (epoch_.load(std::memory_order_relaxed) != info->dlpi_subs) epoch_.store(info->dlpi_subs);
+          return 1;
+        },
+        nullptr);
+  }
+  return epoch_.load();
+}
+
+}  // namespace cudaledger

@@ -1,0 +1,15 @@
+// Records how the process ends, and gives the summary if it ends through exit.
+#pragma once
+
+#include "cudaledger/internal/layout.h"
+
+namespace cudaledger {
+
+// Call before the program's start-up code registers the loader's own exit handler. Ours then runs
+// after every destructor.
+void WatchForExit();
+
+// Safe in a signal handler and in a vforked child.
+void MarkEnding(format::Ending ending, int code);
+
+}  // namespace cudaledger

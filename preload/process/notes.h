@@ -1,0 +1,19 @@
+// Blind spots and facts, which may come to light before there is a ledger to take them.
+#pragma once
+
+#include <string_view>
+
+#include "preload/ledger/ledger.h"
+
+namespace cudaledger {
+
+void NoteGap(format::Gap gap, std::string_view detail);
+void NoteFact(const char* key, std::string_view value);
+
+// Writes what was noted earlier, also by a parent before it forked, into a new ledger.
+void DeliverNotes(Ledger& ledger);
+
+// Prints why tracking is incomplete.
+void WarnAboutGap(Ledger& ledger);
+
+}  // namespace cudaledger

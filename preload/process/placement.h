@@ -1,0 +1,16 @@
+// Chooses the ledger's folder and name, and falls back when they cannot be used.
+#pragma once
+
+#include "preload/ledger/ledger_file.h"
+
+namespace cudaledger {
+
+// Starts `file` in the folder asked for, else in a private one, else in memory, with one warning if not
+// the first. False if even memory could not be had. Callers hold an Undisturbed.
+bool PlaceLedger(LedgerFile& file);
+
+// At exit: moves a ledger that could not be mapped in the folder asked for into that folder.
+// Sets `path` and returns true if it did.
+bool DeliverLedger(LedgerFile& file, Path& path);
+
+}  // namespace cudaledger

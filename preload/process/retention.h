@@ -1,0 +1,12 @@
+// Keeps only recent runs in a private folder.
+#pragma once
+
+#include "cudaledger/internal/layout.h"
+
+namespace cudaledger {
+
+// Keeps the newest runs, anything still running, and for two weeks any ledger of a long run, so that a
+// service that restarts in a loop does not push out the ledger of its first crash. Leaves other files alone.
+void RemoveOldRuns(int folder, const format::Identity& newcomer);
+
+}  // namespace cudaledger

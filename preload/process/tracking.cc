@@ -1,0 +1,191 @@
+// Opens the ledger lazily, gives each thread its state, and starts afresh in a forked child.
+#include "preload/process/tracking.h"
+
+#include <cstdlib>
+
+#include "preload/guest/console.h"
+#include "preload/guest/environment.h"
+#include "preload/guest/proc_files.h"
+#include "preload/loader/fork_safety.h"
+#include "preload/process/ending.h"
+#include "preload/process/notes.h"
+#include "preload/process/placement.h"
+
+#ifndef MADV_WIPEONFORK
+#define MADV_WIPEONFORK 18
+#endif
+
+namespace cudaledger {
+namespace {
+
+// Zeroed in a forked child: by the kernel (since 4.14), which also covers forks that run no handlers,
+// and by our handler.
+struct Current {
+  std::atomic<Ledger*> ledger;
+  pid_t pid;
+  Lock opening;
+  bool tried;
+  std::atomic<bool> warned;
+};
+
+struct ThreadLink {
+  Ledger* ledger;
+  ThreadState* state;
+  bool inside;
+};
+
+std::atomic<Current*> current{nullptr};
+std::atomic<int> startup{0};
+std::atomic<bool> ever_opened{false};
+pthread_key_t thread_exit_key;
+bool have_thread_exit_key = false;
+CUDALEDGER_THREAD_LOCAL ThreadLink thread_link{};
+
+void LeaveThread(void*) {
+  ThreadLink& link = thread_link;
+  if (link.state == nullptr || link.inside || link.ledger != CurrentLedger()) return;
+  const KeepErrno keep;
+  link.inside = true;
+  link.ledger->threads.Leave(*link.state);
+  link = {};
+}
+
+Current* MakeCurrent() {
+  Current* known = current.load();
+  if (known != nullptr) return known;
+  auto* fresh = NewPrivate<Current>();
+  if (fresh == nullptr) return nullptr;
+  madvise(fresh, sizeof *fresh, MADV_WIPEONFORK);
+  return current.compare_exchange_strong(known, fresh) ? fresh : known;
+}
+
+void Describe(Ledger& ledger) {
+  struct Buffer {
+    char bytes[format::kLongestString / 2];
+  };
+  if (const Scratch<Buffer> buffer; buffer) {
+    const std::string_view command = ReadFile("/proc/self/cmdline", buffer->bytes);
+    ledger.strings.AddFact(format::kFactCommand, command.empty() ? program_invocation_name : command);
+  }
+  ledger.strings.AddFact(format::kFactUnwinder, LibunwindIsLoaded() ? "libunwind" : "libgcc");
+  ledger.errors.Reserve();
+}
+
+void Announce(Ledger& ledger) {
+  const Scratch<Path> path;
+  if (!path || NumberSetting(Setting::kQuiet) != 0 || !ledger.file.Locate(*path)) return;
+  const bool plain = path->view().find_first_of(" \t\"$&()*;<>?[\\]`|~#!{") == std::string_view::npos;
+  const char* quote = plain ? "" : "'";
+  PrintLine("cudaledger: tracking pid %d. Read its ledger at any time: cudaledger report %s%s%s", getpid(),
+            quote, path->c_str(), quote);
+}
+
+Ledger* OpenLedger() {
+  StartProcess();
+  Current* now = MakeCurrent();
+  if (now == nullptr || Lock::AnyBroken()) return nullptr;
+  if (__atomic_load_n(&now->tried, __ATOMIC_ACQUIRE)) return now->ledger;
+  const Undisturbed undisturbed;
+  LoadLibunwind();
+  Ledger* ledger = nullptr;
+  {
+    const Locked locked(now->opening);
+    if (now->tried) return now->ledger;
+    WarnAboutBadSettings();
+    ledger = NewPrivate<Ledger>();
+    if (ledger == nullptr)
+      PrintLine("cudaledger: warning: there is no memory for a ledger; nothing is tracked");
+    if (ledger != nullptr && !PlaceLedger(ledger->file)) ledger = nullptr;
+    if (ledger != nullptr) {
+      ledger->depth = NumberSetting(Setting::kDepth);
+      Describe(*ledger);
+      if (!ever_opened.exchange(true)) {
+        have_thread_exit_key = pthread_key_create(&thread_exit_key, LeaveThread) == 0;
+        std::at_quick_exit([] { MarkEnding(format::Ending::kExit, 0); });
+      }
+      now->pid = getpid();
+      now->ledger.store(ledger);
+    }
+    __atomic_store_n(&now->tried, true, __ATOMIC_RELEASE);
+  }
+  if (ledger == nullptr) return nullptr;
+  Announce(*ledger);
+  DeliverNotes(*ledger);
+  return ledger;
+}
+
+void AfterForkInChild() {
+  HoldOffFork::AfterForkInChild();
+  if (Current* now = current.load()) new (now) Current{};
+}
+
+__attribute__((constructor)) void Construct() { StartProcess(); }
+
+}  // namespace
+
+void StartProcess() {
+  if (int idle = 0; !startup.compare_exchange_strong(idle, 1)) {
+    for (int pauses = 0; pauses < 1000 && startup != 2; ++pauses) SleepMicroseconds(1000);
+    return;
+  }
+  const KeepErrno keep;
+  RememberEnvironment();
+  RememberStandardError();
+  pthread_atfork(HoldOffFork::BeforeFork, HoldOffFork::AfterForkInParent, AfterForkInChild);
+  WatchForExit();
+  startup = 2;
+}
+
+CUDALEDGER_EARLY bool ProcessHasStarted() {
+  return __atomic_load_n(reinterpret_cast<int*>(&startup), __ATOMIC_ACQUIRE) == 2;
+}
+
+Ledger* CurrentLedger() {
+  const Current* now = current.load(std::memory_order_acquire);
+  return now == nullptr ? nullptr : now->ledger.load(std::memory_order_acquire);
+}
+
+Ledger* OwnLedger() {
+  Ledger* ledger = CurrentLedger();
+  return ledger != nullptr && current.load()->pid == getpid() ? ledger : nullptr;
+}
+
+bool ParentUsedCuda() { return ever_opened && CurrentLedger() == nullptr; }
+
+bool InsideLedger() { return thread_link.inside; }
+
+LedgerAccess::LedgerAccess(Need need) {
+  ThreadLink& link = thread_link;
+  ledger_ = CurrentLedger();
+  if (link.inside || Lock::AnyBroken()) [[unlikely]] {
+    if (ledger_ != nullptr) ledger_->file.NoteGap(format::Gap::kInterrupted);
+    return;
+  }
+  link.inside = entered_ = true;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  if (ledger_ == nullptr && need == kOpen) [[unlikely]]
+    ledger_ = OpenLedger();
+  if (ledger_ == nullptr) return;
+  if (link.ledger != ledger_) [[unlikely]] {
+    link.state = ledger_->threads.Enter(ledger_->Now());
+    link.ledger = link.state != nullptr ? ledger_ : nullptr;
+    if (link.state == nullptr) ledger_->file.NoteGap(format::Gap::kOutOfMemory);
+    if (have_thread_exit_key) pthread_setspecific(thread_exit_key, link.state);
+  }
+  thread_ = link.state;
+}
+
+LedgerAccess::~LedgerAccess() {
+  if (!entered_) return;
+  if (ledger_ != nullptr && ledger_->file.gaps() != 0) [[unlikely]]
+    WarnIfIncomplete(*ledger_);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  thread_link.inside = false;
+}
+
+void WarnIfIncomplete(Ledger& ledger) {
+  std::atomic<bool>& warned = current.load()->warned;
+  if (ledger.file.gaps() != 0 && !warned && !warned.exchange(true)) WarnAboutGap(ledger);
+}
+
+}  // namespace cudaledger

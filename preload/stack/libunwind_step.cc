@@ -1,0 +1,188 @@
+// Drives libunwind through its remote interface. With accessors of our own it reads only what we let it,
+// takes no loader lock, caches nothing across an unload and shares no state with the program's libunwind.
+#include "preload/stack/libunwind_step.h"
+
+#include <dlfcn.h>
+#include <libunwind.h>
+
+#include <atomic>
+
+#include "preload/loader/fork_safety.h"
+#include "preload/loader/real_loader.h"
+
+#define CUDALEDGER_QUOTE(name) #name
+#define CUDALEDGER_SYMBOL(name) CUDALEDGER_QUOTE(name)
+
+namespace cudaledger {
+namespace {
+
+static_assert(sizeof(unw_cursor_t) <= sizeof(CursorSpace));
+
+struct Libunwind {
+  decltype(&unw_init_remote) init_remote;
+  decltype(&unw_step) step;
+  decltype(&unw_get_reg) get_reg;
+  decltype(&unw_get_save_loc) get_save_loc;
+  int (*search_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t*, unw_proc_info_t*, int, void*);
+  unw_addr_space_t space;
+};
+
+Libunwind library;
+std::atomic<bool> loaded{false};
+
+struct Request {
+  const Registers& registers;
+  const LoadedObject& object;
+  StackReader& reader;
+  bool searching = false;
+  bool found = false;
+  int base = -1;
+};
+
+// The start of .eh_frame_hdr, in the one encoding that linkers write.
+struct FrameIndex {
+  static constexpr uint32_t kEncodings = 0x3B031B01;
+  uint32_t encodings;
+  int32_t eh_frame;
+  uint32_t entries;
+};
+
+int FindProcedure(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t* info, int need_unwind_info,
+                  void* argument) {
+  auto& request = *static_cast<Request*>(argument);
+  const auto* header = request.object.FindHeader(PT_GNU_EH_FRAME);
+  const auto* code = request.object.SegmentAt(pc);
+  // Not UNW_ENOINFO, after which libunwind would start guessing.
+  if (header == nullptr || code == nullptr) return -UNW_EUNSPEC;
+  const auto* index = reinterpret_cast<const FrameIndex*>(request.object.bias + header->p_vaddr);
+  if (header->p_memsz < sizeof *index || index->encodings != FrameIndex::kEncodings) return -UNW_EUNSPEC;
+
+  unw_dyn_info_t table{};
+  table.format = UNW_INFO_FORMAT_REMOTE_TABLE;
+  table.start_ip = request.object.bias + code->p_vaddr;
+  table.end_ip = table.start_ip + code->p_memsz;
+  table.u.rti.segbase = reinterpret_cast<unw_word_t>(index);
+  table.u.rti.table_data = reinterpret_cast<unw_word_t>(index + 1);
+  table.u.rti.table_len = index->entries;
+  request.searching = true;
+  const bool found = library.search_table(space, pc, &table, info, need_unwind_info, argument) >= 0;
+  request.searching = false;
+  request.found |= found;
+  return found ? 0 : -UNW_EUNSPEC;
+}
+
+int AccessMemory(unw_addr_space_t, unw_word_t address, unw_word_t* value, int write, void* argument) {
+  auto& request = *static_cast<Request*>(argument);
+  if (write != 0) return -UNW_EINVAL;
+  const auto* segment = request.object.SegmentAt(address);
+  // A writable segment may hold a stack that the program made itself.
+  const bool constant = request.searching || (segment != nullptr && (segment->p_flags & PF_W) == 0);
+  if (constant && segment != nullptr && (segment->p_flags & PF_R) != 0 && address % sizeof *value == 0) {
+    *value = Peek(address);
+    return 0;
+  }
+  return (constant ? request.reader.ReadCode(address, *value) : request.reader.Read(address, *value))
+             ? 0
+             : -UNW_EINVAL;
+}
+
+int AccessRegister(unw_addr_space_t, unw_regnum_t number, unw_word_t* value, int write, void* argument) {
+  auto& request = *static_cast<Request*>(argument);
+  if (write != 0) return -UNW_EREADONLYREG;
+  if (number == processor::kProgramCounter || number == processor::kStackPointer) {
+    *value = number == processor::kStackPointer ? request.registers.sp : request.registers.pc;
+    return 0;
+  }
+  if (number < 0 || number >= processor::kRegisters) return -UNW_EBADREG;
+  request.base = number;
+  const uintptr_t place = request.registers.saved_at[number];
+  return place != 0 && request.reader.Read(place, *value) ? 0 : -UNW_EBADREG;
+}
+
+unw_accessors_t MakeAccessors() {
+  unw_accessors_t accessors{};
+  accessors.find_proc_info = FindProcedure;
+  accessors.put_unwind_info = [](unw_addr_space_t, unw_proc_info_t*, void*) {};
+  accessors.get_dyn_info_list_addr = [](unw_addr_space_t, unw_word_t*, void*) -> int { return -UNW_ENOINFO; };
+  accessors.access_mem = AccessMemory;
+  accessors.access_reg = AccessRegister;
+  accessors.access_fpreg = [](unw_addr_space_t, unw_regnum_t, unw_fpreg_t*, int, void*) -> int {
+    return -UNW_EBADREG;
+  };
+  return accessors;
+}
+
+template <class Function>
+bool Bind(void* handle, const char* name, Function& function) {
+  function = reinterpret_cast<Function>(LookUp(handle, name));
+  return function != nullptr;
+}
+
+}  // namespace
+
+bool LoadLibunwind() {
+  if (loaded || LoaderIsStuck()) return loaded;
+  const KeepDlerror keep;
+  // RTLD_LOCAL, or its _Unwind_* functions could take over the program's exception handling.
+  void* handle = dlopen(processor::kUnwinderLibrary, RTLD_NOW | RTLD_LOCAL);
+  Libunwind found{};
+  decltype(&unw_create_addr_space) create_space = nullptr;
+  decltype(&unw_set_caching_policy) set_caching = nullptr;
+  if (handle == nullptr || !Bind(handle, CUDALEDGER_SYMBOL(unw_init_remote), found.init_remote) ||
+      !Bind(handle, CUDALEDGER_SYMBOL(unw_step), found.step) ||
+      !Bind(handle, CUDALEDGER_SYMBOL(unw_get_reg), found.get_reg) ||
+      !Bind(handle, CUDALEDGER_SYMBOL(unw_get_save_loc), found.get_save_loc) ||
+      !Bind(handle, CUDALEDGER_SYMBOL(UNW_OBJ(dwarf_search_unwind_table)), found.search_table) ||
+      !Bind(handle, CUDALEDGER_SYMBOL(unw_create_addr_space), create_space) ||
+      !Bind(handle, CUDALEDGER_SYMBOL(unw_set_caching_policy), set_caching)) {
+    return false;
+  }
+  const HoldOffFork hold;
+  unw_accessors_t accessors = MakeAccessors();
+  found.space = create_space(&accessors, 0);
+  if (found.space == nullptr || set_caching(found.space, UNW_CACHE_NONE) != 0) return false;
+  static std::atomic<bool> claimed{false};
+  if (!claimed.exchange(true)) {
+    library = found;
+    loaded = true;
+  }
+  return true;
+}
+
+bool LibunwindIsLoaded() { return loaded; }
+
+Step StepWithLibunwind(const Registers& registers, const LoadedObject& object, StackReader& reader,
+                       CursorSpace& space) {
+  const HoldOffFork hold;
+  auto* cursor = reinterpret_cast<unw_cursor_t*>(space.bytes);
+  Request request{registers, object, reader};
+  Step step{};
+  step.outcome = Step::kFailed;
+  if (library.init_remote(cursor, library.space, &request) < 0) return step;
+  const int result = library.step(cursor);
+  step.base = request.base;
+  if (result == 0 && request.found) step.outcome = Step::kOutermost;
+  if (!request.found) step.outcome = Step::kNoUnwindData;
+  if (result <= 0 || !request.found) return step;
+
+  if (library.get_reg(cursor, UNW_REG_IP, &step.return_address) < 0 ||
+      library.get_reg(cursor, UNW_REG_SP, &step.sp) < 0) {
+    return step;
+  }
+  for (int number = 0; number < processor::kRegisters; ++number) {
+    unw_save_loc_t place{};
+    if (number == processor::kStackPointer || library.get_save_loc(cursor, number, &place) < 0) continue;
+    if (place.type == UNW_SLT_MEMORY) {
+      step.saved_at[number] = place.u.addr;
+      step.moved |= 1U << number;
+    } else if (place.type == UNW_SLT_REG && place.u.regnum != number &&
+               place.u.regnum < processor::kRegisters) {
+      step.saved_at[number] = registers.saved_at[place.u.regnum];
+      step.moved |= 1U << number;
+    }
+  }
+  step.outcome = Step::kCaller;
+  return step;
+}
+
+}  // namespace cudaledger
