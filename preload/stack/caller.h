@@ -18,7 +18,7 @@ struct Caller {
 #define CUDALEDGER_CALLER()                                                                            \
   (::cudaledger::Caller{                                                                               \
       ::cudaledger::processor::PlainAddress(reinterpret_cast<uintptr_t>(__builtin_return_address(0))), \
-      reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()),                                              \
+      reinterpret_cast<uintptr_t>(CUDALEDGER_CALLER_STACK_POINTER()),                                  \
       *static_cast<uintptr_t*>(__builtin_frame_address(0))})
 
 }  // namespace cudaledger

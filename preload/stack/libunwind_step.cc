@@ -6,9 +6,13 @@
 #include <libunwind.h>
 
 #include <atomic>
+#include <cstring>
 
+#include "preload/guest/private_memory.h"
 #include "preload/loader/fork_safety.h"
+#include "preload/loader/object_list.h"
 #include "preload/loader/real_loader.h"
+#include "preload/stack/frame_index.h"
 
 #define CUDALEDGER_QUOTE(name) #name
 #define CUDALEDGER_SYMBOL(name) CUDALEDGER_QUOTE(name)
@@ -18,6 +22,13 @@ namespace {
 
 static_assert(sizeof(unw_cursor_t) <= sizeof(CursorSpace));
 
+// Every release has the same soname, but some structures grew. So each has zeroed room to spare.
+template <class T>
+struct Roomy {
+  T value{};
+  unw_word_t spare[8] = {};
+};
+
 struct Libunwind {
   decltype(&unw_init_remote) init_remote;
   decltype(&unw_step) step;
@@ -25,6 +36,8 @@ struct Libunwind {
   decltype(&unw_get_save_loc) get_save_loc;
   int (*search_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t*, unw_proc_info_t*, int, void*);
   unw_addr_space_t space;
+  // Where this release has the table in unw_dyn_info_t.
+  size_t table_offset;
 };
 
 Libunwind library;
@@ -34,41 +47,39 @@ struct Request {
   const Registers& registers;
   const LoadedObject& object;
   StackReader& reader;
+  const FrameIndex index{object};
   bool searching = false;
   bool found = false;
   int base = -1;
 };
 
-// The start of .eh_frame_hdr, in the one encoding that linkers write.
-struct FrameIndex {
-  static constexpr uint32_t kEncodings = 0x3B031B01;
-  uint32_t encodings;
-  int32_t eh_frame;
-  uint32_t entries;
-};
+bool Search(const Libunwind& with, unw_word_t pc, unw_proc_info_t* info, int need_unwind_info,
+            Request& request) {
+  const auto* code = request.object.SegmentAt(pc);
+  if (code == nullptr || request.index.entries().empty()) return false;
+  unw_dyn_remote_table_info_t table{};
+  table.segbase = request.index.start();
+  table.table_data = reinterpret_cast<unw_word_t>(request.index.entries().data());
+  table.table_len = request.index.entries().size_bytes() / sizeof(unw_word_t);
+  Roomy<unw_dyn_info_t> range;
+  range.value.format = UNW_INFO_FORMAT_REMOTE_TABLE;
+  range.value.start_ip = request.object.bias + code->p_vaddr;
+  range.value.end_ip = range.value.start_ip + code->p_memsz;
+  std::memcpy(reinterpret_cast<char*>(&range) + with.table_offset, &table, sizeof table);
 
-int FindProcedure(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t* info, int need_unwind_info,
+  request.searching = true;
+  const bool found = with.search_table(with.space, pc, &range.value, info, need_unwind_info, &request) >= 0;
+  request.searching = false;
+  return found;
+}
+
+int FindProcedure(unw_addr_space_t, unw_word_t pc, unw_proc_info_t* info, int need_unwind_info,
                   void* argument) {
   auto& request = *static_cast<Request*>(argument);
-  const auto* header = request.object.FindHeader(PT_GNU_EH_FRAME);
-  const auto* code = request.object.SegmentAt(pc);
   // Not UNW_ENOINFO, after which libunwind would start guessing.
-  if (header == nullptr || code == nullptr) return -UNW_EUNSPEC;
-  const auto* index = reinterpret_cast<const FrameIndex*>(request.object.bias + header->p_vaddr);
-  if (header->p_memsz < sizeof *index || index->encodings != FrameIndex::kEncodings) return -UNW_EUNSPEC;
-
-  unw_dyn_info_t table{};
-  table.format = UNW_INFO_FORMAT_REMOTE_TABLE;
-  table.start_ip = request.object.bias + code->p_vaddr;
-  table.end_ip = table.start_ip + code->p_memsz;
-  table.u.rti.segbase = reinterpret_cast<unw_word_t>(index);
-  table.u.rti.table_data = reinterpret_cast<unw_word_t>(index + 1);
-  table.u.rti.table_len = index->entries;
-  request.searching = true;
-  const bool found = library.search_table(space, pc, &table, info, need_unwind_info, argument) >= 0;
-  request.searching = false;
-  request.found |= found;
-  return found ? 0 : -UNW_EUNSPEC;
+  if (!Search(library, pc, info, need_unwind_info, request)) return -UNW_EUNSPEC;
+  request.found = true;
+  return 0;
 }
 
 int AccessMemory(unw_addr_space_t, unw_word_t address, unw_word_t* value, int write, void* argument) {
@@ -79,6 +90,9 @@ int AccessMemory(unw_addr_space_t, unw_word_t address, unw_word_t* value, int wr
   const bool constant = request.searching || (segment != nullptr && (segment->p_flags & PF_W) == 0);
   if (constant && segment != nullptr && (segment->p_flags & PF_R) != 0 && address % sizeof *value == 0) {
     *value = Peek(address);
+    if (processor::kSignsReturnAddresses && !request.searching) {
+      *value = request.index.WithoutSigning(request.registers.pc, address, *value);
+    }
     return 0;
   }
   return (constant ? request.reader.ReadCode(address, *value) : request.reader.Read(address, *value))
@@ -112,6 +126,23 @@ unw_accessors_t MakeAccessors() {
   return accessors;
 }
 
+// A release moved the table by one word. The right place is the one with which libunwind finds this function.
+[[gnu::noinline]] bool FindTableOffset(Libunwind& found) {
+  const Registers registers{reinterpret_cast<uintptr_t>(&FindTableOffset), 0, {}};
+  const LoadedObject object = ObjectAt(reinterpret_cast<const void*>(registers.pc));
+  const Scratch<StackReader> reader;
+  if (!object || !reader) return false;
+  constexpr size_t kOldest = offsetof(unw_dyn_info_t, format) + sizeof(unw_word_t);
+  for (const size_t offset : {kOldest + sizeof(unw_word_t), kOldest}) {
+    found.table_offset = offset;
+    Request request{registers, object, *reader};
+    Roomy<unw_proc_info_t> info;
+    if (Search(found, registers.pc, &info.value, 0, request) && info.value.start_ip == registers.pc)
+      return true;
+  }
+  return false;
+}
+
 template <class Function>
 bool Bind(void* handle, const char* name, Function& function) {
   function = reinterpret_cast<Function>(LookUp(handle, name));
@@ -138,9 +169,10 @@ bool LoadLibunwind() {
     return false;
   }
   const HoldOffFork hold;
-  unw_accessors_t accessors = MakeAccessors();
-  found.space = create_space(&accessors, 0);
+  Roomy<unw_accessors_t> accessors{MakeAccessors()};
+  found.space = create_space(&accessors.value, 0);
   if (found.space == nullptr || set_caching(found.space, UNW_CACHE_NONE) != 0) return false;
+  if (!FindTableOffset(found)) return false;
   static std::atomic<bool> claimed{false};
   if (!claimed.exchange(true)) {
     library = found;
@@ -162,7 +194,10 @@ Step StepWithLibunwind(const Registers& registers, const LoadedObject& object, S
   const int result = library.step(cursor);
   step.base = request.base;
   if (result == 0 && request.found) step.outcome = Step::kOutermost;
-  if (!request.found) step.outcome = Step::kNoUnwindData;
+  // No call returns to the start of a function: such an address was planted, as makecontext does.
+  if (!request.found) {
+    step.outcome = request.index.FunctionStartsAt(registers.pc + 1) ? Step::kOutermost : Step::kNoUnwindData;
+  }
   if (result <= 0 || !request.found) return step;
 
   if (library.get_reg(cursor, UNW_REG_IP, &step.return_address) < 0 ||

@@ -15,6 +15,7 @@ struct Registers {
   // Where each register's value is stored, or 0. It is read only when a frame depends on it, so that
   // the program's ordinary data does not make equal stacks look different.
   uintptr_t saved_at[processor::kRegisters];
+  bool sp_is_exact = true;  // Else it is only a lower bound.
 };
 
 struct Step {

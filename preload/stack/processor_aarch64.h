@@ -11,10 +11,22 @@ namespace cudaledger::processor {
 
 inline constexpr char kUnwinderLibrary[] = "libunwind-aarch64.so.8";
 inline constexpr int kFramePointer = 29;
+inline constexpr int kLinkRegister = 30;
 inline constexpr int kStackPointer = 31;
 inline constexpr int kProgramCounter = 32;
 // The registers below this number can hold a frame's address or a return address.
 inline constexpr int kRegisters = 31;
+
+// The saved frame pointer may lie anywhere in its frame, so it does not tell the caller's stack pointer.
+inline constexpr bool kFrameRecordIsAtTop = false;
+inline constexpr bool kSignsReturnAddresses = true;
+
+// Here clang's __builtin_dwarf_cfa gives the frame pointer instead.
+#ifdef __clang__
+#define CUDALEDGER_CALLER_STACK_POINTER() __builtin_sponentry()
+#else
+#define CUDALEDGER_CALLER_STACK_POINTER() __builtin_dwarf_cfa()
+#endif
 
 // Removes the pointer-authentication code. The instruction does nothing on processors without it.
 inline uintptr_t PlainAddress(uintptr_t return_address) {

@@ -10,10 +10,16 @@ namespace cudaledger::processor {
 
 inline constexpr char kUnwinderLibrary[] = "libunwind-x86_64.so.8";
 inline constexpr int kFramePointer = 6;
+inline constexpr int kLinkRegister = -1;
 inline constexpr int kStackPointer = 7;
 inline constexpr int kProgramCounter = 16;
 // The registers below this number can hold a frame's address or a return address.
 inline constexpr int kRegisters = 16;
+
+inline constexpr bool kFrameRecordIsAtTop = true;
+inline constexpr bool kSignsReturnAddresses = false;
+
+#define CUDALEDGER_CALLER_STACK_POINTER() __builtin_dwarf_cfa()
 
 inline uintptr_t PlainAddress(uintptr_t return_address) { return return_address; }
 

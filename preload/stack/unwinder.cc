@@ -22,6 +22,8 @@ bool Return(uintptr_t return_address, uintptr_t sp, Registers& registers) {
   if (return_address == 0 || sp < registers.sp) return false;
   registers.pc = return_address - 1;
   registers.sp = sp;
+  // The call overwrote it. Left in place, it would let libunwind guess the same caller over and over.
+  if constexpr (processor::kLinkRegister >= 0) registers.saved_at[processor::kLinkRegister] = 0;
   return true;
 }
 
@@ -40,6 +42,7 @@ Trace Unwinder::Unwind(const Caller& caller, const uintptr_t* frame_pointer, siz
 }
 
 bool Unwinder::Advance(Registers& registers) {
+  if (!registers.sp_is_exact) return FollowFramePointer(registers);
   const Rule* rule = rules_.Find({registers.pc});
   if (rule != nullptr && rule->outcome != Step::kNoUnwindData) return Apply(*rule, registers);
   if (uintptr_t code = 0; reader_.ReadCode(registers.pc + 1, code) && code == processor::kSignalTrampoline) {
@@ -119,6 +122,8 @@ bool Unwinder::FollowFramePointer(Registers& registers) {
   if (place == 0 || !reader_.Read(place, frame)) return false;
   if (frame % kWord != 0 || frame - registers.sp > kLargestGuessedFrame) return false;
   if (!reader_.Read(frame + kWord, return_address)) return false;
+  if (uintptr_t code = 0; !reader_.ReadCode(processor::PlainAddress(return_address), code)) return false;
+  registers.sp_is_exact = processor::kFrameRecordIsAtTop;
   std::ranges::fill(registers.saved_at, 0);
   registers.saved_at[processor::kFramePointer] = frame;
   return Return(return_address, frame + 2 * kWord, registers);
