@@ -11,6 +11,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 option(BUILD_TESTING "Build the tests, the simulated driver and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(CUDALEDGER_BUILD_ANALYZER "Build the analyzer; a board needs only the preload" ON)
 option(CUDALEDGER_WERROR "Treat compiler warnings as errors" OFF)
 add_compile_options(-Wall -Wextra $<$<BOOL:${CUDALEDGER_WERROR}>:-Werror>)
 
@@ -29,11 +30,15 @@ target_include_directories(cudaledger_format INTERFACE ${PROJECT_SOURCE_DIR}/inc
 target_compile_definitions(cudaledger_format INTERFACE CUDALEDGER_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(preload)
-add_subdirectory(analyzer)
+if(CUDALEDGER_BUILD_ANALYZER)
+  add_subdirectory(analyzer)
+endif()
 install(DIRECTORY include/cudaledger DESTINATION include)
 
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
-  add_subdirectory(examples)
+  if(NOT CMAKE_CROSSCOMPILING)
+    add_subdirectory(examples)
+  endif()
 endif()

@@ -1,0 +1,38 @@
+# Builds <build>/stack/stack_test from the preload's unwinder, and the libraries whose frames it unwinds.
+set(folder ${PROJECT_BINARY_DIR}/stack)
+
+file(GLOB unwinder CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/preload/stack/*.cc ${PROJECT_SOURCE_DIR}/preload/loader/*.cc)
+add_executable(stack_test stack_test.cc detours.cc observer.cc ${unwinder} ${PROJECT_SOURCE_DIR}/preload/guest/lock.cc)
+target_include_directories(stack_test SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIR})
+target_compile_definitions(stack_test PRIVATE FRAMES_FOLDER="${folder}" EMULATED=$<BOOL:${CMAKE_CROSSCOMPILING}>)
+target_link_libraries(stack_test PRIVATE cudaledger_format Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(stack_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder} POSITION_INDEPENDENT_CODE ON)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  set(unprotected -mbranch-protection=none)
+  set(protected -mbranch-protection=standard)
+else()
+  set(unprotected -fcf-protection=none)
+  set(protected -fcf-protection=full)
+endif()
+
+function(add_frames variant)
+  add_library(frames_${variant} MODULE frames.cc)
+  target_include_directories(frames_${variant} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_options(frames_${variant} PRIVATE ${ARGN})
+  set_target_properties(frames_${variant} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${folder})
+  add_dependencies(stack_test frames_${variant})
+endfunction()
+
+add_frames(O0 -O0 ${unprotected})
+add_frames(O2 -O2 -fomit-frame-pointer ${unprotected})
+add_frames(O2_padded -O2 -fomit-frame-pointer -DPADDING=64 ${unprotected})
+add_frames(O2_frame_pointer -O2 -fno-omit-frame-pointer ${unprotected})
+add_frames(O2_protected -O2 -fomit-frame-pointer -fstack-protector-all -fstack-clash-protection ${protected})
+add_frames(no_unwind_data -O2 -fno-omit-frame-pointer -fno-exceptions -fno-asynchronous-unwind-tables
+  -fno-unwind-tables ${protected})
+
+foreach(case unoptimised optimised protected mixed no_unwind_data signals makecontext threads deep unloading
+             probing without_libunwind)
+  cudaledger_add_test(stack_${case} stack COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:stack_test> ${case})
+endforeach()
