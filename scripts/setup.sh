@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Installs what the build needs and this machine lacks, then configures build/default.
+#
+#   scripts/setup.sh [--demo] [cmake options]
+#
+# --demo leaves out the packages that only the tests need.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/packages.sh
+
+packages=(g++ cmake ninja-build pkg-config libunwind-dev libdw-dev libelf-dev zlib1g-dev libabsl-dev libfmt-dev
+  libcli11-dev nlohmann-json3-dev libgtest-dev)
+if [[ ${1:-} == --demo ]]; then
+  shift
+else
+  packages+=(libgmock-dev python3-pytest libjemalloc2 strace)
+fi
+install_missing "${packages[@]}"
+
+cmake -P cmake/CudaHeaders.cmake 2>/dev/null || scripts/cuda-headers.sh build/cuda-headers
+
+say "Configuring build/default"
+cmake --preset default --log-level=WARNING "$@" >/dev/null
