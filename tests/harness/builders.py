@@ -64,15 +64,23 @@ class Nvcc:
         toolkit = Path(nvcc).resolve().parents[1]
         if (headers := self.include or toolkit / "include").joinpath("cuda.h").exists():
             require_version(scenario, headers)
+        plugin_builder, plugin_build = self, build
+        if majors := scenario.directive("RUNTIMES"):
+            if [str(header_version(folder) // 1000) for folder in (headers, toolkit / "include")] != majors:
+                raise UnavailableError(
+                    f"needs the runtime of CUDA {majors[0]} and the nvcc of CUDA {majors[1]}"
+                )
+            plugin_builder, plugin_build = Nvcc(self.output), "static" if build == "static" else "shared"
 
         command = command_for(scenario, self.output / build / scenario.name)
         command[0].parent.mkdir(parents=True, exist_ok=True)
-        line = [nvcc, "-std=c++17", "-g", "-O1", str(scenario.source), *self._flags(toolkit, build), "-ldl"]
-        compile_or_raise([*line, "-o", str(command[0]), *scenario.directive("LINK")])
+        line = [nvcc, "-std=c++17", "-g", "-O1", str(scenario.source), "-ldl"]
+        compile_or_raise(
+            [*line, *self._flags(toolkit, build), f"-o={command[0]}", *scenario.directive("LINK")]
+        )
         if libraries := scenario.directive("PLUGIN"):
-            compile_or_raise(
-                [*line, "-DPLUGIN", "-shared", "-Xcompiler=-fPIC", f"-o={command[1]}", *libraries]
-            )
+            line += [*plugin_builder._flags(toolkit, plugin_build), "-DPLUGIN", "-shared", "-Xcompiler=-fPIC"]
+            compile_or_raise([*line, f"-o={command[1]}", *libraries])
         return command
 
     def _flags(self, toolkit: Path, build: str) -> list[str]:

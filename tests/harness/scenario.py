@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parents[2]
 SCENARIOS = ROOT / "tests" / "scenarios"
 BUILDS = ["static", "shared", "per-thread"]
 OLDER_BUILDS = {"cuda-10.0": 10000, "cuda-11.4": 11040}
-DIRECTIVES = {"BUILDS", "CUDA", "ENV", "LINK", "ONLY", "OPTIONS", "PLUGIN", "PROCESSES", "SIGNAL"}
+DIRECTIVES = {"BUILDS", "CUDA", "ENV", "LINK", "ONLY", "OPTIONS", "PLUGIN", "PROCESSES", "RUNTIMES", "SIGNAL"}
 
 
 @dataclass(frozen=True)

@@ -44,14 +44,8 @@ cudasim_add_objects(cudasim_runtime_ptsz_objects OPTIONS ${closed_source_flags} 
 cudasim_add_objects(cudasim_cufft_objects OPTIONS ${closed_source_flags} SOURCES libraries/cufft.cc)
 cudasim_add_objects(cudasim_handle_objects OPTIONS ${closed_source_flags} SOURCES libraries/library_handle.cc)
 
-# Defines <prefix>_cuda, <prefix>_cudart, <prefix>_cudart_static and <prefix>_cufft for one CUDA version.
-function(cudasim_add_toolkit prefix version folder runtime_soname cufft_soname)
-  cudasim_add_objects(${prefix}_entry_objects OPTIONS -O1 -g0 -DCUDASIM_VERSION=${version}
-    SOURCES driver/entry_points.cc)
-  cudasim_add_shared(${prefix}_cuda ${folder} libcuda.so.1 EXPORTS cu* CudaSim*
-    LINK ${prefix}_entry_objects cudasim_driver_objects)
-  target_link_options(${prefix}_cuda PRIVATE LINKER:-z,nodelete)
-
+# Defines <prefix>_cudart and <prefix>_cudart_static for one CUDA version.
+function(cudasim_add_runtime prefix version folder runtime_soname)
   cudasim_add_objects(${prefix}_lifetime_objects OPTIONS ${closed_source_flags} -DCUDASIM_VERSION=${version}
     SOURCES runtime/lifetime.cc)
   set(runtime ${prefix}_lifetime_objects cudasim_runtime_objects cudasim_runtime_ptsz_objects)
@@ -64,12 +58,24 @@ function(cudasim_add_toolkit prefix version folder runtime_soname cufft_soname)
   target_link_options(${prefix}_cudart_static INTERFACE LINKER:--exclude-libs,libcudart_static.a)
   set_target_properties(${prefix}_cudart_static PROPERTIES OUTPUT_NAME cudart_static LINKER_LANGUAGE CXX
     ARCHIVE_OUTPUT_DIRECTORY ${folder})
+endfunction()
 
+# The same, and <prefix>_cuda and <prefix>_cufft.
+function(cudasim_add_toolkit prefix version folder runtime_soname cufft_soname)
+  cudasim_add_objects(${prefix}_entry_objects OPTIONS -O1 -g0 -DCUDASIM_VERSION=${version}
+    SOURCES driver/entry_points.cc)
+  cudasim_add_shared(${prefix}_cuda ${folder} libcuda.so.1 EXPORTS cu* CudaSim*
+    LINK ${prefix}_entry_objects cudasim_driver_objects)
+  target_link_options(${prefix}_cuda PRIVATE LINKER:-z,nodelete)
+
+  cudasim_add_runtime(${prefix} ${version} ${folder} ${runtime_soname})
   cudasim_add_shared(${prefix}_cufft ${folder} ${cufft_soname} VERSIONED EXPORTS cufft*
     LINK cudasim_cufft_objects ${prefix}_cudart_static)
 endfunction()
 
 cudasim_add_toolkit(cudasim 13000 ${sim_dir} libcudart.so.13 libcufft.so.12)
+cudasim_add_runtime(cudasim_12 12000 ${sim_dir} libcudart.so.12)
+set_target_properties(cudasim_12_cudart_static PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${sim_dir}/cuda-12)
 cudasim_add_toolkit(cudasim_11.4 11040 ${sim_dir}/cuda-11.4 libcudart.so.11.0 libcufft.so.10)
 cudasim_add_toolkit(cudasim_10.0 10000 ${sim_dir}/cuda-10.0 libcudart.so.10.0 libcufft.so.10.0)
 

@@ -190,6 +190,11 @@ cudaError_t cudaDeviceReset() {
   return Remember(result);
 }
 
+cudaError_t cudaRuntimeGetVersion(int* version) {
+  *version = CUDASIM_VERSION;
+  return cudaSuccess;
+}
+
 cudaError_t cudaGetLastError() {
   const cudaError_t error = last_error;
   last_error = cudaSuccess;
