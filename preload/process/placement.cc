@@ -22,10 +22,6 @@ namespace {
 // Not an errno value: the file system may refuse a store into a preallocated mapping, which is a SIGBUS.
 constexpr int kStoresMayFault = -1;
 constexpr uint32_t kBtrfs = 0x9123683E;
-// NFS, SMB (three kinds), FUSE, Ceph, Lustre, GPFS, BeeGFS, AFS (two), ZFS, bcachefs.
-constexpr uint32_t kUnsafeFileSystems[] = {0x6969,     0x517B,     0xFF534D42, 0xFE534D42, 0x65735546,
-                                           0x00C36400, 0x0BD00BD0, 0x47504653, 0x19830326, 0x5346414F,
-                                           0x6B414653, 0x2FC12FC1, 0xCA451A4E};
 
 using Name = Text<NAME_MAX + 1>;
 
@@ -55,6 +51,11 @@ void AppendPlain(Name& name, std::string_view text) {
 }
 
 int MakeFolders(Path& path) {
+  // A Path cuts off what does not fit, which would name another folder.
+  if (path.size() + NAME_MAX >= PATH_MAX) {
+    errno = ENAMETOOLONG;
+    return -1;
+  }
   for (size_t end = 1; end <= path.size(); ++end) {
     const char next = path.data()[end];
     if (next != '/' && next != '\0') continue;
@@ -141,7 +142,10 @@ int StartIn(int folder, const format::Identity& identity, Path& path, LedgerFile
 bool PlaceLedger(LedgerFile& file) {
   const Scratch<Path> path;
   const Scratch<Path> refused;
-  if (!path || !refused) return false;
+  if (!path || !refused) {
+    PrintLine("cudaledger: warning: there is no memory for a ledger; nothing is tracked");
+    return false;
+  }
   const format::Identity identity = MakeIdentity();
   int first_error = 0;
   bool placed = false;
