@@ -13,7 +13,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
   set(protected -mbranch-protection=standard)
 else()
   set(unprotected -fcf-protection=none)
-  set(protected -fcf-protection=full)
+  set(protected -fcf-protection=full -fstack-clash-protection)
 endif()
 
 function(add_frames variant)
@@ -28,11 +28,12 @@ add_frames(O0 -O0 ${unprotected})
 add_frames(O2 -O2 -fomit-frame-pointer ${unprotected})
 add_frames(O2_padded -O2 -fomit-frame-pointer -DPADDING=64 ${unprotected})
 add_frames(O2_frame_pointer -O2 -fno-omit-frame-pointer ${unprotected})
-add_frames(O2_protected -O2 -fomit-frame-pointer -fstack-protector-all -fstack-clash-protection ${protected})
-add_frames(no_unwind_data -O2 -fno-omit-frame-pointer -fno-exceptions -fno-asynchronous-unwind-tables
-  -fno-unwind-tables ${protected})
+add_frames(O2_protected -O2 -fomit-frame-pointer -fstack-protector-all ${protected})
+set(no_tables -fno-exceptions -fno-asynchronous-unwind-tables -fno-unwind-tables)
+add_frames(no_unwind_data -O2 -fno-omit-frame-pointer ${no_tables} ${protected})
+add_frames(bare -O2 -fomit-frame-pointer ${no_tables})
 
-foreach(case unoptimised optimised protected mixed no_unwind_data signals makecontext threads deep unloading
-             probing without_libunwind)
+foreach(case unoptimised optimised protected mixed no_unwind_data no_way_to_unwind signals makecontext threads deep
+             unloading probing without_libunwind)
   cudaledger_add_test(stack_${case} stack COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:stack_test> ${case})
 endforeach()

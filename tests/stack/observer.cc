@@ -69,6 +69,8 @@ void Observer::Check(std::vector<Link> links) {
   // Volatile, so that the loop is not unrolled into two call sites.
   const volatile int rounds = 2;
   for (int round = 0; round < rounds; ++round) links_[0].function(links_.data());
+  // Where the frame pointer holds ordinary data, no two runs need be alike.
+  if (options_.beyond_libgcc == Beyond::kAnything) return;
   Require(recognised_ == options_.expect_recognition,
           "a repeated stack is recognised if libunwind is loaded");
 }
@@ -98,12 +100,13 @@ void Observer::Observe(const Caller& caller) {
 
 void Observer::Compare(const Stack& found, const Caller& caller) const {
   const Addresses wanted = Backtrace(caller);
-  if (!options_.beyond_libgcc) {
+  if (options_.beyond_libgcc == Beyond::kNothing) {
     RequireEqual(found.addresses, FirstOf(wanted, options_.depth), "the stack equals libgcc's");
     Require(found.cut == (wanted.size() > options_.depth), "the stack is cut if it is too deep");
     return;
   }
   RequireEqual(FirstOf(found.addresses, wanted.size()), wanted, "the stack begins as libgcc's");
+  if (options_.beyond_libgcc == Beyond::kAnything) return;
   Addresses written;
   for (auto link = links_.rbegin(); link != links_.rend(); ++link) {
     written.push_back(processor::PlainAddress(reinterpret_cast<uintptr_t>(link->return_address)) - 1);

@@ -17,10 +17,12 @@ void Require(bool holds, const char* what);
 // One for each thread.
 class Observer {
  public:
+  // What the unwinder must make of the frames past the point where libgcc stops.
+  enum class Beyond { kNothing, kEveryLink, kAnything };
+
   struct Options {
     size_t depth = 128;
-    // For frames that libgcc cannot cross: also compare with the return addresses that the links wrote.
-    bool beyond_libgcc = false;
+    Beyond beyond_libgcc = Beyond::kNothing;
     bool expect_recognition = true;
   };
 

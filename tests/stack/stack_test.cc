@@ -19,6 +19,7 @@
 namespace cudaledger::stack_test {
 namespace {
 
+using Beyond = Observer::Beyond;
 using Functions = std::vector<FrameFunction*>;
 using Random = std::mt19937;
 
@@ -140,7 +141,12 @@ constexpr Case kCases[] = {
     {"mixed", [](Random& random) { Explore(random, AllFrames()); }},
     {"no_unwind_data",
      [](Random& random) {
-       Explore(random, FramesOf({"O0", "O2_frame_pointer", "no_unwind_data"}), {.beyond_libgcc = true});
+       Explore(random, FramesOf({"O0", "O2_frame_pointer", "no_unwind_data"}),
+               {.beyond_libgcc = Beyond::kEveryLink});
+     }},
+    {"no_way_to_unwind",
+     [](Random& random) {
+       Explore(random, FramesOf({"O2", "bare"}), {.beyond_libgcc = Beyond::kAnything});
      }},
     {"signals",
      [](Random& random) {
