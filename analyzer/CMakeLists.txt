@@ -1,0 +1,23 @@
+# The analyzer. It needs no CUDA.
+find_package(absl REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
+find_library(LIBDW_LIBRARY dw REQUIRED DOC "elfutils' libdw (libdw-dev)")
+find_library(LIBELF_LIBRARY elf REQUIRED DOC "elfutils' libelf (libelf-dev)")
+find_path(LIBDW_INCLUDE_DIR elfutils/libdw.h REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS read/*.cc symbols/*.cc findings/*.cc render/*.cc)
+add_library(cudaledger_analysis STATIC ${sources})
+target_include_directories(cudaledger_analysis SYSTEM PUBLIC ${LIBDW_INCLUDE_DIR})
+target_link_libraries(cudaledger_analysis
+  PUBLIC cudaledger_format absl::flat_hash_map absl::flat_hash_set absl::node_hash_map absl::statusor absl::strings
+    fmt::fmt ${LIBDW_LIBRARY} ${LIBELF_LIBRARY}
+  PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+
+file(GLOB sources CONFIGURE_DEPENDS cli/*.cc)
+add_executable(cudaledger ${sources})
+target_link_libraries(cudaledger PRIVATE cudaledger_analysis CLI11::CLI11 ${CMAKE_DL_LIBS})
+set_target_properties(cudaledger PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+install(TARGETS cudaledger RUNTIME DESTINATION bin)

@@ -1,0 +1,19 @@
+// Runs the traced command as if nothing stood between it and its caller.
+#pragma once
+
+#include <sys/types.h>
+
+#include "analyzer/cli/preload_setup.h"
+
+namespace cudaledger {
+
+struct ChildResult {
+  pid_t pid = 0;
+  int wait_status = 0;
+  int start_error = 0;  // An errno value, if it could not be started.
+};
+
+// Passes signals on until the command ends.
+ChildResult RunChild(const std::vector<std::string>& command, const Variables& variables);
+
+}  // namespace cudaledger

@@ -1,0 +1,16 @@
+// Error messages, which may quote text from the traced program.
+#include <iostream>
+
+#include "analyzer/cli/commands.h"
+#include "analyzer/render/phrases.h"
+
+namespace cudaledger {
+
+void Complain(std::string_view message) { std::cerr << "cudaledger: " + Printable(message) + "\n"; }
+
+int Refuse(const absl::Status& status) {
+  Complain(std::string(status.message()));
+  return kUsageError;
+}
+
+}  // namespace cudaledger

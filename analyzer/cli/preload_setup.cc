@@ -1,0 +1,85 @@
+// Looks for the preload relative to the analyzer, so that the tree works wherever it is moved.
+#include "analyzer/cli/preload_setup.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "absl/strings/str_split.h"
+#include "analyzer/read/file.h"
+#include "analyzer/read/folder.h"
+#include "analyzer/symbols/names.h"
+#include "cudaledger/internal/folders.h"
+
+namespace cudaledger {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kPreloadName = "libcudaledger.so";
+
+std::string Absolute(const std::string& path) {
+  std::error_code error;
+  const fs::path absolute = fs::absolute(path, error);
+  return error ? path : absolute.string();
+}
+
+// The loader splits LD_PRELOAD at spaces and colons, with no way to escape them.
+absl::StatusOr<std::string> LoadablePath(const std::string& preload) {
+  if (preload.find_first_of(" :$") == std::string::npos) return preload;
+  for (const std::string& folder : PrivateFolders()) {
+    const File opened(OpenPrivateFolder(folder.c_str(), Owner::Find(std::getenv("SUDO_UID"), std::getenv("SUDO_GID")), true));
+    const std::string link = fmt::format("{}/{:016x}-{}", folder, format::MixText(0, preload), kPreloadName);
+    std::error_code error;
+    if (opened.fd() >= 0) fs::create_symlink(preload, link, error);
+    if (opened.fd() >= 0 && fs::read_symlink(link, error) == preload) return link;
+  }
+  return absl::InvalidArgumentError(fmt::format("{}: LD_PRELOAD cannot hold a path with a space, colon or dollar sign; move cudaledger", preload));
+}
+
+}  // namespace
+
+std::string AnalyzerPath() {
+  std::error_code error;
+  return fs::read_symlink("/proc/self/exe", error);
+}
+
+absl::StatusOr<std::string> FindPreload() {
+  const fs::path folder = fs::path(AnalyzerPath()).parent_path();
+  const fs::path usual = folder.parent_path() / "lib" / kPreloadName;
+  for (const fs::path& candidate : {usual, folder / kPreloadName}) {
+    if (access(candidate.c_str(), R_OK) == 0) return candidate.string();
+  }
+  return absl::NotFoundError(fmt::format("{} is missing; keep the bin and lib folders together", usual.string()));
+}
+
+absl::StatusOr<Variables> PreloadVariables(const Settings& settings) {
+  absl::StatusOr<std::string> preload = FindPreload();
+  if (preload.ok()) preload = LoadablePath(*preload);
+  if (!preload.ok()) return preload.status();
+  // What is there already stays first: AddressSanitizer's runtime insists on that.
+  const char* earlier = std::getenv("LD_PRELOAD");
+  std::vector<std::string> libraries = absl::StrSplit(earlier == nullptr ? "" : earlier, absl::ByAnyChar(" :"), absl::SkipEmpty());
+  std::erase_if(libraries, [](const std::string& library) { return FileName(library).ends_with(kPreloadName); });
+  libraries.push_back(*preload);
+
+  Variables variables{{"LD_PRELOAD", fmt::format("{}", fmt::join(libraries, ":"))}};
+  if (!settings.Text(Setting::kOutput).empty()) variables.emplace_back(Info(Setting::kOutput).variable, OutputFolder(settings));
+  for (const auto& [setting, text] : settings.given()) {
+    if (setting == Setting::kOutput) continue;
+    std::vector<std::string> values{setting == Setting::kSysroot ? Absolute(text) : text};
+    if (Info(setting).type == SettingInfo::kPaths) {
+      values = settings.List(setting);
+      for (std::string& path : values) path = Absolute(path);
+    }
+    variables.emplace_back(Info(setting).variable, fmt::format("{}", fmt::join(values, ":")));
+  }
+  return variables;
+}
+
+std::string OutputFolder(const Settings& settings) {
+  const std::string folder = settings.Text(Setting::kOutput);
+  return folder.empty() ? PrivateFolders().front() : Absolute(folder);
+}
+
+}  // namespace cudaledger

@@ -1,0 +1,22 @@
+// What can be told about a command before it runs: whether the preload will reach it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/cli/settings.h"
+
+namespace cudaledger {
+
+// The file that a shell would run for `name`.
+std::optional<std::string> FindProgram(const std::string& name);
+
+// Why the loader will ignore LD_PRELOAD for this file; empty if it will not.
+std::string WhyNotPreloaded(const std::string& path);
+
+// For a command such as sudo or docker, which starts the real program without our environment: the lines
+// that say what to run instead. Empty for any other.
+std::vector<std::string> BetterCommand(const std::vector<std::string>& command, const Settings& settings);
+
+}  // namespace cudaledger

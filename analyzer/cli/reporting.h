@@ -1,0 +1,21 @@
+// What the commands that print a report share.
+#pragma once
+
+#include "analyzer/cli/commands.h"
+#include "analyzer/findings/analysis.h"
+
+namespace cudaledger {
+
+// Reads the suppression files. Warnings about variables are added to `warnings`.
+absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings, std::vector<std::string>& warnings);
+
+// Adds the ledger, or notes it as unreadable. The status is not OK if it was that, or cut short.
+absl::Status AddLedger(Analysis& analysis, const std::string& path);
+
+// To the invocation's file if it has one; else to `fd`, which is stdout or stderr.
+absl::Status Deliver(const Report& report, const Invocation& invocation, int fd);
+
+// 0, or the --error-exitcode that the report calls for.
+int Verdict(const Report& report, const Settings& settings);
+
+}  // namespace cudaledger

@@ -1,0 +1,121 @@
+// cudaledger run.
+#include <fmt/core.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <iostream>
+#include <random>
+#include <set>
+
+#include "analyzer/cli/child.h"
+#include "analyzer/cli/program_checks.h"
+#include "analyzer/cli/reporting.h"
+#include "analyzer/read/folder.h"
+#include "analyzer/read/header.h"
+#include "analyzer/render/phrases.h"
+#include "analyzer/symbols/elf_file.h"
+
+namespace cudaledger {
+namespace {
+
+// The folder asked for, then those that the preload falls back to.
+std::vector<std::string> FoldersToSearch(const Settings& settings) {
+  std::vector<std::string> folders = PrivateFolders();
+  if (OutputFolder(settings) != folders.front()) folders.insert(folders.begin(), OutputFolder(settings));
+  return folders;
+}
+
+std::set<std::string> UnreadableIn(const std::string& folder) {
+  std::set<std::string> problems;
+  const Listing listing = ListFolder(folder).value_or(Listing());
+  for (const absl::Status& problem : listing.unreadable) problems.emplace(problem.message());
+  return problems;
+}
+
+std::vector<Listed> LedgersOfRun(const Settings& settings, const std::string& run_id, uint64_t start_us) {
+  std::vector<Listed> own;
+  std::set<std::pair<uint32_t, uint64_t>> seen;
+  // An ID that the user chose may have been used before.
+  const bool chosen = run_id == settings.Text(Setting::kRunId);
+  for (const std::string& folder : FoldersToSearch(settings)) {
+    const Listing listing = ListFolder(folder).value_or(Listing());
+    for (const Listed& listed : listing.ledgers) {
+      const format::Identity& identity = listed.identity;
+      if (identity.run_id != format::MixText(0, run_id) || (chosen && identity.start_unix_us < start_us)) continue;
+      if (seen.emplace(identity.pid, identity.start_unix_us).second) own.push_back(listed);
+    }
+  }
+  return own;
+}
+
+// A program that brings its own __asan_default_options hides the preload's.
+void AllowAddressSanitizer(const std::string& program, Variables& variables) {
+  const std::unique_ptr<ElfFile> file = ElfFile::Open(program);
+  const auto is_runtime = [](const std::string& name) { return name.starts_with("libasan") || name.starts_with("libclang_rt.asan"); };
+  if (file == nullptr || std::ranges::none_of(file->NeededLibraries(), is_runtime)) return;
+  const char* earlier = std::getenv("ASAN_OPTIONS");
+  variables.emplace_back("ASAN_OPTIONS", fmt::format("verify_asan_link_order=0:{}", earlier == nullptr ? "" : earlier));
+}
+
+}  // namespace
+
+int RunCommand(const Invocation& invocation) {
+  const Settings& settings = invocation.settings;
+  const std::vector<std::string>& command = invocation.operands;
+  if (command.empty()) return Refuse(absl::InvalidArgumentError("run needs a command: cudaledger run -- ./your_program"));
+  if (const std::vector<std::string> advice = BetterCommand(command, settings); !advice.empty()) {
+    Complain(advice.front());
+    for (size_t i = 1; i < advice.size(); ++i) std::cerr << Printable(advice[i]) << '\n';
+    return kUsageError;
+  }
+  // Whatever can be refused is refused now, and not after a long run.
+  std::vector<std::string> warnings;
+  absl::StatusOr<AnalysisOptions> options = AnalysisOptionsOf(settings, warnings);
+  if (!options.ok()) return Refuse(options.status());
+  absl::StatusOr<Variables> variables = PreloadVariables(settings);
+  if (!variables.ok()) return Refuse(variables.status());
+  if (const std::optional<std::string> program = FindProgram(command.front())) {
+    const std::string why = WhyNotPreloaded(*program);
+    if (!why.empty()) warnings.push_back(fmt::format("the preload cannot enter {}: {}", *program, why));
+    AllowAddressSanitizer(*program, *variables);
+  }
+  for (const std::string& warning : warnings) Complain("warning: " + warning);
+
+  // An ID from the environment may be an enclosing run's, which others share.
+  const uint64_t start_us = UnixMicroseconds();
+  const std::string run_id = settings.given().contains(Setting::kRunId) ? settings.Text(Setting::kRunId)
+                                                                       : fmt::format("{:x}-{:x}", start_us, std::random_device()());
+  variables->emplace_back(Info(Setting::kRunId).variable, run_id);
+  variables->emplace_back(Info(Setting::kQuiet).variable, "1");
+  const std::set<std::string> unreadable_before = UnreadableIn(OutputFolder(settings));
+
+  const ChildResult child = RunChild(command, *variables);
+  if (child.start_error != 0) {
+    Complain(fmt::format("cannot run {}: {}", command.front(), std::strerror(child.start_error)));
+    return child.start_error == ENOENT ? 127 : 126;
+  }
+  // Nobody reading the report must not change the status.
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
+
+  const std::vector<Listed> ledgers = LedgersOfRun(settings, run_id, start_us);
+  const auto last_of_child = std::find_if(ledgers.rbegin(), ledgers.rend(), [&](const Listed& listed) { return listed.identity.pid == static_cast<uint32_t>(child.pid); });
+  if (last_of_child != ledgers.rend()) StampEnding(last_of_child->path, child.wait_status);
+  Analysis analysis(*std::move(options));
+  Report& report = analysis.report();
+  report.folder = OutputFolder(settings);
+  for (const Listed& listed : ledgers) AddLedger(analysis, listed.path).IgnoreError();
+  std::ranges::set_difference(UnreadableIn(report.folder), unreadable_before, std::back_inserter(report.unreadable));
+
+  const bool quiet = settings.given().contains(Setting::kQuiet) && invocation.output_file.empty();
+  if (const absl::Status delivered = quiet ? absl::OkStatus() : Deliver(report, invocation, STDERR_FILENO); !delivered.ok()) {
+    Complain(fmt::format("{}; the ledgers are in {}", std::string(delivered.message()), report.folder));
+  }
+  const int status = WIFSIGNALED(child.wait_status) ? 128 + WTERMSIG(child.wait_status) : WEXITSTATUS(child.wait_status);
+  return status != 0 ? status : Verdict(report, settings);
+}
+
+}  // namespace cudaledger

@@ -1,0 +1,83 @@
+// The order of the steps from a ledger to a process's report, and the verdict on the whole.
+#include "analyzer/findings/analysis.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "absl/strings/str_split.h"
+#include "analyzer/findings/caveats.h"
+#include "analyzer/findings/errors.h"
+#include "analyzer/findings/sites.h"
+
+namespace cudaledger {
+namespace {
+
+Process Describe(const Ledger& ledger) {
+  const format::Identity& identity = ledger.header.identity;
+  Process process;
+  process.ledger = ledger.path;
+  process.pid = identity.pid;
+  process.host.assign(identity.host, strnlen(identity.host, sizeof identity.host));
+  for (std::string_view command : ledger.Facts(format::kFactCommand)) {
+    // A program that renames itself pads its arguments with zeros.
+    while (command.ends_with('\0')) command.remove_suffix(1);
+    process.command = absl::StrSplit(std::string(command), absl::ByChar('\0'));
+  }
+  process.state = ledger.state;
+  process.ending = ledger.ending();
+  process.code = static_cast<int>(ledger.header.status.code.Get() & 0xFF);
+  process.start_unix_us = identity.start_unix_us;
+  process.duration_us = ledger.duration_us;
+  return process;
+}
+
+}  // namespace
+
+Analysis::Analysis(AnalysisOptions options) : options_(std::move(options)), symbolizer_(options_.paths) {
+  for (const Rule& rule : options_.rules) report_.rules.push_back({rule.type + ":" + rule.pattern, rule.place});
+  report_.filtered = !options_.kinds.empty() || !options_.devices.empty();
+}
+
+void Analysis::Filter(Process& process) const {
+  const auto other_device = [&](int device) { return !options_.devices.empty() && !options_.devices.contains(device); };
+  const auto other_kind = [&](const char* kind) { return !options_.kinds.empty() && !options_.kinds.contains(kind); };
+  std::erase_if(process.sites, [&](const Site& site) { return other_device(site.device) || other_kind(site.kind->name); });
+  std::erase_if(process.errors, [&](const Error& error) {
+    return other_device(error.device) || (other_kind(error.kind->name) && (error.related_kind == nullptr || other_kind(error.related_kind->name)));
+  });
+  std::erase_if(process.contexts, [&](const Context& context) {
+    return other_device(context.record.device) || other_kind(Info(context.record.primary != 0 ? Kind::kPrimaryContext : Kind::kContext).name);
+  });
+}
+
+void Analysis::Add(const Ledger& ledger) {
+  const StackReader stacks(ledger, symbolizer_);
+  Process process = Describe(ledger);
+  CollectSites(ledger, stacks, options_.keep_handles, process);
+  process.errors = CollectErrors(ledger, stacks);
+  Filter(process);
+  Suppress(options_.rules, process, report_.rules);
+  RankFindings(process);
+  CollectCaveats(ledger, stacks, process);
+  report_.processes.push_back(std::move(process));
+}
+
+bool IsConclusive(const Report& report) {
+  return report.unreadable.empty() && !std::ranges::all_of(report.processes, &Process::cuda_failed_to_start) &&
+         std::ranges::all_of(report.processes, [](const Process& process) { return process.gaps.empty(); });
+}
+
+bool IsFailOnWord(std::string_view word) {
+  return word == "unreleased" || word == "reclaimed" || word == "growing" || word == "misuse" || std::ranges::count(format::kErrorNames, word) != 0;
+}
+
+bool Fails(const Report& report, const std::vector<std::string>& fail_on) {
+  const auto counts = [&](std::string_view word) { return std::ranges::count(fail_on, word) != 0; };
+  const auto fails = [&](const Process& process) {
+    return std::ranges::any_of(process.sites, [&](const Site& site) { return site.IsFinding() && counts(kStatusNames[static_cast<size_t>(site.status)]); }) ||
+           std::ranges::any_of(process.errors, [&](const Error& error) { return counts(error.type) || (error.IsMisuse() && counts("misuse")); });
+  };
+  return !IsConclusive(report) || std::ranges::any_of(report.processes, fails);
+}
+
+}  // namespace cudaledger

@@ -1,0 +1,43 @@
+// Judges ledgers, one after another, into a report.
+#pragma once
+
+#include <set>
+
+#include "analyzer/findings/report.h"
+#include "analyzer/findings/suppressions.h"
+
+namespace cudaledger {
+
+struct AnalysisOptions {
+  SearchPaths paths;
+  std::vector<Rule> rules;
+  // Empty means all.
+  std::set<std::string, std::less<>> kinds;
+  std::set<int> devices;
+  bool keep_handles = false;
+};
+
+// The report points into this.
+class Analysis {
+ public:
+  explicit Analysis(AnalysisOptions options);
+
+  void Add(const Ledger& ledger);
+  Report& report() { return report_; }
+
+ private:
+  void Filter(Process& process) const;
+
+  AnalysisOptions options_;
+  Symbolizer symbolizer_;
+  Report report_;
+};
+
+// Whether every process was tracked in full, and there was one that used CUDA.
+bool IsConclusive(const Report& report);
+
+bool IsFailOnWord(std::string_view word);
+// Whether --error-exitcode applies, given the words of --fail-on.
+bool Fails(const Report& report, const std::vector<std::string>& fail_on);
+
+}  // namespace cudaledger

@@ -1,0 +1,14 @@
+// Decides whether a call was the program's, or one that the runtime or a library made for itself.
+#pragma once
+
+#include <string_view>
+
+#include "analyzer/findings/report.h"
+
+namespace cudaledger {
+
+// Who keeps what the call made for the life of the process; empty if it is the program's to release.
+// `owned` says that it was made inside the call of a library handle.
+std::string_view KeeperOf(const Origin& origin, const KindInfo& kind, bool owned);
+
+}  // namespace cudaledger

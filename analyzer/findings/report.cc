@@ -1,0 +1,38 @@
+// Sums over the report's parts.
+#include "analyzer/findings/report.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+namespace cudaledger {
+
+const KindInfo& KindNamed(std::string_view name) {
+  if (const KindInfo* known = FindKind(name)) return *known;
+  static auto& unknown = *new std::map<std::string, KindInfo, std::less<>>;
+  const auto [entry, fresh] = unknown.try_emplace(std::string(name));
+  const char* own = entry->first.c_str();
+  if (fresh) entry->second = {own, own, own, 0, nullptr, nullptr};
+  return entry->second;
+}
+
+void AddAmount(std::vector<Amount>& amounts, const Amount& more) {
+  auto same = std::ranges::find(amounts, more.kind, &Amount::kind);
+  if (same == amounts.end()) same = amounts.insert(same, {more.kind});
+  same->count += more.count;
+  same->bytes += more.bytes;
+  for (; same != amounts.begin() && std::tie(same->bytes, same->count) > std::tie(same[-1].bytes, same[-1].count); --same) {
+    std::iter_swap(same, same - 1);
+  }
+}
+
+void Totals::Add(const Totals& other) {
+  for (const auto field : {&Totals::count, &Totals::bytes, &Totals::owned_bytes, &Totals::reserved_bytes, &Totals::made,
+                           &Totals::unrecorded, &Totals::device_cost, &Totals::host_cost}) {
+    this->*field += other.*field;
+  }
+  for (const Amount& amount : other.owned) AddAmount(owned, amount);
+  for (const Amount& amount : other.contents) AddAmount(contents, amount);
+}
+
+}  // namespace cudaledger

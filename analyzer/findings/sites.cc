@@ -1,0 +1,187 @@
+// One pass over the handles, with owners and shared physical memory accounted for.
+#include "analyzer/findings/sites.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "analyzer/findings/keepers.h"
+
+namespace cudaledger {
+namespace {
+
+constexpr size_t kNoSite = SIZE_MAX;
+
+class Collector {
+ public:
+  Collector(const Ledger& ledger, const StackReader& stacks, bool keep_handles, Process& process)
+      : ledger_(ledger), stacks_(stacks), keep_handles_(keep_handles), process_(process),
+        kinds_(ledger.sites.slots.size()), live_sites_(ledger.sites.slots.size(), kNoSite) {}
+
+  void Run() {
+    ledger_.sites.ForEach([&](uint32_t number, const format::Site& site) { kinds_[number] = &KindNamed(ledger_.String(site.kind)); });
+    ledger_.threads.ForEach([&](uint32_t, const format::Thread& thread) { living_threads_[thread.thread] = thread.first_call_us; });
+    ledger_.contexts.ForEach([&](uint32_t, const format::Context& context) { AddContext(context); });
+    ledger_.handles.ForEach([&](uint32_t, const format::Handle& handle) {
+      // A later version's library handles are of kinds that we do not know.
+      const bool may_own = kinds_[handle.site]->Is(kLibraryHandle) || kinds_[handle.site]->driver_release == nullptr;
+      if (may_own && handle.id != 0 && handle.owner == 0) owners_[handle.id] = handle.site;
+    });
+    ledger_.handles.ForEach([&](uint32_t, const format::Handle& handle) { AddHandle(handle); });
+    ledger_.sites.ForEach([&](uint32_t number, const format::Site& site) { AddPast(number, site); });
+    FinishContexts();
+  }
+
+ private:
+  void AddContext(const format::Context& record) {
+    contexts_[record.id] = process_.contexts.size();
+    Context& context = process_.contexts.emplace_back();
+    context.record = record;
+    if (const format::Site* opener = ledger_.sites.Find(record.opener)) context.opener = stacks_.Read(*opener);
+  }
+
+  // The entry for a recorded site, or kNoSite for what was reclaimed from a party that keeps things.
+  size_t EntryFor(uint32_t number, Status status) {
+    const format::Site& record = ledger_.sites.slots[number];
+    Site site;
+    site.kind = kinds_[number];
+    site.device = record.device;
+    site.origin = stacks_.Read(record);
+    site.held_by = KeeperOf(site.origin, *site.kind, (record.flags & format::Site::kOwned) != 0);
+    if (!site.held_by.empty() && status == Status::kReclaimed) return kNoSite;
+    site.status = site.held_by.empty() ? status : Status::kHeld;
+    site.id = IdOf(site.origin, site.kind->name);
+    site.fingerprint = FingerprintOf(site.origin, site.kind->name);
+    site.threads_ended = status == Status::kUnreleased;
+    const auto [entry, fresh] = entries_.try_emplace({site.id, site.status, site.device}, process_.sites.size());
+    if (fresh) process_.sites.push_back(std::move(site));
+    process_.sites[entry->second].totals.made += record.counters.made.Get();
+    return entry->second;
+  }
+
+  size_t LiveEntry(uint32_t number) {
+    if (live_sites_[number] == kNoSite) live_sites_[number] = EntryFor(number, Status::kUnreleased);
+    return live_sites_[number];
+  }
+
+  // The handle's bytes, unless the sum named by `scope` already has the memory behind it.
+  uint64_t BytesOnce(const format::Handle& handle, const void* scope, size_t index = 0) {
+    if (kinds_[handle.site]->Is(kAddressesOnly)) return 0;
+    if (handle.id == 0 || handle.bytes == 0) return handle.bytes;
+    uint64_t& counted = counted_[{scope, index, handle.id}];
+    return std::max(handle.bytes, counted) - std::exchange(counted, std::max(handle.bytes, counted));
+  }
+
+  void AddHandle(const format::Handle& handle) {
+    const KindInfo& kind = *kinds_[handle.site];
+    if (kind.Is(kOnDevice | kOnHost)) {
+      const bool on_host = kind.Is(kOnHost) || (handle.id != 0 && ledger_.sites.slots[handle.site].device < 0);
+      (on_host ? process_.host_bytes : process_.device_bytes) += BytesOnce(handle, &process_);
+    }
+    const bool is_context = &kind == &Info(Kind::kContext) || &kind == &Info(Kind::kPrimaryContext);
+    const auto context = contexts_.find(handle.context);
+    if (context != contexts_.end() && !is_context && kind.Is(kEndsWithContext)) {
+      AddAmount(process_.contexts[context->second].contents, {&kind, 1, BytesOnce(handle, &contexts_, context->second)});
+    }
+    if (const auto owner = owners_.find(handle.owner); owner != owners_.end()) {
+      const size_t entry = LiveEntry(owner->second);
+      const uint64_t bytes = BytesOnce(handle, &owners_, entry);
+      process_.sites[entry].totals.owned_bytes += bytes;
+      return AddAmount(process_.sites[entry].totals.owned, {&kind, 1, bytes});
+    }
+
+    const size_t entry = LiveEntry(handle.site);
+    Site& site = process_.sites[entry];
+    ++site.totals.count;
+    site.totals.bytes += kind.Is(kCounted) ? BytesOnce(handle, &entries_, entry) : kind.Is(kAddressesOnly) ? 0 : handle.bytes;
+    site.totals.reserved_bytes += kind.Is(kAddressesOnly) ? handle.bytes : 0;
+    if (context != contexts_.end() && is_context) contexts_of_sites_.emplace(entry, context->second);
+    if (keep_handles_) site.handles.push_back(handle);
+
+    if (threads_of_sites_.emplace(entry, handle.thread).second) site.threads.push_back(handle.thread);
+    // Thread IDs are reused, so the living one must be old enough.
+    const auto thread = living_threads_.find(handle.thread);
+    if (thread != living_threads_.end() && thread->second <= handle.time_us) site.threads_ended = false;
+  }
+
+  void AddPast(uint32_t number, const format::Site& record) {
+    const format::Site::Counters& counters = record.counters;
+    if (kinds_[number]->Is(kOnDevice) && counters.made.Get() != 0 && record.device >= 0) {
+      devices_in_use_.insert(record.device);
+      if (!kinds_[number]->Is(kEndsWithContext)) devices_used_without_context_.insert(record.device);
+    }
+    if (counters.unrecorded.Get() != 0) process_.sites[LiveEntry(number)].totals.unrecorded += counters.unrecorded.Get();
+    const size_t entry = counters.reclaimed.Get() == 0 ? kNoSite : EntryFor(number, Status::kReclaimed);
+    if (entry == kNoSite) return;
+    process_.sites[entry].totals.count += counters.reclaimed.Get();
+    process_.sites[entry].totals.bytes += counters.reclaimed_bytes.Get();
+  }
+
+  void FinishContexts() {
+    for (const auto& [entry, number] : contexts_of_sites_) {
+      const Context& context = process_.contexts[number];
+      Totals& totals = process_.sites[entry].totals;
+      totals.device_cost += context.record.device_cost;
+      totals.host_cost += context.record.host_cost;
+      for (const Amount& amount : context.contents) AddAmount(totals.contents, amount);
+    }
+    for (Context& context : process_.contexts) {
+      const int device = context.record.device;
+      context.stray = context.record.counters.used.Get() == 0 && !devices_used_without_context_.contains(device) &&
+                      devices_in_use_.size() > (devices_in_use_.contains(device) ? 1 : 0);
+    }
+    std::ranges::sort(process_.contexts, {}, [](const Context& context) { return std::tuple(!context.stray, context.record.id); });
+  }
+
+  const Ledger& ledger_;
+  const StackReader& stacks_;
+  const bool keep_handles_;
+  Process& process_;
+  // By recorded site.
+  std::vector<const KindInfo*> kinds_;
+  std::vector<size_t> live_sites_;
+
+  absl::flat_hash_map<std::tuple<uint64_t, Status, int>, size_t> entries_;
+  absl::flat_hash_map<uint32_t, format::SiteId> owners_;
+  absl::flat_hash_map<uint32_t, size_t> contexts_;
+  absl::flat_hash_map<uint32_t, uint64_t> living_threads_;
+  absl::flat_hash_map<std::tuple<const void*, size_t, uint32_t>, uint64_t> counted_;
+  absl::flat_hash_set<std::pair<size_t, size_t>> contexts_of_sites_;
+  absl::flat_hash_set<std::pair<size_t, uint32_t>> threads_of_sites_;
+  absl::flat_hash_set<int> devices_in_use_;
+  absl::flat_hash_set<int> devices_used_without_context_;
+};
+
+// What repeats ranks above what was made once; then by memory, measured or asked for.
+auto Rank(const Totals& totals) {
+  return std::tuple(totals.count + totals.unrecorded > 1, totals.bytes + totals.owned_bytes + totals.device_cost, totals.count);
+}
+
+}  // namespace
+
+void CollectSites(const Ledger& ledger, const StackReader& stacks, bool keep_handles, Process& process) {
+  Collector(ledger, stacks, keep_handles, process).Run();
+  for (Site& site : process.sites) {
+    std::ranges::sort(site.handles, {}, [](const format::Handle& handle) { return std::tie(handle.time_us, handle.value); });
+  }
+}
+
+void RankFindings(Process& process) {
+  std::ranges::stable_sort(process.sites, std::greater(), [](const Site& site) { return std::tuple(site.IsFinding(), Rank(site.totals)); });
+  absl::flat_hash_map<std::tuple<std::string, const KindInfo*, Status>, size_t> by_line;
+  absl::flat_hash_set<std::pair<size_t, uint32_t>> threads;
+  for (size_t number = 0; number < process.sites.size() && process.sites[number].IsFinding(); ++number) {
+    const Site& site = process.sites[number];
+    const auto [entry, fresh] = by_line.try_emplace({BlameKey(site.origin), site.kind, site.status}, process.findings.size());
+    if (fresh) process.findings.emplace_back().threads_ended = true;
+    Finding& finding = process.findings[entry->second];
+    finding.sites.push_back(number);
+    finding.totals.Add(site.totals);
+    finding.threads_ended &= site.threads_ended && !site.threads.empty();
+    for (const uint32_t thread : site.threads) finding.threads += threads.emplace(entry->second, thread).second ? 1 : 0;
+  }
+  std::ranges::stable_sort(process.findings, std::greater(), [](const Finding& finding) { return Rank(finding.totals); });
+}
+
+}  // namespace cudaledger

@@ -1,0 +1,194 @@
+// Tells the runtime's, the libraries' and the system's frames from the user's.
+#include "analyzer/findings/stack.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+#include "absl/strings/ascii.h"
+#include "analyzer/symbols/names.h"
+#include "cudaledger/internal/libraries.h"
+#include "cudaledger/internal/settings.h"
+
+namespace cudaledger {
+namespace {
+
+constexpr std::string_view kRuntime = "the CUDA runtime";
+constexpr std::string_view kSystem = "system libraries";
+
+struct FoldRule {
+  enum Field : uint8_t { kFunctionStart, kModuleStart, kFilePart };
+  Field field;
+  std::string_view text;
+  std::string_view title;
+};
+// The first that matches counts.
+// clang-format off
+constexpr FoldRule kFoldRules[] = {
+    {FoldRule::kModuleStart, kRuntimeFile, kRuntime},
+    {FoldRule::kFunctionStart, "libcudart_static_", kRuntime},
+    {FoldRule::kFunctionStart, "__cudart", kRuntime},
+    {FoldRule::kFunctionStart, "cudart::", kRuntime},
+    {FoldRule::kFunctionStart, "__device_stub_", kRuntime},
+    {FoldRule::kFunctionStart, "__cudaLaunch", kRuntime},
+    {FoldRule::kFilePart, "/cuda_runtime.h", kRuntime},
+    {FoldRule::kFilePart, ".cudafe1.stub.c", kRuntime},
+    {FoldRule::kFunctionStart, "thrust::", "Thrust"},
+    {FoldRule::kFunctionStart, "cub::", "CUB"},
+    {FoldRule::kFunctionStart, "testing::", "GoogleTest"},
+    {FoldRule::kFunctionStart, "RUN_ALL_TESTS", "GoogleTest"},
+    {FoldRule::kFunctionStart, "std::", kSystem},
+    {FoldRule::kFunctionStart, "__gnu_cxx::", kSystem},
+    {FoldRule::kFunctionStart, "__libc_", kSystem},
+    {FoldRule::kFilePart, "/usr/include/", kSystem},
+    {FoldRule::kFilePart, "/include/c++/", kSystem},
+    {FoldRule::kModuleStart, "libc.so", kSystem},
+    {FoldRule::kModuleStart, "libc-2.", kSystem},
+    {FoldRule::kModuleStart, "libpthread", kSystem},
+    {FoldRule::kModuleStart, "libstdc++", kSystem},
+    {FoldRule::kModuleStart, "libc++", kSystem},
+    {FoldRule::kModuleStart, "libgomp", kSystem},
+    {FoldRule::kModuleStart, "libffi", kSystem},
+    {FoldRule::kModuleStart, "libasan", kSystem},
+    {FoldRule::kModuleStart, "libtsan", kSystem},
+    {FoldRule::kModuleStart, "ld-linux", kSystem},
+    {FoldRule::kModuleStart, "ld-2.", kSystem},
+};
+// clang-format on
+
+bool Matches(const FoldRule& rule, const Frame& frame) {
+  if (rule.field == FoldRule::kFilePart) return frame.file.find(rule.text) != std::string::npos;
+  return (rule.field == FoldRule::kModuleStart ? frame.binary->name() : std::string_view(frame.function)).starts_with(rule.text);
+}
+
+bool HasRuntimeName(std::string_view function) {
+  if (function.starts_with("__")) function.remove_prefix(2);
+  return function.starts_with("cuda") && function.size() > 4 && absl::ascii_isupper(static_cast<unsigned char>(function[4]));
+}
+
+// cudaMallocAsync_ptsz and cudaMalloc<float>(...) are cudaMallocAsync and cudaMalloc.
+std::string_view PlainName(std::string_view function) {
+  function = function.substr(0, function.find_first_of("<("));
+  for (const std::string_view suffix : {"_ptsz", "_ptds", "_v2", "_v3"}) {
+    if (function.ends_with(suffix)) function.remove_suffix(suffix.size());
+  }
+  return function;
+}
+
+// The static runtime's frames are in the program itself. They end at the first plain function named like
+// the runtime's, which is its entry point: any further one, such as cudaAllocMapped, is the user's.
+void FindRuntime(Origin& origin, format::Door door) {
+  const auto& frames = origin.frames;
+  origin.through_runtime = door == format::Door::kRuntime;
+  if (frames.empty() || (FoldedAs(*frames[0]) != kRuntime && !origin.through_runtime)) return;
+  origin.through_runtime = true;
+  bool entered = false;
+  for (size_t i = 0; i < frames.size(); ++i) {
+    const Frame& frame = *frames[i];
+    const std::string_view fold = FoldedAs(frame);
+    const bool plain = frame.function.find_first_of("<(") == std::string::npos && frame.binary == frames[0]->binary;
+    const bool entry = HasRuntimeName(frame.function) && (fold == kRuntime || (!entered && plain));
+    if (entry) {
+      entered = true;
+      if (!frame.function.starts_with("__")) origin.api = PlainName(frame.function);
+    }
+    if (entry || fold == kRuntime) {
+      origin.runtime_frames = i + 1;
+    } else if (entered || (fold != kSystem && (frame.binary != frames[0]->binary || frame.line != 0))) {
+      break;
+    }
+  }
+}
+
+void FindLibrary(Origin& origin) {
+  for (size_t i = origin.runtime_frames; i < origin.frames.size(); ++i) {
+    const Frame& frame = *origin.frames[i];
+    const NamedLibrary* library = cudaledger::FindLibrary(kKeepingLibraries, frame.binary->name());
+    if (library == nullptr && (origin.library.empty() || FoldedAs(frame) != kSystem)) break;
+    if (library == nullptr) continue;
+    origin.library = library->title;
+    origin.library_entry = PlainName(frame.function);
+  }
+  if (!origin.library_entry.empty()) origin.api = origin.library_entry;
+}
+
+// The user's own line if there is one: a library without debug info is taken for someone else's.
+size_t FindBlame(const Origin& origin) {
+  size_t fallback = origin.frames.size();
+  for (size_t i = origin.runtime_frames; i < origin.frames.size(); ++i) {
+    const Frame& frame = *origin.frames[i];
+    if (!FoldedAs(frame).empty()) continue;
+    if (frame.line != 0) return i;
+    fallback = std::min(fallback, i);
+    if (frame.binary->is_program) break;
+  }
+  if (fallback < origin.frames.size()) return fallback;
+  return origin.frames.empty() ? 0 : std::min(origin.runtime_frames, origin.frames.size() - 1);
+}
+
+}  // namespace
+
+std::string_view FoldedAs(const Frame& frame) {
+  if (frame.function == "_start") return kSystem;
+  if (const NamedLibrary* library = FindLibrary(kKeepingLibraries, frame.binary->name())) return library->title;
+  const auto* rule = std::ranges::find_if(kFoldRules, [&](const FoldRule& candidate) { return Matches(candidate, frame); });
+  return rule == std::end(kFoldRules) ? std::string_view() : rule->title;
+}
+
+std::string BlameKey(const Origin& origin) {
+  const Frame* frame = origin.Blamed();
+  if (frame != nullptr && frame->line != 0) return fmt::format("{}:{}", frame->file, frame->line);
+  if (frame != nullptr && !frame->function.empty()) return fmt::format("{}+{}", frame->binary->path(), frame->offset);
+  // Without a name it may be a frame of the runtime, which every caller shares.
+  return fmt::format("#{}", IdOf(origin, ""));
+}
+
+uint64_t IdOf(const Origin& origin, std::string_view kind) {
+  // The runtime's first call takes another path than its later ones, which makes no new site.
+  uint64_t hash = format::MixText(format::MixText(0, kind), origin.hooked_api);
+  for (const Frame* frame : std::span(origin.frames).subspan(origin.runtime_frames)) {
+    // Generated code is somewhere else in each run.
+    if (!frame->inlined) hash = format::Mix(format::Mix(hash, frame->binary->build_hash()), frame->binary->path().empty() ? 0 : frame->offset);
+  }
+  return hash;
+}
+
+uint64_t FingerprintOf(const Origin& origin, std::string_view kind) {
+  uint64_t hash = format::MixText(0, kind);
+  for (const Frame* frame : std::span(origin.frames).subspan(origin.blame)) {
+    if (!FoldedAs(*frame).empty() || frame->function.empty()) continue;
+    // Whether a function is known with its parameters depends on whether it was inlined.
+    const std::string_view name = std::string_view(frame->function).substr(0, frame->function.find_first_of("<({"));
+    hash = format::MixText(format::MixText(hash, name), FileName(frame->file));
+  }
+  return hash;
+}
+
+StackReader::StackReader(const Ledger& ledger, Symbolizer& symbolizer)
+    : ledger_(ledger), binaries_(std::max<size_t>(ledger.modules.slots.size(), 1), &symbolizer.Find({})) {
+  ledger.modules.ForEach([&](uint32_t number, const format::Module& module) {
+    Binary& binary = symbolizer.Find({std::string(ledger.String(module.path)), std::string(ledger.String(module.build_id)),
+                                      module.file_size, module.file_mtime_ns});
+    binary.is_program |= (module.flags & format::Module::kProgram) != 0;
+    binaries_[number] = (module.flags & format::Module::kPreload) != 0 ? nullptr : &binary;
+  });
+}
+
+Origin StackReader::Read(format::StackId stack, std::string_view hooked_api, format::Door door) const {
+  Origin origin;
+  origin.api = origin.hooked_api = hooked_api;
+  const format::Frame* record = ledger_.frames.Find(stack);
+  for (size_t depth = 0; record != nullptr && depth < kMostFrames; ++depth, record = ledger_.frames.Find(record->caller)) {
+    origin.cut = (record->flags & format::Frame::kCallersCut) != 0;
+    Binary* binary = BinaryOf(*record);
+    if (binary == nullptr) continue;
+    for (const Frame& frame : binary->FramesAt(record->offset)) origin.frames.push_back(&frame);
+  }
+  FindRuntime(origin, door);
+  FindLibrary(origin);
+  origin.blame = FindBlame(origin);
+  return origin;
+}
+
+}  // namespace cudaledger

@@ -1,0 +1,55 @@
+// Reads a call stack: whose code each frame is, which call the program wrote, and which line to blame.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/read/ledger.h"
+#include "analyzer/symbols/symbolizer.h"
+
+namespace cudaledger {
+
+struct Origin {
+  // Null only if the stack is empty.
+  const Frame* Blamed() const { return blame < frames.size() ? frames[blame] : nullptr; }
+
+  std::vector<const Frame*> frames;  // Innermost first, without cudaledger's own.
+  bool cut = false;                  // There were more.
+  size_t runtime_frames = 0;         // How many of the innermost are the CUDA runtime's.
+  size_t blame = 0;
+  std::string api;         // What the program wrote, where symbols show it.
+  std::string hooked_api;  // What the preload saw.
+  bool through_runtime = false;
+  // The CUDA library whose code made the call, and the function through which that was entered.
+  std::string_view library;
+  std::string_view library_entry;
+};
+
+// The name under which a frame is folded away, or empty if it may be the user's own.
+std::string_view FoldedAs(const Frame& frame);
+
+// Equal for origins that blame one line.
+std::string BlameKey(const Origin& origin);
+// The same in every run of one build.
+uint64_t IdOf(const Origin& origin, std::string_view kind);
+// The same after a rebuild.
+uint64_t FingerprintOf(const Origin& origin, std::string_view kind);
+
+class StackReader {
+ public:
+  StackReader(const Ledger& ledger, Symbolizer& symbolizer);
+
+  Origin Read(format::StackId stack, std::string_view hooked_api, format::Door door) const;
+  Origin Read(const format::Site& site) const { return Read(site.stack, ledger_.String(site.api), site.door); }
+
+  // Null for cudaledger's own frames.
+  Binary* BinaryOf(const format::Frame& frame) const {
+    return frame.module < binaries_.size() ? binaries_[frame.module] : binaries_.front();
+  }
+
+ private:
+  const Ledger& ledger_;
+  std::vector<Binary*> binaries_;
+};
+
+}  // namespace cudaledger

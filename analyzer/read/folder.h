@@ -1,0 +1,31 @@
+// Lists the ledgers in a folder, and picks a run's.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "cudaledger/internal/layout.h"
+
+namespace cudaledger {
+
+struct Listed {
+  std::string path;
+  format::Identity identity;
+  uint64_t end_unix_us;
+};
+
+struct Listing {
+  std::vector<Listed> ledgers;  // Oldest first.
+  std::vector<absl::Status> unreadable;
+};
+
+absl::StatusOr<Listing> ListFolder(const std::string& folder);
+
+// The ledger that began last, those that share its run ID, those that overlap these in time, and theirs.
+std::vector<Listed> NewestRun(const std::vector<Listed>& ledgers);
+
+// The calling user's own folders, the default first. They may not exist.
+std::vector<std::string> PrivateFolders();
+
+}  // namespace cudaledger

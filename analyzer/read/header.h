@@ -1,0 +1,25 @@
+// Reads a ledger's header, and tells from it and the file what became of the process.
+#pragma once
+
+#include "analyzer/read/file.h"
+#include "analyzer/read/ledger.h"
+
+namespace cudaledger {
+
+// The error says which of empty, cut short, not a ledger, too new or damaged the file is.
+absl::StatusOr<format::Header> ReadHeader(const File& file, std::string_view path);
+
+// Whether a process has the file mapped for writing.
+bool IsInUse(const File& file);
+
+State StateOf(const format::Header& header, const File& file, bool in_use);
+
+// As far as the header and the file's age show it.
+uint64_t DurationOf(const format::Header& header, const File& file, State state);
+
+uint64_t UnixMicroseconds();
+
+// Records how a process ended, which its parent knows better than the process itself.
+void StampEnding(const std::string& path, int wait_status);
+
+}  // namespace cudaledger

@@ -1,0 +1,87 @@
+// A ledger in memory, as the reader gives it to the rest of the analyzer.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cudaledger/internal/layout.h"
+#include "cudaledger/internal/records.h"
+
+namespace cudaledger {
+
+enum class State : uint8_t { kRunning, kExited, kDied, kUnknown };
+
+// Written by `snapshot`: how long the process had run, in microseconds.
+inline constexpr char kFactSnapshot[] = "snapshot_us";
+
+// A table's records by number. Numbers come from the file, so any of them may be missing.
+template <class Record>
+struct Records {
+  const Record* Find(uint64_t number) const { return number < slots.size() && slots[number].seal != 0 ? &slots[number] : nullptr; }
+
+  uint32_t Add(Record record) {
+    if (slots.empty()) slots.emplace_back();
+    record.seal = 1;
+    slots.push_back(record);
+    return static_cast<uint32_t>(slots.size() - 1);
+  }
+
+  // Calls `visit(number, record)`.
+  template <class Visitor>
+  void ForEach(Visitor visit) const {
+    for (size_t number = 1; number < slots.size(); ++number) {
+      if (slots[number].seal != 0) visit(static_cast<uint32_t>(number), slots[number]);
+    }
+  }
+
+  std::vector<Record> slots;
+};
+
+struct Ledger {
+  // Empty if there is no such string.
+  std::string_view String(format::StringId id) const;
+  format::StringId AddString(std::string_view text);
+  std::vector<std::string_view> Facts(std::string_view key) const;
+  void AddFact(std::string_view key, std::string_view value) { facts.Add({0, AddString(key), AddString(value), 0}); }
+
+  format::Ending ending() const { return static_cast<format::Ending>(header.status.ending.Get()); }
+
+  std::string path;
+  format::Header header{};
+  State state = State::kUnknown;
+  uint64_t duration_us = 0;
+  // Why the file could not be read whole; empty if it was.
+  std::string damage;
+  bool cut_short = false;
+
+  std::map<format::StringId, std::string> strings;
+  Records<format::Fact> facts;
+  Records<format::Module> modules;
+  Records<format::Frame> frames;
+  Records<format::Site> sites;
+  Records<format::Handle> handles;
+  Records<format::Context> contexts;
+  Records<format::Thread> threads;
+  Records<format::Error> errors;
+  Records<format::Holders> holders;
+};
+
+// Calls `visit(table)` for each table but the strings. A table comes before those that it refers to, so
+// that a reader of a running process finds whatever the records that it has read mention.
+template <class SomeLedger, class Visitor>
+void ForEachTable(SomeLedger& ledger, Visitor visit) {
+  visit(ledger.handles);
+  visit(ledger.threads);
+  visit(ledger.contexts);
+  visit(ledger.holders);
+  visit(ledger.errors);
+  visit(ledger.sites);
+  visit(ledger.frames);
+  visit(ledger.modules);
+  visit(ledger.facts);
+}
+
+}  // namespace cudaledger

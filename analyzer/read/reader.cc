@@ -1,0 +1,228 @@
+// Finds each table's blocks and checks every record's seal and counters.
+#include "analyzer/read/reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <tuple>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/numbers.h"
+#include "analyzer/read/header.h"
+#include "cudaledger/internal/kinds.h"
+
+namespace cudaledger {
+namespace {
+
+using format::kBlockSize;
+
+constexpr size_t kPayload = kBlockSize - sizeof(format::BlockHeader);
+// A record that is being written is read again this often, and then counts as a call in flight.
+constexpr int kRereads = 3;
+
+struct Block {
+  uint64_t offset;  // Of its records.
+  format::BlockHeader header;
+};
+
+class Reader {
+ public:
+  Reader(const File& file, Ledger& ledger, bool in_use) : file_(file), ledger_(ledger), in_use_(in_use) {}
+
+  template <class Record>
+  void Read(Records<Record>& table) {
+    constexpr size_t kSealed = format::SealedSize<Record>();
+    const std::vector<Block> blocks = BlocksOf(Record::kTable, kSealed, sizeof(Record) - kSealed);
+    if (!blocks.empty()) table.slots.resize(blocks.back().header.first + kPayload / blocks.back().header.record_size);
+    for (const Block& block : blocks) {
+      const format::BlockHeader& header = block.header;
+      file_.ReadAt(block.offset, buffer_, kPayload);
+      for (size_t i = 0; i < kPayload / header.record_size; ++i) {
+        char* bytes = buffer_ + i * header.record_size;
+        if (!Settle(block, bytes, header.record_size, header.sealed_size)) continue;
+        auto* slot = reinterpret_cast<char*>(&table.slots[header.first + i]);
+        std::memcpy(slot, bytes, kSealed);
+        std::memcpy(slot + kSealed, bytes + header.sealed_size, sizeof(Record) - kSealed);
+      }
+    }
+    if (!table.slots.empty()) table.slots[0] = {};
+  }
+
+  void ReadStrings() {
+    constexpr size_t kUnit = sizeof(format::StringHeader);
+    for (const Block& block : BlocksOf(format::StringHeader::kTable, kUnit, 0)) {
+      file_.ReadAt(block.offset, buffer_, kPayload);
+      for (size_t at = 0; at < kPayload;) {
+        format::StringHeader header;
+        std::memcpy(&header, buffer_ + at, kUnit);
+        const size_t size = format::StringSize(header.length);
+        if (size > kPayload - at) {
+          damaged_ += in_use_ ? 0 : 1;
+          break;
+        }
+        if (Settle(block, buffer_ + at, size, size)) {
+          ledger_.strings.try_emplace(block.header.first + at / kUnit, buffer_ + at + kUnit, header.length);
+        }
+        at += size;
+      }
+    }
+  }
+
+  size_t damaged() const { return damaged_; }
+
+ private:
+  // A running process may have added blocks since the last look.
+  void FindNewBlocks() {
+    const absl::StatusOr<format::Header> header = ReadHeader(file_, ledger_.path);
+    if (header.ok() && in_use_) ledger_.header.status = header->status;
+    const uint64_t claimed = ledger_.header.status.blocks.Get();
+    const auto size = static_cast<uint64_t>(file_.Stat().st_size);
+    ledger_.cut_short |= size / kBlockSize < claimed || (size % 4096 != 0 && !in_use_);
+    for (; scanned_ < std::min(claimed, size / kBlockSize); ++scanned_) {
+      Block block{scanned_ * kBlockSize + sizeof(format::BlockHeader), {}};
+      file_.ReadAt(scanned_ * kBlockSize, &block.header, sizeof block.header);
+      const format::BlockHeader& found = block.header;
+      const bool sound = found.seal == format::SealOf(&found, sizeof found) && found.sealed_size >= 8 &&
+                         found.sealed_size <= found.record_size && found.record_size <= kPayload &&
+                         (found.sealed_size | found.record_size) % 8 == 0 &&
+                         found.first <= (scanned_ - 1) * (kPayload / found.record_size);
+      if (sound) blocks_.push_back(block);
+      damaged_ += sound ? 0 : 1;
+    }
+  }
+
+  // In order, and without overlaps. A later writer's records may be longer than ours.
+  std::vector<Block> BlocksOf(std::string_view table, size_t sealed_size, size_t counters_size) {
+    FindNewBlocks();
+    std::vector<Block> found;
+    uint64_t next = 0;
+    for (const Block& block : blocks_) {
+      const format::BlockHeader& header = block.header;
+      if (std::string_view(header.table, strnlen(header.table, sizeof header.table)) != table) continue;
+      if (header.sealed_size < sealed_size || header.record_size - header.sealed_size < counters_size || header.first < next) {
+        ++damaged_;
+        continue;
+      }
+      found.push_back(block);
+      next = uint64_t{header.first} + kPayload / header.record_size;
+    }
+    return found;
+  }
+
+  // Whether `bytes`, which are part of the buffer, hold a whole record.
+  bool Settle(const Block& block, char* bytes, size_t size, size_t sealed_size) {
+    for (int attempt = 0;; ++attempt) {
+      uint32_t seal;
+      std::memcpy(&seal, bytes, sizeof seal);
+      if (seal == 0) return false;
+      bool whole = seal == format::SealOf(bytes, sealed_size);
+      for (size_t at = sealed_size; at < size; at += sizeof(format::Counter)) {
+        format::Counter counter;
+        std::memcpy(&counter, bytes + at, sizeof counter);
+        whole = whole && counter.Valid();
+      }
+      if (whole) return true;
+      damaged_ += in_use_ ? 0 : 1;
+      if (!in_use_ || attempt == kRereads) return false;
+      file_.ReadAt(block.offset + static_cast<size_t>(bytes - buffer_), bytes, size);
+    }
+  }
+
+  const File& file_;
+  Ledger& ledger_;
+  const bool in_use_;
+  uint64_t scanned_ = 1;
+  std::vector<Block> blocks_;
+  size_t damaged_ = 0;
+  char buffer_[kPayload] = {};
+};
+
+// Empties records that mention what is not there, and returns their number. Afterwards every stack ends.
+size_t DropDangling(Ledger& ledger) {
+  size_t dropped = 0;
+  const auto keep_if = [&](auto& table, auto sound) {
+    for (size_t number = 1; number < table.slots.size(); ++number) {
+      if (table.slots[number].seal == 0 || sound(table.slots[number], number)) continue;
+      table.slots[number].seal = 0;
+      ++dropped;
+    }
+  };
+  keep_if(ledger.frames, [](const format::Frame& frame, size_t number) { return frame.caller < number; });
+  keep_if(ledger.sites, [&](const format::Site& site, size_t) {
+    dropped += site.stack != 0 && ledger.frames.Find(site.stack) == nullptr ? 1 : 0;
+    return !ledger.String(site.kind).empty() && !ledger.String(site.api).empty();
+  });
+  keep_if(ledger.handles, [&](const format::Handle& handle, size_t) { return ledger.sites.Find(handle.site) != nullptr; });
+  keep_if(ledger.errors, [&](const format::Error& error, size_t) {
+    return ledger.sites.Find(error.site) != nullptr && !ledger.String(error.type).empty();
+  });
+  return dropped;
+}
+
+// Zeroed bytes look like empty slots, but the sites' totals still count them. Each thread can be ahead of
+// the records by one call.
+size_t CountVanished(const Ledger& ledger) {
+  int64_t missing = 0;
+  ledger.sites.ForEach([&](uint32_t, const format::Site& site) {
+    const uint64_t made = site.counters.made.Get();
+    missing += static_cast<int64_t>(std::min<uint64_t>(made - std::min(made, site.counters.gone.Get()), UINT32_MAX));
+  });
+  ledger.handles.ForEach([&](uint32_t, const format::Handle&) { --missing; });
+  ledger.threads.ForEach([&](uint32_t, const format::Thread&) { --missing; });
+  return missing > 0 && ledger.header.status.gaps.Get() == 0 ? static_cast<size_t>(missing) : 0;
+}
+
+// During a read, a handle may be released from a slot already read, and its value given to a later one.
+void DropOutdated(Ledger& ledger) {
+  std::vector<format::Handle*> newest_first;
+  for (format::Handle& handle : ledger.handles.slots) {
+    if (handle.seal != 0 && handle.id == 0) newest_first.push_back(&handle);
+  }
+  std::ranges::stable_sort(newest_first, std::greater(), &format::Handle::time_us);
+  absl::flat_hash_set<std::tuple<uint64_t, uint32_t, format::StringId>> seen;
+  const std::string_view primary = Info(Kind::kPrimaryContext).name;
+  for (format::Handle* handle : newest_first) {
+    const format::StringId kind = ledger.sites.slots[handle->site].kind;
+    if (!seen.emplace(handle->value, handle->context, kind).second && ledger.String(kind) != primary) handle->seal = 0;
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Ledger> ReadLedger(const File& file, const std::string& path) {
+  const bool in_use = IsInUse(file);
+  const absl::StatusOr<format::Header> header = ReadHeader(file, path);
+  if (!header.ok()) return header.status();
+  Ledger ledger;
+  ledger.path = path;
+  ledger.header = *header;
+  ledger.state = StateOf(*header, file, in_use);
+  ledger.duration_us = DurationOf(*header, file, ledger.state);
+
+  Reader reader(file, ledger, in_use);
+  ForEachTable(ledger, [&](auto& table) { reader.Read(table); });
+  reader.ReadStrings();
+  size_t damaged = reader.damaged() + DropDangling(ledger);
+  if (in_use) DropOutdated(ledger);
+
+  const std::vector<std::string_view> snapshot = ledger.Facts(kFactSnapshot);
+  if (!snapshot.empty() && absl::SimpleAtoi(std::string(snapshot.back()), &ledger.duration_us)) ledger.state = State::kRunning;
+  if (damaged == 0 && (ledger.state == State::kExited || ledger.state == State::kDied) && !in_use) damaged = CountVanished(ledger);
+  ledger.handles.ForEach([&](uint32_t, const format::Handle& handle) { ledger.duration_us = std::max(ledger.duration_us, handle.time_us); });
+
+  if (ledger.cut_short) {
+    ledger.damage = fmt::format("the ledger is cut short after {} bytes", file.Stat().st_size);
+  } else if (damaged != 0) {
+    ledger.damage = fmt::format("the ledger is damaged: {} of its records or blocks could not be read", damaged);
+  }
+  return ledger;
+}
+
+absl::StatusOr<Ledger> ReadLedger(const std::string& path) {
+  const absl::StatusOr<File> file = File::Open(path);
+  if (!file.ok()) return file.status();
+  return ReadLedger(*file, path);
+}
+
+}  // namespace cudaledger

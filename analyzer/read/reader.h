@@ -1,0 +1,14 @@
+// Loads a ledger, trusting nothing in it.
+#pragma once
+
+#include "analyzer/read/file.h"
+#include "analyzer/read/ledger.h"
+
+namespace cudaledger {
+
+// Time and memory follow the file's size. Without a sound header the result is an error; past that, what
+// is damaged is left out and Ledger::damage says so. The process may be running.
+absl::StatusOr<Ledger> ReadLedger(const File& file, const std::string& path);
+absl::StatusOr<Ledger> ReadLedger(const std::string& path);
+
+}  // namespace cudaledger

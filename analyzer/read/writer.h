@@ -1,0 +1,13 @@
+// Turns a ledger in memory back into the bytes of a file.
+#pragma once
+
+#include <string>
+
+#include "analyzer/read/ledger.h"
+
+namespace cudaledger {
+
+// Records keep their numbers, and get fresh seals.
+std::string Serialize(const Ledger& ledger);
+
+}  // namespace cudaledger

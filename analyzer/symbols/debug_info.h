@@ -1,0 +1,43 @@
+// Finds the source lines and inlined functions at an address, through libdw.
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace cudaledger {
+
+struct SourcePlace {
+  std::string function;  // Demangled; empty if unknown.
+  bool has_linkage_name = false;
+  std::string file;
+  int line = 0;
+};
+
+class DebugInfo {
+ public:
+  explicit DebugInfo(Dwarf* dwarf);
+
+  // Innermost first; all but the last were inlined. Empty if nothing covers the address.
+  std::vector<SourcePlace> At(uint64_t address);
+
+ private:
+  struct Range {
+    uint64_t start;
+    uint64_t end;
+    Dwarf_Die die;
+  };
+
+  static void AddRanges(Dwarf_Die die, std::vector<Range>& ranges);
+  static void AddFunctions(Dwarf_Die parent, int depth, std::vector<Range>& ranges);
+  static const Range* Find(const std::vector<Range>& ranges, uint64_t address);
+
+  // An index of our own: clang writes no .debug_aranges, and libdw's scope search misses lambdas.
+  std::vector<Range> units_;
+  std::map<Dwarf_Off, std::vector<Range>> functions_by_unit_;
+};
+
+}  // namespace cudaledger

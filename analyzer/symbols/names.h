@@ -1,0 +1,17 @@
+// Demangles C++ names and shortens them for reading.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace cudaledger {
+
+// Also drops what the compiler or linker appended, such as ".cold" and "@@GLIBC_2.34".
+std::string Demangle(std::string_view symbol);
+
+// Without the return type and ABI tags, and with long template and parameter lists folded.
+std::string Shorten(std::string_view name);
+
+constexpr std::string_view FileName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+}  // namespace cudaledger
