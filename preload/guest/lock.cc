@@ -22,13 +22,19 @@ void SleepMicroseconds(long microseconds) {
 }
 
 void Lock::Wait() {
-  for (int sleeps = 0; sleeps < kMostSleeps && !AnyBroken(); ++sleeps) {
+  for (int sleeps = 0;; ++sleeps) {
     for (int spin = 0; spin < kSpins; ++spin) {
-      if (!held_.load(std::memory_order_relaxed) && !held_.exchange(true, std::memory_order_acquire)) return;
+      if (holder_.load(std::memory_order_relaxed) == nullptr && TakeFrom(nullptr)) return;
+    }
+    const char* holder = holder_.load(std::memory_order_relaxed);
+    if (holder != nullptr && (sleeps >= kMostSleeps || holder == abandoner_)) {
+      abandoner_ = holder;
+      any_broken_ = true;
+      if (TakeFrom(holder)) return;
+      sleeps = 0;
     }
     SleepMicroseconds(sleeps < kShortSleeps ? 10 : 1000);
   }
-  any_broken_.store(true, std::memory_order_relaxed);
 }
 
 }  // namespace cudaledger

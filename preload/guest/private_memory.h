@@ -7,6 +7,7 @@
 #include <cstring>
 #include <new>
 #include <type_traits>
+#include <utility>
 
 namespace cudaledger {
 
@@ -71,12 +72,11 @@ class PrivateVector {
     const size_t bytes = bytes_ == 0 ? 4096 : 2 * bytes_;
     void* pages = MapPrivate(bytes);
     if (pages == nullptr) return false;
-    if (data_ != nullptr) {
-      std::memcpy(pages, data_, size_ * sizeof(T));
-      munmap(data_, bytes_);
-    }
-    data_ = static_cast<T*>(pages);
-    bytes_ = bytes;
+    if (data_ != nullptr) std::memcpy(pages, data_, size_ * sizeof(T));
+    // Unmapped last, since a signal handler that never returns is most likely to run after a system call.
+    T* const old = std::exchange(data_, static_cast<T*>(pages));
+    const size_t old_bytes = std::exchange(bytes_, bytes);
+    if (old != nullptr) munmap(old, old_bytes);
     return true;
   }
 

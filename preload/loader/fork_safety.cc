@@ -2,6 +2,7 @@
 #include "preload/loader/fork_safety.h"
 
 #include <link.h>
+#include <sys/stat.h>
 
 #include <atomic>
 
@@ -91,6 +92,14 @@ bool LoaderIsStuck() {
   }
   WaitUntil([] { return loader != Loader::kTesting; });
   return loader != Loader::kFree;
+}
+
+bool ObjectListIsStill() {
+  constexpr nlink_t kLinksWithOneThread = 3;
+  struct stat threads;
+  return (loader == Loader::kUntested && stat("/proc/self/task", &threads) == 0 &&
+          threads.st_nlink == kLinksWithOneThread) ||
+         LoaderIsStuck();
 }
 
 }  // namespace cudaledger

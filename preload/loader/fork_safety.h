@@ -20,4 +20,8 @@ class HoldOffFork {
 // that call and dlopen never return.
 bool LoaderIsStuck();
 
+// True if the loader's list cannot change, so that its lock, which may be stuck, need not be taken. Unlike
+// LoaderIsStuck, this starts no thread in a child that has only one.
+bool ObjectListIsStill();
+
 }  // namespace cudaledger

@@ -2,7 +2,11 @@
 #include "preload/loader/object_list.h"
 
 #include <sys/auxv.h>
+#include <sys/mman.h>
 
+#include <cstring>
+
+#include "preload/guest/manners.h"
 #include "preload/loader/fork_safety.h"
 
 namespace cudaledger {
@@ -13,13 +17,19 @@ struct Walk {
   void* context;
 };
 
-// Nothing can change the list while its lock is stuck.
+// A fork in the middle of a dlclose leaves an object in the list that is no longer mapped.
+bool StartsWithHeader(const link_map& map) {
+  auto* start = reinterpret_cast<void*>(map.l_addr);
+  return start != nullptr && start < map.l_ld && msync(start, 1, MS_ASYNC) == 0 &&
+         std::memcmp(start, ELFMAG, SELFMAG) == 0;
+}
+
 void WalkUnlocked(const Walk& walk) {
   for (const link_map* map = _r_debug.r_map; map != nullptr; map = map->l_next) {
     LoadedObject object{map->l_addr, map->l_name, {}};
     if (map == _r_debug.r_map) {
       object.headers = {reinterpret_cast<const ElfW(Phdr)*>(getauxval(AT_PHDR)), getauxval(AT_PHNUM)};
-    } else if (map->l_addr != 0 && map->l_addr < reinterpret_cast<uintptr_t>(map->l_ld)) {
+    } else if (StartsWithHeader(*map)) {
       const auto* file = reinterpret_cast<const ElfW(Ehdr)*>(map->l_addr);
       object.headers = {reinterpret_cast<const ElfW(Phdr)*>(map->l_addr + file->e_phoff), file->e_phnum};
     }
@@ -31,7 +41,9 @@ void WalkUnlocked(const Walk& walk) {
 
 void VisitObjects(bool (*visit)(const LoadedObject&, void*), void* context) {
   Walk walk{visit, context};
-  if (LoaderIsStuck()) return WalkUnlocked(walk);
+  // A signal handler that never returns would leave the loader locked for the program's other threads.
+  const Undisturbed undisturbed;
+  if (ObjectListIsStill()) return WalkUnlocked(walk);
   const HoldOffFork hold;
   dl_iterate_phdr(
       [](dl_phdr_info* info, size_t, void* data) {
@@ -53,6 +65,7 @@ LoadedObject ObjectAt(const void* address) {
 
 uint64_t UnloadEpoch::Refresh() {
   if (!LoaderIsStuck()) {
+    const Undisturbed undisturbed;
     const HoldOffFork hold;
     // Stored under the loader's lock, so that it never goes back.
     dl_iterate_phdr(

@@ -19,7 +19,11 @@ void AtExit(int status, void*) {
   const KeepErrno keep;
   // A signal handler that calls exit may have interrupted this thread while it held a lock.
   const bool interrupted = InsideLedger();
-  if (!interrupted) LookForBlindSpots();
+  if (interrupted) {
+    Lock::AbandonAll();
+  } else {
+    LookForBlindSpots();
+  }
   MarkEnding(format::Ending::kExit, status);
   if (Ledger* ledger = OwnLedger()) PrintSummary(*ledger, interrupted);
 }
@@ -29,6 +33,22 @@ void AtExit(int status, void*) {
   MarkEnding(format::Ending::kExit, status);
   if (Hidden(real, "_exit") != nullptr) real(status);
   for (;;) syscall(SYS_exit_group, status);
+}
+
+// The exit handlers may wait for threads that need a lock which the interrupted thread holds.
+void Exit(int status) {
+  static void (*real)(int) = nullptr;
+  if (InsideLedger()) Lock::AbandonAll();
+  Hidden(real, "exit")(status);
+}
+
+// The C library ends the parent with an _exit of its own. The child has no ledger yet.
+int Daemon(int keep_folder, int keep_streams) {
+  static int (*real)(int, int) = nullptr;
+  MarkEnding(format::Ending::kExit, 0);
+  const int result = Hidden(real, "daemon")(keep_folder, keep_streams);
+  MarkEnding(format::Ending::kNone, 0);
+  return result;
 }
 
 // An exec drops the mapping and its lock, which would look like a death.
@@ -74,6 +94,12 @@ using cudaledger::ExecList;
 
 extern "C" {
 
+// Not declared as exit, which cannot return: this way the call is a jump, and leaves no frame.
+CUDALEDGER_EXPORT void CudaledgerExit(int status) __asm__("exit");
+void CudaledgerExit(int status) { cudaledger::Exit(status); }
+CUDALEDGER_EXPORT int daemon(int keep_folder, int keep_streams) noexcept {
+  return cudaledger::Daemon(keep_folder, keep_streams);
+}
 CUDALEDGER_EXPORT void _exit(int status) { cudaledger::ExitAtOnce(status); }
 CUDALEDGER_EXPORT void _Exit(int status) noexcept { cudaledger::ExitAtOnce(status); }
 
