@@ -44,29 +44,34 @@ void FindSuspects(const LoadedObject& object, PrivateVector<Suspect>& suspects) 
   });
 }
 
-// What comes before the preload is another interposer, which will call us in turn.
+// What comes before the preload is another interposer, which will call us in turn. An address in no object
+// is from a library that another thread has not finished loading.
 bool IsPastPreload(const void* address) {
   bool past = false;
+  bool found = false;
   ForEachObject([&](const LoadedObject& object) {
-    if (object.Contains(address)) return true;
-    past = object.IsPreload();
-    return past;
+    found = object.Contains(address);
+    past |= !found && object.IsPreload();
+    return found;
   });
-  return past;
+  return found && past;
 }
 
-// `selects(object)` is asked about each object, in load order.
-template <class Predicate>
-void Inspect(Predicate selects) {
+// Inspects the object that holds `first` and those loaded after it, its new dependencies among them; with
+// null, all objects.
+void InspectFrom(const void* first) {
   PrivateVector<Suspect> suspects;
+  bool reached = first == nullptr;
   ForEachObject([&](const LoadedObject& object) {
-    if (selects(object)) FindSuspects(object, suspects);
+    reached = reached || object.Contains(first);
+    if (reached) FindSuspects(object, suspects);
     return false;
   });
   for (const Suspect& suspect : suspects) {
     if (IsPastPreload(suspect.target)) NoteGap(suspect.gap, suspect.detail.view());
   }
   suspects.Free();
+  NoteOutsideLibraries();
 }
 
 // glibc's handles are link maps. They are compared, not followed, since the program's may be bad.
@@ -93,18 +98,17 @@ void LookForBlindSpots(void* handle) {
     NoteGap(format::Gap::kDriverUnseen, "");
   }
   const void* first = handle == nullptr ? nullptr : DynamicOf(handle);
-  bool reached = handle == nullptr;
-  Inspect([&](const LoadedObject& object) { return reached |= first != nullptr && object.Contains(first); });
-  NoteOutsideLibraries();
+  if (handle == nullptr || first != nullptr) InspectFrom(first);
 }
 
 void InspectPlugin(void* handle) {
+  // Whatever is loaded before there is a ledger is inspected at cuInit.
+  if (CurrentLedger() == nullptr || InsideLedger()) return;
   static std::atomic<uint64_t> inspected[256];
   const uint64_t key = format::Mix(UnloadEpoch::Get() << 48, reinterpret_cast<uintptr_t>(handle));
   if (inspected[key % std::size(inspected)].exchange(key, std::memory_order_relaxed) == key) return;
   const KeepErrno keep;
-  if (const void* dynamic = DynamicOf(handle))
-    Inspect([&](const LoadedObject& object) { return object.Contains(dynamic); });
+  if (const void* dynamic = DynamicOf(handle)) InspectFrom(dynamic);
 }
 
 void NoteOutsideLibraries() {

@@ -10,7 +10,7 @@ void NoteDriverSeen();
 // most calls on first use, so this finds most just before an unload and at exit.
 void LookForBlindSpots(void* handle = nullptr);
 
-// Inspects one library, once. For dlsym: a plugin is about to be called, and the process may be killed.
+// The same, once for each library. For dlsym: a plugin is about to be called, and the process may be killed.
 void InspectPlugin(void* handle);
 
 // Notes loaded libraries that take GPU memory outside CUDA.

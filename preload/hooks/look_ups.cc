@@ -56,6 +56,19 @@ void* DlsymOfTrackedName(void* handle, const char* name) {
   return function;
 }
 
+// Whether dlsym(RTLD_NEXT) would give `caller` our export where it would otherwise have found nothing.
+bool OnlyOursIsNext(const void* caller, const char* name) {
+  bool past_caller = false;
+  bool ours = false;
+  ForEachObject([&](const LoadedObject& object) {
+    const bool defines = past_caller && object.Dynamic().FindFunction(name) != nullptr;
+    ours = defines && object.IsPreload();
+    past_caller |= object.Contains(caller);
+    return defines;
+  });
+  return ours && LookUp(RTLD_NEXT, name) == nullptr;
+}
+
 DlsymFunction* RouteCudaName(void* handle, const char* name, const void* caller) {
   const KeepErrno keep;
   if (FindHook(name) == nullptr && !IsTrackedApi(name)) {
@@ -64,7 +77,7 @@ DlsymFunction* RouteCudaName(void* handle, const char* name, const void* caller)
   }
   // Another interposer is looking for what it wraps. If it comes before us it gets our export, and if it
   // comes after us, we have seen its calls already. But our export must not pass for a missing library.
-  if (handle == RTLD_NEXT && (FindHook(name) == nullptr || AnyProvider(name) != nullptr)) return RealDlsym();
+  if (handle == RTLD_NEXT && !OnlyOursIsNext(caller, name)) return RealDlsym();
   return DlsymOfTrackedName;
 }
 

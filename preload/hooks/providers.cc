@@ -109,12 +109,6 @@ void* LookUpInScopeOf(const void* caller, const char* name) {
   return LoaderIsStuck() ? nullptr : WithHandleOf(caller, [&](void* handle) { return LookUp(handle, name); });
 }
 
-void* AnyProvider(const char* name) {
-  Provider first{};
-  FindCandidates(name, nullptr, {&first, 1});
-  return first.function;
-}
-
 void* Bind(Hook& hook, void* function, format::Door door, bool startup) {
   const uint64_t word = reinterpret_cast<uintptr_t>(function) |
                         static_cast<uint64_t>(door) << Binding::kDoorShift |

@@ -13,9 +13,6 @@ Provider ProviderFor(const Hook& hook, const char* version, uintptr_t return_add
 // What dlsym(RTLD_DEFAULT) would have given code at `caller` without the preload. Changes dlerror.
 void* LookUpInScopeOf(const void* caller, const char* name);
 
-// Any definition after the preload's own, or null.
-void* AnyProvider(const char* name);
-
 // A wrapper that forwards to `function`; or `function` itself, with a gap noted, if none is left.
 void* Bind(Hook& hook, void* function, format::Door door, bool startup);
 
