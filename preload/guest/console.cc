@@ -3,6 +3,8 @@
 
 #include <sys/stat.h>
 
+#include <atomic>
+
 #include "preload/guest/manners.h"
 #include "preload/guest/private_memory.h"
 #include "preload/guest/text.h"
@@ -13,6 +15,11 @@ namespace {
 bool had_standard_error = false;
 dev_t standard_error_device = 0;
 ino_t standard_error_inode = 0;
+
+using Line = Text<3 * PATH_MAX>;
+// Running out of memory is one of the things to tell.
+Line spare_line;
+std::atomic<bool> spare_line_taken{false};
 
 }  // namespace
 
@@ -54,9 +61,10 @@ bool WriteQuietly(int fd, const void* data, size_t size) {
 }
 
 void PrintLine(const char* format, ...) {
-  const KeepErrno keep;
-  const Scratch<Text<3 * PATH_MAX>> line;
-  if (!line || !StandardErrorIsOurs()) return;
+  const Undisturbed undisturbed;
+  const Scratch<Line> fresh;
+  if (!StandardErrorIsOurs() || (!fresh && spare_line_taken.exchange(true))) return;
+  Line* line = fresh ? &*fresh : &spare_line.Truncate(0);
   va_list arguments;
   va_start(arguments, format);
   line->FormatList(format, arguments);
@@ -69,6 +77,7 @@ void PrintLine(const char* format, ...) {
   }
   line->Append("\n");
   WriteQuietly(STDERR_FILENO, line->c_str(), line->size());
+  if (!fresh) spare_line_taken = false;
 }
 
 }  // namespace cudaledger

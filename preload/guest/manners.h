@@ -1,6 +1,7 @@
 // Guards that keep the preload's work from showing in the calling thread.
 #pragma once
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -51,7 +52,12 @@ class Undisturbed {
 // Descriptors are held only for a moment, since programs close those that they do not know.
 class Descriptor {
  public:
-  explicit Descriptor(int fd) : fd_(fd) {}
+  // A program that has closed a standard stream may still write to its number.
+  explicit Descriptor(int fd) : fd_(fd) {
+    if (fd < 0 || fd > STDERR_FILENO) return;
+    fd_ = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(fd);
+  }
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
   ~Descriptor() {

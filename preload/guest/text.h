@@ -19,6 +19,13 @@ class Text {
     if (length != 0) std::memcpy(data_ + size_, text.data(), length);
     return Truncate(size_ + length);
   }
+  // As one word of a shell command.
+  Text& AppendQuoted(std::string_view text) {
+    if (text.find_first_of(" \t\"$&'()*;<>?[\\]`|~#!{") == std::string_view::npos) return Append(text);
+    Append("'");
+    for (const char& c : text) Append(c == '\'' ? "'\\''" : std::string_view(&c, 1));
+    return Append("'");
+  }
   __attribute__((format(printf, 2, 3))) Text& Format(const char* format, ...) {
     va_list arguments;
     va_start(arguments, format);

@@ -92,8 +92,9 @@ void PrintPlainSummary(Ledger& ledger, const char* path, bool interrupted) {
   if (verdict.empty()) verdict.Append("no leaks");
   if (const uint32_t errors = ledger.errors.end() - 1)
     verdict.Format("; calls failed at %u site%s", errors, errors == 1 ? "" : "s");
-  PrintLine("SUMMARY: %s.%s%s", verdict.c_str(),
-            *path != '\0' ? " For names and lines: cudaledger report " : "", path);
+  const Scratch<Path> advice;
+  if (advice && *path != '\0') advice->Append(" For names and lines: cudaledger report ").AppendQuoted(path);
+  PrintLine("SUMMARY: %s.%s", verdict.c_str(), advice ? advice->c_str() : "");
 }
 
 }  // namespace cudaledger

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -26,11 +27,23 @@ struct Job {
   alignas(16) char stack[256 * 1024];
 };
 
+// A preload that was copied alone may lie in or below a folder, such as /tmp, where anyone can put a file.
 bool FindAnalyzer(Path& path) {
+  struct stat preload;
   if (!PathOfMapping(reinterpret_cast<uintptr_t>(&FindAnalyzer), path)) return false;
+  if (stat(path.c_str(), &preload) != 0) preload.st_uid = 0;
+  const auto trusted = [&](uid_t owner) {
+    return owner == 0 || owner == geteuid() || owner == preload.st_uid;
+  };
   const size_t folder = FolderOf(path.view()).size();
   for (const char* place : {"/../bin/cudaledger", "/../../bin/cudaledger", "/cudaledger"}) {
-    if (access(path.Truncate(folder).Append(place).c_str(), X_OK) == 0) return true;
+    const char* candidate = path.Truncate(folder).Append(place).c_str();
+    struct stat link;
+    struct stat file;
+    if (lstat(candidate, &link) == 0 && trusted(link.st_uid) && stat(candidate, &file) == 0 &&
+        trusted(file.st_uid) && S_ISREG(file.st_mode) && access(candidate, X_OK) == 0) {
+      return true;
+    }
   }
   return false;
 }
@@ -79,7 +92,8 @@ void PrintSummary(Ledger& ledger, bool interrupted) {
   const Undisturbed undisturbed;
   WarnIfIncomplete(ledger);
   const Scratch<Job> job;
-  if (!job) return PrintPlainSummary(ledger, "", interrupted);
+  const bool quiet = NumberSetting(Setting::kQuiet) != 0;
+  if (!job) return quiet ? void() : PrintPlainSummary(ledger, "", interrupted);
 
   const bool has_file = DeliverLedger(ledger.file, job->ledger) || ledger.file.Locate(job->ledger);
   if (!has_file && !job->ledger.empty() && ledger.file.header().identity.inode != 0) {
@@ -88,7 +102,7 @@ void PrintSummary(Ledger& ledger, bool interrupted) {
   }
   // `cudaledger run` asks for quiet, but it cannot report a ledger that has no file.
   const bool reported_elsewhere = has_file || *TextSetting(Setting::kRunId) == '\0';
-  if ((NumberSetting(Setting::kQuiet) != 0 && reported_elsewhere) || !StandardErrorIsOurs()) return;
+  if ((quiet && reported_elsewhere) || !StandardErrorIsOurs()) return;
 
   if (FindAnalyzer(job->analyzer)) {
     const Descriptor copy(has_file ? -1 : static_cast<int>(syscall(SYS_memfd_create, "ledger", MFD_CLOEXEC)));

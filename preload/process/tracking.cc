@@ -73,28 +73,48 @@ void Describe(Ledger& ledger) {
 
 void Announce(Ledger& ledger) {
   const Scratch<Path> path;
-  if (!path || NumberSetting(Setting::kQuiet) != 0 || !ledger.file.Locate(*path)) return;
-  const bool plain = path->view().find_first_of(" \t\"$&()*;<>?[\\]`|~#!{") == std::string_view::npos;
-  const char* quote = plain ? "" : "'";
-  PrintLine("cudaledger: tracking pid %d. Read its ledger at any time: cudaledger report %s%s%s", getpid(),
-            quote, path->c_str(), quote);
+  const Scratch<Path> word;
+  if (!path || !word || NumberSetting(Setting::kQuiet) != 0 || !ledger.file.Locate(*path)) return;
+  PrintLine("cudaledger: tracking pid %d. Read its ledger at any time: cudaledger report %s", getpid(),
+            word->AppendQuoted(path->view()).c_str());
+}
+
+void WarnAboutMemory() {
+  static std::atomic<bool> warned{false};
+  if (!warned.exchange(true))
+    PrintLine("cudaledger: warning: there is no memory for a ledger; nothing is tracked");
+  // A later call may find memory, and its ledger will have missed this one.
+  NoteGap(format::Gap::kOutOfMemory, "");
+}
+
+// libunwind opens a pipe and keeps it. That must not take the number of a closed standard stream.
+void LoadUnwinder() {
+  int placeholders[STDERR_FILENO + 1];
+  for (int fd = 0; fd <= STDERR_FILENO; ++fd)
+    placeholders[fd] = fcntl(fd, F_GETFD) < 0 ? open("/", O_PATH | O_CLOEXEC) : -1;
+  LoadLibunwind();
+  for (const int fd : placeholders) {
+    if (fd >= 0) close(fd);
+  }
 }
 
 Ledger* OpenLedger() {
   StartProcess();
   Current* now = MakeCurrent();
+  if (now == nullptr) WarnAboutMemory();
   if (now == nullptr || Lock::AnyBroken()) return nullptr;
   if (__atomic_load_n(&now->tried, __ATOMIC_ACQUIRE)) return now->ledger;
   const Undisturbed undisturbed;
-  LoadLibunwind();
+  LoadUnwinder();
   Ledger* ledger = nullptr;
   {
+    // A child that inherited the new file's descriptor would keep its lock, and so seem to keep us alive.
+    const HoldOffFork hold;
     const Locked locked(now->opening);
     if (now->tried) return now->ledger;
     WarnAboutBadSettings();
     ledger = NewPrivate<Ledger>();
-    if (ledger == nullptr)
-      PrintLine("cudaledger: warning: there is no memory for a ledger; nothing is tracked");
+    if (ledger == nullptr) WarnAboutMemory();
     if (ledger != nullptr && !PlaceLedger(ledger->file)) ledger = nullptr;
     if (ledger != nullptr) {
       ledger->depth = NumberSetting(Setting::kDepth);
