@@ -11,21 +11,27 @@ set(version_script ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 file(CONFIGURE OUTPUT ${version_script} CONTENT "CUDALEDGER { local: cudaledger_alias_*; _Z*; };\n${nodes} {};\n")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-list(APPEND sources ${CMAKE_CURRENT_SOURCE_DIR}/loader/dlsym_${CMAKE_SYSTEM_PROCESSOR}.S)
-
-add_library(cudaledger_preload SHARED ${sources})
-target_include_directories(cudaledger_preload SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIR})
-target_link_libraries(cudaledger_preload PRIVATE cudaledger_format cudaledger_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
-target_compile_options(cudaledger_preload PRIVATE
+add_library(cudaledger_preload_sources INTERFACE)
+target_sources(cudaledger_preload_sources INTERFACE ${sources} loader/dlsym_${CMAKE_SYSTEM_PROCESSOR}.S)
+target_include_directories(cudaledger_preload_sources SYSTEM INTERFACE ${LIBUNWIND_INCLUDE_DIR})
+target_link_libraries(cudaledger_preload_sources INTERFACE
+  cudaledger_format cudaledger_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_options(cudaledger_preload_sources INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti;-fno-threadsafe-statics;-fasynchronous-unwind-tables>"
   -U_GLIBCXX_ASSERTIONS -fno-plt)
-target_link_options(cudaledger_preload PRIVATE
+target_link_options(cudaledger_preload_sources INTERFACE
   LINKER:--version-script=${version_script} LINKER:--as-needed LINKER:--build-id LINKER:-z,now LINKER:-z,nodelete
-  LINKER:-Bsymbolic-functions $<$<NOT:$<BOOL:${CUDALEDGER_SANITIZE}>>:LINKER:-z,defs>)
-set_target_properties(cudaledger_preload PROPERTIES
-  OUTPUT_NAME cudaledger
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
-  CXX_VISIBILITY_PRESET hidden
-  LINKER_LANGUAGE C
-  LINK_DEPENDS ${version_script})
+  LINKER:-Bsymbolic-functions)
+set_property(TARGET cudaledger_preload_sources PROPERTY INTERFACE_LINK_DEPENDS ${version_script})
+
+# The tests build a second copy, with ThreadSanitizer.
+function(cudaledger_add_preload target folder)
+  add_library(${target} SHARED)
+  target_link_libraries(${target} PRIVATE cudaledger_preload_sources)
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME cudaledger LIBRARY_OUTPUT_DIRECTORY ${folder} CXX_VISIBILITY_PRESET hidden LINKER_LANGUAGE C)
+endfunction()
+
+cudaledger_add_preload(cudaledger_preload ${PROJECT_BINARY_DIR}/lib)
+target_link_options(cudaledger_preload PRIVATE $<$<NOT:$<BOOL:${CUDALEDGER_SANITIZE}>>:LINKER:-z,defs>)
 install(TARGETS cudaledger_preload LIBRARY DESTINATION lib)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness.builders import has_gpu
+from harness.hosts import Host
 from harness.product import Outcome, Product
 from harness.scenario import ROOT
 
@@ -78,3 +79,12 @@ def program(build_dir: Path) -> Callable[[str], Path]:
 def run_and_report(product: Product, tmp_path: Path) -> Callable[..., Outcome]:
     """Give Product.run in the test's own folder."""
     return partial(product.run, work=tmp_path)
+
+
+@pytest.fixture
+def host(product: Product, build_dir: Path, tmp_path: Path) -> Host:
+    """Give a way to run the programs of tests/programs with and without the plain preload."""
+    if product.emulator or not product.sim:
+        pytest.skip("needs the simulated driver and no emulator")
+    programs = build_dir / "programs"
+    return Host(product, programs, tmp_path, preloads=[product.preload], libraries=[programs])

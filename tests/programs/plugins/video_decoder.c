@@ -1,0 +1,2 @@
+// Stands in for libnvcuvid, which takes GPU memory without CUDA's allocation calls.
+void cuvidCreateDecoder(void) {}

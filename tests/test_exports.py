@@ -1,0 +1,53 @@
+"""The preload needs only the C library, and exports only its hooks."""
+
+import re
+import subprocess
+
+import pytest
+
+from harness.scenario import ROOT
+
+NEEDED = {"libc.so.6", "libgcc_s.so.1", "libdl.so.2", "libpthread.so.0"}
+LOADER = {"dlclose", "dlerror", "dlsym"}
+ENDINGS = {"_Exit", "_exit", "daemon", "exit", "fexecve"}
+EXECS = {"execl", "execle", "execlp", "execv", "execve", "execvp", "execvpe"}
+
+
+def readelf(option, path):
+    return subprocess.run(["readelf", "-W", option, path], capture_output=True, text=True, check=True).stdout
+
+
+@pytest.fixture(scope="module")
+def hooks():
+    rows = "".join((ROOT / "preload" / "hooks" / f"{n}_table.inc").read_text() for n in ("driver", "library"))
+    return {name + suffix for name, suffix in re.findall(r"^HOOK\((?:[A-Z]+, )?(\w+), (\w*),", rows, re.M)}
+
+
+@pytest.fixture(scope="module")
+def symbols(preload):
+    """Give the section and name of each dynamic symbol that is not local."""
+    pattern = r"(?:GLOBAL|WEAK|UNIQUE) +\w+ +(?:\[.*\] +)?(\w+) +([^@\s]+)"
+    return re.findall(pattern, readelf("--dyn-syms", preload))
+
+
+def test_needed_libraries(preload):
+    needed = set(re.findall(r"\(NEEDED\).*\[(.*)\]", readelf("--dynamic", preload)))
+    assert "libc.so.6" in needed
+    assert {name for name in needed - NEEDED if not name.startswith("ld-linux")} == set()
+
+
+def test_exports(symbols, hooks):
+    # The absolute symbols are the names of versions.
+    exported = {name for section, name in symbols if section not in ("UND", "ABS")}
+    assert exported == hooks | LOADER | ENDINGS | EXECS | {"__asan_default_options"}
+
+
+def test_imports_no_allocator_and_nothing_of_cpp_or_cuda(symbols):
+    imported = [name for section, name in symbols if section == "UND"]
+    unwanted = r"_Z|__gxx_|__cxa_(?!finalize|at)|cu[A-Zd]|_U[Lxa]|(m|c|re)alloc$|free$"
+    assert "mmap" in imported
+    assert [name for name in imported if re.match(unwanted, name)] == []
+
+
+def test_no_hook_passes_for_a_missing_library(host, hooks):
+    assert "found" not in host.compare("plugin_host", *(f"find={name}" for name in sorted(hooks))).stdout

@@ -1,0 +1,70 @@
+"""The ledger's size follows what is alive, and it stays right under many threads, handles and stacks."""
+
+import shutil
+
+import pytest
+
+from harness.hosts import unreleased, warnings
+
+QUIET = {"CUDALEDGER_QUIET": "1"}
+DEFAULT_LIMIT = 2 << 30
+
+
+def ledger_size(host, *steps):
+    shutil.rmtree(host.ledgers, ignore_errors=True)
+    done = host.run("workload", "start", *steps, env=QUIET)
+    assert (done.returncode, done.stderr) == (0, "")
+    (ledger,) = host.ledgers.iterdir()
+    return ledger.stat().st_size
+
+
+def test_ten_million_pairs_take_no_more_room_than_ten_thousand(host):
+    assert ledger_size(host, "pairs=10000000") <= ledger_size(host, "pairs=10000") < 8 << 20
+
+
+def test_threads_that_have_ended_take_no_room(host):
+    # Each step leaves 512 events.
+    assert ledger_size(host, *["threads=1"] * 20) <= ledger_size(host, "threads=1", f"hold={20 * 512}")
+
+
+def test_ten_million_handles_and_a_million_stacks_fit_the_default_limit(host):
+    host.use_bare_driver()
+    try:
+        assert ledger_size(host, "hold=10000000", "stacks=1000000") < DEFAULT_LIMIT / 2
+        process = host.process()
+        assert process["complete"]
+        assert unreleased(process, "event", "count") == 10_000_000
+    finally:
+        shutil.rmtree(host.ledgers)
+
+
+def require_threads_result(host):
+    process = host.process()
+    assert process["complete"]
+    assert (unreleased(process, "event", "count"), unreleased(process, "device_memory")) == (512, 256)
+    assert unreleased(process, "primary_context", "count") == 1
+    assert {error["type"] for error in process["errors"]} == {"failed_create"}
+
+
+def test_64_threads(host):
+    assert warnings(host.compare("workload", "start", "threads=5000")) == []
+    require_threads_result(host)
+
+
+# The simulated driver reuses values at once, but its lock could hide a race; the bare one has none.
+@pytest.mark.parametrize("driver", ["simulated", "bare"])
+def test_64_threads_under_thread_sanitizer(host, driver):
+    if not (host.programs / "workload_thread").exists():
+        pytest.skip("this build has no ThreadSanitizer program")
+    if driver == "bare":
+        host.use_bare_driver()
+    # Older sanitizers cannot start under the address randomisation of newer kernels.
+    host.wrapper = ["setarch", "--addr-no-randomize"]
+    if host.run("true", tracked=False).returncode != 0:
+        host.wrapper = []
+    if (alone := host.run("workload_thread", tracked=False)).returncode != 0:
+        pytest.skip(f"ThreadSanitizer does not work here: {alone.stderr}")
+    host.preloads = [host.programs / "tsan" / "libcudaledger.so"]
+    done = host.run("workload_thread", "start", "threads=300", env=QUIET)
+    assert (done.returncode, done.stderr) == (0, "")
+    require_threads_result(host)

@@ -1,0 +1,41 @@
+"""The default folder is private, and keeps only recent runs; a folder that was asked for keeps all."""
+
+import fcntl
+import stat
+
+RUNS_KEPT = 20
+
+
+def run_many(host, count, **variables):
+    """Return the default folder's new ledgers, oldest first."""
+    made = []
+    for _ in range(count):
+        before = set(host.default_folder.glob("*.ledger"))
+        env = {"CUDALEDGER_OUTPUT": "", "CUDALEDGER_QUIET": "1", **variables}
+        assert host.run("workload", "start", env=env).returncode == 0
+        made += set(host.default_folder.glob("*.ledger")) - before
+    return made
+
+
+def test_old_runs_go_and_other_files_stay(host):
+    host.isolate()
+    (in_use,) = run_many(host, 1)
+    assert stat.S_IMODE(host.default_folder.stat().st_mode) == 0o700
+    others = [host.default_folder / name for name in ("notes.txt", "not-one.ledger")]
+    for path in others:
+        path.write_text("mine")
+    with in_use.open() as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        made = run_many(host, RUNS_KEPT + 5)
+    assert set(host.default_folder.iterdir()) == {in_use, *others, *made[-RUNS_KEPT:]}
+
+
+def test_processes_of_one_run_count_once(host):
+    host.isolate()
+    made = run_many(host, 1) + run_many(host, RUNS_KEPT + 5, CUDALEDGER_RUN_ID="job") + run_many(host, 1)
+    assert set(host.default_folder.iterdir()) == set(made)
+
+
+def test_folder_that_was_asked_for_keeps_everything(host):
+    run_many(host, RUNS_KEPT + 5, CUDALEDGER_OUTPUT=str(host.ledgers))
+    assert len(list(host.ledgers.iterdir())) == RUNS_KEPT + 5
