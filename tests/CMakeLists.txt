@@ -45,7 +45,7 @@ if(CMAKE_CROSSCOMPILING)
   list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
   list(APPEND options --prefix=${CUDALEDGER_HOST_PREFIX} "--report-options=--sysroot '${CUDALEDGER_SYSROOT}'"
     "--emulator='${emulator}' -E 'LD_PRELOAD=$<TARGET_FILE:cudaledger_preload>'")
-  list(FILTER modules INCLUDE REGEX "/test_(scenarios|property)\\.py$")
+  list(FILTER modules INCLUDE REGEX "/test_(board|property|scenarios)\\.py$")
 endif()
 
 foreach(module IN LISTS modules)

@@ -1,0 +1,29 @@
+"""A ledger from another machine gives the right lines once --sysroot names a copy of that machine's files."""
+
+import json
+import shutil
+
+from harness.findings import blamed_frame, differences, findings
+from harness.scenario import SCENARIOS, Scenario
+
+
+def test_sysroot_stands_in_for_the_board(product, program, run_and_report, tmp_path):
+    scenario = Scenario(SCENARIOS / "core" / "plugin.cc")
+    board = tmp_path / "board"
+    board.mkdir()
+    command = [
+        shutil.copy(program(f"scenarios/static/core/plugin{end}"), board) for end in ("", ".plugin.so")
+    ]
+    outcome = run_and_report(command)
+    assert outcome.status == 0, outcome.stderr
+
+    sysroot = tmp_path / "sysroot"
+    shutil.move(board, sysroot / board.relative_to("/"))
+
+    def report(*options):
+        done = product.cli("report", "--format", "json", *options, outcome.ledgers)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)["processes"]
+
+    assert {blamed_frame(site).get("line") or None for site in findings(report()[0])} == {None}
+    assert differences(report("--sysroot", sysroot), scenario.source, scenario.expectations) == []
