@@ -59,8 +59,8 @@ def test_deepbind_plugin_without_cuda_is_no_gap(host):
 
 
 def test_library_that_is_still_being_loaded_is_no_gap(host):
-    host.compare("plugin_host", "load=libsecond_twin.so", "call=Work", "reload-on-two-threads")
-    host.require_leak(3000)
+    host.compare("plugin_host", *TRACKED_WORK, "load=libhalf_loaded.so", "call=Work")
+    host.require_leak(4000)
 
 
 @pytest.mark.parametrize("door", ["ByLink", "ByDlsym", "ByResolver"])

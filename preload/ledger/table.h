@@ -29,6 +29,7 @@ void Unpublish(Record& slot) {
 template <class Record>
 class Table {
  public:
+  // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it is a constant.
   static constexpr uint32_t kPerBlock = (format::kBlockSize - sizeof(format::BlockHeader)) / sizeof(Record);
 
   explicit Table(LedgerFile& file) : file_(file) {}

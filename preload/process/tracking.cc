@@ -43,7 +43,7 @@ CUDALEDGER_THREAD_LOCAL ThreadLink thread_link{};
 
 void LeaveThread(void*) {
   ThreadLink& link = thread_link;
-  if (link.state == nullptr || link.inside || link.ledger != CurrentLedger()) return;
+  if (link.ledger == nullptr || link.inside || link.ledger != CurrentLedger()) return;
   const KeepErrno keep;
   link.inside = true;
   link.ledger->threads.Leave(*link.state);

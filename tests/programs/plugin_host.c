@@ -38,19 +38,6 @@ static void Alternate(const char* count) {
   REQUIRE(reused > atoi(count) / 2);
 }
 
-static void* Reload(void* name) {
-  for (int i = 0; i < 1500; ++i) REQUIRE(dlclose(dlopen(name, RTLD_LAZY)) == 0);
-  return NULL;
-}
-
-// One thread's unloads meet the other's libraries before they are relocated.
-static void ReloadOnTwoThreads(const char*) {
-  pthread_t thread;
-  REQUIRE(pthread_create(&thread, NULL, Reload, "libfirst_twin.so") == 0);
-  Reload("libcuda.so.1");
-  pthread_join(thread, NULL);
-}
-
 static void Show(const void* symbol) {
   const char* error = dlerror();
   dprintf(1, "%s, %s\n", symbol != NULL ? "found" : "missing", error != NULL ? error : "no error");
@@ -77,12 +64,16 @@ static void Fork(const char*) {
 static void Kill(const char*) { raise(SIGKILL); }
 
 int main(int, char** arguments) {
-  static const struct Step kSteps[] = {
-      {"load", Load},           {"load-global", LoadGlobal},
-      {"load-deep", LoadDeep},  {"load-deep-now", LoadDeepNow},
-      {"unload", Unload},       {"call", Call},
-      {"alternate", Alternate}, {"reload-on-two-threads", ReloadOnTwoThreads},
-      {"find", Find},           {"fork", Fork},
-      {"kill", Kill},           {NULL, NULL}};
+  static const struct Step kSteps[] = {{"load", Load},
+                                       {"load-global", LoadGlobal},
+                                       {"load-deep", LoadDeep},
+                                       {"load-deep-now", LoadDeepNow},
+                                       {"unload", Unload},
+                                       {"call", Call},
+                                       {"alternate", Alternate},
+                                       {"find", Find},
+                                       {"fork", Fork},
+                                       {"kill", Kill},
+                                       {NULL, NULL}};
   return RunSteps(kSteps, arguments);
 }

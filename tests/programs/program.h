@@ -8,6 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
+// NOLINTBEGIN(modernize-use-nullptr): this is C, which one C++ plugin includes too.
+
 #define REQUIRE(condition)                                           \
   do {                                                               \
     if (!(condition)) {                                              \
@@ -76,3 +78,5 @@ static NOINLINE __attribute__((unused)) void Descend(unsigned long path, int bit
     __asm__ volatile("nop; nop");
   }
 }
+
+// NOLINTEND(modernize-use-nullptr)
