@@ -33,7 +33,7 @@ def test_plugin_forgets_one_plan_per_track(program, run_and_report):
     assert (site["kind"], site["status"], site["count"]) == ("cufft_plan", "unreleased", 12)
     assert site["owned_bytes"] == 12 * (8 << 20)
     assert "&inverse_" in blamed_text(site)
-    assert any(s["status"] == "held" for s in outcome.process["sites"])
+    assert {part["kind"] for part in site["owned"]} == {"device_memory", "module"}
 
 
 @pytest.mark.parametrize("name", ["contexts_per_test", "cufft_plugin"])

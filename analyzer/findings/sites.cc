@@ -27,6 +27,9 @@ class Collector {
       // A later version's library handles are of kinds that we do not know.
       const bool may_own = kinds_[handle.site]->Is(kLibraryHandle) || kinds_[handle.site]->driver_release == nullptr;
       if (may_own && handle.id != 0 && handle.owner == 0) owners_[handle.id] = handle.site;
+      if (!kinds_[handle.site]->Is(kCounted) || handle.bytes == 0) return;
+      const format::Handle*& oldest = oldest_references_[handle.id];
+      if (oldest == nullptr || std::tie(handle.time_us, handle.site) < std::tie(oldest->time_us, oldest->site)) oldest = &handle;
     });
     ledger_.handles.ForEach([&](uint32_t, const format::Handle& handle) { AddHandle(handle); });
     ledger_.sites.ForEach([&](uint32_t number, const format::Site& site) { AddPast(number, site); });
@@ -94,7 +97,8 @@ class Collector {
     const size_t entry = LiveEntry(handle.site);
     Site& site = process_.sites[entry];
     ++site.totals.count;
-    site.totals.bytes += kind.Is(kCounted) ? BytesOnce(handle, &entries_, entry) : kind.Is(kAddressesOnly) ? 0 : handle.bytes;
+    const bool further_reference = kind.Is(kCounted) && handle.id != 0 && oldest_references_[handle.id] != &handle;
+    site.totals.bytes += further_reference || kind.Is(kAddressesOnly) ? 0 : handle.bytes;
     site.totals.reserved_bytes += kind.Is(kAddressesOnly) ? handle.bytes : 0;
     if (context != contexts_.end() && is_context) contexts_of_sites_.emplace(entry, context->second);
     if (keep_handles_) site.handles.push_back(handle);
@@ -144,6 +148,8 @@ class Collector {
 
   absl::flat_hash_map<std::tuple<uint64_t, Status, int>, size_t> entries_;
   absl::flat_hash_map<uint32_t, format::SiteId> owners_;
+  // By Handle::id: the reference that the bytes are listed under.
+  absl::flat_hash_map<uint32_t, const format::Handle*> oldest_references_;
   absl::flat_hash_map<uint32_t, size_t> contexts_;
   absl::flat_hash_map<uint32_t, uint64_t> living_threads_;
   absl::flat_hash_map<std::tuple<const void*, size_t, uint32_t>, uint64_t> counted_;

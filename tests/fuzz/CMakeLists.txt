@@ -1,0 +1,22 @@
+# libFuzzer targets with short seeded runs, in a clang build with sanitizers. Elsewhere they only compile.
+set(can_fuzz OFF)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CUDALEDGER_SANITIZE MATCHES "address")
+  set(can_fuzz ON)
+  target_compile_options(cudaledger_analysis PRIVATE -fsanitize=fuzzer-no-link)
+endif()
+
+function(add_fuzzer name runs)
+  if(can_fuzz)
+    add_executable(${name} ${name}.cc)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    add_test(NAME ${name} COMMAND ${name} -seed=1 -runs=${runs} -max_len=512 -len_control=0 -timeout=20)
+    set_tests_properties(${name} PROPERTIES LABELS analyzer)
+  else()
+    add_library(${name} OBJECT EXCLUDE_FROM_ALL ${name}.cc)
+  endif()
+  target_link_libraries(${name} PRIVATE sample_ledger nlohmann_json::nlohmann_json)
+endfunction()
+
+find_package(nlohmann_json REQUIRED)
+add_fuzzer(fuzz_ledger 2000)
+add_fuzzer(fuzz_suppressions 20000)

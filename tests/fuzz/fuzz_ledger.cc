@@ -1,0 +1,76 @@
+// Fuzzes the reader and all that follows it. Random bytes would fail the first seal, so the input is a
+// list of changes to a sample ledger: some made before it is sealed, as by a hostile writer, and some after.
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <nlohmann/json.hpp>
+#include <span>
+
+#include "analyzer/read/writer.h"
+#include "tests/unit/sample_ledger.h"
+
+namespace cudaledger {
+namespace {
+
+struct Change {
+  uint8_t target;
+  uint8_t place[2];
+  char value;
+
+  size_t Place() const { return size_t{place[0]} | size_t{place[1]} << 8; }
+};
+
+// Targets below the first of these are tables.
+enum Target : uint8_t { kString = 9, kStatus, kBlockHeader, kByte, kCut, kTargets };
+
+void ChangeContent(Ledger& ledger, const Change& change) {
+  const int target = change.target % kTargets;
+  int number = 0;
+  ForEachTable(ledger, [&](auto& table) {
+    if (number++ != target) return;
+    reinterpret_cast<char*>(table.slots.data())[change.Place() % (table.slots.size() * sizeof table.slots[0])] = change.value;
+  });
+  if (target == kString) {
+    std::string& text = std::next(ledger.strings.begin(), static_cast<ptrdiff_t>(change.place[0] % ledger.strings.size()))->second;
+    text[change.place[1] % text.size()] = change.value;
+  }
+  if (target == kStatus) {
+    auto* counters = reinterpret_cast<format::Counter*>(&ledger.header.status);
+    counters[change.place[0] % (sizeof(format::Status) / sizeof *counters)].Set(uint64_t{change.place[1]} << (change.value & 31));
+  }
+}
+
+void ChangeFile(std::string& bytes, const Change& change) {
+  const size_t block = change.place[0] % (bytes.size() / format::kBlockSize) * format::kBlockSize;
+  if (change.target % kTargets == kByte) bytes[block + change.place[1] + change.target / kTargets * 64] = change.value;
+  if (change.target % kTargets != kBlockHeader) return;
+  bytes[block + change.place[1] % 24] = change.value;
+  const uint32_t seal = format::SealOf(&bytes[block], sizeof(format::BlockHeader));
+  std::memcpy(&bytes[block], &seal, sizeof seal);
+}
+
+void Check(std::string_view bytes) {
+  const absl::StatusOr<Ledger> ledger = ReadBytes(bytes);
+  if (!ledger.ok()) return;
+  const RenderOptions everything{{}, true, true, false};
+  const std::string text = Rendered(*ledger, RenderText) + Rendered(*ledger, RenderText, everything) + Rendered(*ledger, RenderSuppressions);
+  if (std::ranges::any_of(text, [](char c) { return c != '\n' && static_cast<unsigned char>(c) < ' '; })) std::abort();
+  if (!nlohmann::json::accept(Rendered(*ledger, RenderJson, everything))) std::abort();
+  if (!ReadBytes(Serialize(*ledger)).ok()) std::abort();
+}
+
+}  // namespace
+}  // namespace cudaledger
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using cudaledger::Change;
+  const std::span changes(reinterpret_cast<const Change*>(data), size / sizeof(Change));
+  cudaledger::Ledger ledger = cudaledger::SampleLedger();
+  for (const Change& change : changes) ChangeContent(ledger, change);
+  std::string bytes = Serialize(ledger);
+  for (const Change& change : changes) ChangeFile(bytes, change);
+  if (!changes.empty() && changes.back().target == cudaledger::kCut) bytes.resize(changes.back().Place() * 3 % bytes.size());
+  cudaledger::Check(bytes);
+  cudaledger::Check({reinterpret_cast<const char*>(data), size});
+  return 0;
+}

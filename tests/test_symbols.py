@@ -1,0 +1,103 @@
+"""Frames get the right line, or none: after a rebuild, from debug files, and on another machine."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+SOURCE = """\
+extern "C" int cuInit(unsigned), cuGraphCreate(void**, unsigned);
+namespace rig {
+struct Camera {
+  __attribute__((always_inline)) int Open() { return cuGraphCreate(&graph, 0) + 1; }
+  void* graph;
+};
+}
+__attribute__((noinline)) int Start() { return rig::Camera().Open() * 3; }
+int main() { return cuInit(0) + Start() - 3; }
+"""
+LINES = [("rig::Camera::Open()", 4, True), ("Start()", 8, False), ("main", 9, False)]
+
+
+@pytest.fixture
+def build(product, tmp_path):
+    def compile_app(*flags, source=SOURCE, compiler="c++"):
+        if not shutil.which(compiler):
+            pytest.skip(f"{compiler} is not installed")
+        (tmp_path / "app.cc").write_text(source)
+        command = [compiler, "-O1", "-Wl,--build-id", *flags, "app.cc", product.sim / "libcuda.so.1", "-o", "app"]
+        subprocess.run(command, cwd=tmp_path, check=True)
+        return tmp_path / "app"
+
+    return compile_app
+
+
+def places(process):
+    (site,) = process["sites"]
+    return [(frame["function"], frame["line"], frame["inlined"]) for frame in site["frames"][:3]]
+
+
+def assert_offsets_only(process, warning):
+    first = process["sites"][0]["frames"][0]
+    assert (first["function"], first["line"]) == (None, None)
+    assert first["module"].endswith("/app") and int(first["offset"], 16) > 0
+    assert any(warning in note for note in process["notes"])
+
+
+@pytest.mark.parametrize("compiler", ["c++", "clang++"])
+@pytest.mark.parametrize("flags", ["-g", "-gdwarf-4", "-g -gz", "-g -gsplit-dwarf", "-g -no-pie"])
+def test_lines_and_inlined_frames(compiler, flags, build, run_and_report, tmp_path):
+    process = run_and_report([build(*flags.split(), compiler=compiler)]).process
+    assert places(process) == LINES
+    assert {frame["file"] for frame in process["sites"][0]["frames"][:3]} == {str(tmp_path / "app.cc")}
+
+
+def test_without_debug_info_functions_are_named_and_the_remedy_given(build, run_and_report):
+    outcome = run_and_report([build()])
+    assert places(outcome.process)[:2] == [("Start()", None, False), ("main", None, False)]
+    assert "compile with -g" in outcome.stderr
+
+
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_a_rebuilt_binary_gives_offsets_and_a_warning(build_id, build, run_and_report, product):
+    outcome = run_and_report([build("-g", f"-Wl,--build-id={build_id}")])
+    assert places(outcome.process) == LINES
+    build("-g", f"-Wl,--build-id={build_id}", source="\n" + SOURCE)
+    assert_offsets_only(product.report(outcome.ledgers)[0], "since the run")
+
+
+def test_ids_survive_another_run_and_fingerprints_a_rebuild(build, product, tmp_path):
+    def site(name, app):
+        (tmp_path / name).mkdir()
+        return product.run([app], tmp_path / name).process["sites"][0]
+
+    first, second = site("first", build("-g")), site("second", tmp_path / "app")
+    rebuilt = site("rebuilt", build("-g", "-O0", source="int padding() { return 1; }\n" + SOURCE))
+    assert first["id"] == second["id"] != rebuilt["id"]
+    assert first["fingerprint"] == rebuilt["fingerprint"]
+
+
+@pytest.mark.parametrize("place", ["beside", ".debug", "named", "by-build-id"])
+def test_separate_debug_file(place, build, run_and_report, product, tmp_path):
+    app = build("-g", "-Wl,--build-id=0xabcdef12")
+    debug = {
+        "beside": tmp_path / "symbols.dbg",
+        ".debug": tmp_path / ".debug/symbols.dbg",
+        "named": tmp_path / "far/app.debug",
+        "by-build-id": tmp_path / "far/.build-id/ab/cdef12.debug",
+    }[place]
+    debug.parent.mkdir(parents=True, exist_ok=True)
+    subprocess.run(["objcopy", "--only-keep-debug", app, debug], check=True)
+    link = [f"--add-gnu-debuglink={debug}"] if debug.suffix == ".dbg" else []
+    subprocess.run(["objcopy", "--strip-all", *link, app], check=True)
+    options = [] if link else ["--debug-dir", tmp_path / "far"]
+    assert places(product.report(*options, run_and_report([app]).ledgers)[0]) == LINES
+
+
+def test_a_boards_ledger_reads_through_its_sysroot(build, run_and_report, product, tmp_path):
+    app = build("-g")
+    outcome = run_and_report([app])
+    os.renames(app, tmp_path / "board" / app.relative_to("/"))
+    assert_offsets_only(product.report(outcome.ledgers)[0], "cannot be found")
+    assert places(product.report("--sysroot", tmp_path / "board", outcome.ledgers)[0]) == LINES
