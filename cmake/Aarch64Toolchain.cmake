@@ -14,5 +14,8 @@ set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
 set(ENV{PKG_CONFIG_SYSROOT_DIR} ${CUDALEDGER_SYSROOT})
 set(ENV{PKG_CONFIG_LIBDIR}
   ${CUDALEDGER_SYSROOT}/usr/lib/aarch64-linux-gnu/pkgconfig:${CUDALEDGER_SYSROOT}/usr/share/pkgconfig)
+# Where the linker finds what the libraries themselves need.
+set(CMAKE_EXE_LINKER_FLAGS_INIT
+  -Wl,-rpath-link,${CUDALEDGER_SYSROOT}/usr/lib/aarch64-linux-gnu:${CUDALEDGER_SYSROOT}/lib/aarch64-linux-gnu)
 
 set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L ${CUDALEDGER_SYSROOT})
