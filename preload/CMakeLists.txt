@@ -33,5 +33,7 @@ function(cudaledger_add_preload target folder)
 endfunction()
 
 cudaledger_add_preload(cudaledger_preload ${PROJECT_BINARY_DIR}/lib)
-target_link_options(cudaledger_preload PRIVATE $<$<NOT:$<BOOL:${CUDALEDGER_SANITIZE}>>:LINKER:-z,defs>)
+if(NOT CUDALEDGER_SANITIZE)
+  target_link_options(cudaledger_preload PRIVATE LINKER:-z,defs)
+endif()
 install(TARGETS cudaledger_preload LIBRARY DESTINATION lib)

@@ -32,8 +32,9 @@ def test_driver_started_but_never_seen(host, plugin, ending):
     require_gap(host, "bypassed", DEEP_PLUGINS[plugin])
 
 
-def test_driver_loaded_but_never_started(host):
-    assert host.compare("plugin_host", "load=libfirst_twin.so", "unload").stderr == ""
+@pytest.mark.parametrize("steps", [["load=libfirst_twin.so", "unload"], ["load=libcuda.so.1"]])
+def test_driver_loaded_but_never_started(host, steps):
+    assert host.compare("plugin_host", *steps).stderr == ""
     assert not host.ledgers.exists()
 
 

@@ -18,7 +18,8 @@ constexpr int kForwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGABRT, SIGUSR1, SIGUSR2
 // the session's leader alone.
 bool ChildHasHad(const siginfo_t& signal, pid_t child) {
   if (signal.si_code != SI_KERNEL) return signal.si_pid == child;
-  return signal.si_signo != SIGALRM && getpgid(child) == getpgrp() && !(signal.si_signo == SIGHUP && getsid(0) == getpid());
+  return signal.si_signo != SIGALRM && getpgid(child) == getpgrp() &&
+         !(signal.si_signo == SIGHUP && getsid(0) == getpid());
 }
 
 }  // namespace
@@ -51,7 +52,8 @@ ChildResult RunChild(const std::vector<std::string>& command, const Variables& v
 
   while (result.pid > 0 && waitpid(result.pid, &result.wait_status, WNOHANG) == 0) {
     siginfo_t signal;
-    if (sigwaitinfo(&awaited, &signal) > 0 && signal.si_signo != SIGCHLD && !ChildHasHad(signal, result.pid)) kill(result.pid, signal.si_signo);
+    if (sigwaitinfo(&awaited, &signal) > 0 && signal.si_signo != SIGCHLD && !ChildHasHad(signal, result.pid))
+      kill(result.pid, signal.si_signo);
   }
   // Signals that were meant for the command must not cut the report short; later ones may.
   const timespec at_once{};

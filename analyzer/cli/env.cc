@@ -10,7 +10,8 @@ namespace cudaledger {
 int EnvCommand(const Invocation& invocation) {
   const absl::StatusOr<Variables> variables = PreloadVariables(invocation.settings);
   if (!variables.ok()) return Refuse(variables.status());
-  for (const auto& [name, value] : *variables) std::cout << (invocation.as_exports ? "export " : "") << name << '=' << ShellQuoted(value) << '\n';
+  for (const auto& [name, value] : *variables)
+    std::cout << (invocation.as_exports ? "export " : "") << name << '=' << ShellQuoted(value) << '\n';
   return 0;
 }
 

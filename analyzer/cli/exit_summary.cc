@@ -11,12 +11,14 @@
 namespace cudaledger {
 
 int ExitSummaryCommand(const Invocation& invocation) {
-  const absl::StatusOr<Ledger> ledger = invocation.operands.empty() ? ReadLedger(File(STDIN_FILENO), "") : ReadLedger(invocation.operands.front());
+  const absl::StatusOr<Ledger> ledger = invocation.operands.empty() ? ReadLedger(File(STDIN_FILENO), "")
+                                                                    : ReadLedger(invocation.operands.front());
   if (!ledger.ok()) return kUsageError;
   std::vector<std::string> warnings;
   absl::StatusOr<AnalysisOptions> options = AnalysisOptionsOf(invocation.settings, warnings);
   if (!options.ok()) warnings.emplace_back(options.status().message());
-  for (const std::string& warning : warnings) std::cout << "cudaledger: warning: " << Printable(warning) << '\n';
+  for (const std::string& warning : warnings)
+    std::cout << "cudaledger: warning: " << Printable(warning) << '\n';
   Analysis analysis(std::move(options).value_or(AnalysisOptions()));
   analysis.Add(*ledger);
   return Deliver(analysis.report(), invocation, STDOUT_FILENO).ok() ? 0 : kUsageError;

@@ -16,14 +16,20 @@ void AddSettings(CLI::App& command, SettingInfo::Reader reader, Settings& settin
     const SettingInfo& info = kSettings[i];
     if (info.reader != reader) continue;
     std::string help = info.help;
-    if (*info.fallback != '\0' && std::string_view(info.fallback) != "0") help += std::string(" (default: ") + info.fallback + ")";
+    if (*info.fallback != '\0' && std::string_view(info.fallback) != "0")
+      help += std::string(" (default: ") + info.fallback + ")";
     help += std::string(" [") + info.variable + "]";
-    const auto give = [&settings, i](const std::string& value) { settings.Give(static_cast<Setting>(i), value); };
+    const auto give = [&settings, i](const std::string& value) {
+      settings.Give(static_cast<Setting>(i), value);
+    };
     CLI::Option* option = nullptr;
     if (info.type == SettingInfo::kSwitch) {
-      option = command.add_flag_callback(info.flag, [give] { give("1"); }, help);
+      option = command.add_flag_callback(
+          info.flag, [give] { give("1"); }, help);
     } else {
-      const auto give_all = [give](const std::vector<std::string>& values) { std::ranges::for_each(values, give); };
+      const auto give_all = [give](const std::vector<std::string>& values) {
+        std::ranges::for_each(values, give);
+      };
       option = command.add_option_function<std::vector<std::string>>(info.flag, give_all, help);
       option->type_name(info.placeholder)->allow_extra_args(false)->expected(1)->take_all();
     }
@@ -34,7 +40,9 @@ void AddSettings(CLI::App& command, SettingInfo::Reader reader, Settings& settin
 void AddFormat(CLI::App& command, Invocation& invocation) {
   std::vector<std::string> names;
   for (const Format& format : kFormats) names.emplace_back(format.name);
-  command.add_option("--format", invocation.format, "The report's format (default: text)")->type_name("F")->check(CLI::IsMember(names));
+  command.add_option("--format", invocation.format, "The report's format (default: text)")
+      ->type_name("F")
+      ->check(CLI::IsMember(names));
 }
 
 int Main(int argc, char** argv) {
@@ -48,9 +56,11 @@ int Main(int argc, char** argv) {
     return app.add_subcommand(name, help)->callback([&chosen, command] { chosen = command; })->footer("");
   };
 
-  CLI::App* run = add("run", RunCommand, "Run a command and its children under the preload, and report however it ends");
+  CLI::App* run =
+      add("run", RunCommand, "Run a command and its children under the preload, and report however it ends");
   AddFormat(*run, invocation);
-  run->add_option("--report-file", invocation.output_file, "Write the report here, not to stderr")->type_name("FILE");
+  run->add_option("--report-file", invocation.output_file, "Write the report here, not to stderr")
+      ->type_name("FILE");
   AddSettings(*run, SettingInfo::kPreload, invocation.settings);
   AddSettings(*run, SettingInfo::kAnalyzer, invocation.settings);
   run->add_option("COMMAND", invocation.operands, "The command and its arguments, best after --");
@@ -58,11 +68,14 @@ int Main(int argc, char** argv) {
 
   CLI::App* report = add("report", ReportCommand, "Report on ledgers, also while their processes run");
   AddFormat(*report, invocation);
-  report->add_option("-o,--output", invocation.output_file, "Write the report here, not to stdout")->type_name("FILE");
+  report->add_option("-o,--output", invocation.output_file, "Write the report here, not to stdout")
+      ->type_name("FILE");
   AddSettings(*report, SettingInfo::kAnalyzer, invocation.settings);
-  report->add_option("LEDGER", invocation.operands, "Ledgers, or folders whose newest run is read (default: the output folder)");
+  report->add_option("LEDGER", invocation.operands,
+                     "Ledgers, or folders whose newest run is read (default: the output folder)");
 
-  CLI::App* snapshot = add("snapshot", SnapshotCommand, "Copy a running process's ledger, with no torn record");
+  CLI::App* snapshot =
+      add("snapshot", SnapshotCommand, "Copy a running process's ledger, with no torn record");
   snapshot->add_option("LEDGER", invocation.operands, "The ledger")->required()->expected(1);
   snapshot->add_option("-o,--output", invocation.output_file, "The copy")->type_name("FILE")->required();
 
@@ -79,7 +92,8 @@ int Main(int argc, char** argv) {
 
   // The traced command's words are kept from the parser, which would read [a,b] as a list.
   char** const end = argv + argc;
-  char** const dashes = argc > 1 && std::string_view(argv[1]) == "run" ? std::find(argv, end, std::string_view("--")) : end;
+  char** const dashes =
+      argc > 1 && std::string_view(argv[1]) == "run" ? std::find(argv, end, std::string_view("--")) : end;
   try {
     app.parse(static_cast<int>(dashes - argv), argv);
   } catch (const CLI::Success& shown) {
@@ -88,7 +102,8 @@ int Main(int argc, char** argv) {
     Complain(std::string(error.what()) + ". See --help.");
     return kUsageError;
   }
-  invocation.operands.insert(invocation.operands.end(), dashes != end && invocation.operands.empty() ? dashes + 1 : dashes, end);
+  invocation.operands.insert(invocation.operands.end(),
+                             dashes != end && invocation.operands.empty() ? dashes + 1 : dashes, end);
   if (chosen == nullptr) {
     std::cerr << app.help();
     return kUsageError;

@@ -28,13 +28,15 @@ std::string Absolute(const std::string& path) {
 absl::StatusOr<std::string> LoadablePath(const std::string& preload) {
   if (preload.find_first_of(" :$") == std::string::npos) return preload;
   for (const std::string& folder : PrivateFolders()) {
-    const File opened(OpenPrivateFolder(folder.c_str(), Owner::Find(std::getenv("SUDO_UID"), std::getenv("SUDO_GID")), true));
+    const File opened(OpenPrivateFolder(folder.c_str(),
+                                        Owner::Find(std::getenv("SUDO_UID"), std::getenv("SUDO_GID")), true));
     const std::string link = fmt::format("{}/{:016x}-{}", folder, format::MixText(0, preload), kPreloadName);
     std::error_code error;
     if (opened.fd() >= 0) fs::create_symlink(preload, link, error);
     if (opened.fd() >= 0 && fs::read_symlink(link, error) == preload) return link;
   }
-  return absl::InvalidArgumentError(fmt::format("{}: LD_PRELOAD cannot hold a path with a space, colon or dollar sign; move cudaledger", preload));
+  return absl::InvalidArgumentError(fmt::format(
+      "{}: LD_PRELOAD cannot hold a path with a space, colon or dollar sign; move cudaledger", preload));
 }
 
 }  // namespace
@@ -50,7 +52,8 @@ absl::StatusOr<std::string> FindPreload() {
   for (const fs::path& candidate : {usual, folder / kPreloadName}) {
     if (access(candidate.c_str(), R_OK) == 0) return candidate.string();
   }
-  return absl::NotFoundError(fmt::format("{} is missing; keep the bin and lib folders together", usual.string()));
+  return absl::NotFoundError(
+      fmt::format("{} is missing; keep the bin and lib folders together", usual.string()));
 }
 
 absl::StatusOr<Variables> PreloadVariables(const Settings& settings) {
@@ -59,12 +62,15 @@ absl::StatusOr<Variables> PreloadVariables(const Settings& settings) {
   if (!preload.ok()) return preload.status();
   // What is there already stays first: AddressSanitizer's runtime insists on that.
   const char* earlier = std::getenv("LD_PRELOAD");
-  std::vector<std::string> libraries = absl::StrSplit(earlier == nullptr ? "" : earlier, absl::ByAnyChar(" :"), absl::SkipEmpty());
-  std::erase_if(libraries, [](const std::string& library) { return FileName(library).ends_with(kPreloadName); });
+  std::vector<std::string> libraries =
+      absl::StrSplit(earlier == nullptr ? "" : earlier, absl::ByAnyChar(" :"), absl::SkipEmpty());
+  std::erase_if(libraries,
+                [](const std::string& library) { return FileName(library).ends_with(kPreloadName); });
   libraries.push_back(*preload);
 
   Variables variables{{"LD_PRELOAD", fmt::format("{}", fmt::join(libraries, ":"))}};
-  if (!settings.Text(Setting::kOutput).empty()) variables.emplace_back(Info(Setting::kOutput).variable, OutputFolder(settings));
+  if (!settings.Text(Setting::kOutput).empty())
+    variables.emplace_back(Info(Setting::kOutput).variable, OutputFolder(settings));
   for (const auto& [setting, text] : settings.given()) {
     if (setting == Setting::kOutput) continue;
     std::vector<std::string> values{setting == Setting::kSysroot ? Absolute(text) : text};

@@ -47,7 +47,8 @@ int ReportCommand(const Invocation& invocation) {
   if (invocation.operands.empty()) {
     report.folder = invocation.settings.Text(Setting::kOutput);
     if (report.folder.empty()) report.folder = PrivateFolders().front();
-    if (std::filesystem::exists(report.folder, error) || error) SelectFolder(report.folder, selection, report);
+    if (std::filesystem::exists(report.folder, error) || error)
+      SelectFolder(report.folder, selection, report);
   }
   for (const std::string& operand : invocation.operands) {
     if (std::filesystem::is_directory(operand, error)) {
@@ -73,7 +74,8 @@ int ReportCommand(const Invocation& invocation) {
     selection.failed |= selection.named.contains(path);
   }
   if (any_problem && report.processes.empty()) return kUsageError;
-  if (const absl::Status delivered = Deliver(report, invocation, STDOUT_FILENO); !delivered.ok()) return Refuse(delivered);
+  if (const absl::Status delivered = Deliver(report, invocation, STDOUT_FILENO); !delivered.ok())
+    return Refuse(delivered);
   return selection.failed || (any_problem && whole == 0) ? kUsageError : Verdict(report, invocation.settings);
 }
 

@@ -21,12 +21,14 @@ constexpr size_t kLargestSuppressionFile = 16 << 20;
 bool WantsColour(int fd) {
   const char* no_colour = std::getenv("NO_COLOR");
   const char* terminal = std::getenv("TERM");
-  return isatty(fd) == 1 && (no_colour == nullptr || *no_colour == '\0') && (terminal == nullptr || std::string_view(terminal) != "dumb");
+  return isatty(fd) == 1 && (no_colour == nullptr || *no_colour == '\0') &&
+         (terminal == nullptr || std::string_view(terminal) != "dumb");
 }
 
 }  // namespace
 
-absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings, std::vector<std::string>& warnings) {
+absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings,
+                                                  std::vector<std::string>& warnings) {
   warnings = settings.BadVariables(SettingInfo::kAnalyzer);
   AnalysisOptions options;
   options.paths = {settings.Text(Setting::kSysroot), settings.List(Setting::kDebugDir)};
@@ -34,7 +36,8 @@ absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings, std:
   if (!options.paths.sysroot.empty()) folders.push_back(options.paths.sysroot);
   for (const std::string& folder : folders) {
     if (std::error_code error; !std::filesystem::is_directory(folder, error)) {
-      return absl::NotFoundError(fmt::format("{}: not a folder, so symbols cannot be looked for in it", folder));
+      return absl::NotFoundError(
+          fmt::format("{}: not a folder, so symbols cannot be looked for in it", folder));
     }
   }
   for (const std::string& kind : settings.List(Setting::kKind)) options.kinds.insert(kind);
@@ -57,25 +60,31 @@ absl::Status AddLedger(Analysis& analysis, const std::string& path) {
     return ledger.status();
   }
   analysis.Add(*ledger);
-  return ledger->cut_short ? absl::DataLossError(fmt::format("{}: {}; copy it again", path, ledger->damage)) : absl::OkStatus();
+  return ledger->cut_short ? absl::DataLossError(fmt::format("{}: {}; copy it again", path, ledger->damage))
+                           : absl::OkStatus();
 }
 
 absl::Status Deliver(const Report& report, const Invocation& invocation, int fd) {
   const Settings& settings = invocation.settings;
   const bool to_file = !invocation.output_file.empty() && invocation.output_file != "-";
   if (invocation.output_file == "-") fd = STDOUT_FILENO;
-  const RenderOptions options{settings.Number(Setting::kTop), settings.IsOn(Setting::kAll), settings.IsOn(Setting::kList), !to_file && WantsColour(fd)};
+  const RenderOptions options{settings.Number(Setting::kTop), settings.IsOn(Setting::kAll),
+                              settings.IsOn(Setting::kList), !to_file && WantsColour(fd)};
   const auto render = settings.IsOn(Setting::kGenSuppressions)
                           ? RenderSuppressions
-                          : std::ranges::find_if(kFormats, [&](const Format& format) { return invocation.format == format.name; })->render;
+                          : std::ranges::find_if(kFormats, [&](const Format& format) {
+                              return invocation.format == format.name;
+                            })->render;
   if (!to_file) {
     // clog is stderr with a buffer, so that the reports of processes that end together do not mingle.
     std::ostream& out = fd == STDOUT_FILENO ? std::cout : std::clog;
     render(report, options, out);
     return out.flush() ? absl::OkStatus() : FileError("cannot write the report");
   }
-  if (const absl::StatusOr<File> old = File::Open(invocation.output_file); old.ok() && ReadHeader(*old, "").ok()) {
-    return absl::AlreadyExistsError(fmt::format("{}: this is a ledger, and the report would replace it", invocation.output_file));
+  if (const absl::StatusOr<File> old = File::Open(invocation.output_file);
+      old.ok() && ReadHeader(*old, "").ok()) {
+    return absl::AlreadyExistsError(
+        fmt::format("{}: this is a ledger, and the report would replace it", invocation.output_file));
   }
   std::ostringstream text;
   render(report, options, text);
@@ -83,7 +92,9 @@ absl::Status Deliver(const Report& report, const Invocation& invocation, int fd)
 }
 
 int Verdict(const Report& report, const Settings& settings) {
-  return Fails(report, settings.List(Setting::kFailOn)) ? static_cast<int>(settings.Number(Setting::kErrorExitcode).value_or(0)) : 0;
+  return Fails(report, settings.List(Setting::kFailOn))
+             ? static_cast<int>(settings.Number(Setting::kErrorExitcode).value_or(0))
+             : 0;
 }
 
 }  // namespace cudaledger

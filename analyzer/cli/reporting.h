@@ -7,7 +7,8 @@
 namespace cudaledger {
 
 // Reads the suppression files. Warnings about variables are added to `warnings`.
-absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings, std::vector<std::string>& warnings);
+absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings,
+                                                  std::vector<std::string>& warnings);
 
 // Adds the ledger, or notes it as unreadable. The status is not OK if it was that, or cut short.
 absl::Status AddLedger(Analysis& analysis, const std::string& path);

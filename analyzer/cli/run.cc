@@ -44,7 +44,8 @@ std::vector<Listed> LedgersOfRun(const Settings& settings, const std::string& ru
     const Listing listing = ListFolder(folder).value_or(Listing());
     for (const Listed& listed : listing.ledgers) {
       const format::Identity& identity = listed.identity;
-      if (identity.run_id != format::MixText(0, run_id) || (chosen && identity.start_unix_us < start_us)) continue;
+      if (identity.run_id != format::MixText(0, run_id) || (chosen && identity.start_unix_us < start_us))
+        continue;
       if (seen.emplace(identity.pid, identity.start_unix_us).second) own.push_back(listed);
     }
   }
@@ -54,10 +55,13 @@ std::vector<Listed> LedgersOfRun(const Settings& settings, const std::string& ru
 // A program that brings its own __asan_default_options hides the preload's.
 void AllowAddressSanitizer(const std::string& program, Variables& variables) {
   const std::unique_ptr<ElfFile> file = ElfFile::Open(program);
-  const auto is_runtime = [](const std::string& name) { return name.starts_with("libasan") || name.starts_with("libclang_rt.asan"); };
+  const auto is_runtime = [](const std::string& name) {
+    return name.starts_with("libasan") || name.starts_with("libclang_rt.asan");
+  };
   if (file == nullptr || std::ranges::none_of(file->NeededLibraries(), is_runtime)) return;
   const char* earlier = std::getenv("ASAN_OPTIONS");
-  variables.emplace_back("ASAN_OPTIONS", fmt::format("verify_asan_link_order=0:{}", earlier == nullptr ? "" : earlier));
+  variables.emplace_back("ASAN_OPTIONS",
+                         fmt::format("verify_asan_link_order=0:{}", earlier == nullptr ? "" : earlier));
 }
 
 }  // namespace
@@ -65,7 +69,8 @@ void AllowAddressSanitizer(const std::string& program, Variables& variables) {
 int RunCommand(const Invocation& invocation) {
   const Settings& settings = invocation.settings;
   const std::vector<std::string>& command = invocation.operands;
-  if (command.empty()) return Refuse(absl::InvalidArgumentError("run needs a command: cudaledger run -- ./your_program"));
+  if (command.empty())
+    return Refuse(absl::InvalidArgumentError("run needs a command: cudaledger run -- ./your_program"));
   if (const std::vector<std::string> advice = BetterCommand(command, settings); !advice.empty()) {
     Complain(advice.front());
     for (size_t i = 1; i < advice.size(); ++i) std::cerr << Printable(advice[i]) << '\n';
@@ -86,8 +91,9 @@ int RunCommand(const Invocation& invocation) {
 
   // An ID from the environment may be an enclosing run's, which others share.
   const uint64_t start_us = UnixMicroseconds();
-  const std::string run_id = settings.given().contains(Setting::kRunId) ? settings.Text(Setting::kRunId)
-                                                                       : fmt::format("{:x}-{:x}", start_us, std::random_device()());
+  const std::string run_id = settings.given().contains(Setting::kRunId)
+                                 ? settings.Text(Setting::kRunId)
+                                 : fmt::format("{:x}-{:x}", start_us, std::random_device()());
   variables->emplace_back(Info(Setting::kRunId).variable, run_id);
   variables->emplace_back(Info(Setting::kQuiet).variable, "1");
   const std::set<std::string> unreadable_before = UnreadableIn(OutputFolder(settings));
@@ -102,19 +108,24 @@ int RunCommand(const Invocation& invocation) {
   signal(SIGXFSZ, SIG_IGN);
 
   const std::vector<Listed> ledgers = LedgersOfRun(settings, run_id, start_us);
-  const auto last_of_child = std::find_if(ledgers.rbegin(), ledgers.rend(), [&](const Listed& listed) { return listed.identity.pid == static_cast<uint32_t>(child.pid); });
+  const auto last_of_child = std::find_if(ledgers.rbegin(), ledgers.rend(), [&](const Listed& listed) {
+    return listed.identity.pid == static_cast<uint32_t>(child.pid);
+  });
   if (last_of_child != ledgers.rend()) StampEnding(last_of_child->path, child.wait_status);
   Analysis analysis(*std::move(options));
   Report& report = analysis.report();
   report.folder = OutputFolder(settings);
   for (const Listed& listed : ledgers) AddLedger(analysis, listed.path).IgnoreError();
-  std::ranges::set_difference(UnreadableIn(report.folder), unreadable_before, std::back_inserter(report.unreadable));
+  std::ranges::set_difference(UnreadableIn(report.folder), unreadable_before,
+                              std::back_inserter(report.unreadable));
 
   const bool quiet = settings.given().contains(Setting::kQuiet) && invocation.output_file.empty();
-  if (const absl::Status delivered = quiet ? absl::OkStatus() : Deliver(report, invocation, STDERR_FILENO); !delivered.ok()) {
+  if (const absl::Status delivered = quiet ? absl::OkStatus() : Deliver(report, invocation, STDERR_FILENO);
+      !delivered.ok()) {
     Complain(fmt::format("{}; the ledgers are in {}", std::string(delivered.message()), report.folder));
   }
-  const int status = WIFSIGNALED(child.wait_status) ? 128 + WTERMSIG(child.wait_status) : WEXITSTATUS(child.wait_status);
+  const int status =
+      WIFSIGNALED(child.wait_status) ? 128 + WTERMSIG(child.wait_status) : WEXITSTATUS(child.wait_status);
   return status != 0 ? status : Verdict(report, settings);
 }
 

@@ -28,13 +28,17 @@ std::string Problem(Setting setting, const std::string& text) {
   if (info.type == SettingInfo::kText || info.type == SettingInfo::kPaths) return "";
   if (info.type != SettingInfo::kWords) {
     if (ParseNumber(info, text)) return "";
-    return fmt::format("\"{}\" is not {}{}", text, Expected(info), info.type == SettingInfo::kSwitch ? "" : fmt::format(" from {} to {}", info.least, info.most));
+    return fmt::format(
+        "\"{}\" is not {}{}", text, Expected(info),
+        info.type == SettingInfo::kSwitch ? "" : fmt::format(" from {} to {}", info.least, info.most));
   }
   if (Split(info, text).empty()) return "the list is empty";
   for (const std::string& word : Split(info, text)) {
-    if (int device = 0; setting == Setting::kDevice && (!absl::SimpleAtoi(word, &device) || device < 0)) return fmt::format("\"{}\" is not a device's number", word);
+    if (int device = 0; setting == Setting::kDevice && (!absl::SimpleAtoi(word, &device) || device < 0))
+      return fmt::format("\"{}\" is not a device's number", word);
     if (setting == Setting::kFailOn && !IsFailOnWord(word)) {
-      return fmt::format("\"{}\" is not one of unreleased, reclaimed, growing, misuse, {}", word, fmt::join(format::kErrorNames, ", "));
+      return fmt::format("\"{}\" is not one of unreleased, reclaimed, growing, misuse, {}", word,
+                         fmt::join(format::kErrorNames, ", "));
     }
     if (setting == Setting::kKind && FindKind(word) == nullptr) {
       std::vector<std::string_view> names;
@@ -62,7 +66,8 @@ void Settings::Give(Setting setting, const std::string& value) {
 absl::Status Settings::CheckFlags() const {
   for (const auto& [setting, text] : given_) {
     const std::string problem = Problem(setting, text);
-    if (!problem.empty()) return absl::InvalidArgumentError(fmt::format("{}: {}", Info(setting).flag, problem));
+    if (!problem.empty())
+      return absl::InvalidArgumentError(fmt::format("{}: {}", Info(setting).flag, problem));
   }
   return absl::OkStatus();
 }
@@ -73,7 +78,8 @@ std::vector<std::string> Settings::BadVariables(SettingInfo::Reader reader) cons
     const auto setting = static_cast<Setting>(i);
     if (kSettings[i].reader != reader || given_.contains(setting) || Variable(setting).empty()) continue;
     const std::string problem = Problem(setting, Variable(setting));
-    if (!problem.empty()) problems.push_back(fmt::format("{} is ignored: {}", kSettings[i].variable, problem));
+    if (!problem.empty())
+      problems.push_back(fmt::format("{} is ignored: {}", kSettings[i].variable, problem));
   }
   return problems;
 }

@@ -14,9 +14,11 @@ int SnapshotCommand(const Invocation& invocation) {
   absl::StatusOr<Ledger> ledger = ReadLedger(path);
   if (!ledger.ok()) return Refuse(ledger.status());
   // Fresh seals would hide the damage.
-  if (!ledger->damage.empty()) return Refuse(absl::DataLossError(fmt::format("{}: {}; copy it with cp", path, ledger->damage)));
+  if (!ledger->damage.empty())
+    return Refuse(absl::DataLossError(fmt::format("{}: {}; copy it with cp", path, ledger->damage)));
   if (std::error_code error; std::filesystem::equivalent(path, invocation.output_file, error)) {
-    return Refuse(absl::InvalidArgumentError(fmt::format("{}: the copy would replace the ledger itself", path)));
+    return Refuse(
+        absl::InvalidArgumentError(fmt::format("{}: the copy would replace the ledger itself", path)));
   }
   // A copy has no lock to tell its state by.
   format::Status& status = ledger->header.status;

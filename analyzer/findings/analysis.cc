@@ -34,19 +34,28 @@ Process Describe(const Ledger& ledger) {
 }  // namespace
 
 Analysis::Analysis(AnalysisOptions options) : options_(std::move(options)), symbolizer_(options_.paths) {
-  for (const Rule& rule : options_.rules) report_.rules.push_back({rule.type + ":" + rule.pattern, rule.place});
+  for (const Rule& rule : options_.rules)
+    report_.rules.push_back({rule.type + ":" + rule.pattern, rule.place});
   report_.filtered = !options_.kinds.empty() || !options_.devices.empty();
 }
 
 void Analysis::Filter(Process& process) const {
-  const auto other_device = [&](int device) { return !options_.devices.empty() && !options_.devices.contains(device); };
-  const auto other_kind = [&](const char* kind) { return !options_.kinds.empty() && !options_.kinds.contains(kind); };
-  std::erase_if(process.sites, [&](const Site& site) { return other_device(site.device) || other_kind(site.kind->name); });
+  const auto other_device = [&](int device) {
+    return !options_.devices.empty() && !options_.devices.contains(device);
+  };
+  const auto other_kind = [&](const char* kind) {
+    return !options_.kinds.empty() && !options_.kinds.contains(kind);
+  };
+  std::erase_if(process.sites,
+                [&](const Site& site) { return other_device(site.device) || other_kind(site.kind->name); });
   std::erase_if(process.errors, [&](const Error& error) {
-    return other_device(error.device) || (other_kind(error.kind->name) && (error.related_kind == nullptr || other_kind(error.related_kind->name)));
+    return other_device(error.device) ||
+           (other_kind(error.kind->name) &&
+            (error.related_kind == nullptr || other_kind(error.related_kind->name)));
   });
   std::erase_if(process.contexts, [&](const Context& context) {
-    return other_device(context.record.device) || other_kind(Info(context.record.primary != 0 ? Kind::kPrimaryContext : Kind::kContext).name);
+    return other_device(context.record.device) ||
+           other_kind(Info(context.record.primary != 0 ? Kind::kPrimaryContext : Kind::kContext).name);
   });
 }
 
@@ -63,19 +72,27 @@ void Analysis::Add(const Ledger& ledger) {
 }
 
 bool IsConclusive(const Report& report) {
-  return report.unreadable.empty() && !std::ranges::all_of(report.processes, &Process::cuda_failed_to_start) &&
+  return report.unreadable.empty() &&
+         !std::ranges::all_of(report.processes, &Process::cuda_failed_to_start) &&
          std::ranges::all_of(report.processes, [](const Process& process) { return process.gaps.empty(); });
 }
 
 bool IsFailOnWord(std::string_view word) {
-  return word == "unreleased" || word == "reclaimed" || word == "growing" || word == "misuse" || std::ranges::count(format::kErrorNames, word) != 0;
+  return word == "unreleased" || word == "reclaimed" || word == "growing" || word == "misuse" ||
+         std::ranges::count(format::kErrorNames, word) != 0;
 }
 
 bool Fails(const Report& report, const std::vector<std::string>& fail_on) {
   const auto counts = [&](std::string_view word) { return std::ranges::count(fail_on, word) != 0; };
   const auto fails = [&](const Process& process) {
-    return std::ranges::any_of(process.sites, [&](const Site& site) { return site.IsFinding() && counts(kStatusNames[static_cast<size_t>(site.status)]); }) ||
-           std::ranges::any_of(process.errors, [&](const Error& error) { return counts(error.type) || (error.IsMisuse() && counts("misuse")); });
+    return std::ranges::any_of(process.sites,
+                               [&](const Site& site) {
+                                 return site.IsFinding() &&
+                                        counts(kStatusNames[static_cast<size_t>(site.status)]);
+                               }) ||
+           std::ranges::any_of(process.errors, [&](const Error& error) {
+             return counts(error.type) || (error.IsMisuse() && counts("misuse"));
+           });
   };
   return !IsConclusive(report) || std::ranges::any_of(report.processes, fails);
 }

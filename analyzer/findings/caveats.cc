@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "absl/strings/numbers.h"
@@ -14,13 +15,19 @@ namespace {
 
 // Functions that take device memory for a handle, and so appear in stacks if they are linked statically.
 constexpr NamedLibrary kHandleMakers[] = {
-    {"cufftPlan", "cuFFT"},         {"cufftMakePlan", "cuFFT"},       {"cufftXtMakePlan", "cuFFT"},
-    {"cublasCreate", "cuBLAS"},     {"cusparseCreate", "cuSPARSE"},   {"cusolverDnCreate", "cuSOLVER"},
-    {"curandGenerateSeeds", "cuRAND"}, {"ncclCommInit", "NCCL"},
+    {"cufftPlan", "cuFFT"},
+    {"cufftMakePlan", "cuFFT"},
+    {"cufftXtMakePlan", "cuFFT"},
+    {"cublasCreate", "cuBLAS"},
+    {"cusparseCreate", "cuSPARSE"},
+    {"cusolverDnCreate", "cuSOLVER"},
+    {"curandGenerateSeeds", "cuRAND"},
+    {"ncclCommInit", "NCCL"},
 };
 
 void AddRecordedGaps(const Ledger& ledger, Process& process) {
-  if (!ledger.damage.empty()) process.gaps.push_back({"damaged", ledger.damage + ", so this report is partial", {}});
+  if (!ledger.damage.empty())
+    process.gaps.push_back({"damaged", ledger.damage + ", so this report is partial", {}});
   const format::Status& status = ledger.header.status;
   const uint64_t bits = status.gaps.Get();
   for (size_t bit = 0; bit < std::size(format::kGaps); ++bit) {
@@ -30,32 +37,49 @@ void AddRecordedGaps(const Ledger& ledger, Process& process) {
       if (!detail.empty()) gap.details.emplace_back(detail);
     }
   }
-  if (bits >> std::size(format::kGaps) != 0) process.gaps.push_back({"unknown", "calls were missed, for a reason that a newer cudaledger can name", {}});
+  if (bits >> std::size(format::kGaps) != 0)
+    process.gaps.push_back(
+        {"unknown", "calls were missed, for a reason that a newer cudaledger can name", {}});
 
   const uint64_t unrecorded = status.unrecorded_creates.Get();
   const uint64_t unmatched = status.unmatched_releases.Get();
   if (unrecorded != 0) {
-    process.notes.push_back(fmt::format("{} handles were made without room to record them, and {} such were released.", unrecorded, unmatched));
+    process.notes.push_back(
+        fmt::format("{} handles were made without room to record them, and {} such were released.",
+                    unrecorded, unmatched));
   } else if (unmatched != 0) {
-    process.notes.push_back(fmt::format("{} handle(s) were released whose creation was not seen; others like them could leak unseen.", unmatched));
+    process.notes.push_back(fmt::format(
+        "{} handle(s) were released whose creation was not seen; others like them could leak unseen.",
+        unmatched));
   }
 }
 
 void AddStaticLibraries(const Ledger& ledger, const StackReader& stacks, Process& process) {
-  // A frame inside a hooked call has the preload's frame among its callers.
-  std::vector<bool> hooked(ledger.frames.slots.size());
-  std::set<std::string> found;
+  // By frame: the nearest frame, itself or a caller, that is such a function outside its own library.
+  std::vector<std::pair<const NamedLibrary*, const Binary*>> makers(
+      std::max<size_t>(ledger.frames.slots.size(), 1));
   ledger.frames.ForEach([&](uint32_t number, const format::Frame& frame) {
     Binary* binary = stacks.BinaryOf(frame);
-    hooked[number] = binary == nullptr || hooked[frame.caller];
-    if (hooked[number] || FindLibrary(kKeepingLibraries, binary->name()) != nullptr) return;
-    const char* symbol = binary->SymbolAt(frame.offset);
-    if (const NamedLibrary* library = symbol == nullptr ? nullptr : FindLibrary(kHandleMakers, symbol)) {
+    // Past the preload's own frame the call was hooked, and a caller with such a name was only a stand-in.
+    if (binary == nullptr) return;
+    const char* symbol =
+        FindLibrary(kKeepingLibraries, binary->name()) == nullptr ? binary->SymbolAt(frame.offset) : nullptr;
+    const NamedLibrary* library = symbol == nullptr ? nullptr : FindLibrary(kHandleMakers, symbol);
+    makers[number] = library == nullptr ? makers[frame.caller] : std::pair(library, binary);
+  });
+  std::set<std::string> found;
+  ledger.sites.ForEach([&](uint32_t, const format::Site& site) {
+    if (site.stack >= makers.size() || (site.flags & format::Site::kOwned) != 0) return;
+    const auto [library, binary] = makers[site.stack];
+    if (library != nullptr && !KindNamed(ledger.String(site.kind)).Is(kLibraryHandle)) {
       found.insert(fmt::format("{} in {}", library->title, binary->name()));
     }
   });
   if (found.empty()) return;
-  process.gaps.push_back({"static_library", "a CUDA library is linked statically, so its memory is seen but its handles are not", {found.begin(), found.end()}});
+  process.gaps.push_back(
+      {"static_library",
+       "a CUDA library is linked statically, so its memory is seen but its handles are not",
+       {found.begin(), found.end()}});
 }
 
 void AddSymbolNotes(Process& process) {
@@ -70,23 +94,28 @@ void AddSymbolNotes(Process& process) {
         rebuilt.insert(binary.path());
         without_build_id |= !binary.has_build_id();
       }
-      const bool found = binary.knowledge() == Binary::Knowledge::kNames || binary.knowledge() == Binary::Knowledge::kLines;
+      const bool found =
+          binary.knowledge() == Binary::Knowledge::kNames || binary.knowledge() == Binary::Knowledge::kLines;
       if (frame == origin.Blamed() && frame->line == 0 && found) without_lines.insert(binary.name());
     }
   };
   for (const Finding& finding : process.findings) inspect(process.sites[finding.sites.front()].origin);
   for (const Error& error : process.errors) inspect(error.origin);
 
-  const auto note = [&](const std::set<std::string_view>& files, std::string_view before, std::string_view after) {
+  const auto note = [&](const std::set<std::string_view>& files, std::string_view before,
+                        std::string_view after) {
     if (files.empty()) return;
     const std::string more = files.size() > 1 ? fmt::format(" and {} more", files.size() - 1) : "";
     process.notes.push_back(fmt::format("{}{}{}{}", before, *files.begin(), more, after));
   };
   note(rebuilt, "Warning: ",
-       without_build_id ? " changed since the run (no build ID; size or time differ), so only offsets are shown. Name the original's folder with --debug-dir."
-                        : " was rebuilt since the run (its build ID differs), so only offsets are shown. Name the original's folder with --debug-dir.");
+       without_build_id ? " changed since the run (no build ID; size or time differ), so only offsets are "
+                          "shown. Name the original's folder with --debug-dir."
+                        : " was rebuilt since the run (its build ID differs), so only offsets are shown. "
+                          "Name the original's folder with --debug-dir.");
   note(missing, "Warning: ", " cannot be found, so only offsets are shown. Use --sysroot or --debug-dir.");
-  note(without_lines, "No debug info for ", ". For lines, compile with -g, or name a debug file's folder with --debug-dir.");
+  note(without_lines, "No debug info for ",
+       ". For lines, compile with -g, or name a debug file's folder with --debug-dir.");
 }
 
 }  // namespace
@@ -95,19 +124,23 @@ void CollectCaveats(const Ledger& ledger, const StackReader& stacks, Process& pr
   AddRecordedGaps(ledger, process);
   AddStaticLibraries(ledger, stacks, process);
   bool made_anything = false;
-  ledger.sites.ForEach([&](uint32_t, const format::Site& site) { made_anything |= site.counters.made.Get() != 0; });
+  ledger.sites.ForEach(
+      [&](uint32_t, const format::Site& site) { made_anything |= site.counters.made.Get() != 0; });
   for (const std::string_view text : ledger.Facts(format::kFactInitError)) {
     int code = 0;
     if (made_anything || !absl::SimpleAtoi(std::string(text), &code)) continue;
     process.cuda_failed_to_start = true;
-    process.notes.push_back(fmt::format("cuInit failed with error {} ({}).", code, MeaningOf(code).empty() ? "see cuda.h" : MeaningOf(code)));
+    process.notes.push_back(fmt::format("cuInit failed with error {} ({}).", code,
+                                        MeaningOf(code).empty() ? "see cuda.h" : MeaningOf(code)));
   }
   std::set<std::string> outside;
   for (const std::string_view file : ledger.Facts(format::kFactOutsideLibrary)) {
     const NamedLibrary* library = FindLibrary(kOutsideLibraries, file);
     outside.insert(library == nullptr ? std::string(file) : fmt::format("{} ({})", file, library->title));
   }
-  if (!outside.empty()) process.notes.push_back(fmt::format("Not tracked: GPU memory taken outside CUDA by {}.", fmt::join(outside, ", ")));
+  if (!outside.empty())
+    process.notes.push_back(
+        fmt::format("Not tracked: GPU memory taken outside CUDA by {}.", fmt::join(outside, ", ")));
   AddSymbolNotes(process);
 }
 

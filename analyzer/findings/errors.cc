@@ -28,9 +28,9 @@ constexpr std::pair<int, std::string_view> kDriverCodes[] = {
 // clang-format on
 
 // Each library numbers its results in its own way. These are the ones for a failed allocation.
-constexpr std::pair<Kind, int> kLibraryOutOfMemory[] = {{Kind::kCufftPlan, 2},      {Kind::kCublasHandle, 3},
-                                                        {Kind::kCublasLtHandle, 3}, {Kind::kCusparseHandle, 2},
-                                                        {Kind::kCusolverHandle, 2}, {Kind::kCurandGenerator, 102}};
+constexpr std::pair<Kind, int> kLibraryOutOfMemory[] = {
+    {Kind::kCufftPlan, 2},      {Kind::kCublasHandle, 3},   {Kind::kCublasLtHandle, 3},
+    {Kind::kCusparseHandle, 2}, {Kind::kCusolverHandle, 2}, {Kind::kCurandGenerator, 102}};
 
 std::string_view MeaningOf(const KindInfo& kind, int code) {
   if (!kind.Is(kLibraryHandle)) return cudaledger::MeaningOf(code);
@@ -38,7 +38,8 @@ std::string_view MeaningOf(const KindInfo& kind, int code) {
   return std::ranges::any_of(kLibraryOutOfMemory, same) ? "allocation failed" : "";
 }
 
-std::vector<Holder> HoldersOf(std::span<const format::Holders::Entry> entries, const Ledger& ledger, const StackReader& stacks) {
+std::vector<Holder> HoldersOf(std::span<const format::Holders::Entry> entries, const Ledger& ledger,
+                              const StackReader& stacks) {
   std::vector<Holder> holders;
   for (const format::Holders::Entry& entry : entries) {
     const format::Site* site = ledger.sites.Find(entry.site);
@@ -84,7 +85,8 @@ std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks
     if (owned || (error.IsMisuse() && !KeeperOf(error.origin, *error.kind, false).empty())) return;
 
     error.count = record.counters.count.Get();
-    const auto [entry, fresh] = by_site.try_emplace({IdOf(error.origin, error.kind->name), record.type, record.code, site.device}, errors.size());
+    const auto [entry, fresh] = by_site.try_emplace(
+        {IdOf(error.origin, error.kind->name), record.type, record.code, site.device}, errors.size());
     if (!fresh) {
       errors[entry->second].count += error.count;
       return;
@@ -107,7 +109,8 @@ std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks
     }
     errors.push_back(std::move(error));
   });
-  std::ranges::stable_sort(errors, std::greater(), [](const Error& error) { return std::tuple(error.IsMisuse(), error.count); });
+  std::ranges::stable_sort(errors, std::greater(),
+                           [](const Error& error) { return std::tuple(error.IsMisuse(), error.count); });
   return errors;
 }
 

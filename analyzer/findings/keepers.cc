@@ -13,7 +13,8 @@ bool HandsOver(std::string_view entry) {
 
 std::string_view KeeperOf(const Origin& origin, const KindInfo& kind, bool owned) {
   const bool loaded_on_request = origin.api.starts_with("cudaLibrary") && &kind == &Info(Kind::kLibrary);
-  if (!origin.library.empty()) return owned || kind.Is(kRuntimeKeeps) || !HandsOver(origin.library_entry) ? origin.library : "";
+  if (!origin.library.empty())
+    return owned || kind.Is(kRuntimeKeeps) || !HandsOver(origin.library_entry) ? origin.library : "";
   if (origin.through_runtime && kind.Is(kRuntimeKeeps) && !loaded_on_request) return "runtime";
   return owned ? "a library" : "";
 }

@@ -21,14 +21,16 @@ void AddAmount(std::vector<Amount>& amounts, const Amount& more) {
   if (same == amounts.end()) same = amounts.insert(same, {more.kind});
   same->count += more.count;
   same->bytes += more.bytes;
-  for (; same != amounts.begin() && std::tie(same->bytes, same->count) > std::tie(same[-1].bytes, same[-1].count); --same) {
+  for (; same != amounts.begin() &&
+         std::tie(same->bytes, same->count) > std::tie(same[-1].bytes, same[-1].count);
+       --same) {
     std::iter_swap(same, same - 1);
   }
 }
 
 void Totals::Add(const Totals& other) {
-  for (const auto field : {&Totals::count, &Totals::bytes, &Totals::owned_bytes, &Totals::reserved_bytes, &Totals::made,
-                           &Totals::unrecorded, &Totals::device_cost, &Totals::host_cost}) {
+  for (const auto field : {&Totals::count, &Totals::bytes, &Totals::owned_bytes, &Totals::reserved_bytes,
+                           &Totals::made, &Totals::unrecorded, &Totals::device_cost, &Totals::host_cost}) {
     this->*field += other.*field;
   }
   for (const Amount& amount : other.owned) AddAmount(owned, amount);

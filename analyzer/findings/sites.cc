@@ -16,20 +16,31 @@ constexpr size_t kNoSite = SIZE_MAX;
 class Collector {
  public:
   Collector(const Ledger& ledger, const StackReader& stacks, bool keep_handles, Process& process)
-      : ledger_(ledger), stacks_(stacks), keep_handles_(keep_handles), process_(process),
-        kinds_(ledger.sites.slots.size()), live_sites_(ledger.sites.slots.size(), kNoSite) {}
+      : ledger_(ledger),
+        stacks_(stacks),
+        keep_handles_(keep_handles),
+        process_(process),
+        kinds_(ledger.sites.slots.size()),
+        live_sites_(ledger.sites.slots.size(), kNoSite) {}
 
   void Run() {
-    ledger_.sites.ForEach([&](uint32_t number, const format::Site& site) { kinds_[number] = &KindNamed(ledger_.String(site.kind)); });
-    ledger_.threads.ForEach([&](uint32_t, const format::Thread& thread) { living_threads_[thread.thread] = thread.first_call_us; });
+    ledger_.sites.ForEach([&](uint32_t number, const format::Site& site) {
+      kinds_[number] = &KindNamed(ledger_.String(site.kind));
+    });
+    ledger_.threads.ForEach([&](uint32_t, const format::Thread& thread) {
+      living_threads_[thread.thread] = thread.first_call_us;
+    });
     ledger_.contexts.ForEach([&](uint32_t, const format::Context& context) { AddContext(context); });
     ledger_.handles.ForEach([&](uint32_t, const format::Handle& handle) {
       // A later version's library handles are of kinds that we do not know.
-      const bool may_own = kinds_[handle.site]->Is(kLibraryHandle) || kinds_[handle.site]->driver_release == nullptr;
+      const bool may_own =
+          kinds_[handle.site]->Is(kLibraryHandle) || kinds_[handle.site]->driver_release == nullptr;
       if (may_own && handle.id != 0 && handle.owner == 0) owners_[handle.id] = handle.site;
       if (!kinds_[handle.site]->Is(kCounted) || handle.bytes == 0) return;
       const format::Handle*& oldest = oldest_references_[handle.id];
-      if (oldest == nullptr || std::tie(handle.time_us, handle.site) < std::tie(oldest->time_us, oldest->site)) oldest = &handle;
+      if (oldest == nullptr ||
+          std::tie(handle.time_us, handle.site) < std::tie(oldest->time_us, oldest->site))
+        oldest = &handle;
     });
     ledger_.handles.ForEach([&](uint32_t, const format::Handle& handle) { AddHandle(handle); });
     ledger_.sites.ForEach([&](uint32_t number, const format::Site& site) { AddPast(number, site); });
@@ -41,7 +52,8 @@ class Collector {
     contexts_[record.id] = process_.contexts.size();
     Context& context = process_.contexts.emplace_back();
     context.record = record;
-    if (const format::Site* opener = ledger_.sites.Find(record.opener)) context.opener = stacks_.Read(*opener);
+    if (const format::Site* opener = ledger_.sites.Find(record.opener))
+      context.opener = stacks_.Read(*opener);
   }
 
   // The entry for a recorded site, or kNoSite for what was reclaimed from a party that keeps things.
@@ -57,7 +69,8 @@ class Collector {
     site.id = IdOf(site.origin, site.kind->name);
     site.fingerprint = FingerprintOf(site.origin, site.kind->name);
     site.threads_ended = status == Status::kUnreleased;
-    const auto [entry, fresh] = entries_.try_emplace({site.id, site.status, site.device}, process_.sites.size());
+    const auto [entry, fresh] =
+        entries_.try_emplace({site.id, site.status, site.device}, process_.sites.size());
     if (fresh) process_.sites.push_back(std::move(site));
     process_.sites[entry->second].totals.made += record.counters.made.Get();
     return entry->second;
@@ -79,13 +92,15 @@ class Collector {
   void AddHandle(const format::Handle& handle) {
     const KindInfo& kind = *kinds_[handle.site];
     if (kind.Is(kOnDevice | kOnHost)) {
-      const bool on_host = kind.Is(kOnHost) || (handle.id != 0 && ledger_.sites.slots[handle.site].device < 0);
+      const bool on_host =
+          kind.Is(kOnHost) || (handle.id != 0 && ledger_.sites.slots[handle.site].device < 0);
       (on_host ? process_.host_bytes : process_.device_bytes) += BytesOnce(handle, &process_);
     }
     const bool is_context = &kind == &Info(Kind::kContext) || &kind == &Info(Kind::kPrimaryContext);
     const auto context = contexts_.find(handle.context);
     if (context != contexts_.end() && !is_context && kind.Is(kEndsWithContext)) {
-      AddAmount(process_.contexts[context->second].contents, {&kind, 1, BytesOnce(handle, &contexts_, context->second)});
+      AddAmount(process_.contexts[context->second].contents,
+                {&kind, 1, BytesOnce(handle, &contexts_, context->second)});
     }
     if (const auto owner = owners_.find(handle.owner); owner != owners_.end()) {
       const size_t entry = LiveEntry(owner->second);
@@ -97,7 +112,8 @@ class Collector {
     const size_t entry = LiveEntry(handle.site);
     Site& site = process_.sites[entry];
     ++site.totals.count;
-    const bool further_reference = kind.Is(kCounted) && handle.id != 0 && oldest_references_[handle.id] != &handle;
+    const bool further_reference =
+        kind.Is(kCounted) && handle.id != 0 && oldest_references_[handle.id] != &handle;
     site.totals.bytes += further_reference || kind.Is(kAddressesOnly) ? 0 : handle.bytes;
     site.totals.reserved_bytes += kind.Is(kAddressesOnly) ? handle.bytes : 0;
     if (context != contexts_.end() && is_context) contexts_of_sites_.emplace(entry, context->second);
@@ -115,7 +131,8 @@ class Collector {
       devices_in_use_.insert(record.device);
       if (!kinds_[number]->Is(kEndsWithContext)) devices_used_without_context_.insert(record.device);
     }
-    if (counters.unrecorded.Get() != 0) process_.sites[LiveEntry(number)].totals.unrecorded += counters.unrecorded.Get();
+    if (counters.unrecorded.Get() != 0)
+      process_.sites[LiveEntry(number)].totals.unrecorded += counters.unrecorded.Get();
     const size_t entry = counters.reclaimed.Get() == 0 ? kNoSite : EntryFor(number, Status::kReclaimed);
     if (entry == kNoSite) return;
     process_.sites[entry].totals.count += counters.reclaimed.Get();
@@ -132,10 +149,12 @@ class Collector {
     }
     for (Context& context : process_.contexts) {
       const int device = context.record.device;
-      context.stray = context.record.counters.used.Get() == 0 && !devices_used_without_context_.contains(device) &&
+      context.stray = context.record.counters.used.Get() == 0 &&
+                      !devices_used_without_context_.contains(device) &&
                       devices_in_use_.size() > (devices_in_use_.contains(device) ? 1 : 0);
     }
-    std::ranges::sort(process_.contexts, {}, [](const Context& context) { return std::tuple(!context.stray, context.record.id); });
+    std::ranges::sort(process_.contexts, {},
+                      [](const Context& context) { return std::tuple(!context.stray, context.record.id); });
   }
 
   const Ledger& ledger_;
@@ -161,7 +180,8 @@ class Collector {
 
 // What repeats ranks above what was made once; then by memory, measured or asked for.
 auto Rank(const Totals& totals) {
-  return std::tuple(totals.count + totals.unrecorded > 1, totals.bytes + totals.owned_bytes + totals.device_cost, totals.count);
+  return std::tuple(totals.count + totals.unrecorded > 1,
+                    totals.bytes + totals.owned_bytes + totals.device_cost, totals.count);
 }
 
 }  // namespace
@@ -169,25 +189,30 @@ auto Rank(const Totals& totals) {
 void CollectSites(const Ledger& ledger, const StackReader& stacks, bool keep_handles, Process& process) {
   Collector(ledger, stacks, keep_handles, process).Run();
   for (Site& site : process.sites) {
-    std::ranges::sort(site.handles, {}, [](const format::Handle& handle) { return std::tie(handle.time_us, handle.value); });
+    std::ranges::sort(site.handles, {},
+                      [](const format::Handle& handle) { return std::tie(handle.time_us, handle.value); });
   }
 }
 
 void RankFindings(Process& process) {
-  std::ranges::stable_sort(process.sites, std::greater(), [](const Site& site) { return std::tuple(site.IsFinding(), Rank(site.totals)); });
+  std::ranges::stable_sort(process.sites, std::greater(),
+                           [](const Site& site) { return std::tuple(site.IsFinding(), Rank(site.totals)); });
   absl::flat_hash_map<std::tuple<std::string, const KindInfo*, Status>, size_t> by_line;
   absl::flat_hash_set<std::pair<size_t, uint32_t>> threads;
   for (size_t number = 0; number < process.sites.size() && process.sites[number].IsFinding(); ++number) {
     const Site& site = process.sites[number];
-    const auto [entry, fresh] = by_line.try_emplace({BlameKey(site.origin), site.kind, site.status}, process.findings.size());
+    const auto [entry, fresh] =
+        by_line.try_emplace({BlameKey(site.origin), site.kind, site.status}, process.findings.size());
     if (fresh) process.findings.emplace_back().threads_ended = true;
     Finding& finding = process.findings[entry->second];
     finding.sites.push_back(number);
     finding.totals.Add(site.totals);
     finding.threads_ended &= site.threads_ended && !site.threads.empty();
-    for (const uint32_t thread : site.threads) finding.threads += threads.emplace(entry->second, thread).second ? 1 : 0;
+    for (const uint32_t thread : site.threads)
+      finding.threads += threads.emplace(entry->second, thread).second ? 1 : 0;
   }
-  std::ranges::stable_sort(process.findings, std::greater(), [](const Finding& finding) { return Rank(finding.totals); });
+  std::ranges::stable_sort(process.findings, std::greater(),
+                           [](const Finding& finding) { return Rank(finding.totals); });
 }
 
 }  // namespace cudaledger

@@ -59,12 +59,14 @@ constexpr FoldRule kFoldRules[] = {
 
 bool Matches(const FoldRule& rule, const Frame& frame) {
   if (rule.field == FoldRule::kFilePart) return frame.file.find(rule.text) != std::string::npos;
-  return (rule.field == FoldRule::kModuleStart ? frame.binary->name() : std::string_view(frame.function)).starts_with(rule.text);
+  return (rule.field == FoldRule::kModuleStart ? frame.binary->name() : std::string_view(frame.function))
+      .starts_with(rule.text);
 }
 
 bool HasRuntimeName(std::string_view function) {
   if (function.starts_with("__")) function.remove_prefix(2);
-  return function.starts_with("cuda") && function.size() > 4 && absl::ascii_isupper(static_cast<unsigned char>(function[4]));
+  return function.starts_with("cuda") && function.size() > 4 &&
+         absl::ascii_isupper(static_cast<unsigned char>(function[4]));
 }
 
 // cudaMallocAsync_ptsz and cudaMalloc<float>(...) are cudaMallocAsync and cudaMalloc.
@@ -87,7 +89,8 @@ void FindRuntime(Origin& origin, format::Door door) {
   for (size_t i = 0; i < frames.size(); ++i) {
     const Frame& frame = *frames[i];
     const std::string_view fold = FoldedAs(frame);
-    const bool plain = frame.function.find_first_of("<(") == std::string::npos && frame.binary == frames[0]->binary;
+    const bool plain =
+        frame.function.find_first_of("<(") == std::string::npos && frame.binary == frames[0]->binary;
     const bool entry = HasRuntimeName(frame.function) && (fold == kRuntime || (!entered && plain));
     if (entry) {
       entered = true;
@@ -131,15 +134,18 @@ size_t FindBlame(const Origin& origin) {
 
 std::string_view FoldedAs(const Frame& frame) {
   if (frame.function == "_start") return kSystem;
-  if (const NamedLibrary* library = FindLibrary(kKeepingLibraries, frame.binary->name())) return library->title;
-  const auto* rule = std::ranges::find_if(kFoldRules, [&](const FoldRule& candidate) { return Matches(candidate, frame); });
+  if (const NamedLibrary* library = FindLibrary(kKeepingLibraries, frame.binary->name()))
+    return library->title;
+  const auto* rule =
+      std::ranges::find_if(kFoldRules, [&](const FoldRule& candidate) { return Matches(candidate, frame); });
   return rule == std::end(kFoldRules) ? std::string_view() : rule->title;
 }
 
 std::string BlameKey(const Origin& origin) {
   const Frame* frame = origin.Blamed();
   if (frame != nullptr && frame->line != 0) return fmt::format("{}:{}", frame->file, frame->line);
-  if (frame != nullptr && !frame->function.empty()) return fmt::format("{}+{}", frame->binary->path(), frame->offset);
+  if (frame != nullptr && !frame->function.empty())
+    return fmt::format("{}+{}", frame->binary->path(), frame->offset);
   // Without a name it may be a frame of the runtime, which every caller shares.
   return fmt::format("#{}", IdOf(origin, ""));
 }
@@ -149,7 +155,9 @@ uint64_t IdOf(const Origin& origin, std::string_view kind) {
   uint64_t hash = format::MixText(format::MixText(0, kind), origin.hooked_api);
   for (const Frame* frame : std::span(origin.frames).subspan(origin.runtime_frames)) {
     // Generated code is somewhere else in each run.
-    if (!frame->inlined) hash = format::Mix(format::Mix(hash, frame->binary->build_hash()), frame->binary->path().empty() ? 0 : frame->offset);
+    if (!frame->inlined)
+      hash = format::Mix(format::Mix(hash, frame->binary->build_hash()),
+                         frame->binary->path().empty() ? 0 : frame->offset);
   }
   return hash;
 }
@@ -159,7 +167,8 @@ uint64_t FingerprintOf(const Origin& origin, std::string_view kind) {
   for (const Frame* frame : std::span(origin.frames).subspan(origin.blame)) {
     if (!FoldedAs(*frame).empty() || frame->function.empty()) continue;
     // Whether a function is known with its parameters depends on whether it was inlined.
-    const std::string_view name = std::string_view(frame->function).substr(0, frame->function.find_first_of("<({"));
+    const std::string_view name =
+        std::string_view(frame->function).substr(0, frame->function.find_first_of("<({"));
     hash = format::MixText(format::MixText(hash, name), FileName(frame->file));
   }
   return hash;
@@ -168,8 +177,9 @@ uint64_t FingerprintOf(const Origin& origin, std::string_view kind) {
 StackReader::StackReader(const Ledger& ledger, Symbolizer& symbolizer)
     : ledger_(ledger), binaries_(std::max<size_t>(ledger.modules.slots.size(), 1), &symbolizer.Find({})) {
   ledger.modules.ForEach([&](uint32_t number, const format::Module& module) {
-    Binary& binary = symbolizer.Find({std::string(ledger.String(module.path)), std::string(ledger.String(module.build_id)),
-                                      module.file_size, module.file_mtime_ns});
+    Binary& binary =
+        symbolizer.Find({std::string(ledger.String(module.path)), std::string(ledger.String(module.build_id)),
+                         module.file_size, module.file_mtime_ns});
     binary.is_program |= (module.flags & format::Module::kProgram) != 0;
     binaries_[number] = (module.flags & format::Module::kPreload) != 0 ? nullptr : &binary;
   });
@@ -179,7 +189,8 @@ Origin StackReader::Read(format::StackId stack, std::string_view hooked_api, for
   Origin origin;
   origin.api = origin.hooked_api = hooked_api;
   const format::Frame* record = ledger_.frames.Find(stack);
-  for (size_t depth = 0; record != nullptr && depth < kMostFrames; ++depth, record = ledger_.frames.Find(record->caller)) {
+  for (size_t depth = 0; record != nullptr && depth < kMostFrames;
+       ++depth, record = ledger_.frames.Find(record->caller)) {
     origin.cut = (record->flags & format::Frame::kCallersCut) != 0;
     Binary* binary = BinaryOf(*record);
     if (binary == nullptr) continue;

@@ -40,7 +40,9 @@ class StackReader {
   StackReader(const Ledger& ledger, Symbolizer& symbolizer);
 
   Origin Read(format::StackId stack, std::string_view hooked_api, format::Door door) const;
-  Origin Read(const format::Site& site) const { return Read(site.stack, ledger_.String(site.api), site.door); }
+  Origin Read(const format::Site& site) const {
+    return Read(site.stack, ledger_.String(site.api), site.door);
+  }
 
   // Null for cudaledger's own frames.
   Binary* BinaryOf(const format::Frame& frame) const {

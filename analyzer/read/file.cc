@@ -22,12 +22,15 @@ bool WriteAll(const File& file, std::string_view content) {
 
 }  // namespace
 
-absl::Status FileError(std::string_view path) { return absl::UnavailableError(fmt::format("{}: {}", path, std::strerror(errno))); }
+absl::Status FileError(std::string_view path) {
+  return absl::UnavailableError(fmt::format("{}: {}", path, std::strerror(errno)));
+}
 
 absl::StatusOr<File> File::Open(const std::string& path, bool writable) {
   struct stat status;
   if (stat(path.c_str(), &status) != 0) return FileError(path);
-  if (!S_ISREG(status.st_mode)) return absl::InvalidArgumentError(fmt::format("{}: not a regular file", path));
+  if (!S_ISREG(status.st_mode))
+    return absl::InvalidArgumentError(fmt::format("{}: not a regular file", path));
   File file(open(path.c_str(), (writable ? O_RDWR | O_NOFOLLOW : O_RDONLY) | O_NONBLOCK | O_CLOEXEC));
   if (file.fd() < 0) return FileError(path);
   return file;
@@ -46,7 +49,8 @@ struct stat File::Stat() const {
 size_t File::ReadAt(uint64_t offset, void* data, size_t size) const {
   size_t done = 0;
   while (done < size) {
-    const ssize_t got = pread(fd_, static_cast<char*>(data) + done, size - done, static_cast<off_t>(offset + done));
+    const ssize_t got =
+        pread(fd_, static_cast<char*>(data) + done, size - done, static_cast<off_t>(offset + done));
     if (got == 0 || (got < 0 && errno != EINTR)) break;
     if (got > 0) done += static_cast<size_t>(got);
   }
@@ -61,7 +65,8 @@ absl::StatusOr<std::string> ReadWholeFile(const std::string& path, size_t most_b
   for (ssize_t got; (got = read(file.fd(), buffer, sizeof buffer)) != 0;) {
     if (got < 0 && errno != EINTR) return FileError(path);
     if (got > 0) content.append(buffer, static_cast<size_t>(got));
-    if (content.size() > most_bytes) return absl::InvalidArgumentError(fmt::format("{}: larger than {} bytes", path, most_bytes));
+    if (content.size() > most_bytes)
+      return absl::InvalidArgumentError(fmt::format("{}: larger than {} bytes", path, most_bytes));
   }
   return content;
 }
@@ -74,7 +79,8 @@ absl::Status WriteWholeFile(const std::string& path, std::string_view content, m
     return file.fd() >= 0 && WriteAll(file, content) ? absl::OkStatus() : FileError(path);
   }
   const std::string unfinished = fmt::format("{}.{}.new", path, getpid());
-  const File file(open(unfinished.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? old.st_mode & mode : mode));
+  const File file(
+      open(unfinished.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? old.st_mode & mode : mode));
   if (file.fd() < 0) return FileError(path);
   if (WriteAll(file, content) && rename(unfinished.c_str(), path.c_str()) == 0) return absl::OkStatus();
   absl::Status failure = FileError(path);

@@ -27,7 +27,8 @@ absl::StatusOr<Listed> List(const std::string& path) {
 absl::StatusOr<Listing> ListFolder(const std::string& folder) {
   std::vector<std::string> paths;
   std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
     if (entry->path().extension() == format::kExtension) paths.push_back(entry->path());
   }
   if (error) return absl::UnavailableError(fmt::format("{}: {}", folder, error.message()));
@@ -42,7 +43,8 @@ absl::StatusOr<Listing> ListFolder(const std::string& folder) {
       listing.unreadable.push_back(listed.status());
     }
   }
-  std::ranges::stable_sort(listing.ledgers, {}, [](const Listed& listed) { return listed.identity.start_unix_us; });
+  std::ranges::stable_sort(listing.ledgers, {},
+                           [](const Listed& listed) { return listed.identity.start_unix_us; });
   return listing;
 }
 
@@ -50,17 +52,21 @@ std::vector<Listed> NewestRun(const std::vector<Listed>& ledgers) {
   if (ledgers.empty()) return {};
   const Listed& newest = ledgers.back();
   const auto first_of_run = std::ranges::find_if(ledgers, [&](const Listed& other) {
-    return &other == &newest || (other.identity.run_id != 0 && other.identity.run_id == newest.identity.run_id);
+    return &other == &newest ||
+           (other.identity.run_id != 0 && other.identity.run_id == newest.identity.run_id);
   });
   // Overlaps are not followed further, or one long-lived service would join every run into one.
-  const auto overlaps = [&](const Listed& other) { return other.end_unix_us >= first_of_run->identity.start_unix_us; };
+  const auto overlaps = [&](const Listed& other) {
+    return other.end_unix_us >= first_of_run->identity.start_unix_us;
+  };
   absl::flat_hash_set<uint64_t> runs;
   for (const Listed& other : ledgers) {
     if (overlaps(other) && other.identity.run_id != 0) runs.insert(other.identity.run_id);
   }
   std::vector<Listed> run;
-  std::ranges::copy_if(ledgers, std::back_inserter(run),
-                       [&](const Listed& other) { return overlaps(other) || runs.contains(other.identity.run_id); });
+  std::ranges::copy_if(ledgers, std::back_inserter(run), [&](const Listed& other) {
+    return overlaps(other) || runs.contains(other.identity.run_id);
+  });
   return run;
 }
 

@@ -17,16 +17,23 @@ constexpr int kTries = 4;
 
 bool IsSound(const format::Header& header) {
   const format::Status& status = header.status;
-  const auto counters = {status.blocks, status.ending, status.code, status.end_us, status.gaps, status.unrecorded_creates,
+  const auto counters = {status.blocks,
+                         status.ending,
+                         status.code,
+                         status.end_us,
+                         status.gaps,
+                         status.unrecorded_creates,
                          status.unmatched_releases};
   return header.least_reader_version == ~header.least_reader_version_inverted &&
          header.identity.seal == format::SealOf(&header.identity, sizeof header.identity) &&
-         header.identity.block_size == format::kBlockSize && header.identity.start_unix_us < uint64_t{1} << 60 &&
+         header.identity.block_size == format::kBlockSize &&
+         header.identity.start_unix_us < uint64_t{1} << 60 &&
          std::ranges::all_of(counters, &format::Counter::Valid) && status.blocks.Get() != 0;
 }
 
 bool WrittenOnThisMachine(const format::Identity& identity) {
-  static const std::string kBootId = ReadWholeFile("/proc/sys/kernel/random/boot_id", 64).value_or("").substr(0, 36);
+  static const std::string kBootId =
+      ReadWholeFile("/proc/sys/kernel/random/boot_id", 64).value_or("").substr(0, 36);
   char host[sizeof identity.host] = {};
   gethostname(host, sizeof host - 1);
   return (!kBootId.empty() && std::memcmp(identity.boot_id, kBootId.data(), kBootId.size()) == 0) ||
@@ -36,16 +43,22 @@ bool WrittenOnThisMachine(const format::Identity& identity) {
 }  // namespace
 
 absl::StatusOr<format::Header> ReadHeader(const File& file, std::string_view path) {
-  const auto refuse = [&](std::string_view why) { return absl::InvalidArgumentError(fmt::format("{}: {}", path, why)); };
+  const auto refuse = [&](std::string_view why) {
+    return absl::InvalidArgumentError(fmt::format("{}: {}", path, why));
+  };
   format::Header header{};
   for (int attempt = 0; attempt < kTries; ++attempt) {
     const size_t size = file.ReadAt(0, &header, sizeof header);
     if (size == 0) return refuse("the file is empty");
-    if (std::memcmp(header.magic, format::kMagic, std::min(size, sizeof format::kMagic)) != 0) return refuse("not a cudaledger ledger");
-    if (size < sizeof header) return refuse(fmt::format("the ledger is cut short after {} bytes; copy it again", size));
-    if (header.least_reader_version == ~header.least_reader_version_inverted && header.least_reader_version > format::kVersion) {
-      return refuse(fmt::format("the ledger is in the newer format version {}, and this cudaledger reads up to {}; upgrade it",
-                                header.least_reader_version, format::kVersion));
+    if (std::memcmp(header.magic, format::kMagic, std::min(size, sizeof format::kMagic)) != 0)
+      return refuse("not a cudaledger ledger");
+    if (size < sizeof header)
+      return refuse(fmt::format("the ledger is cut short after {} bytes; copy it again", size));
+    if (header.least_reader_version == ~header.least_reader_version_inverted &&
+        header.least_reader_version > format::kVersion) {
+      return refuse(fmt::format(
+          "the ledger is in the newer format version {}, and this cudaledger reads up to {}; upgrade it",
+          header.least_reader_version, format::kVersion));
     }
     if (IsSound(header)) return header;
   }
@@ -67,7 +80,9 @@ State StateOf(const format::Header& header, const File& file, bool in_use) {
     case format::Ending::kNone:
       if (in_use) return State::kRunning;
       // A copy has no lock, whether or not its process lives.
-      return file.Stat().st_ino == header.identity.inode && WrittenOnThisMachine(header.identity) ? State::kDied : State::kUnknown;
+      return file.Stat().st_ino == header.identity.inode && WrittenOnThisMachine(header.identity)
+                 ? State::kDied
+                 : State::kUnknown;
     default:
       return in_use ? State::kRunning : State::kUnknown;
   }
@@ -78,12 +93,14 @@ uint64_t DurationOf(const format::Header& header, const File& file, State state)
   if (state == State::kUnknown) return 0;
   const timespec changed = file.Stat().st_mtim;
   const uint64_t end = state == State::kRunning ? UnixMicroseconds()
-                                                : static_cast<uint64_t>(changed.tv_sec) * 1'000'000 + static_cast<uint64_t>(changed.tv_nsec) / 1000;
+                                                : static_cast<uint64_t>(changed.tv_sec) * 1'000'000 +
+                                                      static_cast<uint64_t>(changed.tv_nsec) / 1000;
   return end - std::min(end, header.identity.start_unix_us);
 }
 
 uint64_t UnixMicroseconds() {
-  return static_cast<uint64_t>(std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1));
+  return static_cast<uint64_t>(std::chrono::system_clock::now().time_since_epoch() /
+                               std::chrono::microseconds(1));
 }
 
 void StampEnding(const std::string& path, int wait_status) {
@@ -93,11 +110,13 @@ void StampEnding(const std::string& path, int wait_status) {
   if (!header.ok()) return;
   format::Status& status = header->status;
   const bool killed = WIFSIGNALED(wait_status);
-  if (static_cast<format::Ending>(status.ending.Get()) != format::Ending::kExit) status.end_us.Set(DurationOf(*header, *file, State::kRunning));
+  if (static_cast<format::Ending>(status.ending.Get()) != format::Ending::kExit)
+    status.end_us.Set(DurationOf(*header, *file, State::kRunning));
   status.code.Set(static_cast<uint64_t>(killed ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status)));
   status.ending.Set(static_cast<uint64_t>(killed ? format::Ending::kSignal : format::Ending::kExit));
   // If this fails, the report only knows less about the end.
-  [[maybe_unused]] const ssize_t written = pwrite(file->fd(), &status, sizeof status, offsetof(format::Header, status));
+  [[maybe_unused]] const ssize_t written =
+      pwrite(file->fd(), &status, sizeof status, offsetof(format::Header, status));
 }
 
 }  // namespace cudaledger

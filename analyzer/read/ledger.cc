@@ -13,7 +13,9 @@ format::StringId Ledger::AddString(std::string_view text) {
   text = text.substr(0, format::kLongestString);
   constexpr size_t kUnit = sizeof(format::StringHeader);
   constexpr size_t kPerBlock = (format::kBlockSize - sizeof(format::BlockHeader)) / kUnit;
-  size_t id = strings.empty() ? 1 : strings.rbegin()->first + format::StringSize(strings.rbegin()->second.size()) / kUnit;
+  size_t id = strings.empty()
+                  ? 1
+                  : strings.rbegin()->first + format::StringSize(strings.rbegin()->second.size()) / kUnit;
   if (id % kPerBlock + format::StringSize(text.size()) / kUnit > kPerBlock) id += kPerBlock - id % kPerBlock;
   return strings.emplace(id, text).first->first;
 }

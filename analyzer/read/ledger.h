@@ -20,7 +20,9 @@ inline constexpr char kFactSnapshot[] = "snapshot_us";
 // A table's records by number. Numbers come from the file, so any of them may be missing.
 template <class Record>
 struct Records {
-  const Record* Find(uint64_t number) const { return number < slots.size() && slots[number].seal != 0 ? &slots[number] : nullptr; }
+  const Record* Find(uint64_t number) const {
+    return number < slots.size() && slots[number].seal != 0 ? &slots[number] : nullptr;
+  }
 
   uint32_t Add(Record record) {
     if (slots.empty()) slots.emplace_back();
@@ -45,7 +47,9 @@ struct Ledger {
   std::string_view String(format::StringId id) const;
   format::StringId AddString(std::string_view text);
   std::vector<std::string_view> Facts(std::string_view key) const;
-  void AddFact(std::string_view key, std::string_view value) { facts.Add({0, AddString(key), AddString(value), 0}); }
+  void AddFact(std::string_view key, std::string_view value) {
+    facts.Add({0, AddString(key), AddString(value), 0});
+  }
 
   format::Ending ending() const { return static_cast<format::Ending>(header.status.ending.Get()); }
 

@@ -34,7 +34,8 @@ class Reader {
   void Read(Records<Record>& table) {
     constexpr size_t kSealed = format::SealedSize<Record>();
     const std::vector<Block> blocks = BlocksOf(Record::kTable, kSealed, sizeof(Record) - kSealed);
-    if (!blocks.empty()) table.slots.resize(blocks.back().header.first + kPayload / blocks.back().header.record_size);
+    if (!blocks.empty())
+      table.slots.resize(blocks.back().header.first + kPayload / blocks.back().header.record_size);
     for (const Block& block : blocks) {
       const format::BlockHeader& header = block.header;
       file_.ReadAt(block.offset, buffer_, kPayload);
@@ -100,7 +101,8 @@ class Reader {
     for (const Block& block : blocks_) {
       const format::BlockHeader& header = block.header;
       if (std::string_view(header.table, strnlen(header.table, sizeof header.table)) != table) continue;
-      if (header.sealed_size < sealed_size || header.record_size - header.sealed_size < counters_size || header.first < next) {
+      if (header.sealed_size < sealed_size || header.record_size - header.sealed_size < counters_size ||
+          header.first < next) {
         ++damaged_;
         continue;
       }
@@ -153,7 +155,8 @@ size_t DropDangling(Ledger& ledger) {
     dropped += site.stack != 0 && ledger.frames.Find(site.stack) == nullptr ? 1 : 0;
     return !ledger.String(site.kind).empty() && !ledger.String(site.api).empty();
   });
-  keep_if(ledger.handles, [&](const format::Handle& handle, size_t) { return ledger.sites.Find(handle.site) != nullptr; });
+  keep_if(ledger.handles,
+          [&](const format::Handle& handle, size_t) { return ledger.sites.Find(handle.site) != nullptr; });
   keep_if(ledger.errors, [&](const format::Error& error, size_t) {
     return ledger.sites.Find(error.site) != nullptr && !ledger.String(error.type).empty();
   });
@@ -166,7 +169,8 @@ size_t CountVanished(const Ledger& ledger) {
   int64_t missing = 0;
   ledger.sites.ForEach([&](uint32_t, const format::Site& site) {
     const uint64_t made = site.counters.made.Get();
-    missing += static_cast<int64_t>(std::min<uint64_t>(made - std::min(made, site.counters.gone.Get()), UINT32_MAX));
+    missing +=
+        static_cast<int64_t>(std::min<uint64_t>(made - std::min(made, site.counters.gone.Get()), UINT32_MAX));
   });
   ledger.handles.ForEach([&](uint32_t, const format::Handle&) { --missing; });
   ledger.threads.ForEach([&](uint32_t, const format::Thread&) { --missing; });
@@ -184,7 +188,8 @@ void DropOutdated(Ledger& ledger) {
   const std::string_view primary = Info(Kind::kPrimaryContext).name;
   for (format::Handle* handle : newest_first) {
     const format::StringId kind = ledger.sites.slots[handle->site].kind;
-    if (!seen.emplace(handle->value, handle->context, kind).second && ledger.String(kind) != primary) handle->seal = 0;
+    if (!seen.emplace(handle->value, handle->context, kind).second && ledger.String(kind) != primary)
+      handle->seal = 0;
   }
 }
 
@@ -207,14 +212,19 @@ absl::StatusOr<Ledger> ReadLedger(const File& file, const std::string& path) {
   if (in_use) DropOutdated(ledger);
 
   const std::vector<std::string_view> snapshot = ledger.Facts(kFactSnapshot);
-  if (!snapshot.empty() && absl::SimpleAtoi(std::string(snapshot.back()), &ledger.duration_us)) ledger.state = State::kRunning;
-  if (damaged == 0 && (ledger.state == State::kExited || ledger.state == State::kDied) && !in_use) damaged = CountVanished(ledger);
-  ledger.handles.ForEach([&](uint32_t, const format::Handle& handle) { ledger.duration_us = std::max(ledger.duration_us, handle.time_us); });
+  if (!snapshot.empty() && absl::SimpleAtoi(std::string(snapshot.back()), &ledger.duration_us))
+    ledger.state = State::kRunning;
+  if (damaged == 0 && (ledger.state == State::kExited || ledger.state == State::kDied) && !in_use)
+    damaged = CountVanished(ledger);
+  ledger.handles.ForEach([&](uint32_t, const format::Handle& handle) {
+    ledger.duration_us = std::max(ledger.duration_us, handle.time_us);
+  });
 
   if (ledger.cut_short) {
     ledger.damage = fmt::format("the ledger is cut short after {} bytes", file.Stat().st_size);
   } else if (damaged != 0) {
-    ledger.damage = fmt::format("the ledger is damaged: {} of its records or blocks could not be read", damaged);
+    ledger.damage =
+        fmt::format("the ledger is damaged: {} of its records or blocks could not be read", damaged);
   }
   return ledger;
 }

@@ -20,13 +20,15 @@ auto AddBlocks(std::string& bytes, size_t count) {
   constexpr size_t kPerBlock = kPayload / sizeof(Record);
   const size_t start = bytes.size();
   for (size_t first = 0; first < count; first += kPerBlock) {
-    format::BlockHeader header{0, static_cast<uint32_t>(first), sizeof(Record), format::SealedSize<Record>(), {}};
+    format::BlockHeader header{
+        0, static_cast<uint32_t>(first), sizeof(Record), format::SealedSize<Record>(), {}};
     std::ranges::copy(Record::kTable, header.table);
     Seal(&header, sizeof header);
     bytes.append(reinterpret_cast<const char*>(&header), sizeof header).append(kPayload, '\0');
   }
   return [&bytes, start](size_t number) {
-    return &bytes[start + number / kPerBlock * format::kBlockSize + sizeof(format::BlockHeader) + number % kPerBlock * sizeof(Record)];
+    return &bytes[start + number / kPerBlock * format::kBlockSize + sizeof(format::BlockHeader) +
+                  number % kPerBlock * sizeof(Record)];
   };
 }
 
@@ -41,7 +43,8 @@ std::string Serialize(const Ledger& ledger) {
     });
   });
 
-  const auto place = AddBlocks<format::StringHeader>(bytes, ledger.strings.empty() ? 0 : ledger.strings.rbegin()->first + size_t{1});
+  const auto place = AddBlocks<format::StringHeader>(
+      bytes, ledger.strings.empty() ? 0 : ledger.strings.rbegin()->first + size_t{1});
   for (const auto& [id, text] : ledger.strings) {
     const size_t size = format::StringSize(text.size());
     if (id % (kPayload / 8) * 8 + size > kPayload) continue;

@@ -45,10 +45,16 @@ Json WithOrigin(Json json, const Origin& origin) {
   return json;
 }
 
-Json FromAmount(const Amount& amount) { return {{"kind", amount.kind->name}, {"count", amount.count}, {"bytes", amount.bytes}}; }
+Json FromAmount(const Amount& amount) {
+  return {{"kind", amount.kind->name}, {"count", amount.count}, {"bytes", amount.bytes}};
+}
 
 Json FromHandle(const format::Handle& handle) {
-  return {{"value", Hex(handle.value)}, {"bytes", handle.bytes}, {"context", handle.context}, {"thread", handle.thread}, {"time", Seconds(handle.time_us)}};
+  return {{"value", Hex(handle.value)},
+          {"bytes", handle.bytes},
+          {"context", handle.context},
+          {"thread", handle.thread},
+          {"time", Seconds(handle.time_us)}};
 }
 
 Json FromSite(const Site& site, const RenderOptions& options) {
@@ -66,8 +72,9 @@ Json FromSite(const Site& site, const RenderOptions& options) {
             {"threads", site.threads.size()},
             {"threads_ended", site.threads_ended && !site.threads.empty()},
             {"owned", Array(totals.owned, FromAmount)}};
-  for (const auto& [name, value] : {std::pair("reserved_bytes", totals.reserved_bytes), std::pair("unrecorded", totals.unrecorded),
-                                    std::pair("device_cost", totals.device_cost), std::pair("host_cost", totals.host_cost)}) {
+  for (const auto& [name, value] :
+       {std::pair("reserved_bytes", totals.reserved_bytes), std::pair("unrecorded", totals.unrecorded),
+        std::pair("device_cost", totals.device_cost), std::pair("host_cost", totals.host_cost)}) {
     if (value != 0) json[name] = value;
   }
   if (!totals.contents.empty()) json["contents"] = Array(totals.contents, FromAmount);
@@ -88,9 +95,13 @@ Json FromError(const Error& error) {
                          error.origin);
   if (error.value != 0 || error.IsMisuse()) json["value"] = Hex(error.value);
   if (error.bytes != 0) json[error.IsMisuse() ? "offset_in_allocation" : "requested_bytes"] = error.bytes;
-  if (error.related) json[error.IsMisuse() ? "creation" : "overlaps"] = WithOrigin({{"kind", error.related_kind->name}}, *error.related);
+  if (error.related)
+    json[error.IsMisuse() ? "creation" : "overlaps"] =
+        WithOrigin({{"kind", error.related_kind->name}}, *error.related);
   if (error.first_release) json["first_release"] = WithOrigin(Json::object(), *error.first_release);
-  const auto from_holder = [](const Holder& holder) { return WithOrigin(FromAmount(holder.amount), holder.origin); };
+  const auto from_holder = [](const Holder& holder) {
+    return WithOrigin(FromAmount(holder.amount), holder.origin);
+  };
   if (!error.IsMisuse()) json["holders_by_bytes"] = Array(error.by_bytes, from_holder);
   if (!error.IsMisuse()) json["holders_by_count"] = Array(error.by_count, from_holder);
   return json;
@@ -104,7 +115,8 @@ Json FromContext(const Context& context) {
           {"device", Device(record.device)},
           {"primary", record.primary != 0},
           {"device_cost", measured ? Json(record.device_cost) : Json()},
-          {"device_cost_measured_on", !measured ? Json() : Json(record.gauge == format::Gauge::kProcess ? "process" : "device")},
+          {"device_cost_measured_on",
+           !measured ? Json() : Json(record.gauge == format::Gauge::kProcess ? "process" : "device")},
           {"host_cost", record.host_cost != 0 ? Json(record.host_cost) : Json()},
           {"stray", context.stray},
           {"contents", Array(context.contents, FromAmount)},
@@ -119,36 +131,44 @@ std::string Opened(const Json& object) {
 }
 
 void RenderProcess(const Process& process, const RenderOptions& options, std::ostream& out) {
-  const auto from_gap = [](const Gap& gap) { return Json{{"type", gap.type}, {"cause", gap.cause}, {"details", gap.details}}; };
+  const auto from_gap = [](const Gap& gap) {
+    return Json{{"type", gap.type}, {"cause", gap.cause}, {"details", gap.details}};
+  };
   std::vector<bool> omitted(process.sites.size());
   size_t omitted_findings = 0;
-  for (size_t rank = options.top.value_or(SIZE_MAX); rank < process.findings.size(); ++rank, ++omitted_findings) {
+  for (size_t rank = options.top.value_or(SIZE_MAX); rank < process.findings.size();
+       ++rank, ++omitted_findings) {
     for (const size_t site : process.findings[rank].sites) omitted[site] = true;
   }
-  out << Opened({{"pid", process.pid},
-                 {"command", process.command},
-                 {"state", kStateNames[static_cast<size_t>(process.state)]},
-                 {"complete", process.gaps.empty()},
-                 {"host", process.host},
-                 {"ledger", process.ledger},
-                 {"exit_status", process.ending == format::Ending::kExit ? Json(process.code) : Json()},
-                 {"signal", process.ending == format::Ending::kSignal && process.code != 0 ? Json(process.code) : Json()},
-                 {"start_time", Seconds(process.start_unix_us)},
-                 {"duration", Seconds(process.duration_us)},
-                 {"device_bytes", process.device_bytes},
-                 {"host_bytes", process.host_bytes},
-                 {"omitted_findings", omitted_findings},
-                 {"gaps", Array(process.gaps, from_gap)},
-                 {"notes", process.notes}});
+  out << Opened(
+      {{"pid", process.pid},
+       {"command", process.command},
+       {"state", kStateNames[static_cast<size_t>(process.state)]},
+       {"complete", process.gaps.empty()},
+       {"host", process.host},
+       {"ledger", process.ledger},
+       {"exit_status", process.ending == format::Ending::kExit ? Json(process.code) : Json()},
+       {"signal",
+        process.ending == format::Ending::kSignal && process.code != 0 ? Json(process.code) : Json()},
+       {"start_time", Seconds(process.start_unix_us)},
+       {"duration", Seconds(process.duration_us)},
+       {"device_bytes", process.device_bytes},
+       {"host_bytes", process.host_bytes},
+       {"omitted_findings", omitted_findings},
+       {"gaps", Array(process.gaps, from_gap)},
+       {"notes", process.notes}});
   const auto stream = [&](const char* name, const auto& items, auto convert) {
     out << ",\n\"" << name << "\":[";
     const char* separator = "\n";
     for (const auto& item : items) {
-      if (const Json json = convert(item); !json.is_null()) out << std::exchange(separator, ",\n") << Dump(json);
+      if (const Json json = convert(item); !json.is_null())
+        out << std::exchange(separator, ",\n") << Dump(json);
     }
     out << ']';
   };
-  stream("sites", process.sites, [&](const Site& site) { return omitted[static_cast<size_t>(&site - process.sites.data())] ? Json() : FromSite(site, options); });
+  stream("sites", process.sites, [&](const Site& site) {
+    return omitted[static_cast<size_t>(&site - process.sites.data())] ? Json() : FromSite(site, options);
+  });
   stream("errors", process.errors, FromError);
   stream("contexts", process.contexts, FromContext);
   out << '}';
@@ -158,12 +178,20 @@ void RenderProcess(const Process& process, const RenderOptions& options, std::os
 
 void RenderJson(const Report& report, const RenderOptions& options, std::ostream& out) {
   const auto from_rule = [](const RuleUse& use) {
-    return Json{{"rule", use.rule}, {"place", use.place}, {"sites", use.sites}, {"count", use.count}, {"bytes", use.bytes}};
+    return Json{{"rule", use.rule},
+                {"place", use.place},
+                {"sites", use.sites},
+                {"count", use.count},
+                {"bytes", use.bytes}};
   };
-  out << Opened({{"schema", 1}, {"unreadable", report.unreadable}, {"older_ledgers", report.older_ledgers}, {"suppressions", Array(report.rules, from_rule)}})
+  out << Opened({{"schema", 1},
+                 {"unreadable", report.unreadable},
+                 {"older_ledgers", report.older_ledgers},
+                 {"suppressions", Array(report.rules, from_rule)}})
       << ",\"processes\":[";
   const char* separator = "\n";
-  for (const Process& process : report.processes) RenderProcess(process, options, out << std::exchange(separator, ",\n"));
+  for (const Process& process : report.processes)
+    RenderProcess(process, options, out << std::exchange(separator, ",\n"));
   out << "]}\n";
 }
 

@@ -27,13 +27,20 @@ Row FrameRow(const Frame& frame) { return {"    " + FrameName(frame), FramePlace
 // The runtime call that most often lies behind a driver call.
 std::string RuntimeCallFor(const std::string& api) {
   static constexpr std::pair<std::string_view, std::string_view> kRenamed[] = {
-      {"cuMemAlloc", "cudaMalloc"},           {"cuMemAllocPitch", "cudaMallocPitch"}, {"cuMemAllocManaged", "cudaMallocManaged"},
-      {"cuMemAllocAsync", "cudaMallocAsync"}, {"cuMemHostAlloc", "cudaHostAlloc"},    {"cuMemHostRegister", "cudaHostRegister"},
-      {"cuMemFree", "cudaFree"},              {"cuMemFreeHost", "cudaFreeHost"},      {"cuArray3DCreate", "cudaMallocArray"}};
+      {"cuMemAlloc", "cudaMalloc"},
+      {"cuMemAllocPitch", "cudaMallocPitch"},
+      {"cuMemAllocManaged", "cudaMallocManaged"},
+      {"cuMemAllocAsync", "cudaMallocAsync"},
+      {"cuMemHostAlloc", "cudaHostAlloc"},
+      {"cuMemHostRegister", "cudaHostRegister"},
+      {"cuMemFree", "cudaFree"},
+      {"cuMemFreeHost", "cudaFreeHost"},
+      {"cuArray3DCreate", "cudaMallocArray"}};
   for (const auto& [driver, runtime] : kRenamed) {
     if (api == driver) return std::string(runtime);
   }
-  const bool same_name = api.starts_with("cuEvent") || api.starts_with("cuStream") || api.starts_with("cuGraph");
+  const bool same_name =
+      api.starts_with("cuEvent") || api.starts_with("cuStream") || api.starts_with("cuGraph");
   return same_name ? "cuda" + api.substr(2) : "through the runtime";
 }
 
@@ -42,7 +49,8 @@ std::string Via(const Origin& origin) {
   for (size_t i = origin.blame; i-- > origin.runtime_frames;) {
     const Frame& frame = *origin.frames[i];
     if (!FoldedAs(frame).empty()) continue;
-    return fmt::format("  (inside {}{}{})", frame.binary->name(), frame.function.empty() ? "" : ", entered at ", frame.function);
+    return fmt::format("  (inside {}{}{})", frame.binary->name(),
+                       frame.function.empty() ? "" : ", entered at ", frame.function);
   }
   return "";
 }
@@ -50,13 +58,18 @@ std::string Via(const Origin& origin) {
 void AddCallers(const Origin& origin, size_t most, std::vector<Row>& rows) {
   std::span<const Frame* const> callers = std::span(origin.frames).subspan(origin.blame + 1);
   // Start-up code says nothing.
-  while (!callers.empty() && !origin.cut && !FoldedAs(*callers.back()).empty()) callers = callers.first(callers.size() - 1);
+  while (!callers.empty() && !origin.cut && !FoldedAs(*callers.back()).empty())
+    callers = callers.first(callers.size() - 1);
   for (size_t shown = 0; !callers.empty(); ++shown) {
-    if (shown == most && callers.size() > 1) return rows.push_back({"    ... " + Count(callers.size(), "more frame"), "", Page::kFaint});
+    if (shown == most && callers.size() > 1)
+      return rows.push_back({"    ... " + Count(callers.size(), "more frame"), "", Page::kFaint});
     const std::string_view fold = FoldedAs(*callers.front());
-    const auto end = std::ranges::find_if(callers, [&](const Frame* frame) { return FoldedAs(*frame).empty(); });
+    const auto end =
+        std::ranges::find_if(callers, [&](const Frame* frame) { return FoldedAs(*frame).empty(); });
     const auto folded = static_cast<size_t>(end - callers.begin());
-    rows.push_back(folded == 0 ? FrameRow(*callers.front()) : Row{fmt::format("    ... {} in {}", Count(folded, "frame"), fold), "", Page::kFaint});
+    rows.push_back(
+        folded == 0 ? FrameRow(*callers.front())
+                    : Row{fmt::format("    ... {} in {}", Count(folded, "frame"), fold), "", Page::kFaint});
     callers = callers.subspan(std::max<size_t>(folded, 1));
   }
 }
@@ -102,7 +115,8 @@ void Page::Stack(const Origin& origin, size_t callers) {
   for (const Row& row : rows) {
     if (!row.right.empty() && row.left.size() <= kWidestColumn) column = std::max(column, row.left.size());
   }
-  for (const Row& row : rows) Line(row.right.empty() ? row.left : fmt::format("{:<{}}  {}", row.left, column, row.right), row.tone);
+  for (const Row& row : rows)
+    Line(row.right.empty() ? row.left : fmt::format("{:<{}}  {}", row.left, column, row.right), row.tone);
 }
 
 }  // namespace cudaledger

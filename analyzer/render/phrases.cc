@@ -52,19 +52,25 @@ std::string Printable(std::string_view text) {
   std::string result;
   while (!text.empty()) {
     const size_t length = HarmlessCharacter(text);
-    result += length != 0 ? std::string(text.substr(0, length)) : fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    result += length != 0 ? std::string(text.substr(0, length))
+                          : fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
     text.remove_prefix(std::max<size_t>(length, 1));
   }
   return result;
 }
 
 std::string ShellQuoted(std::string_view text) {
-  const auto plain = [](char c) { return absl::ascii_isalnum(static_cast<unsigned char>(c)) || std::string_view("_-+=/.,:@%").find(c) != std::string_view::npos; };
+  const auto plain = [](char c) {
+    return absl::ascii_isalnum(static_cast<unsigned char>(c)) ||
+           std::string_view("_-+=/.,:@%").find(c) != std::string_view::npos;
+  };
   if (!text.empty() && std::ranges::all_of(text, plain)) return std::string(text);
   return "'" + absl::StrReplaceAll(std::string(text), {{"'", "'\\''"}}) + "'";
 }
 
-std::string Number(uint64_t value) { return value < 1000 ? std::to_string(value) : fmt::format("{},{:03}", Number(value / 1000), value % 1000); }
+std::string Number(uint64_t value) {
+  return value < 1000 ? std::to_string(value) : fmt::format("{},{:03}", Number(value / 1000), value % 1000);
+}
 
 std::string Size(uint64_t bytes) {
   if (bytes < 1024) return fmt::format("{} B", bytes);
@@ -95,7 +101,8 @@ std::string Amounts(const std::vector<Amount>& amounts, size_t most) {
       parts.push_back(Count(amounts.size() - most, "more kind"));
       break;
     }
-    parts.push_back(Count(amount.count, amount.kind->singular, amount.kind->plural) + (amount.bytes != 0 ? " (" + Size(amount.bytes) + ")" : ""));
+    parts.push_back(Count(amount.count, amount.kind->singular, amount.kind->plural) +
+                    (amount.bytes != 0 ? " (" + Size(amount.bytes) + ")" : ""));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }
@@ -111,7 +118,8 @@ std::string OneLine(const Origin& origin) {
   const Frame* frame = origin.Blamed();
   if (frame == nullptr) return origin.api;
   const std::string place = FramePlace(*frame);
-  return fmt::format("{}{}in {}{}{}", origin.api, origin.api.empty() ? "" : " ", FrameName(*frame), place.empty() ? "" : " ", place);
+  return fmt::format("{}{}in {}{}{}", origin.api, origin.api.empty() ? "" : " ", FrameName(*frame),
+                     place.empty() ? "" : " ", place);
 }
 
 }  // namespace cudaledger

@@ -11,11 +11,13 @@ void RenderSuppressions(const Report& report, const RenderOptions&, std::ostream
   std::set<std::string> printed;
   const auto print = [&](const std::string& type, const Origin& origin) {
     const std::string rule = Printable(type) + ":" + PatternFor(origin);
-    if (printed.insert(rule).second) out << "# " << Printable(OneLine(origin)) << '\n' << Printable(rule) << '\n';
+    if (printed.insert(rule).second)
+      out << "# " << Printable(OneLine(origin)) << '\n' << Printable(rule) << '\n';
   };
   for (const Process& process : report.processes) {
     for (const Site& site : process.sites) {
-      if (site.IsFinding()) print(FindKind(site.kind->name) != nullptr ? site.kind->name : "leak", site.origin);
+      if (site.IsFinding())
+        print(FindKind(site.kind->name) != nullptr ? site.kind->name : "leak", site.origin);
     }
     for (const Error& error : process.errors) {
       if (error.IsMisuse()) print(error.type, error.origin);

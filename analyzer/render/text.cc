@@ -22,9 +22,10 @@ constexpr size_t kLongestCommand = 60;
 
 std::string SignalName(int signal) {
   static const std::map<int, const char*> kNames = {
-      {SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},   {SIGQUIT, "SIGQUIT"}, {SIGILL, "SIGILL"},   {SIGTRAP, "SIGTRAP"},
-      {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},   {SIGKILL, "SIGKILL"}, {SIGSEGV, "SIGSEGV"},
-      {SIGPIPE, "SIGPIPE"}, {SIGALRM, "SIGALRM"}, {SIGTERM, "SIGTERM"}, {SIGUSR1, "SIGUSR1"}, {SIGUSR2, "SIGUSR2"}};
+      {SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},   {SIGQUIT, "SIGQUIT"}, {SIGILL, "SIGILL"},
+      {SIGTRAP, "SIGTRAP"}, {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},
+      {SIGKILL, "SIGKILL"}, {SIGSEGV, "SIGSEGV"}, {SIGPIPE, "SIGPIPE"}, {SIGALRM, "SIGALRM"},
+      {SIGTERM, "SIGTERM"}, {SIGUSR1, "SIGUSR1"}, {SIGUSR2, "SIGUSR2"}};
   return kNames.contains(signal) ? kNames.at(signal) : fmt::format("signal {}", signal);
 }
 
@@ -34,12 +35,14 @@ std::string Fate(const Process& process) {
     case State::kRunning:
       return "is running, " + time + " in";
     case State::kExited:
-      return process.code == 0 ? "exited after " + time : fmt::format("exited with status {} after {}", process.code, time);
+      return process.code == 0 ? "exited after " + time
+                               : fmt::format("exited with status {} after {}", process.code, time);
     case State::kDied:
       if (process.code != 0) return fmt::format("was killed by {} after {}", SignalName(process.code), time);
       return "was killed or crashed after " + time + " or more";
     default:
-      if (process.ending == format::Ending::kExec) return "replaced itself with another program after " + time;
+      if (process.ending == format::Ending::kExec)
+        return "replaced itself with another program after " + time;
       return "ran for " + time + " or more; this copy of its ledger shows no end";
   }
 }
@@ -51,13 +54,16 @@ void PrintHeading(Page& page, const Process& process) {
     while (end < command.size() && (command[end] & 0xC0) == 0x80) ++end;
     if (end < command.size()) command = command.substr(0, end) + " ...";
   }
-  page.Labelled("cudaledger: ", Page::kStrong, fmt::format("{} (pid {}) {}", command, process.pid, Fate(process)));
+  page.Labelled("cudaledger: ", Page::kStrong,
+                fmt::format("{} (pid {}) {}", command, process.pid, Fate(process)));
 }
 
 void PrintGaps(Page& page, const Process& process, bool name_process) {
   for (const Gap& gap : process.gaps) {
     const std::string details = gap.details.empty() ? "" : fmt::format(" ({})", fmt::join(gap.details, ", "));
-    page.Labelled("INCOMPLETE", Page::kAlarm, fmt::format("  {}{}{}", name_process ? fmt::format("pid {}: ", process.pid) : "", gap.cause, details));
+    page.Labelled("INCOMPLETE", Page::kAlarm,
+                  fmt::format("  {}{}{}", name_process ? fmt::format("pid {}: ", process.pid) : "", gap.cause,
+                              details));
   }
 }
 
@@ -81,14 +87,16 @@ void PrintFindings(Page& page, const Process& process) {
     }
   };
   const auto show_error = [&](size_t rank, const Error& error) {
-    show(rank, [&] { PrintError(page, error); }, [&] { PrintErrorBriefly(page, error); });
+    show(
+        rank, [&] { PrintError(page, error); }, [&] { PrintErrorBriefly(page, error); });
   };
 
   std::map<std::pair<std::string, const KindInfo*>, const Error*> failures;
   size_t rank = 0;
   for (const Error& error : process.errors) {
     if (error.IsMisuse()) show_error(rank++, error);
-    if (!error.IsMisuse() && !error.related && !options.all) failures.try_emplace({BlameKey(error.origin), error.kind}, &error);
+    if (!error.IsMisuse() && !error.related && !options.all)
+      failures.try_emplace({BlameKey(error.origin), error.kind}, &error);
   }
   std::vector<const Error*> told;
   for (rank = 0; const Finding& finding : process.findings) {
@@ -103,7 +111,8 @@ void PrintFindings(Page& page, const Process& process) {
   for (rank = 0; const Error& error : process.errors) {
     if (!error.IsMisuse() && std::ranges::count(told, &error) == 0) show_error(rank++, error);
   }
-  if (omitted != 0) page.Line(fmt::format("... and {} more; --all shows them.", Number(omitted)), Page::kFaint);
+  if (omitted != 0)
+    page.Line(fmt::format("... and {} more; --all shows them.", Number(omitted)), Page::kFaint);
   if (page.lines() != start) page.Gap();
 }
 
@@ -130,7 +139,8 @@ void PrintContexts(Page& page, const Process& process) {
     const bool of_interest = context.record.primary != 0 || context.stray;
     if (page.options().all || (of_interest && shown++ < kContextsShown)) PrintContext(page, context);
   }
-  if (shown > kContextsShown) page.Line(fmt::format("... and {}.", Count(shown - kContextsShown, "more context")), Page::kFaint);
+  if (shown > kContextsShown)
+    page.Line(fmt::format("... and {}.", Count(shown - kContextsShown, "more context")), Page::kFaint);
 }
 
 void PrintRules(Page& page, const Report& report) {
@@ -140,10 +150,12 @@ void PrintRules(Page& page, const Report& report) {
     if (use.sites == 0) {
       unused.push_back(fmt::format("{} ({})", use.rule, use.place));
     } else if (used++ < kRulesShown || page.options().all) {
-      page.Line(fmt::format("Suppressed by {}: {} at {}{}", use.rule, Number(use.count), Count(use.sites, "site"), use.bytes != 0 ? ", " + Size(use.bytes) : ""));
+      page.Line(fmt::format("Suppressed by {}: {} at {}{}", use.rule, Number(use.count),
+                            Count(use.sites, "site"), use.bytes != 0 ? ", " + Size(use.bytes) : ""));
     }
   }
-  if (used > kRulesShown && !page.options().all) page.Line(fmt::format("... and by {}.", Count(used - kRulesShown, "more rule")), Page::kFaint);
+  if (used > kRulesShown && !page.options().all)
+    page.Line(fmt::format("... and by {}.", Count(used - kRulesShown, "more rule")), Page::kFaint);
   if (unused.size() > kRulesShown && !page.options().all) {
     unused[kRulesShown] = fmt::format("and {} more", unused.size() - kRulesShown);
     unused.resize(kRulesShown + 1);
@@ -163,16 +175,27 @@ void PrintSummary(Page& page, const Report& report) {
   std::vector<std::string> parts;
   if (findings != 0) parts.push_back(Count(findings, "finding"));
   if (findings == 0 && !conclusive) parts.emplace_back("no verdict");
-  if (findings == 0 && conclusive) parts.emplace_back(report.filtered ? "nothing matches the filters" : misuse + suppressed != 0 ? "no findings" : "no leaks");
+  if (findings + misuse == 0 && conclusive) {
+    parts.emplace_back(report.filtered   ? "nothing matches the filters"
+                       : suppressed != 0 ? "no findings"
+                                         : "no leaks");
+  }
   if (misuse != 0) parts.push_back(Count(misuse, "misused release"));
   if (failed != 0) parts.push_back(Count(failed, "failed create"));
   if (suppressed != 0) parts.push_back(Count(suppressed, "site") + " suppressed");
-  if (!conclusive) parts.emplace_back(std::ranges::all_of(report.processes, &Process::cuda_failed_to_start) ? "nothing was tracked" : "tracking was incomplete");
+  if (!conclusive)
+    parts.emplace_back(std::ranges::all_of(report.processes, &Process::cuda_failed_to_start)
+                           ? "nothing was tracked"
+                           : "tracking was incomplete");
 
   std::string where;
-  if (report.processes.size() == 1 && !report.processes[0].ledger.empty()) where = " Ledger: " + report.processes[0].ledger;
-  if (report.processes.size() > 1) where = fmt::format(" {}{}{}", Count(report.processes.size(), "ledger"), report.folder.empty() ? "." : " in ", report.folder);
-  page.Labelled("SUMMARY:", findings + misuse != 0 || !conclusive ? Page::kAlarm : Page::kGood, fmt::format(" {}.{}", fmt::join(parts, ", "), where));
+  if (report.processes.size() == 1 && !report.processes[0].ledger.empty())
+    where = " Ledger: " + report.processes[0].ledger;
+  if (report.processes.size() > 1)
+    where = fmt::format(" {}{}{}", Count(report.processes.size(), "ledger"),
+                        report.folder.empty() ? "." : " in ", report.folder);
+  page.Labelled("SUMMARY:", findings + misuse != 0 || !conclusive ? Page::kAlarm : Page::kGood,
+                fmt::format(" {}.{}", fmt::join(parts, ", "), where));
 }
 
 }  // namespace
@@ -180,13 +203,16 @@ void PrintSummary(Page& page, const Report& report) {
 void RenderText(const Report& report, const RenderOptions& options, std::ostream& out) {
   Page page(out, options);
   if (report.processes.empty() && report.unreadable.empty()) {
-    page.Labelled("cudaledger: ", Page::kStrong, fmt::format("no process was seen to call CUDA: there is no ledger in {}", report.folder));
+    page.Labelled(
+        "cudaledger: ", Page::kStrong,
+        fmt::format("no process was seen to call CUDA, or none could write a ledger in {}", report.folder));
     page.Line("If the program does use CUDA, `cudaledger doctor PROGRAM` may tell why it was not seen.");
   }
   if (!report.processes.empty() && std::ranges::all_of(report.processes, &Process::cuda_failed_to_start)) {
     page.Labelled("NOT TRACKED", Page::kAlarm, "  CUDA failed to start");
   }
-  for (const std::string& problem : report.unreadable) page.Labelled("INCOMPLETE", Page::kAlarm, "  " + problem);
+  for (const std::string& problem : report.unreadable)
+    page.Labelled("INCOMPLETE", Page::kAlarm, "  " + problem);
   for (const Process& process : report.processes) PrintGaps(page, process, report.processes.size() > 1);
 
   for (const Process& process : report.processes) {
@@ -198,7 +224,9 @@ void RenderText(const Report& report, const RenderOptions& options, std::ostream
     for (const std::string& note : process.notes) page.Line(note);
   }
   PrintRules(page, report);
-  if (report.older_ledgers != 0) page.Line(fmt::format("Left out: {}. To read one, name its file.", Count(report.older_ledgers, "older ledger")));
+  if (report.older_ledgers != 0)
+    page.Line(fmt::format("Left out: {}. To read one, name its file.",
+                          Count(report.older_ledgers, "older ledger")));
   PrintSummary(page, report);
 }
 

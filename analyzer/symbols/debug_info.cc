@@ -18,7 +18,8 @@ constexpr int kDeepestNesting = 200;
 template <class Visitor>
 void ForEachChild(Dwarf_Die parent, Visitor visit) {
   Dwarf_Die child;
-  for (bool more = dwarf_child(&parent, &child) == 0; more; more = dwarf_siblingof(&child, &child) == 0) visit(child);
+  for (bool more = dwarf_child(&parent, &child) == 0; more; more = dwarf_siblingof(&child, &child) == 0)
+    visit(child);
 }
 
 const char* Text(Dwarf_Die& die, unsigned attribute) {
@@ -39,14 +40,16 @@ std::string QualifiedName(Dwarf_Die die) {
   std::string name = own;
   for (const unsigned reference : {DW_AT_abstract_origin, DW_AT_specification}) {
     Dwarf_Attribute value;
-    if (Dwarf_Die target; dwarf_formref_die(dwarf_attr(&die, reference, &value), &target) != nullptr) die = target;
+    if (Dwarf_Die target; dwarf_formref_die(dwarf_attr(&die, reference, &value), &target) != nullptr)
+      die = target;
   }
   Dwarf_Die* scopes = nullptr;
   const int count = dwarf_getscopes_die(&die, &scopes);
   for (int i = 1; i < count; ++i) {
     const int tag = dwarf_tag(&scopes[i]);
     const bool is_type = tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
-    const char* scope = is_type || tag == DW_TAG_namespace || tag == DW_TAG_subprogram ? dwarf_diename(&scopes[i]) : nullptr;
+    const char* scope =
+        is_type || tag == DW_TAG_namespace || tag == DW_TAG_subprogram ? dwarf_diename(&scopes[i]) : nullptr;
     if (scope != nullptr) name.insert(0, std::string(scope) + "::");
     if (scope == nullptr && is_type && name == "operator()") name = "{lambda}";
   }
@@ -96,7 +99,8 @@ void DebugInfo::AddFunctions(Dwarf_Die parent, int depth, std::vector<Range>& ra
   ForEachChild(parent, [&](Dwarf_Die child) {
     const int tag = dwarf_tag(&child);
     if (tag == DW_TAG_subprogram) AddRanges(child, ranges);
-    if (tag != DW_TAG_inlined_subroutine && dwarf_haschildren(&child) != 0) AddFunctions(child, depth + 1, ranges);
+    if (tag != DW_TAG_inlined_subroutine && dwarf_haschildren(&child) != 0)
+      AddFunctions(child, depth + 1, ranges);
   });
 }
 
@@ -107,7 +111,8 @@ const DebugInfo::Range* DebugInfo::Find(const std::vector<Range>& ranges, uint64
 
 DebugInfo::DebugInfo(Dwarf* dwarf) {
   Dwarf_Die unit;
-  for (Dwarf_CU* at = nullptr; dwarf_get_units(dwarf, at, &at, nullptr, nullptr, &unit, nullptr) == 0;) AddRanges(unit, units_);
+  for (Dwarf_CU* at = nullptr; dwarf_get_units(dwarf, at, &at, nullptr, nullptr, &unit, nullptr) == 0;)
+    AddRanges(unit, units_);
   // Several units may claim one inline function. The linker kept the first one's code, so that goes last.
   std::ranges::reverse(units_);
   std::ranges::stable_sort(units_, {}, &Range::start);
@@ -142,7 +147,8 @@ std::vector<SourcePlace> DebugInfo::At(uint64_t address) {
   std::vector<SourcePlace> places;
   for (auto die = chain.rbegin(); die != chain.rend(); ++die) {
     SourcePlace& place = places.emplace_back(Named(*die));
-    place.file = std::exchange(file, FullPath(unit, dwarf_filesrc(files, Number(*die, DW_AT_call_file), nullptr, nullptr)));
+    place.file = std::exchange(
+        file, FullPath(unit, dwarf_filesrc(files, Number(*die, DW_AT_call_file), nullptr, nullptr)));
     place.line = std::exchange(line, static_cast<int>(Number(*die, DW_AT_call_line)));
   }
   return places;

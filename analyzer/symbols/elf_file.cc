@@ -40,7 +40,8 @@ ElfFile::~ElfFile() {
 std::string ElfFile::BuildId() const {
   const void* bytes = nullptr;
   const ssize_t size = dwelf_elf_gnu_build_id(elf_, &bytes);
-  return size <= 0 ? "" : absl::BytesToHexString({static_cast<const char*>(bytes), static_cast<size_t>(size)});
+  return size <= 0 ? ""
+                   : absl::BytesToHexString({static_cast<const char*>(bytes), static_cast<size_t>(size)});
 }
 
 std::optional<ElfFile::DebugLink> ElfFile::FindDebugLink() const {
@@ -56,7 +57,10 @@ uint32_t ElfFile::Crc() const {
 }
 
 Dwarf* ElfFile::DebugInfo() {
-  if (!dwarf_) dwarf_ = HasSection(".debug_info") || HasSection(".zdebug_info") ? dwarf_begin_elf(elf_, DWARF_C_READ, nullptr) : nullptr;
+  if (!dwarf_)
+    dwarf_ = HasSection(".debug_info") || HasSection(".zdebug_info")
+                 ? dwarf_begin_elf(elf_, DWARF_C_READ, nullptr)
+                 : nullptr;
   return *dwarf_;
 }
 
@@ -85,7 +89,8 @@ std::vector<std::string> ElfFile::NeededLibraries() const {
     Elf_Data* data = header.sh_type == SHT_DYNAMIC ? elf_getdata(section, nullptr) : nullptr;
     GElf_Dyn entry;
     for (int i = 0; data != nullptr && gelf_getdyn(data, i, &entry) != nullptr; ++i) {
-      const char* name = entry.d_tag == DT_NEEDED ? elf_strptr(elf_, header.sh_link, entry.d_un.d_val) : nullptr;
+      const char* name =
+          entry.d_tag == DT_NEEDED ? elf_strptr(elf_, header.sh_link, entry.d_un.d_val) : nullptr;
       if (name != nullptr) needed.emplace_back(name);
     }
   });
@@ -95,16 +100,22 @@ std::vector<std::string> ElfFile::NeededLibraries() const {
 void ElfFile::LoadFunctions() {
   std::vector<Function>& functions = functions_.emplace();
   ForEachSection(elf_, [&](const GElf_Shdr& header, Elf_Scn* section) {
-    Elf_Data* data = header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM ? elf_getdata(section, nullptr) : nullptr;
+    Elf_Data* data = header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM
+                         ? elf_getdata(section, nullptr)
+                         : nullptr;
     GElf_Sym symbol;
     for (int i = 0; data != nullptr && gelf_getsym(data, i, &symbol) != nullptr; ++i) {
-      if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF || symbol.st_size == 0) continue;
+      if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF || symbol.st_size == 0)
+        continue;
       const char* name = elf_strptr(elf_, header.sh_link, symbol.st_name);
-      if (name != nullptr) functions.push_back({symbol.st_value, symbol.st_size, name, GELF_ST_BIND(symbol.st_info) != STB_LOCAL});
+      if (name != nullptr)
+        functions.push_back(
+            {symbol.st_value, symbol.st_size, name, GELF_ST_BIND(symbol.st_info) != STB_LOCAL});
     }
   });
   // Of several names for one function, the last wins: a global one.
-  std::ranges::stable_sort(functions, {}, [](const Function& function) { return std::tuple(function.start, function.global); });
+  std::ranges::stable_sort(
+      functions, {}, [](const Function& function) { return std::tuple(function.start, function.global); });
 }
 
 const char* ElfFile::FunctionAt(uint64_t address) {

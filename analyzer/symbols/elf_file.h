@@ -50,7 +50,8 @@ class ElfFile {
     bool global;
   };
 
-  ElfFile(std::string path, File file, Elf* elf) : path_(std::move(path)), file_(std::move(file)), elf_(elf) {}
+  ElfFile(std::string path, File file, Elf* elf)
+      : path_(std::move(path)), file_(std::move(file)), elf_(elf) {}
   void LoadFunctions();
 
   std::string path_;

@@ -19,11 +19,13 @@ bool IsSameBuild(const ElfFile& file, const ModuleIdentity& module) {
          (nanoseconds == 0 || nanoseconds == module.file_mtime_ns % kSecond);
 }
 
-std::vector<std::string> DebugCandidates(const ModuleIdentity& module, const SearchPaths& paths, const ElfFile* binary) {
+std::vector<std::string> DebugCandidates(const ModuleIdentity& module, const SearchPaths& paths,
+                                         const ElfFile* binary) {
   const std::string name(FileName(module.path));
   const std::string folder = module.path.substr(0, module.path.size() - name.size());
   std::vector<std::string> names{name + ".debug", name};
-  if (const auto link = binary == nullptr ? std::nullopt : binary->FindDebugLink()) names.insert(names.begin(), link->name);
+  if (const auto link = binary == nullptr ? std::nullopt : binary->FindDebugLink())
+    names.insert(names.begin(), link->name);
 
   std::vector<std::string> roots = paths.debug_dirs;
   roots.push_back(paths.sysroot + "/usr/lib/debug");
@@ -31,7 +33,8 @@ std::vector<std::string> DebugCandidates(const ModuleIdentity& module, const Sea
   std::vector<std::string> candidates;
   for (const std::string& root : roots) {
     if (module.build_id.size() > 2) {
-      candidates.push_back(fmt::format("{}/.build-id/{}/{}.debug", root, module.build_id.substr(0, 2), module.build_id.substr(2)));
+      candidates.push_back(fmt::format("{}/.build-id/{}/{}.debug", root, module.build_id.substr(0, 2),
+                                       module.build_id.substr(2)));
     }
     folders.insert(folders.end(), {root + "/", root + folder});
   }
@@ -47,7 +50,8 @@ FoundFiles FindFiles(const ModuleIdentity& module, const SearchPaths& paths) {
   FoundFiles found;
   std::vector<std::string> candidates{paths.sysroot + module.path};
   for (const std::string& root : paths.debug_dirs) {
-    candidates.insert(candidates.end(), {fmt::format("{}/{}", root, FileName(module.path)), root + module.path});
+    candidates.insert(candidates.end(),
+                      {fmt::format("{}/{}", root, FileName(module.path)), root + module.path});
   }
   if (!paths.sysroot.empty()) candidates.push_back(module.path);
   for (const std::string& path : candidates) {
@@ -64,7 +68,8 @@ FoundFiles FindFiles(const ModuleIdentity& module, const SearchPaths& paths) {
   for (const std::string& path : DebugCandidates(module, paths, found.binary.get())) {
     std::unique_ptr<ElfFile> file = ElfFile::Open(path);
     if (file == nullptr || (!file->HasSection(".symtab") && file->DebugInfo() == nullptr)) continue;
-    if (module.build_id.empty() ? !link || file->Crc() != link->crc : file->BuildId() != module.build_id) continue;
+    if (module.build_id.empty() ? !link || file->Crc() != link->crc : file->BuildId() != module.build_id)
+      continue;
     if (found.debug == nullptr || file->DebugInfo() != nullptr) found.debug = std::move(file);
     if (found.debug->DebugInfo() != nullptr) break;
   }

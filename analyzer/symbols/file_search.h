@@ -15,7 +15,7 @@ struct SearchPaths {
 };
 
 struct ModuleIdentity {
-  auto operator<=>(const ModuleIdentity&) const = default;
+  auto operator<=>(const ModuleIdentity&) const = default;  // NOLINT(modernize-use-nullptr)
 
   std::string path;
   std::string build_id;

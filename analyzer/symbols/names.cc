@@ -28,12 +28,13 @@ std::string Demangle(std::string_view symbol) {
 
 std::string Shorten(std::string_view name) {
   const std::string plain = absl::StrReplaceAll(
-      std::string(name), {{"std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >", "std::string"},
-                          {"std::basic_string_view<char, std::char_traits<char> >", "std::string_view"},
-                          {"std::__cxx11::", "std::"},
-                          {"std::__1::", "std::"},
-                          {"(anonymous namespace)::", ""},
-                          {"[abi:cxx11]", ""}});
+      std::string(name),
+      {{"std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >", "std::string"},
+       {"std::basic_string_view<char, std::char_traits<char> >", "std::string_view"},
+       {"std::__cxx11::", "std::"},
+       {"std::__1::", "std::"},
+       {"(anonymous namespace)::", ""},
+       {"[abi:cxx11]", ""}});
   std::string result;
   std::vector<size_t> open;
   for (size_t at = 0; at < plain.size(); ++at) {
@@ -45,7 +46,8 @@ std::string Shorten(std::string_view name) {
       at = std::min(end, plain.size()) - 1;
       continue;
     }
-    if (c == ' ' && open.empty() && !result.ends_with(')') && !result.ends_with(" const") && result.find("operator") == std::string::npos) {
+    if (c == ' ' && open.empty() && !result.ends_with(')') && !result.ends_with(" const") &&
+        result.find("operator") == std::string::npos) {
       result.clear();
       continue;
     }
@@ -53,7 +55,8 @@ std::string Shorten(std::string_view name) {
     if (c == '<' || c == '(' || c == '{') open.push_back(result.size());
     if ((c == '>' || c == ')' || c == '}') && !open.empty()) {
       const size_t length = result.size() - 1 - open.back();
-      if (c != '}' && length > (c == '>' ? kLongestTemplateList : kLongestParameterList)) result.replace(open.back(), length, "...");
+      if (c != '}' && length > (c == '>' ? kLongestTemplateList : kLongestParameterList))
+        result.replace(open.back(), length, "...");
       open.pop_back();
     }
   }

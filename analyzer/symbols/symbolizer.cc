@@ -7,7 +7,9 @@
 namespace cudaledger {
 
 Binary::Binary(ModuleIdentity identity, const SearchPaths& paths)
-    : identity_(std::move(identity)), paths_(paths), build_hash_(format::MixText(0, has_build_id() ? identity_.build_id : name())) {}
+    : identity_(std::move(identity)),
+      paths_(paths),
+      build_hash_(format::MixText(0, has_build_id() ? identity_.build_id : name())) {}
 
 std::string_view Binary::name() const { return FileName(identity_.path); }
 
@@ -35,13 +37,15 @@ const std::vector<Frame>& Binary::FramesAt(uint64_t offset) {
   const auto [known, fresh] = frames_.try_emplace(offset);
   if (!fresh) return known->second;
   const char* symbol = SymbolAt(offset);
-  std::vector<SourcePlace> places = debug_info_ != nullptr ? debug_info_->At(offset) : std::vector<SourcePlace>();
+  std::vector<SourcePlace> places =
+      debug_info_ != nullptr ? debug_info_->At(offset) : std::vector<SourcePlace>();
   if (places.empty()) places.emplace_back();
   if (!places.back().has_linkage_name && symbol != nullptr) places.back().function = Demangle(symbol);
   for (SourcePlace& place : places) {
     // A line of 0 is the compiler saying that it does not know.
     if (place.line <= 0 || place.file.empty()) place.file.clear(), place.line = 0;
-    known->second.push_back({Shorten(place.function), place.function, place.file, place.line, &place != &places.back(), this, offset});
+    known->second.push_back({Shorten(place.function), place.function, place.file, place.line,
+                             &place != &places.back(), this, offset});
   }
   return known->second;
 }

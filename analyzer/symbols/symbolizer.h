@@ -66,7 +66,9 @@ class Symbolizer {
   Symbolizer& operator=(const Symbolizer&) = delete;
 
   // An empty path stands for generated code.
-  Binary& Find(const ModuleIdentity& identity) { return binaries_.try_emplace(identity, identity, paths_).first->second; }
+  Binary& Find(const ModuleIdentity& identity) {
+    return binaries_.try_emplace(identity, identity, paths_).first->second;
+  }
 
  private:
   SearchPaths paths_;

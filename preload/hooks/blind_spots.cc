@@ -86,6 +86,21 @@ const void* DynamicOf(void* handle) {
   return dynamic;
 }
 
+void CheckDriverWasSeen() {
+  if (driver_seen || CurrentLedger() != nullptr || ParentUsedCuda() || !Driver::Get().WasInitialised())
+    return;
+  const LedgerAccess opened(LedgerAccess::kOpen);
+  NoteGap(format::Gap::kDriverUnseen, "");
+}
+
+// The last chance to ask: after its own destructor, which follows ours, a driver that was never started
+// answers like one that has shut down.
+__attribute__((destructor)) void CheckBeforeDriverUnloads() {
+  const KeepErrno keep;
+  if (!InsideLedger()) CheckDriverWasSeen();
+  driver_seen = true;
+}
+
 }  // namespace
 
 void NoteDriverSeen() { driver_seen = true; }
@@ -93,10 +108,7 @@ void NoteDriverSeen() { driver_seen = true; }
 void LookForBlindSpots(void* handle) {
   const KeepErrno keep;
   if (InsideLedger() || !Driver::Get().loaded()) return;
-  if (!driver_seen && CurrentLedger() == nullptr && !ParentUsedCuda() && Driver::Get().WasInitialised()) {
-    const LedgerAccess opened(LedgerAccess::kOpen);
-    NoteGap(format::Gap::kDriverUnseen, "");
-  }
+  CheckDriverWasSeen();
   const void* first = handle == nullptr ? nullptr : DynamicOf(handle);
   if (handle == nullptr || first != nullptr) InspectFrom(first);
 }

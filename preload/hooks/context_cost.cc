@@ -55,7 +55,7 @@ const Nvml& LoadNvml() {
 std::optional<uint64_t> UseOfThisProcess(const Nvml& nvml, void* device) {
   const Scratch<NvmlProcesses> processes;
   unsigned count = std::size(processes->list);
-  if (!processes || nvml.processes == nullptr || nvml.processes(device, &count, processes->list) != 0)
+  if (!processes || nvml.processes == nullptr || nvml.processes.load()(device, &count, processes->list) != 0)
     return std::nullopt;
   for (const NvmlProcess& process : std::span(processes->list, count)) {
     if (process.pid == static_cast<uint32_t>(getpid()) && process.used != UINT64_MAX) return process.used;
@@ -78,9 +78,9 @@ ContextCost::Reading ContextCost::Read() const {
   void* device = nullptr;
   if (driver.query_cuDeviceGetPCIBusId(bus, static_cast<int>(sizeof bus), device_) == CUDA_SUCCESS) {
     const Nvml& nvml = LoadNvml();
-    if (nvml.find_device != nullptr && nvml.find_device(bus, &device) == 0) {
+    if (nvml.find_device != nullptr && nvml.find_device.load()(bus, &device) == 0) {
       reading.process = UseOfThisProcess(nvml, device);
-      if (NvmlMemory memory{}; nvml.memory != nullptr && nvml.memory(device, &memory) == 0)
+      if (NvmlMemory memory{}; nvml.memory != nullptr && nvml.memory.load()(device, &memory) == 0)
         reading.device = memory.used;
     }
   }

@@ -1,12 +1,12 @@
 // Records calls that failed, with what the ledger knew at that moment.
+#include "preload/hooks/cuda_types.h"
 #include "preload/hooks/recorder.h"
+#include "preload/hooks/runtime_startup.h"
 
 namespace cudaledger {
 namespace {
 
 using format::ErrorType;
-
-constexpr int kAlreadyRegistered = 712;
 
 bool Releases(Kind call, Kind handle) {
   // cuMemFree and cuMemFreeAsync take any device memory.
@@ -46,8 +46,18 @@ format::Error Recorder::ErrorAt(Kind kind, int device, int code, uint64_t value)
   return error;
 }
 
+// The runtime makes some calls before the thread has a context, and again once it has bound one.
+bool Recorder::WillBeRetried(Kind kind, int code) {
+  const bool for_lack_of_context = code == CUDA_ERROR_INVALID_CONTEXT ||
+                                   code == CUDA_ERROR_CONTEXT_IS_DESTROYED ||
+                                   code == CUDA_ERROR_NOT_INITIALIZED;
+  return for_lack_of_context && kind != Kind::kPrimaryContext && TrueDoor(call_) == format::Door::kRuntime &&
+         CurrentContext().id == 0;
+}
+
 void Recorder::CreateFailed(const Made& asked, int code) {
   if (code == kDeinitialised && call_.hook.family == Hook::kDriver) return;
+  if (WillBeRetried(asked.kind, code)) return;
   format::Error error = ErrorAt(asked.kind, asked.where.device, code, asked.value);
   error.bytes = asked.bytes;
   const bool at_address = asked.kind == Kind::kRegisteredMemory || asked.kind == Kind::kVmmMapping;
@@ -56,7 +66,7 @@ void Recorder::CreateFailed(const Made& asked, int code) {
     if (!other && asked.kind == Kind::kRegisteredMemory)
       other = ledger().handles.FindOverlapping(Kind::kPinnedMemory, asked.value, asked.bytes);
     // The driver registers whole pages, so ranges that only share a page collide too.
-    if (!other && code == kAlreadyRegistered) {
+    if (!other && code == CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED) {
       const auto page = static_cast<uint64_t>(getpagesize());
       const uint64_t start = asked.value / page * page;
       other = ledger().handles.FindOverlapping(asked.kind, start,
@@ -68,6 +78,7 @@ void Recorder::CreateFailed(const Made& asked, int code) {
 }
 
 void Recorder::ReleaseFailed(const Taken& taken, int code) {
+  if (WillBeRetried(taken.kind, code)) return;
   Handles& handles = ledger().handles;
   ErrorType type = ErrorType::kInvalidRelease;
   format::SiteId related = 0;

@@ -9,7 +9,7 @@
 namespace cudaledger {
 namespace {
 
-enum class Phase : uint8_t { kIdle, kBurst, kOther };
+enum class Phase : uint8_t { kIdle, kBegun, kBurst, kOther };
 CUDALEDGER_THREAD_LOCAL Phase phase = Phase::kIdle;
 
 // Each is a module's address plus a door. The oldest is overwritten.
@@ -34,8 +34,11 @@ bool NoteLookUp(std::string_view name, format::Door door, const void* caller) {
     const uintptr_t key = RuntimeKey(caller, door);
     if (!IsRuntime(key)) runtimes[runtime_count++ % std::size(runtimes)] = key;
   }
-  if (preamble && phase == Phase::kOther) phase = Phase::kIdle;
-  if (!preamble && phase == Phase::kIdle) phase = name == "cuInit" ? Phase::kBurst : Phase::kOther;
+  if (preamble && phase != Phase::kBurst) phase = Phase::kIdle;
+  if (!preamble && phase == Phase::kIdle) phase = name == "cuInit" ? Phase::kBegun : Phase::kOther;
+  // Many programs load the driver with dlsym and begin with cuInit too, but have no use for this call.
+  const bool unmistakable = door == format::Door::kResolver || name == "cuDeviceGetP2PAttribute";
+  if (phase == Phase::kBegun && unmistakable) phase = Phase::kBurst;
   return phase == Phase::kBurst;
 }
 

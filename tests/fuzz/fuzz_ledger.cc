@@ -28,21 +28,26 @@ void ChangeContent(Ledger& ledger, const Change& change) {
   int number = 0;
   ForEachTable(ledger, [&](auto& table) {
     if (number++ != target) return;
-    reinterpret_cast<char*>(table.slots.data())[change.Place() % (table.slots.size() * sizeof table.slots[0])] = change.value;
+    reinterpret_cast<char*>(
+        table.slots.data())[change.Place() % (table.slots.size() * sizeof table.slots[0])] = change.value;
   });
   if (target == kString) {
-    std::string& text = std::next(ledger.strings.begin(), static_cast<ptrdiff_t>(change.place[0] % ledger.strings.size()))->second;
+    std::string& text =
+        std::next(ledger.strings.begin(), static_cast<ptrdiff_t>(change.place[0] % ledger.strings.size()))
+            ->second;
     text[change.place[1] % text.size()] = change.value;
   }
   if (target == kStatus) {
     auto* counters = reinterpret_cast<format::Counter*>(&ledger.header.status);
-    counters[change.place[0] % (sizeof(format::Status) / sizeof *counters)].Set(uint64_t{change.place[1]} << (change.value & 31));
+    counters[change.place[0] % (sizeof(format::Status) / sizeof *counters)].Set(uint64_t{change.place[1]}
+                                                                                << (change.value & 31));
   }
 }
 
 void ChangeFile(std::string& bytes, const Change& change) {
   const size_t block = change.place[0] % (bytes.size() / format::kBlockSize) * format::kBlockSize;
-  if (change.target % kTargets == kByte) bytes[block + change.place[1] + change.target / kTargets * 64] = change.value;
+  if (change.target % kTargets == kByte)
+    bytes[block + change.place[1] + change.target / kTargets * 64] = change.value;
   if (change.target % kTargets != kBlockHeader) return;
   bytes[block + change.place[1] % 24] = change.value;
   const uint32_t seal = format::SealOf(&bytes[block], sizeof(format::BlockHeader));
@@ -53,8 +58,10 @@ void Check(std::string_view bytes) {
   const absl::StatusOr<Ledger> ledger = ReadBytes(bytes);
   if (!ledger.ok()) return;
   const RenderOptions everything{{}, true, true, false};
-  const std::string text = Rendered(*ledger, RenderText) + Rendered(*ledger, RenderText, everything) + Rendered(*ledger, RenderSuppressions);
-  if (std::ranges::any_of(text, [](char c) { return c != '\n' && static_cast<unsigned char>(c) < ' '; })) std::abort();
+  const std::string text = Rendered(*ledger, RenderText) + Rendered(*ledger, RenderText, everything) +
+                           Rendered(*ledger, RenderSuppressions);
+  if (std::ranges::any_of(text, [](char c) { return c != '\n' && static_cast<unsigned char>(c) < ' '; }))
+    std::abort();
   if (!nlohmann::json::accept(Rendered(*ledger, RenderJson, everything))) std::abort();
   if (!ReadBytes(Serialize(*ledger)).ok()) std::abort();
 }
@@ -69,7 +76,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   for (const Change& change : changes) ChangeContent(ledger, change);
   std::string bytes = Serialize(ledger);
   for (const Change& change : changes) ChangeFile(bytes, change);
-  if (!changes.empty() && changes.back().target == cudaledger::kCut) bytes.resize(changes.back().Place() * 3 % bytes.size());
+  if (!changes.empty() && changes.back().target == cudaledger::kCut)
+    bytes.resize(changes.back().Place() * 3 % bytes.size());
   cudaledger::Check(bytes);
   cudaledger::Check({reinterpret_cast<const char*>(data), size});
   return 0;

@@ -15,7 +15,9 @@ class Findings : public testing::Test, protected LedgerBuilder {
     analysis_.Add(ledger);
     return analysis_.report().processes.back();
   }
-  format::SiteId SiteAt(std::string_view kind, uint64_t offset, int16_t device = 0) { return Site(kind, Stack({{"app", offset}}), device); }
+  format::SiteId SiteAt(std::string_view kind, uint64_t offset, int16_t device = 0) {
+    return Site(kind, Stack({{"app", offset}}), device);
+  }
 
   Analysis analysis_{{}};
 };
@@ -71,7 +73,8 @@ TEST_F(Findings, AReusedThreadIdIsAnotherThread) {
   Handle({0, SiteAt("event", 2), 2, 0, 150, 7, 0, 0, 0});
   const Process& process = Judge();
   ASSERT_EQ(process.sites.size(), 2U);
-  for (const cudaledger::Site& site : process.sites) EXPECT_EQ(site.threads_ended, site.origin.Blamed()->offset == 1);
+  for (const cudaledger::Site& site : process.sites)
+    EXPECT_EQ(site.threads_ended, site.origin.Blamed()->offset == 1);
 }
 
 TEST_F(Findings, AContextIsStrayOnlyIfAnotherDeviceIsInUse) {
@@ -94,7 +97,8 @@ TEST_F(Findings, AnIncompleteRunFailsAndNeverSaysNoLeaks) {
 }
 
 TEST_F(Findings, AThousandFindingsFitAScreen) {
-  for (uint64_t offset = 1; offset <= 1000; ++offset) Handle({0, SiteAt("event", offset), offset, 0, 0, 0, 0, 0, 0});
+  for (uint64_t offset = 1; offset <= 1000; ++offset)
+    Handle({0, SiteAt("event", offset), offset, 0, 0, 0, 0, 0, 0});
   const std::string text = Rendered(ledger, RenderText);
   EXPECT_LE(std::ranges::count(text, '\n'), 36);
   EXPECT_NE(text.find("SUMMARY: 1,000 findings"), std::string::npos);
@@ -106,7 +110,8 @@ TEST_F(Findings, TheProgramsTextCannotSteerATerminal) {
   Handle({0, Site(hostile, Stack({{hostile, 1}})), 1, 0, 0, 0, 0, 0, 0});
   for (const auto render : {RenderText, RenderJson, RenderSuppressions}) {
     const std::string text = Rendered(ledger, render, {{}, true, true, false});
-    EXPECT_TRUE(std::ranges::all_of(text, [](char c) { return c == '\n' || (c >= ' ' && c < 0x7F); })) << text;
+    EXPECT_TRUE(std::ranges::all_of(text, [](char c) { return c == '\n' || (c >= ' ' && c < 0x7F); }))
+        << text;
   }
 }
 

@@ -58,7 +58,10 @@ TEST(Reader, NamesWhatIsWrongWithAFile) {
 
 TEST(Reader, NoticesACutAtAnyByte) {
   const std::string bytes = Serialize(SampleLedger());
-  for (size_t size = 0; size < bytes.size(); size += size < 400 ? 1 : size % 4096 == 0 ? 1 : std::min<size_t>(1021, 4096 - size % 4096)) {
+  for (size_t size = 0; size < bytes.size(); size += size < 400 ? 1
+                                                     : size % 4096 == 0
+                                                         ? 1
+                                                         : std::min<size_t>(1021, 4096 - size % 4096)) {
     const absl::StatusOr<Ledger> read = ReadBytes(std::string_view(bytes).substr(0, size));
     if (!read.ok()) continue;
     ASSERT_TRUE(read->cut_short) << size;

@@ -27,7 +27,8 @@ format::StackId LedgerBuilder::Stack(const std::vector<std::pair<std::string, ui
 }
 
 format::SiteId LedgerBuilder::Site(std::string_view kind, format::StackId stack, int16_t device) {
-  return ledger.sites.Add({0, stack, ledger.AddString(kind), ledger.AddString("cuMake"), 0, device, {}, 0, {}});
+  return ledger.sites.Add(
+      {0, stack, ledger.AddString(kind), ledger.AddString("cuMake"), 0, device, {}, 0, {}});
 }
 
 void LedgerBuilder::Handle(format::Handle handle) {
@@ -41,7 +42,8 @@ Ledger SampleLedger() {
   ledger.AddFact(format::kFactCommand, std::string_view("./app\0--flag\0", 13));
   const format::SiteId context = builder.Site("context", builder.Stack({{"app", 0x10}}));
   const format::SiteId plan = builder.Site("cufft_plan", builder.Stack({{"app", 0x20}, {"app", 0x90}}));
-  const format::SiteId inner = builder.Site("device_memory", builder.Stack({{"libcufft.so.12", 0x30}, {"app", 0x20}}));
+  const format::SiteId inner =
+      builder.Site("device_memory", builder.Stack({{"libcufft.so.12", 0x30}, {"app", 0x20}}));
   const format::SiteId buffer = builder.Site("device_memory", builder.Stack({{"app", 0x40}}));
   ledger.sites.slots[inner].flags = format::Site::kOwned;
   ledger.sites.slots[buffer].counters.reclaimed.Add(2);
@@ -63,7 +65,8 @@ Ledger SampleLedger() {
 
 absl::StatusOr<Ledger> ReadBytes(std::string_view bytes) {
   const File file(memfd_create("ledger", 0));
-  if (write(file.fd(), bytes.data(), bytes.size()) != static_cast<ssize_t>(bytes.size())) return FileError("memfd");
+  if (write(file.fd(), bytes.data(), bytes.size()) != static_cast<ssize_t>(bytes.size()))
+    return FileError("memfd");
   return ReadLedger(file, "sample.ledger");
 }
 

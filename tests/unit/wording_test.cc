@@ -15,7 +15,8 @@ TEST(Names, AreDemangledAndShortened) {
       {"main.cold", "main"},
       {"_ZN7Tracker5StartEv.isra.0", "Tracker::Start()"},
       {"_ZNK3Rig4NameB5cxx11Ev", "Rig::Name() const"},
-      {"_ZN12_GLOBAL__N_14LoadERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE", "Load(std::string const&)"},
+      {"_ZN12_GLOBAL__N_14LoadERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE",
+       "Load(std::string const&)"},
       {"_Z4MakeIfEPT_m", "Make<float>(unsigned long)"},
       {"_ZNSt6vectorISt4pairIiiESaIS1_EE5clearEv", "std::vector<...>::clear()"},
       {"_ZZ4mainENKUlvE_clEv", "main::{lambda()#1}::operator()() const"},
@@ -39,14 +40,17 @@ TEST(Phrases, OrdinaryUnicodeStays) { EXPECT_EQ(Printable("é 相机\t\xC0\x80")
 
 TEST(Settings, NumbersAreCheckedAgainstTheirRange) {
   const SettingInfo& size = Info(Setting::kMaxSize);
-  for (const char* text : {"3M", "3m", "3MB", "3MiB", " 3145728\r"}) EXPECT_EQ(ParseNumber(size, text), 3U << 20) << text;
-  for (const char* text : {"", "M", "-1", "1", "3.5G", "3T", "99999999999999999999"}) EXPECT_FALSE(ParseNumber(size, text)) << text;
+  for (const char* text : {"3M", "3m", "3MB", "3MiB", " 3145728\r"})
+    EXPECT_EQ(ParseNumber(size, text), 3U << 20) << text;
+  for (const char* text : {"", "M", "-1", "1", "3.5G", "3T", "99999999999999999999"})
+    EXPECT_FALSE(ParseNumber(size, text)) << text;
   EXPECT_FALSE(ParseNumber(Info(Setting::kDepth), "0"));
   EXPECT_EQ(ParseNumber(Info(Setting::kQuiet), "yes"), 1U);
 }
 
 TEST(Suppressions, PatternsMatchAsInLeakSanitizer) {
-  for (const char* pattern : {"Start", "^Tracker", "Start()$", "T*::*()", "^Tracker::Start()$", "*", "^*r::*$"}) {
+  for (const char* pattern :
+       {"Start", "^Tracker", "Start()$", "T*::*()", "^Tracker::Start()$", "*", "^*r::*$"}) {
     EXPECT_TRUE(MatchesPattern(pattern, "Tracker::Start()")) << pattern;
   }
   for (const char* pattern : {"start", "^Start", "Tracker$", "Start*Tracker", "^Tracker$", "()*)$"}) {
@@ -58,8 +62,9 @@ TEST(Suppressions, FilesReadTheSameHoweverTheyWereSaved) {
   const std::string plain = "leak:Foo::Bar\nevent:{lambda()#1}\n";
   std::string utf16 = "\xFF\xFE";
   for (const char c : plain) utf16.append({c, '\0'});
-  for (const std::string& text : {plain, utf16, std::string("\xEF\xBB\xBFleak:Foo::Bar\r\nevent:{lambda()#1}"),
-                                  std::string("# why\r\r  Leak : Foo::Bar\t# old\r\tevent:\xC2\xA0{lambda()#1}  \r")}) {
+  for (const std::string& text :
+       {plain, utf16, std::string("\xEF\xBB\xBFleak:Foo::Bar\r\nevent:{lambda()#1}"),
+        std::string("# why\r\r  Leak : Foo::Bar\t# old\r\tevent:\xC2\xA0{lambda()#1}  \r")}) {
     const auto rules = ParseSuppressions(text, "rules");
     ASSERT_TRUE(rules.ok()) << rules.status();
     std::string read;

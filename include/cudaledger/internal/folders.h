@@ -18,8 +18,8 @@ inline constexpr const char* kPrivateFolders[] = {"/var/tmp/cudaledger-", "/dev/
 // File systems that may refuse a store into a preallocated mapping, by their statfs type:
 // NFS, SMB (three kinds), FUSE, Ceph, Lustre, GPFS, BeeGFS, AFS (two), ZFS, bcachefs.
 inline constexpr uint32_t kUnsafeFileSystems[] = {0x6969,     0x517B,     0xFF534D42, 0xFE534D42, 0x65735546,
-                                           0x00C36400, 0x0BD00BD0, 0x47504653, 0x19830326, 0x5346414F,
-                                           0x6B414653, 0x2FC12FC1, 0xCA451A4E};
+                                                  0x00C36400, 0x0BD00BD0, 0x47504653, 0x19830326, 0x5346414F,
+                                                  0x6B414653, 0x2FC12FC1, 0xCA451A4E};
 
 struct Owner {
   // Under sudo, ledgers belong to the user who typed the command. The arguments may be null.

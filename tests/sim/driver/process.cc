@@ -68,6 +68,12 @@ void ShutDown() {
   phase.compare_exchange_strong(running, Phase::kShutDown);
 }
 
+// Once it is unloaded at exit, the real driver says "deinitialised" even if it was never started.
+[[gnu::destructor]] void Finalise() {
+  Phase fresh = Phase::kFresh;
+  phase.compare_exchange_strong(fresh, Phase::kShutDown);
+}
+
 Kind KindNamed(const char* name) {
   for (int index = 0; index < kNamedKinds; ++index) {
     if (std::strcmp(kKindNames[index], name) == 0) return static_cast<Kind>(index);

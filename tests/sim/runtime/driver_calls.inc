@@ -7,6 +7,7 @@
 LOOK_UP(cuInit, "", 2000)
 LOOK_UP(cuDeviceGet, "", 2000)
 LOOK_UP(cuDeviceGetCount, "", 2000)
+LOOK_UP(cuDeviceGetP2PAttribute, "", 8000)
 LOOK_UP(cuDriverGetVersion, "", 2020)
 LOOK_UP(cuDevicePrimaryCtxRetain, "", 7000)
 LOOK_UP(cuDevicePrimaryCtxRelease, "", 7000)

@@ -136,6 +136,12 @@ cudaError_t Enter() {
 }
 
 cudaError_t Forward(Entry entry, const Arguments& arguments) {
+  // The real runtime makes this call before it has a context, and binds one only when the driver refuses.
+  if ((entry == k_cuMemAllocAsync || entry == k_cuMemAllocAsync_ptsz) && Start() == cudaSuccess) {
+    const int result = Invoke(entry, arguments);
+    if (result != CUDA_ERROR_INVALID_CONTEXT && result != CUDA_ERROR_CONTEXT_IS_DESTROYED)
+      return Remember(result);
+  }
   if (const cudaError_t refusal = Enter()) return refusal;
   return Remember(Invoke(entry, arguments));
 }
