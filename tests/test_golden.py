@@ -32,4 +32,6 @@ def test_reads_as_it_did(packed, product, tmp_path):
     ledger.write_bytes(gzip.decompress(packed.read_bytes()))
     (process,) = product.report("--list", ledger)
     assert process["complete"]
-    assert_contains(process, json.loads(packed.with_name(packed.name.replace(".ledger.gz", ".json")).read_text()))
+    assert_contains(
+        process, json.loads(packed.with_name(packed.name.replace(".ledger.gz", ".json")).read_text())
+    )

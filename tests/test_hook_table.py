@@ -45,5 +45,7 @@ def test_every_lifetime_call_is_hooked_or_listed(typedefs):
 
 def test_the_manual_names_every_hooked_call():
     manual = set(re.findall(r"\w+", (ROOT / "docs" / "kinds.md").read_text()))
-    names = rows("driver_table.inc", r"^HOOK\((\w+),") | rows("library_table.inc", r"^HOOK\((?!RUNTIME)\w+, (\w+),")
+    names = rows("driver_table.inc", r"^HOOK\((\w+),") | rows(
+        "library_table.inc", r"^HOOK\((?!RUNTIME)\w+, (\w+),"
+    )
     assert {name for name in names if changes_lifetime(name) or "Plan" in name} - manual == set()

@@ -81,7 +81,10 @@ def test_the_output_file_never_replaces_a_ledger(ledger, product, tmp_path):
 
 
 def test_filters(ledger, ledger_of, product):
-    assert {site["kind"] for site in product.report("--kind", "event,stream", ledger)[0]["sites"]} == {"event", "stream"}
+    assert {site["kind"] for site in product.report("--kind", "event,stream", ledger)[0]["sites"]} == {
+        "event",
+        "stream",
+    }
     assert len(findings(product.report("--top", "1", ledger)[0])) == 1
     assert product.cli("report", "--top", "2", ledger).stdout.count("UNRELEASED") == 2
     assert "HELD" in product.cli("report", "--all", ledger_of("scenarios/static/process/killed")).stdout
@@ -101,8 +104,12 @@ def test_list_shows_single_handles(ledger, product):
 def test_colour_is_for_terminals(variables, coloured, ledger, product):
     assert "\x1b" not in product.cli("report", ledger).stdout
     screen, terminal = pty.openpty()
-    environment = {k: v for k, v in product.environment({"TERM": "xterm"}).items() if k != "NO_COLOR"} | variables
-    subprocess.run([product.tool, "report", "--top", "1", ledger], stdout=terminal, env=environment, check=True)
+    environment = {
+        k: v for k, v in product.environment({"TERM": "xterm"}).items() if k != "NO_COLOR"
+    } | variables
+    subprocess.run(
+        [product.tool, "report", "--top", "1", ledger], stdout=terminal, env=environment, check=True
+    )
     assert (b"\x1b[" in os.read(screen, 4096)) == coloured
     os.close(screen)
     os.close(terminal)
@@ -120,7 +127,8 @@ def test_generated_rules_hide_everything_and_are_counted(ledger, ledger_of, prod
 
 
 @pytest.mark.parametrize(
-    ("rule", "hidden"), [("leak:runtime_calls.cc", "all"), ("leak:^main$", "all"), ("event:*", "event"), ("leak:^ain", "none")]
+    ("rule", "hidden"),
+    [("leak:runtime_calls.cc", "all"), ("leak:^main$", "all"), ("event:*", "event"), ("leak:^ain", "none")],
 )
 def test_rules_match_files_functions_and_kinds(rule, hidden, ledger, product, tmp_path):
     (tmp_path / "rules.txt").write_text(rule)
@@ -133,20 +141,31 @@ def test_rules_match_files_functions_and_kinds(rule, hidden, ledger, product, tm
 
 def test_a_double_release_shows_three_places(ledger_of, product):
     error = product.report(ledger_of("scenarios/static/errors/double_release"))[0]["errors"][0]
-    made, first, second = (part["frames"][part["blame"]]["line"] for part in (error["creation"], error["first_release"], error))
+    made, first, second = (
+        part["frames"][part["blame"]]["line"] for part in (error["creation"], error["first_release"], error)
+    )
     assert made < first < second
 
 
 def test_a_failed_create_shows_who_held_most(product, program, tmp_path):
-    outcome = product.run([program("examples/contexts_per_test")], tmp_path, env={"CUDASIM_MAX_CONTEXTS": "25"})
+    outcome = product.run(
+        [program("examples/contexts_per_test")], tmp_path, env={"CUDASIM_MAX_CONTEXTS": "25"}
+    )
     (error,) = outcome.process["errors"]
-    assert (error["code"], error["holders_by_count"][0]["kind"], error["holders_by_count"][0]["count"]) == (2, "context", 25)
+    assert (error["code"], error["holders_by_count"][0]["kind"], error["holders_by_count"][0]["count"]) == (
+        2,
+        "context",
+        25,
+    )
     assert all(context["device_cost"] == 524 << 20 for context in outcome.process["contexts"])
     assert "out of memory" in outcome.stderr
 
 
 def test_handles_of_ended_threads_are_pointed_out(ledger_of, product):
-    assert "threads that made them have all ended" in product.cli("report", ledger_of("scenarios/static/core/threads")).stdout
+    assert (
+        "threads that made them have all ended"
+        in product.cli("report", ledger_of("scenarios/static/core/threads")).stdout
+    )
 
 
 def test_help_and_version(product):

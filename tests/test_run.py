@@ -16,7 +16,9 @@ def run(product, tmp_path):
     return lambda *words, env=None: product.cli("run", "-o", tmp_path / "out", *words, env=env)
 
 
-@pytest.mark.parametrize(("script", "status"), [("exit 7", 7), ("kill -TERM $$", 143), ("kill -KILL $$", 137)])
+@pytest.mark.parametrize(
+    ("script", "status"), [("exit 7", 7), ("kill -TERM $$", 143), ("kill -KILL $$", 137)]
+)
 def test_the_programs_own_status_wins(script, status, run, program):
     done = run("--error-exitcode", "9", "--", "sh", "-c", f'"$0"; {script}', program(LEAKS))
     assert done.returncode == status
@@ -61,7 +63,9 @@ def test_signals_are_forwarded(number, tool, tmp_path):
     command = [tool, "run", "-o", tmp_path, "--", "sh", "-c", "echo ready; exec sleep 60"]
     pipe = subprocess.PIPE
     # A shell starts its background jobs with SIGINT ignored.
-    with subprocess.Popen(command, stdout=pipe, stderr=pipe, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as child:
+    with subprocess.Popen(
+        command, stdout=pipe, stderr=pipe, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)
+    ) as child:
         child.stdout.readline()
         child.send_signal(number)
         assert b"SUMMARY" in child.communicate(timeout=30)[1]
@@ -75,7 +79,14 @@ def test_a_missing_command(run):
 
 
 @pytest.mark.parametrize(
-    "words", [["--depth", "0"], ["--kind", "evnet"], ["--suppressions", "missing.txt"], ["--format", "xml"], ["--nope"]]
+    "words",
+    [
+        ["--depth", "0"],
+        ["--kind", "evnet"],
+        ["--suppressions", "missing.txt"],
+        ["--format", "xml"],
+        ["--nope"],
+    ],
 )
 def test_bad_usage_is_refused_before_the_program_starts(words, run):
     done = run(*words, "--", "echo", "started")
@@ -95,7 +106,10 @@ def test_sudo_and_docker_get_the_right_command(run, tool, tmp_path):
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")
 def test_under_sudo_the_ledgers_are_the_callers(run, program, tmp_path):
     run("--", program(LEAKS), env={"SUDO_UID": "12345", "SUDO_GID": "12345"})
-    assert [path.stat().st_uid for path in [tmp_path / "out", *(tmp_path / "out").iterdir()]] == [12345, 12345]
+    assert [path.stat().st_uid for path in [tmp_path / "out", *(tmp_path / "out").iterdir()]] == [
+        12345,
+        12345,
+    ]
 
 
 def test_the_tree_works_wherever_it_is_moved(product, program, tmp_path):
@@ -122,7 +136,9 @@ def test_doctor(product, program, tmp_path):
     subprocess.run(["cc", "-static", "-s", "-xc", "-", "-o", static], input=b"int main() {}", check=True)
     done = product.cli("doctor", "-o", static / "out", static, env={"CUDALEDGER_DEPHT": "3"})
     assert done.returncode == 1
-    assert all(text in done.stdout for text in ("statically linked", "is not a folder", "-g", "CUDALEDGER_DEPHT"))
+    assert all(
+        text in done.stdout for text in ("statically linked", "is not a folder", "-g", "CUDALEDGER_DEPHT")
+    )
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")

@@ -26,7 +26,16 @@ def build(product, tmp_path):
         if not shutil.which(compiler):
             pytest.skip(f"{compiler} is not installed")
         (tmp_path / "app.cc").write_text(source)
-        command = [compiler, "-O1", "-Wl,--build-id", *flags, "app.cc", product.sim / "libcuda.so.1", "-o", "app"]
+        command = [
+            compiler,
+            "-O1",
+            "-Wl,--build-id",
+            *flags,
+            "app.cc",
+            product.sim / "libcuda.so.1",
+            "-o",
+            "app",
+        ]
         subprocess.run(command, cwd=tmp_path, check=True)
         return tmp_path / "app"
 

@@ -22,5 +22,5 @@ int main() {
   alone([&] { return cudaFreeHost(pinned); });
   alone([&] { return cudaFreeAsync(ordered, nullptr); });
   alone([&] { return cudaStreamDestroy(stream); });
-  if (Fixed()) alone([&] { return cudaEventDestroy(event); });
+  if (scenario::Fixed()) alone([&] { return cudaEventDestroy(event); });
 }
