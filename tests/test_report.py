@@ -53,7 +53,8 @@ def test_a_bad_file_is_named_with_the_cause(spoil, cause, ledger, product, tmp_p
         bad.write_bytes(spoil(ledger.read_bytes()))
     done = product.cli("report", bad)
     assert done.returncode == 2
-    assert "bad.ledger" in done.stderr and cause in done.stderr
+    assert "bad.ledger" in done.stderr
+    assert cause in done.stderr
     assert "no leaks" not in done.stdout
 
 
@@ -61,8 +62,10 @@ def test_one_bad_file_does_not_hide_the_others(ledger, product):
     (ledger.parent / "empty.ledger").touch()
     os.mkfifo(ledger.parent / "pipe.ledger")
     done = product.cli("report", ledger.parent)
-    assert done.stdout.startswith("INCOMPLETE") and "UNRELEASED" in done.stdout
-    assert "empty.ledger" in done.stderr and "pipe.ledger" in done.stderr
+    assert done.stdout.startswith("INCOMPLETE")
+    assert "UNRELEASED" in done.stdout
+    assert "empty.ledger" in done.stderr
+    assert "pipe.ledger" in done.stderr
 
 
 def test_a_folder_gives_its_newest_run(ledger, ledger_of, product):

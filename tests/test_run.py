@@ -39,11 +39,12 @@ def test_a_failed_create_fails_only_on_request(run, program):
     assert run(*options, "--fail-on", "failed_create", "--", failing).returncode == 9
 
 
-def test_no_cuda_is_not_a_clean_result(run):
+def test_no_cuda_is_not_a_clean_result(run, product, tmp_path):
     done = run("--error-exitcode", "9", "--", "true")
     assert done.returncode == 9
     assert "no process was seen to call CUDA" in done.stderr.splitlines()[0]
     assert "no leaks" not in done.stderr
+    assert product.cli("report", "--error-exitcode", "9", tmp_path / "out").returncode == 9
 
 
 def test_it_reports_its_own_run_only(run, program):
@@ -123,7 +124,8 @@ def test_the_tree_works_wherever_it_is_moved(product, program, tmp_path):
 def test_env_gives_what_a_plain_preload_needs(product, program, tmp_path):
     script = 'eval "$("$0" env --export -o "my out" --kind event)"; exec "$1"'
     done = product.run_alone(["sh", "-c", script, product.tool, program(LEAKS)], tmp_path)
-    assert "event" in done.stderr and "device buffer" not in done.stderr
+    assert "event" in done.stderr
+    assert "device buffer" not in done.stderr
     assert len(product.report(tmp_path / "my out")) == 1
 
 
@@ -147,3 +149,12 @@ def test_doctor_names_a_setuid_program(product, tmp_path):
     os.chown(copy, 12345, -1)
     os.chmod(copy, 0o4755)
     assert "setuid" in product.cli("doctor", copy).stdout
+
+
+def test_a_preloaded_driver_does_not_hide_calls(run, product, program, tmp_path):
+    driver, leaks = product.sim / "libcuda.so.1", program("scenarios/static/core/driver_calls")
+    done = run("--", leaks, env={"LD_PRELOAD": str(driver)})
+    assert "UNRELEASED" in done.stderr
+    assert "INCOMPLETE" not in done.stderr
+    behind = {"LD_PRELOAD": f"{driver}:{product.preload}", "CUDALEDGER_OUTPUT": str(tmp_path)}
+    assert "INCOMPLETE" in product.run_alone([leaks], tmp_path, env=behind).stderr

@@ -50,7 +50,8 @@ def places(process):
 def assert_offsets_only(process, warning):
     first = process["sites"][0]["frames"][0]
     assert (first["function"], first["line"]) == (None, None)
-    assert first["module"].endswith("/app") and int(first["offset"], 16) > 0
+    assert first["module"].endswith("/app")
+    assert int(first["offset"], 16) > 0
     assert any(warning in note for note in process["notes"])
 
 

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "absl/strings/str_split.h"
@@ -28,8 +29,7 @@ std::string Absolute(const std::string& path) {
 absl::StatusOr<std::string> LoadablePath(const std::string& preload) {
   if (preload.find_first_of(" :$") == std::string::npos) return preload;
   for (const std::string& folder : PrivateFolders()) {
-    const File opened(OpenPrivateFolder(folder.c_str(),
-                                        Owner::Find(std::getenv("SUDO_UID"), std::getenv("SUDO_GID")), true));
+    const File opened(OpenPrivateFolder(folder.c_str(), CallingUser(), true));
     const std::string link = fmt::format("{}/{:016x}-{}", folder, format::MixText(0, preload), kPreloadName);
     std::error_code error;
     if (opened.fd() >= 0) fs::create_symlink(preload, link, error);
@@ -60,13 +60,17 @@ absl::StatusOr<Variables> PreloadVariables(const Settings& settings) {
   absl::StatusOr<std::string> preload = FindPreload();
   if (preload.ok()) preload = LoadablePath(*preload);
   if (!preload.ok()) return preload.status();
-  // What is there already stays first: AddressSanitizer's runtime insists on that.
   const char* earlier = std::getenv("LD_PRELOAD");
   std::vector<std::string> libraries =
       absl::StrSplit(earlier == nullptr ? "" : earlier, absl::ByAnyChar(" :"), absl::SkipEmpty());
   std::erase_if(libraries,
                 [](const std::string& library) { return FileName(library).ends_with(kPreloadName); });
-  libraries.push_back(*preload);
+  // Ours goes before any preloaded CUDA library, whose exports would win; only a sanitizer insists on being
+  // first.
+  const auto is_sanitizer = [](const std::string& library) {
+    return FileName(library).find("san") != std::string::npos;
+  };
+  libraries.insert(std::ranges::find_if_not(libraries, is_sanitizer), *preload);
 
   Variables variables{{"LD_PRELOAD", fmt::format("{}", fmt::join(libraries, ":"))}};
   if (!settings.Text(Setting::kOutput).empty())

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 #include <iostream>
 #include <random>
 #include <set>
@@ -26,6 +27,14 @@ std::vector<std::string> FoldersToSearch(const Settings& settings) {
   std::vector<std::string> folders = PrivateFolders();
   if (OutputFolder(settings) != folders.front()) folders.insert(folders.begin(), OutputFolder(settings));
   return folders;
+}
+
+// So that `report` on the folder works after a run without CUDA too. If it fails, the preload will warn.
+void MakeFolder(const std::filesystem::path& folder) {
+  if (std::error_code error; std::filesystem::exists(folder, error) || !folder.has_relative_path()) return;
+  MakeFolder(folder.parent_path());
+  if (mkdir(folder.c_str(), 0777) != 0) return;
+  CallingUser().Give(File(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)).fd());
 }
 
 std::set<std::string> UnreadableIn(const std::string& folder) {
@@ -96,6 +105,7 @@ int RunCommand(const Invocation& invocation) {
                                  : fmt::format("{:x}-{:x}", start_us, std::random_device()());
   variables->emplace_back(Info(Setting::kRunId).variable, run_id);
   variables->emplace_back(Info(Setting::kQuiet).variable, "1");
+  if (!settings.Text(Setting::kOutput).empty()) MakeFolder(OutputFolder(settings));
   const std::set<std::string> unreadable_before = UnreadableIn(OutputFolder(settings));
 
   const ChildResult child = RunChild(command, *variables);

@@ -8,7 +8,6 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "analyzer/read/header.h"
-#include "cudaledger/internal/folders.h"
 
 namespace cudaledger {
 namespace {
@@ -70,10 +69,12 @@ std::vector<Listed> NewestRun(const std::vector<Listed>& ledgers) {
   return run;
 }
 
+Owner CallingUser() { return Owner::Find(std::getenv("SUDO_UID"), std::getenv("SUDO_GID")); }
+
 std::vector<std::string> PrivateFolders() {
-  const Owner owner = Owner::Find(std::getenv("SUDO_UID"), std::getenv("SUDO_GID"));
   std::vector<std::string> folders;
-  for (const char* prefix : kPrivateFolders) folders.push_back(fmt::format("{}{}", prefix, owner.user));
+  for (const char* prefix : kPrivateFolders)
+    folders.push_back(fmt::format("{}{}", prefix, CallingUser().user));
   return folders;
 }
 

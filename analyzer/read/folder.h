@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "cudaledger/internal/folders.h"
 #include "cudaledger/internal/layout.h"
 
 namespace cudaledger {
@@ -24,6 +25,9 @@ absl::StatusOr<Listing> ListFolder(const std::string& folder);
 
 // The ledger that began last, those that share its run ID, those that overlap these in time, and theirs.
 std::vector<Listed> NewestRun(const std::vector<Listed>& ledgers);
+
+// The user who typed the command, also under sudo.
+Owner CallingUser();
 
 // The calling user's own folders, the default first. They may not exist.
 std::vector<std::string> PrivateFolders();
