@@ -157,4 +157,4 @@ def test_a_preloaded_driver_does_not_hide_calls(run, product, program, tmp_path)
     assert "UNRELEASED" in done.stderr
     assert "INCOMPLETE" not in done.stderr
     behind = {"LD_PRELOAD": f"{driver}:{product.preload}", "CUDALEDGER_OUTPUT": str(tmp_path)}
-    assert "INCOMPLETE" in product.run_alone([leaks], tmp_path, env=behind).stderr
+    assert "calls CUDA past the preload" in product.run_alone([leaks], tmp_path, env=behind).stderr

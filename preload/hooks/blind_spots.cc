@@ -51,7 +51,8 @@ bool IsPastPreload(const void* address) {
   bool found = false;
   ForEachObject([&](const LoadedObject& object) {
     found = object.Contains(address);
-    past |= !found && object.IsPreload();
+    // A CUDA library that was preloaded before us is no interposer.
+    past |= found ? FindLibrary(kKeepingLibraries, BaseName(object.name)) != nullptr : object.IsPreload();
     return found;
   });
   return found && past;
