@@ -18,7 +18,8 @@ constexpr size_t kLinesInFull = 15;
 constexpr size_t kLinesInAll = 27;
 constexpr size_t kContextsShown = 2;
 constexpr size_t kRulesShown = 8;
-constexpr size_t kLongestCommand = 60;
+constexpr size_t kLongestCommand = 80;
+constexpr size_t kLongestProgram = 200;
 
 std::string SignalName(int signal) {
   static const std::map<int, const char*> kNames = {
@@ -48,11 +49,16 @@ std::string Fate(const Process& process) {
 }
 
 void PrintHeading(Page& page, const Process& process) {
-  std::string command = fmt::format("{}", fmt::join(process.command, " "));
-  if (command.size() > kLongestCommand && !page.options().all) {
-    size_t end = std::max(kLongestCommand, std::min<size_t>(process.command.front().size(), 200));
-    while (end < command.size() && (command[end] & 0xC0) == 0x80) ++end;
-    if (end < command.size()) command = command.substr(0, end) + " ...";
+  std::string command;
+  for (const std::string& word : process.command) {
+    if (command.empty()) {
+      command = word.substr(0, page.options().all ? word.size() : kLongestProgram);
+    } else if (page.options().all || command.size() + word.size() < kLongestCommand) {
+      command += " " + word;
+    } else {
+      command += " ...";
+      break;
+    }
   }
   page.Labelled("cudaledger: ", Page::kStrong,
                 fmt::format("{} (pid {}) {}", command, process.pid, Fate(process)));
