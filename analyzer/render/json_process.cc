@@ -1,0 +1,131 @@
+// Writes a process's sites, errors and contexts as JSON, one to a line.
+#include "analyzer/render/json_process.h"
+
+#include <fmt/core.h>
+
+#include "analyzer/render/json_values.h"
+
+namespace cudaledger::json {
+namespace {
+
+Json FromHandle(const format::Handle& handle) {
+  return {{"value", Hex(handle.value)},
+          {"bytes", handle.bytes},
+          {"context", handle.context},
+          {"thread", handle.thread},
+          {"time", Seconds(handle.time_us)}};
+}
+
+Json FromSite(const Site& site, const RenderOptions& options) {
+  const Totals& totals = site.totals;
+  Json json{{"id", fmt::format("{:016x}", site.id)},
+            {"fingerprint", fmt::format("{:016x}", site.fingerprint)},
+            {"kind", site.kind->name},
+            {"status", kStatusNames[static_cast<size_t>(site.status)]},
+            {"device", Device(site.device)},
+            {"count", totals.count},
+            {"bytes", totals.bytes},
+            {"owned_bytes", totals.owned_bytes},
+            {"growing", nullptr},
+            {"made", totals.made},
+            {"threads", site.threads.size()},
+            {"threads_ended", site.threads_ended && !site.threads.empty()},
+            {"owned", Array(totals.owned, FromAmount)}};
+  for (const auto& [name, value] :
+       {std::pair("reserved_bytes", totals.reserved_bytes), std::pair("unrecorded", totals.unrecorded),
+        std::pair("device_cost", totals.device_cost), std::pair("host_cost", totals.host_cost)}) {
+    if (value != 0) json[name] = value;
+  }
+  if (!totals.contents.empty()) json["contents"] = Array(totals.contents, FromAmount);
+  if (!site.held_by.empty()) json["held_by"] = site.held_by;
+  if (!site.suppressed_by.empty()) json["suppressed_by"] = site.suppressed_by;
+  if (options.list) json["handles"] = Array(site.handles, FromHandle);
+  return WithOrigin(std::move(json), site.origin);
+}
+
+Json FromError(const Error& error) {
+  Json json = WithOrigin({{"type", error.type},
+                          {"kind", error.kind->name},
+                          {"device", Device(error.device)},
+                          {"count", error.count},
+                          {"code", error.code},
+                          {"code_meaning", OrNull(error.code_meaning)},
+                          {"time", Seconds(error.time_us)}},
+                         error.origin);
+  if (error.value != 0 || error.IsMisuse()) json["value"] = Hex(error.value);
+  if (error.bytes != 0) json[error.IsMisuse() ? "offset_in_allocation" : "requested_bytes"] = error.bytes;
+  if (error.related)
+    json[error.IsMisuse() ? "creation" : "overlaps"] =
+        WithOrigin({{"kind", error.related_kind->name}}, *error.related);
+  if (error.first_release) json["first_release"] = WithOrigin(Json::object(), *error.first_release);
+  const auto from_holder = [](const Holder& holder) {
+    return WithOrigin(FromAmount(holder.amount), holder.origin);
+  };
+  if (!error.IsMisuse()) json["holders_by_bytes"] = Array(error.by_bytes, from_holder);
+  if (!error.IsMisuse()) json["holders_by_count"] = Array(error.by_count, from_holder);
+  return json;
+}
+
+Json FromContext(const Context& context) {
+  const format::Context& record = context.record;
+  const bool measured = record.gauge != format::Gauge::kNone;
+  return {{"id", record.id},
+          {"value", Hex(record.value)},
+          {"device", Device(record.device)},
+          {"primary", record.primary != 0},
+          {"device_cost", measured ? Json(record.device_cost) : Json()},
+          {"device_cost_measured_on",
+           !measured ? Json() : Json(record.gauge == format::Gauge::kProcess ? "process" : "device")},
+          {"host_cost", record.host_cost != 0 ? Json(record.host_cost) : Json()},
+          {"stray", context.stray},
+          {"contents", Array(context.contents, FromAmount)},
+          {"opened_by", context.opener ? WithOrigin(Json::object(), *context.opener) : Json()}};
+}
+
+}  // namespace
+
+void RenderProcess(const Process& process, const RenderOptions& options, std::ostream& out) {
+  const auto from_gap = [](const Gap& gap) {
+    return Json{{"type", gap.type}, {"cause", gap.cause}, {"details", gap.details}};
+  };
+  std::vector<bool> omitted(process.sites.size());
+  size_t omitted_findings = 0;
+  for (size_t rank = options.top.value_or(SIZE_MAX); rank < process.findings.size();
+       ++rank, ++omitted_findings) {
+    for (const size_t site : process.findings[rank].sites) omitted[site] = true;
+  }
+  out << Opened(
+      {{"pid", process.pid},
+       {"command", process.command},
+       {"state", kStateNames[static_cast<size_t>(process.state)]},
+       {"complete", process.gaps.empty()},
+       {"host", process.host},
+       {"ledger", process.ledger},
+       {"exit_status", process.ending == format::Ending::kExit ? Json(process.code) : Json()},
+       {"signal",
+        process.ending == format::Ending::kSignal && process.code != 0 ? Json(process.code) : Json()},
+       {"start_time", Seconds(process.start_unix_us)},
+       {"duration", Seconds(process.duration_us)},
+       {"device_bytes", process.device_bytes},
+       {"host_bytes", process.host_bytes},
+       {"omitted_findings", omitted_findings},
+       {"gaps", Array(process.gaps, from_gap)},
+       {"notes", process.notes}});
+  const auto stream = [&](const char* name, const auto& items, auto convert) {
+    out << ",\n\"" << name << "\":[";
+    const char* separator = "\n";
+    for (const auto& item : items) {
+      if (const Json json = convert(item); !json.is_null())
+        out << std::exchange(separator, ",\n") << Dump(json);
+    }
+    out << ']';
+  };
+  stream("sites", process.sites, [&](const Site& site) {
+    return omitted[static_cast<size_t>(&site - process.sites.data())] ? Json() : FromSite(site, options);
+  });
+  stream("errors", process.errors, FromError);
+  stream("contexts", process.contexts, FromContext);
+  out << '}';
+}
+
+}  // namespace cudaledger::json

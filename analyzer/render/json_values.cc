@@ -1,0 +1,47 @@
+// Writes frames, amounts and text as JSON.
+#include "analyzer/render/json_values.h"
+
+#include <fmt/core.h>
+
+namespace cudaledger::json {
+namespace {
+
+Json FromFrame(const Frame* frame) {
+  Json json;
+  json["function"] = OrNull(frame->function);
+  json["file"] = OrNull(frame->file);
+  json["line"] = frame->line == 0 ? Json() : Json(frame->line);
+  json["module"] = OrNull(frame->binary->path());
+  json["offset"] = Hex(frame->offset);
+  json["inlined"] = frame->inlined;
+  return json;
+}
+
+}  // namespace
+
+std::string Dump(const Json& value) { return value.dump(-1, ' ', true, Json::error_handler_t::replace); }
+
+std::string Opened(const Json& object) {
+  std::string text = Dump(object);
+  text.pop_back();
+  return text;
+}
+
+std::string Hex(uint64_t value) { return fmt::format("{:#x}", value); }
+Json OrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
+Json Device(int device) { return device < 0 ? Json() : Json(device); }
+
+Json WithOrigin(Json json, const Origin& origin) {
+  json["api"] = OrNull(origin.api);
+  json["hooked_api"] = OrNull(origin.hooked_api);
+  json["blame"] = origin.blame;
+  json["frames_cut"] = origin.cut;
+  json["frames"] = Array(origin.frames, FromFrame);
+  return json;
+}
+
+Json FromAmount(const Amount& amount) {
+  return {{"kind", amount.kind->name}, {"count", amount.count}, {"bytes", amount.bytes}};
+}
+
+}  // namespace cudaledger::json

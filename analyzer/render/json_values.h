@@ -1,0 +1,37 @@
+// The values that every JSON document is made of.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "analyzer/findings/report.h"
+
+namespace cudaledger::json {
+
+using Json = nlohmann::ordered_json;
+
+// In ASCII, so that no control character of any kind reaches a terminal. Invalid UTF-8 becomes U+FFFD.
+std::string Dump(const Json& value);
+// The object's text without its closing brace, so that a long array can follow one element at a time.
+std::string Opened(const Json& object);
+
+std::string Hex(uint64_t value);
+inline double Seconds(uint64_t microseconds) { return static_cast<double>(microseconds) / 1e6; }
+Json OrNull(const std::string& text);
+Json Device(int device);
+Json FromAmount(const Amount& amount);
+// Adds the call, the frames and the blame.
+Json WithOrigin(Json json, const Origin& origin);
+
+template <class Value>
+Json OrNull(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+template <class Items, class Convert>
+Json Array(const Items& items, Convert convert) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+}  // namespace cudaledger::json

@@ -1,0 +1,154 @@
+// Fits a process's findings, contexts and notes on a screen.
+#include "analyzer/render/text_process.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+#include <map>
+
+#include "analyzer/render/phrases.h"
+#include "analyzer/render/text_blocks.h"
+
+namespace cudaledger {
+namespace {
+
+// Without --top or --all, blocks are shown in full until a process has used this many lines, then one
+// to a line up to the second number.
+constexpr size_t kLinesInFull = 15;
+constexpr size_t kLinesInAll = 27;
+constexpr size_t kContextsShown = 2;
+constexpr size_t kLongestCommand = 80;
+constexpr size_t kLongestProgram = 200;
+
+std::string SignalName(int signal) {
+  static const std::map<int, const char*> kNames = {
+      {SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},   {SIGQUIT, "SIGQUIT"}, {SIGILL, "SIGILL"},
+      {SIGTRAP, "SIGTRAP"}, {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},
+      {SIGKILL, "SIGKILL"}, {SIGSEGV, "SIGSEGV"}, {SIGPIPE, "SIGPIPE"}, {SIGALRM, "SIGALRM"},
+      {SIGTERM, "SIGTERM"}, {SIGUSR1, "SIGUSR1"}, {SIGUSR2, "SIGUSR2"}};
+  return kNames.contains(signal) ? kNames.at(signal) : fmt::format("signal {}", signal);
+}
+
+void PrintFindings(Page& page, const Process& process) {
+  const RenderOptions& options = page.options();
+  const bool unlimited = options.all || options.list || options.top;
+  const size_t start = page.lines();
+  size_t omitted = 0;
+  bool brief = false;
+  // Errors and findings each get at least one block in full.
+  const auto show = [&](size_t rank, auto in_full, auto briefly) {
+    const size_t used = page.lines() - start;
+    if ((options.top && rank >= *options.top) || (!unlimited && rank != 0 && used >= kLinesInAll)) {
+      ++omitted;
+    } else if (unlimited || rank == 0 || used < kLinesInFull) {
+      brief = false;
+      in_full();
+    } else {
+      if (!std::exchange(brief, true)) page.Gap();
+      briefly();
+    }
+  };
+  const auto show_error = [&](size_t rank, const Error& error) {
+    show(
+        rank, [&] { PrintError(page, error); }, [&] { PrintErrorBriefly(page, error); });
+  };
+
+  std::map<std::pair<std::string, const KindInfo*>, const Error*> failures;
+  size_t rank = 0;
+  for (const Error& error : process.errors) {
+    if (error.IsMisuse()) show_error(rank++, error);
+    if (!error.IsMisuse() && !error.related && !options.all)
+      failures.try_emplace({BlameKey(error.origin), error.kind}, &error);
+  }
+  std::vector<const Error*> told;
+  for (rank = 0; const Finding& finding : process.findings) {
+    const Site& site = process.sites[finding.sites.front()];
+    const auto in_full = [&] {
+      const auto failure = failures.extract({BlameKey(site.origin), site.kind});
+      if (failure) told.push_back(failure.mapped());
+      PrintFinding(page, process, finding, failure ? failure.mapped() : nullptr);
+    };
+    show(rank++, in_full, [&] { PrintFindingBriefly(page, process, finding); });
+  }
+  for (rank = 0; const Error& error : process.errors) {
+    if (!error.IsMisuse() && std::ranges::count(told, &error) == 0) show_error(rank++, error);
+  }
+  if (omitted != 0)
+    page.Line(fmt::format("... and {} more; --all shows them.", Number(omitted)), Page::kFaint);
+  if (page.lines() != start) page.Gap();
+}
+
+void PrintHeld(Page& page, const Process& process) {
+  std::map<std::string_view, Totals> by_keeper;
+  for (const Site& site : process.sites) {
+    if (page.options().all && !site.IsFinding()) PrintSite(page, site);
+    if (site.status == Status::kHeld) by_keeper[site.held_by].Add(site.totals);
+  }
+  if (page.options().all) page.Gap();
+  if (by_keeper.empty() || page.options().all) return;
+  std::vector<std::string> parts;
+  for (const auto& [keeper, totals] : by_keeper) {
+    const uint64_t bytes = totals.bytes + totals.owned_bytes;
+    parts.push_back(fmt::format("{} ({})", bytes != 0 ? Size(bytes) : Count(totals.count, "handle"), keeper));
+  }
+  page.Line(fmt::format("Kept on purpose: {}. --all lists them.", fmt::join(parts, ", ")));
+}
+
+void PrintContexts(Page& page, const Process& process) {
+  size_t shown = 0;
+  for (const Context& context : process.contexts) {
+    // The others are findings, and have been shown.
+    const bool of_interest = context.record.primary != 0 || context.stray;
+    if (page.options().all || (of_interest && shown++ < kContextsShown)) PrintContext(page, context);
+  }
+  if (shown > kContextsShown)
+    page.Line(fmt::format("... and {}.", Count(shown - kContextsShown, "more context")), Page::kFaint);
+}
+
+}  // namespace
+
+std::string Fate(const Process& process) {
+  const std::string time = Duration(process.duration_us);
+  switch (process.state) {
+    case State::kRunning:
+      return "is running, " + time + " in";
+    case State::kExited:
+      return process.code == 0 ? "exited after " + time
+                               : fmt::format("exited with status {} after {}", process.code, time);
+    case State::kDied:
+      if (process.code != 0) return fmt::format("was killed by {} after {}", SignalName(process.code), time);
+      return "was killed or crashed after " + time + " or more";
+    default:
+      if (process.ending == format::Ending::kExec)
+        return "replaced itself with another program after " + time;
+      return "ran for " + time + " or more; this copy of its ledger shows no end";
+  }
+}
+
+std::string CommandOf(const Process& process, const RenderOptions& options) {
+  std::string command;
+  for (const std::string& word : process.command) {
+    if (command.empty()) {
+      command = word.substr(0, options.all ? word.size() : kLongestProgram);
+    } else if (options.all || command.size() + word.size() < kLongestCommand) {
+      command += " " + word;
+    } else {
+      command += " ...";
+      break;
+    }
+  }
+  return command;
+}
+
+void PrintProcess(Page& page, const Process& process) {
+  page.Labelled(
+      "cudaledger: ", Page::kStrong,
+      fmt::format("{} (pid {}) {}", CommandOf(process, page.options()), process.pid, Fate(process)));
+  PrintFindings(page, process);
+  PrintContexts(page, process);
+  PrintHeld(page, process);
+  for (const std::string& note : process.notes) page.Line(note);
+}
+
+}  // namespace cudaledger

@@ -1,0 +1,15 @@
+// One process's part of a text report.
+#pragma once
+
+#include "analyzer/render/page.h"
+
+namespace cudaledger {
+
+// "was killed by SIGKILL after 2 h 25 min".
+std::string Fate(const Process& process);
+// The command line, shortened unless --all is given.
+std::string CommandOf(const Process& process, const RenderOptions& options);
+
+void PrintProcess(Page& page, const Process& process);
+
+}  // namespace cudaledger
