@@ -8,7 +8,7 @@ find_library(LIBDW_LIBRARY dw REQUIRED DOC "elfutils' libdw (libdw-dev)")
 find_library(LIBELF_LIBRARY elf REQUIRED DOC "elfutils' libelf (libelf-dev)")
 find_path(LIBDW_INCLUDE_DIR elfutils/libdw.h REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS read/*.cc symbols/*.cc findings/*.cc render/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS read/*.cc history/*.cc symbols/*.cc findings/*.cc render/*.cc)
 add_library(cudaledger_analysis STATIC ${sources})
 target_include_directories(cudaledger_analysis SYSTEM PUBLIC ${LIBDW_INCLUDE_DIR})
 target_link_libraries(cudaledger_analysis

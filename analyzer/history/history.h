@@ -1,0 +1,74 @@
+// What a process held over time, as the rest of the analyzer sees it.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/history/curve.h"
+#include "analyzer/read/ledger.h"
+
+namespace cudaledger {
+
+// What is alive, as a number of handles and as the bytes asked for.
+struct Holdings {
+  Curve count;
+  Curve bytes;
+};
+
+// Another process that uses the device.
+struct Neighbour {
+  uint32_t pid = 0;
+  std::string name;          // Empty if it cannot be seen from the traced process.
+  uint64_t first_bytes = 0;  // When first seen.
+  uint64_t first_us = 0;
+  uint64_t bytes = 0;
+};
+
+struct DeviceHistory {
+  uint64_t capacity = 0;  // 0 if unknown.
+  bool shares_host_memory = false;
+  Curve process;                      // NVML's figure for this process.
+  Curve used;                         // By all processes and the driver.
+  Curve pools_reserved;               // By the stream-ordered and graph pools, in use or not.
+  std::vector<Neighbour> neighbours;  // At the latest sample, the largest first.
+};
+
+// The moment at which the tracked device memory was highest.
+struct Peak {
+  struct Holder {
+    format::SiteId site;
+    uint64_t count;
+    uint64_t bytes;
+  };
+  uint64_t time_us = 0;
+  uint64_t bytes = 0;
+  std::vector<Holder> holders;  // The largest first.
+};
+
+// Every curve that was measured has `spans` points. Point i covers the time from i * span_us.
+struct History {
+  uint64_t span_us = 0;
+  size_t spans = 0;  // 0 if the ledger has no history, or the run was shorter than one span.
+  uint64_t latest_us = 0;
+
+  // A recorded site that is not here held nothing at any sample, unless `sites_complete` is false.
+  std::map<format::SiteId, Holdings> sites;
+  bool sites_complete = true;
+  // By kind's name and device, owned handles included.
+  std::map<std::pair<std::string, int>, Holdings> kinds;
+  std::map<int, DeviceHistory> devices;
+
+  Curve resident;             // Host memory of the process that no file backs, swapped-out pages included.
+  Curve descriptors;          // Open ones.
+  Curve available;            // The system's memory.
+  Curve cgroup_used;          // Without the file cache that the kernel can drop.
+  uint64_t cgroup_limit = 0;  // 0 if there is none.
+  uint64_t descriptor_limit = 0;  // The same.
+
+  std::optional<Peak> peak;
+};
+
+}  // namespace cudaledger

@@ -1,0 +1,29 @@
+// Decides whether a quantity was still rising at the end of a run. docs/growth.md gives the method.
+#pragma once
+
+#include <cstdint>
+
+#include "analyzer/history/curve.h"
+
+namespace cudaledger {
+
+struct Trend {
+  enum Verdict : uint8_t { kTooShort, kNotGrowing, kGrowing };
+
+  Verdict verdict = kTooShort;
+  // If growing: the recent rate, and the spans [first, end) over which it rose.
+  double per_second = 0;
+  size_t first = 0;
+  size_t end = 0;
+};
+
+struct Run {
+  uint64_t span_us = 0;
+  // The process ended by itself, so a fall at the very end may be its final clean-up.
+  bool exited = false;
+};
+
+// A rise of less than `least_rise` in all is not growth.
+Trend Judge(const Curve& curve, const Run& run, double least_rise);
+
+}  // namespace cudaledger
