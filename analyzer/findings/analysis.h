@@ -24,6 +24,7 @@ class Analysis {
 
   void Add(const Ledger& ledger);
   Report& report() { return report_; }
+  Symbolizer& symbolizer() { return symbolizer_; }
 
  private:
   void Filter(Process& process) const;
