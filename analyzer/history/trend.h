@@ -1,6 +1,7 @@
 // Decides whether a quantity was still rising at the end of a run. docs/growth.md gives the method.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "analyzer/history/curve.h"

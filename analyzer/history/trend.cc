@@ -1,0 +1,123 @@
+#include "analyzer/history/trend.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <span>
+
+#include "absl/container/inlined_vector.h"
+#include "analyzer/history/trend_rise.h"
+
+namespace cudaledger {
+namespace {
+
+using trend::Point;
+using Values = std::span<const float>;
+using View = absl::InlinedVector<Point, 96>;
+
+constexpr double kShortestRunSeconds = 4;
+constexpr size_t kLeastFigures = 12;
+// In spans. A block hides the noise and the teeth that are narrower than it.
+constexpr size_t kBlockWidths[] = {2, 3, 4, 6, 8, 11, 15};
+
+bool IsFlat(Values low, Values mean, double least_rise) {
+  // Even a buffer that doubles at ever longer intervals has changed in the later half of the run.
+  float least = HUGE_VALF;
+  float most = -HUGE_VALF;
+  for (size_t i = low.size() / 3; i < low.size(); ++i) {
+    least = std::min(least, low[i]);
+    most = std::max(most, mean[i]);
+  }
+  if (most <= least) return true;
+  for (size_t i = 0; i < low.size() / 3; ++i) least = std::min(least, low[i]);
+  return most - least < least_rise;
+}
+
+// The end of the last quarter's highest span, if a clean-up follows it.
+size_t BeforeCleanUp(Values low) {
+  size_t peak = low.size() - 1;
+  for (size_t i = peak; i-- > low.size() * 3 / 4;)
+    if (low[i] > low[peak] || std::isnan(low[peak])) peak = i;
+  return peak + 1;
+}
+
+double Quantum(Values low) {
+  float least = HUGE_VALF;
+  for (size_t i = 1; i < low.size(); ++i)
+    if (low[i] != low[i - 1]) least = std::min(least, std::abs(low[i] - low[i - 1]));
+  return std::isinf(least) ? 0 : least;
+}
+
+// One point for each block of `width` spans, counted from the end: its lowest value, or its mean.
+View Blocks(Values values, size_t width, bool lowest) {
+  View view;
+  for (size_t first = values.size() % width; first < values.size(); first += width) {
+    Point point = {0, lowest ? HUGE_VAL : 0};
+    double figures = 0;
+    for (size_t i = first; i < first + width; ++i) {
+      if (!std::isfinite(values[i])) continue;
+      ++figures;
+      if (!lowest) point = {point.time + static_cast<double>(i), point.value + values[i]};
+      if (lowest && values[i] < point.value) point = {static_cast<double>(i), values[i]};
+    }
+    if (figures > 0) view.push_back(lowest ? point : Point{point.time / figures, point.value / figures});
+  }
+  return view;
+}
+
+// A buffer that is freed before its successor is made is absent at some samples. Leaves those spans out.
+View WhilePresent(const View& lows) {
+  View view;
+  double longest_absence = 0;
+  for (const Point& point : lows) {
+    if (point.value == 0) continue;
+    if (!view.empty()) longest_absence = std::max(longest_absence, point.time - view.back().time - 1);
+    view.push_back(point);
+  }
+  if (longest_absence == 0 || lows.back().time - view.back().time > longest_absence + 2) view.clear();
+  return view;
+}
+
+std::optional<trend::Rise> FindInAnyView(Values low, Values mean, double span_seconds, double least_rise) {
+  const trend::Scale scale = {static_cast<double>(low.size()), span_seconds, least_rise, Quantum(low)};
+  const View lows = Blocks(low, 1, /*lowest=*/true);
+  if (auto rise = FindRise(lows, scale, /*exact=*/true)) return rise;
+  if (auto rise = FindRise(WhilePresent(lows), scale, /*exact=*/true)) return rise;
+  // Blocks could only blur a curve that has no noise.
+  if (std::is_sorted(low.begin(), low.end()) && low.back() > low[low.size() / 2]) return std::nullopt;
+  for (const size_t width : kBlockWidths) {
+    if (auto rise = FindRise(Blocks(low, width, /*lowest=*/true), scale, /*exact=*/false)) return rise;
+    if (auto rise = FindRise(Blocks(mean, width, /*lowest=*/false), scale, /*exact=*/false)) return rise;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Trend Judge(const Curve& curve, const Run& run, double least_rise) {
+  const double span_seconds = static_cast<double>(run.span_us) / 1e6;
+  const size_t spans = std::min(curve.low.size(), curve.mean.size());
+  const Values low(curve.low.data(), spans);
+  const Values mean(curve.mean.data(), spans);
+
+  // Figures that are few, or that ended long ago, do not say what happens now.
+  const auto known = [](float value) { return std::isfinite(value); };
+  const auto figures = static_cast<size_t>(std::count_if(low.begin(), low.end(), known));
+  if (static_cast<double>(spans) * span_seconds < kShortestRunSeconds || figures < kLeastFigures ||
+      static_cast<double>(figures) * span_seconds < kShortestRunSeconds / 2 ||
+      std::none_of(low.end() - static_cast<ptrdiff_t>(spans / 4), low.end(), known))
+    return {};
+  if (IsFlat(low, mean, least_rise)) return {.verdict = Trend::kNotGrowing};
+
+  size_t end = run.exited ? BeforeCleanUp(low) : spans;
+  auto rise = FindInAnyView(low.first(end), mean.first(end), span_seconds, least_rise);
+  if (!rise && end != spans) {
+    end = spans;
+    rise = FindInAnyView(low, mean, span_seconds, least_rise);
+  }
+  if (!rise) return {.verdict = Trend::kNotGrowing};
+  return {Trend::kGrowing, rise->per_span / span_seconds, static_cast<size_t>(std::max(rise->first, 0.0)),
+          end};
+}
+
+}  // namespace cudaledger
