@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,6 +34,7 @@ struct DeviceHistory {
   Curve process;                      // NVML's figure for this process.
   Curve used;                         // By all processes and the driver.
   Curve pools_reserved;               // By the stream-ordered and graph pools, in use or not.
+  Curve vmm;                          // Behind VMM handles and mappings, counted once. Empty if none.
   std::vector<Neighbour> neighbours;  // At the latest sample, the largest first.
 };
 
@@ -50,12 +52,16 @@ struct Peak {
 
 // Every curve that was measured has `spans` points. Point i covers the time from i * span_us.
 struct History {
+  // Zeros for a site that is not in `sites`; empty curves if its history could not be kept. `latest` is what
+  // the site holds in the ledger as it was read, which for an exited process is after its clean-up.
+  Holdings Site(format::SiteId site) const;
+
   uint64_t span_us = 0;
   size_t spans = 0;  // 0 if the ledger has no history, or the run was shorter than one span.
   uint64_t latest_us = 0;
 
-  // A recorded site that is not here held nothing at any sample, unless `sites_complete` is false.
-  std::map<format::SiteId, Holdings> sites;
+  // In order. A site that is not here was empty for most of every span, unless `sites_complete` is false.
+  std::vector<format::SiteId> sites;
   bool sites_complete = true;
   // By kind's name and device, owned handles included.
   std::map<std::pair<std::string, int>, Holdings> kinds;
@@ -69,6 +75,15 @@ struct History {
   uint64_t descriptor_limit = 0;  // The same.
 
   std::optional<Peak> peak;
+
+  // What Site reads. Curves are made on demand, since most sites have only a small record.
+  std::shared_ptr<const struct SiteRecords> site_records;
 };
+
+// The result does not refer to the ledger.
+History ReadHistory(const Ledger& ledger);
+
+// The time of the latest sample, or 0. Cheaper than ReadHistory.
+uint64_t LatestSampleTime(const Ledger& ledger);
 
 }  // namespace cudaledger

@@ -123,6 +123,8 @@ char* LedgerFile::NewBlock(const char* table, uint32_t first, uint32_t record_si
   if (blocks_ * format::kBlockSize == size_ && !Grow()) return nullptr;
   const Extent& last = extents_[extents_.size() - 1];
   char* block = last.start + last.size - (size_ - blocks_ * format::kBlockSize);
+  // The analyzer may have appended symbols to the file where this extent now lies.
+  std::memset(block, 0, format::kBlockSize);
   format::BlockHeader header{0, first, record_size, sealed_size, {}};
   std::strncpy(header.table, table, sizeof header.table - 1);
   Publish(*reinterpret_cast<format::BlockHeader*>(block), header);

@@ -1,0 +1,27 @@
+// The tables of a ledger's history, as they are in the file.
+#pragma once
+
+#include "analyzer/read/records.h"
+#include "cudaledger/internal/history.h"
+
+namespace cudaledger {
+
+struct HistoryTables {
+  Records<format::Reading> readings;
+  Records<format::Step> steps;
+  Records<format::Series> series;
+  Records<format::Neighbours> neighbours;
+  Records<format::Peak> peaks;
+};
+
+// The clock is among the readings and is advanced last, so what is read after it is at least as new.
+template <class Tables, class Visitor>
+void ForEachHistoryTable(Tables& tables, Visitor visit) {
+  visit(tables.readings);
+  visit(tables.steps);
+  visit(tables.series);
+  visit(tables.neighbours);
+  visit(tables.peaks);
+}
+
+}  // namespace cudaledger

@@ -1,0 +1,116 @@
+// Sums one quantity's samples over a span, and appends the span to its series.
+#pragma once
+
+#include <bitset>
+
+#include "cudaledger/internal/history.h"
+#include "preload/ledger/table.h"
+
+namespace cudaledger {
+
+// Zeroed, it is a quantity that has always been 0.
+struct Track {
+  void Add(float value, bool first_of_span) {
+    low = first_of_span ? value : std::min(low, value);
+    sum = (first_of_span ? 0 : sum) + value;
+    last = value;
+  }
+
+  double sum;
+  float low;
+  float last;
+  format::Figure rest;  // What a reader takes for the spans that have not been written.
+  uint32_t slot;        // The first of its two records, or 0.
+};
+
+// Writes `record` over the older of two slots, so that one of them is whole at every instruction.
+template <class Record>
+void PublishInTurn(Record& first, Record& second, Record record) {
+  record.version = std::max(first.version, second.version) + 1;
+  Record& older = first.version <= second.version ? first : second;
+  Unpublish(older);
+  Publish(older, record);
+}
+
+// A Store has `Take<Record>(count)`, which gives the first of adjacent empty slots or 0, and
+// `At<Record>(number)`.
+template <class Store>
+class SeriesWriter {
+ public:
+  using Series = format::Series;
+
+  explicit SeriesWriter(Store& store) : store_(store) {}
+
+  const format::Scale& scale() const { return scale_; }
+
+  // Moves on to a later span. `sampled` says whether a sample fell in the one that was open.
+  void Advance(format::Scale next, bool sampled) {
+    sampled_[scale_.spans] = sampled;
+    const bool gap = !sampled || next.spans * next.span_us() != (scale_.spans + 1) * scale_.span_us();
+    std::bitset<format::kMostPoints> merged;
+    for (uint64_t span = 0; span <= scale_.spans; ++span) {
+      if (sampled_[span]) merged[span >> (next.level - scale_.level)] = true;
+    }
+    sampled_ = merged;
+    scale_ = next;
+    if (!gap) return;
+    constexpr format::Figure kOne = format::Figure::Of(1);
+    Write(sampled_track_, {format::Quantity::kSampled}, scale_.spans, kOne, [&](uint32_t span) {
+      return sampled_[span] ? format::Point{kOne, kOne} : format::kNoPoint;
+    });
+  }
+
+  bool Reserve(Track& track) {
+    if (track.slot == 0) track.slot = store_.template Take<Series>(2);
+    return track.slot != 0;
+  }
+
+  // Closes the open span, in which the track had `samples`. False if there was no room.
+  bool Close(Track& track, format::Subject subject, uint32_t samples) {
+    if (PointOf(track, samples) == format::Point{track.rest, track.rest}) return true;
+    if (track.slot == 0) {
+      const format::Point always = {track.rest, track.rest};
+      return Close(track, subject, samples, [&](uint32_t) { return always; });
+    }
+    const Series& first = store_.template At<Series>(track.slot);
+    const Series& second = store_.template At<Series>(track.slot + 1);
+    const Series& newer = first.version > second.version ? first : second;
+    return Close(track, subject, samples, [&](uint32_t span) { return newer.At(scale_.level, span); });
+  }
+
+  // The same, with the earlier spans given by `earlier(span)`.
+  template <class Earlier>
+  bool Close(Track& track, format::Subject subject, uint32_t samples, Earlier earlier) {
+    const format::Figure rest = samples == 0 ? format::Figure::Missing() : format::Figure::Of(track.last);
+    return Write(track, subject, scale_.spans + 1, rest, [&](uint32_t span) {
+      if (span == scale_.spans) return PointOf(track, samples);
+      return sampled_[span] ? earlier(span) : format::kNoPoint;
+    });
+  }
+
+ private:
+  static format::Point PointOf(const Track& track, uint32_t samples) {
+    if (samples == 0) return format::kNoPoint;
+    return {format::Figure::Of(track.low), format::Figure::Of(track.sum / samples)};
+  }
+
+  template <class Points>
+  bool Write(Track& track, format::Subject subject, uint32_t size, format::Figure rest, Points points) {
+    if (!Reserve(track)) {
+      track.rest = format::Figure::Missing();
+      return false;
+    }
+    Series series{0, 0, subject, static_cast<uint16_t>(scale_.level), static_cast<uint16_t>(size), rest, {}};
+    for (uint32_t span = 0; span < size; ++span) series.points[span] = points(span);
+    PublishInTurn(store_.template At<Series>(track.slot), store_.template At<Series>(track.slot + 1), series);
+    track.rest = rest;
+    return true;
+  }
+
+  Store& store_;
+  format::Scale scale_;
+  std::bitset<format::kMostPoints> sampled_;
+  Track sampled_track_{};
+};
+
+}  // namespace cudaledger
