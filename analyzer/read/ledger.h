@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/history/tables.h"
 #include "analyzer/read/records.h"
 #include "cudaledger/internal/layout.h"
 #include "cudaledger/internal/records.h"
@@ -47,12 +48,14 @@ struct Ledger {
   Records<format::Thread> threads;
   Records<format::Error> errors;
   Records<format::Holders> holders;
+  HistoryTables history;
 };
 
 // Calls `visit(table)` for each table but the strings. A table comes before those that it refers to, so
 // that a reader of a running process finds whatever the records that it has read mention.
 template <class SomeLedger, class Visitor>
 void ForEachTable(SomeLedger& ledger, Visitor visit) {
+  ForEachHistoryTable(ledger.history, visit);
   visit(ledger.handles);
   visit(ledger.threads);
   visit(ledger.contexts);

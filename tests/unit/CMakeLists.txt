@@ -1,10 +1,11 @@
 # The analyzer's unit tests, and its fuzz targets.
 find_package(GTest REQUIRED)
 
-add_library(sample_ledger STATIC sample_ledger.cc)
+add_library(sample_ledger STATIC sample_history.cc sample_ledger.cc)
 target_link_libraries(sample_ledger PUBLIC cudaledger_analysis)
 
-add_executable(analyzer_tests findings_test.cc reader_test.cc wording_test.cc)
+file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
+add_executable(analyzer_tests ${sources})
 target_link_libraries(analyzer_tests PRIVATE sample_ledger GTest::gtest_main)
 target_compile_options(analyzer_tests PRIVATE -O0)
 add_test(NAME analyzer_tests COMMAND analyzer_tests --gtest_brief=1)
