@@ -1,0 +1,1 @@
+"""The benchmarks' command, which scripts/benchmark.sh runs."""

@@ -1,0 +1,219 @@
+"""The benchmarks themselves, and their targets."""
+
+import re
+import shutil
+import statistics
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from benchmarks.sampling import Command, RunError, Samples, Tool, Work, Worker, interleave, time_google_case
+from benchmarks.table import Target, added, ratio, show, spread, verdict
+
+TRAINING = [sys.executable, str(Path(__file__).with_name("training.py"))]
+MIB = 1 << 20
+
+
+@dataclass(frozen=True)
+class Setup:
+    analyzer: Path
+    programs: Path
+    no_tool: Tool
+    preloads: list[Tool]
+    gpu_peers: list[Tool]
+    handles: int  # A million, unless the run is only a trial.
+
+    @property
+    def own(self) -> list[Tool]:
+        return [self.no_tool, *self.preloads]
+
+
+@dataclass(frozen=True)
+class Row:
+    """Its target is for the ratio to no tool; with a `base`, for the ratio of the time added to each."""
+
+    title: str
+    work: Work
+    target: Target | None = None
+    base: Work | None = None
+
+
+def call_rows(setup: Setup, gpu: bool) -> list[Row]:
+    """The ratios to no tool have targets only on a GPU, since the lean driver takes almost no time."""
+
+    def on_gpu(must: float, aim: float) -> Target | None:
+        return Target(must, aim) if gpu else None
+
+    event, ordered, live, stacks = Work("event"), Work("stream_ordered"), setup.handles, setup.handles // 100
+    rows = [
+        Row("event create and destroy", event, on_gpu(1.6, 1.25)),
+        Row("stream-ordered allocate and free, 4 KiB", ordered, on_gpu(1.25, 1.10)),
+        Row("cudaMalloc and cudaFree, 256 B", Work("device_memory"), on_gpu(1.08, 1.02)),
+    ]
+    if gpu:
+        rows += [Row("kernel launch", Work("launch")), Row("copy of 256 B on the device", Work("copy"))]
+    rows.append(Row("event pair, 8 threads", Work("event", threads=8), Target(2, 1.2), event))
+    if not gpu:
+        rows.append(Row("stream-ordered, 8 threads", Work(ordered.name, threads=8), Target(2, 1.2), ordered))
+    for end in ("inner", "outer"):
+        title = f"event pair, {stacks:,} stacks in turn that differ in their {end} frames"
+        rows.append(Row(title, Work(f"{end}_stacks", stacks), on_gpu(3, 2)))
+    patterns = {
+        "beside_live": "event pair beside {:,} live ones",
+        "replace_oldest": "replacing the oldest of {:,} live events",
+        "replace_random": "replacing any of {:,} live events",
+    }
+    rows += [Row(title.format(100), Work(name, 100)) for name, title in patterns.items()]
+    for name, title in patterns.items():
+        rows.append(Row(title.format(live), Work(name, live), Target(2, 1.3), Work(name, 100)))
+    return rows
+
+
+def run_rows(setup: Setup, rows: Sequence[Row], measure: Callable[[Work], Samples]) -> None:
+    results: dict[Work, Samples] = {}
+    for row in rows:
+        samples = results[row.work] = measure(row.work)
+        show(row.title, samples)
+        for name in (tool.name for tool in setup.preloads):
+            if row.base:
+                growth = added(samples, name) / added(results[row.base], name)
+                verdict(name, growth, "times as much added", row.target)
+            elif row.target:
+                verdict(name, ratio(samples, name), "times no tool", row.target)
+
+
+@contextmanager
+def workers(tools: Sequence[Tool], command: Command) -> Iterator[list[Worker]]:
+    with ExitStack() as stack:
+        yield [stack.enter_context(Worker(tool, command)) for tool in tools]
+
+
+def take_turns(team: list[Worker], seconds: float, work: Work, turn: float = 0.004) -> Samples:
+    """All prepare the work at once. Peers are spared the large sizes, which take them minutes."""
+    team = [w for w in team if w.process.poll() is None or not w.tool.is_peer]
+    team = [w for w in team if not w.tool.is_peer or work.size <= 10_000 or seconds >= 5]
+    for worker in team:
+        worker.ask(work, 0)
+    for worker in list(team):
+        try:
+            worker.answer()
+        except RunError as error:
+            if not worker.tool.is_peer:
+                raise
+            print(f"    failed under {error}")
+            team.remove(worker)
+    for worker in team:
+        if "LD_PRELOAD" in worker.tool.variables:
+            worker.ledger()
+    return interleave({w.tool: partial(w.time, work, turn) for w in team}, seconds)
+
+
+def gpu_calls(setup: Setup, seconds: float) -> None:
+    rows = call_rows(setup, gpu=True)
+    with workers([*setup.own, *setup.gpu_peers], [setup.programs / "gpu/worker"]) as team:
+        run_rows(setup, rows, partial(take_turns, team, seconds / 2 / len(rows)))
+
+
+def lean_calls(setup: Setup, seconds: float) -> None:
+    rows = call_rows(setup, gpu=False)
+    share = seconds / (len(rows) + 1)
+    cases = setup.programs / "google_cases"
+    if not cases.exists() or setup.handles != 1_000_000:
+        with workers(setup.own, [setup.programs / "lean_worker"]) as team:
+            run_rows(setup, rows, partial(take_turns, team, share))
+        return
+
+    def measure(work: Work, tools: Sequence[Tool] = setup.own) -> Samples:
+        return interleave({t: partial(time_google_case, t, cases, work, 0.02) for t in tools}, share)
+
+    run_rows(setup, rows, measure)
+    if shutil.which("heaptrack"):
+        heaptrack = Tool("heaptrack", ["heaptrack"])
+        show("malloc and free, 256 B", measure(Work("malloc"), [setup.no_tool, heaptrack]))
+
+
+def training_step(setup: Setup, seconds: float) -> None:
+    with workers([*setup.own, *setup.gpu_peers], TRAINING) as team:
+        samples = take_turns(team, seconds / 2, Work("step"), turn=0.01)
+    show("PyTorch training step", samples)
+    allowed = Target(round(1 + max(0.01, spread(samples[setup.no_tool.name])), 3))
+    for tool in setup.preloads:
+        verdict(tool.name, ratio(samples, tool.name), "times no tool", allowed)
+
+
+def whole_runs(tools: Sequence[Tool], command: Command, seconds: float) -> Samples:
+    return interleave({t: partial(lambda tool: tool.run(command)[0], t) for t in tools}, seconds)
+
+
+def short_script(setup: Setup, seconds: float) -> None:
+    samples = whole_runs([*setup.own, *(setup.gpu_peers if seconds >= 60 else [])], TRAINING, seconds)
+    show("a whole short PyTorch script, exit summary included", samples)
+    for tool in setup.preloads:
+        verdict(tool.name, added(samples, tool.name) / 1e9, "s more", Target(1, 0.3))
+
+
+def start_up(setup: Setup, seconds: float) -> None:
+    samples = whole_runs(setup.own, ["/bin/true"], seconds)
+    show("a program without CUDA", samples)
+    for tool in setup.preloads:
+        verdict(tool.name, added(samples, tool.name) / 1e6, "ms more", Target(1, 0.3))
+
+
+def footprint(worker: Worker) -> tuple[int, int]:
+    """Its private memory and its ledger's disk space, which is also what the ledger takes in memory."""
+    private = re.findall(r"RssAnon:\s*(\d+)", Path(f"/proc/{worker.process.pid}/status").read_text())
+    return int(private[0]) * 1024, worker.ledger().stat().st_blocks * 512
+
+
+def space(setup: Setup, _seconds: float) -> None:
+    print("  memory and disk for each live handle")
+    for tool in setup.preloads:
+        with Worker(tool, [setup.programs / "lean_worker"]) as worker:
+            worker.time(Work("leak", 1), 0)
+            before, made = footprint(worker), 0
+            for live in (setup.handles // 10, setup.handles):
+                worker.time(Work("leak", live - made), 0)
+                made = live
+                memory, disk = ((a - b) / live for a, b in zip(footprint(worker), before, strict=True))
+                what = f"{tool.name}, {live:,} handles, {memory:.0f} private and {disk:.0f} in the ledger"
+                verdict(what, memory + disk, "bytes", Target(128, 64))
+
+
+def report(setup: Setup, seconds: float) -> None:
+    sizes = [setup.handles // 10, setup.handles] + ([setup.handles * 10] if seconds >= 20 else [])
+    for handles in sizes:
+        with Worker(setup.preloads[0], [setup.programs / "lean_worker"]) as worker:
+            worker.time(Work("leak", handles, handles // 100), 0)
+            worker.kill()
+            for form in ("text", "json"):
+                command: Command = [setup.analyzer, "report", "--format", form, "-o", "/dev/null", worker.ledger()]
+                memory = setup.no_tool.run(command)[1]
+                share = seconds / 4 * handles / sum(sizes)
+                times = whole_runs([Tool("cudaledger report")], command, share)
+                show(f"{form} report on {handles:,} live handles at {handles // 100:,} sites", times)
+                judged = handles == setup.handles
+                elapsed = statistics.median(*times.values()) / 1e9
+                verdict("time", elapsed, "s", Target(2, 0.5) if judged else None)
+                verdict("memory", memory / MIB, "MiB", Target(500) if judged else None)
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    run: Callable[[Setup, float], None]
+    weight: float  # Its share of the time.
+    needs: str = ""
+
+
+SECTIONS = {
+    "gpu": Section("Calls on the GPU, for one pair", gpu_calls, 10, "gpu"),
+    "lean": Section("Calls on the lean simulated driver, for one pair", lean_calls, 4),
+    "start": Section("Start-up", start_up, 0.5),
+    "space": Section("Space", space, 0.5),
+    "report": Section("Reports", report, 4),
+    "step": Section("Training", training_step, 10, "torch"),
+    "script": Section("A short script", short_script, 20, "torch"),
+}

@@ -1,0 +1,22 @@
+// The work that is timed: pairs of calls that make and release something, 30 frames deep.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+
+namespace benchmarks {
+
+// Makes this many pairs of calls. What it holds is released when it is destroyed.
+using Workload = std::function<void(int64_t pairs)>;
+
+// Empty if there is none of that name. `size` is its number of live handles or of stacks.
+Workload MakeWorkload(std::string_view name, int64_t size);
+
+// Leaves events alive, made in turn from `stacks` call stacks.
+void Leak(int64_t events, int64_t stacks);
+
+// Keeps the calling thread on the `index`th processor that the process started with.
+void PinThread(int index);
+
+}  // namespace benchmarks
