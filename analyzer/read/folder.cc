@@ -12,25 +12,55 @@
 namespace cudaledger {
 namespace {
 
+constexpr int kDeepestFolder = 5;
+
 absl::StatusOr<Listed> List(const std::string& path) {
   const absl::StatusOr<File> file = File::Open(path);
   if (!file.ok()) return file.status();
   const absl::StatusOr<format::Header> header = ReadHeader(*file, path);
   if (!header.ok()) return header.status();
   const State state = StateOf(*header, *file, IsInUse(*file));
-  return Listed{path, header->identity, header->identity.start_unix_us + DurationOf(*header, *file, state)};
+  return Listed{path, header->identity, header->identity.start_unix_us + DurationOf(*header, *file, state),
+                header->membership.IsWhole() ? header->membership : format::Membership()};
 }
 
-}  // namespace
-
-absl::StatusOr<Listing> ListFolder(const std::string& folder) {
-  std::vector<std::string> paths;
+// Links to folders are not followed, and a sub-folder that cannot be read may be anyone's.
+std::error_code FindLedgers(const std::filesystem::path& folder, int levels,
+                            std::vector<std::string>& paths) {
   std::error_code error;
   for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
-    if (entry->path().extension() == format::kExtension) paths.push_back(entry->path());
+    const std::filesystem::path& path = entry->path();
+    if (path.extension() == format::kExtension) {
+      paths.push_back(path);
+    } else if (std::error_code ignored; levels != 0 && !path.filename().native().starts_with('.') &&
+                                        !entry->is_symlink(ignored) && entry->is_directory(ignored)) {
+      FindLedgers(path, levels - 1, paths);
+    }
   }
-  if (error) return absl::UnavailableError(fmt::format("{}: {}", folder, error.message()));
+  return error;
+}
+
+// A sub-folder may hold a backup or a snapshot of a ledger that is in the folder itself.
+void DropCopies(const std::filesystem::path& folder, std::vector<Listed>& ledgers) {
+  const auto is_on_top = [&](const Listed& listed) {
+    return folder / std::filesystem::path(listed.path).filename() == listed.path;
+  };
+  const auto process = [](const Listed& listed) {
+    return std::pair(listed.identity.pid, listed.identity.start_unix_us);
+  };
+  absl::flat_hash_set<std::pair<uint32_t, uint64_t>> on_top;
+  for (const Listed& listed : ledgers) {
+    if (is_on_top(listed)) on_top.insert(process(listed));
+  }
+  std::erase_if(ledgers,
+                [&](const Listed& listed) { return !is_on_top(listed) && on_top.contains(process(listed)); });
+}
+
+absl::StatusOr<Listing> ListLevels(const std::string& folder, int levels) {
+  std::vector<std::string> paths;
+  if (const std::error_code error = FindLedgers(folder, levels, paths))
+    return absl::UnavailableError(fmt::format("{}: {}", folder, error.message()));
   std::ranges::sort(paths);
 
   Listing listing;
@@ -42,32 +72,17 @@ absl::StatusOr<Listing> ListFolder(const std::string& folder) {
       listing.unreadable.push_back(listed.status());
     }
   }
+  if (levels != 0) DropCopies(folder, listing.ledgers);
   std::ranges::stable_sort(listing.ledgers, {},
                            [](const Listed& listed) { return listed.identity.start_unix_us; });
   return listing;
 }
 
-std::vector<Listed> NewestRun(const std::vector<Listed>& ledgers) {
-  if (ledgers.empty()) return {};
-  const Listed& newest = ledgers.back();
-  const auto first_of_run = std::ranges::find_if(ledgers, [&](const Listed& other) {
-    return &other == &newest ||
-           (other.identity.run_id != 0 && other.identity.run_id == newest.identity.run_id);
-  });
-  // Overlaps are not followed further, or one long-lived service would join every run into one.
-  const auto overlaps = [&](const Listed& other) {
-    return other.end_unix_us >= first_of_run->identity.start_unix_us;
-  };
-  absl::flat_hash_set<uint64_t> runs;
-  for (const Listed& other : ledgers) {
-    if (overlaps(other) && other.identity.run_id != 0) runs.insert(other.identity.run_id);
-  }
-  std::vector<Listed> run;
-  std::ranges::copy_if(ledgers, std::back_inserter(run), [&](const Listed& other) {
-    return overlaps(other) || runs.contains(other.identity.run_id);
-  });
-  return run;
-}
+}  // namespace
+
+absl::StatusOr<Listing> ListFolder(const std::string& folder) { return ListLevels(folder, 0); }
+
+absl::StatusOr<Listing> ListTree(const std::string& folder) { return ListLevels(folder, kDeepestFolder); }
 
 Owner CallingUser() { return Owner::Find(std::getenv("SUDO_UID"), std::getenv("SUDO_GID")); }
 

@@ -14,6 +14,7 @@ struct Listed {
   std::string path;
   format::Identity identity;
   uint64_t end_unix_us;
+  format::Membership membership;
 };
 
 struct Listing {
@@ -22,8 +23,11 @@ struct Listing {
 };
 
 absl::StatusOr<Listing> ListFolder(const std::string& folder);
+// With its sub-folders, into which the ledgers of several machines may have been copied.
+absl::StatusOr<Listing> ListTree(const std::string& folder);
 
-// The ledger that began last, those that share its run ID, those that overlap these in time, and theirs.
+// The ledger that began last, the others of its run, job or family, those that overlap these in time, and
+// theirs.
 std::vector<Listed> NewestRun(const std::vector<Listed>& ledgers);
 
 // The user who typed the command, also under sudo.

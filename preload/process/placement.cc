@@ -14,6 +14,8 @@
 #include "preload/guest/manners.h"
 #include "preload/guest/proc_files.h"
 #include "preload/ledger/ledger.h"
+#include "preload/process/launchers.h"
+#include "preload/process/lineage.h"
 #include "preload/process/retention.h"
 
 namespace cudaledger {
@@ -22,8 +24,6 @@ namespace {
 // Not an errno value: the file system may refuse a store into a preallocated mapping, which is a SIGBUS.
 constexpr int kStoresMayFault = -1;
 constexpr uint32_t kBtrfs = 0x9123683E;
-
-using Name = Text<NAME_MAX + 1>;
 
 Path requested_folder;
 bool away_from_requested = false;
@@ -107,9 +107,8 @@ int CreateIn(int folder, const format::Identity& identity, Path& path, Fill fill
 
   Name name;
   AppendPlain(name, program_invocation_short_name);
-  AppendPlain(name.Append(name.empty() ? "program." : "."),
-              First(identity.host, std::string_view(identity.host).find('.')));
-  const size_t stem = name.Format(".%u", identity.pid).size();
+  name.Append(name.empty() ? "program" : "").Append(HostInNames(identity).view());
+  const size_t stem = name.Format("%u", identity.pid).size();
   for (int attempt = 1; error == 0; ++attempt) {
     name.Truncate(stem);
     if (attempt > 1) name.Format("-%d", attempt);
@@ -124,10 +123,16 @@ int CreateIn(int folder, const format::Identity& identity, Path& path, Fill fill
   return error;
 }
 
-int StartIn(int folder, const format::Identity& identity, Path& path, LedgerFile& file) {
+int Start(int fd, const format::Header& header, LedgerFile& file) {
+  const int error = file.Start(fd, header.identity, NumberSetting(Setting::kMaxSize));
+  if (error == 0) Publish(file.header().membership, header.membership);
+  return error;
+}
+
+int StartIn(int folder, const format::Header& header, Path& path, LedgerFile& file) {
   if (folder < 0) return errno;
-  const int error = CreateIn(folder, identity, path, [&](int fd) {
-    return StoresMayFault(fd) ? kStoresMayFault : file.Start(fd, identity, NumberSetting(Setting::kMaxSize));
+  const int error = CreateIn(folder, header.identity, path, [&](int fd) {
+    return StoresMayFault(fd) ? kStoresMayFault : Start(fd, header, file);
   });
   if (error == 0) {
     file.SetPath(path.view());
@@ -139,14 +144,23 @@ int StartIn(int folder, const format::Identity& identity, Path& path, LedgerFile
 
 }  // namespace
 
+Name HostInNames(const format::Identity& identity) {
+  Name name;
+  AppendPlain(name.Append("."), First(identity.host, std::string_view(identity.host).find('.')));
+  return name.Append(".");
+}
+
 bool PlaceLedger(LedgerFile& file) {
   const Scratch<Path> path;
   const Scratch<Path> refused;
-  if (!path || !refused) {
+  const Scratch<format::Header> header;
+  if (!path || !refused || !header) {
     PrintLine("cudaledger: warning: there is no memory for a ledger; nothing is tracked");
     return false;
   }
-  const format::Identity identity = MakeIdentity();
+  header->identity = MakeIdentity();
+  ReadLauncher(header->membership);
+  TraceLineage(header->identity, header->membership);
   int first_error = 0;
   bool placed = false;
   away_from_requested = false;
@@ -155,7 +169,7 @@ bool PlaceLedger(LedgerFile& file) {
     requested_folder.Truncate(0);
     if (*output != '/' && *StartingFolder() != '\0') requested_folder.Format("%s/", StartingFolder());
     path->Assign(requested_folder.Append(output).view());
-    first_error = StartIn(Descriptor(MakeFolders(*path)).get(), identity, *path, file);
+    first_error = StartIn(Descriptor(MakeFolders(*path)).get(), *header, *path, file);
     placed = first_error == 0;
     away_from_requested = !placed;
     refused->Assign(requested_folder.view());
@@ -164,15 +178,15 @@ bool PlaceLedger(LedgerFile& file) {
     if (placed) break;
     path->Truncate(0).Format("%s%u", prefix, LedgerOwner().user);
     const Descriptor folder(OpenPrivateFolder(path->c_str(), LedgerOwner(), true));
-    if (folder) RemoveOldRuns(folder.get(), identity);
-    const int error = StartIn(folder.get(), identity, *path, file);
+    if (folder) RemoveOldRuns(folder.get(), *header);
+    const int error = StartIn(folder.get(), *header, *path, file);
     placed = error == 0;
     if (first_error == 0) refused->Assign(path->view());
     if (first_error == 0) first_error = error;
   }
   if (first_error == 0) return true;
 
-  const bool in_memory = !placed && file.Start(-1, identity, NumberSetting(Setting::kMaxSize)) == 0;
+  const bool in_memory = !placed && Start(-1, *header, file) == 0;
   const char* cause = first_error == kStoresMayFault
                           ? "a mapped file on its file system could crash the program"
                       : first_error == EFBIG ? "the file size limit, ulimit -f, is too low"

@@ -5,6 +5,15 @@
 
 namespace cudaledger {
 
+using Name = Text<NAME_MAX + 1>;
+
+// The part of a ledger's name that tells the host, with the dots around it.
+Name HostInNames(const format::Identity& identity);
+
+inline format::Told& ToldBy(LedgerFile& file) {
+  return *reinterpret_cast<format::Told*>(reinterpret_cast<char*>(&file.header()) + format::Told::kOffset);
+}
+
 // Starts `file` in the folder asked for, else in a private one, else in memory, with one warning if not
 // the first. False if even memory could not be had. Callers hold an Undisturbed.
 bool PlaceLedger(LedgerFile& file);

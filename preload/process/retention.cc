@@ -1,17 +1,12 @@
-// Lists the ledgers of a folder, groups them into runs and removes the old ones.
+// Groups the ledgers of a folder into runs, and removes the old ones.
 #include "preload/process/retention.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 
 #include "preload/guest/flat_map.h"
-#include "preload/guest/manners.h"
-#include "preload/guest/text.h"
+#include "preload/process/neighbours.h"
 
 namespace cudaledger {
 namespace {
@@ -21,71 +16,85 @@ constexpr uint64_t kMinuteUs = 60'000'000;
 constexpr uint64_t kLongRunUs = 10 * kMinuteUs;
 constexpr uint64_t kLongRunKeptUs = 14 * 24 * 60 * kMinuteUs;
 
-struct Old {
-  uint64_t start_us;
-  uint64_t end_us;
-  uint64_t run_id;
-  char name[NAME_MAX + 1];
+// Numbers the runs from the newest, as their ledgers are presented from the newest.
+class RunCounter {
+ public:
+  explicit RunCounter(const format::Header& newcomer) : previous_start_us_(newcomer.identity.start_unix_us) {
+    Join(newcomer, 1);
+  }
+  RunCounter(const RunCounter&) = delete;
+  RunCounter& operator=(const RunCounter&) = delete;
+  ~RunCounter() {
+    run_of_key_.Clear();
+    start_of_rank_.Clear();
+  }
+
+  int RunOf(const Neighbour& ledger) {
+    const format::Header& header = ledger.header;
+    int run = Known(header.identity.run_id);
+    if (run == 0 && header.identity.run_id == 0) run = RunOfJob(ledger);
+    const bool overlaps = header.identity.run_id == 0 && ledger.end_us > previous_start_us_;
+    if (run == 0) run = overlaps ? runs_ : ++runs_;
+    previous_start_us_ = header.identity.start_unix_us;
+    Join(header, run);
+    return run;
+  }
+
+  void Join(const format::Header& header, int run) {
+    run_of_key_.Set({header.identity.run_id}, run);
+    run_of_key_.Set({header.membership.job}, run);
+    start_of_rank_.Set(RankKey(header.membership, run), header.identity.start_unix_us);
+  }
+
+ private:
+  static Key RankKey(const format::Membership& member, int run) {
+    return {format::Mix(format::Mix(member.job, static_cast<uint32_t>(member.rank)),
+                        static_cast<uint32_t>(member.restart)),
+            static_cast<uint32_t>(run)};
+  }
+
+  int Known(uint64_t key) {
+    const int* run = key == 0 ? nullptr : run_of_key_.Find({key});
+    return run == nullptr ? 0 : *run;
+  }
+
+  // Under an ID that can be reused, a rank that had ended before it began again is of an earlier run.
+  int RunOfJob(const Neighbour& ledger) {
+    const format::Membership& member = ledger.header.membership;
+    const int run = Known(member.job);
+    if (run == 0 || (member.flags & format::Membership::kReusableJob) == 0) return run;
+    const uint64_t* again_us = start_of_rank_.Find(RankKey(member, run));
+    return again_us != nullptr && ledger.end_us < *again_us ? 0 : run;
+  }
+
+  FlatMap<Key, int> run_of_key_;
+  FlatMap<Key, uint64_t> start_of_rank_;
+  int runs_ = 1;
+  uint64_t previous_start_us_;
 };
-
-// False for a ledger in use, and for anything that is not a ledger.
-bool Inspect(int folder, const char* name, Old& old) {
-  if (!std::string_view(name).ends_with(format::kExtension)) return false;
-  const Descriptor file(openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-  format::Header header;
-  struct stat status;
-  if (!file || flock(file.get(), LOCK_SH | LOCK_NB) != 0 || fstat(file.get(), &status) != 0 ||
-      read(file.get(), &header, sizeof header) != sizeof header ||
-      std::memcmp(header.magic, format::kMagic, sizeof format::kMagic) != 0) {
-    return false;
-  }
-  old.start_us = header.identity.start_unix_us;
-  old.end_us = header.status.ending.Get() != 0
-                   ? old.start_us + header.status.end_us.Get()
-                   : std::max(old.start_us, static_cast<uint64_t>(status.st_mtime) * 1'000'000);
-  old.run_id = header.identity.run_id;
-  std::memcpy(old.name, name, strnlen(name, sizeof old.name - 1));
-  return true;
-}
-
-void List(int folder, PrivateVector<Old>& ledgers) {
-  struct Buffer {
-    alignas(dirent64) char bytes[8192];
-  };
-  const Scratch<Buffer> buffer;
-  for (long size;
-       buffer && (size = syscall(SYS_getdents64, folder, buffer->bytes, sizeof buffer->bytes)) > 0;) {
-    for (long at = 0; at < size;) {
-      const auto* entry = reinterpret_cast<const dirent64*>(buffer->bytes + at);
-      at += entry->d_reclen;
-      if (Old old{}; Inspect(folder, entry->d_name, old) && !ledgers.Push(old)) return;
-    }
-  }
-}
 
 }  // namespace
 
-void RemoveOldRuns(int folder, const format::Identity& newcomer) {
-  PrivateVector<Old> ledgers;
-  List(folder, ledgers);
+void RemoveOldRuns(int folder, const format::Header& newcomer) {
+  PrivateVector<Neighbour> ledgers;
+  ListNeighbours(folder, "", ledgers);
+  // A ledger in use comes first, so that the ended processes of its run or job count as new.
+  const auto order = [](const Neighbour& ledger) {
+    return std::pair(ledger.in_use, ledger.header.identity.start_unix_us);
+  };
   std::sort(ledgers.begin(), ledgers.end(),
-            [](const Old& a, const Old& b) { return a.start_us > b.start_us; });
+            [&](const Neighbour& a, const Neighbour& b) { return order(a) > order(b); });
 
-  FlatMap<Key, int> rank_of_run;
-  rank_of_run.Set({newcomer.run_id}, 1);
-  int runs = 1;
-  uint64_t previous_start_us = newcomer.start_unix_us;
-  for (const Old& old : ledgers) {
-    const int* known = old.run_id == 0 ? nullptr : rank_of_run.Find({old.run_id});
-    const bool overlaps = old.run_id == 0 && old.end_us > previous_start_us;
-    const int rank = known != nullptr ? *known : overlaps ? runs : ++runs;
-    rank_of_run.Set({old.run_id}, rank);
-    previous_start_us = old.start_us;
-    const bool precious =
-        old.end_us - old.start_us > kLongRunUs && old.end_us + kLongRunKeptUs > newcomer.start_unix_us;
-    if (rank > kRunsKept && !precious) unlinkat(folder, old.name, 0);
+  RunCounter counter(newcomer);
+  for (const Neighbour& old : ledgers) {
+    if (old.in_use) {
+      counter.Join(old.header, 1);
+      continue;
+    }
+    const bool precious = old.end_us - old.header.identity.start_unix_us > kLongRunUs &&
+                          old.end_us + kLongRunKeptUs > newcomer.identity.start_unix_us;
+    if (counter.RunOf(old) > kRunsKept && !precious) unlinkat(folder, old.name, 0);
   }
-  rank_of_run.Clear();
   ledgers.Free();
 }
 

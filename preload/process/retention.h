@@ -5,8 +5,9 @@
 
 namespace cudaledger {
 
-// Keeps the newest runs, anything still running, and for two weeks any ledger of a long run, so that a
-// service that restarts in a loop does not push out the ledger of its first crash. Leaves other files alone.
-void RemoveOldRuns(int folder, const format::Identity& newcomer);
+// Keeps the newest runs, every ledger of a run or job that is still running, and for two weeks any ledger of
+// a long run, so that a service that restarts in a loop does not push out the ledger of its first crash.
+// Leaves other files alone.
+void RemoveOldRuns(int folder, const format::Header& newcomer);
 
 }  // namespace cudaledger

@@ -112,4 +112,10 @@ void PrintSummary(Ledger& ledger, bool interrupted) {
   PrintPlainSummary(ledger, has_file ? job->ledger.c_str() : "", interrupted);
 }
 
+void PrintSummaryOfWorker(Ledger& ledger) {
+  // This may be a signal handler, which has interrupted the loader.
+  if ((ledger.file.header().membership.flags & format::Membership::kWorker) != 0 && !Lock::AnyBroken())
+    PrintSummary(ledger, true);
+}
+
 }  // namespace cudaledger

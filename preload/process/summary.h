@@ -9,6 +9,9 @@ namespace cudaledger {
 // thread may hold one of the ledger's locks.
 void PrintSummary(Ledger& ledger, bool interrupted);
 
+// For a forked worker, _exit is the ordinary way to end. Prints nothing for other processes.
+void PrintSummaryOfWorker(Ledger& ledger);
+
 // Needs nothing but the preload. `path` is empty if the ledger has no file.
 void PrintPlainSummary(Ledger& ledger, const char* path, bool interrupted);
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "cudaledger/internal/integrity.h"
+#include "cudaledger/internal/membership.h"
 
 namespace cudaledger::format {
 
@@ -71,6 +72,7 @@ struct Header {
   uint32_t least_reader_version_inverted;  // So that damage is not mistaken for a newer format.
   Identity identity;
   Status status;
+  Membership membership;  // Zeros in the first ledgers of version 1.
 };
 
 // Opens every block but the first. Record `first + i` of the table is at

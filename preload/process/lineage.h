@@ -1,0 +1,11 @@
+// Tells a process's ancestors, so that a rank's child is not taken for a second rank.
+#pragma once
+
+#include "cudaledger/internal/layout.h"
+
+namespace cudaledger {
+
+// Fills in the process, its ancestors and its family. Callers hold an Undisturbed.
+void TraceLineage(const format::Identity& identity, format::Membership& member);
+
+}  // namespace cudaledger

@@ -1,0 +1,61 @@
+// Lists a folder without opendir, which would allocate.
+#include "preload/process/neighbours.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+
+#include "preload/guest/manners.h"
+
+namespace cudaledger {
+namespace {
+
+// False for anything that is not a ledger.
+bool Inspect(int folder, const char* name, Neighbour& ledger) {
+  const Descriptor file(openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  format::Header& header = ledger.header;
+  struct stat status;
+  if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
+  ledger.in_use = flock(file.get(), LOCK_SH | LOCK_NB) != 0;
+  if (read(file.get(), &header, sizeof header) != sizeof header ||
+      std::memcmp(header.magic, format::kMagic, sizeof format::kMagic) != 0) {
+    return false;
+  }
+  if (!header.membership.IsWhole()) header.membership = {};
+  const uint64_t start_us = header.identity.start_unix_us;
+  ledger.end_us = header.status.ending.Get() != 0
+                      ? start_us + header.status.end_us.Get()
+                      : std::max(start_us, static_cast<uint64_t>(status.st_mtime) * 1'000'000);
+  uint8_t announced = 0;
+  ledger.announced =
+      pread(file.get(), &announced, 1, format::Told::kOffset + offsetof(format::Told, announced)) == 1 &&
+      announced != 0;
+  std::memcpy(ledger.name, name, std::strlen(name) + 1);
+  return true;
+}
+
+}  // namespace
+
+void ListNeighbours(int folder, std::string_view part, PrivateVector<Neighbour>& ledgers) {
+  struct Buffer {
+    alignas(dirent64) char bytes[8192];
+    Neighbour ledger;
+  };
+  const Scratch<Buffer> buffer;
+  for (long size;
+       buffer && (size = syscall(SYS_getdents64, folder, buffer->bytes, sizeof buffer->bytes)) > 0;) {
+    for (long at = 0; at < size;) {
+      const auto* entry = reinterpret_cast<const dirent64*>(buffer->bytes + at);
+      at += entry->d_reclen;
+      const std::string_view name = entry->d_name;
+      if (!name.ends_with(format::kExtension) || name.find(part) == std::string_view::npos) continue;
+      if (Inspect(folder, entry->d_name, buffer->ledger) && !ledgers.Push(buffer->ledger)) return;
+    }
+  }
+}
+
+}  // namespace cudaledger

@@ -1,0 +1,23 @@
+// The other ledgers of a folder, by their headers. Callers hold an Undisturbed.
+#pragma once
+
+#include <climits>
+#include <string_view>
+
+#include "cudaledger/internal/layout.h"
+#include "preload/guest/private_memory.h"
+
+namespace cudaledger {
+
+struct Neighbour {
+  format::Header header;
+  uint64_t end_us;
+  bool in_use;
+  bool announced;
+  char name[NAME_MAX + 1];
+};
+
+// Adds the ledgers that have `part` in their names.
+void ListNeighbours(int folder, std::string_view part, PrivateVector<Neighbour>& ledgers);
+
+}  // namespace cudaledger
