@@ -42,6 +42,19 @@ def build(product, tmp_path):
     return compile_app
 
 
+@pytest.fixture
+def run_unsaved(product, tmp_path):
+    """Run with no summary, so that no symbols are saved, and return the folder of ledgers."""
+
+    def run(app):
+        variables = {"CUDALEDGER_OUTPUT": str(tmp_path / "ledgers"), "CUDALEDGER_QUIET": "1"}
+        done = product.run_alone([app], tmp_path, env=variables | {"LD_PRELOAD": str(product.preload)})
+        assert done.returncode == 0
+        return tmp_path / "ledgers"
+
+    return run
+
+
 def places(process):
     (site,) = process["sites"]
     return [(frame["function"], frame["line"], frame["inlined"]) for frame in site["frames"][:3]]
@@ -70,11 +83,11 @@ def test_without_debug_info_functions_are_named_and_the_remedy_given(build, run_
 
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
-def test_a_rebuilt_binary_gives_offsets_and_a_warning(build_id, build, run_and_report, product):
-    outcome = run_and_report([build("-g", f"-Wl,--build-id={build_id}")])
-    assert places(outcome.process) == LINES
+def test_a_rebuilt_binary_gives_offsets_and_a_warning(build_id, build, run_unsaved, product):
+    ledgers = run_unsaved(build("-g", f"-Wl,--build-id={build_id}"))
+    assert places(product.report(ledgers)[0]) == LINES
     build("-g", f"-Wl,--build-id={build_id}", source="\n" + SOURCE)
-    assert_offsets_only(product.report(outcome.ledgers)[0], "since the run")
+    assert_offsets_only(product.report(ledgers)[0], "since the run")
 
 
 def test_ids_survive_another_run_and_fingerprints_a_rebuild(build, product, tmp_path):
@@ -105,9 +118,9 @@ def test_separate_debug_file(place, build, run_and_report, product, tmp_path):
     assert places(product.report(*options, run_and_report([app]).ledgers)[0]) == LINES
 
 
-def test_a_boards_ledger_reads_through_its_sysroot(build, run_and_report, product, tmp_path):
+def test_a_boards_ledger_reads_through_its_sysroot(build, run_unsaved, product, tmp_path):
     app = build("-g")
-    outcome = run_and_report([app])
+    ledgers = run_unsaved(app)
     os.renames(app, tmp_path / "board" / app.relative_to("/"))
-    assert_offsets_only(product.report(outcome.ledgers)[0], "cannot be found")
-    assert places(product.report("--sysroot", tmp_path / "board", outcome.ledgers)[0]) == LINES
+    assert_offsets_only(product.report(ledgers)[0], "cannot be found")
+    assert places(product.report("--sysroot", tmp_path / "board", ledgers)[0]) == LINES

@@ -24,7 +24,8 @@ bool ChildHasHad(const siginfo_t& signal, pid_t child) {
 
 }  // namespace
 
-ChildResult RunChild(const std::vector<std::string>& command, const Variables& variables) {
+ChildResult RunChild(const std::vector<std::string>& command, const Variables& variables,
+                     const std::function<void()>& started, const std::function<void()>& ended) {
   std::vector<char*> arguments(command.size() + 1);
   for (size_t i = 0; i < command.size(); ++i) arguments[i] = const_cast<char*>(command[i].c_str());
   sigset_t awaited, original;
@@ -50,11 +51,13 @@ ChildResult RunChild(const std::vector<std::string>& command, const Variables& v
   close(failure[1]);
   if (int error = 0; read(failure_in.fd(), &error, sizeof error) == sizeof error) result.start_error = error;
 
+  started();
   while (result.pid > 0 && waitpid(result.pid, &result.wait_status, WNOHANG) == 0) {
     siginfo_t signal;
     if (sigwaitinfo(&awaited, &signal) > 0 && signal.si_signo != SIGCHLD && !ChildHasHad(signal, result.pid))
       kill(result.pid, signal.si_signo);
   }
+  ended();
   // Signals that were meant for the command must not cut the report short; later ones may.
   const timespec at_once{};
   while (sigtimedwait(&awaited, nullptr, &at_once) > 0) continue;

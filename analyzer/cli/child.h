@@ -3,6 +3,8 @@
 
 #include <sys/types.h>
 
+#include <functional>
+
 #include "analyzer/cli/preload_setup.h"
 
 namespace cudaledger {
@@ -13,7 +15,9 @@ struct ChildResult {
   int start_error = 0;  // An errno value, if it could not be started.
 };
 
-// Passes signals on until the command ends.
-ChildResult RunChild(const std::vector<std::string>& command, const Variables& variables);
+// Passes signals on until the command ends. `started` and `ended` are called while those signals are
+// blocked, so a thread that lives between the two never takes one.
+ChildResult RunChild(const std::vector<std::string>& command, const Variables& variables,
+                     const std::function<void()>& started, const std::function<void()>& ended);
 
 }  // namespace cudaledger

@@ -122,12 +122,9 @@ void CheckProgram(const std::string& name, const Settings& settings, std::vector
   checks.push_back({why.empty() ? Check::kOk : Check::kProblem, "program",
                     why.empty() ? *path : fmt::format("the preload cannot enter {}: {}", *path, why)});
 
-  const struct stat status = file->file().Stat();
-  const FoundFiles found =
-      FindFiles({std::filesystem::absolute(*path), file->BuildId(), static_cast<uint64_t>(status.st_size),
-                 static_cast<uint64_t>(status.st_mtime) * 1'000'000'000 +
-                     static_cast<uint64_t>(status.st_mtim.tv_nsec)},
-                {});
+  ModuleIdentity identity = IdentityOf(*file);
+  identity.path = std::filesystem::absolute(*path);
+  const FoundFiles found = FindFiles(identity, {});
   ElfFile& best = found.debug != nullptr ? *found.debug : *file;
   if (best.DebugInfo() != nullptr) {
     checks.push_back({Check::kOk, "debug info", best.path()});

@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "analyzer/cli/keep_symbols.h"
 #include "analyzer/cli/reporting.h"
 #include "analyzer/read/reader.h"
 #include "analyzer/render/phrases.h"
@@ -21,7 +22,11 @@ int ExitSummaryCommand(const Invocation& invocation) {
     std::cout << "cudaledger: warning: " << Printable(warning) << '\n';
   Analysis analysis(std::move(options).value_or(AnalysisOptions()));
   analysis.Add(*ledger);
-  return Deliver(analysis.report(), invocation, STDOUT_FILENO).ok() ? 0 : kUsageError;
+  const absl::Status delivered = Deliver(analysis.report(), invocation, STDOUT_FILENO);
+  // Last, since a thread of the program that makes the ledger grow may take the room. If it fails, the
+  // ledger still reads with its binaries.
+  KeepSymbols(*ledger, analysis.symbolizer(), invocation.settings).IgnoreError();
+  return delivered.ok() ? 0 : kUsageError;
 }
 
 }  // namespace cudaledger

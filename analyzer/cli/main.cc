@@ -4,6 +4,7 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 #include <iostream>
+#include <set>
 
 #include "analyzer/cli/commands.h"
 #include "analyzer/render/formats.h"
@@ -11,10 +12,12 @@
 namespace cudaledger {
 namespace {
 
-void AddSettings(CLI::App& command, SettingInfo::Reader reader, Settings& settings) {
+// All of the reader's, or only those named.
+void AddSettings(CLI::App& command, SettingInfo::Reader reader, Settings& settings,
+                 const std::set<Setting>& only = {}) {
   for (size_t i = 0; i < std::size(kSettings); ++i) {
     const SettingInfo& info = kSettings[i];
-    if (info.reader != reader) continue;
+    if (info.reader != reader || (!only.empty() && !only.contains(static_cast<Setting>(i)))) continue;
     std::string help = info.help;
     if (*info.fallback != '\0' && std::string_view(info.fallback) != "0")
       help += std::string(" (default: ") + info.fallback + ")";
@@ -78,6 +81,8 @@ int Main(int argc, char** argv) {
       add("snapshot", SnapshotCommand, "Copy a running process's ledger, with no torn record");
   snapshot->add_option("LEDGER", invocation.operands, "The ledger")->required()->expected(1);
   snapshot->add_option("-o,--output", invocation.output_file, "The copy")->type_name("FILE")->required();
+  AddSettings(*snapshot, SettingInfo::kAnalyzer, invocation.settings,
+              {Setting::kSysroot, Setting::kDebugDir});
 
   CLI::App* env = add("env", EnvCommand, "Print the variables to set for a service, container or kernel");
   env->add_flag("--export", invocation.as_exports, "Print commands for a shell's eval");

@@ -7,6 +7,7 @@
 
 #include "analyzer/cli/reporting.h"
 #include "analyzer/read/folder.h"
+#include "analyzer/read/reader.h"
 
 namespace cudaledger {
 namespace {
@@ -18,7 +19,7 @@ struct Selection {
 };
 
 void SelectFolder(const std::string& folder, Selection& selection, Report& report) {
-  const absl::StatusOr<Listing> listing = ListFolder(folder);
+  const absl::StatusOr<Listing> listing = ListTree(folder);
   const auto note = [&](const absl::Status& problem) {
     Complain(report.unreadable.emplace_back(problem.message()));
   };
@@ -66,7 +67,7 @@ int ReportCommand(const Invocation& invocation) {
   for (const std::string& path : selection.paths) {
     const std::string real = std::filesystem::weakly_canonical(path, error);
     if (!error && !seen.insert(real).second) continue;
-    const absl::Status added = AddLedger(analysis, path);
+    const absl::Status added = AddLedger(analysis, ReadLedger(path));
     whole += added.ok() ? 1 : 0;
     if (added.ok()) continue;
     Refuse(added);

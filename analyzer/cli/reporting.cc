@@ -10,7 +10,6 @@
 #include <sstream>
 
 #include "analyzer/read/header.h"
-#include "analyzer/read/reader.h"
 #include "analyzer/render/formats.h"
 
 namespace cudaledger {
@@ -27,19 +26,26 @@ bool WantsColour(int fd) {
 
 }  // namespace
 
-absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings,
-                                                  std::vector<std::string>& warnings) {
-  warnings = settings.BadVariables(SettingInfo::kAnalyzer);
-  AnalysisOptions options;
-  options.paths = {settings.Text(Setting::kSysroot), settings.List(Setting::kDebugDir)};
-  std::vector<std::string> folders = options.paths.debug_dirs;
-  if (!options.paths.sysroot.empty()) folders.push_back(options.paths.sysroot);
+absl::StatusOr<SearchPaths> SearchPathsOf(const Settings& settings) {
+  SearchPaths paths{settings.Text(Setting::kSysroot), settings.List(Setting::kDebugDir)};
+  std::vector<std::string> folders = paths.debug_dirs;
+  if (!paths.sysroot.empty()) folders.push_back(paths.sysroot);
   for (const std::string& folder : folders) {
     if (std::error_code error; !std::filesystem::is_directory(folder, error)) {
       return absl::NotFoundError(
           fmt::format("{}: not a folder, so symbols cannot be looked for in it", folder));
     }
   }
+  return paths;
+}
+
+absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings,
+                                                  std::vector<std::string>& warnings) {
+  warnings = settings.BadVariables(SettingInfo::kAnalyzer);
+  AnalysisOptions options;
+  absl::StatusOr<SearchPaths> paths = SearchPathsOf(settings);
+  if (!paths.ok()) return paths.status();
+  options.paths = *std::move(paths);
   for (const std::string& kind : settings.List(Setting::kKind)) options.kinds.insert(kind);
   for (const std::string& device : settings.List(Setting::kDevice)) options.devices.insert(std::stoi(device));
   options.keep_handles = settings.IsOn(Setting::kList);
@@ -53,15 +59,15 @@ absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings,
   return options;
 }
 
-absl::Status AddLedger(Analysis& analysis, const std::string& path) {
-  const absl::StatusOr<Ledger> ledger = ReadLedger(path);
+absl::Status AddLedger(Analysis& analysis, const absl::StatusOr<Ledger>& ledger) {
   if (!ledger.ok()) {
     analysis.report().unreadable.emplace_back(ledger.status().message());
     return ledger.status();
   }
   analysis.Add(*ledger);
-  return ledger->cut_short ? absl::DataLossError(fmt::format("{}: {}; copy it again", path, ledger->damage))
-                           : absl::OkStatus();
+  return ledger->cut_short
+             ? absl::DataLossError(fmt::format("{}: {}; copy it again", ledger->path, ledger->damage))
+             : absl::OkStatus();
 }
 
 absl::Status Deliver(const Report& report, const Invocation& invocation, int fd) {

@@ -6,12 +6,14 @@
 
 namespace cudaledger {
 
+absl::StatusOr<SearchPaths> SearchPathsOf(const Settings& settings);
+
 // Reads the suppression files. Warnings about variables are added to `warnings`.
 absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings,
                                                   std::vector<std::string>& warnings);
 
 // Adds the ledger, or notes it as unreadable. The status is not OK if it was that, or cut short.
-absl::Status AddLedger(Analysis& analysis, const std::string& path);
+absl::Status AddLedger(Analysis& analysis, const absl::StatusOr<Ledger>& ledger);
 
 // To the invocation's file if it has one; else to `fd`, which is stdout or stderr.
 absl::Status Deliver(const Report& report, const Invocation& invocation, int fd);

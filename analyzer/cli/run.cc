@@ -12,10 +12,12 @@
 #include <set>
 
 #include "analyzer/cli/child.h"
+#include "analyzer/cli/keep_symbols.h"
 #include "analyzer/cli/program_checks.h"
 #include "analyzer/cli/reporting.h"
 #include "analyzer/read/folder.h"
 #include "analyzer/read/header.h"
+#include "analyzer/read/reader.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/symbols/elf_file.h"
 
@@ -91,7 +93,9 @@ int RunCommand(const Invocation& invocation) {
   if (!options.ok()) return Refuse(options.status());
   absl::StatusOr<Variables> variables = PreloadVariables(settings);
   if (!variables.ok()) return Refuse(variables.status());
+  SymbolKeeper keeper(options->paths, settings);
   if (const std::optional<std::string> program = FindProgram(command.front())) {
+    keeper.HoldProgram(*program);
     const std::string why = WhyNotPreloaded(*program);
     if (!why.empty()) warnings.push_back(fmt::format("the preload cannot enter {}: {}", *program, why));
     AllowAddressSanitizer(*program, *variables);
@@ -108,7 +112,13 @@ int RunCommand(const Invocation& invocation) {
   if (!settings.Text(Setting::kOutput).empty()) MakeFolder(OutputFolder(settings));
   const std::set<std::string> unreadable_before = UnreadableIn(OutputFolder(settings));
 
-  const ChildResult child = RunChild(command, *variables);
+  const auto list_ledgers = [&] {
+    std::vector<std::string> paths;
+    for (const Listed& listed : LedgersOfRun(settings, run_id, start_us)) paths.push_back(listed.path);
+    return paths;
+  };
+  const ChildResult child = RunChild(
+      command, *variables, [&] { keeper.Start(list_ledgers); }, [&] { keeper.Stop(); });
   if (child.start_error != 0) {
     Complain(fmt::format("cannot run {}: {}", command.front(), std::strerror(child.start_error)));
     return child.start_error == ENOENT ? 127 : 126;
@@ -125,7 +135,16 @@ int RunCommand(const Invocation& invocation) {
   Analysis analysis(*std::move(options));
   Report& report = analysis.report();
   report.folder = OutputFolder(settings);
-  for (const Listed& listed : ledgers) AddLedger(analysis, listed.path).IgnoreError();
+  keeper.Lend(analysis.symbolizer());
+  absl::Status kept;
+  for (const Listed& listed : ledgers) {
+    const absl::StatusOr<Ledger> ledger = ReadLedger(listed.path);
+    if (AddLedger(analysis, ledger).ok()) kept.Update(KeepSymbols(*ledger, analysis.symbolizer(), settings));
+  }
+  if (!kept.ok()) {
+    Complain(fmt::format("warning: symbols were not saved ({}); keep the binaries to read the ledger later",
+                         std::string(kept.message())));
+  }
   std::ranges::set_difference(UnreadableIn(report.folder), unreadable_before,
                               std::back_inserter(report.unreadable));
 

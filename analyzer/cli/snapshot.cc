@@ -3,13 +3,17 @@
 
 #include <filesystem>
 
-#include "analyzer/cli/commands.h"
+#include "analyzer/cli/reporting.h"
+#include "analyzer/read/attachments.h"
+#include "analyzer/read/header.h"
 #include "analyzer/read/reader.h"
 #include "analyzer/read/writer.h"
 
 namespace cudaledger {
 
 int SnapshotCommand(const Invocation& invocation) {
+  const absl::StatusOr<SearchPaths> paths = SearchPathsOf(invocation.settings);
+  if (!paths.ok()) return Refuse(paths.status());
   const std::string& path = invocation.operands.front();
   absl::StatusOr<Ledger> ledger = ReadLedger(path);
   if (!ledger.ok()) return Refuse(ledger.status());
@@ -21,14 +25,17 @@ int SnapshotCommand(const Invocation& invocation) {
         absl::InvalidArgumentError(fmt::format("{}: the copy would replace the ledger itself", path)));
   }
   // A copy has no lock to tell its state by.
-  format::Status& status = ledger->header.status;
   if (ledger->state == State::kRunning) ledger->AddFact(kFactSnapshot, std::to_string(ledger->duration_us));
-  if (ledger->state == State::kDied && ledger->ending() == format::Ending::kNone) {
-    status.end_us.Set(std::min(ledger->duration_us, format::Counter::kLimit - 1));
-    status.code.Set(0);
-    status.ending.Set(static_cast<uint64_t>(format::Ending::kSignal));
-  }
-  const absl::Status written = WriteWholeFile(invocation.output_file, Serialize(*ledger), 0600);
+  if (ledger->state == State::kDied) NoteDeath(ledger->header.status, ledger->duration_us);
+
+  // Every address is resolved afresh, in case there are better files than when it was saved.
+  Symbolizer symbolizer(*paths);
+  symbolizer.Learn(*ledger);
+  std::erase_if(ledger->attachments, HoldsSymbols);
+  ledger->attachments.push_back(Encode(symbolizer.Unsaved(*ledger)));
+  std::string bytes = Serialize(*ledger);
+  Attach(bytes, ledger->attachments);
+  const absl::Status written = WriteWholeFile(invocation.output_file, bytes, 0600);
   return written.ok() ? 0 : Refuse(written);
 }
 

@@ -60,6 +60,7 @@ void Analysis::Filter(Process& process) const {
 }
 
 void Analysis::Add(const Ledger& ledger) {
+  symbolizer_.Learn(ledger);
   const StackReader stacks(ledger, symbolizer_);
   Process process = Describe(ledger);
   CollectSites(ledger, stacks, options_.keep_handles, process);

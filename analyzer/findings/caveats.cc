@@ -89,13 +89,14 @@ void AddSymbolNotes(Process& process) {
     for (const Frame* frame : origin.frames) {
       const Binary& binary = *frame->binary;
       if (binary.path().empty() || !FoldedAs(*frame).empty()) continue;
-      if (binary.knowledge() == Binary::Knowledge::kMissing) missing.insert(binary.path());
-      if (binary.knowledge() == Binary::Knowledge::kRebuilt) {
+      const bool saved = binary.HasSaved(frame->offset);
+      if (binary.knowledge() == Binary::Knowledge::kMissing && !saved) missing.insert(binary.path());
+      if (binary.knowledge() == Binary::Knowledge::kRebuilt && !saved) {
         rebuilt.insert(binary.path());
         without_build_id |= !binary.has_build_id();
       }
-      const bool found =
-          binary.knowledge() == Binary::Knowledge::kNames || binary.knowledge() == Binary::Knowledge::kLines;
+      const bool found = saved || binary.knowledge() == Binary::Knowledge::kNames ||
+                         binary.knowledge() == Binary::Knowledge::kLines;
       if (frame == origin.Blamed() && frame->line == 0 && found) without_lines.insert(binary.name());
     }
   };

@@ -40,6 +40,12 @@ bool WrittenOnThisMachine(const format::Identity& identity) {
          std::memcmp(identity.host, host, sizeof host) == 0;
 }
 
+// If this fails, the report only knows less about the end.
+void WriteStatus(const File& file, const format::Status& status) {
+  [[maybe_unused]] const ssize_t written =
+      pwrite(file.fd(), &status, sizeof status, offsetof(format::Header, status));
+}
+
 }  // namespace
 
 absl::StatusOr<format::Header> ReadHeader(const File& file, std::string_view path) {
@@ -103,6 +109,18 @@ uint64_t UnixMicroseconds() {
                                std::chrono::microseconds(1));
 }
 
+void NoteDeath(format::Status& status, uint64_t duration_us) {
+  if (static_cast<format::Ending>(status.ending.Get()) != format::Ending::kNone) return;
+  status.end_us.Set(std::min(duration_us, format::Counter::kLimit - 1));
+  status.code.Set(0);
+  status.ending.Set(static_cast<uint64_t>(format::Ending::kSignal));
+}
+
+void StampDeath(const File& file, format::Header header) {
+  NoteDeath(header.status, DurationOf(header, file, State::kDied));
+  WriteStatus(file, header.status);
+}
+
 void StampEnding(const std::string& path, int wait_status) {
   const absl::StatusOr<File> file = File::Open(path, true);
   if (!file.ok() || IsInUse(*file)) return;
@@ -114,9 +132,7 @@ void StampEnding(const std::string& path, int wait_status) {
     status.end_us.Set(DurationOf(*header, *file, State::kRunning));
   status.code.Set(static_cast<uint64_t>(killed ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status)));
   status.ending.Set(static_cast<uint64_t>(killed ? format::Ending::kSignal : format::Ending::kExit));
-  // If this fails, the report only knows less about the end.
-  [[maybe_unused]] const ssize_t written =
-      pwrite(file->fd(), &status, sizeof status, offsetof(format::Header, status));
+  WriteStatus(*file, status);
 }
 
 }  // namespace cudaledger

@@ -37,6 +37,12 @@ struct Ledger {
   // Why the file could not be read whole; empty if it was.
   std::string damage;
   bool cut_short = false;
+  // Where in /proc the process is likely to be, while it runs; else 0.
+  int live_pid = 0;
+
+  std::vector<std::string> attachments;
+  // Whole blocks of the tables that a later version added.
+  std::string unknown_blocks;
 
   std::map<format::StringId, std::string> strings;
   Records<format::Fact> facts;

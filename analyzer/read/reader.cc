@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
+#include "analyzer/read/attachments.h"
 #include "analyzer/read/header.h"
 #include "cudaledger/internal/kinds.h"
 
@@ -25,6 +26,10 @@ struct Block {
   uint64_t offset;  // Of its records.
   format::BlockHeader header;
 };
+
+std::string_view TableOf(const format::BlockHeader& header) {
+  return {header.table, strnlen(header.table, sizeof header.table)};
+}
 
 class Reader {
  public:
@@ -70,6 +75,23 @@ class Reader {
     }
   }
 
+  // How their records are sealed is not known for sure, so they are only given the chance to settle.
+  void ReadUnknownTables() {
+    FindNewBlocks();
+    for (const Block& block : blocks_) {
+      const format::BlockHeader& header = block.header;
+      bool known = TableOf(header) == format::StringHeader::kTable;
+      ForEachTable(ledger_,
+                   [&]<class Record>(const Records<Record>&) { known |= TableOf(header) == Record::kTable; });
+      if (known) continue;
+      file_.ReadAt(block.offset, buffer_, kPayload);
+      for (size_t at = 0; in_use_ && at + header.record_size <= kPayload; at += header.record_size)
+        Settle(block, buffer_ + at, header.record_size, header.sealed_size);
+      ledger_.unknown_blocks.append(reinterpret_cast<const char*>(&header), sizeof header)
+          .append(buffer_, kPayload);
+    }
+  }
+
   size_t damaged() const { return damaged_; }
 
  private:
@@ -100,7 +122,7 @@ class Reader {
     uint64_t next = 0;
     for (const Block& block : blocks_) {
       const format::BlockHeader& header = block.header;
-      if (std::string_view(header.table, strnlen(header.table, sizeof header.table)) != table) continue;
+      if (TableOf(header) != table) continue;
       if (header.sealed_size < sealed_size || header.record_size - header.sealed_size < counters_size ||
           header.first < next) {
         ++damaged_;
@@ -193,10 +215,8 @@ void DropOutdated(Ledger& ledger) {
   }
 }
 
-}  // namespace
-
-absl::StatusOr<Ledger> ReadLedger(const File& file, const std::string& path) {
-  const bool in_use = IsInUse(file);
+// A ledger with no tables yet.
+absl::StatusOr<Ledger> Begin(const File& file, const std::string& path, bool in_use) {
   const absl::StatusOr<format::Header> header = ReadHeader(file, path);
   if (!header.ok()) return header.status();
   Ledger ledger;
@@ -204,8 +224,33 @@ absl::StatusOr<Ledger> ReadLedger(const File& file, const std::string& path) {
   ledger.header = *header;
   ledger.state = StateOf(*header, file, in_use);
   ledger.duration_us = DurationOf(*header, file, ledger.state);
+  ledger.live_pid = in_use ? static_cast<int>(header->identity.pid) : 0;
+  ledger.attachments = ReadAttachments(file, header->status.blocks.Get()).contents;
+  return ledger;
+}
+
+}  // namespace
+
+absl::StatusOr<Ledger> ReadStacks(const File& file, const std::string& path) {
+  const bool in_use = IsInUse(file);
+  absl::StatusOr<Ledger> ledger = Begin(file, path, in_use);
+  if (!ledger.ok()) return ledger;
+  Reader reader(file, *ledger, in_use);
+  reader.Read(ledger->frames);
+  reader.Read(ledger->modules);
+  reader.ReadStrings();
+  DropDangling(*ledger);
+  return ledger;
+}
+
+absl::StatusOr<Ledger> ReadLedger(const File& file, const std::string& path) {
+  const bool in_use = IsInUse(file);
+  absl::StatusOr<Ledger> begun = Begin(file, path, in_use);
+  if (!begun.ok()) return begun;
+  Ledger& ledger = *begun;
 
   Reader reader(file, ledger, in_use);
+  reader.ReadUnknownTables();
   ForEachTable(ledger, [&](auto& table) { reader.Read(table); });
   reader.ReadStrings();
   size_t damaged = reader.damaged() + DropDangling(ledger);
@@ -226,7 +271,7 @@ absl::StatusOr<Ledger> ReadLedger(const File& file, const std::string& path) {
     ledger.damage =
         fmt::format("the ledger is damaged: {} of its records or blocks could not be read", damaged);
   }
-  return ledger;
+  return begun;
 }
 
 absl::StatusOr<Ledger> ReadLedger(const std::string& path) {

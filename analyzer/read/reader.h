@@ -11,4 +11,7 @@ namespace cudaledger {
 absl::StatusOr<Ledger> ReadLedger(const File& file, const std::string& path);
 absl::StatusOr<Ledger> ReadLedger(const std::string& path);
 
+// Only the header, the frames, the modules and the attachments, however many handles there are.
+absl::StatusOr<Ledger> ReadStacks(const File& file, const std::string& path);
+
 }  // namespace cudaledger

@@ -54,6 +54,8 @@ std::string Serialize(const Ledger& ledger) {
     Seal(place(id), size);
   }
 
+  bytes += ledger.unknown_blocks;
+
   format::Header header = ledger.header;
   std::ranges::copy(format::kMagic, header.magic);
   header.least_reader_version = header.identity.writer_version = format::kVersion;

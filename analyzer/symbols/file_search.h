@@ -23,6 +23,15 @@ struct ModuleIdentity {
   uint64_t file_mtime_ns = 0;
 };
 
+// Of a file on disk, as the preload would record it.
+ModuleIdentity IdentityOf(const ElfFile& file);
+
+// Further places where one module may be.
+struct Whereabouts {
+  std::string root;                // Of the process's file system; may be empty.
+  std::vector<std::string> files;  // The binary or its debug file, under other names.
+};
+
 struct FoundFiles {
   std::unique_ptr<ElfFile> binary;
   std::unique_ptr<ElfFile> debug;  // Only if the binary has no debug info of its own.
@@ -30,6 +39,7 @@ struct FoundFiles {
 };
 
 // Never gives a file from another build, whose lines would be wrong.
-FoundFiles FindFiles(const ModuleIdentity& module, const SearchPaths& paths);
+FoundFiles FindFiles(const ModuleIdentity& module, const SearchPaths& paths,
+                     const Whereabouts& elsewhere = {});
 
 }  // namespace cudaledger

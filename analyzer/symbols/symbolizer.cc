@@ -1,10 +1,26 @@
-// Combines debug info and symbol tables.
+// Combines debug info, symbol tables and saved symbols.
 #include "analyzer/symbols/symbolizer.h"
 
+#include <tuple>
+
+#include "absl/container/flat_hash_set.h"
+#include "analyzer/read/mappings.h"
 #include "analyzer/symbols/names.h"
 #include "cudaledger/internal/integrity.h"
 
 namespace cudaledger {
+namespace {
+
+// A line of 0 is the compiler saying that it does not know.
+bool HasLine(const SourcePlace& place) { return place.line > 0 && !place.file.empty(); }
+
+auto Worth(const Resolved& resolved) {
+  const std::vector<SourcePlace>& places = resolved.places;
+  return std::tuple(HasLine(places.front()), !places.back().function.empty(), places.size(),
+                    !resolved.symbol.empty());
+}
+
+}  // namespace
 
 Binary::Binary(ModuleIdentity identity, const SearchPaths& paths)
     : identity_(std::move(identity)),
@@ -15,7 +31,7 @@ std::string_view Binary::name() const { return FileName(identity_.path); }
 
 void Binary::Open() {
   if (std::exchange(opened_, true) || identity_.path.empty()) return;
-  files_ = FindFiles(identity_, paths_);
+  files_ = FindFiles(identity_, paths_, elsewhere_);
   ElfFile* best = files_.debug != nullptr ? files_.debug.get() : files_.binary.get();
   if (best == nullptr) {
     knowledge_ = files_.other_build_seen ? Knowledge::kRebuilt : Knowledge::kMissing;
@@ -25,7 +41,31 @@ void Binary::Open() {
   knowledge_ = debug_info_ != nullptr ? Knowledge::kLines : Knowledge::kNames;
 }
 
-const char* Binary::SymbolAt(uint64_t offset) {
+void Binary::AlsoAt(const Whereabouts& elsewhere) {
+  if (knowledge_ == Knowledge::kLines || (!elsewhere.root.empty() && elsewhere.root == elsewhere_.root))
+    return;
+  if (!elsewhere.root.empty()) elsewhere_.root = elsewhere.root;
+  elsewhere_.files.insert(elsewhere_.files.end(), elsewhere.files.begin(), elsewhere.files.end());
+  // Files that were found are not given up for a second search, which might find none.
+  if (knowledge_ == Knowledge::kNames) return;
+  opened_ = false;
+  for (auto& [offset, frames] : frames_) outdated_.push_back(std::move(frames));
+  frames_.clear();
+}
+
+void Binary::Remember(uint64_t offset, Resolved saved) {
+  const auto [known, fresh] = saved_.try_emplace(offset, saved);
+  if (!fresh && Worth(saved) <= Worth(known->second)) return;
+  known->second = std::move(saved);
+  if (const auto stale = frames_.extract(offset)) outdated_.push_back(std::move(stale.mapped()));
+}
+
+bool Binary::Knows(uint64_t offset) {
+  Open();
+  return knowledge_ == Knowledge::kLines || knowledge_ == Knowledge::kNames || saved_.contains(offset);
+}
+
+const char* Binary::SymbolInFiles(uint64_t offset) {
   Open();
   for (ElfFile* file : {files_.binary.get(), files_.debug.get()}) {
     if (const char* symbol = file == nullptr ? nullptr : file->FunctionAt(offset)) return symbol;
@@ -33,21 +73,86 @@ const char* Binary::SymbolAt(uint64_t offset) {
   return nullptr;
 }
 
+const char* Binary::SymbolAt(uint64_t offset) {
+  if (const char* symbol = SymbolInFiles(offset)) return symbol;
+  const auto saved = saved_.find(offset);
+  return saved == saved_.end() || saved->second.symbol.empty() ? nullptr : saved->second.symbol.c_str();
+}
+
+Resolved Binary::Resolve(uint64_t offset) {
+  const char* symbol = SymbolInFiles(offset);
+  Resolved resolved{symbol == nullptr ? "" : symbol, {}};
+  std::vector<SourcePlace>& places = resolved.places;
+  if (debug_info_ != nullptr) places = debug_info_->At(offset);
+  if (places.empty()) places.emplace_back();
+  if (!places.back().has_linkage_name && symbol != nullptr) places.back().function = Demangle(symbol);
+  const auto saved = saved_.find(offset);
+  return saved != saved_.end() && Worth(saved->second) > Worth(resolved) ? saved->second : resolved;
+}
+
 const std::vector<Frame>& Binary::FramesAt(uint64_t offset) {
   const auto [known, fresh] = frames_.try_emplace(offset);
   if (!fresh) return known->second;
-  const char* symbol = SymbolAt(offset);
-  std::vector<SourcePlace> places =
-      debug_info_ != nullptr ? debug_info_->At(offset) : std::vector<SourcePlace>();
-  if (places.empty()) places.emplace_back();
-  if (!places.back().has_linkage_name && symbol != nullptr) places.back().function = Demangle(symbol);
+  std::vector<SourcePlace> places = Resolve(offset).places;
   for (SourcePlace& place : places) {
-    // A line of 0 is the compiler saying that it does not know.
-    if (place.line <= 0 || place.file.empty()) place.file.clear(), place.line = 0;
+    if (!HasLine(place)) place.file.clear(), place.line = 0;
     known->second.push_back({Shorten(place.function), place.function, place.file, place.line,
                              &place != &places.back(), this, offset});
   }
   return known->second;
+}
+
+ModuleIdentity IdentityOf(const Ledger& ledger, const format::Module& module) {
+  return {std::string(ledger.String(module.path)), std::string(ledger.String(module.build_id)),
+          module.file_size, module.file_mtime_ns};
+}
+
+std::vector<Binary*> Symbolizer::BinariesOf(const Ledger& ledger) {
+  std::vector<Binary*> binaries(ledger.modules.slots.size());
+  ledger.modules.ForEach([&](uint32_t number, const format::Module& module) {
+    if ((module.flags & format::Module::kPreload) == 0 && !ledger.String(module.path).empty())
+      binaries[number] = &Find(IdentityOf(ledger, module));
+  });
+  return binaries;
+}
+
+void Symbolizer::Learn(const Ledger& ledger) {
+  const std::vector<Binary*> binaries = BinariesOf(ledger);
+  for (const std::string& attachment : ledger.attachments) {
+    for (auto& [address, resolved] : DecodeSymbols(attachment)) {
+      if (address.first < binaries.size() && binaries[address.first] != nullptr)
+        binaries[address.first]->Remember(address.second, std::move(resolved));
+    }
+  }
+  if (ledger.live_pid == 0) return;
+  // The PID may be another process's here. That does no harm, as each file's build is checked.
+  std::multimap<std::string, std::string, std::less<>> links;
+  for (const MappedFile& file : MappedFiles(ledger.live_pid).value_or(std::vector<MappedFile>()))
+    links.emplace(FileName(file.path), file.link);
+  ledger.modules.ForEach([&](uint32_t number, const format::Module& module) {
+    if (binaries[number] == nullptr) return;
+    Whereabouts elsewhere{ProcPath(ledger.live_pid, "root"), {}};
+    if ((module.flags & format::Module::kProgram) != 0)
+      elsewhere.files.push_back(ProcPath(ledger.live_pid, "exe"));
+    for (auto [link, end] = links.equal_range(binaries[number]->name()); link != end; ++link)
+      elsewhere.files.push_back(link->second);
+    binaries[number]->AlsoAt(elsewhere);
+  });
+}
+
+SavedSymbols Symbolizer::Unsaved(const Ledger& ledger) {
+  absl::flat_hash_set<SavedSymbols::key_type> seen;
+  for (const std::string& attachment : ledger.attachments) {
+    for (const auto& [address, resolved] : DecodeSymbols(attachment)) seen.insert(address);
+  }
+  const std::vector<Binary*> binaries = BinariesOf(ledger);
+  SavedSymbols unsaved;
+  ledger.frames.ForEach([&](uint32_t, const format::Frame& frame) {
+    Binary* binary = frame.module < binaries.size() ? binaries[frame.module] : nullptr;
+    if (binary != nullptr && seen.emplace(frame.module, frame.offset).second && binary->Knows(frame.offset))
+      unsaved[{frame.module, frame.offset}] = binary->Resolve(frame.offset);
+  });
+  return unsaved;
 }
 
 }  // namespace cudaledger

@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "absl/container/node_hash_map.h"
-#include "analyzer/symbols/debug_info.h"
+#include "analyzer/read/ledger.h"
 #include "analyzer/symbols/file_search.h"
+#include "analyzer/symbols/saved_symbols.h"
 
 namespace cudaledger {
 
@@ -24,7 +25,8 @@ struct Frame {
   uint64_t offset = 0;
 };
 
-// A program or library that ledgers mention. Its files are opened when first needed.
+// A program or library that ledgers mention. Its files are opened when first needed, and what a ledger
+// has saved about it counts wherever they know less.
 class Binary {
  public:
   enum class Knowledge : uint8_t { kLines, kNames, kRebuilt, kMissing };
@@ -36,10 +38,21 @@ class Binary {
   // The mangled name only, or null. Much quicker.
   const char* SymbolAt(uint64_t offset);
 
+  // Whether the files were found, or the address was saved.
+  bool Knows(uint64_t offset);
+  bool HasSaved(uint64_t offset) const { return saved_.contains(offset); }
+  Resolved Resolve(uint64_t offset);
+
+  void Remember(uint64_t offset, Resolved saved);
+  // A better file than those found so far may be there.
+  void AlsoAt(const Whereabouts& elsewhere);
+  const FoundFiles& opened_files() const { return files_; }
+
   const std::string& path() const { return identity_.path; }
   std::string_view name() const;
   // The same for one build wherever it is installed.
   uint64_t build_hash() const { return build_hash_; }
+  // Of the files alone.
   Knowledge knowledge() const { return knowledge_; }
   bool has_build_id() const { return !identity_.build_id.empty(); }
 
@@ -47,16 +60,23 @@ class Binary {
 
  private:
   void Open();
+  const char* SymbolInFiles(uint64_t offset);
 
   ModuleIdentity identity_;
   const SearchPaths& paths_;
+  Whereabouts elsewhere_;
   uint64_t build_hash_;
   bool opened_ = false;
   Knowledge knowledge_ = Knowledge::kMissing;
   FoundFiles files_;
   std::unique_ptr<DebugInfo> debug_info_;
   absl::node_hash_map<uint64_t, std::vector<Frame>> frames_;
+  absl::node_hash_map<uint64_t, Resolved> saved_;
+  // Frames that have been bettered, to which a report may still point.
+  std::vector<std::vector<Frame>> outdated_;
 };
+
+ModuleIdentity IdentityOf(const Ledger& ledger, const format::Module& module);
 
 // Shared by the ledgers of a report, so that each file is read once.
 class Symbolizer {
@@ -70,7 +90,15 @@ class Symbolizer {
     return binaries_.try_emplace(identity, identity, paths_).first->second;
   }
 
+  // Takes in the ledger's saved symbols and, if its process runs, the ways to its binaries through /proc.
+  void Learn(const Ledger& ledger);
+  // Resolves each address in the ledger's stacks that its attachments lack, and that anything is known about.
+  SavedSymbols Unsaved(const Ledger& ledger);
+
  private:
+  // By the module's number; null for generated code and cudaledger's own.
+  std::vector<Binary*> BinariesOf(const Ledger& ledger);
+
   SearchPaths paths_;
   std::map<ModuleIdentity, Binary> binaries_;
 };
