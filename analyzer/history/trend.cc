@@ -4,16 +4,17 @@
 #include <cmath>
 #include <optional>
 #include <span>
+#include <vector>
 
-#include "absl/container/inlined_vector.h"
 #include "analyzer/history/trend_rise.h"
 
 namespace cudaledger {
 namespace {
 
+using trend::Lower;
 using trend::Point;
 using Values = std::span<const float>;
-using View = absl::InlinedVector<Point, 96>;
+using View = std::vector<Point>;
 
 constexpr double kShortestRunSeconds = 4;
 constexpr size_t kLeastFigures = 12;
@@ -33,12 +34,24 @@ bool IsFlat(Values low, Values mean, double least_rise) {
   return most - least < least_rise;
 }
 
-// The end of the last quarter's highest span, if a clean-up follows it.
-size_t BeforeCleanUp(Values low) {
-  size_t peak = low.size() - 1;
-  for (size_t i = peak; i-- > low.size() * 3 / 4;)
-    if (low[i] > low[peak] || std::isnan(low[peak])) peak = i;
-  return peak + 1;
+// The number of spans before the final clean-up. That is a fall in the last quarter that nothing follows, and
+// that gives back what the later part of the run gained.
+size_t BeforeCleanUp(const View& lows, size_t spans) {
+  const auto since = [&](size_t span) {
+    return std::find_if(lows.begin(), lows.end() - 1,
+                        [&](const Point& point) { return point.time >= static_cast<double>(span); });
+  };
+  const auto peak = std::max_element(since(spans * 3 / 4), lows.end(), Lower);
+  const double fall = peak->value - lows.back().value;
+  auto top = lows.end() - 1;
+  while (top > peak && top->value < peak->value - fall / 4) --top;
+  while (top > peak && top[-1].value > top->value) --top;
+
+  // The span that was open at the exit is not in the curve, and may hold the rest of the clean-up.
+  const double seen = std::min(0.85, 1 - 1 / std::max(1.0, lows.back().time - top->time));
+  const double gained = peak->value - std::min_element(since(spans / 3), peak + 1, Lower)->value;
+  const double rebound = lows.back().value - std::min_element(top, lows.end(), Lower)->value;
+  return fall > seen * gained && rebound <= fall / 50 ? static_cast<size_t>(top->time) + 1 : spans;
 }
 
 double Quantum(Values low) {
@@ -51,6 +64,7 @@ double Quantum(Values low) {
 // One point for each block of `width` spans, counted from the end: its lowest value, or its mean.
 View Blocks(Values values, size_t width, bool lowest) {
   View view;
+  view.reserve(values.size() / width);
   for (size_t first = values.size() % width; first < values.size(); first += width) {
     Point point = {0, lowest ? HUGE_VAL : 0};
     double figures = 0;
@@ -68,6 +82,7 @@ View Blocks(Values values, size_t width, bool lowest) {
 // A buffer that is freed before its successor is made is absent at some samples. Leaves those spans out.
 View WhilePresent(const View& lows) {
   View view;
+  view.reserve(lows.size());
   double longest_absence = 0;
   for (const Point& point : lows) {
     if (point.value == 0) continue;
@@ -78,16 +93,40 @@ View WhilePresent(const View& lows) {
   return view;
 }
 
+// Blocks would only blur lows that rise without noise, and find nothing unless the last quarter is highest.
+bool IsWorthBlocks(const View& lows, Values mean, double least_rise) {
+  if (std::is_sorted(lows.begin(), lows.end(), Lower) && lows.back().value > lows[lows.size() / 2].value)
+    return false;
+  const size_t quarter = mean.size() / 4;
+  const View halves = Blocks(mean.last(2 * quarter), quarter, /*lowest=*/false);
+  return halves.size() == 2 && halves[1].value - halves[0].value >= least_rise / 8;
+}
+
+// A wide last block can hide that the rise has stopped.
+bool ReachesTheEnd(const View& points, const trend::Rise& rise) {
+  const double length = (points.back().time - rise.first) / 5;
+  double least = HUGE_VAL;
+  double gain = 0;
+  for (const Point& point : points) {
+    if (point.time < points.back().time - length) continue;
+    least = std::min(least, point.value);
+    gain = std::max(gain, point.value - least);
+  }
+  return gain >= 0.6 * rise.per_span * length;
+}
+
 std::optional<trend::Rise> FindInAnyView(Values low, Values mean, double span_seconds, double least_rise) {
   const trend::Scale scale = {static_cast<double>(low.size()), span_seconds, least_rise, Quantum(low)};
   const View lows = Blocks(low, 1, /*lowest=*/true);
   if (auto rise = FindRise(lows, scale, /*exact=*/true)) return rise;
   if (auto rise = FindRise(WhilePresent(lows), scale, /*exact=*/true)) return rise;
-  // Blocks could only blur a curve that has no noise.
-  if (std::is_sorted(low.begin(), low.end()) && low.back() > low[low.size() / 2]) return std::nullopt;
+  if (!IsWorthBlocks(lows, mean, least_rise)) return std::nullopt;
   for (const size_t width : kBlockWidths) {
-    if (auto rise = FindRise(Blocks(low, width, /*lowest=*/true), scale, /*exact=*/false)) return rise;
-    if (auto rise = FindRise(Blocks(mean, width, /*lowest=*/false), scale, /*exact=*/false)) return rise;
+    for (const bool lowest : {true, false}) {
+      const Values values = lowest ? low : mean;
+      const auto rise = FindRise(Blocks(values, width, lowest), scale, /*exact=*/false);
+      if (rise && ReachesTheEnd(Blocks(values, 2, /*lowest=*/false), *rise)) return rise;
+    }
   }
   return std::nullopt;
 }
@@ -109,7 +148,7 @@ Trend Judge(const Curve& curve, const Run& run, double least_rise) {
     return {};
   if (IsFlat(low, mean, least_rise)) return {.verdict = Trend::kNotGrowing};
 
-  size_t end = run.exited ? BeforeCleanUp(low) : spans;
+  size_t end = run.exited ? BeforeCleanUp(Blocks(low, 1, /*lowest=*/true), spans) : spans;
   auto rise = FindInAnyView(low.first(end), mean.first(end), span_seconds, least_rise);
   if (!rise && end != spans) {
     end = spans;

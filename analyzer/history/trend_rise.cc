@@ -17,15 +17,18 @@ constexpr double kStartUpSeconds = 2.5;
 constexpr double kYoungSeconds = 30;
 constexpr double kShortestRiseSeconds = 2;
 constexpr double kShortestRiseShare = 1.0 / 6;
+constexpr double kBurstSeconds = 0.25;
 constexpr int kLeastMoments = 5;
 
-// The deepest fall that ends after the time `from`.
-double DeepestFall(Points points, double from) {
+// The deepest fall after the time `from`, from a level that had held for `held` points.
+double DeepestFall(Points points, double from, size_t held) {
   double peak = -HUGE_VAL;
   double deepest = 0;
-  for (const Point& point : points) {
-    peak = point.time < from ? point.value : std::max(peak, point.value);
-    deepest = std::max(deepest, peak - point.value);
+  for (size_t end = held; end <= points.size(); ++end) {
+    const Points last = points.subspan(end - held, held);
+    const double level = std::min_element(last.begin(), last.end(), Lower)->value;
+    peak = last.back().time < from ? level : std::max(peak, level);
+    deepest = std::max(deepest, peak - last.back().value);
   }
   return deepest;
 }
@@ -76,41 +79,62 @@ class Floor {
   double end_;
 };
 
-// How the steps after `base` lie in time.
-struct Rhythm {
-  Rhythm(const Floor& floor, size_t base) : length(floor.end() - floor[base + 1].time) {
-    const double rise = floor.RiseAfter(base);
-    Point moment = {-HUGE_VAL, floor[base].value};
-    Point mark = floor[base + 1];
-    double squares = 0;
-    for (size_t step = base + 1; step <= floor.steps(); ++step) {
-      const Point& point = floor[step];
-      squares += floor.Size(step) * floor.Size(step);
-      if (point.value - moment.value >= rise / 20 && point.time - moment.time >= length / 12) {
-        ++moments;
-        moment = point;
-      } else if (point.time - moment.time < length / 24) {
-        moment.value = point.value;
-      }
-      if (point.value - mark.value < rise / 40) continue;
-      const double pause = point.time - mark.time;
-      second_pause = std::max(second_pause, std::min(pause, longest_pause));
-      longest_pause = std::max(longest_pause, pause);
-      shortest_pause = std::min(shortest_pause, pause);
-      mark = point;
+// The number of separate times at which the floor rose after step `base`, each by a fair share of the whole.
+// The first eighth of the run counts once.
+int Moments(const Floor& floor, size_t base, const Scale& scale) {
+  const double length = floor.end() - floor[base + 1].time;
+  int moments = 0;
+  Point moment = {-HUGE_VAL, floor[base].value};
+  for (size_t step = base + 1; step <= floor.steps(); ++step) {
+    const Point& point = floor[step];
+    const double since = moments > 0 && point.time <= scale.length / 8 ? 0 : point.time - moment.time;
+    if (since < length / 24) {
+      moment.value = point.value;
+    } else if (since >= length / 12 && point.value - moment.value >= floor.RiseAfter(base) / 20) {
+      ++moments;
+      moment = point;
     }
-    quiet = floor.end() - mark.time;
-    equal_steps = rise * rise / squares;
+  }
+  return moments;
+}
+
+// The times in which the floor gained less than `notable`.
+struct Pauses {
+  Pauses(const Floor& floor, size_t base, double notable) {
+    size_t last = floor.steps();
+    while (last > base + 1 && floor.RiseAfter(last - 1) < notable) --last;
+    at_end = floor.end() - floor[last].time;
+    Point mark = floor[base + 1];
+    for (size_t step = base + 2; step <= last; ++step) {
+      if (floor[step].value - mark.value < notable) continue;
+      const double pause = floor[step].time - mark.time;
+      second = std::max(second, std::min(pause, longest));
+      longest = std::max(longest, pause);
+      shortest = std::min(shortest, pause);
+      mark = floor[step];
+    }
   }
 
-  double length;    // From the first step to the end.
-  int moments = 0;  // Well apart, and each with a fair share of the rise.
-  double longest_pause = 0;
-  double second_pause = 0;
-  double shortest_pause = HUGE_VAL;
-  double quiet;        // The pause at the end.
-  double equal_steps;  // The number of steps, discounted as far as a few large ones dominate.
+  double at_end;  // Not among the others.
+  double longest = 0;
+  double second = 0;
+  double shortest = HUGE_VAL;
 };
+
+// Whether the steps are too many, or too much alike, to be the bursts of a start-up.
+bool IsEven(const Floor& floor, size_t base, const Scale& scale, const Pauses& pauses) {
+  Point burst = {-HUGE_VAL, 0};
+  double squares = 0;
+  for (size_t step = base + 1; step <= floor.steps(); ++step) {
+    if ((floor[step].time - burst.time) * scale.span_seconds > kBurstSeconds) burst = {floor[step].time, 0};
+    squares += floor.Size(step) * (floor.Size(step) + 2 * burst.value);
+    burst.value += floor.Size(step);
+  }
+  // Their number if they are equal, and less as far as a few dominate.
+  const double bursts = floor.RiseAfter(base) * floor.RiseAfter(base) / squares;
+  return bursts >= 7 || (bursts > 0.9 * static_cast<double>(floor.steps() - base) &&
+                         pauses.longest <= 1.3 * pauses.shortest + 1);
+}
 
 // The rate is that of the later half, from step to step. What rose much faster before it was the start-up.
 Rise Measure(const Floor& floor, size_t base) {
@@ -124,40 +148,37 @@ Rise Measure(const Floor& floor, size_t base) {
   return {floor[base + 1].time - 1, rate};
 }
 
-bool LastsLongEnough(const Floor& floor, size_t base, const Scale& scale) {
-  const double duration = floor[floor.steps()].time - floor[base + 1].time + 1;
-  return duration * scale.span_seconds > kShortestRiseSeconds &&
-         duration >= kShortestRiseShare * scale.length;
+bool LastsLongEnough(double spans, const Scale& scale) {
+  return spans * scale.span_seconds > kShortestRiseSeconds && spans >= kShortestRiseShare * scale.length;
 }
 
 // A buffer that is enlarged by a fixed factor takes few steps, and may wait ever longer for the next.
-bool Multiplies(const Floor& floor) {
+bool Multiplies(const Floor& floor, const Scale& scale) {
   const size_t last = floor.steps();
-  if (last < kLeastMoments) return false;
+  if (last < kLeastMoments || !LastsLongEnough(floor[last].time - floor[1].time + 1, scale)) return false;
   const double factor = floor.Size(last) / floor.Size(last - 1);
   for (size_t step = last - 2; step < last; ++step)
     if (std::abs(floor.Size(step) / floor.Size(step - 1) / factor - 1) > 0.05) return false;
+  if (floor.Size(last) < floor.RiseAfter(floor.StepAt(scale.length / 2)) / 10) return false;
   return factor > 1.2 && floor.end() - floor[last].time <= std::min(factor, 2.0) * (floor.Gap(last) + 1);
 }
 
-bool KeepsRising(const Floor& floor, size_t base, const Scale& scale, bool beats_chance) {
-  const Rhythm rhythm(floor, base);
-  if (rhythm.moments < (beats_chance ? kLeastMoments - 1 : kLeastMoments)) return false;
+bool KeepsRising(const Floor& floor, size_t base, const Scale& scale, double fall, bool beats_chance) {
+  if (Moments(floor, base, scale) < (beats_chance ? kLeastMoments - 1 : kLeastMoments)) return false;
+  const double length = floor.end() - floor[base + 1].time;
+  const Pauses pauses(floor, base, std::max(floor.RiseAfter(base) / 40, 1.5 * fall));
+  if (!LastsLongEnough(length - pauses.at_end + 1, scale)) return false;
   // One long pause separates two events. Pauses that recur are the rhythm of one leak.
-  if (rhythm.longest_pause > std::max(rhythm.length / 5, 3 * rhythm.second_pause)) return false;
-  const double patience = std::clamp(1.5 * rhythm.longest_pause, rhythm.length / 7, scale.length / 3);
-  if (rhythm.quiet > patience) return false;
-
-  if (!beats_chance && scale.length * scale.span_seconds < kYoungSeconds && rhythm.equal_steps < 7) {
-    const bool regular = rhythm.longest_pause <= 1.3 * rhythm.shortest_pause + 1 &&
-                         rhythm.equal_steps > 0.9 * static_cast<double>(floor.steps() - base);
-    if (!regular) return false;
-  }
+  if (pauses.longest > std::max(length / 5, 3 * pauses.second)) return false;
+  const double patience = std::clamp(1.5 * pauses.longest, length / 7, scale.length / 5);
+  if (pauses.at_end > patience) return false;
+  const bool young = scale.length * scale.span_seconds < kYoungSeconds;
+  if (young && !beats_chance && !IsEven(floor, base, scale, pauses)) return false;
 
   // A cache fills ever more slowly. Only a long straight line is excused from what came before it.
-  const double recent = floor.RateSince(floor.end() - std::max(rhythm.length / 3, patience + 1));
-  const double overall = floor.RiseAfter(base) / (rhythm.length + 1);
-  if (beats_chance && rhythm.length >= 0.3 * scale.length && recent >= 0.85 * overall) return true;
+  const double recent = floor.RateSince(floor.end() - std::max(length / 3, patience + 1));
+  const double overall = floor.RiseAfter(base) / (length + 1);
+  if (beats_chance && length >= 0.3 * scale.length && recent >= 0.85 * overall) return true;
   const double started = std::clamp(kStartUpSeconds / scale.span_seconds, scale.length / 8, scale.length / 2);
   return recent >= 0.3 * std::max(overall, floor.RateSince(started));
 }
@@ -168,25 +189,30 @@ std::optional<Rise> FindRise(Points points, const Scale& scale, bool exact) {
   if (points.size() < kLeastMoments) return std::nullopt;
   // A start-up may free what it needed for a moment.
   const double settled = std::clamp(2 / scale.span_seconds, scale.length / 5, scale.length / 3);
-  const double fall = DeepestFall(points, settled);
+  const double fall = DeepestFall(points, settled, 1);
   const double least = std::max(scale.least_rise, 3 * fall);
-  const auto lower = [](const Point& a, const Point& b) { return a.value < b.value; };
-  if (points.back().value - std::min_element(points.begin(), points.end(), lower)->value < least)
+  if (points.back().value - std::min_element(points.begin(), points.end(), Lower)->value < least)
     return std::nullopt;
 
   const Floor floor(points);
+  const double lasting_fall = DeepestFall(points, settled, 3);
   size_t first = 0;
   for (const double start : kStarts) {
     while (first + 1 < points.size() && points[first].time < start * scale.length) ++first;
-    const size_t base = floor.StepAt(points[first].time);
+    size_t base = floor.StepAt(points[first].time);
     const double rise = floor.RiseAfter(base);
-    if (rise < least || base + kLeastMoments - 1 > floor.steps() || !LastsLongEnough(floor, base, scale))
-      break;
+    if (rise < least || base + kLeastMoments - 1 > floor.steps()) break;
 
-    const bool never_fell = exact && rise >= 12 * fall;
-    if (never_fell && Multiplies(floor)) return Measure(floor, base);
-    const bool beats_chance = BeatsChance(points.subspan(first), scale.quantum);
-    if ((never_fell || beats_chance) && KeepsRising(floor, base, scale, beats_chance))
+    // A ramp at the start must not lend its weight to the noise that follows it.
+    const double later_rise = floor.RiseAfter(floor.StepAt((floor[base + 1].time + floor.end()) / 2));
+    if (later_rise < 3 * fall) continue;
+    const bool never_fell = exact && later_rise >= std::max(7 * fall, 30 * lasting_fall);
+    if (exact && fall == 0 && Multiplies(floor, scale)) return Measure(floor, base);
+    const bool beats_chance =
+        (never_fell || later_rise >= rise / 3) && BeatsChance(points.subspan(first), scale.quantum);
+    // Noise before the rise does not lengthen it.
+    while (floor.RiseAfter(base + 1) > 0.99 * rise) ++base;
+    if ((never_fell || beats_chance) && KeepsRising(floor, base, scale, fall, beats_chance))
       return Measure(floor, base);
   }
   return std::nullopt;

@@ -12,6 +12,8 @@ struct Point {
   double value;
 };
 
+inline bool Lower(const Point& a, const Point& b) { return a.value < b.value; }
+
 struct Scale {
   double length;        // Of the run, without its final clean-up.
   double span_seconds;  // Of one span.
