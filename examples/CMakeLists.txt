@@ -17,3 +17,12 @@ target_link_libraries(tracker PRIVATE cudasim_cufft$<$<VERSION_LESS:${CUDALEDGER
 add_executable(cufft_plugin cufft_plugin/pipeline.cc)
 target_link_libraries(cufft_plugin PRIVATE ${CMAKE_DL_LIBS})
 add_dependencies(cufft_plugin tracker)
+
+# These name the shared runtime, because the static one would build the simulation in.
+set(runtime cudasim$<$<VERSION_LESS:${CUDALEDGER_CUDA_VERSION},13000>:_12>_cudart)
+add_executable(inference_service inference_service/service.cc)
+add_executable(idle_drift idle_drift/monitor.cc)
+add_executable(first_event first_event/timer.cc)
+foreach(example inference_service idle_drift first_event)
+  target_link_libraries(${example} PRIVATE ${runtime})
+endforeach()
