@@ -27,7 +27,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         Case(scenario, build, fixed)
         for scenario in all_scenarios()
         for build in scenario.builds
-        for fixed in ([False, True] if scenario.expectations else [False])
+        for fixed in ([False, True] if scenario.has_twin else [False])
         if not (option.gpu and build in OLDER_BUILDS)
         if not option.builds or build in option.builds.split(",")
     ]

@@ -36,6 +36,7 @@ class Runner:
         cores = len(os.sched_getaffinity(0))
         self._build_pool = ThreadPoolExecutor(cores)
         self._run_pool = ThreadPoolExecutor(min(cores, MAX_PARALLEL_RUNS))
+        self._sleep_pool = ThreadPoolExecutor(MAX_PARALLEL_RUNS)
         self._builds: dict[tuple[Scenario, str], Future[list[Path]]] = {}
         self._runs: dict[Case, Future[Outcome]] = {}
 
@@ -44,11 +45,13 @@ class Runner:
         if key not in self._builds:
             self._builds[key] = self._build_pool.submit(self._builder.build, *key)
         if case not in self._runs:
-            self._runs[case] = self._run_pool.submit(self._run, case, self._builds[key])
+            pool = self._sleep_pool if case.scenario.mostly_sleeps else self._run_pool
+            self._runs[case] = pool.submit(self._run, case, self._builds[key])
         return self._runs[case]
 
     def close(self) -> None:
         self._run_pool.shutdown(cancel_futures=True)
+        self._sleep_pool.shutdown(cancel_futures=True)
         self._build_pool.shutdown(cancel_futures=True)
 
     def _run(self, case: Case, built: Future[list[Path]]) -> Outcome:

@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parents[2]
 SCENARIOS = ROOT / "tests" / "scenarios"
 BUILDS = ["static", "shared", "per-thread"]
 OLDER_BUILDS = {"cuda-10.0": 10000, "cuda-11.4": 11040}
-DIRECTIVES = {"BUILDS", "CUDA", "ENV", "LINK", "ONLY", "OPTIONS", "PLUGIN", "PROCESSES", "RUNTIMES", "SIGNAL"}
+DIRECTIVES = set("BUILDS CUDA ENV LINK ONLY OPTIONS PLUGIN PROCESSES RUNTIMES SIGNAL TWIN".split())
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,14 @@ class Scenario:
     @property
     def needs_simulation(self) -> bool:
         return self.directive("ONLY") == ["simulated"]
+
+    @property
+    def has_twin(self) -> bool:
+        return bool(self.expectations) and self.directive("TWIN") != ["none"]
+
+    @property
+    def mostly_sleeps(self) -> bool:
+        return "frame_clock.h" in self.source.read_text()
 
     @property
     def environment(self) -> dict[str, str]:

@@ -1,0 +1,20 @@
+// Paces a scenario's frames, so that its shapes keep their place in the run on a loaded machine.
+#pragma once
+
+#include <chrono>
+#include <thread>
+
+namespace scenario {
+
+class FrameClock {
+ public:
+  static constexpr int kFrames = 2000;
+
+  // Frames that were late are caught up with.
+  void EndFrame() { std::this_thread::sleep_until(next_ += std::chrono::milliseconds(3)); }
+
+ private:
+  std::chrono::steady_clock::time_point next_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace scenario
