@@ -10,18 +10,38 @@ namespace cudaledger {
 
 Recognizer::Memo& Recorder::Memo() {
   if (memo_ != nullptr) return *memo_;
-  Recognizer& recognizer = thread().recognizer;
-  memo_ = recognizer.Find(call_.caller, UnloadEpoch::Get());
-  if (memo_ != nullptr) [[likely]]
-    return *memo_;
-
-  const uint64_t epoch = UnloadEpoch::Refresh();
-  recognizer.Find(call_.caller, epoch);
-  const uint32_t modules = ledger().modules.end();
-  const Trace trace = recognizer.Unwind(call_.caller, ledger().depth);
-  memo_ = recognizer.Remember(call_.caller, trace, ledger().stacks.Intern(trace, epoch));
-  if (ledger().modules.end() != modules) NoteOutsideLibraries();
+  memo_ = thread().recognizer.Find(call_.caller, UnloadEpoch::Get());
+  if (memo_ != nullptr && memo_->shape != 0)
+    memo_ = thread().weaver.Find(memo_->shape, ledger().depth, ledger().strings);
+  if (memo_ == nullptr) [[unlikely]]
+    memo_ = LearnStack();
   return *memo_;
+}
+
+Recognizer::Memo* Recorder::LearnStack() {
+  Recognizer& recognizer = thread().recognizer;
+  python::Weaver& weaver = thread().weaver;
+  const size_t depth = ledger().depth;
+  const uint64_t epoch = UnloadEpoch::Refresh();
+  const uint32_t modules = ledger().modules.end();
+  weaver.Update(epoch, modules);
+  const bool known = recognizer.Find(call_.caller, epoch) != nullptr;
+  const Trace trace = recognizer.Unwind(call_.caller, weaver.NativeDepth(depth));
+  const uint64_t shape = weaver.ShapeOf(trace);
+  Recognizer::Memo* memo = nullptr;
+  if (shape != 0 && weaver.interpreter().layout != nullptr) {
+    if (!known) recognizer.Remember(call_.caller, trace, 0, shape);
+    memo = weaver.Find(shape, depth, ledger().strings);
+    if (memo == nullptr) memo = weaver.Weave(trace, depth, ledger().stacks, epoch);
+  } else {
+    if (shape != 0) ledger().strings.AddFact(format::kFactUnreadPython, weaver.interpreter().name.view());
+    const format::StackId stack = ledger().stacks.Intern(trace, depth, epoch);
+    // This stack may be the first to lead through an interpreter that was loaded late.
+    memo = weaver.Update(epoch, ledger().modules.end()) ? LearnStack()
+                                                        : recognizer.Remember(call_.caller, trace, stack);
+  }
+  if (ledger().modules.end() != modules) NoteOutsideLibraries();
+  return memo;
 }
 
 format::SiteId Recorder::Site(Kind kind, int device) {

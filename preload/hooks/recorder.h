@@ -58,6 +58,7 @@ class Recorder : public LedgerAccess {
 
  private:
   Recognizer::Memo& Memo();
+  Recognizer::Memo* LearnStack();
   bool WillBeRetried(Kind kind, int code);
   void ReleaseFailed(const Taken& taken, int code);
   format::Error ErrorAt(Kind kind, int device, int code, uint64_t value);

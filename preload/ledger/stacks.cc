@@ -3,20 +3,38 @@
 
 namespace cudaledger {
 
-format::StackId Stacks::Intern(const Trace& trace, uint64_t epoch) {
+format::Frame Stacks::At(uintptr_t address, uint64_t epoch) {
+  const Modules::Place place = modules_.Locate(address, epoch);
+  return {0, 0, place.module, 0, place.offset};
+}
+
+format::StackId Stacks::Child(format::StackId caller, format::Frame frame) {
+  frame.caller = caller;
+  const WideKey key{frame.offset, uint64_t{caller} << 32 | frame.module, frame.flags + 1};
+  const Locked locked(lock_);
+  if (const format::StackId* known = children_.Find(key)) return *known;
+  const format::StackId stack = frames_.Add(frame);
+  if (stack != 0 && !children_.Set(key, stack)) file_.NoteGap(format::Gap::kOutOfMemory);
+  return stack;
+}
+
+format::StackId Stacks::Intern(const Trace& trace, size_t depth, uint64_t epoch) {
+  const bool cut = trace.cut || trace.addresses.size() > depth;
   format::StackId stack = 0;
-  for (size_t i = trace.addresses.size(); i-- > 0;) {
-    const Modules::Place place = modules_.Locate(trace.addresses[i], epoch);
-    const uint32_t flags = stack == 0 && trace.cut ? uint32_t{format::Frame::kCallersCut} : 0;
-    const WideKey key{place.offset, uint64_t{stack} << 32 | place.module, flags + 1};
-    const Locked locked(lock_);
-    if (const format::StackId* known = children_.Find(key)) {
-      stack = *known;
-      continue;
-    }
-    stack = frames_.Add({0, stack, place.module, flags, place.offset});
+  for (size_t i = std::min(trace.addresses.size(), depth); i-- > 0;) {
+    format::Frame frame = At(trace.addresses[i], epoch);
+    if (stack == 0 && cut) frame.flags = format::Frame::kCallersCut;
+    stack = Child(stack, frame);
     if (stack == 0) return 0;
-    if (!children_.Set(key, stack)) file_.NoteGap(format::Gap::kOutOfMemory);
+  }
+  return stack;
+}
+
+format::StackId Stacks::Intern(std::span<const format::Frame> frames) {
+  format::StackId stack = 0;
+  for (size_t i = frames.size(); i-- > 0;) {
+    stack = Child(stack, frames[i]);
+    if (stack == 0) return 0;
   }
   return stack;
 }

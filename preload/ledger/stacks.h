@@ -11,7 +11,10 @@ class Stacks {
   Stacks(LedgerFile& file, Modules& modules) : file_(file), modules_(modules), frames_(file) {}
 
   // 0 if there is no room. Calls the loader, so no lock may be held.
-  format::StackId Intern(const Trace& trace, uint64_t epoch);
+  format::StackId Intern(const Trace& trace, size_t depth, uint64_t epoch);
+  // The same for frames, innermost first, that are not linked yet.
+  format::StackId Intern(std::span<const format::Frame> frames);
+  format::Frame At(uintptr_t address, uint64_t epoch);
 
   const format::Frame& operator[](format::StackId stack) const { return frames_[stack]; }
 
@@ -22,6 +25,8 @@ class Stacks {
   }
 
  private:
+  format::StackId Child(format::StackId caller, format::Frame frame);
+
   LedgerFile& file_;
   Modules& modules_;
   Table<format::Frame> frames_;

@@ -3,6 +3,7 @@
 
 #include "preload/ledger/contexts.h"
 #include "preload/ledger/handles.h"
+#include "preload/python/weaver.h"
 #include "preload/stack/recognizer.h"
 
 namespace cudaledger {
@@ -21,6 +22,7 @@ struct ThreadState {
 
   SpareSlots spare;
   Recognizer recognizer;
+  python::Weaver weaver;
 };
 
 class Threads {

@@ -39,9 +39,11 @@ void Recognizer::Forget(uint64_t epoch) {
   words_.Truncate(0);
 }
 
-Recognizer::Memo* Recognizer::Remember(const Caller& caller, const Trace& trace, uint32_t stack) {
-  unremembered_ = {stack, 0, {}};
-  if (stack == 0 || !trace.repeatable || miss_.edge.tag == 0 || trace.words.size() < miss_.shared_words) {
+Recognizer::Memo* Recognizer::Remember(const Caller& caller, const Trace& trace, uint32_t stack,
+                                       uint64_t shape) {
+  unremembered_ = {stack, 0, {}, shape};
+  if ((stack == 0 && shape == 0) || !trace.repeatable || miss_.edge.tag == 0 ||
+      trace.words.size() < miss_.shared_words) {
     return &unremembered_;
   }
   const auto unsafe = [&](const StackWord& word) {

@@ -18,6 +18,8 @@ class Recognizer {
     uint32_t stack;
     uint32_t site;
     WideKey site_key;
+    // If not 0, the stack also depends on the thread's Python frames, and this stands for its native part.
+    uint64_t shape = 0;
   };
 
   // Call on the thread itself, before it uses the recognizer.
@@ -36,7 +38,7 @@ class Recognizer {
   Trace Unwind(const Caller& caller, size_t depth) {
     return unwinder_.Unwind(caller, &frame_pointer_, depth);
   }
-  Memo* Remember(const Caller& caller, const Trace& trace, uint32_t stack);
+  Memo* Remember(const Caller& caller, const Trace& trace, uint32_t stack, uint64_t shape = 0);
 
  private:
   static constexpr uint32_t kRoot = UINT32_MAX;

@@ -35,10 +35,14 @@ Trace Unwinder::Unwind(const Caller& caller, const uintptr_t* frame_pointer, siz
   Registers registers{caller.return_address - 1, caller.stack_pointer, {}};
   registers.saved_at[processor::kFramePointer] = reinterpret_cast<uintptr_t>(frame_pointer);
   size_t count = 0;
+  at_outermost_ = false;
   do {
+    stack_pointers_[count] = registers.sp;
     addresses_[count++] = registers.pc;
   } while (count <= depth && Advance(registers));
-  return {{addresses_, std::min(count, depth)}, count > depth, reader_.words(), reader_.repeatable()};
+  const size_t kept = std::min(count, depth);
+  return {{addresses_, kept}, {stack_pointers_, kept}, at_outermost_,
+          count > depth,      reader_.words(),         reader_.repeatable()};
 }
 
 bool Unwinder::Advance(Registers& registers) {
@@ -52,6 +56,7 @@ bool Unwinder::Advance(Registers& registers) {
 }
 
 bool Unwinder::Apply(const Rule& rule, Registers& registers) {
+  at_outermost_ = rule.outcome == Step::kOutermost;
   if (rule.outcome != Step::kCaller) return false;
   uintptr_t base = registers.sp;
   if (rule.base >= 0) {
@@ -79,7 +84,8 @@ bool Unwinder::Learn(Registers& registers) {
     return FollowFramePointer(registers);
   }
   if (step.outcome == Step::kFailed) return FollowFramePointer(registers);
-  if (step.outcome == Step::kOutermost) return false;
+  at_outermost_ = step.outcome == Step::kOutermost;
+  if (at_outermost_) return false;
   for (int number = 0; number < processor::kRegisters; ++number) {
     if ((step.moved >> number & 1) != 0) registers.saved_at[number] = step.saved_at[number];
   }
@@ -140,10 +146,11 @@ bool Unwinder::CrossSignalFrame(Registers& registers) {
 Trace Unwinder::UnwindWithLibgcc(const Caller& caller, size_t depth) {
   struct Walk {
     uintptr_t* addresses;
+    uintptr_t* stack_pointers;
     size_t depth;
     uintptr_t first;
     size_t count = 0;
-  } walk{addresses_, depth, caller.return_address};
+  } walk{addresses_, stack_pointers_, depth, caller.return_address};
   const HoldOffFork hold;
   _Unwind_Backtrace(
       [](_Unwind_Context* context, void* argument) {
@@ -151,13 +158,15 @@ Trace Unwinder::UnwindWithLibgcc(const Caller& caller, size_t depth) {
         int interrupted = 0;
         const uintptr_t pc = _Unwind_GetIPInfo(context, &interrupted);
         if (pc == 0) return _URC_END_OF_STACK;
+        walk.stack_pointers[walk.count] = _Unwind_GetCFA(context);
         if (walk.count != 0 || pc == walk.first)
           walk.addresses[walk.count++] = interrupted != 0 ? pc : pc - 1;
         return walk.count > walk.depth ? _URC_END_OF_STACK : _URC_NO_REASON;
       },
       &walk);
   if (walk.count == 0) addresses_[walk.count++] = caller.return_address - 1;
-  return {{addresses_, std::min(walk.count, depth)}, walk.count > depth, {}, false};
+  const size_t kept = std::min(walk.count, depth);
+  return {{addresses_, kept}, {stack_pointers_, kept}, false, walk.count > depth, {}, false};
 }
 
 }  // namespace cudaledger

@@ -11,8 +11,10 @@
 namespace cudaledger {
 
 struct Trace {
-  std::span<const uintptr_t> addresses;  // Innermost first, each inside a calling instruction.
-  bool cut;                              // There were more frames than asked for.
+  std::span<const uintptr_t> addresses;       // Innermost first, each inside a calling instruction.
+  std::span<const uintptr_t> stack_pointers;  // Of each frame: where the frames that it called end.
+  bool whole;                                 // It is known to reach the start of the thread.
+  bool cut;                                   // There were more frames than asked for.
   // If `repeatable`, any stack with the same caller and these words has the same addresses. They are
   // in the order read, and each one's address follows from the values before it.
   std::span<const StackWord> words;
@@ -50,6 +52,8 @@ class Unwinder {
   FlatMap<Key, Rule> rules_;
   StackReader reader_;
   uintptr_t addresses_[kMostFrames + 1];
+  uintptr_t stack_pointers_[kMostFrames + 1];
+  bool at_outermost_ = false;
   CursorSpace cursor_;
 };
 

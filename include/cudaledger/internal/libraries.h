@@ -1,4 +1,4 @@
-// NVIDIA's libraries, known by the start of their file names.
+// NVIDIA's libraries and Python's interpreter, known by the start of their file names.
 #pragma once
 
 #include <span>
@@ -35,6 +35,14 @@ inline constexpr NamedLibrary kOutsideLibraries[] = {
     {"libnvidia-glcore", "OpenGL or Vulkan"},
     {"libnvidia-eglcore", "OpenGL or Vulkan"},
 };
+
+// Whether a file holds CPython and nothing else, as python3.12 and libpython3.12.so.1.0 do.
+constexpr bool IsPythonFile(std::string_view file_name) {
+  if (file_name.starts_with("libpython")) return true;
+  constexpr std::string_view kProgram = "python";
+  return file_name.starts_with(kProgram) &&
+         file_name.find_first_not_of("0123456789.dmt", kProgram.size()) == std::string_view::npos;
+}
 
 constexpr const NamedLibrary* FindLibrary(std::span<const NamedLibrary> libraries,
                                           std::string_view file_name) {

@@ -24,6 +24,7 @@ struct Fact {
 inline constexpr char kFactCommand[] = "command";  // The arguments, each ended by a zero byte.
 inline constexpr char kFactUnwinder[] = "unwinder";
 inline constexpr char kFactInitError[] = "init_error";
+inline constexpr char kFactUnreadPython[] = "unread_python";  // Such as "free-threaded Python 3.14".
 inline constexpr char kFactOutsideLibrary[] = "outside_library";
 
 struct Module {
@@ -40,12 +41,29 @@ struct Module {
 // A node of the prefix tree of call stacks. `caller` is always a lower number.
 struct Frame {
   static constexpr char kTable[] = "frames";
-  enum Flags : uint32_t { kCallersCut = 1 };
+  // After kCallersCut, frames are missing; the outermost of a Python stack may still follow.
+  enum Flags : uint32_t { kCallersCut = 1, kPython = 2 };
+  bool IsPython() const { return (flags & kPython) != 0; }
+
   uint32_t seal;
   StackId caller;
-  uint32_t module;  // 0 for generated code.
+  uint32_t module;  // 0 for generated code, and for Python.
   uint32_t flags;
   uint64_t offset;  // An address inside the calling instruction, as the module's file numbers it.
+};
+
+// What a Frame with the flag kPython holds in its offset, and above the eight bits of its flags.
+struct PythonPlace {
+  static constexpr uint32_t kLastLine = UINT32_MAX >> 8;
+
+  static PythonPlace Of(const Frame& frame) {
+    return {static_cast<StringId>(frame.offset >> 32), static_cast<StringId>(frame.offset), frame.flags >> 8};
+  }
+  Frame AsFrame() const { return {0, 0, 0, line << 8 | Frame::kPython, uint64_t{file} << 32 | function}; }
+
+  StringId file;
+  StringId function;
+  uint32_t line;
 };
 
 // How the caller came by the function's address.

@@ -1,0 +1,107 @@
+// Tells an interpreter's version and build without running any of its code.
+#include "preload/python/interpreter.h"
+
+#include <algorithm>
+
+#include "cudaledger/internal/libraries.h"
+#include "preload/guest/private_memory.h"
+#include "preload/guest/proc_files.h"
+#include "preload/loader/object_list.h"
+#include "preload/stack/frame_index.h"
+#include "preload/stack/stack_reader.h"
+
+namespace cudaledger::python {
+namespace {
+
+constexpr char kThisThread[] = "PyGILState_GetThisThreadState";
+constexpr char kPyPyExport[] = "pypy_setup_home";
+
+// Before 3.11 no variable has the version, so it is told by the newest export. The newest comes first.
+constexpr struct {
+  const char* name;
+  int minor;
+} kFirstExports[] = {
+    {"PyModule_AddObjectRef", 10}, {"PyThreadState_GetFrame", 9}, {"PyCode_NewWithPosOnlyArgs", 8}};
+
+constexpr unsigned kReleaseCandidate = 0xC;
+
+uintptr_t Address(const DynamicSection& exports, const char* name) {
+  return reinterpret_cast<uintptr_t>(exports.FindFunction(name));
+}
+
+// Objects have a longer head in a build that is free-threaded or traces references.
+uintptr_t CodeTypeName(const LoadedObject& object) {
+  const uintptr_t type = Address(object.Dynamic(), "PyCode_Type");
+  const uintptr_t name = type == 0 ? 0 : Peek(type + kTypeName);
+  const auto* text = reinterpret_cast<const char*>(name);
+  return object.Contains(text) && SameText(text, "code") ? name : 0;
+}
+
+void Identify(const LoadedObject& object, Interpreter& found) {
+  const DynamicSection exports = object.Dynamic();
+  unsigned major = 3;
+  int minor = 0;
+  bool released = true;
+  if (const uintptr_t variable = Address(exports, "Py_Version")) {
+    const uintptr_t version = Peek(variable);
+    major = version >> 24 & 0xFF;
+    minor = static_cast<int>(version >> 16 & 0xFF);
+    released = (version >> 4 & 0xF) >= kReleaseCandidate;
+  } else {
+    const auto* first = std::ranges::find_if(
+        kFirstExports, [&](const auto& candidate) { return Address(exports, candidate.name) != 0; });
+    if (first == std::end(kFirstExports)) {
+      found.name.Assign(Address(exports, kPyPyExport) != 0 ? "PyPy" : "Python before 3.8");
+      return;
+    }
+    minor = first->minor;
+  }
+  found.code_type_name = CodeTypeName(object);
+  const char* build = "";
+  if (found.code_type_name == 0)
+    build = Address(exports, "_Py_DecRefShared") != 0 ? "free-threaded " : "a special build of ";
+  found.name.Format("%sPython %u.%d%s", build, major, minor, released ? "" : " (pre-release)");
+
+  found.this_thread = reinterpret_cast<void* (*)()>(exports.FindFunction(kThisThread));
+  found.is_finalising =
+      reinterpret_cast<int (*)()>(exports.FindFunction(minor >= 13 ? "Py_IsFinalizing" : "_Py_IsFinalizing"));
+  const auto* layout = std::ranges::find(kLayouts, minor, &Layout::minor);
+  if (major == 3 && released && layout != std::end(kLayouts) && found.code_type_name != 0 &&
+      found.is_finalising != nullptr)
+    found.layout = layout;
+}
+
+void Measure(const LoadedObject& object, Interpreter& found) {
+  found.start = object.Start();
+  for (const auto& header : object.headers) {
+    if (header.p_type == PT_LOAD) found.size = object.bias + header.p_vaddr + header.p_memsz - found.start;
+  }
+  found.loop_start = Address(object.Dynamic(), "_PyEval_EvalFrameDefault");
+  const FrameIndex index(object);
+  const auto next =
+      std::ranges::upper_bound(index.entries(), static_cast<intptr_t>(found.loop_start - index.start()), {},
+                               &FrameIndex::Entry::function);
+  if (found.loop_start != 0 && next != index.entries().end())
+    found.loop_size = index.start() + next->function - found.loop_start;
+}
+
+}  // namespace
+
+Interpreter Interpreter::Find() {
+  Interpreter found;
+  ForEachObject([&](const LoadedObject& object) {
+    const DynamicSection exports = object.Dynamic();
+    if (Address(exports, kThisThread) == 0 && Address(exports, kPyPyExport) == 0) return false;
+    Measure(object, found);
+    Identify(object, found);
+    return true;
+  });
+  if (!found) return found;
+  const Undisturbed undisturbed;
+  const Scratch<Path> path;
+  bool deleted = false;
+  found.alone = path && PathOfMapping(found.start, *path, &deleted) && IsPythonFile(BaseName(path->view()));
+  return found;
+}
+
+}  // namespace cudaledger::python
