@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "absl/strings/str_split.h"
+#include "analyzer/cli/no_caching.h"
 #include "analyzer/read/file.h"
 #include "analyzer/read/folder.h"
 #include "analyzer/symbols/names.h"
@@ -83,6 +84,9 @@ absl::StatusOr<Variables> PreloadVariables(const Settings& settings) {
       for (std::string& path : values) path = Absolute(path);
     }
     variables.emplace_back(Info(setting).variable, fmt::format("{}", fmt::join(values, ":")));
+  }
+  if (settings.IsOn(Setting::kNoCaching)) {
+    for (const auto& [name, value] : kNoCaching) variables.emplace_back(name, value);
   }
   return variables;
 }

@@ -1,6 +1,14 @@
 // The rules for `held`. In doubt, a resource is the program's.
 #include "analyzer/findings/keepers.h"
 
+#include <algorithm>
+#include <span>
+
+#include "analyzer/findings/keeper_rules.h"
+#include "analyzer/findings/python_files.h"
+#include "analyzer/findings/suppressions.h"
+#include "cudaledger/internal/libraries.h"
+
 namespace cudaledger {
 namespace {
 
@@ -9,14 +17,64 @@ bool HandsOver(std::string_view entry) {
   return entry.find("Create") != std::string_view::npos || entry.find("Alloc") != std::string_view::npos;
 }
 
+template <class Test>
+bool AnyWord(std::string_view words, Test test) {
+  for (size_t end = 0; !words.empty(); words.remove_prefix(std::min(end + 1, words.size()))) {
+    end = std::min(words.find(' '), words.size());
+    if (test(words.substr(0, end))) return true;
+  }
+  return false;
+}
+
+bool IsIn(std::string_view code, const Frame& frame) {
+  const std::string& file = IsPython(frame) ? frame.file : frame.binary->path();
+  return AnyWord(code, [&](std::string_view pattern) {
+    const size_t colon = pattern.find(':');
+    return MatchesPattern(pattern.substr(0, colon), file) &&
+           (colon == std::string_view::npos || MatchesPattern(pattern.substr(colon + 1), frame.function));
+  });
+}
+
+bool PassesOn(const Frame& frame) {
+  // Frames of a static runtime do not, so the module that it was linked into stands for its caller.
+  const std::string_view module = frame.binary->name();
+  return module.starts_with(kRuntimeFile) || FindLibrary(kKeepingLibraries, module) != nullptr ||
+         IsSystemLibrary(module) || IsPythonFile(module) ||
+         std::ranges::any_of(Bindings(), [&](const Binding& binding) { return IsIn(binding.code, frame); });
+}
+
+std::string_view FrameworkOf(const Origin& origin, const KindInfo& kind) {
+  // Without Python frames, the caller of a binding is unknown: it is not the next native frame.
+  const bool woven = origin.python_frames != nullptr;
+  const auto maker = std::ranges::find_if(origin.frames, [&](const Frame* frame) {
+    return !PassesOn(*frame) || (!woven && IsPythonFile(frame->binary->name()));
+  });
+  if (maker == origin.frames.end()) return "";
+  for (const KeeperRule& rule : KeeperRules()) {
+    const auto is_kind = [&](std::string_view word) { return word == "*" || word == kind.name; };
+    if (AnyWord(rule.kinds, is_kind) && IsIn(rule.code, **maker)) return rule.keeper;
+  }
+  return "";
+}
+
 }  // namespace
 
 std::string_view KeeperOf(const Origin& origin, const KindInfo& kind, bool owned) {
   const bool loaded_on_request = origin.api.starts_with("cudaLibrary") && &kind == &Info(Kind::kLibrary);
-  if (!origin.library.empty())
-    return owned || kind.Is(kRuntimeKeeps) || !HandsOver(origin.library_entry) ? origin.library : "";
+  if (!origin.library.empty() && (owned || kind.Is(kRuntimeKeeps) || !HandsOver(origin.library_entry)))
+    return origin.library;
   if (origin.through_runtime && kind.Is(kRuntimeKeeps) && !loaded_on_request) return "runtime";
-  return owned ? "a library" : "";
+  return owned ? "a library" : FrameworkOf(origin, kind);
+}
+
+bool IsFramework(std::string_view keeper) {
+  return std::ranges::count(KeeperRules(), keeper, &KeeperRule::keeper) != 0;
+}
+
+bool IsCache(std::string_view keeper) {
+  return std::ranges::any_of(KeeperRules(), [&](const KeeperRule& rule) {
+    return rule.keeper == keeper && rule.sort == KeeperRule::kCache;
+  });
 }
 
 }  // namespace cudaledger

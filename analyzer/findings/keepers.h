@@ -1,4 +1,5 @@
-// Decides whether a call was the program's, or one that the runtime or a library made for itself.
+// Decides whether a call was the program's, or one that the runtime, a library or a framework made for
+// itself.
 #pragma once
 
 #include <string_view>
@@ -10,5 +11,9 @@ namespace cudaledger {
 // Who keeps what the call made for the life of the process; empty if it is the program's to release.
 // `owned` says that it was made inside the call of a library handle.
 std::string_view KeeperOf(const Origin& origin, const KindInfo& kind, bool owned);
+
+// Whether a keeper is a framework, and whether it is one's cache, which cannot be seen into.
+bool IsFramework(std::string_view keeper);
+bool IsCache(std::string_view keeper);
 
 }  // namespace cudaledger

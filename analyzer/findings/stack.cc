@@ -36,6 +36,17 @@ constexpr FoldRule kFoldRules[] = {
     {FoldRule::kFilePart, ".cudafe1.stub.c", kRuntime},
     {FoldRule::kFunctionStart, "thrust::", "Thrust"},
     {FoldRule::kFunctionStart, "cub::", "CUB"},
+    {FoldRule::kModuleStart, "libtorch", "torch"},
+    {FoldRule::kModuleStart, "libc10", "torch"},
+    {FoldRule::kFilePart, "/include/ATen/", "torch"},
+    {FoldRule::kFilePart, "/include/c10/", "torch"},
+    {FoldRule::kFilePart, "/include/torch/", "torch"},
+    {FoldRule::kFunctionStart, "pybind11::", "pybind11"},
+    {FoldRule::kFunctionStart, "nanobind::", "nanobind"},
+    {FoldRule::kFunctionStart, "_PyEval_", kPythonItself},
+    {FoldRule::kFunctionStart, "_PyObject_", kPythonItself},
+    {FoldRule::kFunctionStart, "PyObject_", kPythonItself},
+    {FoldRule::kFilePart, "/include/python3", kPythonItself},
     {FoldRule::kFunctionStart, "testing::", "GoogleTest"},
     {FoldRule::kFunctionStart, "RUN_ALL_TESTS", "GoogleTest"},
     {FoldRule::kFunctionStart, "std::", kSystem},
@@ -63,6 +74,22 @@ bool Matches(const FoldRule& rule, const Frame& frame) {
       .starts_with(rule.text);
 }
 
+// What pip writes into bin/ for a package's command has no line that the user wrote.
+bool IsLauncher(const Frame& frame) {
+  const std::string_view name = FileName(frame.file);
+  return frame.function == "<module>" && !name.ends_with(".py") &&
+         std::string_view(frame.file).substr(0, frame.file.size() - name.size()).ends_with("/bin/");
+}
+
+// An installed extension with debug info is taken for the user's own, like any other library.
+std::string_view FoldedAsPackage(const Frame& frame) {
+  if (IsPythonFile(frame.binary->name())) return kPythonItself;
+  for (const std::string_view package : {PackageOf(frame.binary->path()), PackageOf(frame.file)}) {
+    if (!package.empty() && (frame.line == 0 || IsFoundation(package))) return package;
+  }
+  return {};
+}
+
 bool HasRuntimeName(std::string_view function) {
   if (function.starts_with("__")) function.remove_prefix(2);
   return function.starts_with("cuda") && function.size() > 4 &&
@@ -88,6 +115,7 @@ void FindRuntime(Origin& origin, format::Door door) {
   bool entered = false;
   for (size_t i = 0; i < frames.size(); ++i) {
     const Frame& frame = *frames[i];
+    if (IsPython(frame)) break;
     const std::string_view fold = FoldedAs(frame);
     const bool plain =
         frame.function.find_first_of("<(") == std::string::npos && frame.binary == frames[0]->binary;
@@ -126,19 +154,43 @@ size_t FindBlame(const Origin& origin) {
     fallback = std::min(fallback, i);
     if (frame.binary->is_program) break;
   }
+  // A Python program that is installed is all packages: its own is the first that is no foundation.
+  for (const bool any : {false, true}) {
+    const auto found = std::ranges::find_if(origin.frames, [&](const Frame* frame) {
+      return IsPython(*frame) && (any || !IsFoundation(FoldedAs(*frame)));
+    });
+    if (found != origin.frames.end()) return static_cast<size_t>(found - origin.frames.begin());
+  }
   if (fallback < origin.frames.size()) return fallback;
   return origin.frames.empty() ? 0 : std::min(origin.runtime_frames, origin.frames.size() - 1);
 }
 
+// With its last slash, or empty.
+std::string_view ScriptFolder(const Origin& origin) {
+  for (size_t i = origin.frames.size(); i-- > 0;) {
+    const Frame& frame = *origin.frames[i];
+    if (IsPython(frame) && FoldedAs(frame).empty())
+      return std::string_view(frame.file).substr(0, frame.file.rfind('/') + 1);
+  }
+  return {};
+}
+
 }  // namespace
 
+bool IsSystemLibrary(std::string_view file_name) {
+  return std::ranges::any_of(kFoldRules, [&](const FoldRule& rule) {
+    return rule.field == FoldRule::kModuleStart && rule.title == kSystem && file_name.starts_with(rule.text);
+  });
+}
+
 std::string_view FoldedAs(const Frame& frame) {
+  if (IsPython(frame)) return IsLauncher(frame) ? kPythonItself : PackageOf(frame.file);
   if (frame.function == "_start") return kSystem;
   if (const NamedLibrary* library = FindLibrary(kKeepingLibraries, frame.binary->name()))
     return library->title;
   const auto* rule =
       std::ranges::find_if(kFoldRules, [&](const FoldRule& candidate) { return Matches(candidate, frame); });
-  return rule == std::end(kFoldRules) ? std::string_view() : rule->title;
+  return rule == std::end(kFoldRules) ? FoldedAsPackage(frame) : rule->title;
 }
 
 std::string BlameKey(const Origin& origin) {
@@ -153,11 +205,16 @@ std::string BlameKey(const Origin& origin) {
 uint64_t IdOf(const Origin& origin, std::string_view kind) {
   // The runtime's first call takes another path than its later ones, which makes no new site.
   uint64_t hash = format::MixText(format::MixText(0, kind), origin.hooked_api);
+  const std::string_view script_folder = ScriptFolder(origin);
   for (const Frame* frame : std::span(origin.frames).subspan(origin.runtime_frames)) {
-    // Generated code is somewhere else in each run.
-    if (!frame->inlined)
+    if (IsPython(*frame)) {
+      hash = format::MixText(format::MixText(hash, LastingName(frame->file, script_folder)), frame->function);
+      hash = format::Mix(hash, static_cast<uint64_t>(frame->line));
+    } else if (!frame->inlined) {
+      // Generated code is somewhere else in each run.
       hash = format::Mix(format::Mix(hash, frame->binary->build_hash()),
                          frame->binary->path().empty() ? 0 : frame->offset);
+    }
   }
   return hash;
 }
@@ -165,11 +222,14 @@ uint64_t IdOf(const Origin& origin, std::string_view kind) {
 uint64_t FingerprintOf(const Origin& origin, std::string_view kind) {
   uint64_t hash = format::MixText(0, kind);
   for (const Frame* frame : std::span(origin.frames).subspan(origin.blame)) {
-    if (!FoldedAs(*frame).empty() || frame->function.empty()) continue;
+    const bool blamed_package = frame == origin.Blamed() && IsPython(*frame);
+    if ((!FoldedAs(*frame).empty() && !blamed_package) || frame->function.empty()) continue;
     // Whether a function is known with its parameters depends on whether it was inlined.
     const std::string_view name =
         std::string_view(frame->function).substr(0, frame->function.find_first_of("<({"));
-    hash = format::MixText(format::MixText(hash, name), FileName(frame->file));
+    // A cell gets a new name with each edit.
+    const bool cell = IsPython(*frame) && !CellOf(frame->file).empty();
+    hash = format::MixText(format::MixText(hash, name), cell ? "cell" : FileName(frame->file));
   }
   return hash;
 }
@@ -185,13 +245,36 @@ StackReader::StackReader(const Ledger& ledger, Symbolizer& symbolizer)
   });
 }
 
+const Frame& StackReader::PythonFrame(const format::Frame& record) const {
+  const auto [known, fresh] =
+      python_frames_->try_emplace({record.offset, record.flags & ~format::Frame::kCallersCut});
+  Frame& frame = known->second;
+  if (!fresh) return frame;
+  // A ledger could otherwise make each of its frames take as much memory as its longest string.
+  constexpr size_t kLongestName = 256;
+  constexpr size_t kLongestPath = 1024;
+  const auto place = format::PythonPlace::Of(record);
+  const std::string_view file = ledger_.String(place.file);
+  frame.function = ledger_.String(place.function).substr(0, kLongestName);
+  if (frame.function.empty()) frame.function = "<unnamed>";
+  frame.file = file.substr(file.size() - std::min(file.size(), kLongestPath));
+  frame.line = static_cast<int>(place.line);
+  frame.binary = binaries_.front();
+  return frame;
+}
+
 Origin StackReader::Read(format::StackId stack, std::string_view hooked_api, format::Door door) const {
   Origin origin;
   origin.api = origin.hooked_api = hooked_api;
   const format::Frame* record = ledger_.frames.Find(stack);
   for (size_t depth = 0; record != nullptr && depth < kMostFrames;
        ++depth, record = ledger_.frames.Find(record->caller)) {
-    origin.cut = (record->flags & format::Frame::kCallersCut) != 0;
+    origin.cut |= (record->flags & format::Frame::kCallersCut) != 0;
+    if (record->IsPython()) {
+      origin.frames.push_back(&PythonFrame(*record));
+      if (origin.python_frames == nullptr) origin.python_frames = python_frames_;
+      continue;
+    }
     Binary* binary = BinaryOf(*record);
     if (binary == nullptr) continue;
     for (const Frame& frame : binary->FramesAt(record->offset)) origin.frames.push_back(&frame);

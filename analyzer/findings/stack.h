@@ -1,13 +1,19 @@
 // Reads a call stack: whose code each frame is, which call the program wrote, and which line to blame.
 #pragma once
 
+#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "analyzer/findings/python_files.h"
 #include "analyzer/read/ledger.h"
 #include "analyzer/symbols/symbolizer.h"
 
 namespace cudaledger {
+
+// By the offset and flags of their records.
+using PythonFrames = std::map<std::pair<uint64_t, uint32_t>, Frame>;
 
 struct Origin {
   // Null only if the stack is empty.
@@ -23,10 +29,12 @@ struct Origin {
   // The CUDA library whose code made the call, and the function through which that was entered.
   std::string_view library;
   std::string_view library_entry;
+  std::shared_ptr<const PythonFrames> python_frames;  // Keeps those among `frames` alive.
 };
 
 // The name under which a frame is folded away, or empty if it may be the user's own.
 std::string_view FoldedAs(const Frame& frame);
+bool IsSystemLibrary(std::string_view file_name);
 
 // Equal for origins that blame one line.
 std::string BlameKey(const Origin& origin);
@@ -50,8 +58,11 @@ class StackReader {
   }
 
  private:
+  const Frame& PythonFrame(const format::Frame& record) const;
+
   const Ledger& ledger_;
   std::vector<Binary*> binaries_;
+  std::shared_ptr<PythonFrames> python_frames_ = std::make_shared<PythonFrames>();
 };
 
 }  // namespace cudaledger

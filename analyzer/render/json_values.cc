@@ -12,8 +12,11 @@ Json FromFrame(const Frame* frame) {
   json["file"] = OrNull(frame->file);
   json["line"] = frame->line == 0 ? Json() : Json(frame->line);
   json["module"] = OrNull(frame->binary->path());
-  json["offset"] = Hex(frame->offset);
+  json["offset"] = IsPython(*frame) ? Json() : Json(Hex(frame->offset));
   json["inlined"] = frame->inlined;
+  if (!IsPython(*frame)) return json;
+  json["python"] = true;
+  if (const std::string cell = CellOf(frame->file); !cell.empty()) json["cell"] = cell;
   return json;
 }
 

@@ -1,7 +1,7 @@
 // Writes lines, with colour if asked, and folds stacks.
 #include "analyzer/render/page.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>
@@ -52,7 +52,31 @@ std::string Via(const Origin& origin) {
     return fmt::format("  (inside {}{}{})", frame.binary->name(),
                        frame.function.empty() ? "" : ", entered at ", frame.function);
   }
+  // From Python, the function of the package that the line called.
+  if (origin.blame > origin.runtime_frames && IsPython(*origin.Blamed())) {
+    for (size_t i = origin.blame; i-- > origin.runtime_frames;) {
+      const Frame& frame = *origin.frames[i];
+      const std::string_view package = PackageOf(IsPython(frame) ? frame.file : frame.binary->path());
+      if (package.empty() || package == kPythonItself) continue;
+      return fmt::format("  (inside {}{}{})", package, IsPython(frame) ? ", entered at " : "",
+                         IsPython(frame) ? frame.function : "");
+    }
+  }
   return "";
+}
+
+// The first few packages, or without Python the first frame's owner.
+std::string Owners(std::span<const Frame* const> folded) {
+  constexpr size_t kMostNamed = 3;
+  std::vector<std::string_view> owners;
+  for (const Frame* frame : folded) {
+    if (!IsPython(*frame)) continue;
+    const std::string_view owner = FoldedAs(*frame);
+    if (std::ranges::count(owners, owner) != 0) continue;
+    if (owners.size() == kMostNamed) return fmt::format("{} and others", fmt::join(owners, ", "));
+    owners.push_back(owner);
+  }
+  return owners.empty() ? std::string(FoldedAs(*folded.front())) : fmt::format("{}", fmt::join(owners, ", "));
 }
 
 void AddCallers(const Origin& origin, size_t most, std::vector<Row>& rows) {
@@ -63,13 +87,13 @@ void AddCallers(const Origin& origin, size_t most, std::vector<Row>& rows) {
   for (size_t shown = 0; !callers.empty(); ++shown) {
     if (shown == most && callers.size() > 1)
       return rows.push_back({"    ... " + Count(callers.size(), "more frame"), "", Page::kFaint});
-    const std::string_view fold = FoldedAs(*callers.front());
     const auto end =
         std::ranges::find_if(callers, [&](const Frame* frame) { return FoldedAs(*frame).empty(); });
     const auto folded = static_cast<size_t>(end - callers.begin());
-    rows.push_back(
-        folded == 0 ? FrameRow(*callers.front())
-                    : Row{fmt::format("    ... {} in {}", Count(folded, "frame"), fold), "", Page::kFaint});
+    rows.push_back(folded == 0 ? FrameRow(*callers.front())
+                               : Row{fmt::format("    ... {} in {}", Count(folded, "frame"),
+                                                 Owners(callers.first(folded))),
+                                     "", Page::kFaint});
     callers = callers.subspan(std::max<size_t>(folded, 1));
   }
 }

@@ -110,6 +110,11 @@ std::string Amounts(const std::vector<Amount>& amounts, size_t most) {
 std::string FrameName(const Frame& frame) { return frame.function.empty() ? Address(frame) : frame.function; }
 
 std::string FramePlace(const Frame& frame) {
+  if (IsPython(frame)) {
+    if (const std::string cell = CellOf(frame.file); !cell.empty())
+      return fmt::format("{}, line {}", cell, frame.line);
+    if (frame.line == 0) return std::string(ShortPath(frame.file));
+  }
   if (frame.line != 0) return fmt::format("{}:{}", ShortPath(frame.file), frame.line);
   return frame.function.empty() ? "" : Address(frame);
 }

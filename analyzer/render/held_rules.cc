@@ -1,0 +1,32 @@
+// Lays out the tables of keeping libraries, frameworks and bindings.
+#include "analyzer/render/held_rules.h"
+
+#include <fmt/core.h>
+
+#include "analyzer/findings/keeper_rules.h"
+#include "cudaledger/internal/kinds.h"
+#include "cudaledger/internal/libraries.h"
+
+namespace cudaledger {
+
+void RenderHeldRules(std::ostream& out) {
+  out << "A site is held, and no finding unless it grows, if the code that made the call keeps such "
+         "resources\n"
+         "on purpose. Callers further out do not count. Patterns are FILE or FILE:FUNCTION, written as in\n"
+         "suppressions, and the first rule that matches applies.\n\nThe CUDA runtime\n  kinds:";
+  for (const KindInfo& kind : kKinds) {
+    if (kind.Is(kRuntimeKeeps)) out << ' ' << kind.name;
+  }
+  out << "\n\nCUDA's libraries, except in calls named *Create* or *Alloc*, which hand over what they make\n";
+  for (const NamedLibrary& library : kKeepingLibraries)
+    out << fmt::format("  {:<18} /{}\n", library.title, library.file);
+  for (const KeeperRule& rule : KeeperRules()) {
+    out << fmt::format("\n{}{}: {}\n  kinds: {}\n  code:  {}\n", rule.keeper,
+                       rule.sort == KeeperRule::kCache ? " (a cache)" : "", rule.reason,
+                       rule.kinds == "*" ? "all" : rule.kinds, rule.code);
+  }
+  out << "\nBindings, whose calls count as their caller's\n";
+  for (const Binding& binding : Bindings()) out << fmt::format("  {:<18} {}\n", binding.name, binding.code);
+}
+
+}  // namespace cudaledger
