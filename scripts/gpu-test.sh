@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the scenarios with nvcc and runs them on the real GPU; without one, reports them as skipped.
+# Runs the scenarios, built with nvcc, and the frameworks' programs on the real GPU; without one, skips them.
 #
 #   scripts/gpu-test.sh [PREFIX] [pytest options]
 #
@@ -20,7 +20,7 @@ export PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 
 for python in python3 /usr/bin/python3; do
   if "$python" -c 'import pytest' 2>/dev/null; then
-    exec "$python" -m pytest "$root/tests/test_scenarios.py" -q -p no:cacheprovider --gpu --prefix="$prefix" "$@"
+    exec "$python" -m pytest "$root"/tests/test_{scenarios,frameworks}.py -q -p no:cacheprovider --gpu --prefix="$prefix" "$@"
   fi
 done
 echo "gpu-test.sh: no python3 here has pytest. Install python3-pytest." >&2

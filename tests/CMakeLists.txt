@@ -21,7 +21,7 @@ add_subdirectory(stack)
 
 set(folders "")
 if(CUDALEDGER_BUILD_ANALYZER AND NOT CMAKE_CROSSCOMPILING)
-  set(folders unit fuzz programs)
+  set(folders unit fuzz programs benchmarks)
 endif()
 foreach(folder IN LISTS folders)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
