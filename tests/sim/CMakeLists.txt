@@ -35,8 +35,8 @@ function(cudasim_add_shared target folder soname)
 endfunction()
 
 cudasim_add_objects(cudasim_driver_objects OPTIONS -O2 -g0 -fno-semantic-interposition SOURCES
-  driver/contexts.cc driver/graphs.cc driver/handles.cc driver/memory.cc driver/objects.cc driver/process.cc
-  driver/sharing.cc driver/streams.cc driver/virtual_memory.cc)
+  driver/contexts.cc driver/graphs.cc driver/handles.cc driver/memory.cc driver/objects.cc driver/pools.cc
+  driver/process.cc driver/sharing.cc driver/streams.cc driver/virtual_memory.cc)
 cudasim_add_objects(cudasim_runtime_objects OPTIONS ${closed_source_flags}
   SOURCES runtime/resources.cc runtime/stream_calls.cc)
 cudasim_add_objects(cudasim_runtime_ptsz_objects OPTIONS ${closed_source_flags} -DCUDA_API_PER_THREAD_DEFAULT_STREAM

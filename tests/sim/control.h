@@ -4,6 +4,20 @@
 //   CUDASIM_MAX_CONTEXTS  contexts that one device can hold (default: as many as its memory allows)
 //   CUDASIM_DEVICE_MIB    memory of each of the two devices (default 81920)
 //   CUDASIM_NO_SHUTDOWN   if 1, the driver keeps working during exit, so the runtime's last release succeeds
+//   CUDASIM_INTEGRATED    if 1, the devices say that they share the host's memory
+//   CUDASIM_CONTEXT_HOST_MIB       host memory that each context maps and touches (default 0)
+//   CUDASIM_OTHERS_MIB             what another process holds of device 0 at the start
+//   CUDASIM_OTHERS_MIB_PER_SECOND  how fast it takes more
+//
+// NVML reads CUDASIM_NVML:
+//   none          it does not start
+//   no-figures    it starts, and supports nothing about memory, as on a Jetson
+//   no-processes  it lists no process
+//   no-sizes      it lists this process without a size, as under WSL
+//   host-pids     it lists this process under another ID, as in a container
+//   stranger      the same, and the other process has this one's ID
+//   hangs         calls from any thread but the first never return
+//   slow-unload   its destructor takes a while
 #pragma once
 
 #include <cstdint>
@@ -38,4 +52,7 @@ CudaSimDeviceMemory CudaSimMemory(int device);
 
 // Plays another process that holds `bytes` of the device's memory.
 void CudaSimSetUsedByOthers(int device, uint64_t bytes);
+
+// Plays memory that the driver takes for this process, or gives back, with no call to show for it.
+void CudaSimTakeUntracked(int device, int64_t bytes);
 }

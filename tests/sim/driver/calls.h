@@ -22,6 +22,9 @@ CUresult GetErrorName(CUresult error, const char** name);
 CUresult DeviceGetCount(int* count);
 CUresult DeviceGet(int* device, int ordinal);
 CUresult DeviceGetName(char* name, int size, int device);
+CUresult DeviceGetUuid(CUuuid* id, int device);
+CUresult DeviceTotalMem(size_t* bytes, int device);
+CUresult DeviceGetAttribute(int* value, CUdevice_attribute attribute, int device);
 CUresult DeviceGetPciBusId(char* id, int size, int device);
 CUresult LaunchHostFunc(Handle, CUhostFn callback, void* data);
 
@@ -70,7 +73,15 @@ CUresult MemAllocAsync(Handle* address, size_t bytes, Handle stream);
 CUresult MemFreeAsync(Handle address, Handle stream);
 CUresult DeviceGetDefaultMemPool(Handle* pool, int device);
 CUresult MemPoolCreate(Handle* pool, const CUmemPoolProps* properties);
-CUresult MemPoolDestroy(Handle pool);
+CUresult MemPoolDestroy(Handle handle);
+CUresult MemPoolSetAttribute(Handle handle, CUmemPool_attribute attribute, const uint64_t* value);
+CUresult MemPoolGetAttribute(Handle handle, CUmemPool_attribute attribute, uint64_t* value);
+CUresult MemPoolTrimTo(Handle handle, size_t bytes);
+CUresult DeviceGetGraphMemAttribute(int device, CUgraphMem_attribute attribute, uint64_t* value);
+CUresult AllocateFromPool(Handle* address, Handle handle, size_t bytes);
+void ReturnToPool(const Object& memory);
+// At each synchronisation, pools give back what they keep beyond their thresholds.
+void ReleasePoolsSpare();
 CUresult Array3dCreate(Handle* array, const CUDA_ARRAY3D_DESCRIPTOR* shape);
 CUresult ArrayCreate(Handle* array, const CUDA_ARRAY_DESCRIPTOR* flat);
 CUresult MipmappedArrayCreate(Handle* array, const CUDA_ARRAY3D_DESCRIPTOR* shape, unsigned levels);

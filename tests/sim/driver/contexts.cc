@@ -1,5 +1,8 @@
 // Simulates ordinary, primary and green contexts, and each thread's stack of current ones.
+#include <sys/mman.h>
+
 #include <map>
+#include <vector>
 
 #include "tests/sim/driver/calls.h"
 #include "tests/sim/driver/process.h"
@@ -26,6 +29,7 @@ struct Device {
 
 auto& contexts = *new std::map<Handle, Context>;
 Device devices[kDeviceCount];
+auto& host_costs = *new std::vector<void*>;
 
 // Element 0 stays null, for a thread with no context.
 thread_local Handle stack[kMaxStackDepth];
@@ -37,6 +41,10 @@ CUresult Activate(int device) {
   }
   ++devices[device].active_contexts;
   Memory(device).used_by_process += kContextCost;
+  if (ContextHostBytes() != 0) {
+    host_costs.push_back(mmap(nullptr, ContextHostBytes(), PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0));
+  }
   return CUDA_SUCCESS;
 }
 
@@ -46,6 +54,10 @@ void Deactivate(Handle handle) {
   context.active = false;
   --devices[context.device].active_contexts;
   Memory(context.device).used_by_process -= kContextCost;
+  if (!host_costs.empty()) {
+    munmap(host_costs.back(), ContextHostBytes());
+    host_costs.pop_back();
+  }
   ReclaimContents(handle);
 }
 

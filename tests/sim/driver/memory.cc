@@ -1,4 +1,4 @@
-// Simulates device, managed, pinned, registered and stream-ordered memory, pools and arrays.
+// Simulates device, managed, pinned, registered and stream-ordered memory, and arrays.
 #include <algorithm>
 #include <cstdlib>
 
@@ -10,8 +10,6 @@ namespace cudasim {
 namespace {
 
 constexpr size_t kPitchAlignment = 512;
-
-Handle default_pools[kDeviceCount];
 
 // Programs write to managed and pinned memory, so it is real.
 CUresult NewHostMemory(Handle* address, Kind kind, size_t bytes) {
@@ -34,9 +32,11 @@ CUresult FreeAnyDeviceMemory(Handle address) {
     case Kind::kGraphMemory:
       FreeGraphMemory(address);
       return CUDA_SUCCESS;
+    case Kind::kAsyncMemory:
+      ReturnToPool(*object);
+      [[fallthrough]];
     case Kind::kDeviceMemory:
     case Kind::kManagedMemory:
-    case Kind::kAsyncMemory:
     case Kind::kIpcMemory:
       Remove(address);
       return CUDA_SUCCESS;
@@ -147,7 +147,7 @@ CUresult MemAllocFromPoolAsync(Handle* address, size_t bytes, Handle pool, Handl
   const int device = source->device;
   if (const Handle graph = CapturingGraph(stream))
     return AddAllocNode(nullptr, graph, device, bytes, address);
-  return NewAddress(address, Kind::kAsyncMemory, {.device = device}, bytes);
+  return AllocateFromPool(address, pool, bytes);
 }
 
 CUresult MemAllocAsync(Handle* address, size_t bytes, Handle stream) {
@@ -166,21 +166,6 @@ CUresult MemFreeAsync(Handle address, Handle stream) {
   }
   return FreeAnyDeviceMemory(address);
 }
-
-CUresult DeviceGetDefaultMemPool(Handle* pool, int device) {
-  if (!IsDevice(device)) return CUDA_ERROR_INVALID_DEVICE;
-  Handle& made = default_pools[device];
-  if (made == 0) CUDASIM_TRY(NewHandle(&made, Kind::kInternal, {.device = device}));
-  *pool = made;
-  return CUDA_SUCCESS;
-}
-
-CUresult MemPoolCreate(Handle* pool, const CUmemPoolProps* properties) {
-  if (properties == nullptr || !IsDevice(properties->location.id)) return CUDA_ERROR_INVALID_VALUE;
-  return NewHandle(pool, Kind::kMemoryPool, {.device = properties->location.id});
-}
-
-CUresult MemPoolDestroy(Handle pool) { return Destroy(pool, Kind::kMemoryPool); }
 
 CUresult Array3dCreate(Handle* array, const CUDA_ARRAY3D_DESCRIPTOR* shape) {
   if (shape == nullptr || shape->Width == 0) return CUDA_ERROR_INVALID_VALUE;

@@ -18,6 +18,8 @@ constexpr Handle kFirstSlab = Handle{1} << 44;
 constexpr int kSlabBits = 40;
 constexpr int kHandleSlab = 6;
 constexpr size_t kAlignment = 512;
+constexpr size_t kGranule = 2 << 20;
+constexpr size_t kLargestPacked = kGranule / 2;
 constexpr size_t kStreamCost = 560 << 10;
 constexpr size_t kDefaultDeviceBytes = size_t{80} << 30;
 
@@ -32,6 +34,8 @@ auto& keyed = *new std::map<Handle, Object>;
 CudaSimTotals live[static_cast<int>(Kind::kVacant)];
 CudaSimTotals reclaimed[static_cast<int>(Kind::kVacant)];
 CudaSimDeviceMemory memory[kDeviceCount] = {{kDefaultDeviceBytes, 0, 0}, {kDefaultDeviceBytes, 0, 0}};
+// Small things share granules.
+uint64_t packed[kDeviceCount];
 
 Handle AddressOf(int slab, size_t slot) {
   return kFirstSlab + (static_cast<Handle>(slab) << kSlabBits) + (slot << slab);
@@ -43,12 +47,10 @@ size_t SlotOf(Handle value) { return (value & ((Handle{1} << kSlabBits) - 1)) >>
 size_t DeviceCost(Kind kind, size_t bytes) {
   switch (kind) {
     case Kind::kDeviceMemory:
-    case Kind::kAsyncMemory:
-    case Kind::kGraphMemory:
     case Kind::kArray:
     case Kind::kVmmHandle:
     case Kind::kOnlyMapped:
-      return (bytes + kAlignment - 1) / kAlignment * kAlignment;
+      return RoundUp(bytes, bytes > kLargestPacked ? kGranule : kAlignment);
     case Kind::kStream:
       return kStreamCost;
     default:
@@ -63,7 +65,17 @@ void Count(CudaSimTotals& totals, const Object& object, int64_t sign) {
 
 void Account(const Object& object, int64_t sign) {
   Count(Live(object.kind), object, sign);
-  memory[object.device].used_by_process += sign * DeviceCost(object.kind, object.bytes);
+  if (object.kind == Kind::kGraphMemory)
+    ChargeGraphPool(object.device, sign * static_cast<int64_t>(object.bytes));
+  uint64_t& used = memory[object.device].used_by_process;
+  const size_t cost = DeviceCost(object.kind, object.bytes);
+  if (cost > kLargestPacked) {
+    used += sign * cost;
+  } else {
+    used -= RoundUp(packed[object.device], kGranule);
+    packed[object.device] += sign * cost;
+    used += RoundUp(packed[object.device], kGranule);
+  }
 }
 
 Object Made(Kind kind, Owner owner, size_t bytes) {
@@ -75,7 +87,8 @@ Object Made(Kind kind, Owner owner, size_t bytes) {
 
 CUresult NewInSlab(Handle* value, int index, Kind kind, Owner owner, size_t bytes) {
   if (value == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  if (DeviceCost(kind, bytes) > FreeBytes(owner.device)) return CUDA_ERROR_OUT_OF_MEMORY;
+  if (const size_t cost = DeviceCost(kind, bytes); cost != 0 && cost > FreeBytes(owner.device))
+    return CUDA_ERROR_OUT_OF_MEMORY;
   Slab& slab = slabs[index];
   size_t slot = slab.objects.size();
   if (slab.vacant.empty()) {
@@ -193,7 +206,7 @@ CudaSimDeviceMemory& Memory(int device) { return memory[device]; }
 bool IsDevice(int device) { return device >= 0 && device < kDeviceCount; }
 
 size_t FreeBytes(int device) {
-  const auto [total, own, others] = memory[device];
+  const auto [total, own, others] = MemoryNow(device);
   return total - std::min(total, own + others);
 }
 

@@ -60,7 +60,10 @@ struct Object {
   int32_t references = 1;
   Handle context = 0;
   size_t bytes = 0;
+  uint32_t pool = 0;  // of a pool, or of memory from one
 };
+
+constexpr uint64_t RoundUp(uint64_t bytes, uint64_t unit) { return (bytes + unit - 1) / unit * unit; }
 
 // Each of these gives out the most recently released value first, whatever kind it had.
 CUresult NewHandle(Handle* handle, Kind kind, Owner owner, size_t bytes = 0);
@@ -84,6 +87,9 @@ void ReclaimContents(Handle context);
 CudaSimTotals& Live(Kind kind);
 CudaSimTotals& Reclaimed(Kind kind);
 CudaSimDeviceMemory& Memory(int device);
+// With what CUDASIM_OTHERS_MIB_PER_SECOND adds.
+CudaSimDeviceMemory MemoryNow(int device);
+void ChargeGraphPool(int device, int64_t bytes);
 size_t FreeBytes(int device);
 bool IsDevice(int device);
 

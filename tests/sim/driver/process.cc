@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <chrono>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
@@ -44,6 +45,10 @@ struct ThreadState {
 std::mutex driver_lock;
 std::atomic<Phase> phase = Phase::kFresh;
 int max_contexts = INT_MAX;
+bool integrated = false;
+size_t context_host_bytes = 0;
+double others_bytes_per_second = 0;
+std::chrono::steady_clock::time_point started;
 thread_local ThreadState this_thread;
 
 long Setting(const char* name, long fallback) {
@@ -87,6 +92,20 @@ Kind KindNamed(const char* name) {
 std::mutex& DriverLock() { return driver_lock; }
 bool NullStreamIsPerThread() { return this_thread.per_thread_stream; }
 int MaxContexts() { return max_contexts; }
+size_t ContextHostBytes() { return context_host_bytes; }
+
+void Crash(const char* reason) {
+  std::fprintf(stderr, "In the simulated driver, %s.\n", reason);
+  std::abort();
+}
+
+CudaSimDeviceMemory MemoryNow(int device) {
+  CudaSimDeviceMemory memory = Memory(device);
+  if (device != 0 || others_bytes_per_second == 0) return memory;
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - started;
+  memory.used_by_others += RoundUp(static_cast<uint64_t>(elapsed.count() * others_bytes_per_second), 2 << 20);
+  return memory;
+}
 
 CUresult Admit(const char* name, Gate gate, bool per_thread_stream) {
   if (gate != Gate::kOpen) {
@@ -106,6 +125,11 @@ CUresult Init(unsigned flags) {
   if (const long mebibytes = Setting("CUDASIM_DEVICE_MIB", 0); mebibytes > 0) {
     for (int device = 0; device < kDeviceCount; ++device) Memory(device).total = mebibytes << 20;
   }
+  integrated = Setting("CUDASIM_INTEGRATED", 0) != 0;
+  context_host_bytes = Setting("CUDASIM_CONTEXT_HOST_MIB", 0) << 20;
+  Memory(0).used_by_others += Setting("CUDASIM_OTHERS_MIB", 0) << 20;
+  others_bytes_per_second = static_cast<double>(Setting("CUDASIM_OTHERS_MIB_PER_SECOND", 0) << 20);
+  started = std::chrono::steady_clock::now();
   // The lock may be held by a thread that the child does not have, so the child must never take it.
   pthread_atfork(nullptr, nullptr, [] { phase = Phase::kForked; });
   if (Setting("CUDASIM_NO_SHUTDOWN", 0) == 0) std::atexit(ShutDown);
@@ -163,6 +187,25 @@ CUresult DeviceGetName(char* name, int size, int device) {
   return CUDA_SUCCESS;
 }
 
+CUresult DeviceGetUuid(CUuuid* id, int device) {
+  if (!IsDevice(device)) return CUDA_ERROR_INVALID_DEVICE;
+  std::memset(id->bytes, 0x11 * (device + 1), sizeof id->bytes);
+  return CUDA_SUCCESS;
+}
+
+CUresult DeviceTotalMem(size_t* bytes, int device) {
+  if (!IsDevice(device)) return CUDA_ERROR_INVALID_DEVICE;
+  *bytes = Memory(device).total;
+  return CUDA_SUCCESS;
+}
+
+CUresult DeviceGetAttribute(int* value, CUdevice_attribute attribute, int device) {
+  if (!IsDevice(device)) return CUDA_ERROR_INVALID_DEVICE;
+  if (attribute != CU_DEVICE_ATTRIBUTE_INTEGRATED) return CUDA_ERROR_INVALID_VALUE;
+  *value = integrated ? 1 : 0;
+  return CUDA_SUCCESS;
+}
+
 CUresult DeviceGetPciBusId(char* id, int size, int device) {
   if (!IsDevice(device)) return CUDA_ERROR_INVALID_DEVICE;
   std::snprintf(id, size, "0000:%02X:00.0", device + 1);
@@ -200,7 +243,12 @@ CudaSimTotals CudaSimReclaimed(const char* kind) {
 CudaSimDeviceMemory CudaSimMemory(int device) {
   if (phase == Phase::kForked) return Memory(device);
   const std::lock_guard lock(driver_lock);
-  return Memory(device);
+  return MemoryNow(device);
+}
+
+void CudaSimTakeUntracked(int device, int64_t bytes) {
+  const std::lock_guard lock(driver_lock);
+  Memory(device).used_by_process += bytes;
 }
 
 void CudaSimSetUsedByOthers(int device, uint64_t bytes) {

@@ -27,5 +27,9 @@ CUresult Admit(const char* name, Gate gate, bool per_thread_stream);
 bool NullStreamIsPerThread();
 
 int MaxContexts();
+size_t ContextHostBytes();
+
+// For a use that the real driver would not survive.
+[[noreturn]] void Crash(const char* reason);
 
 }  // namespace cudasim

@@ -94,6 +94,7 @@ CUresult StreamGetCtxAndGreenCtx(Handle stream, Handle* context, Handle* green) 
 CUresult StreamSynchronize(Handle stream) {
   Owner owner;
   CUDASIM_TRY(StreamOwner(stream, &owner));
+  ReleasePoolsSpare();
   const auto capture = captures.find(CaptureKey(stream));
   if (capture == captures.end()) return CUDA_SUCCESS;
   capture->second.invalidated = true;
@@ -102,6 +103,7 @@ CUresult StreamSynchronize(Handle stream) {
 
 CUresult CtxSynchronize() {
   CUDASIM_TRY(PretendToWork());
+  ReleasePoolsSpare();
   for (auto& [stream, capture] : captures) capture.invalidated = true;
   return captures.empty() ? CUDA_SUCCESS : CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
 }
