@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -64,6 +65,19 @@ class Descriptor {
     const KeepErrno keep;
     if (fd_ >= 0) close(fd_);
   }
+
+  // Like open. On the sampler's thread it gives a high number, which is unlikely to mean anything to the
+  // program, or to a sanitizer or another preload that sees it in a later call.
+  static int OpenAside(const char* path, int flags) {
+    if (lowest_aside == 0) return open(path, flags);
+    const long low = syscall(SYS_openat, AT_FDCWD, path, flags);
+    if (low < 0) return -1;
+    const long high = syscall(SYS_fcntl, low, F_DUPFD_CLOEXEC, lowest_aside);
+    syscall(SYS_close, low);
+    return static_cast<int>(high);
+  }
+  static inline CUDALEDGER_THREAD_LOCAL int lowest_aside = 0;
+
   int get() const { return fd_; }
   explicit operator bool() const { return fd_ >= 0; }
 

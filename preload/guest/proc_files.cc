@@ -37,7 +37,7 @@ bool PathOfMapping(uintptr_t address, Path& path, bool* deleted) {
     char bytes[2 * PATH_MAX];
   };
   const Scratch<Buffer> buffer;
-  const Descriptor maps(open("/proc/self/maps", O_RDONLY | O_CLOEXEC));
+  const Descriptor maps(Descriptor::OpenAside("/proc/self/maps", O_RDONLY | O_CLOEXEC));
   if (!buffer || !maps) return false;
   for (std::string_view unread;;) {
     if (!unread.empty()) std::memmove(buffer->bytes, unread.data(), unread.size());

@@ -23,15 +23,6 @@ struct Track {
   uint32_t slot;        // The first of its two records, or 0.
 };
 
-// Writes `record` over the older of two slots, so that one of them is whole at every instruction.
-template <class Record>
-void PublishInTurn(Record& first, Record& second, Record record) {
-  record.version = std::max(first.version, second.version) + 1;
-  Record& older = first.version <= second.version ? first : second;
-  Unpublish(older);
-  Publish(older, record);
-}
-
 // A Store has `Take<Record>(count)`, which gives the first of adjacent empty slots or 0, and
 // `At<Record>(number)`.
 template <class Store>

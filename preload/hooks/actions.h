@@ -1,6 +1,7 @@
 // What the regular rows of the hook tables do. An action's Run makes the real call and records it.
 #pragma once
 
+#include "preload/history/history.h"
 #include "preload/hooks/arguments.h"
 #include "preload/hooks/driver.h"
 #include "preload/hooks/nesting.h"
@@ -9,14 +10,18 @@ namespace cudaledger {
 
 // Records the outcome of a create. `describe(recorder, ok)` gives the Made.
 void RecordCreate(const Call& call, int code, auto describe) {
-  Recorder recorder(call, code == 0 ? Recorder::kOpen : Recorder::OpenUnlessForked());
-  if (!recorder) return;
-  const Made made = describe(recorder, code == 0);
-  if (code != 0) {
-    recorder.CreateFailed(made, code);
-  } else if (made.value != 0 || Info(made.kind).Is(kSmallInteger)) {
-    recorder.Created(made);
+  Ledger* first_in = nullptr;
+  if (Recorder recorder(call, code == 0 ? Recorder::kOpen : Recorder::OpenUnlessForked()); recorder) {
+    const Made made = describe(recorder, code == 0);
+    if (code != 0) {
+      recorder.CreateFailed(made, code);
+    } else if (made.value != 0 || Info(made.kind).Is(kSmallInteger)) {
+      recorder.Created(made);
+      if (!recorder.ledger().has_created.load(std::memory_order_relaxed)) first_in = &recorder.ledger();
+    }
   }
+  if (first_in != nullptr) [[unlikely]]
+    AfterFirstCreate(*first_in);
 }
 
 template <Kind kKind, class Value = Out<0>, class Size = NoBytes, class Place = InCurrentContext>

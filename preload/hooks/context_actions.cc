@@ -22,6 +22,7 @@ class MayEndContext {
 
  private:
   Ledger* ledger_ = CurrentLedger();
+  HoldOffProbe hold_;
 };
 
 format::Context Describe(Recorder& recorder, Kind kind, CUcontext value, CUdevice device,
@@ -37,7 +38,11 @@ format::Context Describe(Recorder& recorder, Kind kind, CUcontext value, CUdevic
 
 // Makes the real call, and measures it if it `opens` a context.
 CUresult Measure(RealCall real, CUdevice device, bool opens, format::Context& costs) {
-  if (!opens || ParentUsedCuda()) return real();
+  if (ParentUsedCuda()) return real();
+  if (!opens) {
+    BeforeUsingDevice(device);
+    return real();
+  }
   const ContextCost cost(device);
   const CUresult result = real();
   if (result == CUDA_SUCCESS) cost.Finish(costs);

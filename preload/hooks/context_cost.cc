@@ -1,89 +1,40 @@
 // Reads memory use before and after, through NVML if it is installed, and else through the driver.
 #include "preload/hooks/context_cost.h"
 
-#include <dlfcn.h>
-
-#include "preload/guest/private_memory.h"
 #include "preload/guest/proc_files.h"
+#include "preload/history/history.h"
 #include "preload/hooks/driver.h"
-#include "preload/loader/fork_safety.h"
-#include "preload/loader/real_loader.h"
 
 namespace cudaledger {
 namespace {
-
-// NVML's own declarations come with neither the driver nor the runtime's headers.
-struct NvmlMemory {
-  uint64_t total, free, used;
-};
-struct NvmlProcess {
-  uint32_t pid;
-  uint64_t used;
-  uint32_t gpu_instance, compute_instance;
-};
-struct NvmlProcesses {
-  NvmlProcess list[1024];
-};
-
-struct Nvml {
-  std::atomic<int (*)(const char*, void**)> find_device;
-  std::atomic<int (*)(void*, NvmlMemory*)> memory;
-  std::atomic<int (*)(void*, unsigned*, NvmlProcess*)> processes;
-};
 
 // Contexts that open at the same time would each be charged for all of them.
 std::atomic<int> measuring{0};
 std::atomic<uint32_t> tickets{0};
 
-const Nvml& LoadNvml() {
-  static Nvml nvml;
-  static std::atomic<pid_t> tried_in{0};
-  if (tried_in.exchange(getpid()) == getpid() || LoaderIsStuck()) return nvml;
-  const KeepDlerror keep;
-  void* library = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL);
-  auto* init = library == nullptr ? nullptr : reinterpret_cast<int (*)()>(LookUp(library, "nvmlInit_v2"));
-  if (init == nullptr || init() != 0) return nvml;
-  const auto bind = [&]<class F>(std::atomic<F>& function, const char* name) {
-    function = reinterpret_cast<F>(LookUp(library, name));
-  };
-  bind(nvml.memory, "nvmlDeviceGetMemoryInfo");
-  bind(nvml.processes, "nvmlDeviceGetComputeRunningProcesses_v3");
-  bind(nvml.find_device, "nvmlDeviceGetHandleByPciBusId_v2");
-  return nvml;
-}
-
-std::optional<uint64_t> UseOfThisProcess(const Nvml& nvml, void* device) {
-  const Scratch<NvmlProcesses> processes;
-  unsigned count = std::size(processes->list);
-  if (!processes || nvml.processes == nullptr || nvml.processes.load()(device, &count, processes->list) != 0)
-    return std::nullopt;
-  for (const NvmlProcess& process : std::span(processes->list, count)) {
-    if (process.pid == static_cast<uint32_t>(getpid()) && process.used != UINT64_MAX) return process.used;
-  }
-  return std::nullopt;
+// A process that NVML lists under our ID is this one if it grew with the context.
+bool GrewWithContext(std::optional<uint64_t> before, std::optional<uint64_t> after, uint64_t device_rise) {
+  return after && *after > before.value_or(0) && (!before || *after - *before >= device_rise / 2);
 }
 
 }  // namespace
 
-ContextCost::ContextCost(int device)
-    : device_(device), alone_(measuring++ == 0), ticket_(++tickets), before_(Read()) {}
+ContextCost::ContextCost(int device) : device_(device), alone_(measuring++ == 0), ticket_(++tickets) {
+  const KeepErrno keep;
+  BeforeUsingDevice(device);
+  if (lists_) before_ = Read(lists_->before);
+}
 
 ContextCost::~ContextCost() { --measuring; }
 
-ContextCost::Reading ContextCost::Read() const {
+ContextCost::Reading ContextCost::Read(NvmlProcesses& processes) const {
   const Undisturbed undisturbed;
   const Driver& driver = Driver::Get();
   Reading reading;
-  char bus[32] = {};
-  void* device = nullptr;
-  if (driver.query_cuDeviceGetPCIBusId(bus, static_cast<int>(sizeof bus), device_) == CUDA_SUCCESS) {
-    const Nvml& nvml = LoadNvml();
-    if (nvml.find_device != nullptr && nvml.find_device.load()(bus, &device) == 0) {
-      reading.process = UseOfThisProcess(nvml, device);
-      if (NvmlMemory memory{}; nvml.memory != nullptr && nvml.memory.load()(device, &memory) == 0)
-        reading.device = memory.used;
-    }
-  }
+  const NvmlDevice nvml(device_);
+  if (nvml.List(NvmlDevice::kCompute, processes))
+    reading.process = processes.UseOf(static_cast<uint32_t>(getpid()));
+  if (const std::optional<NvmlMemory> memory = nvml.Memory()) reading.device = memory->used;
   // The driver can answer only for the current context's device.
   CUdevice current = -1;
   size_t free = 0;
@@ -96,16 +47,35 @@ ContextCost::Reading ContextCost::Read() const {
   return reading;
 }
 
+void ContextCost::NoteListing(bool under_own_id) const {
+  Devices* devices = KnownDevices();
+  Device* device = devices == nullptr ? nullptr : devices->Find(device_);
+  if (device == nullptr || device->listing == Device::kUnderOwnId) return;
+  size_t suspects = 0;
+  for (const NvmlProcess& process : lists_->after.view()) {
+    const bool known = std::ranges::count(lists_->before.view(), process.pid, &NvmlProcess::pid) != 0;
+    if (!known && suspects < Device::kMostSuspects) device->suspects[suspects++] = process.pid;
+  }
+  device->listing = under_own_id ? Device::kUnderOwnId : Device::kNotUnderOwnId;
+}
+
 void ContextCost::Finish(format::Context& context) const {
-  const Reading after = Read();
+  if (!lists_) return;
+  const Reading after = Read(lists_->after);
+  const uint64_t device_rise =
+      after.device && before_.device ? *after.device - std::min(*after.device, *before_.device) : 0;
+  const Device* device = KnownDevices() == nullptr ? nullptr : KnownDevices()->Find(device_);
+  const bool known = device != nullptr && device->listing == Device::kUnderOwnId;
+  const bool own = GrewWithContext(before_.process, after.process, known ? 0 : device_rise);
+  NoteListing(own);
   if (!alone_ || tickets != ticket_) return;
   if (after.resident > before_.resident) context.host_cost = after.resident - before_.resident;
-  if (after.process && *after.process > before_.process.value_or(0)) {
+  if (own) {
     context.gauge = format::Gauge::kProcess;
-    context.device_cost = *after.process - before_.process.value_or(0);
-  } else if (after.device && before_.device && *after.device > *before_.device) {
+    context.device_cost = after.process.value_or(0) - before_.process.value_or(0);
+  } else if (device_rise != 0) {
     context.gauge = format::Gauge::kDevice;
-    context.device_cost = *after.device - *before_.device;
+    context.device_cost = device_rise;
   }
 }
 

@@ -5,6 +5,8 @@
 #include <optional>
 
 #include "cudaledger/internal/records.h"
+#include "preload/guest/private_memory.h"
+#include "preload/history/nvml.h"
 
 namespace cudaledger {
 
@@ -25,11 +27,19 @@ class ContextCost {
     std::optional<uint64_t> device;   // Every process's.
     uint64_t resident = 0;
   };
-  Reading Read() const;
+  struct Lists {
+    NvmlProcesses before;
+    NvmlProcesses after;
+  };
+
+  Reading Read(NvmlProcesses& processes) const;
+  // Tells the history how NVML lists this process.
+  void NoteListing(bool under_own_id) const;
 
   int device_;
   bool alone_;
   uint32_t ticket_;
+  Scratch<Lists> lists_;
   Reading before_;
 };
 

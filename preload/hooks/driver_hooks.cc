@@ -2,6 +2,7 @@
 #include "preload/hooks/context_actions.h"
 #include "preload/hooks/graph_actions.h"
 #include "preload/hooks/look_ups.h"
+#include "preload/hooks/pool_actions.h"
 #include "preload/hooks/shared_memory_actions.h"
 #include "preload/hooks/wrappers.h"
 

@@ -42,9 +42,9 @@ HOOK(cuMemAllocFromPoolAsync, , v11020, UnlessCapturing<3, Creates<kAsyncMemory,
 HOOK(cuMemAllocFromPoolAsync, _ptsz, v11020_ptsz, UnlessCapturing<3, Creates<kAsyncMemory, Out<0>, Bytes<1>, Beside<kMemoryPool, 2, Beside<kStream, 3>>>>)
 HOOK(cuMemFreeAsync, , v11020, UnlessCapturing<1, Releases<kAsyncMemory>>)
 HOOK(cuMemFreeAsync, _ptsz, v11020_ptsz, UnlessCapturing<1, Releases<kAsyncMemory>>)
-HOOK(cuMemPoolCreate, , v11020, Creates<kMemoryPool, Out<0>, NoBytes, AtLocation<1>>)
+HOOK(cuMemPoolCreate, , v11020, CreatesPool)
 HOOK(cuMemPoolImportFromShareableHandle, , v11020, Creates<kMemoryPool>)
-HOOK(cuMemPoolDestroy, , v11020, Releases<kMemoryPool>)
+HOOK(cuMemPoolDestroy, , v11020, DestroysPool)
 
 HOOK(cuIpcOpenMemHandle, , v4010, Imports<true>)
 HOOK(cuIpcOpenMemHandle, _v2, v11000, Imports<true>)

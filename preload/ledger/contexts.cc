@@ -72,6 +72,16 @@ ContextRef Contexts::FindPrimary(int device) {
   return PrimaryLocked(device);
 }
 
+std::optional<format::Context> Contexts::AnyOn(int device) {
+  const Locked locked(lock_);
+  std::optional<format::Context> found;
+  by_id_.ForEach([&](const Key& id, const Entry& entry) {
+    if (entry.device == device && entry.slot != 0 && (!found || id.word < found->id))
+      found = table_[entry.slot];
+  });
+  return found;
+}
+
 bool Contexts::IsPrimary(uint64_t value) {
   const Locked locked(lock_);
   return device_of_primary_value_.Find({value}) != nullptr;

@@ -1,6 +1,8 @@
 // The live contexts, under numbers that are not reused when the driver reuses their values.
 #pragma once
 
+#include <optional>
+
 #include "preload/guest/flat_map.h"
 #include "preload/ledger/table.h"
 
@@ -23,6 +25,8 @@ class Contexts {
 
   ContextRef Find(uint64_t value);
   ContextRef FindPrimary(int device);
+  // The oldest that is open on the device.
+  std::optional<format::Context> AnyOn(int device);
   // Whether the value has stood for a primary context. It stays the same over a reset.
   bool IsPrimary(uint64_t value);
   // Adds to the references to a device's primary context, and returns their number.

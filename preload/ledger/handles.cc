@@ -21,6 +21,7 @@ uint32_t Handles::Add(SpareSlots& spare, Kind kind, const Key& key, const format
   totals.made.Add(1);
   if (handle.bytes != 0) totals.live_bytes.Add(CountedBytes(handle));
   Publish(table_[slot], handle);
+  if (Peak::Concerns(handle)) peak_.Add(handle);
 
   const auto inserted = index_.Insert(key, slot, [&](uint32_t older) {
     // A new context or allocation may be given the value of one that is being destroyed.
@@ -56,6 +57,7 @@ void Handles::Retire(SpareSlots& spare, uint32_t slot, bool reclaimed) {
   format::Site::Counters& totals = sites_[handle.site].counters;
   totals.gone.Add(1);
   if (handle.bytes != 0) totals.live_bytes.Subtract(CountedBytes(handle));
+  if (Peak::Concerns(handle)) peak_.Remove(handle);
   if (reclaimed) {
     totals.reclaimed.Add(1);
     totals.reclaimed_bytes.Add(CountedBytes(handle));

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "preload/ledger/handle_index.h"
+#include "preload/ledger/peak.h"
 #include "preload/ledger/sites.h"
 #include "preload/ledger/stacks.h"
 
@@ -18,8 +19,8 @@ struct SpareSlots {
 
 class Handles {
  public:
-  Handles(LedgerFile& file, Sites& sites, Stacks& stacks)
-      : file_(file), sites_(sites), stacks_(stacks), table_(file) {}
+  Handles(LedgerFile& file, Sites& sites, Stacks& stacks, Peak& peak)
+      : file_(file), sites_(sites), stacks_(stacks), peak_(peak), table_(file) {}
 
   // Returns the slot of an older handle with the same key, now out of the index, or 0.
   uint32_t Add(SpareSlots& spare, Kind kind, const Key& key, const format::Handle& handle);
@@ -44,6 +45,7 @@ class Handles {
   LedgerFile& file_;
   Sites& sites_;
   Stacks& stacks_;
+  Peak& peak_;
   Table<format::Handle> table_;
   HandleIndex index_;
 };

@@ -32,7 +32,9 @@ struct Ledger {
   Modules modules{file, strings};
   Stacks stacks{file, modules};
   Sites sites{file, strings};
-  Handles handles{file, sites, stacks};
+  HistoryStore history{file};
+  Peak peak{sites, history};
+  Handles handles{file, sites, stacks, peak};
   Contexts contexts{file};
   Errors errors{file, strings, sites};
   GraphNotes graphs;
@@ -40,6 +42,8 @@ struct Ledger {
 
   uint64_t start_us = ClockMicroseconds(CLOCK_MONOTONIC_COARSE);
   size_t depth = 0;
+  std::atomic<bool> history_begun{false};
+  std::atomic<bool> has_created{false};
   alignas(64) std::atomic<uint32_t> last_id{0};
 };
 

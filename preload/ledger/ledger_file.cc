@@ -19,6 +19,8 @@ namespace {
 // Extents are multiples of the largest page size.
 constexpr size_t kExtentUnit = 64 * 1024;
 constexpr size_t kFirstExtent = 4 * kExtentUnit;
+// With room for the history of a few dozen sites, so that the file does not grow merely because time passes.
+constexpr size_t kRoomyFirstExtent = 2 * kFirstExtent;
 
 }  // namespace
 
@@ -56,7 +58,9 @@ int LedgerFile::Start(int fd, const format::Identity& identity, uint64_t size_li
   }
   device_ = file.st_dev;
   inode_ = file.st_ino;
-  if (const int error = Extend(fd, kFirstExtent)) return error;
+  if (size_limit < kRoomyFirstExtent || Extend(fd, kRoomyFirstExtent) != 0) {
+    if (const int error = Extend(fd, kFirstExtent)) return error;
+  }
 
   header_ = reinterpret_cast<format::Header*>(extents_[0].start);
   std::memcpy(header_->magic, format::kMagic, sizeof format::kMagic);
@@ -85,26 +89,32 @@ bool LedgerFile::FindFile() {
          (is_there() || (PathOfMapping(reinterpret_cast<uintptr_t>(header_), path_) && is_there()));
 }
 
-bool LedgerFile::Grow() {
+bool LedgerFile::Grow(Need need) {
   const uint64_t room = (size_limit_ - size_) / kExtentUnit * kExtentUnit;
   const size_t bytes = std::min(room, std::max(kFirstExtent, size_ / 8 / kExtentUnit * kExtentUnit));
   if (bytes == 0) {
-    NoteGap(format::Gap::kSizeLimit);
+    if (need == kRequired) NoteGap(format::Gap::kSizeLimit);
     return false;
   }
   // Space may come back, but asking on every call would slow the program.
-  if (growth_error_ != 0 && time(nullptr) == failed_at_) return false;
+  if (growth_error_ != 0 && time(nullptr) == failed_at_) {
+    if (need == kRequired) NoteGap(format::Gap::kCannotGrow);
+    return false;
+  }
 
   const Undisturbed undisturbed;
   int error = 0;
   if (FindFile()) {
-    const Descriptor file(open(path_.c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC));
+    const Descriptor file(Descriptor::OpenAside(path_.c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC));
     struct stat opened;
     if (!file || fstat(file.get(), &opened) != 0) {
       error = errno;
     } else {
       error = opened.st_dev == device_ && opened.st_ino == inode_ ? Extend(file.get(), bytes) : ESTALE;
     }
+  } else if (need == kOptional && !in_memory_) {
+    // That would leave the file cut short.
+    error = ENOENT;
   } else {
     // The file was deleted, or the process can no longer reach it. The exit summary needs no file. If
     // someone can still read it, they will find it shorter than its header says.
@@ -114,13 +124,16 @@ bool LedgerFile::Grow() {
   if (error == 0) return true;
   growth_error_ = error;
   failed_at_ = time(nullptr);
-  NoteGap(format::Gap::kCannotGrow);
+  if (need == kRequired) NoteGap(format::Gap::kCannotGrow);
   return false;
 }
 
-char* LedgerFile::NewBlock(const char* table, uint32_t first, uint32_t record_size, uint32_t sealed_size) {
+char* LedgerFile::NewBlock(const char* table, uint32_t first, uint32_t record_size, uint32_t sealed_size,
+                           Need need) {
   const Locked locked(lock_);
-  if (blocks_ * format::kBlockSize == size_ && !Grow()) return nullptr;
+  if (need == kOptional && optional_blocks_ >= size_limit_ / 4 / format::kBlockSize) return nullptr;
+  if (blocks_ * format::kBlockSize == size_ && !Grow(need)) return nullptr;
+  optional_blocks_ += need == kOptional ? 1 : 0;
   const Extent& last = extents_[extents_.size() - 1];
   char* block = last.start + last.size - (size_ - blocks_ * format::kBlockSize);
   // The analyzer may have appended symbols to the file where this extent now lies.

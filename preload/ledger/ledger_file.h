@@ -15,13 +15,16 @@ namespace cudaledger {
 
 class LedgerFile {
  public:
+  // Optional blocks get at most a quarter of the size limit, and it is no gap if there is no room for one.
+  enum Need : bool { kRequired, kOptional };
+
   // Maps the new, empty file `fd`, which the caller then closes; or private memory if `fd` is -1.
   // Returns an errno value, or 0.
   int Start(int fd, const format::Identity& identity, uint64_t size_limit);
   void Abandon();
 
   // The records' space in a new block, or null if there is no room.
-  char* NewBlock(const char* table, uint32_t first, uint32_t record_size, uint32_t sealed_size);
+  char* NewBlock(const char* table, uint32_t first, uint32_t record_size, uint32_t sealed_size, Need need);
 
   format::Header& header() const { return *header_; }
   format::Status& status() const { return header_->status; }
@@ -42,7 +45,7 @@ class LedgerFile {
   };
 
   int Extend(int fd, size_t bytes);
-  bool Grow();
+  bool Grow(Need need);
   bool FindFile();
 
   Lock lock_;
@@ -51,6 +54,7 @@ class LedgerFile {
   uint64_t size_ = 0;
   uint64_t size_limit_ = 0;
   uint64_t blocks_ = 0;
+  uint64_t optional_blocks_ = 0;
   bool in_memory_ = false;
   dev_t device_ = 0;
   ino_t inode_ = 0;

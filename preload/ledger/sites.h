@@ -32,6 +32,7 @@ class Sites {
   format::Site& operator[](format::SiteId site) const { return table_[site]; }
   Kind KindOf(format::SiteId site) const;
   uint64_t LiveCount(format::SiteId site) const;
+  uint64_t LiveBytes(format::SiteId site) const { return table_[site].counters.live_bytes.Get(); }
 
   // One more than the highest site that is fully written.
   uint32_t end() const { return end_.load(std::memory_order_acquire); }

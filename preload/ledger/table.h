@@ -1,6 +1,7 @@
 // A table of fixed-size records, spread over blocks of the ledger.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <span>
@@ -25,6 +26,15 @@ void Unpublish(Record& slot) {
   std::atomic_signal_fence(std::memory_order_seq_cst);
 }
 
+// Writes `record` over the older of two slots, so that one of them is whole at every instruction.
+template <class Record>
+void PublishInTurn(Record& first, Record& second, Record record) {
+  record.version = std::max(first.version, second.version) + 1;
+  Record& older = first.version <= second.version ? first : second;
+  Unpublish(older);
+  Publish(older, record);
+}
+
 // Must be made in zeroed memory. Whoever is given a slot number may use the slot without a lock.
 template <class Record>
 class Table {
@@ -32,7 +42,8 @@ class Table {
   // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it is a constant.
   static constexpr uint32_t kPerBlock = (format::kBlockSize - sizeof(format::BlockHeader)) / sizeof(Record);
 
-  explicit Table(LedgerFile& file) : file_(file) {}
+  explicit Table(LedgerFile& file, LedgerFile::Need need = LedgerFile::kRequired)
+      : file_(file), need_(need) {}
 
   Record& operator[](uint32_t number) const {
     const uint32_t block = number / kPerBlock;
@@ -111,16 +122,17 @@ class Table {
     Shelf*& shelf = shelves_[blocks_ / kShelfSize];
     if (shelf == nullptr) shelf = NewPrivate<Shelf>();
     if (shelf == nullptr) {
-      file_.NoteGap(format::Gap::kOutOfMemory);
+      if (need_ == LedgerFile::kRequired) file_.NoteGap(format::Gap::kOutOfMemory);
       return false;
     }
-    char* block =
-        file_.NewBlock(Record::kTable, blocks_ * kPerBlock, sizeof(Record), format::SealedSize<Record>());
+    char* block = file_.NewBlock(Record::kTable, blocks_ * kPerBlock, sizeof(Record),
+                                 format::SealedSize<Record>(), need_);
     if (block != nullptr) shelf->blocks[blocks_++ % kShelfSize] = reinterpret_cast<Record*>(block);
     return block != nullptr;
   }
 
   LedgerFile& file_;
+  LedgerFile::Need need_;
   Shelf* shelves_[kShelves];
   alignas(64) Lock lock_;
   uint32_t blocks_ = 0;

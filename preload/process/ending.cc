@@ -7,6 +7,7 @@
 #include <cstdarg>
 #include <cstdlib>
 
+#include "preload/history/history.h"
 #include "preload/hooks/blind_spots.h"
 #include "preload/loader/dynamic_section.h"
 #include "preload/process/summary.h"
@@ -31,6 +32,7 @@ void AtExit(int status, void*) {
 [[noreturn]] void ExitAtOnce(int status) {
   static void (*real)(int) = nullptr;
   MarkEnding(format::Ending::kExit, status);
+  if (Ledger* ledger = OwnLedger(); ledger != nullptr && !InsideLedger()) PrintSummaryOfWorker(*ledger);
   if (Hidden(real, "_exit") != nullptr) real(status);
   for (;;) syscall(SYS_exit_group, status);
 }
@@ -39,6 +41,7 @@ void AtExit(int status, void*) {
 void Exit(int status) {
   static void (*real)(int) = nullptr;
   if (InsideLedger()) Lock::AbandonAll();
+  StopHistory();
   Hidden(real, "exit")(status);
 }
 

@@ -6,7 +6,9 @@
 #include "preload/guest/console.h"
 #include "preload/guest/environment.h"
 #include "preload/guest/proc_files.h"
+#include "preload/history/history.h"
 #include "preload/loader/fork_safety.h"
+#include "preload/process/announcement.h"
 #include "preload/process/ending.h"
 #include "preload/process/notes.h"
 #include "preload/process/placement.h"
@@ -71,14 +73,6 @@ void Describe(Ledger& ledger) {
   ledger.errors.Reserve();
 }
 
-void Announce(Ledger& ledger) {
-  const Scratch<Path> path;
-  const Scratch<Path> word;
-  if (!path || !word || NumberSetting(Setting::kQuiet) != 0 || !ledger.file.Locate(*path)) return;
-  PrintLine("cudaledger: tracking pid %d. Read its ledger at any time: cudaledger report %s", getpid(),
-            word->AppendQuoted(path->view()).c_str());
-}
-
 void WarnAboutMemory() {
   static std::atomic<bool> warned{false};
   if (!warned.exchange(true))
@@ -129,13 +123,14 @@ Ledger* OpenLedger() {
     __atomic_store_n(&now->tried, true, __ATOMIC_RELEASE);
   }
   if (ledger == nullptr) return nullptr;
-  Announce(*ledger);
+  Announce(ledger->file);
   DeliverNotes(*ledger);
   return ledger;
 }
 
 void AfterForkInChild() {
   HoldOffFork::AfterForkInChild();
+  ForgetHistoryInChild();
   if (Current* now = current.load()) new (now) Current{};
 }
 

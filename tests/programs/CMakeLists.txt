@@ -26,7 +26,7 @@ function(add_host type name)
   add_dependencies(host_programs host_${name})
 endfunction()
 
-foreach(name churn exit_in_handler service workload)
+foreach(name churn exit_in_handler sampled service workload)
   add_host(program ${name} SOURCES ${name}.c LINK cudasim_cuda)
 endforeach()
 add_host(program plugin_host SOURCES plugin_host.c)

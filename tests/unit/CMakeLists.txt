@@ -10,3 +10,7 @@ target_link_libraries(analyzer_tests PRIVATE sample_ledger GTest::gtest_main)
 target_compile_options(analyzer_tests PRIVATE -O0)
 add_test(NAME analyzer_tests COMMAND analyzer_tests --gtest_brief=1)
 set_tests_properties(analyzer_tests PROPERTIES LABELS analyzer)
+
+add_executable(print_history print_history.cc)
+target_link_libraries(print_history PRIVATE cudaledger_analysis)
+target_compile_options(print_history PRIVATE -O0)

@@ -1,0 +1,32 @@
+// What the hooks and the life of the process mean for its history.
+#pragma once
+
+#include "preload/history/devices.h"
+
+namespace cudaledger {
+
+// The first use of CUDA starts the sampling. That loads NVML, which may call the driver, so neither is for
+// use under a LedgerAccess.
+void BeforeUsingDevice(int device);
+void AfterFirstCreate(Ledger& ledger);
+
+// Null until one of those has been called.
+Devices* KnownDevices();
+
+// At exit. Safe in a signal handler and in a vforked child.
+void StopHistory();
+void ForgetHistoryInChild();
+
+// Spans a call that may end a context or a pool, during which the driver is asked about neither.
+class HoldOffProbe {
+ public:
+  HoldOffProbe();
+  HoldOffProbe(const HoldOffProbe&) = delete;
+  HoldOffProbe& operator=(const HoldOffProbe&) = delete;
+  ~HoldOffProbe();
+
+ private:
+  Devices* devices_ = KnownDevices();
+};
+
+}  // namespace cudaledger

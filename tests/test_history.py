@@ -1,0 +1,190 @@
+"""The sampler records what a process holds while it does nothing, and the program never notices it."""
+
+import json
+import random
+import signal
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from harness.hosts import warnings
+
+MIB = 1 << 20
+CONTEXT = 524 * MIB
+QUIET = {"CUDALEDGER_QUIET": "1"}
+# The three ways in which the sampler keeps its descriptors apart.
+SANDBOXES = {"plain": [], "no unshare": ["forgo=unshare"], "no table": ["forgo=unshare-and-close-range"]}
+in_each_sandbox = pytest.mark.parametrize("sandbox", SANDBOXES.values(), ids=SANDBOXES.keys())
+
+
+def history(host):
+    (ledger,) = host.ledgers.glob("*.ledger")
+    reader = host.programs.parent / "tests" / "unit" / "print_history"
+    found = json.loads(subprocess.run([reader, ledger], capture_output=True, check=True).stdout)
+    assert found["damage"] == ""
+    return found
+
+
+def history_when(host, condition):
+    deadline = time.monotonic() + 60
+    while not condition(found := history(host)):
+        assert time.monotonic() < deadline, found
+        time.sleep(0.03)
+    return found
+
+
+def known(values):
+    return [value for value in values if value is not None]
+
+
+def on_device(found, name):
+    return found["devices"].get("0", {}).get(name, {}).get("latest")
+
+
+@contextmanager
+def running(host, *steps, env=None, until="start"):
+    variables = host.environment({**QUIET, **(env or {})})
+    pipe = subprocess.PIPE
+    command = [*host.wrapper, "env", f"LD_PRELOAD={host.product.preload}", host.programs / "sampled", *steps]
+    with subprocess.Popen(command, env=variables, stdin=pipe, stdout=pipe, text=True) as child:
+        try:
+            assert f"{until}\n" in child.stdout
+            yield child
+        finally:
+            child.kill()
+
+
+def go_on(child):
+    child.stdin.write("\n")
+    child.stdin.flush()
+
+
+@in_each_sandbox
+def test_an_idle_program_is_sampled(host, sandbox):
+    steps = [*sandbox, "start", "leak=3", "wait", "touch=40", "open=25", "wait"]
+    with running(host, *steps, env={"CUDASIM_OTHERS_MIB_PER_SECOND": "100"}, until="leak") as child:
+        before = history_when(host, lambda h: on_device(h, "process") == CONTEXT + 4 * MIB)
+        go_on(child)
+        wanted = before["descriptors"]["latest"] + 25
+        history_when(host, lambda h: wanted in h["descriptors"]["low"])
+        found = history_when(host, lambda h: any(o["bytes"] > o["first_bytes"] for o in h["devices"]["0"]["neighbours"]))
+    assert before["descriptors"]["latest"] <= 5
+    assert 40 * MIB <= found["resident"]["latest"] - before["resident"]["latest"] < 44 * MIB
+    assert found["available"]["latest"] > 0
+    assert found["descriptor_limit"] > wanted
+    assert known(found["kinds"]["device_memory 0"]["bytes"]["low"])[-1] == 3 * MIB
+    assert 3 * MIB in [known(site["bytes"]["low"])[-1] for site in found["sites"]]
+    assert on_device(found, "used") > on_device(before, "used")
+    assert found["devices"]["0"]["capacity"] == 80 << 30
+    assert [other["pid"] for other in found["devices"]["0"]["neighbours"]] == [1]
+    assert found["device"] == ["0 GPU-11111111-1111-1111-1111-111111111111 Simulated GPU"]
+    assert (found["driver_version"], found["no_history"]) == (["0.0 (simulated)"], [])
+    assert found["system"][0].startswith("Linux ")
+
+
+@pytest.mark.parametrize("nvml", ["none", "no-figures", "no-processes", "no-sizes", "host-pids", "stranger"])
+def test_a_figure_that_nvml_does_not_give_is_missing(host, nvml):
+    # Only in a namespace of its own can a process share its ID with a stranger.
+    if nvml == "stranger":
+        host.wrapper = ["unshare", "--map-root-user", "--pid", "--kill-child", "--mount-proc"]
+        if host.run("true", tracked=False).returncode != 0:
+            pytest.skip("needs PID namespaces")
+    env = {"CUDASIM_NVML": nvml, "CUDASIM_OTHERS_MIB": "100"}
+    with running(host, "start", "wait", env=env):
+        found = history_when(host, lambda h: on_device(h, "used") == CONTEXT + 100 * MIB and h["spans"] > 8)
+    assert found["devices"]["0"]["process"] == {"low": [], "mean": [], "latest": None}
+    assert all(other["bytes"] == 100 * MIB for other in found["devices"]["0"]["neighbours"])
+
+
+def test_an_integrated_gpu_is_known_as_one(host):
+    with running(host, "start", "wait", env={"CUDASIM_NVML": "none", "CUDASIM_INTEGRATED": "1"}):
+        found = history_when(host, lambda h: h["devices"].get("0", {}).get("capacity"))
+    assert (found["devices"]["0"]["integrated"], on_device(found, "used")) == (True, None)
+    assert found["driver_version"] != []
+
+
+def test_pools_and_virtual_memory(host):
+    with running(host, "start", "fill-pools=40", "map-twice=10", "wait", until="map-twice"):
+        found = history_when(host, lambda h: on_device(h, "process") == CONTEXT + 138 * MIB and on_device(h, "vmm"))
+    assert (on_device(found, "pools"), on_device(found, "vmm")) == (128 * MIB, 10 * MIB)
+
+
+def test_a_peak_between_samples_is_found(host):
+    host.compare("sampled", "start", "leak=5", "map-twice=10", "spike=100", "spike=90", "leak=7", env=QUIET)
+    found = history(host)
+    assert (found["peak"], found["peak_holders"]) == (115 * MIB, [100 * MIB, 10 * MIB, 5 * MIB])
+
+
+def test_a_stopped_process_has_no_figures_meanwhile(host):
+    with running(host, "start", "wait") as child:
+        history_when(host, lambda h: h["spans"] > 1)
+        child.send_signal(signal.SIGSTOP)
+        history_when(host, lambda _: "\nState:\tT" in Path(f"/proc/{child.pid}/status").read_text())
+        stopped_us = history(host)["latest_us"]
+        time.sleep(max(0.5, stopped_us / 5e6))
+        child.send_signal(signal.SIGCONT)
+        found = history_when(host, lambda h: known(h["available"]["mean"][stopped_us // h["span_us"] + 3 :]))
+    assert found["available"]["mean"][stopped_us // found["span_us"] + 2] is None
+
+
+def test_a_kill_at_any_moment_leaves_a_whole_history(host):
+    moments = random.Random(1)
+    for _ in range(12):
+        with running(host, "start", "leak-forever"):
+            history_when(host, lambda h: any(h["kinds"].get("device_memory 0", {}).get("count", {}).get("low", [])))
+            time.sleep(moments.uniform(0, 0.1))
+        found = history(host)
+        curves = [site["count"] for site in found["sites"]] + [found["kinds"]["device_memory 0"]["count"]]
+        assert all(len(curve["low"]) == found["spans"] for curve in curves)
+        assert all(known(curve["low"]) == sorted(known(curve["low"])) for curve in curves)
+        assert known(curves[-1]["low"])[-1] > 0
+        next(host.ledgers.glob("*.ledger")).unlink()
+
+
+@in_each_sandbox
+def test_descriptors_are_left_alone(host, sandbox):
+    steps = ["pipe", "start", "end-of-pipe", "child-files", "lowest-number=250", "replace-descriptors=100"]
+    assert warnings(host.compare("sampled", *sandbox, *steps)) == []
+
+
+@in_each_sandbox
+def test_the_process_ends_with_the_programs_last_thread(host, sandbox):
+    done = host.compare("sampled", *sandbox, "start", "end-threads")
+    assert "buffered until exit" in done.stdout
+    assert host.process()["state"] == "exited"
+
+
+def test_no_signal_goes_to_the_sampler(host):
+    host.compare("sampled", "start", "signals", env=QUIET)
+
+
+@pytest.mark.parametrize("nvml", ["", "none"])
+def test_no_context_is_made_and_nothing_destroyed_is_used(host, nvml):
+    host.compare("sampled", "start", "churn=400", env={"CUDASIM_NVML": nvml, **QUIET})
+
+
+@pytest.mark.parametrize("nvml", ["hangs", "slow-unload"])
+def test_exit_neither_waits_for_nvml_nor_races_with_it(host, nvml):
+    host.compare("sampled", "start", "sleep=150", env={"CUDASIM_NVML": nvml, **QUIET})
+
+
+def test_sampling_goes_on_while_nvml_hangs(host):
+    with running(host, "start", "leak=1", "wait", env={"CUDASIM_NVML": "hangs"}):
+        found = history_when(host, lambda h: MIB in [low for site in h["sites"] for low in site["bytes"]["low"]])
+    assert on_device(found, "process") is None
+
+
+def test_no_thread_before_cuda_or_when_switched_off(host):
+    host.compare("sampled", "threads", "start", "threads", env={"CUDALEDGER_NO_HISTORY": "1", **QUIET})
+    found = history(host)
+    assert (found["spans"], found["no_history"]) == (0, ["CUDALEDGER_NO_HISTORY is set"])
+    assert len(found["device"]) == 1
+
+
+def test_a_program_that_may_start_no_thread_is_still_tracked(host):
+    assert host.compare("sampled", "forgo=threads", "start", "leak=1", env=QUIET).stderr == ""
+    host.require_leak(MIB)
+    assert "no thread could be started" in history(host)["no_history"][0]
