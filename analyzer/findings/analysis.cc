@@ -5,8 +5,12 @@
 #include <cstring>
 
 #include "absl/strings/str_split.h"
+#include "analyzer/findings/accounting.h"
 #include "analyzer/findings/caveats.h"
+#include "analyzer/findings/conclusion.h"
 #include "analyzer/findings/errors.h"
+#include "analyzer/findings/growth.h"
+#include "analyzer/findings/ranking.h"
 #include "analyzer/findings/sites.h"
 
 namespace cudaledger {
@@ -23,6 +27,7 @@ Process Describe(const Ledger& ledger) {
     while (command.ends_with('\0')) command.remove_suffix(1);
     process.command = absl::StrSplit(std::string(command), absl::ByChar('\0'));
   }
+  process.member = MemberOf(ledger);
   process.state = ledger.state;
   process.ending = ledger.ending();
   process.code = static_cast<int>(ledger.header.status.code.Get() & 0xFF);
@@ -63,11 +68,17 @@ void Analysis::Add(const Ledger& ledger) {
   symbolizer_.Learn(ledger);
   const StackReader stacks(ledger, symbolizer_);
   Process process = Describe(ledger);
-  CollectSites(ledger, stacks, options_.keep_handles, process);
+  const History history = ReadHistory(ledger);
+  process.span_us = history.span_us;
+  CollectSites(ledger, history, stacks, options_.keep_handles, process);
+  JudgeSites(history, process);
+  process.memory = DrawUpAccounts(ledger, history, process);
+  process.peak = PeakOf(ledger, history, stacks);
   process.errors = CollectErrors(ledger, stacks);
+  process.conclusion = Conclude(ledger, history, process);
   Filter(process);
   Suppress(options_.rules, process, report_.rules);
-  RankFindings(process);
+  RankFindings(history, process);
   CollectCaveats(ledger, stacks, process);
   report_.processes.push_back(std::move(process));
 }
@@ -89,7 +100,8 @@ bool Fails(const Report& report, const std::vector<std::string>& fail_on) {
     return std::ranges::any_of(process.sites,
                                [&](const Site& site) {
                                  return site.IsFinding() &&
-                                        counts(kStatusNames[static_cast<size_t>(site.status)]);
+                                        (counts(kStatusNames[static_cast<size_t>(site.status)]) ||
+                                         (site.growth.growing() && counts("growing")));
                                }) ||
            std::ranges::any_of(process.errors, [&](const Error& error) {
              return counts(error.type) || (error.IsMisuse() && counts("misuse"));

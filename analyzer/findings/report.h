@@ -5,14 +5,16 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/findings/account.h"
+#include "analyzer/findings/member.h"
 #include "analyzer/findings/stack.h"
 #include "analyzer/read/ledger.h"
 #include "cudaledger/internal/kinds.h"
 
 namespace cudaledger {
 
-enum class Status : uint8_t { kUnreleased, kReclaimed, kHeld, kSuppressed };
-inline constexpr const char* kStatusNames[] = {"unreleased", "reclaimed", "held", "suppressed"};
+enum class Status : uint8_t { kUnreleased, kReclaimed, kHeld, kSuppressed, kReleased };
+inline constexpr const char* kStatusNames[] = {"unreleased", "reclaimed", "held", "suppressed", "released"};
 inline constexpr const char* kStateNames[] = {"running", "exited", "died", "unknown"};
 
 // A kind that this version may not know.
@@ -43,8 +45,28 @@ struct Totals {
   std::vector<Amount> contents;  // Of contexts.
 };
 
+struct Growth {
+  // What was seen to grow: the site by itself, or a sum that it is part of.
+  enum Basis : uint8_t { kSite, kLine, kKeeper };
+  static constexpr const char* kBasisNames[] = {"site", "line", "keeper"};
+
+  bool growing() const { return verdict == Trend::kGrowing; }
+
+  Trend::Verdict verdict = Trend::kTooShort;
+  // The rest is set if it is growing.
+  Basis basis = kSite;
+  double count_per_second = 0;
+  double bytes_per_second = 0;  // With what it owns.
+  double owned_per_second = 0;  // Handles.
+  size_t first = 0;             // It rose over the spans [first, end).
+  size_t end = 0;
+};
+
 struct Site {
-  bool IsFinding() const { return status == Status::kUnreleased || status == Status::kReclaimed; }
+  bool IsFinding() const {
+    return status == Status::kUnreleased || status == Status::kReclaimed ||
+           (growth.growing() && status != Status::kSuppressed);
+  }
 
   uint64_t id = 0;
   uint64_t fingerprint = 0;
@@ -53,6 +75,10 @@ struct Site {
   int device = -1;
   Origin origin;
   Totals totals;
+  Growth growth;
+  // The recorded sites whose histories add up to this one's, and those of what it owns.
+  std::vector<format::SiteId> records;
+  std::vector<format::SiteId> owned_records;
   std::string held_by;
   std::string suppressed_by;
   std::vector<uint32_t> threads;  // Those that made its live handles.
@@ -60,10 +86,16 @@ struct Site {
   std::vector<format::Handle> handles;  // Only if asked for.
 };
 
-// The sites of one kind and status that blame one line.
+// The sites of one kind and status that blame one line, or that together make one keeper grow. Those that
+// grow are apart from those that do not.
 struct Finding {
   std::vector<size_t> sites;  // The largest first.
   Totals totals;
+  Growth growth;
+  // Means by span. Only the first findings of a very long list have them.
+  std::vector<float> counts;
+  std::vector<float> bytes;
+  std::optional<Forecast> forecast;
   size_t threads = 0;
   bool threads_ended = false;
 };
@@ -100,6 +132,13 @@ struct Context {
   bool stray = false;  // Nothing was ever allocated in it, while another device was in use.
 };
 
+// When the tracked device memory was highest.
+struct PeakUse {
+  uint64_t time_us = 0;
+  uint64_t bytes = 0;
+  std::vector<Holder> holders;  // The largest first.
+};
+
 struct Gap {
   std::string type;
   std::string cause;
@@ -110,6 +149,7 @@ struct Process {
   std::string ledger;
   uint32_t pid = 0;
   std::string host;
+  Member member;
   std::vector<std::string> command;
   State state = State::kUnknown;
   format::Ending ending = format::Ending::kNone;
@@ -128,6 +168,11 @@ struct Process {
   // Of all that is alive, each piece of physical memory once.
   uint64_t device_bytes = 0;
   uint64_t host_bytes = 0;
+
+  uint64_t span_us = 0;         // Of every curve.
+  std::vector<Account> memory;  // Each device, then the host.
+  std::optional<PeakUse> peak;
+  Conclusion conclusion;
 };
 
 struct RuleUse {

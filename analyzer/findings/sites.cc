@@ -21,21 +21,20 @@ class Collector {
         keep_handles_(keep_handles),
         process_(process),
         kinds_(ledger.sites.slots.size()),
-        live_sites_(ledger.sites.slots.size(), kNoSite) {}
+        live_sites_(ledger.sites.slots.size(), kNoSite),
+        owners_of_sites_(ledger.sites.slots.size()) {}
 
-  void Run() {
+  void Run(const History& history) {
     ledger_.sites.ForEach([&](uint32_t number, const format::Site& site) {
       kinds_[number] = &KindNamed(ledger_.String(site.kind));
+      if (MayOwn(number) && (site.flags & format::Site::kOwned) == 0) owners_by_stack_[site.stack] = number;
     });
     ledger_.threads.ForEach([&](uint32_t, const format::Thread& thread) {
       living_threads_[thread.thread] = thread.first_call_us;
     });
     ledger_.contexts.ForEach([&](uint32_t, const format::Context& context) { AddContext(context); });
     ledger_.handles.ForEach([&](uint32_t, const format::Handle& handle) {
-      // A later version's library handles are of kinds that we do not know.
-      const bool may_own =
-          kinds_[handle.site]->Is(kLibraryHandle) || kinds_[handle.site]->driver_release == nullptr;
-      if (may_own && handle.id != 0 && handle.owner == 0) owners_[handle.id] = handle.site;
+      if (MayOwn(handle.site) && handle.id != 0 && handle.owner == 0) owners_[handle.id] = handle.site;
       if (!kinds_[handle.site]->Is(kCounted) || handle.bytes == 0) return;
       const format::Handle*& oldest = oldest_references_[handle.id];
       if (oldest == nullptr ||
@@ -44,10 +43,22 @@ class Collector {
     });
     ledger_.handles.ForEach([&](uint32_t, const format::Handle& handle) { AddHandle(handle); });
     ledger_.sites.ForEach([&](uint32_t number, const format::Site& site) { AddPast(number, site); });
+    for (const format::SiteId number : history.sites) AddHistory(number);
     FinishContexts();
   }
 
  private:
+  // Of a recorded site's live handles: how many have a living owner, and the entry of one such.
+  struct Owned {
+    uint64_t count = 0;
+    size_t owner = kNoSite;
+  };
+
+  // A later version's library handles are of kinds that we do not know.
+  bool MayOwn(format::SiteId number) const {
+    return kinds_[number]->Is(kLibraryHandle) || kinds_[number]->driver_release == nullptr;
+  }
+
   void AddContext(const format::Context& record) {
     contexts_[record.id] = process_.contexts.size();
     Context& context = process_.contexts.emplace_back();
@@ -65,8 +76,12 @@ class Collector {
     site.origin = stacks_.Read(record);
     site.held_by = KeeperOf(site.origin, *site.kind, (record.flags & format::Site::kOwned) != 0);
     if (!site.held_by.empty() && status == Status::kReclaimed) return kNoSite;
-    site.status = site.held_by.empty() ? status : Status::kHeld;
+    site.status = site.held_by.empty() || status == Status::kReleased ? status : Status::kHeld;
     site.id = IdOf(site.origin, site.kind->name);
+    for (const Status other : {Status::kUnreleased, Status::kHeld, Status::kReclaimed}) {
+      const auto entry = entries_.find({site.id, other, site.device});
+      if (status == Status::kReleased && entry != entries_.end()) return entry->second;
+    }
     site.fingerprint = FingerprintOf(site.origin, site.kind->name);
     site.threads_ended = status == Status::kUnreleased;
     const auto [entry, fresh] =
@@ -104,6 +119,7 @@ class Collector {
     }
     if (const auto owner = owners_.find(handle.owner); owner != owners_.end()) {
       const size_t entry = LiveEntry(owner->second);
+      owners_of_sites_[handle.site] = {owners_of_sites_[handle.site].count + 1, entry};
       const uint64_t bytes = BytesOnce(handle, &owners_, entry);
       process_.sites[entry].totals.owned_bytes += bytes;
       return AddAmount(process_.sites[entry].totals.owned, {&kind, 1, bytes});
@@ -139,6 +155,31 @@ class Collector {
     process_.sites[entry].totals.bytes += counters.reclaimed_bytes.Get();
   }
 
+  size_t AnyEntry(format::SiteId number) {
+    if (live_sites_[number] == kNoSite) live_sites_[number] = EntryFor(number, Status::kReleased);
+    return live_sites_[number];
+  }
+
+  // A history does not say which handles had a living owner, so it goes where most of them are now.
+  void AddHistory(format::SiteId number) {
+    const format::Site* record = ledger_.sites.Find(number);
+    if (record == nullptr) return;
+    const Owned& owned = owners_of_sites_[number];
+    const uint64_t alive = record->counters.made.Get() - record->counters.gone.Get();
+    const auto by_stack = owners_by_stack_.find(record->owner_stack);
+    const bool has_orphans =
+        live_sites_[number] != kNoSite && process_.sites[live_sites_[number]].status == Status::kHeld;
+    size_t owner = kNoSite;
+    if (owned.count != 0 && (2 * owned.count >= alive || !has_orphans)) {
+      owner = owned.owner;
+    } else if ((record->flags & format::Site::kOwned) != 0 && !has_orphans &&
+               by_stack != owners_by_stack_.end()) {
+      owner = AnyEntry(by_stack->second);
+    }
+    Site& site = process_.sites[owner != kNoSite ? owner : AnyEntry(number)];
+    (owner != kNoSite ? site.owned_records : site.records).push_back(number);
+  }
+
   void FinishContexts() {
     for (const auto& [entry, number] : contexts_of_sites_) {
       const Context& context = process_.contexts[number];
@@ -164,9 +205,11 @@ class Collector {
   // By recorded site.
   std::vector<const KindInfo*> kinds_;
   std::vector<size_t> live_sites_;
+  std::vector<Owned> owners_of_sites_;
 
   absl::flat_hash_map<std::tuple<uint64_t, Status, int>, size_t> entries_;
   absl::flat_hash_map<uint32_t, format::SiteId> owners_;
+  absl::flat_hash_map<format::StackId, format::SiteId> owners_by_stack_;
   // By Handle::id: the reference that the bytes are listed under.
   absl::flat_hash_map<uint32_t, const format::Handle*> oldest_references_;
   absl::flat_hash_map<uint32_t, size_t> contexts_;
@@ -178,41 +221,15 @@ class Collector {
   absl::flat_hash_set<int> devices_used_without_context_;
 };
 
-// What repeats ranks above what was made once; then by memory, measured or asked for.
-auto Rank(const Totals& totals) {
-  return std::tuple(totals.count + totals.unrecorded > 1,
-                    totals.bytes + totals.owned_bytes + totals.device_cost, totals.count);
-}
-
 }  // namespace
 
-void CollectSites(const Ledger& ledger, const StackReader& stacks, bool keep_handles, Process& process) {
-  Collector(ledger, stacks, keep_handles, process).Run();
+void CollectSites(const Ledger& ledger, const History& history, const StackReader& stacks, bool keep_handles,
+                  Process& process) {
+  Collector(ledger, stacks, keep_handles, process).Run(history);
   for (Site& site : process.sites) {
     std::ranges::sort(site.handles, {},
                       [](const format::Handle& handle) { return std::tie(handle.time_us, handle.value); });
   }
-}
-
-void RankFindings(Process& process) {
-  std::ranges::stable_sort(process.sites, std::greater(),
-                           [](const Site& site) { return std::tuple(site.IsFinding(), Rank(site.totals)); });
-  absl::flat_hash_map<std::tuple<std::string, const KindInfo*, Status>, size_t> by_line;
-  absl::flat_hash_set<std::pair<size_t, uint32_t>> threads;
-  for (size_t number = 0; number < process.sites.size() && process.sites[number].IsFinding(); ++number) {
-    const Site& site = process.sites[number];
-    const auto [entry, fresh] =
-        by_line.try_emplace({BlameKey(site.origin), site.kind, site.status}, process.findings.size());
-    if (fresh) process.findings.emplace_back().threads_ended = true;
-    Finding& finding = process.findings[entry->second];
-    finding.sites.push_back(number);
-    finding.totals.Add(site.totals);
-    finding.threads_ended &= site.threads_ended && !site.threads.empty();
-    for (const uint32_t thread : site.threads)
-      finding.threads += threads.emplace(entry->second, thread).second ? 1 : 0;
-  }
-  std::ranges::stable_sort(process.findings, std::greater(),
-                           [](const Finding& finding) { return Rank(finding.totals); });
 }
 
 }  // namespace cudaledger

@@ -5,10 +5,8 @@
 
 namespace cudaledger {
 
-// Fills in the sites, the contexts and the process's bytes.
-void CollectSites(const Ledger& ledger, const StackReader& stacks, bool keep_handles, Process& process);
-
-// Groups the sites that are findings by blamed line, and ranks them.
-void RankFindings(Process& process);
+// Fills in the sites, the contexts and the process's bytes. Sites that have only a history are `released`.
+void CollectSites(const Ledger& ledger, const History& history, const StackReader& stacks, bool keep_handles,
+                  Process& process);
 
 }  // namespace cudaledger

@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "analyzer/render/json_values.h"
+#include "analyzer/render/json_memory.h"
 
 namespace cudaledger::json {
 namespace {
@@ -16,7 +16,7 @@ Json FromHandle(const format::Handle& handle) {
           {"time", Seconds(handle.time_us)}};
 }
 
-Json FromSite(const Site& site, const RenderOptions& options) {
+Json FromSite(const Site& site, uint64_t span_us, const RenderOptions& options) {
   const Totals& totals = site.totals;
   Json json{{"id", fmt::format("{:016x}", site.id)},
             {"fingerprint", fmt::format("{:016x}", site.fingerprint)},
@@ -26,7 +26,7 @@ Json FromSite(const Site& site, const RenderOptions& options) {
             {"count", totals.count},
             {"bytes", totals.bytes},
             {"owned_bytes", totals.owned_bytes},
-            {"growing", nullptr},
+            {"growing", FromVerdict(site.growth.verdict)},
             {"made", totals.made},
             {"threads", site.threads.size()},
             {"threads_ended", site.threads_ended && !site.threads.empty()},
@@ -36,11 +36,22 @@ Json FromSite(const Site& site, const RenderOptions& options) {
         std::pair("device_cost", totals.device_cost), std::pair("host_cost", totals.host_cost)}) {
     if (value != 0) json[name] = value;
   }
+  if (site.growth.growing()) json["growth"] = FromGrowth(site.growth, span_us);
   if (!totals.contents.empty()) json["contents"] = Array(totals.contents, FromAmount);
   if (!site.held_by.empty()) json["held_by"] = site.held_by;
   if (!site.suppressed_by.empty()) json["suppressed_by"] = site.suppressed_by;
   if (options.list) json["handles"] = Array(site.handles, FromHandle);
   return WithOrigin(std::move(json), site.origin);
+}
+
+Json FromGrowing(const Process& process, const Finding& finding) {
+  const auto id_of = [&](size_t site) { return fmt::format("{:016x}", process.sites[site].id); };
+  Json json{{"sites", Array(finding.sites, id_of)}};
+  json.update(FromGrowth(finding.growth, process.span_us));
+  json["runs_out"] = FromForecast(finding.forecast);
+  json["count_history"] = FromCurve(finding.counts);
+  json["bytes_history"] = FromCurve(finding.bytes);
+  return json;
 }
 
 Json FromError(const Error& error) {
@@ -64,6 +75,10 @@ Json FromError(const Error& error) {
   if (!error.IsMisuse()) json["holders_by_bytes"] = Array(error.by_bytes, from_holder);
   if (!error.IsMisuse()) json["holders_by_count"] = Array(error.by_count, from_holder);
   return json;
+}
+
+Json FromDevice(const DeviceInUse& device) {
+  return {{"device", device.ordinal}, {"uuid", OrNull(device.uuid)}, {"name", OrNull(device.name)}};
 }
 
 Json FromContext(const Context& context) {
@@ -100,6 +115,13 @@ void RenderProcess(const Process& process, const RenderOptions& options, std::os
        {"state", kStateNames[static_cast<size_t>(process.state)]},
        {"complete", process.gaps.empty()},
        {"host", process.host},
+       {"rank", OrNull(process.member.rank)},
+       {"local_rank", OrNull(process.member.local_rank)},
+       {"world_size", OrNull(process.member.world_size)},
+       {"job", OrNull(process.member.job)},
+       {"launcher", OrNull(process.member.launcher)},
+       {"restart", process.member.restart},
+       {"devices", Array(process.member.devices, FromDevice)},
        {"ledger", process.ledger},
        {"exit_status", process.ending == format::Ending::kExit ? Json(process.code) : Json()},
        {"signal",
@@ -110,7 +132,10 @@ void RenderProcess(const Process& process, const RenderOptions& options, std::os
        {"host_bytes", process.host_bytes},
        {"omitted_findings", omitted_findings},
        {"gaps", Array(process.gaps, from_gap)},
-       {"notes", process.notes}});
+       {"notes", process.notes},
+       {"conclusion", FromConclusion(process)},
+       {"history_step", process.span_us != 0 ? Json(Seconds(process.span_us)) : Json()},
+       {"peak", FromPeak(process.peak)}});
   const auto stream = [&](const char* name, const auto& items, auto convert) {
     out << ",\n\"" << name << "\":[";
     const char* separator = "\n";
@@ -121,8 +146,15 @@ void RenderProcess(const Process& process, const RenderOptions& options, std::os
     out << ']';
   };
   stream("sites", process.sites, [&](const Site& site) {
-    return omitted[static_cast<size_t>(&site - process.sites.data())] ? Json() : FromSite(site, options);
+    return omitted[static_cast<size_t>(&site - process.sites.data())]
+               ? Json()
+               : FromSite(site, process.span_us, options);
   });
+  stream("growing", process.findings, [&](const Finding& finding) {
+    return finding.growth.growing() && !omitted[finding.sites.front()] ? FromGrowing(process, finding)
+                                                                       : Json();
+  });
+  stream("memory", process.memory, FromAccount);
   stream("errors", process.errors, FromError);
   stream("contexts", process.contexts, FromContext);
   out << '}';

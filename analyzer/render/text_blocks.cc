@@ -4,18 +4,23 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
+#include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
 
 namespace cudaledger {
 namespace {
 
 constexpr size_t kCallers = 3;
+constexpr size_t kSparklineWidth = 12;
 
 std::string Label(const Process& process, const Site& site) {
+  if (site.growth.growing()) return "GROWING";
   if (site.status == Status::kReclaimed) return "RECLAIMED";
   return process.state == State::kExited ? "UNRELEASED" : "STILL HELD";
 }
@@ -29,6 +34,23 @@ std::string Headline(const KindInfo& kind, const Totals& totals) {
   if (totals.host_cost >= 1 << 20)
     text += (totals.device_cost != 0 ? " and " : ", about ") + Size(totals.host_cost) + " on the host";
   return text;
+}
+
+// What has been released is given at its highest.
+std::string Headline(const Site& site, const Finding& finding) {
+  std::string text = Headline(*site.kind, finding.totals);
+  if (site.status == Status::kReleased && !finding.counts.empty()) {
+    const auto highest = [](const std::vector<float>& values) {
+      return static_cast<uint64_t>(std::accumulate(
+          values.begin(), values.end(), 0.0F,
+          [](float most, float each) { return each > most && each < 1e18F ? std::ceil(each) : most; }));
+    };
+    Totals most;
+    most.count = highest(finding.counts);
+    (site.kind->Is(kLibraryHandle) ? most.owned_bytes : most.bytes) = highest(finding.bytes);
+    text = "up to about " + Headline(*site.kind, most);
+  }
+  return finding.growth.growing() ? text + ", " + Rate(finding.growth) : text;
 }
 
 std::string ReleaseCall(const KindInfo& kind, const Origin& origin) {
@@ -46,6 +68,23 @@ std::string Failure(const Error& error) {
 }
 
 std::string Times(uint64_t count) { return count == 1 ? "once" : Number(count) + " times"; }
+
+std::string Advice(const Process& process, const Site& site, const Finding& finding) {
+  if (!site.held_by.empty()) {
+    return fmt::format("This is kept by {}, so the stack shows who made it grow, not who holds on to it.",
+                       site.held_by);
+  }
+  if (site.status == Status::kReleased) {
+    return process.state == State::kExited ? "Nothing was left at exit, but it grew until the final clean-up."
+                                           : "Nothing is held just now, but what is held keeps growing.";
+  }
+  if (finding.growth.growing() && finding.growth.count_per_second <= 0)
+    return site.kind->Is(kLibraryHandle) ? "What it owns keeps growing."
+                                         : "Their number is steady; their size grows.";
+  return fmt::format("Release {} with {}{}", finding.totals.count == 1 ? "it" : "each",
+                     ReleaseCall(*site.kind, site.origin),
+                     site.status == Status::kReclaimed ? "; only the end of the context did." : ".");
+}
 
 std::string ErrorLabel(const Error& error) {
   return absl::AsciiStrToUpper(absl::StrReplaceAll(error.type, {{"_", " "}}));
@@ -95,13 +134,14 @@ void PrintFinding(Page& page, const Process& process, const Finding& finding, co
   const Totals& totals = finding.totals;
   std::set<int> devices;
   for (const size_t number : finding.sites) devices.insert(process.sites[number].device);
-  std::string headline = Headline(*site.kind, totals);
+  std::string headline = Headline(site, finding);
   if (*devices.rbegin() > 0) headline += fmt::format(", device {}", fmt::join(devices, " and "));
   if (finding.sites.size() > devices.size())
     headline += fmt::format(", through {} stacks", Number(finding.sites.size()));
+  if (finding.growth.growing()) headline += "  " + Sparkline(CurveOf(finding), kSparklineWidth);
   page.Gap();
-  page.Labelled(Label(process, site), site.status == Status::kReclaimed ? Page::kWarning : Page::kAlarm,
-                "  " + headline);
+  const bool mild = site.status == Status::kReclaimed && !finding.growth.growing();
+  page.Labelled(Label(process, site), mild ? Page::kWarning : Page::kAlarm, "  " + headline);
 
   for (const size_t number : finding.sites) {
     const Site& each = process.sites[number];
@@ -120,9 +160,9 @@ void PrintFinding(Page& page, const Process& process, const Finding& finding, co
                   ? fmt::format("  The thread that made {} has ended.", totals.count == 1 ? "it" : "them")
                   : fmt::format("  The {} threads that made them have all ended.", Number(finding.threads)));
   }
-  std::string advice = fmt::format("  Release {} with {}", totals.count == 1 ? "it" : "each",
-                                   ReleaseCall(*site.kind, site.origin));
-  advice += site.status == Status::kReclaimed ? "; only the end of the context did." : ".";
+  std::string advice = "  " + Advice(process, site, finding);
+  if (finding.forecast && failure == nullptr)
+    advice += fmt::format(" At this rate {}.", Outlook(*finding.forecast));
   if (failure != nullptr)
     advice +=
         fmt::format(" {} here failed {}: {}.", failure->origin.api, Times(failure->count), Failure(*failure));
@@ -136,7 +176,7 @@ void PrintFinding(Page& page, const Process& process, const Finding& finding, co
 void PrintFindingBriefly(Page& page, const Process& process, const Finding& finding) {
   const Site& site = process.sites[finding.sites.front()];
   page.Labelled(Label(process, site), Page::kWarning,
-                fmt::format("  {}: {}", Headline(*site.kind, finding.totals), OneLine(site.origin)));
+                fmt::format("  {}: {}", Headline(site, finding), OneLine(site.origin)));
 }
 
 void PrintSite(Page& page, const Site& site) {

@@ -9,6 +9,7 @@
 
 #include "analyzer/render/phrases.h"
 #include "analyzer/render/text_blocks.h"
+#include "analyzer/render/text_memory.h"
 
 namespace cudaledger {
 namespace {
@@ -28,6 +29,14 @@ std::string SignalName(int signal) {
       {SIGKILL, "SIGKILL"}, {SIGSEGV, "SIGSEGV"}, {SIGPIPE, "SIGPIPE"}, {SIGALRM, "SIGALRM"},
       {SIGTERM, "SIGTERM"}, {SIGUSR1, "SIGUSR1"}, {SIGUSR2, "SIGUSR2"}};
   return kNames.contains(signal) ? kNames.at(signal) : fmt::format("signal {}", signal);
+}
+
+std::string WhoIs(const Process& process) {
+  const Member& member = process.member;
+  if (!member.rank) return fmt::format("pid {}", process.pid);
+  return fmt::format("rank {}{}, pid {} on {}", *member.rank,
+                     member.world_size ? fmt::format(" of {}", *member.world_size) : "", process.pid,
+                     process.host);
 }
 
 void PrintFindings(Page& page, const Process& process) {
@@ -55,23 +64,29 @@ void PrintFindings(Page& page, const Process& process) {
   };
 
   std::map<std::pair<std::string, const KindInfo*>, const Error*> failures;
-  size_t rank = 0;
   for (const Error& error : process.errors) {
-    if (error.IsMisuse()) show_error(rank++, error);
     if (!error.IsMisuse() && !error.related && !options.all)
       failures.try_emplace({BlameKey(error.origin), error.kind}, &error);
   }
   std::vector<const Error*> told;
-  for (rank = 0; const Finding& finding : process.findings) {
+  const auto show_finding = [&](size_t rank) {
+    const Finding& finding = process.findings[rank];
     const Site& site = process.sites[finding.sites.front()];
     const auto in_full = [&] {
       const auto failure = failures.extract({BlameKey(site.origin), site.kind});
       if (failure) told.push_back(failure.mapped());
       PrintFinding(page, process, finding, failure ? failure.mapped() : nullptr);
     };
-    show(rank++, in_full, [&] { PrintFindingBriefly(page, process, finding); });
+    show(rank, in_full, [&] { PrintFindingBriefly(page, process, finding); });
+  };
+  size_t next = 0;
+  for (; next < process.findings.size() && process.findings[next].growth.growing(); ++next)
+    show_finding(next);
+  for (size_t rank = 0; const Error& error : process.errors) {
+    if (error.IsMisuse()) show_error(rank++, error);
   }
-  for (rank = 0; const Error& error : process.errors) {
+  for (; next < process.findings.size(); ++next) show_finding(next);
+  for (size_t rank = 0; const Error& error : process.errors) {
     if (!error.IsMisuse() && std::ranges::count(told, &error) == 0) show_error(rank++, error);
   }
   if (omitted != 0)
@@ -83,7 +98,7 @@ void PrintHeld(Page& page, const Process& process) {
   std::map<std::string_view, Totals> by_keeper;
   for (const Site& site : process.sites) {
     if (page.options().all && !site.IsFinding()) PrintSite(page, site);
-    if (site.status == Status::kHeld) by_keeper[site.held_by].Add(site.totals);
+    if (site.status == Status::kHeld && !site.IsFinding()) by_keeper[site.held_by].Add(site.totals);
   }
   if (page.options().all) page.Gap();
   if (by_keeper.empty() || page.options().all) return;
@@ -142,13 +157,14 @@ std::string CommandOf(const Process& process, const RenderOptions& options) {
 }
 
 void PrintProcess(Page& page, const Process& process) {
-  page.Labelled(
-      "cudaledger: ", Page::kStrong,
-      fmt::format("{} (pid {}) {}", CommandOf(process, page.options()), process.pid, Fate(process)));
+  page.Labelled("cudaledger: ", Page::kStrong,
+                fmt::format("{} ({}) {}", CommandOf(process, page.options()), WhoIs(process), Fate(process)));
   PrintFindings(page, process);
   PrintContexts(page, process);
   PrintHeld(page, process);
   for (const std::string& note : process.notes) page.Line(note);
+  PrintMemory(page, process);
+  PrintClosingSentence(page, process);
 }
 
 }  // namespace cudaledger

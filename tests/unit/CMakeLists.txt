@@ -6,7 +6,7 @@ target_link_libraries(sample_ledger PUBLIC cudaledger_analysis)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
 add_executable(analyzer_tests ${sources})
-target_link_libraries(analyzer_tests PRIVATE sample_ledger GTest::gtest_main)
+target_link_libraries(analyzer_tests PRIVATE sample_ledger GTest::gmock GTest::gtest_main)
 target_compile_options(analyzer_tests PRIVATE -O0)
 add_test(NAME analyzer_tests COMMAND analyzer_tests --gtest_brief=1)
 set_tests_properties(analyzer_tests PROPERTIES LABELS analyzer)

@@ -1,0 +1,169 @@
+// Sets the shares against the measured figure, and judges what is left.
+#include "analyzer/findings/accounting.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analyzer/findings/forecast.h"
+#include "analyzer/findings/growth.h"
+#include "analyzer/findings/shares.h"
+#include "analyzer/history/arithmetic.h"
+
+namespace cudaledger {
+namespace {
+
+constexpr double kLeastRise = 8 << 20;
+// In a shorter run, a host rise of a few percent is as likely to be warm-up.
+constexpr uint64_t kWarmUpUs = 600'000'000;
+constexpr size_t kMostMoments = 3;
+
+void SetAt(Curve& curve, size_t span, double value) {
+  if (span == curve.mean.size()) return void(curve.latest = value);
+  curve.low[span] = curve.mean[span] = static_cast<float>(value);
+}
+
+// An estimate takes no more than is left, so it never explains memory that is not there.
+void Balance(Account& account, const Curve& measured) {
+  account.measured = std::ranges::any_of(measured.mean, [](float bytes) { return !std::isnan(bytes); });
+  if (!account.measured) {
+    for (const Share& share : account.shares) AddTo(account.total, share.curve);
+    return;
+  }
+  account.total = measured;
+  Share unexplained{Share::kUnexplained, false, measured};
+  for (size_t span = 0; span <= measured.mean.size(); ++span) {
+    double left = ValueAt(measured, span);
+    for (const Share& share : account.shares) left -= share.estimated ? 0 : ValueAt(share.curve, span);
+    for (Share& share : account.shares) {
+      if (!share.estimated || std::isnan(left)) continue;
+      SetAt(share.curve, span, std::min(ValueAt(share.curve, span), std::max(left, 0.0)));
+      left -= ValueAt(share.curve, span);
+    }
+    SetAt(unexplained.curve, span, left);
+  }
+  account.shares.push_back(std::move(unexplained));
+}
+
+// While a call is under way, the driver has the memory and the ledger does not. Of a few spans next to each
+// other, take the one that is least disturbed so.
+size_t Calmest(const Account& account, std::vector<size_t> spans) {
+  const Share* unexplained = account.Find(Share::kUnexplained);
+  if (unexplained == nullptr) return spans.front();
+  const auto size = [&](size_t span) { return std::abs(ValueAt(unexplained->curve, span)); };
+  const size_t best = std::ranges::min(spans, {}, size);
+  return size(spans.front()) <= size(best) + ValueAt(account.total, spans.front()) / 20 ? spans.front()
+                                                                                        : best;
+}
+
+// False if there is no figure to go by.
+bool ChooseSpans(Account& account, const History& history, const Run& run) {
+  const auto total = [&](size_t span) { return ValueAt(account.total, span); };
+  double floor = 0;
+  for (size_t span = history.spans * 3 / 4; run.exited && span < history.spans; ++span)
+    floor = std::max(floor, 0.9 * total(span));
+  const auto few_from = [&](size_t span, int step, double least) {
+    std::vector<size_t> spans;
+    for (; span <= history.spans && spans.size() < 4; span += static_cast<size_t>(step)) {
+      if (total(span) >= least) spans.push_back(span);
+    }
+    return spans;
+  };
+  const bool growing = account.trend.verdict == Trend::kGrowing;
+  const size_t end = !run.exited ? history.spans : growing ? account.trend.end - 1 : history.spans - 1;
+  const std::vector<size_t> late = few_from(end, -1, growing ? 0 : floor);
+  if (late.empty()) return false;
+  account.last = Calmest(account, late);
+  const size_t start = std::min(growing ? account.trend.first : account.last / 2, account.last);
+  account.first = std::min(Calmest(account, few_from(start, 1, 0)), account.last);
+  const auto time_of = [&](size_t span) {
+    return span == history.spans ? history.latest_us : span * history.span_us + history.span_us / 2;
+  };
+  account.first_us = time_of(account.first);
+  account.last_us = time_of(account.last);
+  return true;
+}
+
+// A step in the middle of a span shows in two means, so neighbouring rises are one moment.
+std::vector<Moment> MomentsOf(const Curve& curve, const Trend& trend, uint64_t span_us) {
+  const double whole = Rise(curve, trend.first, trend.end);
+  std::vector<Moment> moments;
+  for (size_t span = trend.first + 1; span < trend.end; ++span) {
+    if (!(Rise(curve, span - 1, span + 1) > 2 * whole / static_cast<double>(trend.end - trend.first)))
+      continue;
+    moments.push_back({span * span_us, Rise(curve, span - 1, std::min(span + 2, trend.end))});
+    ++span;
+  }
+  std::ranges::stable_sort(moments, std::greater(), &Moment::bytes);
+  moments.resize(std::min(moments.size(), kMostMoments));
+  double largest = 0;
+  for (const Moment& moment : moments) largest += moment.bytes;
+  std::ranges::sort(moments, {}, &Moment::time_us);
+  return largest >= whole / 4 ? moments : std::vector<Moment>();
+}
+
+bool Complete(Account& account, const Curve& measured, const History& history, const Run& run) {
+  Balance(account, measured);
+  if (account.total.mean.empty()) return false;
+  double least = kLeastRise;
+  if (account.device < 0 && history.latest_us < kWarmUpUs)
+    least = std::max(least, ValueAt(account.total, history.spans / 2) / 20);
+  account.trend = Judge(account.total, run, least);
+  if (!ChooseSpans(account, history, run)) return false;
+
+  account.bytes = ValueAt(account.total, account.last);
+  account.growth = account.bytes - ValueAt(account.total, account.first);
+  for (Share& share : account.shares) {
+    share.bytes = ValueAt(share.curve, account.last);
+    share.growth = share.bytes - ValueAt(share.curve, account.first);
+  }
+  if (account.trend.verdict != Trend::kGrowing) return true;
+  const double rate = account.trend.per_second;
+  account.forecast = ForecastOf(history, account.device, account.device < 0 ? Cost{0, rate} : Cost{rate, 0},
+                                account.trend.end - 1);
+  if (const Share* unexplained = account.Find(Share::kUnexplained)) {
+    // The estimates for other hardware may be out by as much as they explain.
+    double doubt = 0;
+    for (const Share& share : account.shares) {
+      if (&share != unexplained) doubt += std::max(share.growth, 0.0) * (share.estimated ? 1 : 0.1);
+    }
+    account.unexplained = Judge(unexplained->curve, run, std::max(least, doubt));
+    if (account.unexplained.verdict == Trend::kGrowing)
+      account.moments = MomentsOf(unexplained->curve, account.unexplained, history.span_us);
+  }
+  return true;
+}
+
+}  // namespace
+
+const Share* Account::Find(Share::Type type) const {
+  const auto found = std::ranges::find(shares, type, &Share::type);
+  return found == shares.end() ? nullptr : &*found;
+}
+
+std::vector<Account> DrawUpAccounts(const Ledger& ledger, const History& history, const Process& process) {
+  std::vector<Account> accounts;
+  if (history.spans == 0) return accounts;
+  const auto add = [&](int device, std::vector<Share> shares, const Curve& measured) {
+    Account account;
+    account.device = device;
+    account.shares = std::move(shares);
+    if (Complete(account, measured, history, RunOf(history, process))) accounts.push_back(std::move(account));
+  };
+  for (const auto& [device, figures] : history.devices)
+    add(device, SharesOfDevice(ledger, history, device), figures.process);
+  add(-1, SharesOfHost(ledger, history), history.resident);
+  return accounts;
+}
+
+std::optional<PeakUse> PeakOf(const Ledger& ledger, const History& history, const StackReader& stacks) {
+  if (!history.peak || history.peak->bytes == 0) return std::nullopt;
+  PeakUse peak{history.peak->time_us, history.peak->bytes, {}};
+  for (const Peak::Holder& holder : history.peak->holders) {
+    if (const format::Site* site = ledger.sites.Find(holder.site))
+      peak.holders.push_back(
+          {stacks.Read(*site), {&KindNamed(ledger.String(site->kind)), holder.count, holder.bytes}});
+  }
+  return peak;
+}
+
+}  // namespace cudaledger

@@ -1,0 +1,13 @@
+// Explains a process's measured memory by what it was seen to make.
+#pragma once
+
+#include "analyzer/findings/report.h"
+
+namespace cudaledger {
+
+// One for each device, then one for the host; none without a history.
+std::vector<Account> DrawUpAccounts(const Ledger& ledger, const History& history, const Process& process);
+
+std::optional<PeakUse> PeakOf(const Ledger& ledger, const History& history, const StackReader& stacks);
+
+}  // namespace cudaledger

@@ -1,0 +1,11 @@
+// Names the cause of a process's growth, or says why there is none to name.
+#pragma once
+
+#include "analyzer/findings/report.h"
+
+namespace cudaledger {
+
+// Needs the sites' growth and the accounts.
+Conclusion Conclude(const Ledger& ledger, const History& history, const Process& process);
+
+}  // namespace cudaledger

@@ -1,0 +1,176 @@
+// Judges each site, then the sums of those that do not grow by themselves.
+#include "analyzer/findings/growth.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "absl/container/flat_hash_map.h"
+#include "analyzer/history/arithmetic.h"
+
+namespace cudaledger {
+namespace {
+
+constexpr Curve Course::*kMeasures[] = {&Course::count, &Course::bytes, &Course::owned};
+
+struct LeastRise {
+  double handles;
+  double bytes;
+};
+
+// A sum needs more evidence than one site, since a program that is still starting adds a little at many
+// places. So does what is kept on purpose, which warms up. Code is loaded when first used, a piece at each
+// stack.
+LeastRise LeastRiseOf(const Site& site, Growth::Basis basis) {
+  constexpr double kMiB = 1 << 20;
+  if (site.held_by.empty()) return basis == Growth::kSite ? LeastRise{3, 1} : LeastRise{8, 1};
+  if (site.kind->Is(kRuntimeKeeps)) return {basis == Growth::kSite ? 32.0 : 256.0, 16 * kMiB};
+  return basis == Growth::kKeeper ? LeastRise{32, 256 * kMiB} : LeastRise{8, 32 * kMiB};
+}
+
+struct Rising {
+  Curve Course::*measure;
+  Trend trend;
+};
+
+// When a cache's entries are replaced from another place, that place gains what the first one loses.
+bool OthersLoseIt(const Curve& part, const Curve& whole, const Trend& trend) {
+  const size_t middle = (trend.first + trend.end) / 2;
+  return Range(whole, middle, trend.end) < Rise(part, middle, trend.end) / 4;
+}
+
+class Judges {
+ public:
+  Judges(const History& history, Process& process)
+      : history_(history), run_(RunOf(history, process)), sites_(process.sites) {
+    for (const Site& site : sites_) wholes_[site.kind].Add(site, history_);
+  }
+
+  void JudgeEach() {
+    const Trend::Verdict level = history_.sites_complete ? VerdictOnLevel(history_, run_) : Trend::kTooShort;
+    for (Site& site : sites_) {
+      site.growth.verdict = level;
+      if (site.records.empty() && site.owned_records.empty()) continue;
+      Course course;
+      course.Add(site, history_);
+      const Rising rising = FindRise(course, site, Growth::kSite);
+      site.growth.verdict = rising.trend.verdict;
+      if (site.growth.growing()) site.growth = GrowthOf(course, course, rising, Growth::kSite);
+    }
+  }
+
+  void JudgeSums(Growth::Basis basis) {
+    absl::flat_hash_map<std::tuple<std::string, const KindInfo*, std::string>, std::vector<Site*>> sums;
+    for (Site& site : sites_) {
+      if (std::string name = site.growth.growing() ? "" : SumKey(site, basis); !name.empty())
+        sums[{std::move(name), site.kind, site.held_by}].push_back(&site);
+    }
+    for (const auto& [key, members] : sums) {
+      if (members.size() > 1) JudgeSum(members, basis);
+    }
+  }
+
+ private:
+  Rising FindRise(const Course& course, const Site& site, Growth::Basis basis) const {
+    const LeastRise least = LeastRiseOf(site, basis);
+    Rising rising{&Course::count, {}};
+    for (const auto measure : kMeasures) {
+      if ((course.*measure).mean.empty()) continue;
+      Trend trend = Judge(course.*measure, run_, measure == &Course::bytes ? least.bytes : least.handles);
+      if (trend.verdict == Trend::kGrowing &&
+          OthersLoseIt(course.*measure, wholes_.at(site.kind).*measure, trend))
+        trend.verdict = Trend::kNotGrowing;
+      if (trend.verdict == Trend::kGrowing) return {measure, trend};
+      if (measure == &Course::count || trend.verdict == Trend::kTooShort) rising.trend = trend;
+    }
+    return rising;
+  }
+
+  // The sum's rate, shared out over the measures and the members by how much each rose.
+  static Growth GrowthOf(const Course& member, const Course& sum, const Rising& rising, Growth::Basis basis) {
+    const Trend& trend = rising.trend;
+    const double whole_rise = Rise(sum.*rising.measure, trend.first, trend.end);
+    const auto rate = [&](const Curve& curve) {
+      return whole_rise > 0 ? trend.per_second * Rise(curve, trend.first, trend.end) / whole_rise : 0;
+    };
+    return {Trend::kGrowing,    basis,       rate(member.count), rate(member.bytes),
+            rate(member.owned), trend.first, trend.end};
+  }
+
+  // Those that gained are part of the growth, and so are small ones that gained before it was clear. What
+  // start-up allocated through the same line is not.
+  void JudgeSum(const std::vector<Site*>& members, Growth::Basis basis) {
+    Course sum;
+    for (const Site* site : members) sum.Add(*site, history_);
+    const Rising rising = FindRise(sum, *members.front(), basis);
+    if (rising.trend.verdict != Trend::kGrowing) return;
+    Totals largest;
+    for (Site* site : members) {
+      Course course;
+      course.Add(*site, history_);
+      const Curve& curve = course.*rising.measure;
+      const size_t first = rising.trend.first;
+      if (curve.low.empty() || !(curve.low[rising.trend.end - 1] > curve.mean[first])) continue;
+      site->growth = GrowthOf(course, sum, rising, basis);
+      largest.count = std::max(largest.count, site->totals.count);
+      largest.bytes = std::max(largest.bytes, site->totals.bytes);
+    }
+    for (Site* site : members) {
+      const Totals& totals = site->totals;
+      if (basis == Growth::kLine && !site->growth.growing() && totals.count != 0 &&
+          totals.count <= largest.count && totals.bytes <= largest.bytes) {
+        site->growth = GrowthOf({}, sum, rising, basis);
+      }
+    }
+  }
+
+  const History& history_;
+  const Run run_;
+  std::vector<Site>& sites_;
+  std::map<const KindInfo*, Course> wholes_;
+};
+
+}  // namespace
+
+void Course::Add(const Site& site, const History& history) {
+  for (const auto& [records, handles] :
+       {std::pair(&site.records, &count), std::pair(&site.owned_records, &owned)}) {
+    for (const format::SiteId record : *records) {
+      const Holdings holdings = history.Site(record);
+      AddTo(*handles, holdings.count);
+      AddTo(bytes, holdings.bytes);
+    }
+  }
+}
+
+Run RunOf(const History& history, const Process& process) {
+  return {history.span_us, process.state == State::kExited};
+}
+
+Trend::Verdict VerdictOnLevel(const History& history, const Run& run) {
+  const std::vector<float> zeros(history.spans);
+  return zeros.empty() ? Trend::kTooShort : Judge({zeros, zeros, 0}, run, 1).verdict;
+}
+
+std::string SumKey(const Site& site, Growth::Basis basis) {
+  if (basis == Growth::kKeeper) return site.held_by;
+  // A frame without a name may be shared by several lines, but if their sum grows, that is growth too.
+  const Frame* frame = site.origin.Blamed();
+  if (basis == Growth::kLine && frame != nullptr && frame->line == 0 && frame->function.empty())
+    return fmt::format("{}+{}", frame->binary->path(), frame->offset);
+  return BlameKey(site.origin);
+}
+
+void JudgeSites(const History& history, Process& process) {
+  if (VerdictOnLevel(history, RunOf(history, process)) != Trend::kTooShort) {
+    Judges judges(history, process);
+    judges.JudgeEach();
+    judges.JudgeSums(Growth::kLine);
+    judges.JudgeSums(Growth::kKeeper);
+  }
+  std::erase_if(process.sites,
+                [](const Site& site) { return site.status == Status::kReleased && !site.growth.growing(); });
+}
+
+}  // namespace cudaledger

@@ -1,0 +1,27 @@
+// Decides which sites grow: by themselves, with the others of their line, or with their keeper's.
+#pragma once
+
+#include "analyzer/findings/report.h"
+
+namespace cudaledger {
+
+// What a site, or a sum of sites, held over the run.
+struct Course {
+  void Add(const Site& site, const History& history);
+
+  Curve count;
+  Curve bytes;  // With what it owns.
+  Curve owned;  // Handles.
+};
+
+Run RunOf(const History& history, const Process& process);
+// The verdict on something that never changed.
+Trend::Verdict VerdictOnLevel(const History& history, const Run& run);
+
+// Equal for the sites that are summed on this basis, or that blame one line if each stands by itself.
+std::string SumKey(const Site& site, Growth::Basis basis);
+
+// Sets each site's growth, and drops the released ones that did not grow.
+void JudgeSites(const History& history, Process& process);
+
+}  // namespace cudaledger

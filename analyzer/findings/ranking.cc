@@ -1,0 +1,82 @@
+// Sorts sites, sums them into findings, and gives each finding its course and forecast.
+#include "analyzer/findings/ranking.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "analyzer/findings/forecast.h"
+#include "analyzer/findings/growth.h"
+
+namespace cudaledger {
+namespace {
+
+constexpr size_t kMostCurves = 10'000;
+
+// What grows comes first, the fastest first. Then what repeats ranks above what was made once; then by
+// memory, measured or asked for.
+auto Rank(const Site& site, const Totals& totals, const Growth& growth) {
+  const Cost rate = RateOf(*site.kind, totals, growth);
+  return std::tuple(growth.growing(), rate.device + rate.host, growth.count_per_second,
+                    totals.count + totals.unrecorded > 1,
+                    totals.bytes + totals.owned_bytes + totals.device_cost, totals.count);
+}
+
+void AddGrowth(Growth& sum, const Growth& more) {
+  if (!more.growing()) return void(sum.verdict = std::min(sum.verdict, more.verdict));
+  sum.basis = std::max(sum.basis, more.basis);
+  sum.count_per_second += more.count_per_second;
+  sum.bytes_per_second += more.bytes_per_second;
+  sum.owned_per_second += more.owned_per_second;
+  sum.first = std::min(sum.first, more.first);
+  sum.end = std::max(sum.end, more.end);
+}
+
+void Group(Process& process) {
+  absl::flat_hash_map<std::tuple<std::string, const KindInfo*, Status, bool>, size_t> by_line;
+  absl::flat_hash_set<std::pair<size_t, uint32_t>> threads;
+  for (size_t number = 0; number < process.sites.size() && process.sites[number].IsFinding(); ++number) {
+    const Site& site = process.sites[number];
+    const std::string name = SumKey(site, site.growth.basis);
+    const auto [entry, fresh] =
+        by_line.try_emplace({name, site.kind, site.status, site.growth.growing()}, process.findings.size());
+    if (fresh) process.findings.emplace_back().threads_ended = true;
+    Finding& finding = process.findings[entry->second];
+    finding.sites.push_back(number);
+    finding.totals.Add(site.totals);
+    if (fresh) {
+      finding.growth = site.growth;
+    } else {
+      AddGrowth(finding.growth, site.growth);
+    }
+    finding.threads_ended &= site.threads_ended && !site.threads.empty();
+    for (const uint32_t thread : site.threads)
+      finding.threads += threads.emplace(entry->second, thread).second ? 1 : 0;
+  }
+}
+
+}  // namespace
+
+void RankFindings(const History& history, Process& process) {
+  std::ranges::stable_sort(process.sites, std::greater(), [](const Site& site) {
+    return std::tuple(site.IsFinding(), Rank(site, site.totals, site.growth));
+  });
+  Group(process);
+  std::ranges::stable_sort(process.findings, std::greater(), [&](const Finding& finding) {
+    return Rank(process.sites[finding.sites.front()], finding.totals, finding.growth);
+  });
+  for (size_t rank = 0; rank < std::min(kMostCurves, process.findings.size()); ++rank) {
+    Finding& finding = process.findings[rank];
+    Course course;
+    for (const size_t site : finding.sites) course.Add(process.sites[site], history);
+    finding.counts = std::move(course.count.mean);
+    finding.bytes = std::move(course.bytes.mean);
+    if (!finding.growth.growing()) continue;
+    const Site& site = process.sites[finding.sites.front()];
+    finding.forecast = ForecastOf(history, site.device, RateOf(*site.kind, finding.totals, finding.growth),
+                                  finding.growth.end - 1);
+  }
+}
+
+}  // namespace cudaledger

@@ -1,0 +1,12 @@
+// Works out, from what is tracked, how much memory each cause should have taken over the run.
+#pragma once
+
+#include "analyzer/findings/report.h"
+
+namespace cudaledger {
+
+// In the order of Share::Type, with their curves set. Those that were always zero are left out.
+std::vector<Share> SharesOfDevice(const Ledger& ledger, const History& history, int device);
+std::vector<Share> SharesOfHost(const Ledger& ledger, const History& history);
+
+}  // namespace cudaledger

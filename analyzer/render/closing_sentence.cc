@@ -1,0 +1,129 @@
+// Words a process's conclusion.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/render/growth_phrases.h"
+#include "analyzer/render/phrases.h"
+
+namespace cudaledger {
+namespace {
+
+constexpr size_t kNeighboursNamed = 3;
+
+std::string AtSites(const Process& process) {
+  const auto count = static_cast<uint64_t>(
+      std::ranges::count_if(process.findings, [](const Finding& each) { return each.growth.growing(); }));
+  if (count == 0) return "at sites that the filters or suppressions hide";
+  const Frame* frame = process.sites[process.findings.front().sites.front()].origin.Blamed();
+  const std::string place = frame == nullptr   ? "an unknown place"
+                            : frame->line != 0 ? FramePlace(*frame)
+                                               : FrameName(*frame);
+  return count == 1 ? "at " + place : fmt::format("at {} places, fastest at {}", Number(count), place);
+}
+
+std::string Inside(const Process& process, const Cause& cause) {
+  if (cause.type == Cause::kSites) return AtSites(process);
+  std::string details =
+      cause.type == Cause::kDescriptors ? Rate(cause.per_second, 0) : Rate(0, cause.per_second);
+  const auto account = std::ranges::find(process.memory, cause.device, &Account::device);
+  if ((cause.type == Cause::kHost || cause.type == Cause::kDriver) && account != process.memory.end()) {
+    std::vector<std::string> times;
+    for (const Moment& moment : account->moments) times.push_back(Duration(moment.time_us));
+    if (!times.empty()) {
+      details += fmt::format(", most at {}", fmt::join(times, ", "));
+    } else if (account->unexplained.first > account->last / 10) {
+      details += " since " + Duration(account->unexplained.first * process.span_us);
+    }
+  }
+  if (cause.forecast) details += "; " + Outlook(*cause.forecast);
+  if (cause.type == Cause::kDescriptors) return fmt::format("in open descriptors ({})", details);
+  if (cause.type == Cause::kPools)
+    return fmt::format("in freed memory that the pools of device {} keep ({})", cause.device, details);
+  if (cause.type == Cause::kHost) return fmt::format("on the host, outside CUDA's resources ({})", details);
+  return fmt::format("inside the driver on device {}, untracked ({})", cause.device, details);
+}
+
+std::string Neighbours(const Cause& cause) {
+  std::vector<std::string> names;
+  for (const Neighbour& each : cause.neighbours) {
+    if (names.size() == kNeighboursNamed) {
+      names.push_back(fmt::format("and {} more", cause.neighbours.size() - kNeighboursNamed));
+      break;
+    }
+    names.push_back(fmt::format("{}{}pid {} with {}", each.name, each.name.empty() ? "" : " ", each.pid,
+                                Size(each.bytes)));
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+std::string Versions(const Conclusion& conclusion) {
+  return fmt::format("driver {}, {}",
+                     conclusion.driver_version.empty() ? "unknown" : conclusion.driver_version,
+                     conclusion.system.empty() ? "unknown system" : conclusion.system);
+}
+
+std::string RiseOutside(const Cause& cause) {
+  return fmt::format("use of device {} rose by {}{}", cause.device, SignedSize(cause.bytes),
+                     cause.forecast ? " (" + Outlook(*cause.forecast) + ")" : "");
+}
+
+std::string OneTimeCost(const Cause& cause) {
+  return fmt::format(
+      "about {} on the device{} is the one-time cost of a context", SignedSize(cause.bytes),
+      cause.host_bytes >= 1 << 20 ? " and " + SignedSize(cause.host_bytes) + " on the host" : "");
+}
+
+std::string Unknown(const Conclusion& conclusion, const Cause& cause) {
+  if (cause.device < 0)
+    return "Nothing was seen to grow, but some figures are missing, so growth cannot be ruled out.";
+  if (cause.rose_outside) {
+    return fmt::format(
+        "Nothing tracked grows, yet {}; with no NVML figure for this process, the cause may be another "
+        "process, "
+        "or the driver and system ({}).",
+        RiseOutside(cause), Versions(conclusion));
+  }
+  return fmt::format(
+      "Nothing tracked grows{}; with no NVML figure for this process, growth inside the driver cannot be "
+      "known.",
+      cause.bytes > 0 ? ", and " + OneTimeCost(cause) : "");
+}
+
+}  // namespace
+
+std::string ClosingSentence(const Process& process) {
+  const Conclusion& conclusion = process.conclusion;
+  const Cause& cause = conclusion.causes.front();
+  if (conclusion.IsGrowth()) {
+    std::vector<std::string> places;
+    for (const Cause& each : conclusion.causes) places.push_back(Inside(process, each));
+    return fmt::format("It {} {}.", process.state == State::kRunning ? "grows" : "grew",
+                       fmt::join(places, ", and also "));
+  }
+  switch (cause.type) {
+    case Cause::kOtherProcess:
+      return fmt::format("This process is flat; {} because of another process: {}.", RiseOutside(cause),
+                         Neighbours(cause));
+    case Cause::kSystem:
+      return fmt::format(
+          "This process is flat; {}, so the cause is the driver and system ({}) or a process that NVML does "
+          "not "
+          "list.",
+          RiseOutside(cause), Versions(conclusion));
+    case Cause::kUnknown:
+      return Unknown(conclusion, cause);
+    case Cause::kOneTime:
+      return fmt::format("Nothing keeps growing: {}.", OneTimeCost(cause));
+    case Cause::kFlat:
+      return "Nothing keeps growing, on the device or on the host.";
+    default:
+      if (!conclusion.why_no_history.empty())
+        return fmt::format("There is no history to tell what grows: {}.", conclusion.why_no_history);
+      return fmt::format("{} too short to tell what grows{}.",
+                         process.state == State::kRunning ? "So far the run is" : "The history is",
+                         cause.bytes > 0 && process.findings.empty() ? "; " + OneTimeCost(cause) : "");
+  }
+}
+
+}  // namespace cudaledger

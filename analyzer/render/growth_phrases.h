@@ -1,0 +1,27 @@
+// Rates, courses and the closing sentence in words.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "analyzer/findings/report.h"
+
+namespace cudaledger {
+
+// At most `width` characters, from zero to the highest value. With `ascii`, for a terminal without UTF-8.
+std::string Sparkline(std::span<const float> values, size_t width, bool ascii = false);
+// The curve that shows a finding's growth best: its bytes if they change, and else its count.
+std::span<const float> CurveOf(const Finding& finding);
+
+// "-2.0 MiB"; with `plus`, "+2.0 MiB".
+std::string SignedSize(double bytes, bool plus = false);
+// "+10 per hour", "+4.0 MiB per second", "+10 and +4.0 MiB per minute".
+std::string Rate(double count_per_second, double bytes_per_second);
+std::string Rate(const Growth& growth);
+// "device 0 is full in about 3 hours".
+std::string Outlook(const Forecast& forecast);
+
+// Where the memory went, in one sentence.
+std::string ClosingSentence(const Process& process);
+
+}  // namespace cudaledger

@@ -1,0 +1,101 @@
+// Writes what the histories showed as JSON.
+#include "analyzer/render/json_memory.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analyzer/render/growth_phrases.h"
+
+namespace cudaledger::json {
+namespace {
+
+Json Whole(double value) { return std::abs(value) < 1e18 ? Json(std::llround(value)) : Json(); }
+
+Json FromCause(const Cause& cause) {
+  Json json{{"type", Cause::kNames[cause.type]}, {"device", Device(cause.device)}};
+  if (cause.per_second > 0) json["per_second"] = cause.per_second;
+  if (cause.bytes > 0) json[cause.rose_outside ? "rise_bytes" : "context_bytes"] = Whole(cause.bytes);
+  if (cause.host_bytes > 0) json["context_host_bytes"] = Whole(cause.host_bytes);
+  if (cause.forecast) json["runs_out"] = FromForecast(cause.forecast);
+  if (cause.rose_outside) {
+    json["processes"] = Array(cause.neighbours, [](const Neighbour& each) {
+      return Json{{"pid", each.pid}, {"name", OrNull(each.name)}, {"bytes", each.bytes}};
+    });
+  }
+  return json;
+}
+
+}  // namespace
+
+Json FromVerdict(Trend::Verdict verdict) {
+  return verdict == Trend::kTooShort ? Json() : Json(verdict == Trend::kGrowing);
+}
+
+Json FromGrowth(const Growth& growth, uint64_t span_us) {
+  return {{"judged_by", Growth::kBasisNames[growth.basis]}, {"count_per_second", growth.count_per_second},
+          {"bytes_per_second", growth.bytes_per_second},    {"owned_per_second", growth.owned_per_second},
+          {"from", Seconds(growth.first * span_us)},        {"to", Seconds(growth.end * span_us)}};
+}
+
+Json FromForecast(const std::optional<Forecast>& forecast) {
+  if (!forecast) return {};
+  return {{"limit", Forecast::kNames[forecast->limit]},
+          {"device", Device(forecast->device)},
+          {"seconds", Whole(forecast->seconds)}};
+}
+
+Json FromCurve(const std::vector<float>& values) {
+  return Array(values, [](double value) {
+    return std::abs(value) < 100 && value != std::round(value) ? Json(std::round(value * 100) / 100)
+                                                               : Whole(value);
+  });
+}
+
+Json FromAccount(const Account& account) {
+  const auto from_share = [](const Share& share) {
+    return Json{{"type", Share::kNames[share.type]},
+                {"estimated", share.estimated},
+                {"bytes", Whole(share.bytes)},
+                {"growth", Whole(share.growth)},
+                {"history", FromCurve(share.curve.mean)}};
+  };
+  const auto from_moment = [](const Moment& moment) {
+    return Json{{"time", Seconds(moment.time_us)}, {"bytes", Whole(moment.bytes)}};
+  };
+  return {{"where", account.device < 0 ? "host" : "device"},
+          {"device", Device(account.device)},
+          {"measured", account.measured},
+          {"from", Seconds(account.first_us)},
+          {"to", Seconds(account.last_us)},
+          {"bytes", Whole(account.bytes)},
+          {"growth", Whole(account.growth)},
+          {"growing", account.measured || account.trend.verdict == Trend::kGrowing
+                          ? FromVerdict(account.trend.verdict)
+                          : Json()},
+          {"bytes_per_second", account.trend.per_second},
+          {"runs_out", FromForecast(account.forecast)},
+          {"unexplained_steps", Array(account.moments, from_moment)},
+          {"history", FromCurve(account.total.mean)},
+          {"shares", Array(account.shares, from_share)}};
+}
+
+Json FromPeak(const std::optional<PeakUse>& peak) {
+  if (!peak) return {};
+  const auto from_holder = [](const Holder& holder) {
+    return WithOrigin(FromAmount(holder.amount), holder.origin);
+  };
+  return {{"time", Seconds(peak->time_us)},
+          {"bytes", peak->bytes},
+          {"holders", Array(peak->holders, from_holder)}};
+}
+
+Json FromConclusion(const Process& process) {
+  const Conclusion& conclusion = process.conclusion;
+  return {{"type", Cause::kNames[conclusion.causes.front().type]},
+          {"text", ClosingSentence(process)},
+          {"causes", Array(conclusion.causes, FromCause)},
+          {"driver_version", OrNull(conclusion.driver_version)},
+          {"system", OrNull(conclusion.system)}};
+}
+
+}  // namespace cudaledger::json

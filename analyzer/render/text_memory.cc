@@ -1,0 +1,120 @@
+// Gives each account a line or two, or with --all a table.
+#include "analyzer/render/text_memory.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_split.h"
+#include "analyzer/render/growth_phrases.h"
+#include "analyzer/render/phrases.h"
+
+namespace cudaledger {
+namespace {
+
+constexpr size_t kWidth = 110;
+constexpr size_t kDevicesShown = 2;
+// In the order of Share::Type.
+constexpr const char* kShareWords[] = {"before CUDA",   "tracked",    "contexts",
+                                       "kept by pools", "rounding",   "streams and events",
+                                       "managed",       "unexplained"};
+
+void PrintWrapped(Page& page, std::string label, const std::vector<std::string>& words, Page::Tone tone) {
+  std::string line;
+  for (const std::string& word : words) {
+    if (!line.empty() && label.size() + line.size() + 1 + word.size() > kWidth) {
+      page.Labelled(label, tone, std::exchange(line, ""));
+      label.assign(label.size(), ' ');
+      tone = Page::kPlain;
+    }
+    line += (line.empty() ? "" : " ") + word;
+  }
+  page.Labelled(label, tone, line);
+}
+
+std::string NameOf(const Account& account) {
+  return account.device < 0 ? "Host" : fmt::format("Device {}", account.device);
+}
+
+// For memory that grows, what matters is what the growth is made of.
+void PrintBriefly(Page& page, const Account& account) {
+  const bool growing = account.trend.verdict == Trend::kGrowing;
+  const double Share::*figure = growing ? &Share::growth : &Share::bytes;
+  std::string total = SignedSize(account.bytes) + (account.measured ? "" : " known of (no NVML figure)");
+  if (growing)
+    total += fmt::format(", {} since {}", SignedSize(account.growth, true), Duration(account.first_us));
+  std::vector<std::string> words{total + ":"};
+  for (const Share& share : account.shares) {
+    const bool slight = std::abs(share.*figure) <= (growing ? account.growth : account.bytes) / 100;
+    if (slight && share.type != Share::kUnexplained) continue;
+    words.push_back(fmt::format("{}{} {},", share.estimated ? "~" : "", SignedSize(share.*figure),
+                                kShareWords[share.type]));
+  }
+  words.back().pop_back();
+  PrintWrapped(page, fmt::format("{:<10}", NameOf(account)), words, Page::kStrong);
+}
+
+void PrintInFull(Page& page, const Account& account) {
+  const auto row = [&](const std::string& name, const std::string& bytes, const std::string& growth,
+                       const Curve& curve) {
+    page.Line(fmt::format("{:<32}{:>16}{:>20}  {}", name, bytes, growth, Sparkline(curve.mean, 24)));
+  };
+  page.Gap();
+  page.Line(fmt::format("{:<32}{:>16}{:>20}", NameOf(account), "at " + Duration(account.last_us),
+                        "since " + Duration(account.first_us)),
+            Page::kStrong);
+  for (const Share& share : account.shares) {
+    row(fmt::format("  {}{}", kShareWords[share.type], share.estimated ? " (estimate)" : ""),
+        SignedSize(share.bytes), SignedSize(share.growth, true), share.curve);
+  }
+  row(!account.measured    ? "  in all (no NVML figure)"
+      : account.device < 0 ? "  resident"
+                           : "  according to NVML",
+      SignedSize(account.bytes), SignedSize(account.growth, true), account.total);
+}
+
+void PrintPeak(Page& page, const PeakUse& peak) {
+  const auto held = [](const Holder& holder) {
+    return fmt::format("{} by {}", Size(holder.amount.bytes), OneLine(holder.origin));
+  };
+  page.Labelled("Peak      ", Page::kStrong,
+                fmt::format("{} tracked at {}{}", Size(peak.bytes), Duration(peak.time_us),
+                            peak.holders.empty() ? "" : ": " + held(peak.holders.front())));
+  for (size_t i = 1; i < peak.holders.size() && page.options().all; ++i)
+    page.Line("          " + held(peak.holders[i]));
+}
+
+}  // namespace
+
+void PrintMemory(Page& page, const Process& process) {
+  const bool all = page.options().all;
+  if (!all && process.conclusion.causes.front().type == Cause::kTooShort) {
+    // Otherwise the findings have shown it.
+    if (process.peak && process.peak->bytes > 2 * process.device_bytes + (1 << 20))
+      PrintPeak(page, *process.peak);
+    return;
+  }
+  std::vector<const Account*> accounts;
+  for (const Account& account : process.memory) accounts.push_back(&account);
+  if (!all) {
+    std::ranges::stable_sort(accounts, std::greater(), [](const Account* account) {
+      return std::tuple(account->device >= 0, account->trend.per_second, account->bytes);
+    });
+  }
+  page.Gap();
+  for (size_t i = 0; i < accounts.size(); ++i) {
+    if (all) PrintInFull(page, *accounts[i]);
+    if (!all && (i < kDevicesShown || accounts[i]->device < 0)) PrintBriefly(page, *accounts[i]);
+  }
+  if (all) page.Gap();
+  if (process.peak) PrintPeak(page, *process.peak);
+}
+
+void PrintClosingSentence(Page& page, const Process& process) {
+  if (process.cuda_failed_to_start) return;
+  PrintWrapped(page, "GROWTH:  ", absl::StrSplit(ClosingSentence(process), ' '),
+               process.conclusion.IsGrowth() ? Page::kAlarm : Page::kStrong);
+}
+
+}  // namespace cudaledger

@@ -1,0 +1,147 @@
+// Where the memory went, and the closing sentence.
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "analyzer/render/growth_phrases.h"
+#include "tests/unit/played_run.h"
+
+namespace cudaledger {
+namespace {
+
+using format::Quantity;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr double kContext = 500 * kMiB;
+
+// A process with one context, on a device that it has to itself.
+class Accounts : public PlayedRun {
+ protected:
+  const Process& Play(double seconds) {
+    const format::SiteId retain =
+        Holding("primary_context", Stack({{"libcublas.so.13", 1}}), [](double time) { return time > 0.3; });
+    ledger.contexts.Add(
+        {0, 1, 1, 0, static_cast<uint64_t>(kContext), 90 << 20, retain, 0, 1, format::Gauge::kProcess, {}});
+    const Shape own = [this](double time) { return (time > 0.3 ? kContext : 0) + device_(time); };
+    if (has_nvml_figure_) Gauge(Quantity::kDeviceProcess, 0, own);
+    Gauge(Quantity::kDeviceUsed, 0, [own, this](double time) { return own(time) + others_(time); });
+    Gauge(Quantity::kResident, -1,
+          [this](double time) { return (time > 0.3 ? 110 : 20) * kMiB + host_(time); });
+    return PlayedRun::Play(seconds);
+  }
+
+  static Cause::Type TypeOf(const Process& process) { return process.conclusion.causes.front().type; }
+  static double Growth(const Account& account, Share::Type type) {
+    const Share* share = account.Find(type);
+    return share == nullptr ? 0 : share->growth / account.growth;
+  }
+
+  bool has_nvml_figure_ = true;
+  Shape device_ = [](double) { return 0; };
+  Shape others_ = device_;
+  Shape host_ = device_;
+};
+
+TEST_F(Accounts, BuffersRoundingAndStreamsExplainTheGrowth) {
+  Holding(
+      "device_memory", Line(1), [](double time) { return time; }, 3 * kMiB);
+  Holding("stream", Line(2), [](double time) { return time * 2; });
+  device_ = [](double time) { return std::floor(time) * 4 * kMiB + std::floor(time * 2) * kMiB / 2; };
+  const Process& process = Play(600);
+  const Account& device = process.memory.front();
+  EXPECT_NEAR(Growth(device, Share::kTracked), 0.6, 0.02);
+  EXPECT_NEAR(Growth(device, Share::kRounding), 0.2, 0.02);
+  EXPECT_NEAR(Growth(device, Share::kHandles), 0.2, 0.02);
+  EXPECT_NEAR(Growth(device, Share::kUnexplained), 0, 0.01);
+  EXPECT_EQ(process.conclusion.causes.size(), 1U);
+  EXPECT_EQ(TypeOf(process), Cause::kSites);
+}
+
+TEST_F(Accounts, WhatAPoolKeepsIsNotUnexplained) {
+  Holding(
+      "async_memory", Line(1), [](double) { return 10; }, kMiB);
+  device_ = [](double) { return 320 * kMiB; };
+  Gauge(Quantity::kDevicePools, 0, device_);
+  const Account& device = Play(600).memory.front();
+  EXPECT_NEAR(device.Find(Share::kPools)->bytes, 310 * kMiB, kMiB);
+  EXPECT_NEAR(device.Find(Share::kUnexplained)->bytes, 0, kMiB);
+}
+
+TEST_F(Accounts, APoolThatKeepsMoreAndMoreIsGrowth) {
+  device_ = [](double time) { return std::floor(time / 10) * 32 * kMiB; };
+  Gauge(Quantity::kDevicePools, 0, device_);
+  const Process& process = Play(600);
+  EXPECT_EQ(TypeOf(process), Cause::kPools);
+  EXPECT_TRUE(process.conclusion.IsGrowth());
+}
+
+TEST_F(Accounts, GrowthOnTheHostIsNeverNoLeaks) {
+  host_ = [](double time) { return time * kMiB / 60; };
+  EXPECT_EQ(TypeOf(Play(20 * kHour)), Cause::kHost);
+  EXPECT_THAT(Rendered(ledger, RenderText), HasSubstr("on the host"));
+}
+
+TEST_F(Accounts, LeakedEventsExplainTheirHostMemory) {
+  Holding("event", Line(1), [](double time) { return time * 100; });
+  host_ = [](double time) { return time * 100 * 640; };
+  const Process& process = Play(600);
+  EXPECT_EQ(process.conclusion.causes.size(), 1U);
+  EXPECT_GT(Growth(process.memory.back(), Share::kHandles), 0.9);
+}
+
+TEST_F(Accounts, ASmallLeakAtASiteDoesNotHideALargeOneOnTheHost) {
+  Holding("event", Line(1), [](double time) { return time; });
+  host_ = [](double time) { return time * kMiB; };
+  EXPECT_THAT(ClosingSentence(Play(600)), HasSubstr("and also on the host"));
+}
+
+TEST_F(Accounts, UntrackedGrowthIsGivenWithItsMoments) {
+  device_ = [](double time) { return std::floor(time / 70) * 64 * kMiB; };
+  const Process& process = Play(600);
+  EXPECT_EQ(TypeOf(process), Cause::kDriver);
+  ASSERT_FALSE(process.memory.front().moments.empty());
+  for (const Moment& moment : process.memory.front().moments) {
+    EXPECT_NEAR(std::remainder(static_cast<double>(moment.time_us) / 1e6, 70), 0, 10);
+    EXPECT_NEAR(moment.bytes, 64 * kMiB, kMiB);
+  }
+}
+
+TEST_F(Accounts, DriftThatNoProcessOwnsIsTheSystems) {
+  ledger.AddFact(format::kFactDriverVersion, "580.1");
+  others_ = [](double time) { return time * kMiB / 600; };
+  const Process& process = Play(70 * kHour);
+  EXPECT_EQ(TypeOf(process), Cause::kSystem);
+  EXPECT_THAT(ClosingSentence(process), testing::AllOf(HasSubstr("is flat"), HasSubstr("580.1")));
+}
+
+TEST_F(Accounts, AMissingFigureIsNeverFlat) {
+  has_nvml_figure_ = false;
+  const Process& process = Play(600);
+  EXPECT_EQ(TypeOf(process), Cause::kUnknown);
+  EXPECT_FALSE(process.memory.front().measured);
+  EXPECT_EQ(process.memory.front().Find(Share::kUnexplained), nullptr);
+}
+
+TEST_F(Accounts, WithoutAFigureDriftIsNotBlamedOnOthers) {
+  has_nvml_figure_ = false;
+  device_ = [](double time) { return time * kMiB; };
+  const Process& process = Play(600);
+  EXPECT_EQ(TypeOf(process), Cause::kUnknown);
+  EXPECT_THAT(ClosingSentence(process), testing::AllOf(HasSubstr("rose by"), Not(HasSubstr("flat"))));
+}
+
+TEST_F(Accounts, AContextIsAOneTimeCost) {
+  const Process& process = Play(6);
+  EXPECT_EQ(TypeOf(process), Cause::kOneTime);
+  EXPECT_THAT(ClosingSentence(process), HasSubstr("500 MiB on the device and 90.0 MiB on the host"));
+}
+
+TEST_F(Accounts, DescriptorsThatRunOutAreNamed) {
+  Gauge(Quantity::kDescriptors, -1, [](double time) { return 10 + time / 60; });
+  Gauge(Quantity::kDescriptorLimit, -1, [](double) { return 1030; });
+  EXPECT_THAT(ClosingSentence(Play(10 * kHour)), HasSubstr("descriptors run out in about 7 hours"));
+}
+
+}  // namespace
+}  // namespace cudaledger

@@ -1,0 +1,148 @@
+// Which sites grow, by themselves or as sums, and how they are ranked.
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "tests/unit/played_run.h"
+
+namespace cudaledger {
+namespace {
+
+using format::Quantity;
+using testing::HasSubstr;
+using Growths = PlayedRun;
+
+TEST_F(Growths, ASmallLeakRanksAboveLargeWeights) {
+  Holding(
+      "device_memory", Line(1), [](double) { return 50; }, 400 * kMiB);
+  Holding("event", Line(2), [](double time) { return time / 360; });
+  const Process& process = Play(20 * kHour);
+  ASSERT_EQ(process.findings.size(), 2U);
+  EXPECT_EQ(process.findings[0].totals.count, 200U);
+  EXPECT_NEAR(process.findings[0].growth.count_per_second * kHour, 10, 1);
+  EXPECT_EQ(process.findings[1].growth.verdict, Trend::kNotGrowing);
+  EXPECT_THAT(Rendered(ledger, RenderText), HasSubstr("GROWING  200 events, +10 per hour"));
+}
+
+TEST_F(Growths, AShortRunHasNoVerdict) {
+  Holding("event", Line(2), [](double time) { return time * 100; });
+  EXPECT_EQ(Play(0.8).sites.at(0).growth.verdict, Trend::kTooShort);
+  EXPECT_THAT(Rendered(ledger, RenderText), HasSubstr("too short to tell"));
+  EXPECT_THAT(Rendered(ledger, RenderJson), HasSubstr(R"("growing":null)"));
+}
+
+TEST_F(Growths, OneLineThroughAThousandStacksIsOneFinding) {
+  Holding(
+      "device_memory", Line(1, 5000), [](double) { return 50; }, 4 * kMiB);
+  for (int stack = 0; stack < 1000; ++stack)
+    Holding(
+        "device_memory", Line(1, 10 + stack), [=](double time) { return time > stack * 0.06; }, 512);
+  const Process& process = Play(60);
+  ASSERT_EQ(process.findings.size(), 2U);
+  EXPECT_EQ(process.findings[0].sites.size(), 1000U);
+  EXPECT_EQ(process.findings[0].growth.basis, Growth::kLine);
+  EXPECT_NEAR(process.findings[0].growth.count_per_second, 1 / 0.06, 2);
+  EXPECT_FALSE(process.findings[1].growth.growing());
+}
+
+TEST_F(Growths, AQueueFilledThroughEverNewStacksDoesNotGrow) {
+  for (int stack = 0; stack < 1000; ++stack) {
+    const double start = stack * 0.06;
+    Holding(
+        "device_memory", Line(1, 10 + stack), [=](double time) { return time > start && time < start + 15; },
+        512);
+  }
+  const Process& process = Play(60);
+  EXPECT_EQ(process.sites.size(), 249U);
+  EXPECT_FALSE(process.conclusion.IsGrowth());
+}
+
+TEST_F(Growths, ReplacingACachesEntriesFromAnotherLineIsNotGrowth) {
+  Holding(
+      "device_memory", Line(1), [](double time) { return 1000 - std::floor(time * 10); }, 512);
+  Holding(
+      "device_memory", Line(2), [](double time) { return time * 10; }, 512);
+  EXPECT_FALSE(Play(60).conclusion.IsGrowth());
+}
+
+TEST_F(Growths, WhatIsTidiedOnlyAtExitIsReleasedAndGrowing) {
+  ledger.state = State::kExited;
+  Holding(
+      "device_memory", Line(1), [](double time) { return time < 59.5 ? time * 10 : 0; }, 4096);
+  Holding(
+      "device_memory", Line(2), [](double time) { return time < 59.5 ? 100 : 0; }, 4096);
+  const Process& process = Play(60);
+  ASSERT_EQ(process.sites.size(), 1U);
+  EXPECT_EQ(process.sites[0].status, Status::kReleased);
+  EXPECT_EQ(process.sites[0].totals.count, 0U);
+  EXPECT_TRUE(Fails(analysis_->report(), {"growing"}));
+  EXPECT_FALSE(Fails(analysis_->report(), {"unreleased"}));
+}
+
+TEST_F(Growths, AHandleGrowsWithWhatItOwns) {
+  const format::StackId stack = Line(1);
+  ids_[Holding("cufft_plan", stack, [](double) { return 1; })] = 7;
+  const format::SiteId inner = Holding(
+      "device_memory", Stack({{"libcufft.so.12", 1}, {"app", 9}}), [](double time) { return time; }, kMiB);
+  ledger.sites.slots[inner].flags = format::Site::kOwned;
+  ledger.sites.slots[inner].owner_stack = stack;
+  owners_[inner] = 7;
+  const Process& process = Play(60);
+  ASSERT_EQ(process.sites.size(), 1U);
+  EXPECT_EQ(process.sites[0].kind, &Info(Kind::kCufftPlan));
+  EXPECT_NEAR(process.sites[0].growth.bytes_per_second, kMiB, kMiB / 10);
+}
+
+TEST_F(Growths, AKeeperThatGrowsThroughManyLinesIsOneFinding) {
+  for (uint64_t line = 0; line < 200; ++line) {
+    Holding(
+        "device_memory", Stack({{"libcublas.so.13", line}, {"app", line}}),
+        [=](double time) { return time > static_cast<double>(line) * 3; }, 8 * kMiB);
+  }
+  const Process& process = Play(600);
+  ASSERT_EQ(process.findings.size(), 1U);
+  EXPECT_EQ(process.findings[0].growth.basis, Growth::kKeeper);
+  EXPECT_EQ(process.sites[0].status, Status::kHeld);
+  EXPECT_THAT(Rendered(ledger, RenderText), HasSubstr("who made it grow"));
+}
+
+TEST_F(Growths, CodeThatIsLoadedWhenFirstUsedIsNotGrowth) {
+  for (uint64_t kernel = 0; kernel < 100; ++kernel) {
+    Holding("library", Stack({{"libcudnn.so.9", kernel}, {"app", 1}}),
+            [=](double time) { return time > static_cast<double>(kernel) * 0.08; });
+  }
+  EXPECT_TRUE(Play(8).findings.empty());
+}
+
+TEST_F(Growths, ASuppressionHidesAGrowingHeldSite) {
+  Holding(
+      "device_memory", Stack({{"libcublas.so.13", 1}, {"app", 1}}), [](double time) { return time; },
+      8 * kMiB);
+  AnalysisOptions options;
+  options.rules = *ParseSuppressions("leak:libcublas", "rules");
+  EXPECT_TRUE(Play(60, options).findings.empty());
+  EXPECT_FALSE(Fails(analysis_->report(), {"growing"}));
+}
+
+TEST_F(Growths, TheFirstLimitToBeReachedIsNamed) {
+  Holding(
+      "device_memory", Line(1), [](double time) { return time / 36; }, 10 * kMiB);
+  Holding(
+      "pinned_memory", Line(2), [](double time) { return time / 36; }, kMiB);
+  Gauge(Quantity::kDeviceCapacity, 0, [](double) { return 16000 * kMiB; });
+  Gauge(Quantity::kDeviceUsed, 0, [](double time) { return time / 3.6 * kMiB; });
+  Gauge(Quantity::kAvailable, -1, [](double) { return 50000 * kMiB; });
+  Gauge(Quantity::kCgroupLimit, -1, [](double) { return 3000 * kMiB; });
+  Gauge(Quantity::kCgroupUsed, -1, [](double time) { return time / 36 * kMiB; });
+  const Process& process = Play(10 * kHour);
+  ASSERT_EQ(process.findings.size(), 2U);
+  const Forecast device = process.findings[0].forecast.value_or(Forecast());
+  const Forecast host = process.findings[1].forecast.value_or(Forecast());
+  EXPECT_NEAR(device.seconds / kHour, 6, 0.5);
+  EXPECT_EQ(host.limit, Forecast::kCgroup);
+  EXPECT_NEAR(host.seconds / kHour, 20, 2);
+  EXPECT_THAT(Rendered(ledger, RenderText), HasSubstr("device 0 is full in about 6 hours"));
+}
+
+}  // namespace
+}  // namespace cudaledger
