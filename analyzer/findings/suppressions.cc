@@ -137,9 +137,14 @@ void Suppress(const std::vector<Rule>& rules, Process& process, std::vector<Rule
 
 std::string PatternFor(const Origin& origin) {
   const Frame* frame = origin.Blamed();
-  if (frame == nullptr || frame->binary->path().empty()) return origin.hooked_api;
+  if (frame == nullptr || (frame->binary->path().empty() && !IsPython(*frame))) return origin.hooked_api;
   const std::string name = frame->function.substr(0, frame->function.find('('));
   std::string pattern = name.empty() ? fmt::format("/{}$", frame->binary->name()) : fmt::format("^{}$", name);
+  // Every Python file has a <module>, so only the file tells them apart.
+  if (IsPython(*frame) && name.starts_with('<')) {
+    const size_t slash = frame->file.rfind('/');
+    pattern = (slash == std::string::npos ? "^" + frame->file : frame->file.substr(slash)) + "$";
+  }
   std::ranges::replace_if(
       pattern, [](char c) { return !absl::ascii_isprint(static_cast<unsigned char>(c)) || c == '#'; }, '*');
   return kBlamedOnly + pattern;

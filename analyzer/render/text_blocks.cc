@@ -10,6 +10,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
+#include "analyzer/findings/keepers.h"
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
 
@@ -71,8 +72,8 @@ std::string Times(uint64_t count) { return count == 1 ? "once" : Number(count) +
 
 std::string Advice(const Process& process, const Site& site, const Finding& finding) {
   if (!site.held_by.empty()) {
-    return fmt::format("This is kept by {}, so the stack shows who made it grow, not who holds on to it.",
-                       site.held_by);
+    return fmt::format("Kept by {}: the stack shows who made it grow, not who holds on to it.{}", site.held_by,
+                       IsCache(site.held_by) ? " See --no-caching." : "");
   }
   if (site.status == Status::kReleased) {
     return process.state == State::kExited ? "Nothing was left at exit, but it grew until the final clean-up."
@@ -161,12 +162,11 @@ void PrintFinding(Page& page, const Process& process, const Finding& finding, co
                   : fmt::format("  The {} threads that made them have all ended.", Number(finding.threads)));
   }
   std::string advice = "  " + Advice(process, site, finding);
-  if (finding.forecast && failure == nullptr)
-    advice += fmt::format(" At this rate {}.", Outlook(*finding.forecast));
   if (failure != nullptr)
     advice +=
         fmt::format(" {} here failed {}: {}.", failure->origin.api, Times(failure->count), Failure(*failure));
   page.Line(advice);
+  if (finding.forecast && failure == nullptr) page.Line(fmt::format("  At this rate {}.", Outlook(*finding.forecast)));
   if (failure != nullptr && !failure->by_bytes.empty() &&
       BlameKey(failure->by_bytes.front().origin) != BlameKey(site.origin)) {
     PrintHolders(page, "Most bytes then:", failure->by_bytes);

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <map>
 
+#include "analyzer/findings/keepers.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/render/text_blocks.h"
 #include "analyzer/render/text_memory.h"
@@ -108,6 +109,8 @@ void PrintHeld(Page& page, const Process& process) {
     parts.push_back(fmt::format("{} ({})", bytes != 0 ? Size(bytes) : Count(totals.count, "handle"), keeper));
   }
   page.Line(fmt::format("Kept on purpose: {}. --all lists them.", fmt::join(parts, ", ")));
+  if (std::ranges::any_of(by_keeper, [](const auto& entry) { return IsCache(entry.first); }))
+    page.Line("A framework's cache cannot be seen into; with `run --no-caching` each tensor has its own stack.");
 }
 
 void PrintContexts(Page& page, const Process& process) {
