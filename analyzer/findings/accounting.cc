@@ -22,7 +22,21 @@ void SetAt(Curve& curve, size_t span, double value) {
   curve.low[span] = curve.mean[span] = static_cast<float>(value);
 }
 
-// An estimate takes no more than is left, so it never explains memory that is not there.
+// Scales an estimate down until it fits what is left nearly all the time, and cuts it where it still does
+// not. Cutting alone would let a steady estimate that is too high hide a leak, by growing with it.
+void Fit(Curve& estimate, const Curve& left) {
+  const double highest = Range(estimate, 0, estimate.mean.size()) + ValueAt(estimate, 0);
+  std::vector<double> ratios;
+  for (size_t span = 0; span <= estimate.mean.size(); ++span) {
+    const double ratio = ValueAt(left, span) / ValueAt(estimate, span);
+    if (ValueAt(estimate, span) > highest / 4 && std::isfinite(ratio)) ratios.push_back(ratio);
+  }
+  std::ranges::sort(ratios);
+  const double scale = ratios.empty() ? 1 : std::clamp(ratios[ratios.size() / 5], 0.0, 1.0);
+  for (size_t span = 0; span <= estimate.mean.size(); ++span)
+    SetAt(estimate, span, std::min(scale * ValueAt(estimate, span), std::max(ValueAt(left, span), 0.0)));
+}
+
 void Balance(Account& account, const Curve& measured) {
   account.measured = std::ranges::any_of(measured.mean, [](float bytes) { return !std::isnan(bytes); });
   if (!account.measured) {
@@ -30,18 +44,16 @@ void Balance(Account& account, const Curve& measured) {
     return;
   }
   account.total = measured;
-  Share unexplained{Share::kUnexplained, false, measured};
-  for (size_t span = 0; span <= measured.mean.size(); ++span) {
-    double left = ValueAt(measured, span);
-    for (const Share& share : account.shares) left -= share.estimated ? 0 : ValueAt(share.curve, span);
+  Curve left = measured;
+  for (const bool estimated : {false, true}) {
     for (Share& share : account.shares) {
-      if (!share.estimated || std::isnan(left)) continue;
-      SetAt(share.curve, span, std::min(ValueAt(share.curve, span), std::max(left, 0.0)));
-      left -= ValueAt(share.curve, span);
+      if (share.estimated != estimated) continue;
+      if (estimated) Fit(share.curve, left);
+      AddTo(left, share.curve, -1);
     }
-    SetAt(unexplained.curve, span, left);
   }
-  account.shares.push_back(std::move(unexplained));
+  left.low = left.mean;
+  account.shares.push_back({Share::kUnexplained, false, std::move(left)});
 }
 
 // While a call is under way, the driver has the memory and the ledger does not. Of a few spans next to each
@@ -159,10 +171,21 @@ std::optional<PeakUse> PeakOf(const Ledger& ledger, const History& history, cons
   if (!history.peak || history.peak->bytes == 0) return std::nullopt;
   PeakUse peak{history.peak->time_us, history.peak->bytes, {}};
   for (const Peak::Holder& holder : history.peak->holders) {
-    if (const format::Site* site = ledger.sites.Find(holder.site))
-      peak.holders.push_back(
-          {stacks.Read(*site), {&KindNamed(ledger.String(site->kind)), holder.count, holder.bytes}});
+    const format::Site* site = ledger.sites.Find(holder.site);
+    if (site == nullptr) continue;
+    Holder more{stacks.Read(*site), {&KindNamed(ledger.String(site->kind)), holder.count, holder.bytes}};
+    const auto same = std::ranges::find_if(peak.holders, [&](const Holder& each) {
+      return each.amount.kind == more.amount.kind && BlameKey(each.origin) == BlameKey(more.origin);
+    });
+    if (same == peak.holders.end()) {
+      peak.holders.push_back(std::move(more));
+    } else {
+      same->amount.count += holder.count;
+      same->amount.bytes += holder.bytes;
+    }
   }
+  std::ranges::stable_sort(peak.holders, std::greater(),
+                           [](const Holder& each) { return each.amount.bytes; });
   return peak;
 }
 

@@ -72,8 +72,8 @@ std::string Times(uint64_t count) { return count == 1 ? "once" : Number(count) +
 
 std::string Advice(const Process& process, const Site& site, const Finding& finding) {
   if (!site.held_by.empty()) {
-    return fmt::format("Kept by {}: the stack shows who made it grow, not who holds on to it.{}", site.held_by,
-                       IsCache(site.held_by) ? " See --no-caching." : "");
+    return fmt::format("Kept by {}: the stack shows who made it grow, not who holds on to it.{}",
+                       site.held_by, IsCache(site.held_by) ? " See --no-caching." : "");
   }
   if (site.status == Status::kReleased) {
     return process.state == State::kExited ? "Nothing was left at exit, but it grew until the final clean-up."
@@ -82,6 +82,9 @@ std::string Advice(const Process& process, const Site& site, const Finding& find
   if (finding.growth.growing() && finding.growth.count_per_second <= 0)
     return site.kind->Is(kLibraryHandle) ? "What it owns keeps growing."
                                          : "Their number is steady; their size grows.";
+  if (IsSteady(process, finding))
+    return fmt::format("Not growing. If it is not in use, release it with {}.",
+                       ReleaseCall(*site.kind, site.origin));
   return fmt::format("Release {} with {}{}", finding.totals.count == 1 ? "it" : "each",
                      ReleaseCall(*site.kind, site.origin),
                      site.status == Status::kReclaimed ? "; only the end of the context did." : ".");
@@ -130,6 +133,11 @@ void PrintMisuse(Page& page, const Error& error) {
 
 }  // namespace
 
+bool IsSteady(const Process& process, const Finding& finding) {
+  return process.state != State::kExited && finding.growth.verdict == Trend::kNotGrowing &&
+         process.sites[finding.sites.front()].status == Status::kUnreleased;
+}
+
 void PrintFinding(Page& page, const Process& process, const Finding& finding, const Error* failure) {
   const Site& site = process.sites[finding.sites.front()];
   const Totals& totals = finding.totals;
@@ -166,7 +174,8 @@ void PrintFinding(Page& page, const Process& process, const Finding& finding, co
     advice +=
         fmt::format(" {} here failed {}: {}.", failure->origin.api, Times(failure->count), Failure(*failure));
   page.Line(advice);
-  if (finding.forecast && failure == nullptr) page.Line(fmt::format("  At this rate {}.", Outlook(*finding.forecast)));
+  if (finding.forecast && failure == nullptr)
+    page.Line(fmt::format("  At this rate {}.", Outlook(*finding.forecast)));
   if (failure != nullptr && !failure->by_bytes.empty() &&
       BlameKey(failure->by_bytes.front().origin) != BlameKey(site.origin)) {
     PrintHolders(page, "Most bytes then:", failure->by_bytes);

@@ -5,6 +5,9 @@
 
 namespace cudaledger {
 
+// Whether it is held by a process that had no chance to release it, and does not grow.
+bool IsSteady(const Process& process, const Finding& finding);
+
 // `failure` is a failed create at the finding's own line, or null.
 void PrintFinding(Page& page, const Process& process, const Finding& finding, const Error* failure);
 void PrintFindingBriefly(Page& page, const Process& process, const Finding& finding);

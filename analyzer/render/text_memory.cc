@@ -78,10 +78,11 @@ void PrintPeak(Page& page, const PeakUse& peak) {
   const auto held = [](const Holder& holder) {
     return fmt::format("{} by {}", Size(holder.amount.bytes), OneLine(holder.origin));
   };
+  const bool spread = peak.holders.empty() || peak.holders.front().amount.bytes < peak.bytes / 20;
   page.Labelled("Peak      ", Page::kStrong,
                 fmt::format("{} tracked at {}{}", Size(peak.bytes), Duration(peak.time_us),
-                            peak.holders.empty() ? "" : ": " + held(peak.holders.front())));
-  for (size_t i = 1; i < peak.holders.size() && page.options().all; ++i)
+                            spread ? ", spread over many stacks" : ": " + held(peak.holders.front())));
+  for (size_t i = spread ? 0 : 1; i < peak.holders.size() && page.options().all; ++i)
     page.Line("          " + held(peak.holders[i]));
 }
 

@@ -47,11 +47,11 @@ void PrintFindings(Page& page, const Process& process) {
   size_t omitted = 0;
   bool brief = false;
   // Errors and findings each get at least one block in full.
-  const auto show = [&](size_t rank, auto in_full, auto briefly) {
+  const auto show = [&](size_t rank, auto in_full, auto briefly, bool minor = false) {
     const size_t used = page.lines() - start;
     if ((options.top && rank >= *options.top) || (!unlimited && rank != 0 && used >= kLinesInAll)) {
       ++omitted;
-    } else if (unlimited || rank == 0 || used < kLinesInFull) {
+    } else if (unlimited || rank == 0 || (used < kLinesInFull && !minor)) {
       brief = false;
       in_full();
     } else {
@@ -78,7 +78,9 @@ void PrintFindings(Page& page, const Process& process) {
       if (failure) told.push_back(failure.mapped());
       PrintFinding(page, process, finding, failure ? failure.mapped() : nullptr);
     };
-    show(rank, in_full, [&] { PrintFindingBriefly(page, process, finding); });
+    show(
+        rank, in_full, [&] { PrintFindingBriefly(page, process, finding); },
+        process.findings.front().growth.growing() && IsSteady(process, finding));
   };
   size_t next = 0;
   for (; next < process.findings.size() && process.findings[next].growth.growing(); ++next)
@@ -110,7 +112,8 @@ void PrintHeld(Page& page, const Process& process) {
   }
   page.Line(fmt::format("Kept on purpose: {}. --all lists them.", fmt::join(parts, ", ")));
   if (std::ranges::any_of(by_keeper, [](const auto& entry) { return IsCache(entry.first); }))
-    page.Line("A framework's cache cannot be seen into; with `run --no-caching` each tensor has its own stack.");
+    page.Line(
+        "A framework's cache cannot be seen into; with `run --no-caching` each tensor has its own stack.");
 }
 
 void PrintContexts(Page& page, const Process& process) {

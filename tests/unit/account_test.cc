@@ -96,6 +96,12 @@ TEST_F(Accounts, ASmallLeakAtASiteDoesNotHideALargeOneOnTheHost) {
   EXPECT_THAT(ClosingSentence(Play(600)), HasSubstr("and also on the host"));
 }
 
+TEST_F(Accounts, AnEstimateThatIsTooHighDoesNotHideALeak) {
+  Holding("stream", Line(1), [](double) { return 1000; });
+  device_ = [](double time) { return time * kMiB / 2; };
+  EXPECT_EQ(TypeOf(Play(600)), Cause::kDriver);
+}
+
 TEST_F(Accounts, UntrackedGrowthIsGivenWithItsMoments) {
   device_ = [](double time) { return std::floor(time / 70) * 64 * kMiB; };
   const Process& process = Play(600);
