@@ -33,7 +33,7 @@ double DeepestFall(Points points, double from, size_t held) {
   return deepest;
 }
 
-// Student's t for the gains between the points, against what a random walk reaches once in 100,000 times.
+// Student's t for the gains between the points, against what a random walk reaches a few times in a million.
 bool BeatsChance(Points points, double quantum) {
   const auto gains = static_cast<double>(points.size() - 1);
   if (gains < 4) return false;
@@ -45,14 +45,17 @@ bool BeatsChance(Points points, double quantum) {
     const double surprise = points[i].value - points[i - 1].value - rate * time;
     variance += surprise * surprise / time / (gains - 1);
   }
-  const double critical = std::sqrt((gains - 1) * std::expm1(19 / (gains - 1.4)));
+  const double critical = std::sqrt((gains - 1) * std::expm1(21 / (gains - 1.4)));
   return rate * std::sqrt(duration) > critical * std::sqrt(variance);
 }
 
 // The level that was never given back, as the points at which it rose; the first is where it began.
 class Floor {
  public:
-  explicit Floor(Points points) : end_(points.back().time) {
+  // Nothing after the last point shows whether it is `noisy`, so then it counts only as far as the one
+  // before.
+  Floor(Points points, bool noisy) : end_(points.back().time) {
+    if (noisy && Lower(points[points.size() - 2], points.back())) points = points.first(points.size() - 1);
     for (size_t i = points.size(); i-- > 0;) {
       if (steps_.empty() || points[i].value < steps_.back().value) steps_.push_back(points[i]);
       steps_.back().time = points[i].time;
@@ -194,7 +197,7 @@ std::optional<Rise> FindRise(Points points, const Scale& scale, bool exact) {
   if (points.back().value - std::min_element(points.begin(), points.end(), Lower)->value < least)
     return std::nullopt;
 
-  const Floor floor(points);
+  const Floor floor(points, exact && fall > 0);
   const double lasting_fall = DeepestFall(points, settled, 3);
   size_t first = 0;
   for (const double start : kStarts) {
@@ -209,7 +212,7 @@ std::optional<Rise> FindRise(Points points, const Scale& scale, bool exact) {
     const bool never_fell = exact && later_rise >= std::max(7 * fall, 30 * lasting_fall);
     if (exact && fall == 0 && Multiplies(floor, scale)) return Measure(floor, base);
     const bool beats_chance =
-        (never_fell || later_rise >= rise / 3) && BeatsChance(points.subspan(first), scale.quantum);
+        (never_fell || later_rise >= 0.38 * rise) && BeatsChance(points.subspan(first), scale.quantum);
     // Noise before the rise does not lengthen it.
     while (floor.RiseAfter(base + 1) > 0.99 * rise) ++base;
     if ((never_fell || beats_chance) && KeepsRising(floor, base, scale, fall, beats_chance))
