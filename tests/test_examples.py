@@ -1,12 +1,42 @@
-"""Each example shows its leak at the line that its README names, and is silent with its fix."""
+"""Each example gets the findings and the closing sentence that its README names."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from harness.findings import blamed_frame, findings
+from harness.product import Outcome
 
 ORIN_LIKE = {"CUDASIM_MAX_CONTEXTS": "25"}
+
+# These take six seconds each. The variables make the simulated driver play what a real one does by itself.
+SLOW_RUNS = {
+    "inference_service": {},
+    "inference_service --host": {},
+    "inference_service --fixed": {},
+    "idle_drift": {"CUDASIM_OTHERS_MIB_PER_SECOND": "80"},
+    "first_event": {"CUDASIM_CONTEXT_HOST_MIB": "89"},
+}
+
+
+@pytest.fixture(scope="module")
+def slow_runs(product, program, tmp_path_factory) -> dict[str, Outcome]:
+    folders = {line: tmp_path_factory.mktemp("example") for line in SLOW_RUNS}
+
+    def run(line: str) -> Outcome:
+        name, *arguments = line.split()
+        outcome = product.run([program(f"examples/{name}"), *arguments], folders[line], env=SLOW_RUNS[line])
+        assert outcome.status == 0, outcome.stderr
+        return outcome
+
+    # On a real GPU each would see the others' memory.
+    with ThreadPoolExecutor(len(SLOW_RUNS) if product.sim else 1) as pool:
+        return dict(zip(SLOW_RUNS, pool.map(run, SLOW_RUNS), strict=True))
+
+
+def conclusion(outcome: Outcome) -> str:
+    return outcome.process["conclusion"]["type"]
 
 
 def blamed_text(finding) -> str:
@@ -14,7 +44,9 @@ def blamed_text(finding) -> str:
     return Path(frame["file"]).read_text().splitlines()[frame["line"] - 1]
 
 
-def test_contexts_run_out_at_the_26th_test(program, run_and_report):
+def test_contexts_run_out_at_the_26th_test(product, program, run_and_report):
+    if not product.sim:
+        pytest.skip("needs a device that holds 25 contexts")
     outcome = run_and_report([program("examples/contexts_per_test")], env=ORIN_LIKE)
     assert outcome.status == 1
     assert "[  PASSED  ] 25 tests." in outcome.stdout
@@ -23,6 +55,7 @@ def test_contexts_run_out_at_the_26th_test(program, run_and_report):
     assert [(s["kind"], s["status"], s["count"]) for s in sites] == [("context", "unreleased", 25)]
     assert "cuCtxCreate" in blamed_text(sites[0])
     assert [(e["type"], e["count"]) for e in outcome.process["errors"]] == [("failed_create", 5)]
+    assert conclusion(outcome) == "too_short"
 
 
 def test_plugin_forgets_one_plan_per_track(program, run_and_report):
@@ -34,6 +67,7 @@ def test_plugin_forgets_one_plan_per_track(program, run_and_report):
     assert site["owned_bytes"] == 12 * (8 << 20)
     assert "&inverse_" in blamed_text(site)
     assert {part["kind"] for part in site["owned"]} == {"device_memory", "module"}
+    assert conclusion(outcome) in ("too_short", "one_time")
 
 
 @pytest.mark.parametrize("name", ["contexts_per_test", "cufft_plugin"])
@@ -42,3 +76,27 @@ def test_fixed_example_is_silent(name, program, run_and_report):
     assert outcome.status == 0, outcome.stderr
     assert outcome.process["complete"]
     assert findings(outcome.process) == []
+
+
+def test_service_grows_at_two_of_its_sites(slow_runs):
+    outcome = slow_runs["inference_service"]
+    assert conclusion(outcome) == "sites"
+    sites = {site["kind"]: site for site in findings(outcome.process)}
+    assert sorted(site["kind"] for site in findings(outcome.process)) == ["device_memory", "event"]
+    assert all(site["growing"] for site in sites.values())
+    assert "&request.input" in blamed_text(sites["device_memory"])
+    assert "&request.done" in blamed_text(sites["event"])
+
+
+@pytest.mark.parametrize(
+    ("line", "types"),
+    [
+        ("inference_service --host", {"host"}),
+        ("inference_service --fixed", {"flat", "one_time"}),
+        ("idle_drift", {"other_process"}),
+        ("first_event", {"one_time"}),
+    ],
+)
+def test_example_without_a_growing_site(line, types, slow_runs):
+    assert findings(slow_runs[line].process) == []
+    assert conclusion(slow_runs[line]) in types
