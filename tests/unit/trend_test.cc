@@ -1,0 +1,88 @@
+// The growth verdict on a few exact curves.
+#include "analyzer/history/trend.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <functional>
+
+namespace cudaledger {
+namespace {
+
+constexpr cudaledger::Run kKilled = {.span_us = 100'000};
+constexpr cudaledger::Run kExited = {.span_us = 100'000, .exited = true};
+
+Curve Plot(int spans, const std::function<double(int)>& value) {
+  Curve curve;
+  for (int span = 0; span < spans; ++span) curve.low.push_back(static_cast<float>(value(span)));
+  curve.mean = curve.low;
+  return curve;
+}
+
+double Line(int span) { return 10.0 * span; }
+
+TEST(Verdict, NeedsFourSeconds) {
+  EXPECT_EQ(Judge({}, kKilled, 4).verdict, Trend::kTooShort);
+  EXPECT_EQ(Judge(Plot(39, Line), kKilled, 4).verdict, Trend::kTooShort);
+  EXPECT_EQ(Judge(Plot(48, Line), kKilled, 4).verdict, Trend::kGrowing);
+  EXPECT_EQ(Judge(Plot(48, [](int) { return 7; }), kKilled, 4).verdict, Trend::kNotGrowing);
+}
+
+TEST(Verdict, MissingFiguresAreNeverFlat) {
+  EXPECT_EQ(Judge(Plot(60, [](int) { return kMissing; }), kKilled, 4).verdict, Trend::kTooShort);
+  EXPECT_EQ(Judge(Plot(60, [](int i) { return i < 30 ? 7 : kMissing; }), kKilled, 4).verdict,
+            Trend::kTooShort);
+  EXPECT_EQ(Judge(Plot(60, [](int i) { return i % 5 == 0 ? kMissing : Line(i); }), kKilled, 4).verdict,
+            Trend::kGrowing);
+}
+
+TEST(Verdict, IgnoresARiseBelowTheLeast) {
+  EXPECT_EQ(Judge(Plot(60, Line), kKilled, 600).verdict, Trend::kNotGrowing);
+}
+
+TEST(Verdict, RateLeavesOutTheStartUp) {
+  const Trend trend = Judge(Plot(60, [](int i) { return 1e4 * std::min(i, 15) + Line(i); }), kKilled, 4);
+  ASSERT_EQ(trend.verdict, Trend::kGrowing);
+  EXPECT_DOUBLE_EQ(trend.per_second, 100);
+  EXPECT_EQ(trend.first, 15);
+  EXPECT_EQ(trend.end, 60);
+}
+
+TEST(Verdict, FindsWhereALateLeakBegan) {
+  const Trend trend = Judge(Plot(90, [](int i) { return std::max(0.0, Line(i - 60)); }), kKilled, 4);
+  ASSERT_EQ(trend.verdict, Trend::kGrowing);
+  EXPECT_DOUBLE_EQ(trend.per_second, 100);
+  EXPECT_EQ(trend.first, 60);
+}
+
+TEST(Verdict, RateOfRareStepsIsFromStepToStep) {
+  const Trend trend = Judge(Plot(58, [](int i) { return (i + 5) / 10; }), kKilled, 4);
+  ASSERT_EQ(trend.verdict, Trend::kGrowing);
+  EXPECT_DOUBLE_EQ(trend.per_second, 1);
+}
+
+TEST(Verdict, OnlyAProcessThatExitedHasAFinalCleanUp) {
+  const Curve curve = Plot(70, [](int i) { return i < 60 ? Line(i) : std::max(0, 150 * (63 - i)); });
+  EXPECT_EQ(Judge(curve, kKilled, 4).verdict, Trend::kNotGrowing);
+  const Trend trend = Judge(curve, kExited, 4);
+  EXPECT_EQ(trend.verdict, Trend::kGrowing);
+  EXPECT_EQ(trend.end, 60);
+}
+
+TEST(Verdict, LastToothOfASawtoothIsNoCleanUp) {
+  EXPECT_EQ(Judge(Plot(63, [](int i) { return Line(i % 30); }), kExited, 4).verdict, Trend::kNotGrowing);
+}
+
+TEST(Verdict, ShortRiseAfterASlowStartIsNotGrowth) {
+  EXPECT_EQ(Judge(Plot(48, [](int i) { return std::max(0.0, Line(i - 29)); }), kExited, 4).verdict,
+            Trend::kNotGrowing);
+}
+
+TEST(Verdict, MeanShowsABufferThatIsAbsentInEverySpan) {
+  Curve curve = Plot(60, Line);
+  curve.low.assign(60, 0);
+  EXPECT_EQ(Judge(curve, kKilled, 4).verdict, Trend::kGrowing);
+}
+
+}  // namespace
+}  // namespace cudaledger
