@@ -70,6 +70,7 @@ struct Cause {
     kDriver,
     kPools,
     kDescriptors,
+    kScattered,
     kOtherProcess,
     kSystem,
     kUnknown,
@@ -77,9 +78,9 @@ struct Cause {
     kFlat,
     kTooShort,
   };
-  static constexpr const char* kNames[] = {"sites",       "host",          "driver",   "pools",
-                                           "descriptors", "other_process", "system",   "unknown",
-                                           "one_time",    "flat",          "too_short"};
+  static constexpr const char* kNames[] = {"sites",       "host",      "driver",        "pools",
+                                           "descriptors", "scattered", "other_process", "system",
+                                           "unknown",     "one_time",  "flat",          "too_short"};
 
   Type type = kTooShort;
   int device = -1;

@@ -14,6 +14,18 @@ namespace {
 constexpr double kLeastOutsideRise = 32 << 20;
 constexpr double kLeastPoolRise = 128 << 20;
 constexpr double kLeastDescriptors = 32;
+// About twice what one was seen to open.
+constexpr double kDescriptorsOfContext = 64;
+
+double ContextsOpened(const History& history, const Trend& trend) {
+  double opened = 0;
+  for (const auto& [key, holdings] : history.kinds) {
+    const double rise = std::max(Rise(holdings.count, trend.first, trend.end), 0.0);
+    if (key.first == Info(Kind::kContext).name) opened += rise;
+    if (key.first == Info(Kind::kPrimaryContext).name) opened += std::min(rise, 1.0);
+  }
+  return opened;
+}
 
 std::vector<Cause> CausesInside(const History& history, const Process& process, const Run& run) {
   std::vector<Cause> causes;
@@ -36,10 +48,12 @@ std::vector<Cause> CausesInside(const History& history, const Process& process, 
   // The cost of many kinds is not known, so growing sites may be behind the rest too, and stay first.
   const auto rest = causes.begin() + (!causes.empty() && causes.front().type == Cause::kSites ? 1 : 0);
   std::ranges::stable_sort(rest, causes.end(), std::greater(), &Cause::per_second);
-  if (const Trend trend = Judge(history.descriptors, run, kLeastDescriptors);
-      trend.verdict == Trend::kGrowing)
+  const Trend trend = Judge(history.descriptors, run, kLeastDescriptors);
+  if (trend.verdict == Trend::kGrowing && Rise(history.descriptors, trend.first, trend.end) >
+                                              kDescriptorsOfContext * ContextsOpened(history, trend)) {
     causes.push_back(
         {Cause::kDescriptors, -1, trend.per_second, 0, 0, ForecastOfDescriptors(history, trend)});
+  }
   return causes;
 }
 
@@ -105,6 +119,10 @@ Cause CauseOfLevel(const Process& process, Cause::Type otherwise) {
 }
 
 Cause CauseWithoutGrowth(const History& history, const Process& process, const Run& run) {
+  for (const Account& account : process.memory) {
+    if (account.trend.verdict == Trend::kGrowing)
+      return {Cause::kScattered, account.device, account.trend.per_second};
+  }
   const auto host = std::ranges::find(process.memory, -1, &Account::device);
   std::optional<Cause> largest;
   for (const Account& account : process.memory) {

@@ -102,6 +102,10 @@ std::string ClosingSentence(const Process& process) {
                        fmt::join(places, ", and also "));
   }
   switch (cause.type) {
+    case Cause::kScattered:
+      return fmt::format(
+          "Memory on {} was still rising ({}), but at no one site, as in start-up; a longer run will tell.",
+          cause.device < 0 ? "the host" : fmt::format("device {}", cause.device), Rate(0, cause.per_second));
     case Cause::kOtherProcess:
       return fmt::format("This process is flat; {} because of another process: {}.", RiseOutside(cause),
                          Neighbours(cause));

@@ -113,6 +113,15 @@ TEST_F(Accounts, UntrackedGrowthIsGivenWithItsMoments) {
   }
 }
 
+TEST_F(Accounts, ARiseAtManyDifferentLinesIsNotCalledFlat) {
+  for (uint64_t line = 0; line < 60; ++line)
+    Holding(
+        "device_memory", Line(line), [=](double time) { return time >= static_cast<double>(line); },
+        8 * kMiB);
+  device_ = [](double time) { return std::floor(time + 1) * 8 * kMiB; };
+  EXPECT_EQ(TypeOf(Play(59.9)), Cause::kScattered);
+}
+
 TEST_F(Accounts, DriftThatNoProcessOwnsIsTheSystems) {
   ledger.AddFact(format::kFactDriverVersion, "580.1");
   others_ = [](double time) { return time * kMiB / 600; };
