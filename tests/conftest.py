@@ -11,6 +11,7 @@ import pytest
 from harness.builders import has_gpu
 from harness.hosts import Host
 from harness.product import Outcome, Product
+from harness.puppet import Puppet
 from harness.scenario import ROOT
 
 
@@ -88,3 +89,11 @@ def host(product: Product, build_dir: Path, tmp_path: Path) -> Host:
         pytest.skip("needs the simulated driver and no emulator")
     programs = build_dir / "programs"
     return Host(product, programs, tmp_path, preloads=[product.preload], libraries=[programs])
+
+
+@pytest.fixture
+def puppet(host: Host) -> Puppet:
+    """Give a small service, built in the test's own folder."""
+    puppet = Puppet(host.product, host.root)
+    puppet.deploy()
+    return puppet

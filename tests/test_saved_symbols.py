@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from harness.puppet import PLUGIN, SERVICE, Puppet, blamed, wait_for
+from harness.puppet import PLUGIN, SERVICE, blamed, wait_for
 
 STEPS = "start cache event plugin misuse"
 LINES = {"Start": 9, "Cache": 10, "Event": 11, "Plugin": 3}
@@ -25,13 +25,6 @@ static void* Make(void* unused) {
 }
 void Plugin(void) { pthread_t thread; pthread_create(&thread, 0, Make, 0); }
 """
-
-
-@pytest.fixture
-def puppet(host):
-    puppet = Puppet(host.product, host.root)
-    puppet.deploy()
-    return puppet
 
 
 def under_run(puppet, steps):
@@ -85,10 +78,12 @@ def test_run_resolves_stacks_that_were_first_seen_after_a_redeploy(puppet):
 
 
 def test_a_running_process_gives_its_replaced_program(puppet, product, tmp_path):
-    with puppet.start("start cache"):
+    with puppet.start("start cache") as service:
         puppet.deploy("\n" + SERVICE)
         assert product.cli("snapshot", puppet.ledger, "-o", tmp_path / "copy.ledger").returncode == 0
-    assert blamed(read(puppet, tmp_path / "copy.ledger")) == {"Start": 9, "Cache": 10}
+        service.finish()
+    for ledger in (tmp_path / "copy.ledger", puppet.ledger):
+        assert blamed(read(puppet, ledger)) == {"Start": 9, "Cache": 10}
 
 
 def test_saving_leaves_the_duration_of_a_killed_process(puppet, product):

@@ -18,11 +18,16 @@ struct Invocation {
   std::string format = "text";
   std::string output_file;
   bool as_exports = false;
+  int pid = 0;
+  double interval_seconds = 1;
+  uint64_t count = 0;  // Of refreshes; 0 for no limit.
 };
 
 int RunCommand(const Invocation& invocation);
 int ReportCommand(const Invocation& invocation);
 int SnapshotCommand(const Invocation& invocation);
+int DiffCommand(const Invocation& invocation);
+int WatchCommand(const Invocation& invocation);
 int EnvCommand(const Invocation& invocation);
 int DoctorCommand(const Invocation& invocation);
 // What the preload runs at exit. Without an operand, the ledger is standard input.

@@ -3,11 +3,13 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <climits>
 #include <iostream>
 #include <set>
 
 #include "analyzer/cli/commands.h"
 #include "analyzer/render/formats.h"
+#include "analyzer/render/held_rules.h"
 
 namespace cudaledger {
 namespace {
@@ -48,6 +50,50 @@ void AddFormat(CLI::App& command, Invocation& invocation) {
       ->check(CLI::IsMember(names));
 }
 
+void AddPid(CLI::App& command, CLI::Option* operand, Invocation& invocation) {
+  command
+      .add_option("-p,--pid", invocation.pid,
+                  "A running process, or the launcher of some, in place of LEDGER")
+      ->type_name("PID")
+      ->check(CLI::Range(1, INT_MAX).description(""))
+      ->excludes(operand);
+}
+
+void AddDiff(CLI::App& diff, Invocation& invocation) {
+  diff.add_option("--format", invocation.format, "The comparison's format (default: text)")
+      ->type_name("F")
+      ->check(CLI::IsMember({"text", "json"}));
+  diff.add_option("-o,--output", invocation.output_file, "Write it here, not to stdout")->type_name("FILE");
+  AddSettings(diff, SettingInfo::kAnalyzer, invocation.settings,
+              {Setting::kErrorExitcode, Setting::kFailOn, Setting::kSuppressions, Setting::kKind,
+               Setting::kDevice, Setting::kTop, Setting::kAll, Setting::kSysroot, Setting::kDebugDir});
+  for (const char* side : {"OLD", "NEW"}) {
+    const auto take = [&invocation](const std::string& path) { invocation.operands.push_back(path); };
+    diff.add_option_function<std::string>(side, take, "A ledger, or a folder whose newest run is read")
+        ->required();
+  }
+}
+
+void AddWatch(CLI::App& watch, Invocation& invocation) {
+  AddPid(watch,
+         watch.add_option("LEDGER", invocation.operands, "A ledger or a folder (default: the output folder)")
+             ->expected(0, 1),
+         invocation);
+  const auto check_seconds = [](const std::string& text) {
+    const double seconds = std::strtod(text.c_str(), nullptr);
+    return seconds >= 0.01 && seconds <= 86400 ? "" : text + " is not a number of seconds from 0.01 to 86400";
+  };
+  watch.add_option("--interval", invocation.interval_seconds, "The time between refreshes (default: 1)")
+      ->type_name("SECONDS")
+      ->check(check_seconds);
+  watch.add_option("-n,--count", invocation.count, "Stop after N refreshes")
+      ->type_name("N")
+      ->check(CLI::Range(1, INT_MAX).description(""));
+  AddSettings(watch, SettingInfo::kAnalyzer, invocation.settings,
+              {Setting::kSuppressions, Setting::kKind, Setting::kDevice, Setting::kTop, Setting::kAll,
+               Setting::kSysroot, Setting::kDebugDir});
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("Finds CUDA resource leaks in programs that nobody can modify.", "cudaledger");
   app.set_version_flag("--version", "cudaledger " CUDALEDGER_VERSION);
@@ -73,16 +119,27 @@ int Main(int argc, char** argv) {
   AddFormat(*report, invocation);
   report->add_option("-o,--output", invocation.output_file, "Write the report here, not to stdout")
       ->type_name("FILE");
+  const auto print_rules = [] {
+    RenderHeldRules(std::cout);
+    throw CLI::Success();
+  };
+  report->add_flag_callback("--held-rules", print_rules,
+                            "Print the rules for what libraries and frameworks keep on purpose");
   AddSettings(*report, SettingInfo::kAnalyzer, invocation.settings);
-  report->add_option("LEDGER", invocation.operands,
-                     "Ledgers, or folders whose newest run is read (default: the output folder)");
+  AddPid(*report,
+         report->add_option("LEDGER", invocation.operands,
+                            "Ledgers, or folders whose newest run is read (default: the output folder)"),
+         invocation);
 
-  CLI::App* snapshot =
-      add("snapshot", SnapshotCommand, "Copy a running process's ledger, with no torn record");
-  snapshot->add_option("LEDGER", invocation.operands, "The ledger")->required()->expected(1);
+  CLI::App* snapshot = add("snapshot", SnapshotCommand, "Copy a running process's ledger, with its symbols");
+  AddPid(*snapshot, snapshot->add_option("LEDGER", invocation.operands, "The ledger")->expected(0, 1),
+         invocation);
   snapshot->add_option("-o,--output", invocation.output_file, "The copy")->type_name("FILE")->required();
   AddSettings(*snapshot, SettingInfo::kAnalyzer, invocation.settings,
               {Setting::kSysroot, Setting::kDebugDir});
+
+  AddDiff(*add("diff", DiffCommand, "Show what changed between two snapshots, runs or builds"), invocation);
+  AddWatch(*add("watch", WatchCommand, "Show running processes' findings as they change"), invocation);
 
   CLI::App* env = add("env", EnvCommand, "Print the variables to set for a service, container or kernel");
   env->add_flag("--export", invocation.as_exports, "Print commands for a shell's eval");

@@ -10,12 +10,13 @@
 #include <sstream>
 
 #include "analyzer/read/header.h"
-#include "analyzer/render/formats.h"
 
 namespace cudaledger {
 namespace {
 
 constexpr size_t kLargestSuppressionFile = 16 << 20;
+
+}  // namespace
 
 bool WantsColour(int fd) {
   const char* no_colour = std::getenv("NO_COLOR");
@@ -23,8 +24,6 @@ bool WantsColour(int fd) {
   return isatty(fd) == 1 && (no_colour == nullptr || *no_colour == '\0') &&
          (terminal == nullptr || std::string_view(terminal) != "dumb");
 }
-
-}  // namespace
 
 absl::StatusOr<SearchPaths> SearchPathsOf(const Settings& settings) {
   SearchPaths paths{settings.Text(Setting::kSysroot), settings.List(Setting::kDebugDir)};
@@ -59,6 +58,13 @@ absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings,
   return options;
 }
 
+absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings) {
+  std::vector<std::string> warnings;
+  absl::StatusOr<AnalysisOptions> options = AnalysisOptionsOf(settings, warnings);
+  for (const std::string& warning : warnings) Complain("warning: " + warning);
+  return options;
+}
+
 absl::Status AddLedger(Analysis& analysis, const absl::StatusOr<Ledger>& ledger) {
   if (!ledger.ok()) {
     analysis.report().unreadable.emplace_back(ledger.status().message());
@@ -70,21 +76,30 @@ absl::Status AddLedger(Analysis& analysis, const absl::StatusOr<Ledger>& ledger)
              : absl::OkStatus();
 }
 
+RenderOptions RenderOptionsOf(const Settings& settings) {
+  return {settings.Number(Setting::kTop), settings.IsOn(Setting::kAll), settings.IsOn(Setting::kList)};
+}
+
 absl::Status Deliver(const Report& report, const Invocation& invocation, int fd) {
-  const Settings& settings = invocation.settings;
-  const bool to_file = !invocation.output_file.empty() && invocation.output_file != "-";
-  if (invocation.output_file == "-") fd = STDOUT_FILENO;
-  const RenderOptions options{settings.Number(Setting::kTop), settings.IsOn(Setting::kAll),
-                              settings.IsOn(Setting::kList), !to_file && WantsColour(fd)};
-  const auto render = settings.IsOn(Setting::kGenSuppressions)
+  const auto render = invocation.settings.IsOn(Setting::kGenSuppressions)
                           ? RenderSuppressions
                           : std::ranges::find_if(kFormats, [&](const Format& format) {
                               return invocation.format == format.name;
                             })->render;
+  return Deliver([&](const RenderOptions& options, std::ostream& out) { render(report, options, out); },
+                 invocation, fd);
+}
+
+absl::Status Deliver(const std::function<void(const RenderOptions&, std::ostream&)>& render,
+                     const Invocation& invocation, int fd) {
+  const bool to_file = !invocation.output_file.empty() && invocation.output_file != "-";
+  if (invocation.output_file == "-") fd = STDOUT_FILENO;
+  RenderOptions options = RenderOptionsOf(invocation.settings);
+  options.colour = !to_file && WantsColour(fd);
   if (!to_file) {
     // clog is stderr with a buffer, so that the reports of processes that end together do not mingle.
     std::ostream& out = fd == STDOUT_FILENO ? std::cout : std::clog;
-    render(report, options, out);
+    render(options, out);
     return out.flush() ? absl::OkStatus() : FileError("cannot write the report");
   }
   if (const absl::StatusOr<File> old = File::Open(invocation.output_file);
@@ -93,7 +108,7 @@ absl::Status Deliver(const Report& report, const Invocation& invocation, int fd)
         fmt::format("{}: this is a ledger, and the report would replace it", invocation.output_file));
   }
   std::ostringstream text;
-  render(report, options, text);
+  render(options, text);
   return WriteWholeFile(invocation.output_file, text.view(), 0666);
 }
 

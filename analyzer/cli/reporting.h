@@ -1,8 +1,11 @@
 // What the commands that print a report share.
 #pragma once
 
+#include <functional>
+
 #include "analyzer/cli/commands.h"
 #include "analyzer/findings/analysis.h"
+#include "analyzer/render/formats.h"
 
 namespace cudaledger {
 
@@ -11,12 +14,20 @@ absl::StatusOr<SearchPaths> SearchPathsOf(const Settings& settings);
 // Reads the suppression files. Warnings about variables are added to `warnings`.
 absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings,
                                                   std::vector<std::string>& warnings);
+// The same, with the warnings printed.
+absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings);
+
+// Without colour.
+RenderOptions RenderOptionsOf(const Settings& settings);
+bool WantsColour(int fd);
 
 // Adds the ledger, or notes it as unreadable. The status is not OK if it was that, or cut short.
 absl::Status AddLedger(Analysis& analysis, const absl::StatusOr<Ledger>& ledger);
 
 // To the invocation's file if it has one; else to `fd`, which is stdout or stderr.
 absl::Status Deliver(const Report& report, const Invocation& invocation, int fd);
+absl::Status Deliver(const std::function<void(const RenderOptions&, std::ostream&)>& render,
+                     const Invocation& invocation, int fd);
 
 // 0, or the --error-exitcode that the report calls for.
 int Verdict(const Report& report, const Settings& settings);

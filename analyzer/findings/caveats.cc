@@ -134,6 +134,13 @@ void CollectCaveats(const Ledger& ledger, const StackReader& stacks, Process& pr
     process.notes.push_back(fmt::format("cuInit failed with error {} ({}).", code,
                                         MeaningOf(code).empty() ? "see cuda.h" : MeaningOf(code)));
   }
+  for (const std::string_view name : ledger.Facts(format::kFactUnreadPython))
+    process.notes.push_back(
+        fmt::format("Stacks have no Python lines: the frames of {} cannot be read.", name));
+  if (ledger.live_pid != 0 && static_cast<uint32_t>(ledger.live_pid) != process.pid) {
+    process.notes.push_back(
+        fmt::format("This is pid {} in its container, and pid {} here.", process.pid, ledger.live_pid));
+  }
   std::set<std::string> outside;
   for (const std::string_view file : ledger.Facts(format::kFactOutsideLibrary)) {
     const NamedLibrary* library = FindLibrary(kOutsideLibraries, file);

@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
+#include "analyzer/history/history.h"
 #include "analyzer/read/attachments.h"
 #include "analyzer/read/header.h"
 #include "cudaledger/internal/kinds.h"
@@ -264,6 +265,8 @@ absl::StatusOr<Ledger> ReadLedger(const File& file, const std::string& path) {
   ledger.handles.ForEach([&](uint32_t, const format::Handle& handle) {
     ledger.duration_us = std::max(ledger.duration_us, handle.time_us);
   });
+  if (ledger.state != State::kExited)
+    ledger.duration_us = std::max(ledger.duration_us, LatestSampleTime(ledger));
 
   if (ledger.cut_short) {
     ledger.damage = fmt::format("the ledger is cut short after {} bytes", file.Stat().st_size);

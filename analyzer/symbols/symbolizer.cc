@@ -1,6 +1,7 @@
 // Combines debug info, symbol tables and saved symbols.
 #include "analyzer/symbols/symbolizer.h"
 
+#include <algorithm>
 #include <tuple>
 
 #include "absl/container/flat_hash_set.h"
@@ -42,12 +43,15 @@ void Binary::Open() {
 }
 
 void Binary::AlsoAt(const Whereabouts& elsewhere) {
-  if (knowledge_ == Knowledge::kLines || (!elsewhere.root.empty() && elsewhere.root == elsewhere_.root))
-    return;
+  if (knowledge_ == Knowledge::kLines || knowledge_ == Knowledge::kNames) return;
+  // `watch` brings the same places at every refresh.
+  std::vector<std::string>& files = elsewhere_.files;
+  const size_t known = files.size();
+  for (const std::string& file : elsewhere.files) {
+    if (std::ranges::count(files, file) == 0) files.push_back(file);
+  }
+  if (files.size() == known && (elsewhere.root.empty() || !elsewhere_.root.empty())) return;
   if (!elsewhere.root.empty()) elsewhere_.root = elsewhere.root;
-  elsewhere_.files.insert(elsewhere_.files.end(), elsewhere.files.begin(), elsewhere.files.end());
-  // Files that were found are not given up for a second search, which might find none.
-  if (knowledge_ == Knowledge::kNames) return;
   opened_ = false;
   for (auto& [offset, frames] : frames_) outdated_.push_back(std::move(frames));
   frames_.clear();

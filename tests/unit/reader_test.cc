@@ -5,7 +5,9 @@
 #include <cstring>
 #include <random>
 
+#include "analyzer/read/attachments.h"
 #include "analyzer/read/writer.h"
+#include "analyzer/symbols/saved_symbols.h"
 #include "tests/unit/sample_ledger.h"
 
 namespace cudaledger {
@@ -42,6 +44,45 @@ TEST(Reader, ReadsBackWhatWasWritten) {
   EXPECT_EQ(read->damage, "");
   EXPECT_EQ(read->strings, ledger.strings);
   EXPECT_EQ(Rendered(*read, RenderJson, kEverything), Rendered(ledger, RenderJson, kEverything));
+}
+
+TEST(Reader, KeepsATableThatItDoesNotKnow) {
+  std::string bytes = Serialize(SampleLedger());
+  format::BlockHeader* header = BlockOf(bytes, "facts");
+  header->table[0] = 'p';
+  header->seal = format::SealOf(header, sizeof *header);
+  const std::string block(reinterpret_cast<const char*>(header), format::kBlockSize);
+  const absl::StatusOr<Ledger> copy = ReadBytes(Serialize(*ReadBytes(bytes)));
+  EXPECT_EQ(copy->damage, "");
+  EXPECT_EQ(copy->unknown_blocks, block);
+}
+
+TEST(Attachments, OneThatIsCutShortCostsNothingElse) {
+  std::mt19937 random(1);
+  std::string noise(40'000, '\0');
+  for (char& byte : noise) byte = static_cast<char>(random());
+  const std::vector<std::string> contents{"small", std::string(1 << 20, 'a'), noise};
+  std::string bytes = Serialize(SampleLedger());
+  Attach(bytes, contents);
+  EXPECT_EQ(ReadBytes(bytes)->attachments, contents);
+  bytes.resize(bytes.size() - format::kBlockSize - 4096);
+  const absl::StatusOr<Ledger> read = ReadBytes(bytes);
+  EXPECT_EQ(read->damage, "");
+  EXPECT_EQ(read->attachments, std::vector(contents.begin(), contents.end() - 1));
+}
+
+TEST(SavedSymbols, AnyContentDecodesToWholeEntriesOrNone) {
+  const SavedSymbols symbols{{{1, 16}, {"_Z1fv", {{"g()", false, "a.h", 3}, {"f()", false, "a.cc", 9}}}},
+                             {{2, UINT64_MAX}, {"", {{}}}}};
+  const std::string content = Encode(symbols);
+  EXPECT_EQ(Encode(DecodeSymbols(content)), content);
+  for (size_t at = 0; at < content.size(); ++at) {
+    EXPECT_LT(DecodeSymbols(content.substr(0, at)).size(), symbols.size());
+    for (const char byte : {'\0', '0', '9', '-', 'x'}) {
+      for (const auto& [address, resolved] : DecodeSymbols(std::string(content).replace(at, 1, 1, byte)))
+        EXPECT_FALSE(resolved.places.empty());
+    }
+  }
 }
 
 TEST(Reader, NamesWhatIsWrongWithAFile) {

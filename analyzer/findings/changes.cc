@@ -1,0 +1,161 @@
+// Sums matched sites, and ranks the differences.
+#include "analyzer/findings/changes.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "analyzer/findings/analysis.h"
+
+namespace cudaledger {
+namespace {
+
+struct Side {
+  Side(const Report& report, bool by_id_only) {
+    for (const Process& process : report.processes) {
+      for (const Site& site : process.sites) {
+        sites.push_back(&site);
+        keys.push_back(KeyOf(site));
+        if (by_id_only) keys.back().fingerprint = 0;
+        for (const Frame* frame : site.origin.frames) builds.insert(frame->binary->build_hash());
+      }
+    }
+  }
+
+  // Returns the first of the sites, or null.
+  const Site* Sum(const std::vector<size_t>& numbers, Totals& totals) const {
+    for (const size_t number : numbers) totals.Add(sites[number]->totals);
+    return numbers.empty() ? nullptr : sites[numbers.front()];
+  }
+
+  std::vector<const Site*> sites;
+  std::vector<SiteKey> keys;
+  std::set<uint64_t> builds;
+};
+
+bool IsEmpty(const Totals& totals) { return totals.count == 0 && totals.bytes + totals.owned_bytes == 0; }
+
+auto Rank(const Delta& delta) {
+  return std::tuple(delta.rose(), std::abs(delta.bytes()), std::abs(delta.count()));
+}
+
+std::optional<double> Elapsed(const Report& before, const Report& after) {
+  const auto durations = [](const Report& report) {
+    std::map<std::tuple<std::string, uint32_t, uint64_t>, double> by_process;
+    for (const Process& process : report.processes)
+      by_process[{process.host, process.pid, process.start_unix_us}] =
+          static_cast<double>(process.duration_us);
+    return by_process;
+  };
+  const auto earlier = durations(before), later = durations(after);
+  if (earlier.empty() || earlier.size() != later.size()) return std::nullopt;
+  double longest = 0;
+  for (const auto& [process, duration] : earlier) {
+    if (!later.contains(process)) return std::nullopt;
+    if (std::abs(later.at(process) - duration) > std::abs(longest)) longest = later.at(process) - duration;
+  }
+  return longest / 1e6;
+}
+
+template <class Predicate>
+uint64_t CountErrorsIf(const Report& report, Predicate counts) {
+  uint64_t count = 0;
+  for (const Process& process : report.processes) {
+    for (const Error& error : process.errors) count += counts(error) ? error.count : 0;
+  }
+  return count;
+}
+
+}  // namespace
+
+void Delta::Add(const Delta& other) {
+  before.Add(other.before);
+  after.Add(other.after);
+}
+
+double Delta::count() const { return static_cast<double>(after.count) - static_cast<double>(before.count); }
+
+double Delta::bytes() const {
+  return static_cast<double>(after.bytes + after.owned_bytes) -
+         static_cast<double>(before.bytes + before.owned_bytes);
+}
+
+Delta::Direction Delta::direction() const {
+  if (count() == 0 && bytes() == 0) return kSame;
+  if (IsEmpty(before)) return kNew;
+  if (IsEmpty(after)) return kGone;
+  return count() > 0 || bytes() > 0 ? kLarger : kSmaller;
+}
+
+Changes Compare(const Report& before, const Report& after) {
+  Changes changes;
+  changes.before = &before;
+  changes.after = &after;
+  changes.elapsed_seconds = Elapsed(before, after);
+  const bool same_processes = changes.elapsed_seconds.has_value();
+  const Side earlier(before, same_processes), later(after, same_processes);
+  std::map<std::tuple<std::string, std::string, const KindInfo*, Status>, size_t> by_line;
+  std::map<const KindInfo*, std::pair<bool, bool>> nameless;
+  for (const Match& match : MatchSites(earlier.keys, later.keys)) {
+    SiteChange change;
+    change.matched_by = match.by;
+    change.before = earlier.Sum(match.before, change.delta.before);
+    change.after = later.Sum(match.after, change.delta.after);
+    const Site& site = change.site();
+    if (IsEmpty(change.delta.before) && IsEmpty(change.delta.after)) continue;
+    if (site.status == Status::kSuppressed) {
+      changes.suppressed += change.delta.direction() != Delta::kSame ? 1 : 0;
+      continue;
+    }
+    const Frame* blamed = site.origin.Blamed();
+    const std::string function = blamed == nullptr ? "" : blamed->function;
+    if (function.empty() && match.by == Match::kNothing) {
+      auto& [gone, come] = nameless[site.kind];
+      (change.after == nullptr ? gone : come) = true;
+      changes.nameless_unmatched |= gone && come && !same_processes;
+    }
+    // A line of an earlier build may have the number that another has now.
+    const bool of_old_build = change.after == nullptr && blamed != nullptr && !same_processes &&
+                              !later.builds.contains(blamed->binary->build_hash());
+    const auto [entry, fresh] = by_line.try_emplace(
+        {BlameKey(site.origin), of_old_build ? "-" + function : function, site.kind, site.status},
+        changes.lines.size());
+    if (fresh) changes.lines.emplace_back();
+    changes.lines[entry->second].delta.Add(change.delta);
+    changes.lines[entry->second].sites.push_back(std::move(change));
+  }
+  for (LineChange& line : changes.lines) {
+    std::ranges::stable_sort(line.sites, std::greater(), [&](const SiteChange& change) {
+      return std::tuple(change.delta.direction() != Delta::kSame, change.delta.rose() == line.delta.rose(),
+                        Rank(change.delta));
+    });
+  }
+  std::ranges::stable_sort(changes.lines, std::greater(),
+                           [](const LineChange& line) { return Rank(line.delta); });
+  return changes;
+}
+
+uint64_t CountErrors(const Report& report, bool misuse) {
+  return CountErrorsIf(report, [&](const Error& error) { return error.IsMisuse() == misuse; });
+}
+
+bool Fails(const Changes& changes, const std::vector<std::string>& fail_on) {
+  const auto named = [&](std::string_view word) { return std::ranges::count(fail_on, word) != 0; };
+  const auto error_counts = [&](const Error& error) {
+    return named(error.type) || (error.IsMisuse() && named("misuse"));
+  };
+  const auto site_counts = [&](const SiteChange& change) {
+    const Site& site = change.site();
+    return change.delta.rose() && (named(kStatusNames[static_cast<size_t>(site.status)]) ||
+                                   (site.growth.growing() && named("growing")));
+  };
+  return !IsConclusive(*changes.before) || !IsConclusive(*changes.after) ||
+         CountErrorsIf(*changes.after, error_counts) > CountErrorsIf(*changes.before, error_counts) ||
+         std::ranges::any_of(changes.lines, [&](const LineChange& line) {
+           return line.delta.rose() && std::ranges::any_of(line.sites, site_counts);
+         });
+}
+
+}  // namespace cudaledger
