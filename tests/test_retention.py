@@ -39,3 +39,21 @@ def test_processes_of_one_run_count_once(host):
 def test_folder_that_was_asked_for_keeps_everything(host):
     run_many(host, RUNS_KEPT + 5, CUDALEDGER_OUTPUT=str(host.ledgers))
     assert len(list(host.ledgers.iterdir())) == RUNS_KEPT + 5
+
+
+def test_large_job_counts_once_and_a_reused_id_each_time(host):
+    host.isolate()
+    job = {"TORCHELASTIC_RUN_ID": "none", "WORLD_SIZE": "64"}
+    ranks = [path for rank in range(RUNS_KEPT + 5) for path in run_many(host, 1, RANK=str(rank), **job)]
+    assert set(host.default_folder.iterdir()) == set(ranks)
+    again = run_many(host, RUNS_KEPT + 2, RANK="0", **job)
+    assert set(host.default_folder.iterdir()) == set(again[-RUNS_KEPT:])
+
+
+def test_ended_ranks_of_a_running_job_stay(host):
+    host.isolate()
+    ranks = [run_many(host, 1, SLURM_JOB_ID="5", SLURM_PROCID=str(rank))[0] for rank in range(3)]
+    with ranks[1].open() as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        run_many(host, RUNS_KEPT + 2)
+    assert set(host.default_folder.iterdir()) >= set(ranks)

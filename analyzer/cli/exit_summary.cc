@@ -8,8 +8,41 @@
 #include "analyzer/cli/reporting.h"
 #include "analyzer/read/reader.h"
 #include "analyzer/render/phrases.h"
+#include "analyzer/render/text_news.h"
 
 namespace cudaledger {
+namespace {
+
+bool PrintWhole(const Report& report, const Invocation& invocation,
+                const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings)
+    std::cout << "cudaledger: warning: " << Printable(warning) << '\n';
+  return Deliver(report, invocation, STDOUT_FILENO).ok();
+}
+
+// Of the ranks or workers on a host, the first to end prints everything, and the others what is new.
+bool PrintInTurn(const Report& report, const Invocation& invocation,
+                 const std::vector<std::string>& warnings) {
+  const Process& process = report.processes.front();
+  if (!process.member.record.HasSiblings() || process.ledger.empty())
+    return PrintWhole(report, invocation, warnings);
+  const Settings& settings = invocation.settings;
+  const Turn turn(process.ledger, process.member.record, STDOUT_FILENO);
+  const News news = NewsOf(process, turn.told());
+  if (turn.earlier() == 0 || settings.IsOn(Setting::kAll) || settings.IsOn(Setting::kList) ||
+      settings.IsOn(Setting::kGenSuppressions)) {
+    if (!PrintWhole(report, invocation, warnings)) return false;
+  } else {
+    RenderOptions options;
+    options.top = settings.Number(Setting::kTop);
+    RenderNews(report, news, turn.earlier(), options, std::cout);
+    if (!std::cout.flush()) return false;
+  }
+  turn.Tell(news.topics);
+  return true;
+}
+
+}  // namespace
 
 int ExitSummaryCommand(const Invocation& invocation) {
   const absl::StatusOr<Ledger> ledger = invocation.operands.empty() ? ReadLedger(File(STDIN_FILENO), "")
@@ -18,15 +51,13 @@ int ExitSummaryCommand(const Invocation& invocation) {
   std::vector<std::string> warnings;
   absl::StatusOr<AnalysisOptions> options = AnalysisOptionsOf(invocation.settings, warnings);
   if (!options.ok()) warnings.emplace_back(options.status().message());
-  for (const std::string& warning : warnings)
-    std::cout << "cudaledger: warning: " << Printable(warning) << '\n';
   Analysis analysis(std::move(options).value_or(AnalysisOptions()));
   analysis.Add(*ledger);
-  const absl::Status delivered = Deliver(analysis.report(), invocation, STDOUT_FILENO);
+  const bool printed = PrintInTurn(analysis.report(), invocation, warnings);
   // Last, since a thread of the program that makes the ledger grow may take the room. If it fails, the
   // ledger still reads with its binaries.
   KeepSymbols(*ledger, analysis.symbolizer(), invocation.settings).IgnoreError();
-  return delivered.ok() ? 0 : kUsageError;
+  return printed ? 0 : kUsageError;
 }
 
 }  // namespace cudaledger

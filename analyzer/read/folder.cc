@@ -57,10 +57,13 @@ void DropCopies(const std::filesystem::path& folder, std::vector<Listed>& ledger
                 [&](const Listed& listed) { return !is_on_top(listed) && on_top.contains(process(listed)); });
 }
 
-absl::StatusOr<Listing> ListLevels(const std::string& folder, int levels) {
+absl::StatusOr<Listing> ListLevels(const std::string& folder, int levels, std::string_view part) {
   std::vector<std::string> paths;
   if (const std::error_code error = FindLedgers(folder, levels, paths))
     return absl::UnavailableError(fmt::format("{}: {}", folder, error.message()));
+  std::erase_if(paths, [&](const std::string& path) {
+    return path.find(part, path.rfind('/') + 1) == std::string::npos;
+  });
   std::ranges::sort(paths);
 
   Listing listing;
@@ -80,9 +83,11 @@ absl::StatusOr<Listing> ListLevels(const std::string& folder, int levels) {
 
 }  // namespace
 
-absl::StatusOr<Listing> ListFolder(const std::string& folder) { return ListLevels(folder, 0); }
+absl::StatusOr<Listing> ListFolder(const std::string& folder, std::string_view part) {
+  return ListLevels(folder, 0, part);
+}
 
-absl::StatusOr<Listing> ListTree(const std::string& folder) { return ListLevels(folder, kDeepestFolder); }
+absl::StatusOr<Listing> ListTree(const std::string& folder) { return ListLevels(folder, kDeepestFolder, ""); }
 
 Owner CallingUser() { return Owner::Find(std::getenv("SUDO_UID"), std::getenv("SUDO_GID")); }
 

@@ -22,7 +22,8 @@ struct Listing {
   std::vector<absl::Status> unreadable;
 };
 
-absl::StatusOr<Listing> ListFolder(const std::string& folder);
+// Only the ledgers that have `part` in their names.
+absl::StatusOr<Listing> ListFolder(const std::string& folder, std::string_view part = "");
 // With its sub-folders, into which the ledgers of several machines may have been copied.
 absl::StatusOr<Listing> ListTree(const std::string& folder);
 

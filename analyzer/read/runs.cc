@@ -39,6 +39,30 @@ std::pair<int, int> PlaceOf(const Listed& listed) {
 // The newest launch among one host's ledgers of a job whose ID may have been used before.
 struct Launch {
   explicit Launch(const Ledgers& newest_first) {
+    absl::flat_hash_map<uint64_t, const Listed*> by_process;
+    for (const Listed* listed : newest_first) by_process[listed->membership.process] = listed;
+    by_process.erase(0);
+    // A rank's children belong wherever the rank does.
+    const auto rank_of = [&](const Listed* listed) {
+      const Listed* eldest = listed;
+      for (const uint64_t ancestor : listed->membership.ancestors) {
+        const auto found = by_process.find(ancestor);
+        if (found != by_process.end() && PlaceOf(*found->second) == PlaceOf(*listed)) eldest = found->second;
+      }
+      return eldest;
+    };
+    Ledgers ranks, children;
+    for (const Listed* listed : newest_first)
+      (rank_of(listed) == listed ? ranks : children).push_back(listed);
+    // Only ledgers that were tampered with can all descend from each other.
+    TakeRanks(ranks.empty() ? newest_first : ranks);
+    const absl::flat_hash_set<const Listed*> taken(ledgers.begin(), ledgers.end());
+    std::ranges::copy_if(children, std::back_inserter(ledgers), [&](const Listed* child) {
+      return !taken.contains(child) && taken.contains(rank_of(child));
+    });
+  }
+
+  void TakeRanks(const Ledgers& newest_first) {
     std::map<std::pair<int, int>, Ledgers> holders;
     for (const Listed* listed : newest_first) {
       Ledgers& rivals = holders[PlaceOf(*listed)];
@@ -93,6 +117,7 @@ Ledgers LaunchOf(const Listed& seed, const Ledgers& newest_first) {
   std::set<std::pair<int, int>> places;
   for (const std::string_view host : hosts) {
     const Launch launch(by_host[host]);
+    if (launch.ledgers.empty() || own.ledgers.empty()) continue;
     const Listed& newest = *launch.ledgers.front();
     const auto is_taken = [&](const Listed* listed) { return places.contains(PlaceOf(*listed)); };
     const bool other_meeting = newest.membership.restart == own.ledgers.front()->membership.restart &&

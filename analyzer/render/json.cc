@@ -1,4 +1,5 @@
 // The JSON report, schema 1. Fields may be added; none may change its meaning.
+#include "analyzer/render/json_group.h"
 #include "analyzer/render/json_process.h"
 #include "analyzer/render/json_values.h"
 
@@ -21,6 +22,13 @@ void RenderJson(const Report& report, const RenderOptions& options, std::ostream
   const char* separator = "\n";
   for (const Process& process : report.processes)
     RenderProcess(process, options, out << std::exchange(separator, ",\n"));
+  out << "],\n\"merged\":[";
+  separator = "\n";
+  // One process's findings would only be repeated.
+  for (const Group& group : GroupsOf(report)) {
+    if (group.processes.size() > 1 || !group.missing.empty())
+      RenderGroup(report, group, options, out << std::exchange(separator, ",\n"));
+  }
   out << "]}\n";
 }
 

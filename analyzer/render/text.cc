@@ -3,22 +3,61 @@
 
 #include <algorithm>
 
-#include "analyzer/findings/analysis.h"
+#include "analyzer/render/group_phrases.h"
 #include "analyzer/render/phrases.h"
+#include "analyzer/render/text_group.h"
 #include "analyzer/render/text_process.h"
+#include "analyzer/render/text_summary.h"
 
 namespace cudaledger {
 namespace {
 
 constexpr size_t kRulesShown = 8;
+constexpr size_t kProblemsShown = 5;
+constexpr size_t kGroupsInFull = 3;
+constexpr size_t kGroupsInAll = 12;
 
-void PrintGaps(Page& page, const Process& process, bool name_process) {
-  for (const Gap& gap : process.gaps) {
-    const std::string details = gap.details.empty() ? "" : fmt::format(" ({})", fmt::join(gap.details, ", "));
-    page.Labelled("INCOMPLETE", Page::kAlarm,
-                  fmt::format("  {}{}{}", name_process ? fmt::format("pid {}: ", process.pid) : "", gap.cause,
-                              details));
+bool WantsDetail(const Page& page) { return page.options().all || page.options().list; }
+
+void PrintProblems(Page& page, const Report& report, const std::vector<Group>& groups) {
+  size_t problems = 0;
+  const auto fits = [&] {
+    return ++problems <= kProblemsShown || WantsDetail(page) || report.processes.size() == 1;
+  };
+  for (const std::string& problem : report.unreadable) {
+    if (fits()) page.Labelled("INCOMPLETE", Page::kAlarm, "  " + problem);
   }
+  for (const Group& group : groups) {
+    for (const Merged<Gap>& gap : group.gaps) {
+      if (fits())
+        PrintGap(page, *gap.shown.item, report.processes.size() > 1 ? Who(group, gap.processes) : "");
+    }
+  }
+  if (!fits() && problems > kProblemsShown + 1)
+    page.Line(fmt::format("... and {} more; --all shows them.", Number(problems - kProblemsShown - 1)),
+              Page::kFaint);
+}
+
+void PrintGroups(Page& page, const std::vector<Group>& groups) {
+  const bool unlimited = WantsDetail(page) || page.options().top;
+  for (size_t i = 0; i < groups.size() && (unlimited || i < kGroupsInAll); ++i) {
+    const Group& group = groups[i];
+    if (!unlimited && i >= kGroupsInFull && NeedsAttention(group)) {
+      if (i == kGroupsInFull) page.Gap();
+      PrintGroupBriefly(page, group);
+    } else if (WantsDetail(page) || group.processes.size() == 1) {
+      for (const Process* process : group.processes) {
+        if (i != 0 || process != group.processes.front()) page.Gap();
+        PrintProcess(page, *process);
+      }
+      PrintMissingRanks(page, group);
+    } else {
+      if (i != 0) page.Gap();
+      PrintGroup(page, group);
+    }
+  }
+  if (!unlimited && groups.size() > kGroupsInAll)
+    page.Line("... and more programs; --all shows them.", Page::kFaint);
 }
 
 void PrintRules(Page& page, const Report& report) {
@@ -41,39 +80,16 @@ void PrintRules(Page& page, const Report& report) {
   if (!unused.empty()) page.Line(fmt::format("Unused suppression rules: {}", fmt::join(unused, ", ")));
 }
 
-void PrintSummary(Page& page, const Report& report) {
-  uint64_t findings = 0, misuse = 0, failed = 0, suppressed = 0;
-  for (const Process& process : report.processes) {
-    findings += process.findings.size();
-    for (const Error& error : process.errors) ++(error.IsMisuse() ? misuse : failed);
-  }
-  for (const RuleUse& use : report.rules) suppressed += use.sites;
-
-  const bool conclusive = IsConclusive(report);
-  std::vector<std::string> parts;
-  if (findings != 0) parts.push_back(Count(findings, "finding"));
-  if (findings == 0 && !conclusive) parts.emplace_back("no verdict");
-  if (findings + misuse == 0 && conclusive) {
-    parts.emplace_back(report.filtered   ? "nothing matches the filters"
-                       : suppressed != 0 ? "no findings"
-                                         : "no leaks");
-  }
-  if (misuse != 0) parts.push_back(Count(misuse, "misused release"));
-  if (failed != 0) parts.push_back(Count(failed, "failed create"));
-  if (suppressed != 0) parts.push_back(Count(suppressed, "site") + " suppressed");
-  if (!conclusive)
-    parts.emplace_back(std::ranges::all_of(report.processes, &Process::cuda_failed_to_start)
-                           ? "nothing was tracked"
-                           : "tracking was incomplete");
-
+void PrintSummary(Page& page, const Report& report, const std::vector<Group>& groups) {
   std::string where;
   if (report.processes.size() == 1 && !report.processes[0].ledger.empty())
     where = " Ledger: " + report.processes[0].ledger;
   if (report.processes.size() > 1)
     where = fmt::format(" {}{}{}", Count(report.processes.size(), "ledger"),
                         report.folder.empty() ? "." : " in ", report.folder);
-  page.Labelled("SUMMARY:", findings + misuse != 0 || !conclusive ? Page::kAlarm : Page::kGood,
-                fmt::format(" {}.{}", fmt::join(parts, ", "), where));
+  const Verdicts verdicts = VerdictsOn(report, groups);
+  page.Labelled("SUMMARY:", verdicts.alarming ? Page::kAlarm : Page::kGood,
+                fmt::format(" {}.{}", verdicts.words, where));
 }
 
 }  // namespace
@@ -89,19 +105,14 @@ void RenderText(const Report& report, const RenderOptions& options, std::ostream
   if (!report.processes.empty() && std::ranges::all_of(report.processes, &Process::cuda_failed_to_start)) {
     page.Labelled("NOT TRACKED", Page::kAlarm, "  CUDA failed to start");
   }
-  for (const std::string& problem : report.unreadable)
-    page.Labelled("INCOMPLETE", Page::kAlarm, "  " + problem);
-  for (const Process& process : report.processes) PrintGaps(page, process, report.processes.size() > 1);
-
-  for (const Process& process : report.processes) {
-    if (&process != &report.processes.front()) page.Gap();
-    PrintProcess(page, process);
-  }
+  const std::vector<Group> groups = GroupsOf(report);
+  PrintProblems(page, report, groups);
+  PrintGroups(page, groups);
   PrintRules(page, report);
   if (report.older_ledgers != 0)
     page.Line(fmt::format("Left out: {}. To read one, name its file.",
                           Count(report.older_ledgers, "older ledger")));
-  PrintSummary(page, report);
+  PrintSummary(page, report, groups);
 }
 
 }  // namespace cudaledger

@@ -30,10 +30,15 @@ bool Inspect(int folder, const char* name, Neighbour& ledger) {
   ledger.end_us = header.status.ending.Get() != 0
                       ? start_us + header.status.end_us.Get()
                       : std::max(start_us, static_cast<uint64_t>(status.st_mtime) * 1'000'000);
-  uint8_t announced = 0;
-  ledger.announced =
-      pread(file.get(), &announced, 1, format::Told::kOffset + offsetof(format::Told, announced)) == 1 &&
-      announced != 0;
+  const auto told = [&](size_t offset, size_t size) {
+    uint64_t value = 0;
+    return pread(file.get(), &value, size, static_cast<off_t>(format::Told::kOffset + offset)) > 0 ? value
+                                                                                                   : 0;
+  };
+  ledger.announced = told(offsetof(format::Told, announced), 1) != 0;
+  ledger.summarised = told(offsetof(format::Told, summarised), 1) != 0;
+  ledger.log_file = told(offsetof(format::Told, log_file), 8);
+  ledger.first_topic = told(offsetof(format::Told, entries), 8);
   std::memcpy(ledger.name, name, std::strlen(name) + 1);
   return true;
 }

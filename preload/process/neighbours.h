@@ -14,6 +14,9 @@ struct Neighbour {
   uint64_t end_us;
   bool in_use;
   bool announced;
+  bool summarised;
+  uint64_t log_file;
+  uint64_t first_topic;
   char name[NAME_MAX + 1];
 };
 

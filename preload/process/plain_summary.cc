@@ -1,11 +1,15 @@
 // The summary of a preload that has no analyzer beside it: sites, totals, offsets and exported names.
 #include <dlfcn.h>
 
+#include <bit>
 #include <cinttypes>
 
+#include "cudaledger/internal/folders.h"
 #include "cudaledger/internal/libraries.h"
 #include "preload/guest/console.h"
 #include "preload/loader/fork_safety.h"
+#include "preload/process/placement.h"
+#include "preload/process/siblings.h"
 #include "preload/process/summary.h"
 
 namespace cudaledger {
@@ -13,6 +17,7 @@ namespace {
 
 constexpr size_t kSitesShown = 10;
 constexpr int kFramesShown = 6;
+constexpr int kMostAlikeListed = 8;
 
 struct Line {
   format::SiteId site;
@@ -34,9 +39,50 @@ bool IsHeld(const Ledger& ledger, format::SiteId number) {
   return site.stack != 0 && FindLibrary(kKeepingLibraries, FileOf(ledger, site.stack)) != nullptr;
 }
 
-void PrintStack(Ledger& ledger, format::StackId stack, bool with_names) {
-  for (int shown = 0; stack != 0 && shown < kFramesShown; stack = ledger.stacks[stack].caller) {
+// The nearest Python frame outside installed packages, or 0.
+format::StackId ScriptFrame(const Ledger& ledger, format::StackId stack) {
+  for (; stack != 0; stack = ledger.stacks[stack].caller) {
     const format::Frame& frame = ledger.stacks[stack];
+    if (frame.IsPython() &&
+        ledger.strings[format::PythonPlace::Of(frame).file].find("-packages/") == std::string_view::npos)
+      break;
+  }
+  return stack;
+}
+
+// Equal for one stack, call and order of size in the processes of a job.
+uint64_t KeyOf(const Ledger& ledger, const Line& line) {
+  const format::Site& site = ledger.sites[line.site];
+  uint64_t key = format::MixText(std::bit_width(line.bytes + line.count) / 2, ledger.strings[site.api]);
+  for (format::StackId stack = site.stack; stack != 0; stack = ledger.stacks[stack].caller) {
+    const format::Frame& frame = ledger.stacks[stack];
+    if (frame.IsPython()) {
+      const auto place = format::PythonPlace::Of(frame);
+      key = format::Mix(format::MixText(key, BaseName(ledger.strings[place.file])), place.line);
+    } else if (frame.module != 0) {
+      key = format::Mix(format::MixText(key, FileOf(ledger, stack)), frame.offset);
+    }
+  }
+  return format::MixText(key, line.status);
+}
+
+void PrintStack(Ledger& ledger, format::StackId stack, bool with_names) {
+  format::StackId script = ScriptFrame(ledger, stack);
+  const bool from_python = script != 0;
+  for (int shown = 0; stack != 0 && shown < kFramesShown; stack = ledger.stacks[stack].caller) {
+    if (script != 0 && shown == kFramesShown / 2) stack = script;
+    if (stack == script) script = 0;
+    const format::Frame& frame = ledger.stacks[stack];
+    if (frame.IsPython()) {
+      const auto place = format::PythonPlace::Of(frame);
+      const std::string_view file = ledger.strings[place.file];
+      const std::string_view function = ledger.strings[place.function];
+      PrintLine("    %.*s:%u  %.*s", static_cast<int>(file.size()), file.data(), place.line,
+                static_cast<int>(function.size()), function.data());
+      ++shown;
+      continue;
+    }
+    if (from_python && script == 0) continue;
     if (frame.module != 0 && (ledger.modules[frame.module].flags & format::Module::kPreload) != 0) continue;
     Dl_info info{};
     if (const uintptr_t address = with_names ? ledger.modules.AddressOf({frame.module, frame.offset}) : 0) {
@@ -65,8 +111,13 @@ void PrintSite(Ledger& ledger, const Line& line, bool with_names) {
 void PrintPlainSummary(Ledger& ledger, const char* path, bool interrupted) {
   Line largest[kSitesShown] = {};
   uint64_t findings = 0;
+  uint64_t topic = format::Mix(ledger.file.gaps() + 1, ledger.errors.end());
+  bool from_python = false;
   const auto add = [&](Line line) {
-    findings += line.count != 0 ? 1 : 0;
+    if (line.count == 0) return;
+    ++findings;
+    topic += KeyOf(ledger, line);
+    from_python = from_python || ScriptFrame(ledger, ledger.sites[line.site].stack) != 0;
     for (Line& place : largest) {
       if (line.count != 0 && std::pair(line.bytes, line.count) > std::pair(place.bytes, place.count))
         std::swap(place, line);
@@ -80,11 +131,6 @@ void PrintPlainSummary(Ledger& ledger, const char* path, bool interrupted) {
   }
 
   const bool complete = ledger.file.gaps() == 0;
-  PrintLine("cudaledger: %s (pid %u) exited%s", program_invocation_name, ledger.file.header().identity.pid,
-            complete ? "" : "; tracking was INCOMPLETE");
-  for (const Line& line : largest) {
-    if (line.count != 0) PrintSite(ledger, line, !interrupted && !LoaderIsStuck());
-  }
   Text<128> verdict;
   if (findings != 0 || !complete)
     verdict.Format("%" PRIu64 " site%s with findings", findings, findings == 1 ? "" : "s");
@@ -92,6 +138,30 @@ void PrintPlainSummary(Ledger& ledger, const char* path, bool interrupted) {
   if (verdict.empty()) verdict.Append("no leaks");
   if (const uint32_t errors = ledger.errors.end() - 1)
     verdict.Format("; calls failed at %u site%s", errors, errors == 1 ? "" : "s");
+
+  const format::Header& header = ledger.file.header();
+  const Siblings siblings(header, path, true);
+  const uint64_t log_file = LogFileOf(STDERR_FILENO);
+  const auto alike = std::ranges::count_if(siblings, [&](const Neighbour& other) {
+    return other.summarised && other.log_file == log_file && other.first_topic == topic;
+  });
+  format::Told& told = ToldBy(ledger.file);
+  told.entries[0].key = topic;
+  told.log_file = log_file;
+  told.summarised = 1;
+  if (alike >= kMostAlikeListed) return;
+  Text<48> who;
+  if (header.membership.rank >= 0) who.Format("rank %d, ", header.membership.rank);
+  who.Format("pid %u", header.identity.pid);
+  if (alike != 0) return PrintLine("cudaledger: %s exited: %s, as above.", who.c_str(), verdict.c_str());
+
+  PrintLine("cudaledger: %s (%s) exited%s", program_invocation_name, who.c_str(),
+            complete ? "" : "; tracking was INCOMPLETE");
+  for (const Line& line : largest) {
+    if (line.count != 0) PrintSite(ledger, line, !interrupted && !LoaderIsStuck());
+  }
+  if (from_python)
+    PrintLine("What Python frameworks keep on purpose is listed too; the analyzer tells it from leaks.");
   const Scratch<Path> advice;
   if (advice && *path != '\0') advice->Append(" For names and lines: cudaledger report ").AppendQuoted(path);
   PrintLine("SUMMARY: %s.%s", verdict.c_str(), advice ? advice->c_str() : "");

@@ -53,4 +53,10 @@ inline int OpenPrivateFolder(const char* path, Owner owner, bool create) {
   return -1;
 }
 
+// Tells one log file from another. A launcher joins its ranks' pipes, so these and terminals are all 0.
+inline uint64_t LogFileOf(int fd) {
+  struct stat file;
+  return fstat(fd, &file) == 0 && S_ISREG(file.st_mode) ? file.st_ino : 0;
+}
+
 }  // namespace cudaledger

@@ -1,0 +1,90 @@
+// The processes of one job or program, with what they have in common merged. It points into a report.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/findings/report.h"
+
+namespace cudaledger {
+
+using Processes = std::vector<const Process*>;
+
+// Equal things of several processes.
+template <class Item>
+struct Merged {
+  struct Case {
+    const Process* process;
+    const Item* item;
+  };
+
+  Case shown{};  // The worst.
+  Processes processes;
+  // A place is a rank, with its children and its restarts, or else a process.
+  size_t places = 0;
+  uint64_t count = 0;
+  uint64_t bytes = 0;
+  // What the median place has, and the processes with far more.
+  uint64_t usual_count = 0;
+  uint64_t usual_bytes = 0;
+  Processes far_more;
+  Processes growing;
+};
+
+struct Kept {
+  std::string keeper;
+  uint64_t count = 0;
+  uint64_t bytes = 0;
+};
+
+// Processes that stand out from their group for the same reasons.
+struct Difference {
+  enum Reason : uint8_t { kGrows, kFinding, kMore, kError, kKeepsMore, kEnding, kIncomplete };
+  static constexpr const char* kNames[] = {"grows",      "finding", "far_more",  "error",
+                                           "keeps_more", "ending",  "incomplete"};
+
+  Processes processes;
+  std::vector<Reason> reasons;
+};
+
+struct RankRange {
+  int first;
+  int last;
+};
+
+struct Group {
+  bool ranked() const { return !mixed && processes.front()->member.rank.has_value(); }
+
+  Processes processes;  // By rank.
+  bool mixed = false;   // Of several programs, none of which has a finding.
+  size_t places = 0;
+  size_t hosts = 0;
+  int world_size = 0;
+  int restarts = 0;
+  std::vector<RankRange> missing;
+
+  std::vector<Merged<Finding>> findings;  // The most important first.
+  std::vector<Merged<Error>> errors;      // Misuse first.
+  std::vector<Merged<Context>> strays;
+  std::vector<Merged<Gap>> gaps;
+  std::vector<Merged<std::string>> notes;
+  std::vector<Merged<Kept>> kept;
+  // In each of these the one to show comes first.
+  std::vector<Processes> endings;      // The latest attempt's first, then the most common.
+  std::vector<Processes> conclusions;  // Growth first.
+  std::vector<Difference> differences;
+
+  std::vector<std::vector<Kept>> kept_by_process;  // What `kept` points into.
+};
+
+// The groups with findings come first.
+std::vector<Group> GroupsOf(const Report& report);
+
+// Whether it has a finding or an error, grows, or lacks a rank.
+bool NeedsAttention(const Group& group);
+
+// Of the processes' ranks.
+std::vector<RankRange> RangesOf(const Processes& processes);
+size_t CountOf(const std::vector<RankRange>& ranges);
+
+}  // namespace cudaledger

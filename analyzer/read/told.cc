@@ -1,0 +1,66 @@
+// Each process notes in its own ledger what it has printed, so nobody waits for a process that may be killed.
+#include "analyzer/read/told.h"
+
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <span>
+
+#include "analyzer/read/folder.h"
+
+namespace cudaledger {
+namespace {
+
+constexpr int kMostMillisecondsOfWaiting = 5000;
+static_assert(sizeof(format::Header) <= format::Told::kOffset &&
+              format::Told::kOffset + sizeof(format::Told) <= format::kBlockSize);
+
+// ".HOST." of PROGRAM.HOST.PID.ledger. On a shared file system, each rank must not open every host's ledgers.
+std::string HostPartOf(const std::filesystem::path& ledger) {
+  return ledger.stem().stem().extension().string() + ".";
+}
+
+}  // namespace
+
+Turn::Turn(std::string ledger_path, const format::Membership& member, int fd)
+    : path_(std::move(ledger_path)), log_file_(LogFileOf(fd)) {
+  const std::string folder = std::filesystem::path(path_).parent_path();
+  folder_ = File(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  for (int waited = 0; waited < kMostMillisecondsOfWaiting; ++waited) {
+    if (flock(folder_.fd(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) break;
+    usleep(1000);
+  }
+  std::vector<Listed> siblings = ListFolder(folder, HostPartOf(path_)).value_or(Listing()).ledgers;
+  std::erase_if(siblings, [&](const Listed& other) { return !member.IsSiblingOf(other.membership); });
+  siblings = NewestRun(siblings);
+  const auto is_own = [&](const Listed& listed) { return listed.membership.process == member.process; };
+  if (std::ranges::none_of(siblings, is_own)) return;
+  for (const Listed& sibling : siblings) {
+    const absl::StatusOr<File> file = File::Open(sibling.path);
+    format::Told told{};
+    if (!file.ok() || file->ReadAt(format::Told::kOffset, &told, sizeof told) != sizeof told) continue;
+    if (told.summarised == 0 || told.log_file != log_file_) continue;
+    ++earlier_;
+    for (const auto& entry : std::span(told.entries, std::min<size_t>(told.count, std::size(told.entries))))
+      told_[entry.key] = std::max(told_[entry.key], entry.weight);
+  }
+}
+
+void Turn::Tell(const Topics& topics) const {
+  format::Told told{};
+  told.summarised = 1;
+  told.log_file = log_file_;
+  for (const auto& [key, weight] : topics) {
+    if (told.count < std::size(told.entries)) told.entries[told.count++] = {key, weight};
+  }
+  const absl::StatusOr<File> file = File::Open(path_, true);
+  if (!file.ok()) return;
+  // If this fails, the others only repeat more.
+  constexpr size_t kStart = offsetof(format::Told, summarised);
+  [[maybe_unused]] const ssize_t written = pwrite(file->fd(), reinterpret_cast<const char*>(&told) + kStart,
+                                                  sizeof told - kStart, format::Told::kOffset + kStart);
+}
+
+}  // namespace cudaledger

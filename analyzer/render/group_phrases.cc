@@ -1,0 +1,51 @@
+// Lists stay short however many ranks there are.
+#include "analyzer/render/group_phrases.h"
+
+#include <fmt/core.h>
+
+#include "analyzer/render/phrases.h"
+
+namespace cudaledger {
+namespace {
+
+constexpr size_t kMostNamed = 4;
+
+}  // namespace
+
+std::string Ranks(const std::vector<RankRange>& ranges) {
+  size_t left = CountOf(ranges);
+  std::string text = left == 1 ? "rank " : "ranks ";
+  for (size_t i = 0; i < ranges.size() && i < kMostNamed; ++i) {
+    const auto [first, last] = ranges[i];
+    text += fmt::format("{}{}{}", i == 0 ? "" : ", ", first, first == last ? "" : fmt::format("-{}", last));
+    left -= CountOf({ranges[i]});
+  }
+  return left == 0 ? text : fmt::format("{} and {} more", text, Number(left));
+}
+
+std::string Who(const Group& group, const Processes& processes) {
+  if (group.ranked()) return Ranks(RangesOf(processes));
+  if (processes.size() == 1) return WhoExactly(group, *processes.front());
+  std::string text = "pids ";
+  for (size_t i = 0; i < processes.size() && i < kMostNamed; ++i)
+    text += fmt::format("{}{}", i == 0 ? "" : ", ", processes[i]->pid);
+  return processes.size() <= kMostNamed
+             ? text
+             : fmt::format("{} and {} more", text, Number(processes.size() - kMostNamed));
+}
+
+std::string WhoExactly(const Group& group, const Process& process) {
+  std::string text = fmt::format("pid {}{}", process.pid, group.hosts > 1 ? " on " + process.host : "");
+  if (!group.ranked()) return text;
+  if (process.member.restart < group.restarts)
+    text += fmt::format(", before restart {}", process.member.restart + 1);
+  return fmt::format("rank {} ({})", process.member.rank.value_or(0), text);
+}
+
+std::string Extent(const Group& group, size_t places) {
+  return group.ranked()
+             ? fmt::format("on {} of {}", Number(places), Count(group.places, "rank"))
+             : fmt::format("in {} of {}", Number(places), Count(group.places, "process", "processes"));
+}
+
+}  // namespace cudaledger

@@ -1,0 +1,73 @@
+// "No leaks" is said only if nothing speaks against it.
+#include "analyzer/render/text_summary.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/findings/analysis.h"
+#include "analyzer/render/phrases.h"
+
+namespace cudaledger {
+namespace {
+
+struct Tally {
+  void Add(const Group& group) {
+    missing += CountOf(group.missing);
+    grows |= group.conclusions.front().front()->conclusion.IsGrowth();
+    const auto add_error = [&](const Error& error) { ++(error.IsMisuse() ? misuse : failed); };
+    if (group.processes.size() == 1) {
+      for (const Finding& finding : group.processes.front()->findings) AddFinding(finding.growth.growing());
+      std::ranges::for_each(group.processes.front()->errors, add_error);
+    } else {
+      for (const Merged<Finding>& finding : group.findings) AddFinding(!finding.growing.empty());
+      for (const Merged<Error>& error : group.errors) add_error(*error.shown.item);
+    }
+  }
+  void AddFinding(bool is_growing) {
+    ++findings;
+    growing += is_growing ? 1 : 0;
+  }
+
+  uint64_t findings = 0, growing = 0, misuse = 0, failed = 0, missing = 0;
+  bool grows = false;
+};
+
+}  // namespace
+
+Verdicts VerdictsOn(const Report& report, const std::vector<Group>& groups) {
+  Tally tally;
+  for (const Group& group : groups) tally.Add(group);
+  uint64_t suppressed = 0;
+  for (const RuleUse& use : report.rules) suppressed += use.sites;
+
+  const bool conclusive = IsConclusive(report);
+  std::vector<std::string> parts;
+  if (tally.findings != 0) parts.push_back(Count(tally.findings, "finding"));
+  if (tally.growing != 0) parts.push_back(Number(tally.growing) + " growing");
+  if (tally.findings == 0 && !conclusive) parts.emplace_back("no verdict");
+  if (tally.findings + tally.misuse == 0 && conclusive) {
+    parts.emplace_back(report.filtered                                        ? "nothing matches the filters"
+                       : suppressed != 0 || tally.grows || tally.missing != 0 ? "no findings"
+                                                                              : "no leaks");
+  }
+  if (tally.grows && tally.growing == 0) parts.emplace_back("but memory use grows");
+  if (tally.misuse != 0) parts.push_back(Count(tally.misuse, "misused release"));
+  if (tally.failed != 0) parts.push_back(Count(tally.failed, "failed create"));
+  if (suppressed != 0) parts.push_back(Count(suppressed, "site") + " suppressed");
+  if (tally.missing != 0) parts.push_back(Count(tally.missing, "rank") + " missing");
+  if (!conclusive)
+    parts.emplace_back(std::ranges::all_of(report.processes, &Process::cuda_failed_to_start)
+                           ? "nothing was tracked"
+                           : "tracking was incomplete");
+  return {fmt::format("{}", fmt::join(parts, ", ")),
+          tally.findings + tally.misuse + tally.missing != 0 || tally.grows || !conclusive};
+}
+
+void PrintGap(Page& page, const Gap& gap, const std::string& who) {
+  const std::string details = gap.details.empty() ? "" : fmt::format(" ({})", fmt::join(gap.details, ", "));
+  page.Labelled("INCOMPLETE", Page::kAlarm,
+                fmt::format("  {}{}{}{}", who, who.empty() ? "" : ": ", gap.cause, details));
+}
+
+}  // namespace cudaledger

@@ -1,0 +1,20 @@
+// What frames a text report: the warnings at its top and the verdict at its end.
+#pragma once
+
+#include "analyzer/findings/group.h"
+#include "analyzer/render/page.h"
+
+namespace cudaledger {
+
+struct Verdicts {
+  std::string words;  // "2 findings, 1 growing".
+  bool alarming = false;
+};
+
+// A finding that several processes of a group share counts once.
+Verdicts VerdictsOn(const Report& report, const std::vector<Group>& groups);
+
+// `who` may be empty.
+void PrintGap(Page& page, const Gap& gap, const std::string& who);
+
+}  // namespace cudaledger

@@ -1,0 +1,111 @@
+"""A report on several processes tells each thing once, and points out the rank that differs."""
+
+import shutil
+
+from harness.jobs import FOLDER, PYTHON, SCREEN_LINES, buffers, place, read, transplant
+
+COMMON, ODD = place("rank.py", "common"), place("rank.py", "odd")
+
+
+def launch(host, ranks, *wishes, world=4, script=FOLDER / "rank.py"):
+    for rank in ranks:
+        env = {"TORCHELASTIC_RUN_ID": "j", "RANK": str(rank), "WORLD_SIZE": str(world), "CUDALEDGER_QUIET": "1"}
+        done = host.run(*PYTHON, script, *wishes, env=env)
+        assert done.returncode in (0, -9), done.stderr
+
+
+def report(host, folder=None):
+    (group,) = read(host.product, folder or host.ledgers)["merged"]
+    text = host.product.cli("report", folder or host.ledgers).stdout
+    assert len(text.splitlines()) <= SCREEN_LINES, text
+    return group, text
+
+
+def differences(group):
+    return {tuple(each["ranks"]): each["reasons"] for each in group["differences"]}
+
+
+def test_equal_sites_merge_across_devices_and_installations(host):
+    launch(host, [0, 1], "two-devices")
+    launch(host, [2, 3], "two-devices", script=shutil.copytree(FOLDER, host.root / "elsewhere") / "rank.py")
+    group, text = report(host)
+    assert {line: (found["ranks"], found["bytes"]) for line, found in buffers(group).items()} == {
+        COMMON: ([0, 1, 2, 3], 8000),
+        ODD: ([1], 77),
+    }
+    assert differences(group) == {(1,): ["finding"]}
+    assert text.count(COMMON) == text.count(ODD) == 1
+    assert "on 4 of 4 ranks" in text
+    assert "on 1 of 4 ranks: only rank 1" in text
+    assert host.product.cli("report", "--all", host.ledgers).stdout.count("of 4, pid") == 4
+
+
+def test_ranks_that_differ(host):
+    launch(host, [0, 1, 2, 3, 5], "more=2", "kill=3", world=8)
+    group, text = report(host)
+    assert differences(group) == {(1,): ["finding"], (2,): ["far_more"], (3,): ["ending"]}
+    assert group["missing_ranks"] == [[4, 4], [6, 7]]
+    assert "MISSING  ranks 4, 6-7 of 8" in text
+    assert "Far more on rank 2" in text
+    assert "leaked" not in text
+
+
+def test_errors_and_stray_contexts_merge(host):
+    launch(host, range(4), "stray", "misuse")
+    group, text = report(host)
+    assert [each["ranks"] for each in group["errors"] + group["stray_contexts"]] == [[0, 1, 2, 3]] * 2
+    assert text.count("STRAY CONTEXT") == text.count("INVALID RELEASE") == 1
+    assert "1 misused release" in text
+
+
+def test_child_of_a_rank_is_not_another_rank(host):
+    launch(host, range(2), "child", world=2)
+    group, text = report(host)
+    assert (len(group["processes"]), group["ranks"]) == (6, [0, 1])
+    assert "2 ranks in 6 processes" in text
+
+
+def test_missing_rank_is_not_no_leaks(host):
+    for rank in (0, 2):
+        host.run("workload", "start", env={"PMI_RANK": str(rank), "PMI_SIZE": "3"})
+    summary = host.product.cli("report", "--kind", "event", host.ledgers).stdout.splitlines()[-1]
+    assert "1 rank missing" in summary
+    assert "MISSING" not in host.product.cli("report", min(host.ledgers.iterdir())).stdout
+
+
+def test_build_that_is_found_for_one_rank_only(host):
+    for rank in range(2):
+        (host.root / str(rank)).mkdir()
+        program = shutil.copy(host.programs / "workload", host.root / str(rank))
+        host.run(program, "start", "leak=10", env={"PMI_RANK": str(rank), "PMI_SIZE": "2"})
+    shutil.rmtree(host.root / "0")
+    group, _ = report(host)
+    assert [found["ranks"] for found in buffers(group).values()] == [[0, 1]]
+
+
+def test_unrelated_programs_stay_apart(host):
+    other = shutil.copy(host.programs / "workload", host.root / "other")
+    for program, steps in [("workload", ["leak=5"])] * 3 + [("workload", []), (other, ["leak=5"])]:
+        host.run(program, "start", *steps, env={"CUDALEDGER_RUN_ID": "r", "CUDALEDGER_QUIET": "1"})
+    _, text = report(host)
+    assert "in 3 of 4 processes" in text
+    assert "/other start leak=5 (pid" in text
+
+
+def test_thousand_ledgers(host):
+    launch(host, [0], world=1000)
+    (usual,) = host.ledgers.iterdir()
+    launch(host, [1], world=1000)
+    (odd,) = set(host.ledgers.iterdir()) - {usual}
+    copies = host.root / "copies"
+    for rank in range(1000):
+        node = f"node{rank // 8}"
+        target = copies / node / f"{rank}.ledger"
+        transplant(odd if rank == 613 else usual, target, node, skew=rank // 8 * 100, rank=rank)
+    host.setup = ["ulimit -n 32"]
+    text = host.run(host.product.tool, "report", copies, tracked=False).stdout
+    assert len(text.splitlines()) <= SCREEN_LINES
+    assert "1,000 ranks on 125 hosts" in text
+    assert "on 1,000 of 1,000 ranks, 1.9 MiB in all" in text
+    assert "on 1 of 1,000 ranks: only rank 613 (pid 7 on node76)" in text
+    shutil.rmtree(copies)
