@@ -23,21 +23,6 @@ check() {
 
 files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
-# What the build compiles several times with other options is checked once.
-tidy() {
-  local folder=build/tidy
-  mkdir -p $folder
-  python3 - build/default/compile_commands.json $folder/compile_commands.json >$folder/sources <<'PYTHON' || return
-import json, sys
-units = {unit["file"]: unit for unit in reversed(json.load(open(sys.argv[1]))) if unit["file"].endswith(".cc")}
-json.dump(list(units.values()), open(sys.argv[2], "w"))
-print(*sorted(units), sep="\n")
-PYTHON
-  [[ $# -eq 0 ]] || printf '%s\n' "$@" >$folder/sources
-  xargs -d '\n' -a $folder/sources -P "$(nproc)" -n 1 clang-tidy -p $folder --quiet \
-    --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-error 2>&1 | sed '/ warnings\? generated\.$/d'
-}
-
 mapfile -t cpp < <(files '*.cc' '*.h' '*.cu')
 mapfile -t shell < <(files '*.sh' .ci/run)
 check clang-format clang-format --dry-run --Werror "${cpp[@]}"
@@ -45,5 +30,5 @@ check "ruff check" ruff check --quiet
 check "ruff format" ruff format --diff --quiet
 check mypy mypy
 check shellcheck shellcheck --external-sources "${shell[@]}"
-check clang-tidy tidy "$@"
+check clang-tidy scripts/tidy.py build/default "$@"
 [[ ${#failed[@]} -eq 0 ]] || die "these checks failed: ${failed[*]}"

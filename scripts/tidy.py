@@ -1,0 +1,67 @@
+#!/usr/bin/env python3
+"""Runs clang-tidy on a build tree's C++ sources, or on those named: tidy.py BUILD [FILE...].
+
+Most of its time goes into the standard headers, so one folder's sources for one target are checked as one
+unit. If that does not compile, as when two of them use one private name, they are checked one by one.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+Unit = dict[str, str]
+
+
+def groups_of(build: Path, named: set[Path]) -> list[list[Unit]]:
+    # What the build compiles several times with other options is checked once.
+    commands: list[Unit] = json.loads((build / "compile_commands.json").read_text())
+    units = {Path(unit["file"]): unit for unit in reversed(commands) if unit["file"].endswith(".cc")}
+    groups: dict[tuple[Path, str], list[Unit]] = {}
+    for source, unit in sorted(units.items()):
+        if not named or source in named:
+            target = re.search(r"CMakeFiles/(\S+?)\.dir/", unit["command"])
+            groups.setdefault((source.parent, target[1] if target else source.name), []).append(unit)
+    return sorted(groups.values(), key=len, reverse=True)
+
+
+def tidy(unit: Unit, folder: Path) -> subprocess.CompletedProcess[str]:
+    (folder / "compile_commands.json").write_text(json.dumps([unit]))
+    options = [f"--config-file={ROOT / '.clang-tidy'}", "--quiet"]
+    options += ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-error"]
+    command = ["clang-tidy", "-p", str(folder), *options, unit["file"]]
+    return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
+
+
+def check(group: list[Unit], folder: Path) -> bool:
+    folder.mkdir(parents=True, exist_ok=True)
+    results = []
+    if len(group) > 1:
+        # Under this name, the static analyzer treats the included sources as the main file.
+        source = folder / "UnifiedSource.cc"
+        source.write_text("".join(f'#include "{unit["file"]}"  // NOLINT\n' for unit in group))
+        command = group[0]["command"].replace(group[0]["file"], str(source))
+        results = [tidy({**group[0], "command": command, "file": str(source)}, folder)]
+        if clash := re.search(r".*\[clang-diagnostic-error]", results[0].stdout):
+            print(f"Checking a folder's files one by one, which is slower: {clash[0]}", flush=True)
+            results = []
+    results = results or [tidy(unit, folder) for unit in group]
+    for result in results:
+        print(re.sub(r"(?m)^\d+ warnings? generated\.\n", "", result.stdout), end="", flush=True)
+    return all(result.returncode == 0 for result in results)
+
+
+def main() -> int:
+    build = Path(sys.argv[1]).resolve()
+    groups = groups_of(build, {Path(name).resolve() for name in sys.argv[2:]})
+    folders = [build / "tidy" / str(number) for number in range(len(groups))]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return 0 if all(list(pool.map(check, groups, folders))) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
