@@ -91,11 +91,17 @@ class Judges {
   static Growth GrowthOf(const Course& member, const Course& sum, const Rising& rising, Growth::Basis basis) {
     const Trend& trend = rising.trend;
     const double whole_rise = Rise(sum.*rising.measure, trend.first, trend.end);
-    const auto rate = [&](const Curve& curve) {
-      return whole_rise > 0 ? trend.per_second * Rise(curve, trend.first, trend.end) / whole_rise : 0;
+    const auto rate = [&](Curve Course::*measure) {
+      const double rise = Rise(sum.*measure, trend.first, trend.end);
+      // One buffer that is replaced by larger ones was also made once, which is no rate.
+      const bool goes_on = measure == rising.measure ||
+                           Rise(sum.*measure, (trend.first + trend.end) / 2, trend.end) > rise / 8;
+      return whole_rise > 0 && goes_on
+                 ? trend.per_second * Rise(member.*measure, trend.first, trend.end) / whole_rise
+                 : 0;
     };
-    return {Trend::kGrowing,    basis,       rate(member.count), rate(member.bytes),
-            rate(member.owned), trend.first, trend.end};
+    return {Trend::kGrowing, basis,    rate(&Course::count), rate(&Course::bytes), rate(&Course::owned),
+            trend.first,     trend.end};
   }
 
   // Those that gained are part of the growth, and so are small ones that gained before it was clear. What

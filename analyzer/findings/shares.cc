@@ -34,8 +34,10 @@ Curve Derived(Curve curve, Change change) {
 Curve Sum(const History& history, std::initializer_list<Kind> kinds, int device, Curve Holdings::*measure) {
   Curve sum;
   for (const auto& [key, holdings] : history.kinds) {
-    const bool wanted = std::ranges::any_of(kinds, [&](Kind kind) { return key.first == Info(kind).name; });
-    if (wanted && (device == kEveryDevice || device == key.second)) AddTo(sum, holdings.*measure);
+    for (const Kind kind : kinds) {
+      if (key.first == Info(kind).name && (device == kEveryDevice || device == key.second))
+        AddTo(sum, holdings.*measure);
+    }
   }
   return sum;
 }

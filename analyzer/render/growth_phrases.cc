@@ -62,8 +62,12 @@ std::string Rate(double count_per_second, double bytes_per_second) {
   const double count = count_per_second * unit->seconds;
   std::string text;
   if (count > 0) text = count < 9.95 ? fmt::format("+{:.2g}", count) : "+" + Number(Whole(count));
-  if (bytes_per_second > 0 || text.empty())
-    text += (text.empty() ? "" : " and ") + SignedSize(bytes_per_second * unit->seconds, true);
+  const double bytes = bytes_per_second * unit->seconds;
+  if (text.empty()) {
+    text = SignedSize(bytes, true);
+  } else if (bytes > 0) {
+    text += " (" + SignedSize(bytes) + ")";
+  }
   return fmt::format("{} per {}", text, unit->name);
 }
 

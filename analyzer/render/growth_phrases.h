@@ -15,7 +15,7 @@ std::span<const float> CurveOf(const Finding& finding);
 
 // "-2.0 MiB"; with `plus`, "+2.0 MiB".
 std::string SignedSize(double bytes, bool plus = false);
-// "+10 per hour", "+4.0 MiB per second", "+10 and +4.0 MiB per minute".
+// "+10 per hour", "+4.0 MiB per second", "+10 (4.0 MiB) per minute".
 std::string Rate(double count_per_second, double bytes_per_second);
 std::string Rate(const Growth& growth);
 // "device 0 is full in about 3 hours".
