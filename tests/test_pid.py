@@ -28,11 +28,17 @@ def test_report_snapshot_and_watch(puppet, product, tmp_path):
     with puppet.start("start cache plugin") as service:
         pid = str(service.pid)
         (process,) = product.report("--pid", pid)
-        assert (process["state"], process["ledger"], blamed(process)) == ("running", str(puppet.ledger), LINES)
+        assert (process["state"], process["ledger"], blamed(process)) == (
+            "running",
+            str(puppet.ledger),
+            LINES,
+        )
         assert "Cache" in product.cli("watch", "--pid", pid, "--count", "1").stdout
         puppet.ledger.rename(tmp_path / "any name")
         assert product.cli("snapshot", "--pid", pid, "-o", tmp_path / "copy").returncode == 0
-        assert "running process" in refusal(product, "snapshot", tmp_path / "copy", "-o", tmp_path / "any name")
+        assert "running process" in refusal(
+            product, "snapshot", tmp_path / "copy", "-o", tmp_path / "any name"
+        )
     assert blamed(product.report(tmp_path / "copy")[0]) == LINES
 
 
@@ -85,7 +91,9 @@ def test_a_process_that_may_not_be_looked_at(product):
     powerless = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
     if powerless and (not shutil.which("setpriv") or subprocess.run([*powerless, "true"]).returncode):
         pytest.skip("root cannot give up its capabilities here")
-    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as own:
+    with subprocess.Popen(
+        [sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as own:
         own.stdout.readline()
         line = [*powerless, product.tool, "report", "--pid", str(own.pid)]
         done = subprocess.run(line, capture_output=True, text=True)

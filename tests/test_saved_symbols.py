@@ -5,9 +5,11 @@ import os
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from harness.hosts import IN_NAMESPACE, can_mount
 from harness.puppet import PLUGIN, SERVICE, blamed, wait_for
 
 STEPS = "start cache event plugin misuse"
@@ -43,7 +45,7 @@ def test_a_copy_reads_the_same_without_the_binaries(way, size, puppet, product, 
     if size == "large":
         puppet.deploy(SERVICE + WIDE)
     copy = tmp_path / "copy.ledger"
-    with (under_run(puppet, "") if way == "run" else puppet.start("")) as service:
+    with under_run(puppet, "") if way == "run" else puppet.start("") as service:
         service.do(STEPS + " extra")
         if way == "snapshot":
             assert product.cli("snapshot", puppet.ledger, "-o", copy).returncode == 0
@@ -138,6 +140,23 @@ def test_symbols_that_do_not_fit_the_size_limit_are_left_out(puppet):
     with puppet.start("start extra", env={"CUDALEDGER_MAX_SIZE": "256K"}) as service:
         assert "service.c:11" in service.finish()
     assert puppet.ledger.stat().st_size == 256 << 10
+
+
+def test_a_disk_that_fills_during_the_save_costs_only_the_symbols(puppet, tmp_path):
+    if not can_mount():
+        pytest.skip("needs mount namespaces")
+    puppet.deploy(SERVICE + WIDE)
+    puppet.ledgers.mkdir()
+    before = [*IN_NAMESPACE, "sh", "-c", 'mount -t tmpfs -o size=4m none "$0" && exec "$@"', puppet.ledgers]
+    with puppet.start("start extra", before=before, env={"CUDALEDGER_NO_HISTORY": "1"}) as service:
+        folder = Path(f"/proc/{service.pid}/root{puppet.ledgers}")
+        (folder / "filler").write_bytes(bytes(shutil.disk_usage(folder).free - 4096))
+        with next(folder.glob("*.ledger")).open("rb") as ledger:
+            assert "service.c:11" in service.finish()
+            (tmp_path / "copy.ledger").write_bytes(ledger.read())
+    assert blamed(read(puppet, tmp_path / "copy.ledger")) == {"Start": 9, "Event": 11}
+    puppet.remove()
+    assert blamed(read(puppet, tmp_path / "copy.ledger")) == {None: None}
 
 
 def test_damaged_symbols_give_offsets_and_a_warning(puppet):

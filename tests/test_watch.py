@@ -125,7 +125,10 @@ def test_ctrl_z_lends_the_terminal_to_the_shell(watch, tmp_path):
 
 
 def test_no_colour_and_no_utf8(puppet, watch):
-    with puppet.start("start cache"), watch("--interval", "0.1", puppet.ledger, NO_COLOR="1", LC_ALL="C") as (_, screen):
+    with (
+        puppet.start("start cache"),
+        watch("--interval", "0.1", puppet.ledger, NO_COLOR="1", LC_ALL="C") as (_, screen),
+    ):
         output = screen.until("steady") + screen.until("q quits")
         assert output.isascii()
         assert not re.search(r"\x1b\[[0-9;]*m", output)

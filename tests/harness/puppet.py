@@ -67,7 +67,8 @@ class Running:
     pid: int = 0  # The service's, as it sees it.
 
     def do(self, steps: str) -> None:
-        assert self.child.stdin and self.child.stdout
+        assert self.child.stdin
+        assert self.child.stdout
         for step in steps.split():
             print(step, file=self.child.stdin, flush=True)
             self.pid = int(self.child.stdout.readline())
