@@ -49,6 +49,7 @@ struct Ledger {
   Records<format::Module> modules;
   Records<format::Frame> frames;
   Records<format::Site> sites;
+  Records<format::Tally> tallies;  // Empty once it is read: they are then part of the sites' counters.
   Records<format::Handle> handles;
   Records<format::Context> contexts;
   Records<format::Thread> threads;
@@ -67,6 +68,7 @@ void ForEachTable(SomeLedger& ledger, Visitor visit) {
   visit(ledger.contexts);
   visit(ledger.holders);
   visit(ledger.errors);
+  visit(ledger.tallies);
   visit(ledger.sites);
   visit(ledger.frames);
   visit(ledger.modules);

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <tuple>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
 #include "analyzer/history/history.h"
@@ -186,6 +187,23 @@ size_t DropDangling(Ledger& ledger) {
   return dropped;
 }
 
+// Afterwards a site's counters are its totals.
+void AddTallies(Ledger& ledger) {
+  const auto add = [](format::Counter& counter, uint64_t amount) {
+    counter.Set(std::min(counter.Get() + amount, format::Counter::kLimit - 1));
+  };
+  absl::flat_hash_map<format::SiteId, uint64_t> bytes;
+  std::exchange(ledger.tallies, {}).ForEach([&](uint32_t, const format::Tally& tally) {
+    if (ledger.sites.Find(tally.site) == nullptr) return;
+    format::Site::Counters& counters = ledger.sites.slots[tally.site].counters;
+    add(counters.made, tally.counters.made.Get());
+    add(counters.gone, tally.counters.gone.Get());
+    bytes[tally.site] += tally.counters.live_bytes.Get();
+  });
+  for (const auto& [site, sum] : bytes)
+    add(ledger.sites.slots[site].counters.live_bytes, format::UnwrapBytes(sum));
+}
+
 // Zeroed bytes look like empty slots, but the sites' totals still count them. Each thread can be ahead of
 // the records by one call.
 size_t CountVanished(const Ledger& ledger) {
@@ -253,6 +271,7 @@ absl::StatusOr<Ledger> ReadLedger(const File& file, const std::string& path) {
   Reader reader(file, ledger, in_use);
   reader.ReadUnknownTables();
   ForEachTable(ledger, [&](auto& table) { reader.Read(table); });
+  AddTallies(ledger);
   reader.ReadStrings();
   size_t damaged = reader.damaged() + DropDangling(ledger);
   if (in_use) DropOutdated(ledger);

@@ -27,6 +27,7 @@ constexpr uint64_t MixText(uint64_t hash, std::string_view text) {
 // Never 0, which marks an empty slot.
 inline uint32_t SealOf(const void* record, size_t size) {
   uint64_t hash = size;
+#pragma GCC unroll 6
   for (size_t at = 0; at < size; at += 8) {
     uint64_t word;
     std::memcpy(&word, static_cast<const char*>(record) + at, 8);
@@ -43,6 +44,9 @@ struct Counter {
 
   void Add(uint64_t amount) { __atomic_fetch_add(&stored, amount * kMultiplier, __ATOMIC_RELAXED); }
   void Subtract(uint64_t amount) { Add(0 - amount); }
+  // For a counter that only the calling thread writes. The second wraps around at kLimit.
+  void IncrementAlone() { __atomic_store_n(&stored, stored + kMultiplier, __ATOMIC_RELEASE); }
+  void AddAlone(uint64_t amount) { Set((Get() + amount) % kLimit); }
   void Set(uint64_t value) { __atomic_store_n(&stored, value * kMultiplier, __ATOMIC_RELEASE); }
   uint64_t Get() const { return __atomic_load_n(&stored, __ATOMIC_ACQUIRE) * kInverse; }
   bool Valid() const { return Get() < kLimit; }

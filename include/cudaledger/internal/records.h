@@ -91,6 +91,33 @@ struct Site {
   } counters;
 };
 
+// What one thread made and released of a busy site's handles, beyond the site's own counters.
+struct Tally {
+  static constexpr char kTable[] = "tallies";
+  uint32_t seal;
+  SiteId site;
+  // A thread may release what others made, so these mean something only in their sum.
+  struct Counters {
+    void CountMade(uint64_t bytes) {
+      made.IncrementAlone();
+      if (bytes != 0) live_bytes.AddAlone(bytes);
+    }
+    void CountGone(uint64_t bytes) {
+      gone.IncrementAlone();
+      if (bytes != 0) live_bytes.AddAlone(0 - bytes);
+    }
+
+    Counter made;
+    Counter gone;
+    Counter live_bytes;  // Wraps around.
+  } counters;
+};
+
+// A sum of tallies' `live_bytes`. Those read at different instants can add up to less than nothing.
+constexpr uint64_t UnwrapBytes(uint64_t sum) {
+  return sum % Counter::kLimit < Counter::kLimit / 2 ? sum % Counter::kLimit : 0;
+}
+
 // A live handle, or one reference to a counted one. Slots are reused.
 struct Handle {
   static constexpr char kTable[] = "handles";
