@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "analyzer/history/trend_rise.h"
@@ -118,6 +119,7 @@ bool ReachesTheEnd(const View& points, const trend::Rise& rise) {
 std::optional<trend::Rise> FindInAnyView(Values low, Values mean, double span_seconds, double least_rise) {
   const trend::Scale scale = {static_cast<double>(low.size()), span_seconds, least_rise, Quantum(low)};
   const View lows = Blocks(low, 1, /*lowest=*/true);
+  if (lows.size() < kLeastFigures / 2) return std::nullopt;
   if (auto rise = FindRise(lows, scale, /*exact=*/true)) return rise;
   if (auto rise = FindRise(WhilePresent(lows), scale, /*exact=*/true)) return rise;
   if (!IsWorthBlocks(lows, mean, least_rise)) return std::nullopt;
@@ -148,15 +150,46 @@ Trend Judge(const Curve& curve, const Run& run, double least_rise) {
     return {};
   if (IsFlat(low, mean, least_rise)) return {.verdict = Trend::kNotGrowing};
 
-  size_t end = run.exited ? BeforeCleanUp(Blocks(low, 1, /*lowest=*/true), spans) : spans;
-  auto rise = FindInAnyView(low.first(end), mean.first(end), span_seconds, least_rise);
-  if (!rise && end != spans) {
-    end = spans;
-    rise = FindInAnyView(low, mean, span_seconds, least_rise);
+  // The work ended where this curve or the whole process began to clean up, or else with the run.
+  const size_t own_end = run.exited ? BeforeCleanUp(Blocks(low, 1, /*lowest=*/true), spans) : spans;
+  const size_t work_end = run.work_end > spans / 2 ? std::min(run.work_end, own_end) : own_end;
+  size_t tried = 0;
+  for (const size_t end : {work_end, own_end, spans}) {
+    if (std::exchange(tried, end) == end) continue;
+    if (const auto rise = FindInAnyView(low.first(end), mean.first(end), span_seconds, least_rise)) {
+      const auto first = static_cast<size_t>(std::max(rise->first, 0.0));
+      return {Trend::kGrowing, rise->per_span / span_seconds, first, end};
+    }
   }
-  if (!rise) return {.verdict = Trend::kNotGrowing};
-  return {Trend::kGrowing, rise->per_span / span_seconds, static_cast<size_t>(std::max(rise->first, 0.0)),
-          end};
+  return {.verdict = Trend::kNotGrowing};
+}
+
+size_t EndOfWork(const Curve& handles) {
+  const View lows = Blocks(handles.low, 1, /*lowest=*/true);
+  if (lows.empty()) return 0;
+  // Back from the exit, for as long as releases follow one another closely and nothing is made.
+  const auto spans = static_cast<double>(handles.low.size());
+  size_t top = lows.size() - 1;
+  for (size_t i = top; i > 0 && lows[i - 1].value >= lows[i].value; --i) {
+    if (lows[top].time - lows[i].time > spans / 12 || lows[i - 1].time < spans * 2 / 3) break;
+    if (lows[i - 1].value > lows[i].value) top = i - 1;
+  }
+  return static_cast<size_t>(lows[top].time) + 1;
+}
+
+Curve SizeOfOnlyBuffer(const Curve& count, const Curve& bytes) {
+  const auto several = [](float handles) { return handles > 1; };
+  if (count.mean.size() != bytes.mean.size() || std::any_of(count.mean.begin(), count.mean.end(), several))
+    return {};
+  Curve size = bytes;
+  for (size_t i = 0; i < size.mean.size(); ++i) {
+    if (!(count.mean[i] > 0) || bytes.low[i] > 0) continue;
+    // Rounding in the quotient must not look like a change.
+    const float quotient = std::round(bytes.mean[i] / count.mean[i]);
+    const bool same = i > 0 && std::abs(quotient - size.low[i - 1]) < quotient * 1e-5F;
+    size.low[i] = size.mean[i] = same ? size.low[i - 1] : quotient;
+  }
+  return size;
 }
 
 }  // namespace cudaledger

@@ -22,7 +22,15 @@ struct Run {
   uint64_t span_us = 0;
   // The process ended by itself, so a fall at the very end may be its final clean-up.
   bool exited = false;
+  // The spans before it began to release everything, which no one curve need show. 0 if that is not known.
+  size_t work_end = 0;
 };
+
+// Gives Run::work_end of a process that exited, from the number of all its handles.
+size_t EndOfWork(const Curve& handles);
+
+// The size of a site's buffer whenever it had one, however briefly. Empty if the site ever had two.
+Curve SizeOfOnlyBuffer(const Curve& count, const Curve& bytes);
 
 // A rise of less than `least_rise` in all is not growth.
 Trend Judge(const Curve& curve, const Run& run, double least_rise);

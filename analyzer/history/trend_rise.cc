@@ -124,8 +124,15 @@ struct Pauses {
   double shortest = HUGE_VAL;
 };
 
-// Whether the steps are too many, or too much alike, to be the bursts of a start-up.
-bool IsEven(const Floor& floor, size_t base, const Scale& scale, const Pauses& pauses) {
+// Whether the steps are of one size, and come about as evenly as a busy machine allows.
+bool IsRegular(const Floor& floor, size_t base, const Pauses& pauses) {
+  for (size_t step = base + 2; step <= floor.steps(); ++step)
+    if (std::abs(floor.Size(step) / floor.Size(base + 1) - 1) > 0.25) return false;
+  return pauses.longest <= 2 * pauses.shortest;
+}
+
+// Whether the steps are more than the bursts of a start-up.
+bool AreMany(const Floor& floor, size_t base, const Scale& scale) {
   Point burst = {-HUGE_VAL, 0};
   double squares = 0;
   for (size_t step = base + 1; step <= floor.steps(); ++step) {
@@ -134,9 +141,7 @@ bool IsEven(const Floor& floor, size_t base, const Scale& scale, const Pauses& p
     burst.value += floor.Size(step);
   }
   // Their number if they are equal, and less as far as a few dominate.
-  const double bursts = floor.RiseAfter(base) * floor.RiseAfter(base) / squares;
-  return bursts >= 7 || (bursts > 0.9 * static_cast<double>(floor.steps() - base) &&
-                         pauses.longest <= 1.3 * pauses.shortest + 1);
+  return floor.RiseAfter(base) * floor.RiseAfter(base) / squares >= 7;
 }
 
 // The rate is that of the later half, from step to step. What rose much faster before it was the start-up.
@@ -163,20 +168,25 @@ bool Multiplies(const Floor& floor, const Scale& scale) {
   for (size_t step = last - 2; step < last; ++step)
     if (std::abs(floor.Size(step) / floor.Size(step - 1) / factor - 1) > 0.05) return false;
   if (floor.Size(last) < floor.RiseAfter(floor.StepAt(scale.length / 2)) / 10) return false;
+  if (floor.Gap(last) > 3 * floor.Gap(last - 1) + 1) return false;
   return factor > 1.2 && floor.end() - floor[last].time <= std::min(factor, 2.0) * (floor.Gap(last) + 1);
 }
 
 bool KeepsRising(const Floor& floor, size_t base, const Scale& scale, double fall, bool beats_chance) {
-  if (Moments(floor, base, scale) < (beats_chance ? kLeastMoments - 1 : kLeastMoments)) return false;
   const double length = floor.end() - floor[base + 1].time;
   const Pauses pauses(floor, base, std::max(floor.RiseAfter(base) / 40, 1.5 * fall));
+  const bool regular = IsRegular(floor, base, pauses);
+  // Four steps are enough if they are regular, and the first is not the start-up's.
+  const bool plain =
+      regular && fall == 0 && base == 0 && floor[1].time > scale.length / 10 && length > scale.length / 2;
+  if (Moments(floor, base, scale) < (beats_chance || plain ? kLeastMoments - 1 : kLeastMoments)) return false;
   if (!LastsLongEnough(length - pauses.at_end + 1, scale)) return false;
   // One long pause separates two events. Pauses that recur are the rhythm of one leak.
   if (pauses.longest > std::max(length / 5, 3 * pauses.second)) return false;
   const double patience = std::clamp(1.5 * pauses.longest, length / 7, scale.length / 5);
   if (pauses.at_end > patience) return false;
   const bool young = scale.length * scale.span_seconds < kYoungSeconds;
-  if (young && !beats_chance && !IsEven(floor, base, scale, pauses)) return false;
+  if (young && !beats_chance && !regular && !AreMany(floor, base, scale)) return false;
 
   // A cache fills ever more slowly. Only a long straight line is excused from what came before it.
   const double recent = floor.RateSince(floor.end() - std::max(length / 3, patience + 1));

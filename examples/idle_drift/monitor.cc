@@ -26,7 +26,7 @@ int Neighbour() {
 }
 
 // It stands for someone else's job, so it is started without the preload. Returns the pipe to it, or -1.
-int StartNeighbour() {
+int StartNeighbour(const char* program) {
   int ends[2];
   if (pipe(ends) != 0) return -1;
   const pid_t child = fork();
@@ -34,7 +34,7 @@ int StartNeighbour() {
     dup2(ends[0], STDIN_FILENO);
     close(ends[1]);
     unsetenv("LD_PRELOAD");
-    execl("/proc/self/exe", "neighbour", "--neighbour", nullptr);
+    execlp(program, program, "--neighbour", nullptr);
     _exit(127);
   }
   // The reading end stays open here too, so that a neighbour that has failed causes no SIGPIPE.
@@ -50,7 +50,7 @@ int main(int argc, char** argv) {
     std::fprintf(stderr, "Usage: %s [--alone]\n", argv[0]);
     return 2;
   }
-  const int neighbour = mode.empty() ? StartNeighbour() : -1;
+  const int neighbour = mode.empty() ? StartNeighbour(argv[0]) : -1;
   if (mode.empty() && neighbour < 0) {
     std::perror("Cannot start the second process");
     return 1;

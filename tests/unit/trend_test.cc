@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 
@@ -67,6 +68,39 @@ TEST(Verdict, OnlyAProcessThatExitedHasAFinalCleanUp) {
   const Trend trend = Judge(curve, kExited, 4);
   EXPECT_EQ(trend.verdict, Trend::kGrowing);
   EXPECT_EQ(trend.end, 60);
+}
+
+TEST(Verdict, LeakThatEndsWhenTheProcessBeginsToCleanUp) {
+  const Curve leak = Plot(60, [](int i) { return Line(std::min(i, 44)); });
+  const Curve handles = Plot(60, [](int i) { return Line(std::min(i, 44)) + std::min(100, 6 * (61 - i)); });
+  EXPECT_EQ(Judge(leak, kExited, 4).verdict, Trend::kNotGrowing);
+  ASSERT_EQ(EndOfWork(handles), 45);
+  EXPECT_EQ(Judge(leak, {kExited.span_us, true, 45}, 4).verdict, Trend::kGrowing);
+  // A release that steady work follows is no clean-up.
+  EXPECT_EQ(EndOfWork(Plot(60, [](int i) { return i < 45 ? 100 : 50; })), 60);
+}
+
+TEST(Verdict, FourStepsAreEnoughOnlyIfRegularAndAfterTheStartUp) {
+  const auto steps = [](std::vector<int> times) {
+    return Plot(80, [&](int i) {
+      return std::count_if(times.begin(), times.end(), [&](int at) { return at <= i; });
+    });
+  };
+  EXPECT_EQ(Judge(steps({20, 42, 58, 75}), kKilled, 3).verdict, Trend::kGrowing);
+  EXPECT_EQ(Judge(steps({2, 26, 50, 75}), kKilled, 3).verdict, Trend::kNotGrowing);
+  EXPECT_EQ(Judge(steps({20, 30, 60, 75}), kKilled, 3).verdict, Trend::kNotGrowing);
+  EXPECT_EQ(Judge(steps({25, 50, 75}), kKilled, 3).verdict, Trend::kNotGrowing);
+}
+
+TEST(Verdict, SizeOfABufferThatIsOftenAbsent) {
+  Curve count = Plot(60, [](int i) { return (i * 7 % 10) / 10.0; });
+  Curve rising = Plot(60, [&](int i) { return count.mean[i] * (1000 + Line(i)); });
+  Curve level = Plot(60, [&](int i) { return count.mean[i] * 1000.0; });
+  count.low = rising.low = level.low = std::vector<float>(60);
+  EXPECT_EQ(Judge(SizeOfOnlyBuffer(count, rising), kKilled, 1).verdict, Trend::kGrowing);
+  EXPECT_EQ(Judge(SizeOfOnlyBuffer(count, level), kKilled, 1).verdict, Trend::kNotGrowing);
+  count.mean[7] = 1.5;
+  EXPECT_TRUE(SizeOfOnlyBuffer(count, rising).mean.empty());
 }
 
 TEST(Verdict, LastToothOfASawtoothIsNoCleanUp) {

@@ -39,10 +39,10 @@ int main() {
       OK(cudaMalloc(&table, capacity << 12));  // EXPECT count=1 growing=true
     }
 
-    // Each batch is freed but for a fifth.
-    OK(cudaMalloc(&batch.emplace_back(), 512));  // EXPECT count=400 growing=true
+    // Only a third of each batch is freed.
+    OK(cudaMalloc(&batch.emplace_back(), 512));  // EXPECT count=1340 growing=true
     if (batch.size() == 100) {
-      for (size_t i = 20; i < batch.size(); ++i) OK(cudaFree(batch[i]));
+      for (size_t i = 67; i < batch.size(); ++i) OK(cudaFree(batch[i]));
       batch.clear();
     }
   }
