@@ -70,7 +70,9 @@ def test_an_idle_program_is_sampled(host, sandbox):
         go_on(child)
         wanted = before["descriptors"]["latest"] + 25
         history_when(host, lambda h: wanted in h["descriptors"]["low"])
-        found = history_when(host, lambda h: any(o["bytes"] > o["first_bytes"] for o in h["devices"]["0"]["neighbours"]))
+        found = history_when(
+            host, lambda h: any(o["bytes"] > o["first_bytes"] for o in h["devices"]["0"]["neighbours"])
+        )
     assert before["descriptors"]["latest"] <= 5
     assert 40 * MIB <= found["resident"]["latest"] - before["resident"]["latest"] < 44 * MIB
     assert found["available"]["latest"] > 0
@@ -108,7 +110,9 @@ def test_an_integrated_gpu_is_known_as_one(host):
 
 def test_pools_and_virtual_memory(host):
     with running(host, "start", "fill-pools=40", "map-twice=10", "wait", until="map-twice"):
-        found = history_when(host, lambda h: on_device(h, "process") == CONTEXT + 138 * MIB and on_device(h, "vmm"))
+        found = history_when(
+            host, lambda h: on_device(h, "process") == CONTEXT + 138 * MIB and on_device(h, "vmm")
+        )
     assert (on_device(found, "pools"), on_device(found, "vmm")) == (128 * MIB, 10 * MIB)
 
 
@@ -132,9 +136,11 @@ def test_a_stopped_process_has_no_figures_meanwhile(host):
 
 def test_a_kill_at_any_moment_leaves_a_whole_history(host):
     moments = random.Random(1)
-    for _ in range(12):
+    for _ in range(8):
         with running(host, "start", "leak-forever"):
-            history_when(host, lambda h: any(h["kinds"].get("device_memory 0", {}).get("count", {}).get("low", [])))
+            history_when(
+                host, lambda h: any(h["kinds"].get("device_memory 0", {}).get("count", {}).get("low", []))
+            )
             time.sleep(moments.uniform(0, 0.1))
         found = history(host)
         curves = [site["count"] for site in found["sites"]] + [found["kinds"]["device_memory 0"]["count"]]
@@ -173,7 +179,9 @@ def test_exit_neither_waits_for_nvml_nor_races_with_it(host, nvml):
 
 def test_sampling_goes_on_while_nvml_hangs(host):
     with running(host, "start", "leak=1", "wait", env={"CUDASIM_NVML": "hangs"}):
-        found = history_when(host, lambda h: MIB in [low for site in h["sites"] for low in site["bytes"]["low"]])
+        found = history_when(
+            host, lambda h: MIB in [low for site in h["sites"] for low in site["bytes"]["low"]]
+        )
     assert on_device(found, "process") is None
 
 

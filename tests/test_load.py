@@ -51,13 +51,9 @@ def test_64_threads(host):
     require_threads_result(host)
 
 
-# The simulated driver reuses values at once, but its lock could hide a race; the bare one has none.
-@pytest.mark.parametrize("driver", ["simulated", "bare"])
-def test_64_threads_under_thread_sanitizer(host, driver):
+def use_thread_sanitizer(host):
     if not (host.programs / "workload_thread").exists():
         pytest.skip("this build has no ThreadSanitizer program")
-    if driver == "bare":
-        host.use_bare_driver()
     # Older sanitizers cannot start under the address randomisation of newer kernels.
     host.wrapper = ["setarch", "--addr-no-randomize"]
     if host.run("true", tracked=False).returncode != 0:
@@ -65,6 +61,22 @@ def test_64_threads_under_thread_sanitizer(host, driver):
     if (alone := host.run("workload_thread", tracked=False)).returncode != 0:
         pytest.skip(f"ThreadSanitizer does not work here: {alone.stderr}")
     host.preloads = [host.programs / "tsan" / "libcudaledger.so"]
+
+
+@pytest.mark.parametrize("nvml", ["", "none"])
+def test_sampler_under_thread_sanitizer(host, nvml):
+    use_thread_sanitizer(host)
+    steps = ["start", "map-twice=2", "churn=300", "lowest-number=100", "spike=9"]
+    done = host.run("sampled_thread", *steps, env={"CUDASIM_NVML": nvml, "CUDASIM_OTHERS_MIB": "1", **QUIET})
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+# The simulated driver reuses values at once, but its lock could hide a race; the bare one has none.
+@pytest.mark.parametrize("driver", ["simulated", "bare"])
+def test_64_threads_under_thread_sanitizer(host, driver):
+    if driver == "bare":
+        host.use_bare_driver()
+    use_thread_sanitizer(host)
     done = host.run("workload_thread", "start", "threads=300", env=QUIET)
     assert (done.returncode, done.stderr) == (0, "")
     require_threads_result(host)

@@ -16,7 +16,7 @@ constexpr uint64_t kRestPerWork = 25;
 // Figures that took longer than this and than a span to gather, as across a SIGSTOP, belong to no one time.
 constexpr uint64_t kFreshUs = 250'000;
 constexpr uint64_t kLongestProbeRestUs = 2'000'000;
-constexpr uint64_t kProbeLostUs = 5'000'000;
+constexpr uint64_t kProbeLostUs = 3'000'000;
 constexpr uint64_t kLongestStartUs = 2'000'000;
 constexpr int kLongestExitWaitMs = 250;
 constexpr size_t kOwnStack = 1 << 20;
@@ -131,7 +131,9 @@ void Sampling::SampleOnce() {
   Sampler::News news = Consult(span_us);
   const HostFigures host = host_.Read();
   const uint64_t now_us = Now();
-  if (news == Sampler::kFresh && now_us - asked_us_ > fresh_us) news = Sampler::kLost;
+  // On a busy device NVML waits for the driver, for hundreds of milliseconds, and then reads its figures.
+  if (news == Sampler::kFresh && answered_us_ - asked_us_ > kProbeLostUs) news = Sampler::kLost;
+  if (news == Sampler::kFresh && now_us - answered_us_ > fresh_us) news = Sampler::kNone;
   if (now_us - began_us <= fresh_us && !stopped_) sampler_.Take(now_us, host, news);
 }
 
@@ -162,6 +164,7 @@ void Sampling::ProbeUntilAlone() {
     // A child must not inherit NVML's locks.
     const HoldOffFork hold;
     exit_gate_.Pass([&] { probe_cost_us_ = CostOf([&] { probe_.Run(); }); });
+    answered_us_ = Now();
   }
   // The last thread to end calls exit. It must be this one, which has the program's descriptors.
   pthread_join(sampling_thread_, nullptr);

@@ -57,6 +57,7 @@ class Sampling {
   Signal answered_;
   bool awaited_ = false;
   uint64_t asked_us_ = 0;
+  uint64_t answered_us_ = 0;
   uint64_t probe_cost_us_ = 0;
 };
 

@@ -47,12 +47,14 @@ void Peak::Add(const format::Handle& handle) {
   const int64_t change = Change(handle, 1);
   if (change == 0) return;
   const int64_t highest = highest_;
-  if ((large_ += change) + small_ > highest + Margin(highest, sites_.end())) Survey(handle.time_us);
+  if ((added_ += change) - removed_ + small_ > highest + Margin(highest, sites_.end()))
+    Survey(handle.time_us);
 }
 
-void Peak::Remove(const format::Handle& handle) { large_ += Change(handle, -1); }
+void Peak::Remove(const format::Handle& handle) { removed_ -= Change(handle, -1); }
 
 void Peak::Survey(uint64_t now_us) {
+  const int64_t removed_before = removed_;
   uint64_t total = 0;
   uint64_t in_handles = 0;
   uint64_t in_mappings = 0;
@@ -62,7 +64,10 @@ void Peak::Survey(uint64_t now_us) {
   uint64_t vmm = 0;
   for (int device = 0; device < kMostDevices; ++device) vmm += VmmBytes(device);
   total += vmm;
-  small_ = std::max<int64_t>(static_cast<int64_t>(total) - large_, 0);
+  // A buffer that was freed during the survey may have been counted along with its successor.
+  const int64_t removed = removed_;
+  total -= std::min(total, static_cast<uint64_t>(removed - removed_before));
+  small_ = std::max<int64_t>(static_cast<int64_t>(total) - (added_ - removed), 0);
   // Some programs keep a handle for as long as its mapping, and some release it at once.
   const auto error = [vmm](uint64_t bytes) { return std::max(bytes, vmm) - std::min(bytes, vmm); };
   if (static_cast<int64_t>(total) > highest_)

@@ -47,8 +47,9 @@ class Peak {
   uint32_t slot_ = 0;
   std::atomic<uint64_t> vmm_bytes_[kMostDevices];
   std::atomic<int64_t> highest_{0};
-  std::atomic<int64_t> small_{0};  // What the last survey found beyond `large_`.
-  alignas(64) std::atomic<int64_t> large_{0};
+  std::atomic<int64_t> small_{0};  // What the last survey found beyond the large handles.
+  alignas(64) std::atomic<int64_t> added_{0};
+  std::atomic<int64_t> removed_{0};
 };
 
 }  // namespace cudaledger

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <span>
 
+#include "analyzer/history/history.h"
 #include "analyzer/read/writer.h"
 #include "tests/unit/sample_ledger.h"
 
@@ -20,14 +21,16 @@ struct Change {
   size_t Place() const { return size_t{place[0]} | size_t{place[1]} << 8; }
 };
 
-// Targets below the first of these are tables.
-enum Target : uint8_t { kString = 9, kStatus, kBlockHeader, kByte, kCut, kTargets };
+// Targets below the first of these are tables, in turn.
+enum Target : uint8_t { kString = 20, kStatus, kBlockHeader, kByte, kCut, kTargets };
 
 void ChangeContent(Ledger& ledger, const Change& change) {
   const int target = change.target % kTargets;
+  int tables = 0;
+  ForEachTable(ledger, [&](const auto&) { ++tables; });
   int number = 0;
   ForEachTable(ledger, [&](auto& table) {
-    if (number++ != target) return;
+    if (number++ != target % tables || target >= kString || table.slots.empty()) return;
     reinterpret_cast<char*>(
         table.slots.data())[change.Place() % (table.slots.size() * sizeof table.slots[0])] = change.value;
   });
@@ -57,6 +60,11 @@ void ChangeFile(std::string& bytes, const Change& change) {
 void Check(std::string_view bytes) {
   const absl::StatusOr<Ledger> ledger = ReadBytes(bytes);
   if (!ledger.ok()) return;
+  const History history = ReadHistory(*ledger);
+  for (const format::SiteId site : history.sites) {
+    const Holdings held = history.Site(site);
+    if (held.count.low.size() != history.spans || held.bytes.mean.size() != history.spans) std::abort();
+  }
   const RenderOptions everything{{}, true, true, false};
   const std::string text = Rendered(*ledger, RenderText) + Rendered(*ledger, RenderText, everything) +
                            Rendered(*ledger, RenderSuppressions);
@@ -72,7 +80,8 @@ void Check(std::string_view bytes) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using cudaledger::Change;
   const std::span changes(reinterpret_cast<const Change*>(data), size / sizeof(Change));
-  cudaledger::Ledger ledger = cudaledger::SampleLedger();
+  static const cudaledger::Ledger sample = cudaledger::SampleLedger(6);
+  cudaledger::Ledger ledger = sample;
   for (const Change& change : changes) ChangeContent(ledger, change);
   std::string bytes = Serialize(ledger);
   for (const Change& change : changes) ChangeFile(bytes, change);

@@ -8,6 +8,7 @@
 
 #include "analyzer/findings/analysis.h"
 #include "analyzer/read/reader.h"
+#include "tests/unit/sample_history.h"
 
 namespace cudaledger {
 
@@ -36,7 +37,7 @@ void LedgerBuilder::Handle(format::Handle handle) {
   ledger.handles.Add(handle);
 }
 
-Ledger SampleLedger() {
+Ledger SampleLedger(double seconds) {
   LedgerBuilder builder;
   Ledger& ledger = builder.ledger;
   ledger.AddFact(format::kFactCommand, std::string_view("./app\0--flag\0", 13));
@@ -60,6 +61,14 @@ Ledger SampleLedger() {
   error.type = ledger.AddString("failed_create");
   error.related_site = error.first_release = 0;
   ledger.holders.Add({0, ledger.errors.Add(error), 1, {{inner, 1, 4096}}, {{buffer, 5, 500}}});
+
+  HistoryScript script;
+  script.sites[context] = [](double) { return Held{1, 0}; };
+  script.sites[buffer] = [](double now) { return now < 0.07 ? Held{2, 200} : Held{5, 500}; };
+  script.gauges[{format::Quantity::kDeviceProcess, 0}] = [](double) { return 502 << 20; };
+  PlayHistory(ledger, seconds, script);
+  ledger.history.neighbours.Add({0, 1, 0, {{77, 0, 1 << 20, 2 << 20, "other"}}});
+  ledger.history.peaks.Add({0, 1, 7, 4596, {{inner, 1, 4096}, {buffer, 5, 500}}});
   return ledger;
 }
 

@@ -22,8 +22,8 @@ class LedgerBuilder {
   Ledger ledger;
 };
 
-// Uses every table.
-Ledger SampleLedger();
+// Uses every table. By default its history is too short to judge.
+Ledger SampleLedger(double seconds = 0.2);
 
 absl::StatusOr<Ledger> ReadBytes(std::string_view bytes);
 std::string Rendered(const Ledger& ledger, decltype(Format::render) render, RenderOptions options = {});
