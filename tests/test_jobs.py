@@ -55,6 +55,12 @@ def test_workers_that_set_their_ranks_and_end_together(launch, how):
     assert len(stderr.splitlines()) <= SCREEN_LINES, stderr
 
 
+def test_launcher_that_has_a_ledger_ends_with_the_verdict_on_the_job(launch):
+    stderr, _ = launch([*PYTHON, FOLDER / "workers.py", "spawn", "launcher", "ranks", "together", "terminate"])
+    assert "DIFFERS  rank 2" in stderr
+    assert stderr.splitlines()[-1].startswith("SUMMARY: 3 findings. 9 ledgers")
+
+
 def test_workers_without_the_analyzer(launch, product, tmp_path):
     (tmp_path / "a" / "b").mkdir(parents=True)
     alone = shutil.copy(product.preload, tmp_path / "a" / "b")
@@ -95,3 +101,4 @@ def test_pytorch_job_with_a_leak_on_one_rank(pytestconfig, launch, launcher, how
     assert (buffers(group)[odd]["ranks"], buffers(group)[odd]["bytes"]) == ([1], 4 << 20)
     assert odd in stderr
     assert "rank 1" in stderr
+    assert "no leaks" not in stderr.splitlines()[-1]

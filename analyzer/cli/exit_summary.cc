@@ -2,10 +2,12 @@
 // preload prints a plain one.
 #include <unistd.h>
 
+#include <filesystem>
 #include <iostream>
 
 #include "analyzer/cli/keep_symbols.h"
 #include "analyzer/cli/reporting.h"
+#include "analyzer/read/folder.h"
 #include "analyzer/read/reader.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/render/text_news.h"
@@ -33,13 +35,25 @@ bool PrintInTurn(const Report& report, const Invocation& invocation,
       settings.IsOn(Setting::kGenSuppressions)) {
     if (!PrintWhole(report, invocation, warnings)) return false;
   } else {
-    RenderOptions options;
-    options.top = settings.Number(Setting::kTop);
+    RenderOptions options = RenderOptionsOf(settings);
+    options.colour = WantsColour(STDOUT_FILENO);
     RenderNews(report, news, turn.earlier(), options, std::cout);
     if (!std::cout.flush()) return false;
   }
   turn.Tell(news.topics);
   return true;
+}
+
+// A launcher such as torchrun ends last, and its own "no leaks" would be taken for the job's. This also tells
+// of the ranks that were killed.
+void AddOffspring(Analysis& analysis, const Ledger& ledger) {
+  const format::Membership own = MemberOf(ledger).record;
+  if (own.HasSiblings() || ledger.path.empty()) return;
+  for (const Listed& listed : ListBeside(ledger.path)) {
+    if (!listed.membership.HasSiblings() || !listed.membership.DescendsFrom(own)) continue;
+    AddLedger(analysis, ReadLedger(listed.path)).IgnoreError();
+    analysis.report().folder = std::filesystem::path(ledger.path).parent_path();
+  }
 }
 
 }  // namespace
@@ -53,6 +67,7 @@ int ExitSummaryCommand(const Invocation& invocation) {
   if (!options.ok()) warnings.emplace_back(options.status().message());
   Analysis analysis(std::move(options).value_or(AnalysisOptions()));
   analysis.Add(*ledger);
+  AddOffspring(analysis, *ledger);
   const bool printed = PrintInTurn(analysis.report(), invocation, warnings);
   // Last, since a thread of the program that makes the ledger grow may take the room. If it fails, the
   // ledger still reads with its binaries.

@@ -139,6 +139,13 @@ bool NeedsAttention(const Group& group) {
          !group.missing.empty() || group.conclusions.front().front()->conclusion.IsGrowth();
 }
 
+bool IsIdle(const Group& group) {
+  return !NeedsAttention(group) && group.notes.empty() && group.endings.size() == 1 &&
+         std::ranges::all_of(group.processes, [](const Process* process) {
+           return process->sites.empty() && process->contexts.empty() && !process->peak;
+         });
+}
+
 std::vector<RankRange> RangesOf(const Processes& processes) {
   std::set<int> ranks;
   for (const Process* process : processes) {

@@ -83,6 +83,9 @@ std::vector<Group> GroupsOf(const Report& report);
 // Whether it has a finding or an error, grows, or lacks a rank.
 bool NeedsAttention(const Group& group);
 
+// Whether it only asked about devices, as a launcher does.
+bool IsIdle(const Group& group);
+
 // Of the processes' ranks.
 std::vector<RankRange> RangesOf(const Processes& processes);
 size_t CountOf(const std::vector<RankRange>& ranges);

@@ -238,6 +238,7 @@ void MergeGroup(Group& group) {
   for (const Process* process : all) group.kept_by_process.push_back(KeptBy(*process));
   group.kept = Merge<Kept>(
       group, [&](size_t i) -> auto& { return group.kept_by_process[i]; });
+  std::ranges::stable_sort(group.kept, std::greater(), &Merged<Kept>::bytes);
   for (Merged<Kept>& kept : group.kept) {
     if (kept.shown.item->bytes < kNotableBytes ||
         !IsFarMore({.bytes = kept.shown.item->bytes}, 0, kept.usual_bytes))

@@ -83,8 +83,13 @@ absl::StatusOr<Listing> ListLevels(const std::string& folder, int levels, std::s
 
 }  // namespace
 
-absl::StatusOr<Listing> ListFolder(const std::string& folder, std::string_view part) {
-  return ListLevels(folder, 0, part);
+absl::StatusOr<Listing> ListFolder(const std::string& folder) { return ListLevels(folder, 0, ""); }
+
+std::vector<Listed> ListBeside(const std::string& ledger) {
+  const std::filesystem::path path = ledger;
+  // Of PROGRAM.HOST.PID.ledger.
+  const std::string host = path.stem().stem().extension().string() + ".";
+  return ListLevels(path.parent_path(), 0, host).value_or(Listing()).ledgers;
 }
 
 absl::StatusOr<Listing> ListTree(const std::string& folder) { return ListLevels(folder, kDeepestFolder, ""); }

@@ -22,8 +22,10 @@ struct Listing {
   std::vector<absl::Status> unreadable;
 };
 
-// Only the ledgers that have `part` in their names.
-absl::StatusOr<Listing> ListFolder(const std::string& folder, std::string_view part = "");
+absl::StatusOr<Listing> ListFolder(const std::string& folder);
+// The ledgers in this one's folder that are named after the same host. On a shared file system, each rank
+// must not open those of every host.
+std::vector<Listed> ListBeside(const std::string& ledger);
 // With its sub-folders, into which the ledgers of several machines may have been copied.
 absl::StatusOr<Listing> ListTree(const std::string& folder);
 

@@ -17,11 +17,6 @@ constexpr int kMostMillisecondsOfWaiting = 5000;
 static_assert(sizeof(format::Header) <= format::Told::kOffset &&
               format::Told::kOffset + sizeof(format::Told) <= format::kBlockSize);
 
-// ".HOST." of PROGRAM.HOST.PID.ledger. On a shared file system, each rank must not open every host's ledgers.
-std::string HostPartOf(const std::filesystem::path& ledger) {
-  return ledger.stem().stem().extension().string() + ".";
-}
-
 }  // namespace
 
 Turn::Turn(std::string ledger_path, const format::Membership& member, int fd)
@@ -32,7 +27,7 @@ Turn::Turn(std::string ledger_path, const format::Membership& member, int fd)
     if (flock(folder_.fd(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) break;
     usleep(1000);
   }
-  std::vector<Listed> siblings = ListFolder(folder, HostPartOf(path_)).value_or(Listing()).ledgers;
+  std::vector<Listed> siblings = ListBeside(path_);
   std::erase_if(siblings, [&](const Listed& other) { return !member.IsSiblingOf(other.membership); });
   siblings = NewestRun(siblings);
   const auto is_own = [&](const Listed& listed) { return listed.membership.process == member.process; };

@@ -42,8 +42,9 @@ void PrintGroups(Page& page, const std::vector<Group>& groups) {
   const bool unlimited = WantsDetail(page) || page.options().top;
   for (size_t i = 0; i < groups.size() && (unlimited || i < kGroupsInAll); ++i) {
     const Group& group = groups[i];
-    if (!unlimited && i >= kGroupsInFull && NeedsAttention(group)) {
-      if (i == kGroupsInFull) page.Gap();
+    if (!unlimited &&
+        ((i >= kGroupsInFull && NeedsAttention(group)) || (groups.size() > 1 && IsIdle(group)))) {
+      if (i <= kGroupsInFull) page.Gap();
       PrintGroupBriefly(page, group);
     } else if (WantsDetail(page) || group.processes.size() == 1) {
       for (const Process* process : group.processes) {

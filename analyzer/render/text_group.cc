@@ -43,6 +43,7 @@ void PrintHeading(Page& page, const Group& group) {
   const Process& first = *group.processes.front();
   const std::string processes = Count(group.processes.size(), "process", "processes");
   std::string size = group.ranked() ? Count(group.places, "rank") : processes;
+  if (group.processes.size() == 1) size = WhoExactly(group, first);
   if (group.ranked() && group.processes.size() != group.places) size += " in " + processes;
   if (group.hosts > 1) size += " on " + Count(group.hosts, "host");
   if (group.ranked() && !first.member.job.empty()) size += ", job " + first.member.job;
@@ -94,9 +95,10 @@ void PrintSpread(Page& page, const Group& group, const Merged<Item>& merged) {
   const std::string shown = WhoExactly(group, *merged.shown.process);
   if (merged.processes.size() == 1)
     return page.Line(fmt::format("  Seen {}: only {}.", Extent(group, 1), shown), Page::kStrong);
-  page.Line(fmt::format("  Seen {}, {} in all; shown for {}.", Spread(group, merged),
-                        merged.bytes != 0 ? Size(merged.bytes) : Number(merged.count), shown),
-            Page::kStrong);
+  const std::string sum = merged.bytes != 0                         ? ", " + Size(merged.bytes) + " in all"
+                          : merged.count != merged.processes.size() ? ", " + Number(merged.count) + " in all"
+                                                                    : "";
+  page.Line(fmt::format("  Seen {}{}; shown for {}.", Spread(group, merged), sum, shown), Page::kStrong);
   if (!merged.far_more.empty()) {
     page.Line(fmt::format("  Far more {} {} than the usual {}{}.", group.ranked() ? "on" : "in",
                           Who(group, merged.far_more), Number(merged.usual_count),
@@ -184,12 +186,15 @@ void PrintConclusions(Page& page, const Group& group) {
     const Process& worst = *alike.front();
     const bool too_short = worst.conclusion.causes.front().type == Cause::kTooShort;
     if (worst.cuda_failed_to_start) continue;
-    if (!too_short || group.conclusions.size() > 1) {
+    // A rank that ran too briefly to tell adds nothing to what the others show.
+    if (too_short && i != 0) continue;
+    if (!too_short) {
+      page.Gap();
       page.Line(fmt::format("Memory of {}{}:", WhoExactly(group, worst),
                             alike.size() == 1 ? "" : ", standing for " + Who(group, alike)),
                 Page::kStrong);
+      if (i == 0) PrintMemory(page, worst);
     }
-    if (i == 0 && !too_short) PrintMemory(page, worst);
     PrintClosingSentence(page, worst);
   }
 }
@@ -210,8 +215,10 @@ void PrintGroup(Page& page, const Group& group) {
   PrintDifferences(page, group);
   Blocks(page, group).Print();
   PrintFirst(page, group.strays, 1, "stray context", [&](const Merged<Context>& stray) {
+    page.Line(fmt::format("Seen {}{}:", Spread(group, stray),
+                          stray.bytes != 0 ? ", about " + Size(stray.bytes) + " in all" : ""),
+              Page::kStrong);
     PrintContext(page, *stray.shown.item);
-    PrintSpread(page, group, stray);
   });
   PrintKept(page, group);
   PrintFirst(page, group.notes, kMostOfASort + 1, "note", [&](const Merged<std::string>& note) {
@@ -228,7 +235,7 @@ void PrintGroupBriefly(Page& page, const Group& group) {
     PrintFindingBriefly(page, *group.findings.front().shown.process, *group.findings.front().shown.item);
   } else if (!group.errors.empty()) {
     PrintErrorBriefly(page, *group.errors.front().shown.item);
-  } else {
+  } else if (!IsIdle(group)) {
     PrintClosingSentence(page, *group.conclusions.front().front());
   }
 }

@@ -126,7 +126,7 @@ void PrintPlainSummary(Ledger& ledger, const char* path, bool interrupted) {
   for (format::SiteId site = 1, end = ledger.sites.end(); site < end; ++site) {
     if (IsHeld(ledger, site)) continue;
     const format::Site::Counters& totals = ledger.sites[site].counters;
-    add({site, "UNRELEASED", ledger.sites.LiveCount(site), totals.live_bytes.Get()});
+    add({site, "UNRELEASED", ledger.sites.LiveCount(site), ledger.sites.LiveBytes(site)});
     add({site, "RECLAIMED", totals.reclaimed.Get(), totals.reclaimed_bytes.Get()});
   }
 

@@ -1,5 +1,6 @@
-"""Starts multiprocessing workers, one after another or together. The parent and the last never use CUDA."""
+"""Starts multiprocessing workers, one after another or together. The last one never uses CUDA."""
 
+import ctypes
 import multiprocessing
 import os
 import signal
@@ -27,6 +28,8 @@ def work(number, wishes, barrier):
 
 if __name__ == "__main__":
     method, *wishes = sys.argv[1:]
+    if "launcher" in wishes:
+        assert ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
     context = multiprocessing.get_context(method)
     barrier = context.Barrier(USERS)
     workers = [context.Process(target=work, args=(number, wishes, barrier)) for number in range(USERS + 1)]
