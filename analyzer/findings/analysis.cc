@@ -70,7 +70,7 @@ void Analysis::Add(const Ledger& ledger) {
   Process process = Describe(ledger);
   const History history = ReadHistory(ledger);
   process.span_us = history.span_us;
-  CollectSites(ledger, history, stacks, options_.keep_handles, process);
+  CollectSites(ledger, history, stacks, known_sites_, options_.keep_handles, process);
   JudgeSites(history, process);
   process.memory = DrawUpAccounts(ledger, history, process);
   process.peak = PeakOf(ledger, history, stacks);

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "analyzer/findings/known_sites.h"
 #include "analyzer/findings/report.h"
 #include "analyzer/findings/suppressions.h"
 
@@ -31,6 +32,7 @@ class Analysis {
 
   AnalysisOptions options_;
   Symbolizer symbolizer_;
+  KnownSites known_sites_;
   Report report_;
 };
 

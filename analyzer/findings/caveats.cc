@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <set>
 
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
 #include "analyzer/findings/errors.h"
 #include "cudaledger/internal/libraries.h"
@@ -58,13 +60,17 @@ void AddStaticLibraries(const Ledger& ledger, const StackReader& stacks, Process
   // By frame: the nearest frame, itself or a caller, that is such a function outside its own library.
   std::vector<std::pair<const NamedLibrary*, const Binary*>> makers(
       std::max<size_t>(ledger.frames.slots.size(), 1));
+  absl::flat_hash_map<std::pair<const Binary*, uint64_t>, const NamedLibrary*> by_address;
   ledger.frames.ForEach([&](uint32_t number, const format::Frame& frame) {
     Binary* binary = stacks.BinaryOf(frame);
     // Past the preload's own frame the call was hooked, and a caller with such a name was only a stand-in.
     if (binary == nullptr) return;
-    const char* symbol =
-        FindLibrary(kKeepingLibraries, binary->name()) == nullptr ? binary->SymbolAt(frame.offset) : nullptr;
-    const NamedLibrary* library = symbol == nullptr ? nullptr : FindLibrary(kHandleMakers, symbol);
+    const auto [known, fresh] = by_address.try_emplace({binary, frame.offset});
+    if (fresh && FindLibrary(kKeepingLibraries, binary->name()) == nullptr) {
+      if (const char* symbol = binary->SymbolAt(frame.offset))
+        known->second = FindLibrary(kHandleMakers, symbol);
+    }
+    const NamedLibrary* library = known->second;
     makers[number] = library == nullptr ? makers[frame.caller] : std::pair(library, binary);
   });
   std::set<std::string> found;
@@ -85,10 +91,13 @@ void AddStaticLibraries(const Ledger& ledger, const StackReader& stacks, Process
 void AddSymbolNotes(Process& process) {
   std::set<std::string_view> rebuilt, missing, without_lines;
   bool without_build_id = false;
+  absl::flat_hash_set<std::pair<const Frame*, bool>> seen;
   const auto inspect = [&](const Origin& origin) {
     for (const Frame* frame : origin.frames) {
       const Binary& binary = *frame->binary;
-      if (binary.path().empty() || !FoldedAs(*frame).empty()) continue;
+      if (binary.path().empty() || !seen.emplace(frame, frame == origin.Blamed()).second ||
+          !FoldedAs(*frame).empty())
+        continue;
       const bool saved = binary.HasSaved(frame->offset);
       if (binary.knowledge() == Binary::Knowledge::kMissing && !saved) missing.insert(binary.path());
       if (binary.knowledge() == Binary::Knowledge::kRebuilt && !saved) {

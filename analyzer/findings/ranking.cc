@@ -13,6 +13,8 @@ namespace cudaledger {
 namespace {
 
 constexpr size_t kMostCurves = 10'000;
+// Only the live view shows the course of what does not grow, and a job has a thousand such lists.
+constexpr size_t kMostLevelCurves = 64;
 
 // What grows comes first, the fastest first. Then what repeats ranks above what was made once; then by
 // memory, measured or asked for.
@@ -68,6 +70,7 @@ void RankFindings(const History& history, Process& process) {
   });
   for (size_t rank = 0; rank < std::min(kMostCurves, process.findings.size()); ++rank) {
     Finding& finding = process.findings[rank];
+    if (rank >= kMostLevelCurves && !finding.growth.growing()) break;
     Course course;
     for (const size_t site : finding.sites) course.Add(process.sites[site], history);
     finding.counts = std::move(course.count.mean);

@@ -6,7 +6,6 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "analyzer/findings/keepers.h"
 
 namespace cudaledger {
 namespace {
@@ -15,9 +14,11 @@ constexpr size_t kNoSite = SIZE_MAX;
 
 class Collector {
  public:
-  Collector(const Ledger& ledger, const StackReader& stacks, bool keep_handles, Process& process)
+  Collector(const Ledger& ledger, const StackReader& stacks, KnownSites& known, bool keep_handles,
+            Process& process)
       : ledger_(ledger),
         stacks_(stacks),
+        namer_(ledger, stacks, known),
         keep_handles_(keep_handles),
         process_(process),
         kinds_(ledger.sites.slots.size()),
@@ -73,16 +74,17 @@ class Collector {
     Site site;
     site.kind = kinds_[number];
     site.device = record.device;
-    site.origin = stacks_.Read(record);
-    site.held_by = KeeperOf(site.origin, *site.kind, (record.flags & format::Site::kOwned) != 0);
+    SiteName name = namer_.NameOf(record, *site.kind);
+    site.origin = std::move(name.origin);
+    site.held_by = std::move(name.held_by);
     if (!site.held_by.empty() && status == Status::kReclaimed) return kNoSite;
     site.status = site.held_by.empty() || status == Status::kReleased ? status : Status::kHeld;
-    site.id = IdOf(site.origin, site.kind->name);
+    site.id = name.id;
     for (const Status other : {Status::kUnreleased, Status::kHeld, Status::kReclaimed}) {
       const auto entry = entries_.find({site.id, other, site.device});
       if (status == Status::kReleased && entry != entries_.end()) return entry->second;
     }
-    site.fingerprint = FingerprintOf(site.origin, site.kind->name);
+    site.fingerprint = name.fingerprint;
     site.threads_ended = status == Status::kUnreleased;
     const auto [entry, fresh] =
         entries_.try_emplace({site.id, site.status, site.device}, process_.sites.size());
@@ -200,6 +202,7 @@ class Collector {
 
   const Ledger& ledger_;
   const StackReader& stacks_;
+  SiteNamer namer_;
   const bool keep_handles_;
   Process& process_;
   // By recorded site.
@@ -223,9 +226,9 @@ class Collector {
 
 }  // namespace
 
-void CollectSites(const Ledger& ledger, const History& history, const StackReader& stacks, bool keep_handles,
-                  Process& process) {
-  Collector(ledger, stacks, keep_handles, process).Run(history);
+void CollectSites(const Ledger& ledger, const History& history, const StackReader& stacks, KnownSites& known,
+                  bool keep_handles, Process& process) {
+  Collector(ledger, stacks, known, keep_handles, process).Run(history);
   for (Site& site : process.sites) {
     std::ranges::sort(site.handles, {},
                       [](const format::Handle& handle) { return std::tie(handle.time_us, handle.value); });

@@ -1,12 +1,12 @@
 // Groups a ledger's handles into sites and contexts, and gives each site its status.
 #pragma once
 
-#include "analyzer/findings/report.h"
+#include "analyzer/findings/known_sites.h"
 
 namespace cudaledger {
 
 // Fills in the sites, the contexts and the process's bytes. Sites that have only a history are `released`.
-void CollectSites(const Ledger& ledger, const History& history, const StackReader& stacks, bool keep_handles,
-                  Process& process);
+void CollectSites(const Ledger& ledger, const History& history, const StackReader& stacks, KnownSites& known,
+                  bool keep_handles, Process& process);
 
 }  // namespace cudaledger

@@ -19,9 +19,10 @@ void RenderJson(const Report& report, const RenderOptions& options, std::ostream
                  {"older_ledgers", report.older_ledgers},
                  {"suppressions", Array(report.rules, from_rule)}})
       << ",\"processes\":[";
+  OriginWriter origins;
   const char* separator = "\n";
   for (const Process& process : report.processes)
-    RenderProcess(process, options, out << std::exchange(separator, ",\n"));
+    RenderProcess(process, options, origins, out << std::exchange(separator, ",\n"));
   out << "],\n\"merged\":[";
   separator = "\n";
   // One process's findings would only be repeated.

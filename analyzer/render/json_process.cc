@@ -41,7 +41,7 @@ Json FromSite(const Site& site, uint64_t span_us, const RenderOptions& options) 
   if (!site.held_by.empty()) json["held_by"] = site.held_by;
   if (!site.suppressed_by.empty()) json["suppressed_by"] = site.suppressed_by;
   if (options.list) json["handles"] = Array(site.handles, FromHandle);
-  return WithOrigin(std::move(json), site.origin);
+  return json;
 }
 
 Json FromGrowing(const Process& process, const Finding& finding) {
@@ -99,7 +99,8 @@ Json FromContext(const Context& context) {
 
 }  // namespace
 
-void RenderProcess(const Process& process, const RenderOptions& options, std::ostream& out) {
+void RenderProcess(const Process& process, const RenderOptions& options, OriginWriter& origins,
+                   std::ostream& out) {
   const auto from_gap = [](const Gap& gap) {
     return Json{{"type", gap.type}, {"cause", gap.cause}, {"details", gap.details}};
   };
@@ -145,11 +146,15 @@ void RenderProcess(const Process& process, const RenderOptions& options, std::os
     }
     out << ']';
   };
-  stream("sites", process.sites, [&](const Site& site) {
-    return omitted[static_cast<size_t>(&site - process.sites.data())]
-               ? Json()
-               : FromSite(site, process.span_us, options);
-  });
+  out << ",\n\"sites\":[";
+  const char* separator = "\n";
+  for (size_t number = 0; number < process.sites.size(); ++number) {
+    if (omitted[number]) continue;
+    const Site& site = process.sites[number];
+    origins.Write(FromSite(site, process.span_us, options), site.origin,
+                  out << std::exchange(separator, ",\n"));
+  }
+  out << ']';
   stream("growing", process.findings, [&](const Finding& finding) {
     return finding.growth.growing() && !omitted[finding.sites.front()] ? FromGrowing(process, finding)
                                                                        : Json();

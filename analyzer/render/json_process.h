@@ -2,9 +2,11 @@
 #pragma once
 
 #include "analyzer/render/formats.h"
+#include "analyzer/render/json_values.h"
 
 namespace cudaledger::json {
 
-void RenderProcess(const Process& process, const RenderOptions& options, std::ostream& out);
+void RenderProcess(const Process& process, const RenderOptions& options, OriginWriter& origins,
+                   std::ostream& out);
 
 }  // namespace cudaledger::json

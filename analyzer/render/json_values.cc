@@ -20,6 +20,13 @@ Json FromFrame(const Frame* frame) {
   return json;
 }
 
+void AddCall(Json& json, const Origin& origin) {
+  json["api"] = OrNull(origin.api);
+  json["hooked_api"] = OrNull(origin.hooked_api);
+  json["blame"] = origin.blame;
+  json["frames_cut"] = origin.cut;
+}
+
 }  // namespace
 
 std::string Dump(const Json& value) { return value.dump(-1, ' ', true, Json::error_handler_t::replace); }
@@ -35,12 +42,20 @@ Json OrNull(const std::string& text) { return text.empty() ? Json() : Json(text)
 Json Device(int device) { return device < 0 ? Json() : Json(device); }
 
 Json WithOrigin(Json json, const Origin& origin) {
-  json["api"] = OrNull(origin.api);
-  json["hooked_api"] = OrNull(origin.hooked_api);
-  json["blame"] = origin.blame;
-  json["frames_cut"] = origin.cut;
+  AddCall(json, origin);
   json["frames"] = Array(origin.frames, FromFrame);
   return json;
+}
+
+void OriginWriter::Write(Json json, const Origin& origin, std::ostream& out) {
+  AddCall(json, origin);
+  std::string text = Opened(json) + ",\"frames\":[";
+  for (const char* separator = ""; const Frame* frame : origin.frames) {
+    const auto [known, fresh] = texts_.try_emplace(frame);
+    if (fresh) known->second = Dump(FromFrame(frame));
+    text.append(std::exchange(separator, ",")).append(known->second);
+  }
+  out << text << "]}";
 }
 
 Json FromAmount(const Amount& amount) {

@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "absl/container/flat_hash_map.h"
 #include "analyzer/findings/report.h"
 
 namespace cudaledger::json {
@@ -21,6 +22,16 @@ Json Device(int device);
 Json FromAmount(const Amount& amount);
 // Adds the call, the frames and the blame.
 Json WithOrigin(Json json, const Origin& origin);
+
+// The sites of a job's processes share their frames, so each is turned into text once.
+class OriginWriter {
+ public:
+  // As Dump(WithOrigin(json, origin)).
+  void Write(Json json, const Origin& origin, std::ostream& out);
+
+ private:
+  absl::flat_hash_map<const Frame*, std::string> texts_;
+};
 
 template <class Value>
 Json OrNull(const std::optional<Value>& value) {
