@@ -78,6 +78,10 @@ class Judges {
     for (const auto measure : kMeasures) {
       if ((course.*measure).mean.empty()) continue;
       Trend trend = Judge(course.*measure, run_, measure == &Course::bytes ? least.bytes : least.handles);
+      if (measure == &Course::bytes && trend.verdict == Trend::kNotGrowing) {
+        const Trend size = Judge(SizeOfOnlyBuffer(course.count, course.bytes), run_, least.bytes);
+        if (size.verdict == Trend::kGrowing) return {measure, size};
+      }
       if (trend.verdict == Trend::kGrowing &&
           OthersLoseIt(course.*measure, wholes_.at(site.kind).*measure, trend))
         trend.verdict = Trend::kNotGrowing;
@@ -151,7 +155,10 @@ void Course::Add(const Site& site, const History& history) {
 }
 
 Run RunOf(const History& history, const Process& process) {
-  return {history.span_us, process.state == State::kExited};
+  if (process.state != State::kExited) return {history.span_us};
+  Curve handles;
+  for (const auto& [kind, held] : history.kinds) AddTo(handles, held.count);
+  return {history.span_us, /*exited=*/true, EndOfWork(handles)};
 }
 
 Trend::Verdict VerdictOnLevel(const History& history, const Run& run) {
