@@ -139,6 +139,11 @@ bool Complete(Account& account, const Curve& measured, const History& history, c
       if (&share != unexplained) doubt += std::max(share.growth, 0.0) * (share.estimated ? 1 : 0.1);
     }
     account.unexplained = Judge(unexplained->curve, run, std::max(least, doubt));
+    // A difference of curves is noisier than either, so the total may show what its main part does not.
+    if (account.unexplained.verdict != Trend::kGrowing && account.growth >= least &&
+        unexplained->growth > std::max(doubt, 0.9 * account.growth)) {
+      account.unexplained = account.trend;
+    }
     if (account.unexplained.verdict == Trend::kGrowing)
       account.moments = MomentsOf(unexplained->curve, account.unexplained, history.span_us);
   }
