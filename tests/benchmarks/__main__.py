@@ -5,6 +5,7 @@ import importlib.util
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -68,6 +69,8 @@ def gpu_peers(programs: Path) -> list[Tool]:
 
 def main() -> int:
     arguments = parse_arguments()
+    # So that the workers are ended too.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     prefix = arguments.prefix.resolve()
     libraries = {"cudaledger": prefix / "lib/libcudaledger.so"}
     libraries |= {library.stem: library.resolve() for library in arguments.compare}

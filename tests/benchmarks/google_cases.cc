@@ -18,8 +18,11 @@ struct Case {
 void Run(benchmark::State& state, const char* name) {
   benchmarks::PinThread(state.thread_index());
   const benchmarks::Workload work = benchmarks::MakeWorkload(name, state.range(0));
-  work(kBatch);
-  while (state.KeepRunningBatch(kBatch)) work(kBatch);
+  // Volatile, so that the warm-up gets no call site of its own.
+  for (volatile bool warm = false; !warm || state.KeepRunningBatch(kBatch);) {
+    work(kBatch);
+    warm = true;
+  }
 }
 
 }  // namespace
@@ -33,6 +36,7 @@ int main(int argc, char** argv) {
                                            {"malloc", {0}, 8},
                                            {"inner_stacks", stacks},
                                            {"outer_stacks", stacks},
+                                           {"new_stacks", {0}},
                                            {"beside_live", live},
                                            {"replace_oldest", live},
                                            {"replace_random", live}}) {

@@ -44,6 +44,7 @@ int Answer(T* place, T value) {
 
 extern "C" {
 int cuInit(unsigned) { return 0; }
+int cuDriverGetVersion(int* version) { return Answer(version, 13000); }
 int cuCtxGetCurrent(uint64_t* context) { return Answer(context, kContext); }
 int cuCtxGetDevice(int* device) { return Answer(device, 0); }
 int cuStreamIsCapturing(uint64_t, int* status) { return Answer(status, 0); }

@@ -125,7 +125,7 @@ def time_google_case(tool: Tool, program: Path, work: Work, seconds: float) -> f
 
 
 def interleave(samplers: Mapping[Tool, Callable[[], float]], seconds: float) -> Samples:
-    """Takes rounds of one sample each, in alternating order. A slow peer sits out rounds; a failed one all."""
+    """Takes rounds of one sample each, in alternating order. A slow or failed peer sits rounds out."""
     samples: Samples = {tool.name: [] for tool in samplers}
     spent = dict.fromkeys(samplers, 0.0)
     order = list(samplers)

@@ -41,7 +41,7 @@ class Row:
     base: Work | None = None
 
 
-def call_rows(setup: Setup, gpu: bool) -> list[Row]:
+def call_rows(setup: Setup, gpu: bool, brief: bool = False) -> list[Row]:
     """The ratios to no tool have targets only on a GPU, since the lean driver takes almost no time."""
 
     def on_gpu(must: float, aim: float) -> Target | None:
@@ -55,17 +55,22 @@ def call_rows(setup: Setup, gpu: bool) -> list[Row]:
     ]
     if gpu:
         rows += [Row("kernel launch", Work("launch")), Row("copy of 256 B on the device", Work("copy"))]
-    rows.append(Row("event pair, 8 threads", Work("event", threads=8), Target(2, 1.2), event))
-    if not gpu:
+        # The real driver lets one thread in at a time, and the wait hides what any tool adds.
+        rows.append(Row("event pair, 8 threads", Work(event.name, threads=8)))
+    else:
+        rows.append(Row("event pair, 8 threads", Work(event.name, threads=8), Target(2, 1.2), event))
         rows.append(Row("stream-ordered, 8 threads", Work(ordered.name, threads=8), Target(2, 1.2), ordered))
     for end in ("inner", "outer"):
         title = f"event pair, {stacks:,} stacks in turn that differ in their {end} frames"
         rows.append(Row(title, Work(f"{end}_stacks", stacks), on_gpu(3, 2)))
+    rows.append(Row("event pair from stacks never seen before", Work("new_stacks")))
     patterns = {
         "beside_live": "event pair beside {:,} live ones",
         "replace_oldest": "replacing the oldest of {:,} live events",
         "replace_random": "replacing any of {:,} live events",
     }
+    # On a GPU, making and destroying a million events takes seconds.
+    patterns = dict(list(patterns.items())[: 1 if brief else None])
     rows += [Row(title.format(100), Work(name, 100)) for name, title in patterns.items()]
     for name, title in patterns.items():
         rows.append(Row(title.format(live), Work(name, live), Target(2, 1.3), Work(name, 100)))
@@ -112,7 +117,7 @@ def take_turns(team: list[Worker], seconds: float, work: Work, turn: float = 0.0
 
 
 def gpu_calls(setup: Setup, seconds: float) -> None:
-    rows = call_rows(setup, gpu=True)
+    rows = call_rows(setup, gpu=True, brief=seconds < 30)
     with workers([*setup.own, *setup.gpu_peers], [setup.programs / "gpu/worker"]) as team:
         run_rows(setup, rows, partial(take_turns, team, seconds / 2 / len(rows)))
 
@@ -156,7 +161,7 @@ def short_script(setup: Setup, seconds: float) -> None:
 
 
 def start_up(setup: Setup, seconds: float) -> None:
-    samples = whole_runs(setup.own, ["/bin/true"], seconds)
+    samples = whole_runs(setup.own, ["/bin/true"], max(seconds, 0.5))
     show("a program without CUDA", samples)
     for tool in setup.preloads:
         verdict(tool.name, added(samples, tool.name) / 1e6, "ms more", Target(1, 0.3))
@@ -189,7 +194,15 @@ def report(setup: Setup, seconds: float) -> None:
             worker.time(Work("leak", handles, handles // 100), 0)
             worker.kill()
             for form in ("text", "json"):
-                command: Command = [setup.analyzer, "report", "--format", form, "-o", "/dev/null", worker.ledger()]
+                command: Command = [
+                    setup.analyzer,
+                    "report",
+                    "--format",
+                    form,
+                    "-o",
+                    "/dev/null",
+                    worker.ledger(),
+                ]
                 memory = setup.no_tool.run(command)[1]
                 share = seconds / 4 * handles / sum(sizes)
                 times = whole_runs([Tool("cudaledger report")], command, share)

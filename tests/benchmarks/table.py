@@ -47,7 +47,8 @@ def ratio(samples: Samples, tool: str) -> float:
 def show(title: str, samples: Samples) -> None:
     print(f"  {title}")
     for tool, values in samples.items():
-        line = f"    {tool:<20}{duration(statistics.median(values)):>12} ±{spread(values):<6.1%} n={len(values):<4}"
+        median = duration(statistics.median(values))
+        line = f"    {tool:<20}{median:>12} ±{spread(values):<6.1%} n={len(values):<4}"
         if tool != NO_TOOL and NO_TOOL in samples:
             line += f"{ratio(samples, tool):8.3f} times {duration(added(samples, tool)):>12} more"
         print(line.rstrip(), flush=True)

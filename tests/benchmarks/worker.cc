@@ -42,9 +42,13 @@ double TimeThreads(const std::vector<Workload>& works, double seconds) {
   std::atomic<size_t> finished{0};
   const auto run = [&](size_t index) {
     PinThread(static_cast<int>(index));
-    Time(works[index], seconds / 4);
-    for (++ready; ready < works.size();) std::this_thread::yield();
-    times[index] = Time(works[index], seconds);
+    // Volatile, so that the loop is not unrolled into two call sites.
+    for (volatile bool warm = false;;) {
+      times[index] = Time(works[index], warm ? seconds : seconds / 4);
+      if (warm) break;
+      warm = true;
+      for (++ready; ready < works.size();) std::this_thread::yield();
+    }
     // Every thread stays busy while any is timed.
     for (++finished; finished < works.size();) works[index](16);
   };

@@ -16,6 +16,7 @@ namespace {
 
 constexpr int kDepth = 30;
 constexpr int kFanOut = 10;
+constexpr int64_t kEndless = 1'000'000'000;
 
 void Check(cudaError_t result) {
   if (result == cudaSuccess) return;
@@ -107,8 +108,10 @@ Workload ManyStacks(int64_t stacks, bool innermost) {
         if (++route == stacks) route = 0;
       },
       innermost ? plain : 1);
-  work(stacks);
-  return work;
+  // The first call is a warm-up, and sees them all.
+  return [work, unseen = stacks < kEndless ? stacks : 0](int64_t pairs) mutable {
+    work(pairs + std::exchange(unseen, 0));
+  };
 }
 
 #ifdef __CUDACC__
@@ -173,6 +176,7 @@ constexpr std::pair<std::string_view, Workload (*)(int64_t size)> kWorkloads[] =
      }},
     {"inner_stacks", [](int64_t stacks) { return ManyStacks(stacks, true); }},
     {"outer_stacks", [](int64_t stacks) { return ManyStacks(stacks, false); }},
+    {"new_stacks", [](int64_t) { return ManyStacks(kEndless, true); }},
     {"beside_live", [](int64_t live) { return Repeat([events = LiveEvents(live)] { EventPair(); }); }},
     {"replace_oldest",
      [](int64_t live) {
@@ -216,8 +220,9 @@ void Leak(int64_t events, int64_t stacks) {
 
 void PinThread(int index) {
   index %= CPU_COUNT(&kProcessors);
-  int processor = 0;
-  while (!CPU_ISSET(processor, &kProcessors) || index-- > 0) ++processor;
+  // From the last down, since the first takes most interrupts.
+  int processor = CPU_SETSIZE - 1;
+  while (!CPU_ISSET(processor, &kProcessors) || index-- > 0) --processor;
   cpu_set_t one;
   CPU_ZERO(&one);
   CPU_SET(processor, &one);

@@ -7,7 +7,8 @@
 
 namespace benchmarks {
 
-// Makes this many pairs of calls. What it holds is released when it is destroyed.
+// Makes this many pairs of calls. What it holds is released when it is destroyed. Warm it up and time it
+// from one call site, or else its stacks are new again.
 using Workload = std::function<void(int64_t pairs)>;
 
 // Empty if there is none of that name. `size` is its number of live handles or of stacks.
