@@ -1,6 +1,7 @@
 // An open-addressing hash map in private memory.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include "cudaledger/internal/integrity.h"
@@ -14,7 +15,7 @@ struct __attribute__((packed, aligned(4))) Key {
   uint32_t tag = 1;
 
   bool operator==(const Key& other) const { return word == other.word && tag == other.tag; }
-  uint64_t Hash() const { return format::Mix(format::Mix(0, word), tag); }
+  uint64_t Hash() const { return (word + (uint64_t{tag} << 32 | tag)) * format::kMultiplier; }
 };
 
 struct __attribute__((packed, aligned(4))) WideKey {
@@ -25,7 +26,9 @@ struct __attribute__((packed, aligned(4))) WideKey {
   bool operator==(const WideKey& other) const {
     return word == other.word && more == other.more && tag == other.tag;
   }
-  uint64_t Hash() const { return format::Mix(format::Mix(format::Mix(0, word), more), tag); }
+  uint64_t Hash() const {
+    return word * format::kMultiplier + (more + (uint64_t{tag} << 20)) * 0xC2B2AE3D27D4EB4F;
+  }
 };
 
 // Not thread-safe. Pointers to values last until the next Insert or Erase.
@@ -89,7 +92,8 @@ class FlatMap {
     V value;
   };
 
-  size_t Home(const K& key) const { return key.Hash() & (capacity_ - 1); }
+  // Only the high bits of a hash depend on all of the key.
+  size_t Home(const K& key) const { return key.Hash() >> shift_; }
 
   Entry& Probe(const K& key) const {
     size_t at = Home(key);
@@ -113,7 +117,8 @@ class FlatMap {
   [[gnu::noinline]] bool Grow() {
     FlatMap larger;
     larger.capacity_ = capacity_ == 0 ? 128 : 2 * capacity_;
-    larger.entries_ = static_cast<Entry*>(MapPrivate(larger.capacity_ * sizeof(Entry)));
+    larger.shift_ = std::countl_zero(larger.capacity_) + 1;
+    larger.entries_ = static_cast<Entry*>(MapPrivate(larger.capacity_ * sizeof(Entry), MAP_POPULATE));
     if (larger.entries_ == nullptr) return false;
     larger.size_ = size_;
     ForEach([&](const K& key, const V& value) { larger.Probe(key) = {key, value}; });
@@ -126,6 +131,7 @@ class FlatMap {
   Entry* entries_ = nullptr;
   size_t capacity_ = 0;
   size_t size_ = 0;
+  int shift_ = 0;
 };
 
 }  // namespace cudaledger

@@ -12,8 +12,8 @@
 namespace cudaledger {
 
 // Zeroed pages, or null.
-inline void* MapPrivate(size_t bytes) {
-  void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+inline void* MapPrivate(size_t bytes, int flags = 0) {
+  void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
   return pages == MAP_FAILED ? nullptr : pages;
 }
 

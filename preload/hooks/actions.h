@@ -5,11 +5,12 @@
 #include "preload/hooks/arguments.h"
 #include "preload/hooks/driver.h"
 #include "preload/hooks/nesting.h"
+#include "preload/hooks/quick_path.h"
 
 namespace cudaledger {
 
 // Records the outcome of a create. `describe(recorder, ok)` gives the Made.
-void RecordCreate(const Call& call, int code, auto describe) {
+[[gnu::noinline]] void RecordCreate(const Call& call, int code, auto describe) {
   Ledger* first_in = nullptr;
   if (Recorder recorder(call, code == 0 ? Recorder::kOpen : Recorder::OpenUnlessForked()); recorder) {
     const Made made = describe(recorder, code == 0);
@@ -30,25 +31,19 @@ struct Creates {
     const CallScope scope(kKind, Word(At<0>(arguments...)));
     const auto result = real(arguments...);
     if (scope.echo()) return result;
-    RecordCreate(call, result, [&](Recorder& recorder, bool ok) {
+    if constexpr (HasQuickPath(kKind) && requires { Place::Neighbour(arguments...); }) {
+      if (result == 0 && CreatedQuickly<kKind>(call, Value::Get(true, arguments...),
+                                               Size::Get(true, arguments...), Place::Neighbour(arguments...)))
+          [[likely]]
+        return result;
+    }
+    RecordCreate(call, result, [=](Recorder& recorder, bool ok) {
       return Made{kKind, Value::Get(ok, arguments...), Size::Get(ok, arguments...),
                   Place::Get(recorder, ok, arguments...)};
     });
     return result;
   }
 };
-
-// The two halves of a release, around the real call.
-inline Taken BeginRelease(const Call& call, Kind kind, uint64_t value) {
-  if (call.hook.family == Hook::kDriver) ++nesting.driver_releases;
-  Recorder recorder(call, Recorder::kIfOpen);
-  return recorder ? recorder.Take(kind, value) : Taken{kind, value};
-}
-
-inline void EndRelease(const Call& call, const Taken& taken, int code) {
-  if (taken.key.tag == 0) return;
-  if (Recorder recorder(call, Recorder::kIfOpen); recorder) recorder.Settle(taken, code);
-}
 
 // The handle is the first argument.
 template <Kind kKind>
@@ -57,6 +52,15 @@ struct Releases {
     const CallScope scope(kKind, Word(handle));
     // Freeing a null pointer is how many programs start the runtime.
     if (scope.echo() || (Info(kKind).Is(kPointer) && Word(handle) == 0)) return real(handle, rest...);
+    if constexpr (HasQuickPath(kKind)) {
+      if (const Taken taken = TakeQuickly<kKind>(call, Word(handle)); taken.slot != 0) [[likely]] {
+        ++nesting.driver_releases;
+        const auto result = real(handle, rest...);
+        // A copy, so that `taken` can stay in registers.
+        if (result != 0 || !RetiredQuickly(taken.slot)) EndRelease(call, Taken(taken), result);
+        return result;
+      }
+    }
     const Taken taken = BeginRelease(call, kKind, Word(handle));
     const auto result = real(handle, rest...);
     EndRelease(call, taken, result);

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "preload/hooks/array_size.h"
+#include "preload/hooks/cuda_types.h"
 #include "preload/hooks/recorder.h"
 
 namespace cudaledger {
@@ -63,10 +64,11 @@ struct MappedBufferBytes {
   static uint64_t Get(bool ok, auto, auto, const auto* descriptor) { return ok ? descriptor->size : 0; }
 };
 
-// Places.
+// Places. Those with a `Neighbour` have a quick path: it is the handle whose place is shared, if any.
 
 struct InCurrentContext {
   static ContextRef Get(Recorder& recorder, bool, auto...) { return recorder.CurrentContext(); }
+  static Key Neighbour(auto...) { return {0, 0}; }
 };
 
 struct OnNoDevice {
@@ -77,9 +79,13 @@ struct OnNoDevice {
 template <Kind kKind, size_t kIndex, class Otherwise = InCurrentContext>
 struct Beside {
   static ContextRef Get(Recorder& recorder, bool ok, auto... arguments) {
+    const Key key = Neighbour(arguments...);
+    const std::optional<ContextRef> where = key.tag == 0 ? std::nullopt : recorder.PlaceOf(key);
+    return where ? *where : Otherwise::Get(recorder, ok, arguments...);
+  }
+  static Key Neighbour(auto... arguments) {
     const uint64_t value = Word(At<kIndex>(arguments...));
-    const auto handle = value == 0 ? std::nullopt : recorder.Find(kKind, value);
-    return handle ? recorder.WhereIs(*handle) : Otherwise::Get(recorder, ok, arguments...);
+    return value > Word(CU_STREAM_PER_THREAD) ? HandleKey(kKind, value) : Otherwise::Neighbour(arguments...);
   }
 };
 

@@ -4,23 +4,16 @@
 #include "cudaledger/internal/libraries.h"
 #include "preload/guest/manners.h"
 #include "preload/guest/text.h"
-#include "preload/loader/object_list.h"
 
 namespace cudaledger {
 namespace {
 
-constinit Driver driver;
+// A later driver may begin a capture in a way that no hook sees.
+constexpr int kNewestKnown = 13000;
 
 }  // namespace
 
-const Driver& Driver::Get() {
-  const uint64_t epoch = UnloadEpoch::Get();
-  if (!driver.loaded_.load(std::memory_order_acquire) ||
-      driver.epoch_.load(std::memory_order_acquire) != epoch) [[unlikely]] {
-    driver.Find(epoch);
-  }
-  return driver;
-}
+constinit Driver Driver::the_one_;
 
 void Driver::Find(uint64_t epoch) {
   const KeepErrno keep;
@@ -36,6 +29,9 @@ void Driver::Find(uint64_t epoch) {
   query_##name.function = reinterpret_cast<Function>(symbols.FindFunction(#name));
   CUDALEDGER_DRIVER_QUERIES(CUDALEDGER_FIND)
 #undef CUDALEDGER_FIND
+  if (int version = 0;
+      found && (query_cuDriverGetVersion(&version) != CUDA_SUCCESS || version > kNewestKnown))
+    ExpectCaptures();
   epoch_ = epoch;
   loaded_ = found;
 }
@@ -51,7 +47,7 @@ bool Driver::HasShutDown() const {
   return query_cuCtxGetCurrent(&context) == CUDA_ERROR_DEINITIALIZED;
 }
 
-bool Driver::IsCapturing(CUstream stream, bool per_thread) const {
+bool Driver::AskIfCapturing(CUstream stream, bool per_thread) const {
   if (stream == nullptr && per_thread) stream = CU_STREAM_PER_THREAD;
   // The legacy stream cannot capture, and asking about it during another's capture is an error.
   if (stream == nullptr || stream == CU_STREAM_LEGACY) return false;

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "preload/hooks/cuda_types.h"
+#include "preload/loader/object_list.h"
 
 // Each is the exported name and its type.
 #define CUDALEDGER_DRIVER_QUERIES(X)                                                 \
@@ -50,12 +51,23 @@ struct Query {
 
 class Driver {
  public:
-  static const Driver& Get();
+  [[gnu::always_inline]] static const Driver& Get() {
+    const uint64_t epoch = UnloadEpoch::Get();
+    if (!the_one_.loaded_.load(std::memory_order_acquire) ||
+        the_one_.epoch_.load(std::memory_order_acquire) != epoch) [[unlikely]] {
+      the_one_.Find(epoch);
+    }
+    return the_one_;
+  }
 
   bool loaded() const { return loaded_; }
   bool WasInitialised() const;
   bool HasShutDown() const;
-  bool IsCapturing(CUstream stream, bool per_thread) const;
+  // The driver is asked only once a capture may have begun.
+  bool IsCapturing(CUstream stream, bool per_thread) const {
+    return captures_expected_.load(std::memory_order_relaxed) && AskIfCapturing(stream, per_thread);
+  }
+  static void ExpectCaptures() { the_one_.captures_expected_.store(true, std::memory_order_relaxed); }
 
 #define CUDALEDGER_MEMBER(name, Function) Query<Function> query_##name;
   CUDALEDGER_DRIVER_QUERIES(CUDALEDGER_MEMBER)
@@ -63,8 +75,11 @@ class Driver {
 
  private:
   void Find(uint64_t epoch);
+  bool AskIfCapturing(CUstream stream, bool per_thread) const;
 
+  static Driver the_one_;
   std::atomic<bool> loaded_{false};
+  std::atomic<bool> captures_expected_{false};
   std::atomic<uint64_t> epoch_{0};
 };
 

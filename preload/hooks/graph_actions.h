@@ -39,8 +39,16 @@ struct Launches {
   static CUresult Run(const Call& call, PFN_cuGraphLaunch_v10000 real, CUgraphExec exec, CUstream stream);
 };
 
+struct BeginsCapture {
+  static CUresult Run(const Call&, auto real, auto... arguments) {
+    Driver::ExpectCaptures();
+    return real(arguments...);
+  }
+};
+
 struct CapturesInto {
   static CUresult Run(const Call&, auto real, CUstream stream, CUgraph graph, auto... rest) {
+    Driver::ExpectCaptures();
     const CUresult result = real(stream, graph, rest...);
     if (result == CUDA_SUCCESS) NoteBorrowedGraph(stream, graph);
     return result;

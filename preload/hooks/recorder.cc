@@ -1,9 +1,8 @@
-// Records creations and releases: the path that every tracked call takes.
+// Records creations and releases: the path that every tracked call can take.
 #include "preload/hooks/recorder.h"
 
 #include "preload/hooks/blind_spots.h"
 #include "preload/hooks/driver.h"
-#include "preload/hooks/nesting.h"
 #include "preload/loader/object_list.h"
 
 namespace cudaledger {
@@ -48,12 +47,10 @@ format::SiteId Recorder::Site(Kind kind, int device) {
   // Every library's runtime shares the primary context, whichever call happens to retain it.
   const Ownership owner = kind == Kind::kPrimaryContext ? Ownership{} : nesting.owner;
   Recognizer::Memo& memo = Memo();
-  SiteSpec spec{memo.stack, kind, call_.hook.api, device, call_.door, owner.id != 0, owner.stack};
-  WideKey key = spec.key();
-  key.tag |= unsigned{call_.startup} << 4;
-  if (memo.site == 0 || !(memo.site_key == key)) [[unlikely]] {
-    spec.door = TrueDoor(call_);
-    memo.site = ledger().sites.Intern(spec);
+  const WideKey key = SiteKey(call_, kind, device, owner);
+  if (memo.site == 0 || memo.site_key != key) [[unlikely]] {
+    memo.site = ledger().sites.Intern(
+        {memo.stack, kind, call_.hook.api, device, TrueDoor(call_), owner.id != 0, owner.stack});
     memo.site_key = key;
   }
   return memo.site;
@@ -66,10 +63,9 @@ ContextRef Recorder::CurrentContext() {
   const auto value = reinterpret_cast<uintptr_t>(current);
   ThreadState& state = thread();
   Contexts& contexts = ledger().contexts;
-  const uint32_t version = contexts.version();
-  if (state.context_value == value && state.context_version == version) [[likely]]
-    return state.context;
+  if (const ContextRef* known = state.KnownContext(value, contexts)) return *known;
 
+  const uint32_t version = contexts.version();
   ContextRef context = contexts.Find(value);
   if (context.id == 0) {
     // Opened in a way that no hook sees; or destroyed, and still current.
@@ -89,6 +85,15 @@ ContextRef Recorder::CurrentContext() {
   return context;
 }
 
+std::optional<ContextRef> Recorder::PlaceOf(const Key& key) {
+  if (const ContextRef* known = thread().KnownPlaceOf(key)) return *known;
+  Handles::Watch watch{};
+  const std::optional<format::Handle> handle = ledger().handles.Find(key, watch);
+  if (!handle) return std::nullopt;
+  thread().WhereaboutsOf(key) = {key, watch, WhereIs(*handle)};
+  return WhereIs(*handle);
+}
+
 Key Recorder::KeyOf(Kind kind, uint64_t value) {
   if (kind == Kind::kPrimaryContext) [[unlikely]] {
     // References are netted by party: each copy of the runtime is one, and everyone else another.
@@ -101,6 +106,9 @@ Key Recorder::KeyOf(Kind kind, uint64_t value) {
 
 void Recorder::Created(const Made& made) {
   const bool primary = made.kind == Kind::kPrimaryContext;
+  Handles& handles = ledger().handles;
+  // The primary context is released by its device's number.
+  const Key key = KeyOf(made.kind, primary ? static_cast<uint32_t>(made.where.device) : made.value);
   const format::Handle handle{0,
                               Site(made.kind, made.where.device),
                               made.value,
@@ -110,40 +118,46 @@ void Recorder::Created(const Made& made) {
                               made.where.id,
                               primary ? 0 : nesting.owner.id,
                               made.id};
-  // The primary context is released by its device's number.
-  const Key key = KeyOf(made.kind, primary ? static_cast<uint32_t>(made.where.device) : made.value);
-  Handles& handles = ledger().handles;
-  if (const uint32_t slot = handles.Add(thread().spare, made.kind, key, handle)) [[unlikely]] {
-    // The value was given out again, so the old handle is gone. A library's was leaked with an unloaded
-    // copy of that library, and keeps its record. The driver's went with its context.
-    const format::Handle& old = handles[slot];
-    const KindInfo& kind = Info(ledger().sites.KindOf(old.site));
-    const bool reclaimed =
-        kind.Is(kEndsWithContext) && (old.context != handle.context || ledger().contexts.ending != 0);
-    if (!kind.Is(kLibraryHandle) || old.owner != 0) handles.Retire(thread().spare, slot, reclaimed);
-  }
+  if (const uint32_t slot = handles.Add(thread().own, handle, handles.PlaceToAdd(key), made.kind))
+      [[unlikely]]
+    Displace(ledger(), thread(), slot, made.where.id);
   if (Info(made.kind).Is(kOnDevice) && thread().marked_used != made.where.id) {
     ledger().contexts.MarkUsed(made.where.id);
     thread().marked_used = made.where.id;
   }
 }
 
+// A library's was leaked with an unloaded copy of that library, and keeps its record. The driver's went
+// with its context.
+void Displace(Ledger& ledger, ThreadState& thread, uint32_t slot, uint32_t new_context) {
+  const format::Handle& old = ledger.handles[slot];
+  const KindInfo& kind = Info(ledger.sites.KindOf(old.site));
+  const bool reclaimed =
+      kind.Is(kEndsWithContext) && (old.context != new_context || ledger.contexts.ending != 0);
+  if (reclaimed) {
+    ledger.handles.RetireReclaimed(thread.own, slot);
+  } else if (!kind.Is(kLibraryHandle) || old.owner != 0) {
+    ledger.handles.Retire(thread.own, slot);
+  }
+}
+
 Taken Recorder::Take(Kind kind, uint64_t value) {
-  Taken taken{kind, value, KeyOf(kind, value), 0, Stack()};
-  taken.slot = ledger().handles.Take(taken.key, taken.stack, call_.door);
-  return taken;
+  const Key key = KeyOf(kind, value);
+  const Handles::Place place = ledger().handles.PlaceToTake(key);
+  const format::StackId stack = Stack();
+  return {kind, value, key, ledger().handles.Take(place, stack, call_.door), stack};
 }
 
 bool Recorder::Settle(const Taken& taken, int code) {
   // A library's code for "the driver has shut down" is its own.
-  const bool library = call_.hook.family == Hook::kLibrary;
-  if (code != 0 && !(library ? Driver::Get().HasShutDown() : code == kDeinitialised)) [[unlikely]] {
+  if (code != 0 && !(call_.hook.family == Hook::kLibrary ? Driver::Get().HasShutDown()
+                                                         : code == kDeinitialised)) [[unlikely]] {
     ReleaseFailed(taken, code);
     if (taken.slot != 0) ledger().handles.PutBack(taken.key, taken.slot);
     return false;
   }
   if (taken.slot != 0) {
-    ledger().handles.Retire(thread().spare, taken.slot);
+    ledger().handles.Retire(thread().own, taken.slot);
   } else if (code == 0 && taken.value != 0 && taken.kind != Kind::kPrimaryContext) {
     ledger().file.status().unmatched_releases.Add(1);
   }
@@ -153,7 +167,18 @@ bool Recorder::Settle(const Taken& taken, int code) {
 void Recorder::EndContext(uint32_t context, format::StackId release) {
   if (context == 0) return;
   ledger().contexts.Close(context);
-  ledger().handles.Reclaim(thread().spare, context, release);
+  ledger().handles.Reclaim(thread().own, context, release);
+}
+
+Taken BeginRelease(const Call& call, Kind kind, uint64_t value) {
+  if (call.hook.family == Hook::kDriver) ++nesting.driver_releases;
+  Recorder recorder(call, Recorder::kIfOpen);
+  return recorder ? recorder.Take(kind, value) : Taken{kind, value};
+}
+
+void EndRelease(const Call& call, const Taken& taken, int code) {
+  if (taken.key.tag == 0) return;
+  if (Recorder recorder(call, Recorder::kIfOpen); recorder) recorder.Settle(taken, code);
 }
 
 }  // namespace cudaledger

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "preload/hooks/hook.h"
+#include "preload/hooks/nesting.h"
 #include "preload/process/tracking.h"
 
 namespace cudaledger {
@@ -41,6 +42,8 @@ class Recorder : public LedgerAccess {
   ContextRef WhereIs(const format::Handle& handle) const {
     return {handle.context, ledger().sites[handle.site].device};
   }
+  // Nothing if the ledger does not have the handle.
+  std::optional<ContextRef> PlaceOf(const Key& key);
   Key KeyOf(Kind kind, uint64_t value);
   std::optional<format::Handle> Find(Kind kind, uint64_t value) {
     return ledger().handles.Find(KeyOf(kind, value));
@@ -66,5 +69,20 @@ class Recorder : public LedgerAccess {
   const Call& call_;
   Recognizer::Memo* memo_ = nullptr;
 };
+
+// All that tells the sites of one stack apart, in a form that is quick to make.
+inline WideKey SiteKey(const Call& call, Kind kind, int device, Ownership owner) {
+  return {reinterpret_cast<uintptr_t>(&call.hook),
+          uint64_t{owner.stack} << 32 | static_cast<uint32_t>(device),
+          static_cast<unsigned>(call.door) | unsigned{call.startup} << 8 | static_cast<unsigned>(kind) << 16 |
+              unsigned{owner.id != 0} << 24};
+}
+
+// Settles an old handle whose value has been given out again, and which therefore is gone.
+void Displace(Ledger& ledger, ThreadState& thread, uint32_t slot, uint32_t new_context);
+
+// The two halves of a release, around the real call.
+Taken BeginRelease(const Call& call, Kind kind, uint64_t value);
+void EndRelease(const Call& call, const Taken& taken, int code);
 
 }  // namespace cudaledger

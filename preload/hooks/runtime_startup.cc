@@ -3,14 +3,12 @@
 
 #include <algorithm>
 
-#include "preload/guest/manners.h"
 #include "preload/loader/object_list.h"
 
 namespace cudaledger {
 namespace {
 
-enum class Phase : uint8_t { kIdle, kBegun, kBurst, kOther };
-CUDALEDGER_THREAD_LOCAL Phase phase = Phase::kIdle;
+using Phase = LookUpPhase;
 
 // Each is a module's address plus a door. The oldest is overwritten.
 std::atomic<uintptr_t> runtimes[256];
@@ -28,6 +26,7 @@ bool IsRuntime(uintptr_t key) {
 }  // namespace
 
 bool NoteLookUp(std::string_view name, format::Door door, const void* caller) {
+  Phase& phase = look_up_phase;
   // The runtime asks its resolver for these two before anything else.
   const bool preamble = name.empty() || name.starts_with("cuGetProcAddress");
   if (name == "cuGetExportTable" || (preamble && door == format::Door::kResolver)) {
@@ -41,8 +40,6 @@ bool NoteLookUp(std::string_view name, format::Door door, const void* caller) {
   if (phase == Phase::kBegun && unmistakable) phase = Phase::kBurst;
   return phase == Phase::kBurst;
 }
-
-void EndLookUpBurst() { phase = Phase::kIdle; }
 
 format::Door TrueDoor(const Call& call) {
   const auto* caller = reinterpret_cast<const void*>(call.caller.return_address);

@@ -13,7 +13,6 @@ UNTRACKED(cuGraphAddMemAllocNode, all, "allocates nothing until the graph is lau
 UNTRACKED(cuGraphAddMemFreeNode, all, "frees nothing until the graph is launched")
 UNTRACKED(cuGraphDestroyNode, all, "nodes belong to their graph")
 UNTRACKED(cuGraphConditionalHandleCreate, all, "belongs to its graph")
-UNTRACKED(cuStreamBeginCapture, all, "the graph is the program's once the capture ends")
 UNTRACKED(cuGraphRetainUserObject, all, "a user object holds only the program's own host data")
 UNTRACKED(cuGraphReleaseUserObject, all, "a user object holds only the program's own host data")
 UNTRACKED(cuUserObjectCreate, all, "a user object holds only the program's own host data")

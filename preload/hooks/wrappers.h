@@ -30,13 +30,9 @@ struct Wrappers<Row, Result(Arguments...)> {
     return Run({hook, caller, provider, format::Door::kExport, false}, arguments...);
   }
 
-  [[gnu::noinline]] static Result Bound(int binding, const Caller& caller, Arguments... arguments) {
-    return Run(CallThrough(hook, binding, caller), arguments...);
-  }
-
   template <int kBinding>
   static Result Wrapper(Arguments... arguments) {
-    return Bound(kBinding, CUDALEDGER_CALLER(), arguments...);
+    return Run(CallThrough(hook, kBinding, CUDALEDGER_CALLER()), arguments...);
   }
 
   static void* WrapperAt(int binding) {

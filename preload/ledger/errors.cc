@@ -55,7 +55,7 @@ void Errors::RecordHolders(Entry& entry, uint64_t time_us) {
     const uint64_t count = sites_.LiveCount(site);
     if (count == 0) continue;
     const bool memory = !Info(sites_.KindOf(site)).Is(kAddressesOnly);
-    const Holder holder{site, count, memory ? sites_[site].counters.live_bytes.Get() : 0};
+    const Holder holder{site, count, memory ? sites_.LiveBytes(site) : 0};
     KeepLargest(holders.by_bytes, holder, &Holder::bytes);
     if ((sites_[site].flags & format::Site::kOwned) == 0)
       KeepLargest(holders.by_count, holder, &Holder::count);

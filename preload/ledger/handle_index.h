@@ -3,10 +3,8 @@
 
 #include <optional>
 
-#include "cudaledger/internal/kinds.h"
-#include "cudaledger/internal/records.h"
-#include "preload/guest/flat_map.h"
-#include "preload/guest/lock.h"
+#include "preload/ledger/sites.h"
+#include "preload/ledger/slot_map.h"
 
 namespace cudaledger {
 
@@ -17,7 +15,6 @@ constexpr Key HandleKey(Kind kind, uint64_t value, uint32_t scope = 0) {
 }
 
 struct PastRelease {
-  Key key;
   format::SiteId site;
   format::StackId release;
 };
@@ -26,40 +23,163 @@ struct PastRelease {
 // that they are shown.
 class HandleIndex {
  public:
+  // Where a key belongs. Keys with one word have one mark only if they have one tag, so the mark and the
+  // word in a slot's record identify its key exactly.
+  struct Place {
+    uint64_t word;
+    uint32_t mark;
+    uint32_t shard;
+  };
   struct Inserted {
     bool ok;
     uint32_t displaced;
   };
 
+  HandleIndex(const Table<format::Handle>& records, const Sites& sites) : records_(records), sites_(sites) {}
+
+  static Place Locate(const Key& key) {
+    const uint64_t hash = format::Mix(0, key.word) * format::kMultiplier;
+    const bool primary = (key.tag & 0xFF) == HandleKey(Kind::kPrimaryContext, 0).tag;
+    return {key.word, static_cast<uint32_t>(hash >> 24) + key.tag * 0x9E3779B1,
+            primary ? kPrimaryShard : static_cast<uint32_t>(hash >> 56)};
+  }
+  void PrefetchEntry(const Place& place) const { shards_[place.shard].newest.Prefetch(place.mark); }
+  void PrefetchPast(const Place& place) { __builtin_prefetch(&SetOf(place), 1); }
+
+  // The usual cases of Insert and Take. In any other they leave the index as it is, and return 0.
+  // `fill()` is always called: under the lock, since taking a lock waits for all earlier stores.
+  template <class Filler>
+  [[gnu::always_inline]] bool InsertNew(const Place& place, uint32_t slot, Filler fill) {
+    Shard& shard = shards_[place.shard];
+    const Locked locked(shard.lock);
+    fill();
+    return shard.newest.InsertNew({place.mark, slot});
+  }
+  [[gnu::always_inline]] uint32_t TakeSole(const Place& place, format::StackId release) {
+    Shard& shard = shards_[place.shard];
+    const Locked locked(shard.lock);
+    SlotMap::Entry* entry = shard.newest.Find(place.mark, [](uint32_t) { return true; });
+    if (entry == nullptr || shard.older.size() != 0) return 0;
+    const uint32_t slot = entry->slot;
+    const format::Handle& record = records_[slot];
+    if (record.value != place.word) return 0;
+    Remember(place, {record.site, release});
+    shard.newest.Erase(entry);
+    return slot;
+  }
+
   // An older slot under the same key is kept as a further reference if `is_reference(older)`.
   template <class Predicate>
-  Inserted Insert(const Key& key, uint32_t slot, Predicate is_reference) {
-    Shard& shard = ShardOf(key);
+  Inserted Insert(const Place& place, uint32_t slot, Predicate is_reference) {
+    Shard& shard = shards_[place.shard];
     const Locked locked(shard.lock);
-    uint32_t* newest = shard.newest.Insert(key);
+    SlotMap::Entry* newest = shard.newest.Insert(place.mark, Matching{*this, place});
     if (newest == nullptr) return {false, 0};
-    uint32_t older = *newest;
+    uint32_t older = newest->slot;
     if (older != 0 && is_reference(older)) {
       if (!shard.older.Set({slot}, older)) return {false, 0};
       older = 0;
     }
-    *newest = slot;
+    newest->slot = slot;
     return {true, older};
   }
 
   // Takes out the reference with the highest `score(slot)` among the newest few, and returns its slot or 0.
-  template <class Score, class SiteOf>
-  uint32_t Take(const Key& key, format::StackId release, Score score, SiteOf site_of) {
-    Shard& shard = ShardOf(key);
+  template <class Score>
+  uint32_t Take(const Place& place, format::StackId release, Score score) {
+    Shard& shard = shards_[place.shard];
     const Locked locked(shard.lock);
-    uint32_t* link = shard.newest.Find(key);
-    if (link == nullptr) return 0;
-    uint32_t slot = *link;
-    if (shard.older.Find({slot}) == nullptr) {
-      shard.newest.Erase(key);
-      shard.Remember({key, site_of(slot), release});
-      return slot;
+    SlotMap::Entry* entry = shard.newest.Find(place.mark, Matching{*this, place});
+    if (entry == nullptr) return 0;
+    const uint32_t slot = entry->slot;
+    if (shard.older.Find({slot}) != nullptr) return TakeReference(shard, &entry->slot, score);
+    Remember(place, {records_[slot].site, release});
+    shard.newest.Erase(entry);
+    return slot;
+  }
+
+  // Shows the newest slot under a key, if there is one.
+  template <class Visitor>
+  void Show(const Place& place, Visitor visit) {
+    Shard& shard = shards_[place.shard];
+    const Locked locked(shard.lock);
+    if (const SlotMap::Entry* entry = shard.newest.Find(place.mark, Matching{*this, place}))
+      visit(entry->slot);
+  }
+
+  // Shows the newest slot under every key.
+  template <class Visitor>
+  void ShowAll(Visitor visit) {
+    for (Shard& shard : shards_) {
+      const Locked locked(shard.lock);
+      shard.newest.ForEach([&](SlotMap::Entry entry) { visit(entry.slot); });
     }
+  }
+
+  // Takes out every reference of each handle that `matches(slot)`, and passes them to `taken(slot)`.
+  template <class Predicate, class Visitor>
+  void TakeAll(format::StackId release, Predicate matches, Visitor taken) {
+    for (uint32_t number = 0; number < kShards; ++number) {
+      Shard& shard = shards_[number];
+      const Locked locked(shard.lock);
+      shard.newest.EraseIf([&](SlotMap::Entry entry) {
+        if (!matches(entry.slot)) return false;
+        Remember({WordOf(entry.slot, number), entry.mark, number}, {records_[entry.slot].site, release});
+        for (uint32_t slot = entry.slot; slot != 0;) {
+          const uint32_t* link = shard.older.Find({slot});
+          const uint32_t older = link == nullptr ? 0 : *link;
+          shard.older.Erase({slot});
+          taken(slot);
+          slot = older;
+        }
+        return true;
+      });
+    }
+  }
+
+  std::optional<PastRelease> Recall(const Place& place) {
+    const Locked locked(shards_[place.shard].lock);
+    for (const Past& past : SetOf(place)) {
+      if (past.name == NameOf(place) && past.release.site != 0) return past.release;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  static constexpr int kReferencesCompared = 32;
+  // A primary context's word is its device, not its value.
+  static constexpr uint32_t kPrimaryShard = 256;
+  static constexpr uint32_t kShards = kPrimaryShard + 1;
+  static constexpr size_t kSets = 64;
+  static constexpr size_t kWays = 4;
+
+  // Processors fetch lines in pairs.
+  struct alignas(128) Shard {
+    Lock lock;
+    SlotMap newest;
+    FlatMap<Key, uint32_t> older;  // By slot: the next older reference to the same handle.
+  };
+
+  struct Past {
+    uint64_t name;
+    PastRelease release;
+  };
+  using Set = Past[kWays];
+
+  struct Matching {
+    bool operator()(uint32_t slot) const { return index.WordOf(slot, place.shard) == place.word; }
+    const HandleIndex& index;
+    const Place& place;
+  };
+
+  uint64_t WordOf(uint32_t slot, uint32_t shard) const {
+    const format::Handle& handle = records_[slot];
+    return shard == kPrimaryShard ? static_cast<uint32_t>(sites_[handle.site].device) : handle.value;
+  }
+
+  template <class Score>
+  static uint32_t TakeReference(Shard& shard, uint32_t* link, Score score) {
+    uint32_t slot = *link;
     uint32_t newer = 0;
     uint32_t before = slot;
     for (int seen = 1; seen < kReferencesCompared; ++seen) {
@@ -74,83 +194,28 @@ class HandleIndex {
     return slot;
   }
 
-  // Shows the newest slot under `key`, if there is one.
-  template <class Visitor>
-  bool Show(const Key& key, Visitor visit) {
-    Shard& shard = ShardOf(key);
-    const Locked locked(shard.lock);
-    const uint32_t* slot = shard.newest.Find(key);
-    if (slot != nullptr) visit(*slot);
-    return slot != nullptr;
-  }
+  static uint64_t NameOf(const Place& place) { return place.word ^ place.mark * format::kMultiplier; }
+  Set& SetOf(const Place& place) { return past_[place.shard][place.mark % kSets]; }
 
-  // Shows the newest slot under every key.
-  template <class Visitor>
-  void ShowAll(Visitor visit) {
-    for (Shard& shard : shards_) {
-      const Locked locked(shard.lock);
-      shard.newest.ForEach(visit);
+  // The newest goes first, and the oldest falls out.
+  [[gnu::always_inline]] void Remember(const Place& place, PastRelease release) {
+    Set& set = SetOf(place);
+    if (set[0].name == NameOf(place)) [[likely]] {
+      set[0].release = release;
+      return;
+    }
+    Past moved{NameOf(place), release};
+    for (Past& past : set) {
+      std::swap(past, moved);
+      if (moved.name == NameOf(place)) return;
     }
   }
 
-  // Takes out every reference of each handle that `matches(slot)`, and passes them to `taken(slot)`.
-  template <class Predicate, class SiteOf, class Visitor>
-  void TakeAll(format::StackId release, Predicate matches, SiteOf site_of, Visitor taken) {
-    for (Shard& shard : shards_) {
-      const Locked locked(shard.lock);
-      shard.newest.EraseIf([&](const Key& key, uint32_t slot) {
-        if (!matches(slot)) return false;
-        shard.Remember({key, site_of(slot), release});
-        while (slot != 0) {
-          const uint32_t* link = shard.older.Find({slot});
-          const uint32_t older = link == nullptr ? 0 : *link;
-          shard.older.Erase({slot});
-          taken(slot);
-          slot = older;
-        }
-        return true;
-      });
-    }
-  }
-
-  std::optional<PastRelease> Recall(const Key& key) {
-    Shard& shard = ShardOf(key);
-    const Locked locked(shard.lock);
-    for (const PastRelease& past : shard.SetOf(key)) {
-      if (past.key == key) return past;
-    }
-    return std::nullopt;
-  }
-
- private:
-  static constexpr int kReferencesCompared = 32;
-  static constexpr size_t kShards = 64;
-  static constexpr size_t kSets = 256;
-  static constexpr size_t kWays = 4;
-
-  struct alignas(64) Shard {
-    // Raw bytes, so that making the index touches none of these pages.
-    using Set = PastRelease[kWays];
-    Set& SetOf(const Key& key) { return *reinterpret_cast<Set*>(past[(key.Hash() >> 40) % kSets]); }
-
-    // The newest goes first, and the oldest falls out.
-    void Remember(const PastRelease& release) {
-      Set& set = SetOf(release.key);
-      size_t way = 0;
-      while (way + 1 < kWays && !(set[way].key == release.key)) ++way;
-      for (; way > 0; --way) set[way] = set[way - 1];
-      set[0] = release;
-    }
-
-    Lock lock;
-    FlatMap<Key, uint32_t> newest;
-    FlatMap<Key, uint32_t> older;  // By slot: the next older reference to the same handle.
-    alignas(PastRelease) unsigned char past[kSets][sizeof(Set)];
-  };
-
-  Shard& ShardOf(const Key& key) { return shards_[(key.Hash() >> 56) % kShards]; }
-
+  const Table<format::Handle>& records_;
+  const Sites& sites_;
   Shard shards_[kShards];
+  // Left uninitialised, so that making the index touches none of these pages.
+  alignas(64) Set past_[kShards][kSets];
 };
 
 }  // namespace cudaledger

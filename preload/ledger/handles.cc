@@ -4,26 +4,58 @@
 namespace cudaledger {
 namespace {
 
+// The lowest bit of a handle's time says where it was counted.
+constexpr uint64_t kTallied = 1;
+
 // Keeps a sum of sizes within a counter's range. Only address ranges come near it.
 uint64_t CountedBytes(const format::Handle& handle) { return std::min(handle.bytes, uint64_t{1} << 42); }
 
+// As Publish, but by whole words, which the processor can hash without reading them back from memory.
+[[gnu::always_inline]] inline void Fill(format::Handle& slot, const format::Handle& handle, bool tallied) {
+  const auto pair = [](uint64_t low, uint64_t high) { return high << 32 | low; };
+  const uint64_t words[] = {pair(0, handle.site),
+                            handle.value,
+                            handle.bytes,
+                            handle.time_us | (tallied ? kTallied : 0),
+                            pair(handle.thread, handle.context),
+                            pair(handle.owner, handle.id)};
+  static_assert(sizeof words == sizeof slot);
+  slot.site = handle.site;
+#pragma GCC unroll 6
+  for (size_t i = 1; i < std::size(words); ++i)
+    std::memcpy(reinterpret_cast<char*>(&slot) + 8 * i, &words[i], 8);
+  __atomic_store_n(&slot.seal, format::SealOf(words, sizeof words), __ATOMIC_RELEASE);
+}
+
 }  // namespace
 
-uint32_t Handles::Add(SpareSlots& spare, Kind kind, const Key& key, const format::Handle& handle) {
-  if (spare.count == 0 && handle.site != 0) spare.count = table_.Take({spare.slots, SpareSlots::kMost / 2});
-  if (spare.count == 0 || handle.site == 0) {
-    file_.status().unrecorded_creates.Add(1);
-    if (handle.site != 0) sites_[handle.site].counters.unrecorded.Add(1);
-    return 0;
-  }
-  const uint32_t slot = spare.slots[--spare.count];
-  format::Site::Counters& totals = sites_[handle.site].counters;
-  totals.made.Add(1);
-  if (handle.bytes != 0) totals.live_bytes.Add(CountedBytes(handle));
-  Publish(table_[slot], handle);
-  if (Peak::Concerns(handle)) peak_.Add(handle);
+void Handles::CountUnrecorded(format::SiteId site) {
+  file_.status().unrecorded_creates.Add(1);
+  if (site != 0) sites_[site].counters.unrecorded.Add(1);
+}
 
-  const auto inserted = index_.Insert(key, slot, [&](uint32_t older) {
+[[gnu::noinline]] bool Handles::Restock(OwnShare& own, format::SiteId site) {
+  if (site != 0) own.spare_count = table_.Take({own.spare, OwnShare::kMostSpare / 2});
+  if (site != 0 && own.spare_count != 0) return true;
+  CountUnrecorded(site);
+  return false;
+}
+
+uint32_t Handles::Add(OwnShare& own, const format::Handle& handle, Place place, Kind kind) {
+  if ((own.spare_count == 0 || handle.site == 0) && !Restock(own, handle.site)) [[unlikely]]
+    return 0;
+  const bool tallied = sites_.CountMade(own.tallies, handle.site, CountedBytes(handle));
+  if (Peak::Concerns(handle)) [[unlikely]]
+    peak_.Add(handle);
+  const uint32_t slot = own.spare[--own.spare_count];
+  if (index_.InsertNew(place, slot, [&] { Fill(table_[slot], handle, tallied); })) [[likely]]
+    return 0;
+  return InsertBeside(own, slot, place, kind);
+}
+
+[[gnu::noinline]] uint32_t Handles::InsertBeside(OwnShare& own, uint32_t slot, Place place, Kind kind) {
+  const format::Handle& handle = table_[slot];
+  const auto inserted = index_.Insert(place, slot, [&](uint32_t older) {
     // A new context or allocation may be given the value of one that is being destroyed.
     const bool same_object =
         kind == Kind::kPrimaryContext || (table_[older].id == handle.id && handle.id != 0);
@@ -31,79 +63,87 @@ uint32_t Handles::Add(SpareSlots& spare, Kind kind, const Key& key, const format
   });
   if (inserted.ok) return inserted.displaced;
   // Its release could never be matched, so a record would become a false leak.
-  Retire(spare, slot);
-  file_.status().unrecorded_creates.Add(1);
-  totals.unrecorded.Add(1);
+  CountUnrecorded(handle.site);
+  Retire(own, slot);
   file_.NoteGap(format::Gap::kOutOfMemory);
   return 0;
 }
 
-uint32_t Handles::Take(const Key& key, format::StackId release, format::Door door) {
+uint32_t Handles::Take(Place place, format::StackId release, format::Door door) {
   // A release cancels the reference that is most like it: from the same module, through the same door,
   // and under the same callers.
-  const auto score = [&](uint32_t slot) {
+  return index_.Take(place, release, [&](uint32_t slot) {
     const format::Site& site = sites_[table_[slot].site];
     const bool same_module =
         release != 0 && site.stack != 0 && stacks_[site.stack].module == stacks_[release].module;
     return uint64_t{same_module} << 33 | uint64_t{site.door == door} << 32 |
            stacks_.Shared(site.stack, release);
-  };
-  return index_.Take(key, release, score, [&](uint32_t slot) { return table_[slot].site; });
+  });
 }
 
-void Handles::Retire(SpareSlots& spare, uint32_t slot, bool reclaimed) {
+uint32_t Handles::TakeSole(Place place, format::StackId release) { return index_.TakeSole(place, release); }
+
+void Handles::Retire(OwnShare& own, uint32_t slot) {
   format::Handle& handle = table_[slot];
   Unpublish(handle);
-  format::Site::Counters& totals = sites_[handle.site].counters;
-  totals.gone.Add(1);
-  if (handle.bytes != 0) totals.live_bytes.Subtract(CountedBytes(handle));
-  if (Peak::Concerns(handle)) peak_.Remove(handle);
-  if (reclaimed) {
-    totals.reclaimed.Add(1);
-    totals.reclaimed_bytes.Add(CountedBytes(handle));
-  }
-  if (spare.count == SpareSlots::kMost) {
-    spare.count /= 2;
-    table_.GiveBack({spare.slots + spare.count, spare.count});
-  }
-  spare.slots[spare.count++] = slot;
+  sites_.CountGone(own.tallies, handle.site, CountedBytes(handle), (handle.time_us & kTallied) != 0);
+  if (Peak::Concerns(handle)) [[unlikely]]
+    peak_.Remove(handle);
+  if (own.spare_count == OwnShare::kMostSpare) [[unlikely]]
+    GiveBack(own, OwnShare::kMostSpare / 2);
+  own.spare[own.spare_count++] = slot;
+}
+
+// The slot is the thread's own for a while yet, so its record can still be read.
+void Handles::RetireReclaimed(OwnShare& own, uint32_t slot) {
+  Retire(own, slot);
+  sites_.CountReclaimed(table_[slot].site, CountedBytes(table_[slot]));
 }
 
 void Handles::PutBack(const Key& key, uint32_t slot) {
-  if (!index_.Insert(key, slot, [](uint32_t) { return true; }).ok) file_.NoteGap(format::Gap::kOutOfMemory);
+  if (!index_.Insert(HandleIndex::Locate(key), slot, [](uint32_t) { return true; }).ok)
+    file_.NoteGap(format::Gap::kOutOfMemory);
 }
 
-void Handles::Reclaim(SpareSlots& spare, uint32_t context, format::StackId release) {
+void Handles::Reclaim(OwnShare& own, uint32_t context, format::StackId release) {
   const auto kind_of = [&](uint32_t slot) { return sites_.KindOf(table_[slot].site); };
   index_.TakeAll(
       release,
       [&](uint32_t slot) {
         return table_[slot].context == context && Info(kind_of(slot)).Is(kEndsWithContext);
       },
-      [&](uint32_t slot) { return table_[slot].site; },
       // Further references to the context itself were released with it.
-      [&](uint32_t slot) { Retire(spare, slot, kind_of(slot) != Kind::kContext); });
+      [&](uint32_t slot) {
+        kind_of(slot) == Kind::kContext ? Retire(own, slot) : RetireReclaimed(own, slot);
+      });
 }
 
-void Handles::GiveBack(SpareSlots& spare) {
-  table_.GiveBack({spare.slots, spare.count});
-  spare.count = 0;
+[[gnu::noinline]] void Handles::GiveBack(OwnShare& own, size_t keep) {
+  const size_t count = std::exchange(own.spare_count, keep);
+  table_.GiveBack({own.spare + keep, count - keep});
 }
 
 std::optional<format::Handle> Handles::Find(const Key& key) {
+  Watch unused{};
+  return Find(key, unused);
+}
+
+std::optional<format::Handle> Handles::Find(const Key& key, Watch& watch) {
   std::optional<format::Handle> found;
-  index_.Show(key, [&](uint32_t slot) { found = table_[slot]; });
+  index_.Show(HandleIndex::Locate(key), [&](uint32_t slot) {
+    found = table_[slot];
+    watch = {&table_[slot], table_[slot].seal};
+  });
   return found;
 }
 
 std::optional<format::Handle> Handles::FindOverlapping(Kind kind, uint64_t start, uint64_t size) {
   std::optional<format::Handle> found;
-  const uint32_t space = HandleKey(kind, 0).tag;
-  index_.ShowAll([&](const Key& key, uint32_t slot) {
-    if (key.tag != space) return;
+  index_.ShowAll([&](uint32_t slot) {
     const format::Handle& handle = table_[slot];
     const bool overlaps = start - handle.value < handle.bytes || handle.value - start < size;
-    if (overlaps && (!found || handle.value < found->value)) found = handle;
+    if (!overlaps || HandleKey(sites_.KindOf(handle.site), 0) != HandleKey(kind, 0)) return;
+    if (!found || handle.value < found->value) found = handle;
   });
   return found;
 }

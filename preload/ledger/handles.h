@@ -10,38 +10,67 @@
 
 namespace cudaledger {
 
-// A thread's own empty slots, so that most calls need no lock to get or give one.
-struct SpareSlots {
-  static constexpr size_t kMost = 32;
-  size_t count = 0;
-  uint32_t slots[kMost];
+// What a thread has to itself, so that most calls need no lock but the index's.
+struct OwnShare {
+  static constexpr size_t kMostSpare = 32;
+  size_t spare_count = 0;
+  uint32_t spare[kMostSpare];  // Empty slots.
+  OwnTallies tallies;
 };
 
 class Handles {
  public:
-  Handles(LedgerFile& file, Sites& sites, Stacks& stacks, Peak& peak)
-      : file_(file), sites_(sites), stacks_(stacks), peak_(peak), table_(file) {}
+  using Place = HandleIndex::Place;
 
-  // Returns the slot of an older handle with the same key, now out of the index, or 0.
-  uint32_t Add(SpareSlots& spare, Kind kind, const Key& key, const format::Handle& handle);
+  Handles(LedgerFile& file, Sites& sites, Stacks& stacks, Peak& peak)
+      : file_(file), sites_(sites), stacks_(stacks), peak_(peak), table_(file), index_(table_, sites) {}
+
+  // These start to fetch what Add or Take will need, so that other work can hide the wait.
+  Place PlaceToAdd(const Key& key) const {
+    const Place place = HandleIndex::Locate(key);
+    index_.PrefetchEntry(place);
+    return place;
+  }
+  Place PlaceToTake(const Key& key) {
+    const Place place = PlaceToAdd(key);
+    index_.PrefetchPast(place);
+    return place;
+  }
+
+  // Returns the slot of an older handle with the same key, now out of the index, or 0. Its time must be even.
+  uint32_t Add(OwnShare& own, const format::Handle& handle, Place place, Kind kind);
 
   // A release has two steps, because the driver may give the value to another thread before it returns.
   // Take removes the handle from the index and returns its slot, or 0. Retire or PutBack must follow.
-  uint32_t Take(const Key& key, format::StackId release, format::Door door);
-  void Retire(SpareSlots& spare, uint32_t slot, bool reclaimed = false);
+  uint32_t Take(Place place, format::StackId release, format::Door door);
+  // Quicker, but may miss a handle that is there.
+  uint32_t TakeSole(Place place, format::StackId release);
+  void Retire(OwnShare& own, uint32_t slot);
+  void RetireReclaimed(OwnShare& own, uint32_t slot);
   void PutBack(const Key& key, uint32_t slot);
 
   // Retires what ends with the context.
-  void Reclaim(SpareSlots& spare, uint32_t context, format::StackId release);
-  void GiveBack(SpareSlots& spare);
+  void Reclaim(OwnShare& own, uint32_t context, format::StackId release);
+  void GiveBack(OwnShare& own, size_t keep = 0);
 
   const format::Handle& operator[](uint32_t taken_slot) const { return table_[taken_slot]; }
   std::optional<format::Handle> Find(const Key& key);
+  // The same, with a way to tell later, without a lock, that the handle is still alive.
+  struct Watch {
+    bool Holds() const { return __atomic_load_n(&record->seal, __ATOMIC_RELAXED) == seal; }
+    const format::Handle* record;
+    uint32_t seal;
+  };
+  std::optional<format::Handle> Find(const Key& key, Watch& watch);
   // The lowest handle of a kind that shares its values with `kind` and overlaps the range. Slow.
   std::optional<format::Handle> FindOverlapping(Kind kind, uint64_t start, uint64_t size);
-  std::optional<PastRelease> Recall(const Key& key) { return index_.Recall(key); }
+  std::optional<PastRelease> Recall(const Key& key) { return index_.Recall(HandleIndex::Locate(key)); }
 
  private:
+  bool Restock(OwnShare& own, format::SiteId site);
+  uint32_t InsertBeside(OwnShare& own, uint32_t slot, Place place, Kind kind);
+  void CountUnrecorded(format::SiteId site);
+
   LedgerFile& file_;
   Sites& sites_;
   Stacks& stacks_;

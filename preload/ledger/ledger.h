@@ -18,8 +18,8 @@ inline uint64_t ClockMicroseconds(clockid_t clock) {
 // Made with NewPrivate, and never destroyed: calls arrive until the process's last instruction.
 // Locks are taken in the reverse order of the members: a table may call those above it.
 struct Ledger {
-  // The coarse clock is good to a few milliseconds, and is cheaper than the exact one.
-  uint64_t Now() const { return ClockMicroseconds(CLOCK_MONOTONIC_COARSE) - start_us; }
+  // The coarse clock is good to a few milliseconds, and is cheaper than the exact one. Always even.
+  uint64_t Now() const { return (ClockMicroseconds(CLOCK_MONOTONIC_COARSE) - start_us) & ~uint64_t{1}; }
 
   // For Handle::id. Never 0.
   uint32_t NewId() {

@@ -91,16 +91,13 @@ bool LedgerFile::FindFile() {
 
 bool LedgerFile::Grow(Need need) {
   const uint64_t room = (size_limit_ - size_) / kExtentUnit * kExtentUnit;
-  const size_t bytes = std::min(room, std::max(kFirstExtent, size_ / 8 / kExtentUnit * kExtentUnit));
+  const size_t bytes = std::min(room, std::max(kFirstExtent, size_ / 16 / kExtentUnit * kExtentUnit));
   if (bytes == 0) {
     if (need == kRequired) NoteGap(format::Gap::kSizeLimit);
     return false;
   }
   // Space may come back, but asking on every call would slow the program.
-  if (growth_error_ != 0 && time(nullptr) == failed_at_) {
-    if (need == kRequired) NoteGap(format::Gap::kCannotGrow);
-    return false;
-  }
+  if (time(nullptr) == failed_at_[need]) return false;
 
   const Undisturbed undisturbed;
   int error = 0;
@@ -122,9 +119,10 @@ bool LedgerFile::Grow(Need need) {
     error = Extend(-1, bytes);
   }
   if (error == 0) return true;
+  failed_at_[need] = time(nullptr);
+  if (need == kOptional) return false;
   growth_error_ = error;
-  failed_at_ = time(nullptr);
-  if (need == kRequired) NoteGap(format::Gap::kCannotGrow);
+  NoteGap(format::Gap::kCannotGrow);
   return false;
 }
 

@@ -58,7 +58,7 @@ class LedgerFile {
   bool in_memory_ = false;
   dev_t device_ = 0;
   ino_t inode_ = 0;
-  time_t failed_at_ = 0;
+  time_t failed_at_[2] = {};  // By Need.
   std::atomic<int> growth_error_{0};
   std::atomic<uint32_t> gaps_{0};
   Path path_;

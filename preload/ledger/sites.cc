@@ -1,7 +1,15 @@
-// Interns sites.
+// Interns sites, and counts their handles.
 #include "preload/ledger/sites.h"
 
 namespace cudaledger {
+namespace {
+
+using TallyCounters = format::Tally::Counters;
+
+// A site that has made this many handles is worth a tally for each thread that uses it.
+constexpr uint64_t kBusy = 32;
+
+}  // namespace
 
 format::SiteId Sites::Intern(const SiteSpec& spec) {
   const Locked locked(lock_);
@@ -15,7 +23,12 @@ format::SiteId Sites::Intern(const SiteSpec& spec) {
   site.door = spec.door;
   site.flags = spec.owned ? format::Site::kOwned : 0;
   if (site.kind == 0 || site.api == 0) return 0;
-  kind_names_[static_cast<size_t>(spec.kind)].store(site.kind, std::memory_order_relaxed);
+  Kind* kind = kinds_.Make(table_.end());
+  if (kind == nullptr) {
+    file_.NoteGap(format::Gap::kOutOfMemory);
+    return 0;
+  }
+  *kind = spec.kind;
   const format::SiteId number = table_.Add(site);
   if (number == 0) return 0;
   if (!by_key_.Set(spec.key(), number)) file_.NoteGap(format::Gap::kOutOfMemory);
@@ -23,18 +36,33 @@ format::SiteId Sites::Intern(const SiteSpec& spec) {
   return number;
 }
 
-Kind Sites::KindOf(format::SiteId site) const {
-  size_t kind = 0;
-  while (kind + 1 < kKindCount && kind_names_[kind].load(std::memory_order_relaxed) != table_[site].kind)
-    ++kind;
-  return static_cast<Kind>(kind);
+bool Sites::CountWithoutTally(OwnTallies& own, format::SiteId site, uint64_t bytes) {
+  format::Site::Counters& counters = table_[site].counters;
+  const bool busy = counters.made.Get() >= kBusy;
+  if (format::Tally* tally = busy ? tallies_.Open(own, site) : nullptr) {
+    tally->counters.CountMade(bytes);
+    return true;
+  }
+  counters.made.Add(1);
+  if (bytes != 0) counters.live_bytes.Add(bytes);
+  return false;
 }
 
 uint64_t Sites::LiveCount(format::SiteId site) const {
   const format::Site::Counters& counters = table_[site].counters;
-  // Read in this order, `made` is never the smaller.
-  const uint64_t gone = counters.gone.Get();
-  return counters.made.Get() - gone;
+  // Read in this order, `made` is never the smaller. It is too large by what comes and goes in between, which
+  // is much if this thread is put to sleep there, so the least of two readings counts.
+  uint64_t least = UINT64_MAX;
+  for (int reading = 0; reading < 2 && least != 0; ++reading) {
+    const uint64_t gone = counters.gone.Get() + tallies_.Sum(site, &TallyCounters::gone);
+    least = std::min(least, counters.made.Get() + tallies_.Sum(site, &TallyCounters::made) - gone);
+  }
+  return least;
+}
+
+uint64_t Sites::LiveBytes(format::SiteId site) const {
+  return table_[site].counters.live_bytes.Get() +
+         format::UnwrapBytes(tallies_.Sum(site, &TallyCounters::live_bytes));
 }
 
 }  // namespace cudaledger

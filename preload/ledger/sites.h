@@ -3,6 +3,7 @@
 
 #include "cudaledger/internal/kinds.h"
 #include "preload/ledger/strings.h"
+#include "preload/ledger/tallies.h"
 
 namespace cudaledger {
 
@@ -24,26 +25,48 @@ struct SiteSpec {
 
 class Sites {
  public:
-  Sites(LedgerFile& file, Strings& strings) : file_(file), strings_(strings), table_(file) {}
+  Sites(LedgerFile& file, Strings& strings) : file_(file), strings_(strings), table_(file), tallies_(file) {}
 
   // 0 if there is no room.
   format::SiteId Intern(const SiteSpec& spec);
 
   format::Site& operator[](format::SiteId site) const { return table_[site]; }
-  Kind KindOf(format::SiteId site) const;
+  Kind KindOf(format::SiteId site) const { return *kinds_.Find(site); }
+
+  // Returns whether the handle was counted in a tally, which CountGone must be told.
+  bool CountMade(OwnTallies& own, format::SiteId site, uint64_t bytes) {
+    format::Tally* tally = own.Find(site);
+    if (tally == nullptr) return CountWithoutTally(own, site, bytes);
+    tally->counters.CountMade(bytes);
+    return true;
+  }
+  void CountGone(OwnTallies& own, format::SiteId site, uint64_t bytes, bool tallied) {
+    if (tallied) return tallies_.CountGone(own, site, bytes);
+    table_[site].counters.gone.Add(1);
+    if (bytes != 0) table_[site].counters.live_bytes.Subtract(bytes);
+  }
+  void CountReclaimed(format::SiteId site, uint64_t bytes) {
+    table_[site].counters.reclaimed.Add(1);
+    table_[site].counters.reclaimed_bytes.Add(bytes);
+  }
+
+  // The site's own counters are only part of these. Neither takes a lock.
   uint64_t LiveCount(format::SiteId site) const;
-  uint64_t LiveBytes(format::SiteId site) const { return table_[site].counters.live_bytes.Get(); }
+  uint64_t LiveBytes(format::SiteId site) const;
 
   // One more than the highest site that is fully written.
   uint32_t end() const { return end_.load(std::memory_order_acquire); }
 
  private:
+  bool CountWithoutTally(OwnTallies& own, format::SiteId site, uint64_t bytes);
+
   LedgerFile& file_;
   Strings& strings_;
   Table<format::Site> table_;
+  Tallies tallies_;
   Lock lock_;
   FlatMap<WideKey, format::SiteId> by_key_;
-  std::atomic<format::StringId> kind_names_[kKindCount];
+  SparseArray<Kind> kinds_;
   std::atomic<uint32_t> end_{1};
 };
 

@@ -22,7 +22,7 @@ ThreadState* Threads::Enter(uint64_t time_us) {
 }
 
 void Threads::Leave(ThreadState& state) {
-  handles_.GiveBack(state.spare);
+  handles_.GiveBack(state.own);
   if (state.slot != 0) table_.Remove(state.slot);
   const Locked locked(lock_);
   state.next_idle = idle_;

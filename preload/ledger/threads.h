@@ -10,6 +10,22 @@ namespace cudaledger {
 
 // Too large for thread-local storage, which comes out of every thread's stack.
 struct ThreadState {
+  // Where a stream or pool is that the thread has used.
+  struct Whereabouts {
+    Key key{0, 0};
+    Handles::Watch watch{};
+    ContextRef where;
+  };
+
+  const ContextRef* KnownContext(uint64_t value, const Contexts& contexts) const {
+    return context_value == value && context_version == contexts.version() ? &context : nullptr;
+  }
+  Whereabouts& WhereaboutsOf(const Key& key) { return whereabouts[key.Hash() >> 60]; }
+  const ContextRef* KnownPlaceOf(const Key& key) {
+    const Whereabouts& known = WhereaboutsOf(key);
+    return known.key == key && known.watch.Holds() ? &known.where : nullptr;
+  }
+
   uint32_t thread = 0;
   uint32_t slot = 0;
   ThreadState* next_idle = nullptr;
@@ -19,8 +35,9 @@ struct ThreadState {
   uint32_t context_version = 0;
   ContextRef context;
   uint32_t marked_used = 0;
+  Whereabouts whereabouts[16];
 
-  SpareSlots spare;
+  OwnShare own;
   Recognizer recognizer;
   python::Weaver weaver;
 };

@@ -30,18 +30,11 @@ struct Current {
   std::atomic<bool> warned;
 };
 
-struct ThreadLink {
-  Ledger* ledger;
-  ThreadState* state;
-  bool inside;
-};
-
 std::atomic<Current*> current{nullptr};
 std::atomic<int> startup{0};
 std::atomic<bool> ever_opened{false};
 pthread_key_t thread_exit_key;
 bool have_thread_exit_key = false;
-CUDALEDGER_THREAD_LOCAL ThreadLink thread_link{};
 
 void LeaveThread(void*) {
   ThreadLink& link = thread_link;
@@ -169,7 +162,9 @@ bool ParentUsedCuda() { return ever_opened && CurrentLedger() == nullptr; }
 
 bool InsideLedger() { return thread_link.inside; }
 
-LedgerAccess::LedgerAccess(Need need) {
+void LedgerAccess::Enter(Need need) {
+  errno_at_ = &errno;
+  errno_ = errno;
   ThreadLink& link = thread_link;
   ledger_ = CurrentLedger();
   if (link.inside || Lock::AnyBroken()) [[unlikely]] {
@@ -183,19 +178,13 @@ LedgerAccess::LedgerAccess(Need need) {
   if (ledger_ == nullptr) return;
   if (link.ledger != ledger_) [[unlikely]] {
     link.state = ledger_->threads.Enter(ledger_->Now());
+    link.current = &current.load()->ledger;
+    link.errno_at = errno_at_;
     link.ledger = link.state != nullptr ? ledger_ : nullptr;
     if (link.state == nullptr) ledger_->file.NoteGap(format::Gap::kOutOfMemory);
     if (have_thread_exit_key) pthread_setspecific(thread_exit_key, link.state);
   }
   thread_ = link.state;
-}
-
-LedgerAccess::~LedgerAccess() {
-  if (!entered_) return;
-  if (ledger_ != nullptr && ledger_->file.gaps() != 0) [[unlikely]]
-    WarnIfIncomplete(*ledger_);
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  thread_link.inside = false;
 }
 
 void WarnIfIncomplete(Ledger& ledger) {

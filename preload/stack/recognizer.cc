@@ -1,4 +1,4 @@
-// Adds stacks to a thread's tree of known ones, and keeps that tree safe to read and bounded.
+// Searches a thread's tree of known stacks, adds to it, and keeps that tree safe to read and bounded.
 #include "preload/stack/recognizer.h"
 
 #include <algorithm>
@@ -8,11 +8,29 @@
 namespace cudaledger {
 namespace {
 
-// Past either, about 16 MiB in all, the thread starts afresh.
+// Past either, about 16 MiB in all, the thread starts afresh: alloca can give one stack any number of forms.
+// Both grow with the ledger's frames, so that stacks which really differ are never too many.
 constexpr size_t kMostWords = size_t{1} << 19;
 constexpr size_t kMostBranches = size_t{3} << 15;
+constexpr size_t kWordsPerFrame = 16;
+constexpr size_t kShortestSharedRun = 4;
 // Without a stack limit, glibc says that the main thread's stack reaches down to the heap.
 constexpr size_t kLargestTrustedStack = size_t{64} << 20;
+
+constexpr uintptr_t kZero = 0;
+
+// The run's last word ends the loop, so that no step has to look for the end.
+[[gnu::always_inline]] inline const StackWord* FirstDifference(const StackWord* word) {
+  for (;; word += 8) {
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; ++i) {
+      if (Peek(word[i].address) != word[i].value) [[unlikely]]
+        return word + i;
+    }
+  }
+}
+
+constexpr auto kOnOwnStack = [](const StackWord* begin, const StackWord*) { return FirstDifference(begin); };
 
 }  // namespace
 
@@ -34,9 +52,94 @@ void Recognizer::Adopt() {
 void Recognizer::Forget(uint64_t epoch) {
   if (epoch != epoch_) unwinder_.Forget();
   epoch_ = epoch;
+  std::ranges::fill(roots_, Root{});
   edges_.Clear();
+  runs_.Clear();
   branches_.Truncate(0);
   words_.Truncate(0);
+}
+
+inline Recognizer::Root& Recognizer::RootOf(const Caller& caller) {
+  return roots_[(caller.stack_pointer ^ caller.return_address) * format::kMultiplier >> 57];
+}
+
+// `first_difference` gives null for a word that cannot be read.
+template <class Comparer>
+Recognizer::Memo* Recognizer::Match(Miss miss, Comparer first_difference) {
+  while (const uint32_t* number = edges_.Find(miss.edge)) {
+    Branch& branch = branches_[*number];
+    const StackWord* const begin = words_.begin() + branch.begin;
+    const StackWord* const end = words_.begin() + branch.end;
+    const StackWord* const word = first_difference(begin, end);
+    if (word == end) return &branch.memo;
+    if (word == nullptr) {
+      miss.edge.tag = 0;
+      break;
+    }
+    const auto alike = static_cast<uint64_t>(word - begin);
+    miss = {{Peek(word->address), uint64_t{*number} << 32 | alike}, miss.shared_words + alike + 1};
+  }
+  miss_ = miss;
+  return nullptr;
+}
+
+Recognizer::Memo* Recognizer::Find(const Caller& caller, uint64_t epoch) {
+  frame_pointer_ = caller.frame_pointer;
+  const Root& root = RootOf(caller);
+  if (root.stack_pointer != caller.stack_pointer || root.return_address != caller.return_address ||
+      epoch != epoch_) [[unlikely]]
+    return FindFromRoot(caller, epoch);
+  const StackWord* const word = FirstDifference(root.begin);
+  return word == root.end ? &root.branch->memo : FindPastRoot(root, word);
+}
+
+[[gnu::noinline]] Recognizer::Memo* Recognizer::FindPastRoot(const Root& root, const StackWord* differing) {
+  const auto number = static_cast<uint64_t>(root.branch - branches_.begin());
+  const auto alike = static_cast<uint64_t>(differing - root.begin);
+  return Match({{Peek(differing->address), number << 32 | alike}, alike + 1}, kOnOwnStack);
+}
+
+[[gnu::noinline]] Recognizer::Memo* Recognizer::FindFromRoot(const Caller& caller, uint64_t epoch) {
+  if (epoch != epoch_) Forget(epoch);
+  const Miss start{{caller.stack_pointer, caller.return_address, kRoot}, 0};
+  if (!OnOwnStack(caller.stack_pointer)) {
+    // A stack that the program made may since have been unmapped in part.
+    PageProbe probe;
+    return Match(start, [&](const StackWord* word, const StackWord* end) -> const StackWord* {
+      for (; word != end; ++word) {
+        if (!probe.Readable(word->address)) return nullptr;
+        if (Peek(word->address) != word->value) break;
+      }
+      return word;
+    });
+  }
+  if (const uint32_t* number = edges_.Find(start.edge)) {
+    Branch& branch = branches_[*number];
+    RootOf(caller) = {caller.stack_pointer, caller.return_address, &words_[branch.begin], &words_[branch.end],
+                      &branch};
+  }
+  return Match(start, kOnOwnStack);
+}
+
+bool Recognizer::Store(std::span<const StackWord> words, Branch& branch) {
+  Key run{0, static_cast<uint32_t>(words.size())};
+  const bool shareable = words.size() >= kShortestSharedRun;
+  if (shareable) {
+    for (const StackWord& word : words) run.word = format::Mix(run.word + word.address, word.value);
+    const uint32_t* known = runs_.Find(run);
+    if (known != nullptr && std::memcmp(&words_[*known], words.data(), words.size_bytes()) == 0) {
+      branch.begin = *known;
+      branch.end = *known + run.tag;
+      return true;
+    }
+  }
+  const size_t most = std::min<size_t>(kMostWords + kWordsPerFrame * highest_stack_, INT32_MAX);
+  if (words_.size() + words.size() > most) return false;
+  branch.begin = static_cast<uint32_t>(words_.size());
+  branch.end = branch.begin + run.tag;
+  if (!std::ranges::all_of(words, [&](const StackWord& word) { return words_.Push(word); })) return false;
+  if (!words_.Push({reinterpret_cast<uintptr_t>(&kZero), 1})) return false;
+  return !shareable || runs_.Set(run, branch.begin);
 }
 
 Recognizer::Memo* Recognizer::Remember(const Caller& caller, const Trace& trace, uint32_t stack,
@@ -52,14 +155,18 @@ Recognizer::Memo* Recognizer::Remember(const Caller& caller, const Trace& trace,
   };
   if (OnOwnStack(caller.stack_pointer) && std::ranges::any_of(trace.words, unsafe)) return &unremembered_;
 
-  Branch branch{static_cast<uint32_t>(words_.size()), 0, unremembered_};
-  bool room = words_.size() + trace.words.size() <= kMostWords && branches_.size() < kMostBranches;
-  for (const StackWord& word : trace.words.subspan(miss_.shared_words)) room = room && words_.Push(word);
-  branch.end = static_cast<uint32_t>(words_.size());
+  highest_stack_ = std::max(highest_stack_, stack);
+  const auto storage = std::pair(words_.begin(), branches_.begin());
+  Branch branch{0, 0, unremembered_};
+  const bool room = branches_.size() < kMostBranches + highest_stack_ &&
+                    Store(trace.words.subspan(miss_.shared_words), branch);
   const auto number = static_cast<uint32_t>(branches_.size());
-  if (room && branches_.Push(branch) && edges_.Set(miss_.edge, number)) return &branches_[number].memo;
-  Forget(epoch_);
-  return &unremembered_;
+  if (!room || !branches_.Push(branch) || !edges_.Set(miss_.edge, number)) {
+    Forget(epoch_);
+    return &unremembered_;
+  }
+  if (storage != std::pair(words_.begin(), branches_.begin())) std::ranges::fill(roots_, Root{});
+  return &branches_[number].memo;
 }
 
 }  // namespace cudaledger

@@ -26,14 +26,7 @@ class Recognizer {
   void Adopt();
 
   // The memo is valid until the next call. Null means: call Unwind, then Remember.
-  Memo* Find(const Caller& caller, uint64_t epoch) {
-    if (epoch != epoch_) Forget(epoch);
-    frame_pointer_ = caller.frame_pointer;
-    miss_ = {{caller.stack_pointer, caller.return_address, kRoot}, 0};
-    if (OnOwnStack(caller.stack_pointer)) return Match([](uintptr_t) { return true; });
-    // A stack that the program made may since have been unmapped in part.
-    return Match([probe = PageProbe()](uintptr_t address) mutable { return probe.Readable(address); });
-  }
+  Memo* Find(const Caller& caller, uint64_t epoch);
 
   Trace Unwind(const Caller& caller, size_t depth) {
     return unwinder_.Unwind(caller, &frame_pointer_, depth);
@@ -43,7 +36,8 @@ class Recognizer {
  private:
   static constexpr uint32_t kRoot = UINT32_MAX;
 
-  // Holds the words of one stack that follow the point where it branches off.
+  // Holds the words of one stack that follow the point where it branches off. At `end` is a word that
+  // never matches.
   struct Branch {
     uint32_t begin;
     uint32_t end;
@@ -54,39 +48,36 @@ class Recognizer {
     size_t shared_words;
   };
 
+  // A short cut to the first branch for a caller on the thread's own stack.
+  struct Root {
+    uintptr_t stack_pointer;
+    uintptr_t return_address;
+    const StackWord* begin;
+    const StackWord* end;
+    Branch* branch;
+  };
+
   bool OnOwnStack(uintptr_t address) const { return address - stack_low_ < stack_size_; }
   void Forget(uint64_t epoch);
-
-  template <class Readable>
-  Memo* Match(Readable readable) {
-    while (const uint32_t* number = edges_.Find(miss_.edge)) {
-      Branch& branch = branches_[*number];
-      const StackWord* word = words_.begin() + branch.begin;
-      const StackWord* const end = words_.begin() + branch.end;
-      uintptr_t value = 0;
-      for (; word != end; ++word) {
-        if (!readable(word->address)) {
-          miss_.edge.tag = 0;
-          return nullptr;
-        }
-        value = Peek(word->address);
-        if (value != word->value) break;
-      }
-      if (word == end) return &branch.memo;
-      const auto position = static_cast<uint64_t>(word - words_.begin());
-      miss_ = {{value, position}, miss_.shared_words + (position - branch.begin) + 1};
-    }
-    return nullptr;
-  }
+  bool Store(std::span<const StackWord> words, Branch& branch);
+  Root& RootOf(const Caller& caller);
+  Memo* FindFromRoot(const Caller& caller, uint64_t epoch);
+  Memo* FindPastRoot(const Root& root, const StackWord* differing);
+  template <class Comparer>
+  Memo* Match(Miss miss, Comparer first_difference);
 
   uint64_t epoch_ = 0;
   uintptr_t stack_low_ = 0;
   uintptr_t stack_size_ = 0;
   uintptr_t frame_pointer_ = 0;
   Miss miss_{};
+  Root roots_[128] = {};
   FlatMap<WideKey, uint32_t> edges_;
   PrivateVector<Branch> branches_;
   PrivateVector<StackWord> words_;
+  // By their hash: where runs of words begin. Stacks that differ only near the top share the rest.
+  FlatMap<Key, uint32_t> runs_;
+  uint32_t highest_stack_ = 0;
   Memo unremembered_{};
   Unwinder unwinder_;
 };

@@ -34,6 +34,6 @@ add_frames(no_unwind_data -O2 -fno-omit-frame-pointer ${no_tables} ${protected})
 add_frames(bare -O2 -fomit-frame-pointer ${no_tables})
 
 foreach(case unoptimised optimised protected mixed no_unwind_data no_way_to_unwind signals makecontext threads deep
-             unloading probing without_libunwind)
+             many unloading probing without_libunwind)
   cudaledger_add_test(stack_${case} stack COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:stack_test> ${case})
 endforeach()

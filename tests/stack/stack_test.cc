@@ -94,6 +94,25 @@ void Deep(Random& random) {
   }
 }
 
+// These differ only near the top, and have more words in all than a thread would keep apart.
+void Many(Random& random) {
+  const Functions functions = FramesOf({"O0"});
+  FrameFunction* const two_call_sites = Find(Open("O2"), "TwoCallSites");
+  std::vector<Link> links(EMULATED ? 10 : 110, {functions[0], 0});
+  const size_t shared = links.size();
+  constexpr size_t kLevels = EMULATED ? 8 : 12;
+  links.resize(shared + kLevels, {two_call_sites, 0});
+  Observer observer({.depth = 2 * links.size()});
+  const size_t start = random();
+  // Volatile, so that the passes are not unrolled into two call sites.
+  const volatile size_t stacks = size_t{1} << kLevels;
+  for (size_t route = start; route != start + 2 * stacks; ++route) {
+    for (size_t level = 0; level < kLevels; ++level) links[shared + level].size = (route >> level & 1) * 16;
+    observer.Check(links);
+  }
+  Require(observer.distinct_stacks() == stacks, "every stack of the first pass is recognised in the second");
+}
+
 void Unloading(Random& random) {
   Observer observer({});
   std::set<std::pair<FrameFunction*, bool>> loads;
@@ -155,6 +174,7 @@ constexpr Case kCases[] = {
     {"makecontext", [](Random& random) { ExploreDetours(random, {ThroughMakecontext}, 1); }},
     {"threads", Threads},
     {"deep", Deep},
+    {"many", Many},
     {"unloading", Unloading},
     {"probing", Probing},
     {"without_libunwind",
