@@ -8,7 +8,10 @@ import pytest
 from harness.jobs import FOLDER, PYTHON, SCREEN_LINES, buffers, place, read
 
 MPI_ENV = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1", "HYDRA_LAUNCHER": "fork"}
-MPI_ENV |= {"OMPI_MCA_rmaps_base_oversubscribe": "1", "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
+MPI_ENV |= {
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+}
 TORCH_ENV = {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
 TORCHRUN = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2"]
 
@@ -56,7 +59,9 @@ def test_workers_that_set_their_ranks_and_end_together(launch, how):
 
 
 def test_launcher_that_has_a_ledger_ends_with_the_verdict_on_the_job(launch):
-    stderr, _ = launch([*PYTHON, FOLDER / "workers.py", "spawn", "launcher", "ranks", "together", "terminate"])
+    stderr, _ = launch(
+        [*PYTHON, FOLDER / "workers.py", "spawn", "launcher", "ranks", "together", "terminate"]
+    )
     assert "DIFFERS  rank 2" in stderr
     assert stderr.splitlines()[-1].startswith("SUMMARY: 3 findings. 9 ledgers")
 
@@ -78,13 +83,17 @@ def test_mpirun(launch, mpirun):
     for earlier in (0, 3):
         stderr, report = launch([mpirun, "-n", "3", *PYTHON, FOLDER / "rank.py"], env=MPI_ENV)
         assert report["older_ledgers"] == earlier
-        places = sorted((each["rank"], each["local_rank"], each["world_size"]) for each in report["processes"])
+        places = sorted(
+            (each["rank"], each["local_rank"], each["world_size"]) for each in report["processes"]
+        )
         assert places == [(0, 0, 3), (1, 1, 3), (2, 2, 3)]
         assert buffers(report["merged"][0])[place("rank.py", "odd")]["ranks"] == [1]
         assert stderr.count("SUMMARY") == stderr.count(place("rank.py", "odd")) == 1, stderr
 
 
-@pytest.mark.parametrize(("launcher", "how"), [("torchrun", "run"), ("torchrun", "preload"), ("spawn", "run")])
+@pytest.mark.parametrize(
+    ("launcher", "how"), [("torchrun", "run"), ("torchrun", "preload"), ("spawn", "run")]
+)
 def test_pytorch_job_with_a_leak_on_one_rank(pytestconfig, launch, launcher, how):
     if not pytestconfig.option.gpu or not find_spec("torch"):
         pytest.skip("needs a GPU and PyTorch")

@@ -6,7 +6,9 @@ from harness.jobs import read, transplant
 
 SLURM = "SLURM_JOB_ID=77 SLURM_STEP_ID=0 SLURM_PROCID=1 SLURM_LOCALID=0 SLURM_NTASKS=2"
 TORCHRUN = "TORCHELASTIC_RUN_ID=abc RANK=5 LOCAL_RANK=1 WORLD_SIZE=8"
-OPEN_MPI = "OMPI_COMM_WORLD_RANK=5 OMPI_COMM_WORLD_LOCAL_RANK=1 OMPI_COMM_WORLD_SIZE=8 PMIX_NAMESPACE=n PMIX_RANK=5"
+OPEN_MPI = (
+    "OMPI_COMM_WORLD_RANK=5 OMPI_COMM_WORLD_LOCAL_RANK=1 OMPI_COMM_WORLD_SIZE=8 PMIX_NAMESPACE=n PMIX_RANK=5"
+)
 HYDRA = "PMI_RANK=5 MPI_LOCALRANKID=1 PMI_SIZE=8"
 NO_RANK = (None, None, None, None)
 CASES = {
@@ -38,7 +40,9 @@ def launch(host, variables, ranks=(None,), leak=1):
 
 def newest(host, folder=None):
     processes = read(host.product, folder or host.ledgers)["processes"]
-    return sorted((int(process["command"][-1].removeprefix("leak=")), process["rank"]) for process in processes)
+    return sorted(
+        (int(process["command"][-1].removeprefix("leak=")), process["rank"]) for process in processes
+    )
 
 
 @pytest.mark.parametrize(("variables", "place", "job"), CASES.values(), ids=CASES)
@@ -50,7 +54,8 @@ def test_variables(host, variables, place, job):
 
 
 @pytest.mark.parametrize(
-    "job", ["TORCHELASTIC_RUN_ID=none RANK={0}", "TORCHELASTIC_RUN_ID=again RANK={0}", "PMI_RANK={0} PMI_SIZE=3"]
+    "job",
+    ["TORCHELASTIC_RUN_ID=none RANK={0}", "TORCHELASTIC_RUN_ID=again RANK={0}", "PMI_RANK={0} PMI_SIZE=3"],
 )
 def test_reused_id_does_not_merge_runs(host, job):
     launch(host, f"{job} WORLD_SIZE=3", range(3), leak=1)

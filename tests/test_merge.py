@@ -9,7 +9,12 @@ COMMON, ODD = place("rank.py", "common"), place("rank.py", "odd")
 
 def launch(host, ranks, *wishes, world=4, script=FOLDER / "rank.py"):
     for rank in ranks:
-        env = {"TORCHELASTIC_RUN_ID": "j", "RANK": str(rank), "WORLD_SIZE": str(world), "CUDALEDGER_QUIET": "1"}
+        env = {
+            "TORCHELASTIC_RUN_ID": "j",
+            "RANK": str(rank),
+            "WORLD_SIZE": str(world),
+            "CUDALEDGER_QUIET": "1",
+        }
         done = host.run(*PYTHON, script, *wishes, env=env)
         assert done.returncode in (0, -9), done.stderr
 
@@ -48,6 +53,14 @@ def test_ranks_that_differ(host):
     assert "MISSING  ranks 4, 6-7 of 8" in text
     assert "Far more on rank 2" in text
     assert "leaked" not in text
+
+
+def test_rank_that_alone_grows_comes_first(host):
+    launch(host, range(4), "grow=3")
+    group, text = report(host)
+    assert differences(group) == {(3,): ["grows", "finding"], (1,): ["finding"]}
+    assert text.index(place("rank.py", "growing")) < min(text.index(ODD), text.index(COMMON))
+    assert "SUMMARY: 4 findings, 1 growing." in text
 
 
 def test_errors_and_stray_contexts_merge(host):

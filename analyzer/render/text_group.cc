@@ -39,6 +39,14 @@ void PrintFirst(Page& page, const Items& items, size_t most, std::string_view no
   }
 }
 
+// The longest-lived comes first, and speaks for all.
+std::string SharedFate(const Processes& ending) {
+  const uint64_t longest_us = ending.front()->duration_us;
+  const bool alike = std::ranges::all_of(
+      ending, [&](const Process* process) { return process->duration_us >= longest_us - longest_us / 10; });
+  return "each " + Fate(*ending.front()) + (alike ? "" : " (the longest)");
+}
+
 void PrintHeading(Page& page, const Group& group) {
   const Process& first = *group.processes.front();
   const std::string processes = Count(group.processes.size(), "process", "processes");
@@ -50,7 +58,7 @@ void PrintHeading(Page& page, const Group& group) {
   if (group.restarts != 0) size += ", " + Count(static_cast<uint64_t>(group.restarts), "restart");
   const std::string fate = group.endings.size() != 1     ? ""
                            : group.processes.size() == 1 ? " " + Fate(first)
-                                                         : "; each " + Fate(*group.endings.front().front());
+                                                         : "; " + SharedFate(group.endings.front());
   page.Labelled(
       "cudaledger: ", Page::kStrong,
       fmt::format("{} ({}){}", group.mixed ? "programs without findings" : CommandOf(first, page.options()),
@@ -64,9 +72,9 @@ void PrintEndings(Page& page, const Group& group) {
     const bool earlier = group.ranked() && longest.member.restart < group.restarts;
     page.Line(ending.size() == 1
                   ? fmt::format("  {} {}", WhoExactly(group, longest), Fate(longest))
-                  : fmt::format("  {}{}: each {}", Who(group, ending),
+                  : fmt::format("  {}{}: {}", Who(group, ending),
                                 earlier ? fmt::format(", before restart {}", longest.member.restart + 1) : "",
-                                Fate(longest)));
+                                SharedFate(ending)));
   });
 }
 

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import driver
 
@@ -18,6 +19,9 @@ for _ in range(50 if f"more={rank}" in wishes else 2):
     assert cuda.cuMemAlloc_v2(*driver.buffer(1000)) == 0  # common
 if rank == 1:
     assert cuda.cuMemAlloc_v2(*driver.buffer(77)) == 0  # odd
+for _ in range(150 if f"grow={rank}" in wishes else 0):
+    assert cuda.cuMemAlloc_v2(*driver.buffer(4096)) == 0  # growing
+    time.sleep(0.04)
 if "misuse" in wishes:
     assert cuda.cuMemFree_v2(8) != 0
 if "child" in wishes:
