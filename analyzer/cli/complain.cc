@@ -2,11 +2,15 @@
 #include <iostream>
 
 #include "analyzer/cli/commands.h"
+#include "analyzer/cli/progress.h"
 #include "analyzer/render/phrases.h"
 
 namespace cudaledger {
 
-void Complain(std::string_view message) { std::cerr << "cudaledger: " + Printable(message) + "\n"; }
+void Complain(std::string_view message) {
+  Progress::Hide();
+  std::cerr << "cudaledger: " + Printable(message) + "\n";
+}
 
 int Refuse(const absl::Status& status) {
   Complain(std::string(status.message()));

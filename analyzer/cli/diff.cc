@@ -4,11 +4,13 @@
 #include <unistd.h>
 
 #include "analyzer/cli/inputs.h"
+#include "analyzer/cli/progress.h"
 #include "analyzer/cli/reporting.h"
 
 namespace cudaledger {
 
 int DiffCommand(const Invocation& invocation) {
+  const Progress progress(STDERR_FILENO);
   const Settings& settings = invocation.settings;
   const absl::StatusOr<AnalysisOptions> options = AnalysisOptionsOf(settings);
   if (!options.ok()) return Refuse(options.status());

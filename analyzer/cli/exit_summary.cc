@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "analyzer/cli/keep_symbols.h"
+#include "analyzer/cli/progress.h"
 #include "analyzer/cli/reporting.h"
 #include "analyzer/read/folder.h"
 #include "analyzer/read/reader.h"
@@ -59,6 +60,8 @@ void AddOffspring(Analysis& analysis, const Ledger& ledger) {
 }  // namespace
 
 int ExitSummaryCommand(const Invocation& invocation) {
+  const Progress progress(STDOUT_FILENO);
+  Progress::SayLedger(0, 1);
   const absl::StatusOr<Ledger> ledger = invocation.operands.empty() ? ReadLedger(File(STDIN_FILENO), "")
                                                                     : ReadLedger(invocation.operands.front());
   if (!ledger.ok()) return kUsageError;
@@ -68,6 +71,7 @@ int ExitSummaryCommand(const Invocation& invocation) {
   Analysis analysis(std::move(options).value_or(AnalysisOptions()));
   analysis.Add(*ledger);
   AddOffspring(analysis, *ledger);
+  Progress::Hide();
   const bool printed = PrintInTurn(analysis.report(), invocation, warnings);
   // Last, since a thread of the program that makes the ledger grow may take the room. If it fails, the
   // ledger still reads with its binaries.

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "analyzer/cli/live_process.h"
+#include "analyzer/cli/progress.h"
 #include "analyzer/cli/reporting.h"
 #include "analyzer/read/folder.h"
 #include "analyzer/read/reader.h"
@@ -62,6 +63,7 @@ Input AddOperands(Analysis& analysis, const std::vector<std::string>& operands, 
   for (const std::string& path : selection.paths) {
     const std::string real = std::filesystem::weakly_canonical(path, error);
     if (!error && !seen.insert(real).second) continue;
+    Progress::SayLedger(static_cast<size_t>(&path - selection.paths.data()), selection.paths.size());
     const absl::Status added = AddLedger(analysis, ReadLedger(path));
     whole += added.ok() ? 1 : 0;
     if (added.ok()) continue;
@@ -81,6 +83,7 @@ Input AddProcess(Analysis& analysis, pid_t pid) {
   }
   Input input = Input::kRead;
   for (const OpenLedger& ledger : *ledgers) {
+    Progress::SayLedger(static_cast<size_t>(&ledger - ledgers->data()), ledgers->size());
     const absl::Status added = AddLedger(analysis, ledger.Read());
     if (added.ok()) continue;
     Refuse(added);

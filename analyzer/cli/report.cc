@@ -2,11 +2,13 @@
 #include <unistd.h>
 
 #include "analyzer/cli/inputs.h"
+#include "analyzer/cli/progress.h"
 #include "analyzer/cli/reporting.h"
 
 namespace cudaledger {
 
 int ReportCommand(const Invocation& invocation) {
+  const Progress progress(STDERR_FILENO);
   absl::StatusOr<AnalysisOptions> options = AnalysisOptionsOf(invocation.settings);
   if (!options.ok()) return Refuse(options.status());
   Analysis analysis(*std::move(options));

@@ -2,6 +2,7 @@
 #include "analyzer/cli/reporting.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 #include <iostream>
 #include <sstream>
 
+#include "analyzer/cli/progress.h"
 #include "analyzer/read/header.h"
 
 namespace cudaledger {
@@ -96,6 +98,10 @@ absl::Status Deliver(const std::function<void(const RenderOptions&, std::ostream
   if (invocation.output_file == "-") fd = STDOUT_FILENO;
   RenderOptions options = RenderOptionsOf(invocation.settings);
   options.colour = !to_file && WantsColour(fd);
+  // What goes into a pipe may come out on the same terminal.
+  struct stat output {};
+  const bool aside = to_file || (fstat(fd, &output) == 0 && S_ISREG(output.st_mode));
+  Progress::Say(aside ? "writing the report" : "");
   if (!to_file) {
     // clog is stderr with a buffer, so that the reports of processes that end together do not mingle.
     std::ostream& out = fd == STDOUT_FILENO ? std::cout : std::clog;

@@ -14,6 +14,7 @@
 #include "analyzer/cli/child.h"
 #include "analyzer/cli/keep_symbols.h"
 #include "analyzer/cli/program_checks.h"
+#include "analyzer/cli/progress.h"
 #include "analyzer/cli/reporting.h"
 #include "analyzer/read/folder.h"
 #include "analyzer/read/header.h"
@@ -137,7 +138,9 @@ int RunCommand(const Invocation& invocation) {
   report.folder = OutputFolder(settings);
   keeper.Lend(analysis.symbolizer());
   absl::Status kept;
+  const Progress progress(STDERR_FILENO);
   for (const Listed& listed : ledgers) {
+    Progress::SayLedger(static_cast<size_t>(&listed - ledgers.data()), ledgers.size());
     const absl::StatusOr<Ledger> ledger = ReadLedger(listed.path);
     if (AddLedger(analysis, ledger).ok()) kept.Update(KeepSymbols(*ledger, analysis.symbolizer(), settings));
   }
