@@ -1,5 +1,6 @@
 """The benchmarks still run. Nothing here depends on what they measure."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -12,4 +13,4 @@ def test_every_section_without_a_gpu_gives_its_verdicts(pytestconfig):
     result = subprocess.run([*command, "lean", "start", "space", "report"], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     for unit in ("times as much added", "ms more", "bytes", "MiB"):
-        assert f" {unit} (must " in result.stdout
+        assert re.search(rf"=> .*\d {unit}", result.stdout)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.build import build
 from benchmarks.sampling import NO_TOOL, RunError, Tool
-from benchmarks.sections import SECTIONS, Setup
+from benchmarks.sections import MILLION, SECTIONS, Setup
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -26,7 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--programs", type=Path, help="where the workloads are built (default: benchmarks in the build tree)")
     add("--seconds", type=float, default=300, help="about how long to take (default: 300)")
     add("--compare", type=Path, action="append", default=[], metavar="LIBRARY", help="another preload")
-    add("--handles", type=int, default=1_000_000, help="the large size (default: a million)")
+    add("--handles", type=int, default=MILLION, help="the large size (default: a million)")
     add("--build-only", action="store_true")
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):

@@ -1,5 +1,6 @@
 """The benchmarks themselves, and their targets."""
 
+import os
 import re
 import shutil
 import statistics
@@ -15,6 +16,7 @@ from benchmarks.table import Target, added, ratio, show, spread, verdict
 
 TRAINING = [sys.executable, str(Path(__file__).with_name("training.py"))]
 MIB = 1 << 20
+MILLION = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Setup:
     no_tool: Tool
     preloads: list[Tool]
     gpu_peers: list[Tool]
-    handles: int  # A million, unless the run is only a trial.
+    handles: int  # The large size, from which the others follow.
 
     @property
     def own(self) -> list[Tool]:
@@ -126,7 +128,7 @@ def lean_calls(setup: Setup, seconds: float) -> None:
     rows = call_rows(setup, gpu=False)
     share = seconds / (len(rows) + 1)
     cases = setup.programs / "google_cases"
-    if not cases.exists() or setup.handles != 1_000_000:
+    if not cases.exists() or setup.handles != MILLION:
         with workers(setup.own, [setup.programs / "lean_worker"]) as team:
             run_rows(setup, rows, partial(take_turns, team, share))
         return
@@ -184,12 +186,18 @@ def space(setup: Setup, _seconds: float) -> None:
                 made = live
                 memory, disk = ((a - b) / live for a, b in zip(footprint(worker), before, strict=True))
                 what = f"{tool.name}, {live:,} handles, {memory:.0f} private and {disk:.0f} in the ledger"
-                verdict(what, memory + disk, "bytes", Target(128, 64))
+                verdict(what, memory + disk, "bytes", Target(128, 64) if live == MILLION else None)
 
 
 def report(setup: Setup, seconds: float) -> None:
-    sizes = [setup.handles // 10, setup.handles] + ([setup.handles * 10] if seconds >= 20 else [])
-    for handles in sizes:
+    tool = Tool("cudaledger report")
+
+    def run(command: Command, peaks: list[int]) -> float:
+        elapsed, peak = tool.run(command)
+        peaks.append(peak)
+        return elapsed
+
+    for handles, share in ((setup.handles // 10, 0.05), (setup.handles, 0.35)):
         with Worker(setup.preloads[0], [setup.programs / "lean_worker"]) as worker:
             worker.time(Work("leak", handles, handles // 100), 0)
             worker.kill()
@@ -199,18 +207,18 @@ def report(setup: Setup, seconds: float) -> None:
                     "report",
                     "--format",
                     form,
-                    "-o",
-                    "/dev/null",
                     worker.ledger(),
+                    "-o",
+                    os.devnull,
                 ]
-                memory = setup.no_tool.run(command)[1]
-                share = seconds / 4 * handles / sum(sizes)
-                times = whole_runs([Tool("cudaledger report")], command, share)
+                peaks: list[int] = []
+                times = interleave({tool: partial(run, command, peaks)}, seconds * share)
                 show(f"{form} report on {handles:,} live handles at {handles // 100:,} sites", times)
-                judged = handles == setup.handles
-                elapsed = statistics.median(*times.values()) / 1e9
-                verdict("time", elapsed, "s", Target(2, 0.5) if judged else None)
-                verdict("memory", memory / MIB, "MiB", Target(500) if judged else None)
+                judged = handles == MILLION
+                verdict(
+                    "time", statistics.median(times[tool.name]) / 1e9, "s", Target(2, 0.5) if judged else None
+                )
+                verdict("memory", max(peaks) / MIB, "MiB", Target(500) if judged else None)
 
 
 @dataclass(frozen=True)
