@@ -8,23 +8,30 @@ namespace {
 
 using Bytes = std::span<const uint8_t>;
 
-constexpr size_t kMostKnown = size_t{1} << 16;
+constexpr size_t kMostKnown = size_t{1} << 14;
 constexpr size_t kLargestTable = size_t{64} << 20;
+
+// Of a string's state. The bytes of a compact one follow its head.
+constexpr uint8_t kFormBits = 0x7C;
+constexpr uint8_t kCompact = 0x20;
+constexpr uint8_t kAscii = 0x40;
 
 struct Characters {
   Bytes bytes;
   size_t width = 1;
+  uint8_t form = 0;
 };
 
 Characters ReadText(const Layout& layout, Memory& memory, uintptr_t object) {
   const auto state = memory.Read<uint8_t>(object + kTextState);
   const size_t width = state >> 2 & 7;
-  const bool compact = (state & 0x20) != 0;
-  const bool ascii = (state & 0x40) != 0;
+  const bool compact = (state & kCompact) != 0;
+  const bool ascii = (state & kAscii) != 0;
   if (width != 1 && width != 2 && width != 4) return {};
   const uintptr_t data = compact ? object + (ascii ? layout.text.ascii : layout.text.other)
                                  : memory.Read(object + layout.text.other);
-  return {memory.Bytes(data, width * std::min<size_t>(memory.Read(object + kObjectSize), PATH_MAX)), width};
+  return {memory.Bytes(data, width * std::min<size_t>(memory.Read(object + kObjectSize), PATH_MAX)), width,
+          static_cast<uint8_t>(state & kFormBits)};
 }
 
 std::string_view AsUtf8(const Characters& characters, Path& text) {
@@ -43,55 +50,71 @@ std::string_view AsUtf8(const Characters& characters, Path& text) {
   return text.view();
 }
 
-uint64_t MixBytes(uint64_t hash, Bytes bytes) {
-  const auto start = reinterpret_cast<uintptr_t>(bytes.data());
-  uint64_t last = 0;
-  if (bytes.size() < sizeof last) {
-    for (const uint8_t byte : bytes) last = last << 8 | byte;
-  } else {
-    for (size_t at = 0; at + sizeof last < bytes.size(); at += sizeof last)
-      hash = format::Mix(hash, Peek(start + at));
-    last = Peek(start + bytes.size() - sizeof last);
-  }
-  return format::Mix(format::Mix(hash, last), bytes.size());
-}
-
 }  // namespace
+
+// An object is looked into only if the live code object still points to it.
+bool Places::Holds(const Known& known, const Layout& layout, uintptr_t code) const {
+  const auto unchanged = [&](const Source& source) {
+    return Peek(code + source.field) == source.object && Peek(source.object + kObjectSize) == source.length &&
+           (source.form == 0 || (Peek(source.object + kTextState) & kFormBits) == source.form) &&
+           std::memcmp(reinterpret_cast<const void*>(source.object + source.data), copies_ + source.copy,
+                       source.bytes) == 0;
+  };
+  return static_cast<int32_t>(Peek(code + layout.code.first_line)) == known.first_line &&
+         std::ranges::all_of(known.sources, unchanged);
+}
 
 bool Places::Find(const Interpreter& interpreter, Memory& memory, const LiveFrame& frame, Strings& strings,
                   format::PythonPlace& place) {
+  const Known* known = known_.Find({frame.code, static_cast<uint64_t>(frame.offset)});
+  if (known == nullptr || !Holds(*known, *interpreter.layout, frame.code)) [[unlikely]]
+    return Learn(interpreter, memory, frame, strings, place);
+  place = known->place;
+  return true;
+}
+
+bool Places::Learn(const Interpreter& interpreter, Memory& memory, const LiveFrame& frame, Strings& strings,
+                   format::PythonPlace& place) {
   if (memory.Read(memory.Read(frame.code + kObjectType) + kTypeName) != interpreter.code_type_name)
     return false;
   const Layout& layout = *interpreter.layout;
   const Characters file = ReadText(layout, memory, memory.Read(frame.code + layout.code.file));
   const Characters name = ReadText(layout, memory, memory.Read(frame.code + layout.code.name));
   const auto first_line = memory.Read<int32_t>(frame.code + layout.code.first_line);
-  const uintptr_t table = memory.Read(frame.code + layout.code.lines);
-  const size_t table_size = std::min<size_t>(memory.Read(table + kObjectSize), kLargestTable);
-  const auto table_start = [&](size_t size) {
-    return memory.Bytes(table + kBytesData, std::min(size, table_size));
-  };
-  const auto contents = [&](size_t table_bytes) {
-    // Separate hashes, which the processor works out side by side.
-    const uint64_t names = format::Mix(MixBytes(file.width, file.bytes), ~MixBytes(name.width, name.bytes));
-    const uint64_t lines =
-        MixBytes(format::Mix(table_size, static_cast<uint32_t>(first_line)), table_start(table_bytes));
-    return format::Mix(format::Mix(0, names), lines);
-  };
-
-  const WideKey key{frame.code, static_cast<uint64_t>(frame.offset)};
-  if (const Known* known = known_.Find(key);
-      known != nullptr && known->contents == contents(known->table_bytes)) [[likely]] {
-    place = known->place;
-    return true;
-  }
-  const Line line = LineAt(layout.lines, table_start(table_size), first_line, frame.offset);
+  const uintptr_t table_object = memory.Read(frame.code + layout.code.lines);
+  const Bytes table = memory.Bytes(table_object + kBytesData,
+                                   std::min<size_t>(memory.Read(table_object + kObjectSize), kLargestTable));
+  const Line line = LineAt(layout.lines, table, first_line, frame.offset);
   const int64_t number = line.number > 0 ? line.number : first_line;
   place.file = strings.Intern(AsUtf8(file, text_));
   place.function = strings.Intern(AsUtf8(name, text_));
   place.line = number > 0 && number <= format::PythonPlace::kLastLine ? static_cast<uint32_t>(number) : 0;
-  if (known_.size() >= kMostKnown) known_.Clear();
-  known_.Set(key, {contents(line.bytes), line.bytes, place});
+
+  const size_t bytes = file.bytes.size() + name.bytes.size() + line.bytes;
+  if ((file.form & name.form & kCompact) == 0 || table.data() == nullptr || bytes > sizeof copies_)
+    return true;
+  if (copied_ + bytes > sizeof copies_ || known_.size() >= kMostKnown) {
+    known_.Clear();
+    copied_ = 0;
+  }
+  const auto keep = [&](uint16_t field, Bytes data, uint8_t form) {
+    const uintptr_t object = Peek(frame.code + field);
+    const Source source{object,
+                        Peek(object + kObjectSize),
+                        static_cast<uint32_t>(copied_),
+                        static_cast<uint32_t>(data.size()),
+                        field,
+                        static_cast<uint16_t>(reinterpret_cast<uintptr_t>(data.data()) - object),
+                        form};
+    std::ranges::copy(data, copies_ + copied_);
+    copied_ += data.size();
+    return source;
+  };
+  known_.Set({frame.code, static_cast<uint64_t>(frame.offset)},
+             {{keep(layout.code.file, file.bytes, file.form), keep(layout.code.name, name.bytes, name.form),
+               keep(layout.code.lines, table.first(line.bytes), 0)},
+              first_line,
+              place});
   return true;
 }
 

@@ -14,15 +14,31 @@ class Places {
             format::PythonPlace& place);
 
  private:
+  // What a place was read from: a string, or the start of a line table.
+  struct Source {
+    uintptr_t object;
+    uintptr_t length;
+    uint32_t copy;  // Where in `copies_`.
+    uint32_t bytes;
+    uint16_t field;  // Of the code object.
+    uint16_t data;   // Where the object's bytes begin.
+    uint8_t form;    // 0 for the table.
+  };
   // A code object that is freed leaves its address, and those of its strings, to the next. So an entry
-  // holds only while what it was made from has the same contents.
+  // holds only while what it was read from has the same contents.
   struct Known {
-    uint64_t contents;
-    size_t table_bytes;
+    Source sources[3];
+    int32_t first_line;
     format::PythonPlace place;
   };
 
+  bool Holds(const Known& known, const Layout& layout, uintptr_t code) const;
+  bool Learn(const Interpreter& interpreter, Memory& memory, const LiveFrame& frame, Strings& strings,
+             format::PythonPlace& place);
+
   FlatMap<WideKey, Known> known_;
+  size_t copied_ = 0;
+  uint8_t copies_[size_t{2} << 20];  // Its pages cost nothing until they are used.
   Path text_;
 };
 
