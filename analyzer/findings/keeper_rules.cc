@@ -7,6 +7,7 @@ namespace {
 constexpr std::string_view kDeviceMemory =
     "device_memory managed_memory async_memory graph_memory vmm_handle vmm_range vmm_mapping memory_pool "
     "ipc_memory";
+constexpr std::string_view kFlag = "run --no-caching";
 constexpr std::string_view kHostMemory = "pinned_memory registered_memory";
 constexpr std::string_view kCode = "module library primary_context";
 constexpr std::string_view kXla =
@@ -16,7 +17,7 @@ constexpr std::string_view kTensorFlow = "/libtensorflow*.so /_pywrap_tensorflow
 // clang-format off
 constexpr KeeperRule kRules[] = {
     {"PyTorch allocator", KeeperRule::kCache, kDeviceMemory, "/libc10_cuda*.so",
-     "segments that tensors are cut from, expandable and stream-ordered ones too"},
+     "segments that tensors are cut from, expandable and stream-ordered ones too", kFlag},
     {"PyTorch", KeeperRule::kObjects, "*", "/libc10_cuda*.so",
      "the stream pool, and the allocator's events"},
     {"PyTorch pinned allocator", KeeperRule::kCache, kHostMemory, "/libtorch_cuda*.so",
@@ -29,20 +30,20 @@ constexpr KeeperRule kRules[] = {
      "kernels compiled at run time or ahead of it"},
 
     {"CuPy pool", KeeperRule::kCache, kDeviceMemory, "/cupy/cuda/memory.",
-     "blocks that arrays are cut from"},
+     "blocks that arrays are cut from", "cupy.cuda.set_allocator(None)"},
     {"CuPy pinned pool", KeeperRule::kCache, kHostMemory, "/cupy/cuda/pinned_memory.",
-     "blocks for pinned arrays and for copies"},
+     "blocks for pinned arrays and for copies", "cupy.cuda.set_pinned_memory_allocator(None)"},
     {"CuPy", KeeperRule::kObjects, "*", "/cupy/*.so /cupyx/*.so -packages/cupy/ -packages/cupyx/",
      "the plan and kernel caches, library handles, and objects such as Stream, Event and Graph"},
 
     {"XLA arena", KeeperRule::kCache, kDeviceMemory, kXla,
-     "the memory that JAX's arrays are cut from"},
+     "the memory that JAX's arrays are cut from", kFlag},
     {"XLA arena", KeeperRule::kCache, kHostMemory, kXla,
      "staging buffers"},
     {"XLA", KeeperRule::kObjects, "*", kXla,
      "streams, events, library handles, graphs and compiled modules"},
     {"TensorFlow allocator", KeeperRule::kCache, kDeviceMemory, kTensorFlow,
-     "the memory that tensors are cut from"},
+     "the memory that tensors are cut from", kFlag},
     {"TensorFlow", KeeperRule::kObjects, "*", kTensorFlow,
      "staging buffers, streams, events, library handles and modules"},
 

@@ -18,6 +18,7 @@ struct KeeperRule {
   std::string_view kinds;  // Separated by spaces, or "*".
   std::string_view code;   // The code that made the call.
   std::string_view reason;
+  std::string_view turned_off_by = "";
 };
 
 // Code that only passes a call on, so that the call is its caller's.

@@ -71,6 +71,19 @@ bool IsFramework(std::string_view keeper) {
   return std::ranges::count(KeeperRules(), keeper, &KeeperRule::keeper) != 0;
 }
 
+bool IsProbe(const Origin& origin, const KindInfo& kind, int driver_code) {
+  // Expandable segments ask for a fabric handle first, and take another sort if that is refused.
+  constexpr int kNotPermitted = 800;
+  constexpr int kNotSupported = 801;
+  return (driver_code == kNotPermitted || driver_code == kNotSupported) && &kind == &Info(Kind::kVmmHandle) &&
+         !KeeperOf(origin, kind, false).empty();
+}
+
+std::string_view SwitchOf(std::string_view keeper) {
+  const auto rule = std::ranges::find(KeeperRules(), keeper, &KeeperRule::keeper);
+  return rule == KeeperRules().end() ? "" : rule->turned_off_by;
+}
+
 bool IsCache(std::string_view keeper) {
   return std::ranges::any_of(KeeperRules(), [&](const KeeperRule& rule) {
     return rule.keeper == keeper && rule.sort == KeeperRule::kCache;

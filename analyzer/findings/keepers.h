@@ -15,5 +15,10 @@ std::string_view KeeperOf(const Origin& origin, const KindInfo& kind, bool owned
 // Whether a keeper is a framework, and whether it is one's cache, which cannot be seen into.
 bool IsFramework(std::string_view keeper);
 bool IsCache(std::string_view keeper);
+// What a user runs or calls to turn a cache off; empty if there is no way.
+std::string_view SwitchOf(std::string_view keeper);
+
+// Whether a create failed only because a framework was trying out what the machine allows.
+bool IsProbe(const Origin& origin, const KindInfo& kind, int driver_code);
 
 }  // namespace cudaledger

@@ -1,4 +1,4 @@
-// Tells the runtime's, the libraries' and the system's frames from the user's.
+// Finds the runtime's and the library's part of a stack, the line to blame, and the stack's lasting names.
 #include "analyzer/findings/stack.h"
 
 #include <fmt/core.h>
@@ -13,82 +13,6 @@
 
 namespace cudaledger {
 namespace {
-
-constexpr std::string_view kRuntime = "the CUDA runtime";
-constexpr std::string_view kSystem = "system libraries";
-
-struct FoldRule {
-  enum Field : uint8_t { kFunctionStart, kModuleStart, kFilePart };
-  Field field;
-  std::string_view text;
-  std::string_view title;
-};
-// The first that matches counts.
-// clang-format off
-constexpr FoldRule kFoldRules[] = {
-    {FoldRule::kModuleStart, kRuntimeFile, kRuntime},
-    {FoldRule::kFunctionStart, "libcudart_static_", kRuntime},
-    {FoldRule::kFunctionStart, "__cudart", kRuntime},
-    {FoldRule::kFunctionStart, "cudart::", kRuntime},
-    {FoldRule::kFunctionStart, "__device_stub_", kRuntime},
-    {FoldRule::kFunctionStart, "__cudaLaunch", kRuntime},
-    {FoldRule::kFilePart, "/cuda_runtime.h", kRuntime},
-    {FoldRule::kFilePart, ".cudafe1.stub.c", kRuntime},
-    {FoldRule::kFunctionStart, "thrust::", "Thrust"},
-    {FoldRule::kFunctionStart, "cub::", "CUB"},
-    {FoldRule::kModuleStart, "libtorch", "torch"},
-    {FoldRule::kModuleStart, "libc10", "torch"},
-    {FoldRule::kFilePart, "/include/ATen/", "torch"},
-    {FoldRule::kFilePart, "/include/c10/", "torch"},
-    {FoldRule::kFilePart, "/include/torch/", "torch"},
-    {FoldRule::kFunctionStart, "pybind11::", "pybind11"},
-    {FoldRule::kFunctionStart, "nanobind::", "nanobind"},
-    {FoldRule::kFunctionStart, "_PyEval_", kPythonItself},
-    {FoldRule::kFunctionStart, "_PyObject_", kPythonItself},
-    {FoldRule::kFunctionStart, "PyObject_", kPythonItself},
-    {FoldRule::kFilePart, "/include/python3", kPythonItself},
-    {FoldRule::kFunctionStart, "testing::", "GoogleTest"},
-    {FoldRule::kFunctionStart, "RUN_ALL_TESTS", "GoogleTest"},
-    {FoldRule::kFunctionStart, "std::", kSystem},
-    {FoldRule::kFunctionStart, "__gnu_cxx::", kSystem},
-    {FoldRule::kFunctionStart, "__libc_", kSystem},
-    {FoldRule::kFilePart, "/usr/include/", kSystem},
-    {FoldRule::kFilePart, "/include/c++/", kSystem},
-    {FoldRule::kModuleStart, "libc.so", kSystem},
-    {FoldRule::kModuleStart, "libc-2.", kSystem},
-    {FoldRule::kModuleStart, "libpthread", kSystem},
-    {FoldRule::kModuleStart, "libstdc++", kSystem},
-    {FoldRule::kModuleStart, "libc++", kSystem},
-    {FoldRule::kModuleStart, "libgomp", kSystem},
-    {FoldRule::kModuleStart, "libffi", kSystem},
-    {FoldRule::kModuleStart, "libasan", kSystem},
-    {FoldRule::kModuleStart, "libtsan", kSystem},
-    {FoldRule::kModuleStart, "ld-linux", kSystem},
-    {FoldRule::kModuleStart, "ld-2.", kSystem},
-};
-// clang-format on
-
-bool Matches(const FoldRule& rule, const Frame& frame) {
-  if (rule.field == FoldRule::kFilePart) return frame.file.find(rule.text) != std::string::npos;
-  return (rule.field == FoldRule::kModuleStart ? frame.binary->name() : std::string_view(frame.function))
-      .starts_with(rule.text);
-}
-
-// What pip writes into bin/ for a package's command has no line that the user wrote.
-bool IsLauncher(const Frame& frame) {
-  const std::string_view name = FileName(frame.file);
-  return frame.function == "<module>" && !name.ends_with(".py") &&
-         std::string_view(frame.file).substr(0, frame.file.size() - name.size()).ends_with("/bin/");
-}
-
-// An installed extension with debug info is taken for the user's own, like any other library.
-std::string_view FoldedAsPackage(const Frame& frame) {
-  if (IsPythonFile(frame.binary->name())) return kPythonItself;
-  for (const std::string_view package : {PackageOf(frame.binary->path()), PackageOf(frame.file)}) {
-    if (!package.empty() && (frame.line == 0 || IsFoundation(package))) return package;
-  }
-  return {};
-}
 
 bool HasRuntimeName(std::string_view function) {
   if (function.starts_with("__")) function.remove_prefix(2);
@@ -110,7 +34,7 @@ std::string_view PlainName(std::string_view function) {
 void FindRuntime(Origin& origin, format::Door door) {
   const auto& frames = origin.frames;
   origin.through_runtime = door == format::Door::kRuntime;
-  if (frames.empty() || (FoldedAs(*frames[0]) != kRuntime && !origin.through_runtime)) return;
+  if (frames.empty() || (FoldedAs(*frames[0]) != kRuntimeFold && !origin.through_runtime)) return;
   origin.through_runtime = true;
   bool entered = false;
   for (size_t i = 0; i < frames.size(); ++i) {
@@ -119,14 +43,14 @@ void FindRuntime(Origin& origin, format::Door door) {
     const std::string_view fold = FoldedAs(frame);
     const bool plain =
         frame.function.find_first_of("<(") == std::string::npos && frame.binary == frames[0]->binary;
-    const bool entry = HasRuntimeName(frame.function) && (fold == kRuntime || (!entered && plain));
+    const bool entry = HasRuntimeName(frame.function) && (fold == kRuntimeFold || (!entered && plain));
     if (entry) {
       entered = true;
       if (!frame.function.starts_with("__")) origin.api = PlainName(frame.function);
     }
-    if (entry || fold == kRuntime) {
+    if (entry || fold == kRuntimeFold) {
       origin.runtime_frames = i + 1;
-    } else if (entered || (fold != kSystem && (frame.binary != frames[0]->binary || frame.line != 0))) {
+    } else if (entered || (fold != kSystemFold && (frame.binary != frames[0]->binary || frame.line != 0))) {
       break;
     }
   }
@@ -136,7 +60,7 @@ void FindLibrary(Origin& origin) {
   for (size_t i = origin.runtime_frames; i < origin.frames.size(); ++i) {
     const Frame& frame = *origin.frames[i];
     const NamedLibrary* library = cudaledger::FindLibrary(kKeepingLibraries, frame.binary->name());
-    if (library == nullptr && (origin.library.empty() || FoldedAs(frame) != kSystem)) break;
+    if (library == nullptr && (origin.library.empty() || FoldedAs(frame) != kSystemFold)) break;
     if (library == nullptr) continue;
     origin.library = library->title;
     origin.library_entry = PlainName(frame.function);
@@ -176,22 +100,6 @@ std::string_view ScriptFolder(const Origin& origin) {
 }
 
 }  // namespace
-
-bool IsSystemLibrary(std::string_view file_name) {
-  return std::ranges::any_of(kFoldRules, [&](const FoldRule& rule) {
-    return rule.field == FoldRule::kModuleStart && rule.title == kSystem && file_name.starts_with(rule.text);
-  });
-}
-
-std::string_view FoldedAs(const Frame& frame) {
-  if (IsPython(frame)) return IsLauncher(frame) ? kPythonItself : PackageOf(frame.file);
-  if (frame.function == "_start") return kSystem;
-  if (const NamedLibrary* library = FindLibrary(kKeepingLibraries, frame.binary->name()))
-    return library->title;
-  const auto* rule =
-      std::ranges::find_if(kFoldRules, [&](const FoldRule& candidate) { return Matches(candidate, frame); });
-  return rule == std::end(kFoldRules) ? FoldedAsPackage(frame) : rule->title;
-}
 
 std::string BlameKey(const Origin& origin) {
   const Frame* frame = origin.Blamed();
@@ -269,15 +177,19 @@ Origin StackReader::Read(format::StackId stack, std::string_view hooked_api, for
   const format::Frame* record = ledger_.frames.Find(stack);
   for (size_t depth = 0; record != nullptr && depth < kMostFrames;
        ++depth, record = ledger_.frames.Find(record->caller)) {
-    origin.cut |= (record->flags & format::Frame::kCallersCut) != 0;
     if (record->IsPython()) {
       origin.frames.push_back(&PythonFrame(*record));
       if (origin.python_frames == nullptr) origin.python_frames = python_frames_;
-      continue;
+    } else if (Binary* binary = BinaryOf(*record)) {
+      for (const Frame& frame : binary->FramesAt(record->offset)) origin.frames.push_back(&frame);
     }
-    Binary* binary = BinaryOf(*record);
-    if (binary == nullptr) continue;
-    for (const Frame& frame : binary->FramesAt(record->offset)) origin.frames.push_back(&frame);
+    // Saved symbols are untrusted, and may give each address hundreds of inlined frames.
+    const bool too_many = origin.frames.size() >= 4 * kMostFrames;
+    if (!origin.cut && (too_many || (record->flags & format::Frame::kCallersCut) != 0)) {
+      origin.cut = true;
+      origin.cut_after = origin.frames.size();
+    }
+    if (too_many) break;
   }
   FindRuntime(origin, door);
   FindLibrary(origin);

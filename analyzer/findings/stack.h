@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/findings/folds.h"
 #include "analyzer/findings/python_files.h"
 #include "analyzer/read/ledger.h"
 #include "analyzer/symbols/symbolizer.h"
@@ -21,6 +22,7 @@ struct Origin {
 
   std::vector<const Frame*> frames;  // Innermost first, without cudaledger's own.
   bool cut = false;                  // There were more.
+  size_t cut_after = 0;              // How many come before those: a Python stack's outermost are kept too.
   size_t runtime_frames = 0;         // How many of the innermost are the CUDA runtime's.
   size_t blame = 0;
   std::string api;         // What the program wrote, where symbols show it.
@@ -31,10 +33,6 @@ struct Origin {
   std::string_view library_entry;
   std::shared_ptr<const PythonFrames> python_frames;  // Keeps those among `frames` alive.
 };
-
-// The name under which a frame is folded away, or empty if it may be the user's own.
-std::string_view FoldedAs(const Frame& frame);
-bool IsSystemLibrary(std::string_view file_name);
 
 // Equal for origins that blame one line.
 std::string BlameKey(const Origin& origin);

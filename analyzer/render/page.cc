@@ -79,14 +79,23 @@ std::string Owners(std::span<const Frame* const> folded) {
   return owners.empty() ? std::string(FoldedAs(*folded.front())) : fmt::format("{}", fmt::join(owners, ", "));
 }
 
+// However deep an extension's stack is, the Python line that led there is shown.
+void AddRest(const Origin& origin, std::span<const Frame* const> rest, std::vector<Row>& rows) {
+  const auto is_line = [](const Frame* frame) { return IsPython(*frame) && FoldedAs(*frame).empty(); };
+  const auto line = std::ranges::find_if(rest, is_line);
+  const bool first = line != rest.end() && *line == *std::ranges::find_if(origin.frames, is_line);
+  const size_t hidden = first ? static_cast<size_t>(line - rest.begin()) : rest.size();
+  if (hidden != 0) rows.push_back({"    ... " + Count(hidden, "more frame"), "", Page::kFaint});
+  if (first) rows.push_back(FrameRow(**line));
+}
+
 void AddCallers(const Origin& origin, size_t most, std::vector<Row>& rows) {
   std::span<const Frame* const> callers = std::span(origin.frames).subspan(origin.blame + 1);
   // Start-up code says nothing.
   while (!callers.empty() && !origin.cut && !FoldedAs(*callers.back()).empty())
     callers = callers.first(callers.size() - 1);
   for (size_t shown = 0; !callers.empty(); ++shown) {
-    if (shown == most && callers.size() > 1)
-      return rows.push_back({"    ... " + Count(callers.size(), "more frame"), "", Page::kFaint});
+    if (shown == most && callers.size() > 1) return AddRest(origin, callers, rows);
     const auto end =
         std::ranges::find_if(callers, [&](const Frame* frame) { return FoldedAs(*frame).empty(); });
     const auto folded = static_cast<size_t>(end - callers.begin());
@@ -128,9 +137,10 @@ void Page::Stack(const Origin& origin, size_t callers) {
   if (options_.all) {
     for (size_t i = 0; i < origin.frames.size(); ++i) {
       rows.push_back(FrameRow(*origin.frames[i]));
-      rows.back().left.replace(2, 2, fmt::format("  #{:<3}", i));
+      rows.back().left.replace(2, 2, fmt::format("  #{:<2} ", i));
+      if (origin.cut && i + 1 == origin.cut_after)
+        rows.push_back({"    ... more frames; raise --depth to keep them", "", kFaint});
     }
-    if (origin.cut) rows.push_back({"    ... more frames; raise --depth to keep them", "", kFaint});
   } else if (callers != 0) {
     AddCallers(origin, blamed->function.empty() ? std::max(callers, kNamelessCallers) : callers, rows);
   }

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,8 @@ struct Frame {
   bool inlined = false;
   const Binary* binary = nullptr;
   uint64_t offset = 0;
+  // What FoldedAs has found; it may point into `file`. Thousands of stacks share a frame.
+  mutable std::optional<std::string_view> folded_as = std::nullopt;
 };
 
 // A program or library that ledgers mention. Its files are opened when first needed, and what a ledger

@@ -1,0 +1,112 @@
+// The table of code that is not the user's.
+#include "analyzer/findings/folds.h"
+
+#include <algorithm>
+
+#include "analyzer/findings/python_files.h"
+#include "analyzer/symbols/names.h"
+#include "cudaledger/internal/libraries.h"
+
+namespace cudaledger {
+namespace {
+
+constexpr std::string_view kRuntime = kRuntimeFold;
+constexpr std::string_view kSystem = kSystemFold;
+
+struct FoldRule {
+  enum Field : uint8_t { kFunctionStart, kModuleStart, kFilePart };
+  Field field;
+  std::string_view text;
+  std::string_view title;
+};
+// The first that matches counts.
+// clang-format off
+constexpr FoldRule kFoldRules[] = {
+    {FoldRule::kModuleStart, kRuntimeFile, kRuntime},
+    {FoldRule::kFunctionStart, "libcudart_static_", kRuntime},
+    {FoldRule::kFunctionStart, "__cudart", kRuntime},
+    {FoldRule::kFunctionStart, "cudart::", kRuntime},
+    {FoldRule::kFunctionStart, "__device_stub_", kRuntime},
+    {FoldRule::kFunctionStart, "__cudaLaunch", kRuntime},
+    {FoldRule::kFilePart, "/cuda_runtime.h", kRuntime},
+    {FoldRule::kFilePart, ".cudafe1.stub.c", kRuntime},
+    {FoldRule::kFunctionStart, "thrust::", "Thrust"},
+    {FoldRule::kFunctionStart, "cub::", "CUB"},
+    {FoldRule::kModuleStart, "libtorch", "torch"},
+    {FoldRule::kModuleStart, "libc10", "torch"},
+    {FoldRule::kFilePart, "/include/ATen/", "torch"},
+    {FoldRule::kFilePart, "/include/c10/", "torch"},
+    {FoldRule::kFilePart, "/include/torch/", "torch"},
+    {FoldRule::kFunctionStart, "pybind11::", "pybind11"},
+    {FoldRule::kFunctionStart, "nanobind::", "nanobind"},
+    {FoldRule::kFunctionStart, "_PyEval_", kPythonItself},
+    {FoldRule::kFunctionStart, "_PyObject_", kPythonItself},
+    {FoldRule::kFunctionStart, "PyObject_", kPythonItself},
+    {FoldRule::kFilePart, "/include/python3", kPythonItself},
+    {FoldRule::kFunctionStart, "testing::", "GoogleTest"},
+    {FoldRule::kFunctionStart, "RUN_ALL_TESTS", "GoogleTest"},
+    {FoldRule::kFunctionStart, "std::", kSystem},
+    {FoldRule::kFunctionStart, "__gnu_cxx::", kSystem},
+    {FoldRule::kFunctionStart, "__libc_", kSystem},
+    {FoldRule::kFilePart, "/usr/include/", kSystem},
+    {FoldRule::kFilePart, "/include/c++/", kSystem},
+    {FoldRule::kModuleStart, "libc.so", kSystem},
+    {FoldRule::kModuleStart, "libc-2.", kSystem},
+    {FoldRule::kModuleStart, "libpthread", kSystem},
+    {FoldRule::kModuleStart, "libstdc++", kSystem},
+    {FoldRule::kModuleStart, "libc++", kSystem},
+    {FoldRule::kModuleStart, "libgomp", kSystem},
+    {FoldRule::kModuleStart, "libffi", kSystem},
+    {FoldRule::kModuleStart, "libasan", kSystem},
+    {FoldRule::kModuleStart, "libtsan", kSystem},
+    {FoldRule::kModuleStart, "ld-linux", kSystem},
+    {FoldRule::kModuleStart, "ld-2.", kSystem},
+};
+// clang-format on
+
+bool Matches(const FoldRule& rule, const Frame& frame) {
+  if (rule.field == FoldRule::kFilePart) return frame.file.find(rule.text) != std::string::npos;
+  return (rule.field == FoldRule::kModuleStart ? frame.binary->name() : std::string_view(frame.function))
+      .starts_with(rule.text);
+}
+
+// What pip writes into bin/ for a package's command has no line that the user wrote.
+bool IsLauncher(const Frame& frame) {
+  const std::string_view name = FileName(frame.file);
+  return frame.function == "<module>" && !name.ends_with(".py") &&
+         std::string_view(frame.file).substr(0, frame.file.size() - name.size()).ends_with("/bin/");
+}
+
+// An installed extension with debug info is taken for the user's own, like any other library.
+std::string_view FoldedAsPackage(const Frame& frame) {
+  if (IsPythonFile(frame.binary->name())) return kPythonItself;
+  for (const std::string_view package : {PackageOf(frame.binary->path()), PackageOf(frame.file)}) {
+    if (!package.empty() && (frame.line == 0 || IsFoundation(package))) return package;
+  }
+  return {};
+}
+
+std::string_view FindFold(const Frame& frame) {
+  if (IsPython(frame)) return IsLauncher(frame) ? kPythonItself : PackageOf(frame.file);
+  if (frame.function == "_start") return kSystem;
+  if (const NamedLibrary* library = FindLibrary(kKeepingLibraries, frame.binary->name()))
+    return library->title;
+  const auto* rule =
+      std::ranges::find_if(kFoldRules, [&](const FoldRule& candidate) { return Matches(candidate, frame); });
+  return rule == std::end(kFoldRules) ? FoldedAsPackage(frame) : rule->title;
+}
+
+}  // namespace
+
+bool IsSystemLibrary(std::string_view file_name) {
+  return std::ranges::any_of(kFoldRules, [&](const FoldRule& rule) {
+    return rule.field == FoldRule::kModuleStart && rule.title == kSystem && file_name.starts_with(rule.text);
+  });
+}
+
+std::string_view FoldedAs(const Frame& frame) {
+  if (!frame.folded_as) frame.folded_as = FindFold(frame);
+  return *frame.folded_as;
+}
+
+}  // namespace cudaledger
