@@ -15,7 +15,14 @@ def libraries() -> object:
     matrix = cupy.eye(16) + 0.5
     generator = cupy.random.RandomState(1)
     sparse = cupyx.scipy.sparse.csr_matrix(matrix)
-    return cupy.fft.fft(matrix), matrix @ matrix, cupy.linalg.inv(matrix), generator.rand(8), generator, sparse
+    return (
+        cupy.fft.fft(matrix),
+        matrix @ matrix,
+        cupy.linalg.inv(matrix),
+        generator.rand(8),
+        generator,
+        sparse,
+    )
 
 
 def raw_kernel() -> object:

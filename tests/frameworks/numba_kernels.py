@@ -5,6 +5,11 @@ import parts
 from cuda.bindings import driver
 from numba import cuda
 
+# Numba's compiler asks for names that the newest NumPy has dropped.
+for old, new in {"row_stack": "vstack", "in1d": "isin", "trapz": "trapezoid"}.items():
+    if old not in vars(np):
+        setattr(np, old, getattr(np, new))
+
 
 @cuda.jit
 def double(values):

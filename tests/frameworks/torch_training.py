@@ -45,4 +45,5 @@ def released() -> object:
 
 
 if __name__ == "__main__":
-    parts.run(training, graphs, released, measure=torch.cuda.memory_reserved)
+    # Capturing a graph empties the pinned cache, so that comes first.
+    parts.run(graphs, released, training, measure=torch.cuda.memory_reserved)

@@ -48,7 +48,9 @@ TORCH, ALLOCATOR = ("torch",), ("PyTorch allocator",)
 TRAINING, JAX = ("torch_training.py",), ("jax_arrays.py",)
 CASES = [
     Case("compile", ("torch_compile.py",), ("torch", "triton"), ALLOCATOR, reserved_as="device_memory"),
-    Case("transformers", ("transformers_model.py",), ("transformers",), ALLOCATOR, reserved_as="device_memory"),
+    Case(
+        "transformers", ("transformers_model.py",), ("transformers",), ALLOCATOR, reserved_as="device_memory"
+    ),
     Case("libraries", ("torch_libraries.py",), TORCH, ("PyTorch",), {"NCCL_SOCKET_IFNAME": "lo"}),
     Case("cupy", ("cupy_caches.py",), ("cupy",), ("CuPy", "CuPy pool", "CuPy pinned pool")),
     Case("numba", ("numba_kernels.py",), ("numba", "cuda"), ("Numba",)),
@@ -64,7 +66,9 @@ CASES = [
         {"PYTORCH_CUDA_ALLOC_CONF": "expandable_segments:True"},
         reserved_as="vmm_handle",
     ),
-    Case("stream-ordered", TRAINING, TORCH, ALLOCATOR, {"PYTORCH_CUDA_ALLOC_CONF": "backend:cudaMallocAsync"}),
+    Case(
+        "stream-ordered", TRAINING, TORCH, ALLOCATOR, {"PYTORCH_CUDA_ALLOC_CONF": "backend:cudaMallocAsync"}
+    ),
     Case("no-caching", ("torch_tensors.py",), TORCH, ALLOCATOR, options=("--no-caching",)),
     Case("jax-on-demand", JAX, ("jax",), ("XLA arena",), {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}),
     Case("jax-no-caching", JAX, ("jax",), ("XLA arena",), options=("--no-caching",)),
@@ -77,7 +81,9 @@ def leaks(process: Json) -> Leaks:
     for site in process["sites"]:
         if site["status"] in ("unreleased", "reclaimed"):
             frame = site["frames"][site["blame"]]
-            found[Path(frame["file"] or frame["module"] or "").name, frame["line"], site["kind"]] += site["count"]
+            found[Path(frame["file"] or frame["module"] or "").name, frame["line"], site["kind"]] += site[
+                "count"
+            ]
     return found
 
 
