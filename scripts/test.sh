@@ -9,5 +9,6 @@ source scripts/packages.sh
 scripts/setup.sh "$@"
 say "Building"
 cmake --build --preset default --parallel "$(nproc)"
+scripts/pythons.sh --missing
 say "Testing"
 ctest --preset default --parallel "$(nproc)"
