@@ -32,7 +32,7 @@ constexpr KeeperRule kRules[] = {
     {"CuPy pool", KeeperRule::kCache, kDeviceMemory, "/cupy/cuda/memory.",
      "blocks that arrays are cut from", "cupy.cuda.set_allocator(None)"},
     {"CuPy pinned pool", KeeperRule::kCache, kHostMemory, "/cupy/cuda/pinned_memory.",
-     "blocks for pinned arrays and for copies", "cupy.cuda.set_pinned_memory_allocator(None)"},
+     "blocks for pinned arrays and for copies"},
     {"CuPy", KeeperRule::kObjects, "*", "/cupy/*.so /cupyx/*.so -packages/cupy/ -packages/cupyx/",
      "the plan and kernel caches, library handles, and objects such as Stream, Event and Graph"},
 
