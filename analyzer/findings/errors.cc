@@ -83,6 +83,7 @@ std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks
     // A failure inside a tracked call matters only if that call fails too, which is then reported.
     const bool owned = (site.flags & format::Site::kOwned) != 0;
     if (owned || (error.IsMisuse() && !KeeperOf(error.origin, *error.kind, false).empty())) return;
+    if (IsProbe(error.origin, *error.kind, record.code)) return;
 
     error.count = record.counters.count.Get();
     const auto [entry, fresh] = by_site.try_emplace(

@@ -72,8 +72,9 @@ std::string Times(uint64_t count) { return count == 1 ? "once" : Number(count) +
 
 std::string Advice(const Process& process, const Site& site, const Finding& finding) {
   if (!site.held_by.empty()) {
+    const std::string_view off = SwitchOf(site.held_by);
     return fmt::format("Kept by {}: the stack shows who made it grow, not who holds on to it.{}",
-                       site.held_by, IsCache(site.held_by) ? " See --no-caching." : "");
+                       site.held_by, off.empty() ? "" : fmt::format(" Try `{}`.", off));
   }
   if (site.status == Status::kReleased) {
     return process.state == State::kExited ? "Nothing was left at exit, but it grew until the final clean-up."

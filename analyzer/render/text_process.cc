@@ -111,9 +111,11 @@ void PrintHeld(Page& page, const Process& process) {
     parts.push_back(fmt::format("{} ({})", bytes != 0 ? Size(bytes) : Count(totals.count, "handle"), keeper));
   }
   page.Line(fmt::format("Kept on purpose: {}. --all lists them.", fmt::join(parts, ", ")));
-  if (std::ranges::any_of(by_keeper, [](const auto& entry) { return IsCache(entry.first); }))
-    page.Line(
-        "A framework's cache cannot be seen into; with `run --no-caching` each tensor has its own stack.");
+  if (std::ranges::none_of(by_keeper, [](const auto& entry) { return IsCache(entry.first); })) return;
+  std::string_view off;
+  for (const auto& entry : by_keeper) off = off.empty() ? SwitchOf(entry.first) : off;
+  page.Line(fmt::format("A framework's cache cannot be seen into{}.",
+                        off.empty() ? "" : fmt::format("; with `{}` each tensor has its own stack", off)));
 }
 
 void PrintContexts(Page& page, const Process& process) {
