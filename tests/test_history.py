@@ -108,6 +108,16 @@ def test_an_integrated_gpu_is_known_as_one(host):
     assert found["driver_version"] != []
 
 
+def test_resident_memory_includes_what_a_context_maps_while_it_lives(host):
+    env = {"CUDASIM_CONTEXT_HOST_MIB": "10", "CUDASIM_CONTEXT_MAPPED_MIB": "30"}
+    with running(host, "start", "wait", "reset", "wait", env=env) as child:
+        found = history_when(host, lambda h: on_device(h, "process") and known(h["resident"]["low"])[2:])
+        before = known(found["resident"]["low"])[0]
+        assert 39 * MIB < found["resident"]["latest"] - before < 44 * MIB
+        go_on(child)
+        history_when(host, lambda h: h["resident"]["latest"] - before < 4 * MIB)
+
+
 def test_pools_and_virtual_memory(host):
     with running(host, "start", "fill-pools=40", "map-twice=10", "wait", until="map-twice"):
         found = history_when(

@@ -33,7 +33,9 @@ void Sampler::Take(uint64_t now_us, const HostFigures& host, News news) {
   const Sites& sites = ledger_.sites;
   for (format::SiteId site = 1; site < next_site_; ++site)
     accumulator_.Site(site, sites[site], sites.LiveCount(site), sites.LiveBytes(site));
-  accumulator_.Gauge({Quantity::kResident}, host.resident);
+  const uint64_t mapped = ledger_.contexts.mapped_bytes();
+  accumulator_.Gauge({Quantity::kResident},
+                     host.resident ? std::optional(*host.resident + mapped) : std::nullopt);
   accumulator_.Gauge({Quantity::kDescriptors}, host.descriptors);
   accumulator_.Gauge({Quantity::kAvailable}, host.available);
   accumulator_.Gauge({Quantity::kCgroupUsed}, host.cgroup_used);

@@ -25,19 +25,21 @@ class MayEndContext {
   HoldOffProbe hold_;
 };
 
-format::Context Describe(Recorder& recorder, Kind kind, CUcontext value, CUdevice device,
-                         const format::Context& costs) {
-  format::Context context = costs;
+ContextRef Open(Recorder& recorder, Kind kind, CUcontext value, CUdevice device, const Costs& costs) {
+  format::Context context = costs.record;
   context.value = Word(value);
   context.time_us = recorder.ledger().Now();
   context.opener = recorder.Site(kind, device);
   context.device = static_cast<int16_t>(device);
   context.primary = kind == Kind::kContext ? 0 : 1;
-  return context;
+  Contexts& contexts = recorder.ledger().contexts;
+  const ContextRef opened = kind == Kind::kContext ? contexts.Open(context) : contexts.OpenOnce(context);
+  contexts.ChargeMapped(opened.id, costs.mapped_bytes);
+  return opened;
 }
 
 // Makes the real call, and measures it if it `opens` a context.
-CUresult Measure(RealCall real, CUdevice device, bool opens, format::Context& costs) {
+CUresult Measure(RealCall real, CUdevice device, bool opens, Costs& costs) {
   if (ParentUsedCuda()) return real();
   if (!opens) {
     BeforeUsingDevice(device);
@@ -102,13 +104,12 @@ CUresult Initialises::Run(const Call& call, PFN_cuInit_v2000 real, unsigned flag
 CUresult CreateContext(const Call& call, RealCall real, CUcontext* context, CUdevice device) {
   const CallScope scope(Kind::kContext, Word(context));
   if (scope.echo()) return real();
-  format::Context costs{};
+  Costs costs;
   const CUresult result = Measure(real, device, true, costs);
   RecordCreate(call, result, [&](Recorder& recorder, bool ok) {
     if (!ok) return Made{Kind::kContext, 0, 0, {0, device}};
     Ledger& ledger = recorder.ledger();
-    const ContextRef opened =
-        ledger.contexts.Open(Describe(recorder, Kind::kContext, *context, device, costs));
+    const ContextRef opened = Open(recorder, Kind::kContext, *context, device, costs);
     return Made{Kind::kContext, Word(*context), 0, opened, ledger.NewId()};
   });
   return result;
@@ -148,15 +149,14 @@ CUresult RetainsPrimary::Run(const Call& call, PFN_cuDevicePrimaryCtxRetain_v700
                              CUdevice device) {
   const CallScope scope(Kind::kPrimaryContext, Word(context));
   if (scope.echo()) return real(context, device);
-  format::Context costs{};
+  Costs costs;
   const CUresult result =
       Measure(RealCall([&] { return real(context, device); }), device, PrepareRetain(call, device), costs);
   RecordCreate(call, result, [&](Recorder& recorder, bool ok) {
     if (!ok) return Made{Kind::kPrimaryContext, 0, 0, {0, device}};
-    Contexts& contexts = recorder.ledger().contexts;
-    contexts.CountReferences(device, 1);
+    recorder.ledger().contexts.CountReferences(device, 1);
     return Made{Kind::kPrimaryContext, Word(*context), 0,
-                contexts.OpenOnce(Describe(recorder, Kind::kPrimaryContext, *context, device, costs))};
+                Open(recorder, Kind::kPrimaryContext, *context, device, costs)};
   });
   return result;
 }
@@ -193,14 +193,12 @@ CUresult ResetsPrimary::Run(const Call& call, PFN_cuDevicePrimaryCtxReset_v7000 
 CUresult CreateGreenContext(const Call& call, RealCall real, CUgreenCtx* context, CUdevice device) {
   const CallScope scope(Kind::kGreenContext, Word(context));
   if (scope.echo()) return real();
-  format::Context costs{};
+  Costs costs;
   const CUresult result = Measure(real, device, PrepareRetain(call, device), costs);
   CUcontext view = result == CUDA_SUCCESS ? ContextOfGreen(*context) : nullptr;
   RecordCreate(call, result, [&](Recorder& recorder, bool ok) {
     if (!ok) return Made{Kind::kGreenContext, 0, 0, {0, device}};
-    Contexts& contexts = recorder.ledger().contexts;
-    const ContextRef primary =
-        contexts.OpenOnce(Describe(recorder, Kind::kGreenContext, view, device, costs));
+    const ContextRef primary = Open(recorder, Kind::kGreenContext, view, device, costs);
     return Made{Kind::kGreenContext, Word(*context), 0, primary};
   });
   return result;

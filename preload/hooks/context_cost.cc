@@ -1,6 +1,8 @@
 // Reads memory use before and after, through NVML if it is installed, and else through the driver.
 #include "preload/hooks/context_cost.h"
 
+#include <cstdlib>
+
 #include "preload/guest/proc_files.h"
 #include "preload/history/history.h"
 #include "preload/hooks/driver.h"
@@ -11,6 +13,18 @@ namespace {
 // Contexts that open at the same time would each be charged for all of them.
 std::atomic<int> measuring{0};
 std::atomic<uint32_t> tickets{0};
+
+uint64_t ResidentFileBytes() {
+  struct Buffer {
+    char bytes[8192];
+  };
+  const Scratch<Buffer> buffer;
+  if (!buffer) return 0;
+  constexpr std::string_view kKey = "\nRssFile:";
+  const std::string_view status = ReadFile("/proc/self/status", {buffer->bytes, sizeof buffer->bytes - 1});
+  const size_t at = status.find(kKey);
+  return at == status.npos ? 0 : std::strtoull(After(status, at + kKey.size()).data(), nullptr, 10) * 1024;
+}
 
 // A process that NVML lists under our ID is this one if it grew with the context.
 bool GrewWithContext(std::optional<uint64_t> before, std::optional<uint64_t> after, uint64_t device_rise) {
@@ -44,6 +58,7 @@ ContextCost::Reading ContextCost::Read(NvmlProcesses& processes) const {
     reading.device = total - free;
   }
   reading.resident = ResidentBytes();
+  reading.resident_files = ResidentFileBytes();
   return reading;
 }
 
@@ -59,7 +74,8 @@ void ContextCost::NoteListing(bool under_own_id) const {
   device->listing = under_own_id ? Device::kUnderOwnId : Device::kNotUnderOwnId;
 }
 
-void ContextCost::Finish(format::Context& context) const {
+void ContextCost::Finish(Costs& costs) const {
+  format::Context& context = costs.record;
   if (!lists_) return;
   const Reading after = Read(lists_->after);
   const uint64_t device_rise =
@@ -70,6 +86,7 @@ void ContextCost::Finish(format::Context& context) const {
   NoteListing(own);
   if (!alone_ || tickets != ticket_) return;
   if (after.resident > before_.resident) context.host_cost = after.resident - before_.resident;
+  costs.mapped_bytes = after.resident_files - std::min(after.resident_files, before_.resident_files);
   if (own) {
     context.gauge = format::Gauge::kProcess;
     context.device_cost = after.process.value_or(0) - before_.process.value_or(0);

@@ -10,6 +10,11 @@
 
 namespace cudaledger {
 
+struct Costs {
+  format::Context record{};
+  uint64_t mapped_bytes = 0;  // The part of its host cost that the kernel counts as files.
+};
+
 // Make one just before the call that opens the context.
 class ContextCost {
  public:
@@ -19,13 +24,14 @@ class ContextCost {
   ~ContextCost();
 
   // Sets the costs that could be measured.
-  void Finish(format::Context& context) const;
+  void Finish(Costs& costs) const;
 
  private:
   struct Reading {
     std::optional<uint64_t> process;  // This process's memory on the device, if NVML lists it.
     std::optional<uint64_t> device;   // Every process's.
     uint64_t resident = 0;
+    uint64_t resident_files = 0;
   };
   struct Lists {
     NvmlProcesses before;

@@ -42,6 +42,7 @@ void Contexts::Close(uint32_t id) {
     created_by_value_.Erase({entry->value});
   }
   if (entry->slot != 0) table_.Remove(entry->slot);
+  mapped_bytes_ -= entry->mapped_bytes;
   by_id_.Erase({id});
   ++version_;
 }
@@ -91,6 +92,12 @@ int Contexts::CountReferences(int device, int change) {
   const Locked locked(lock_);
   Primary* primary = primary_by_device_.Insert(DeviceKey(device));
   return primary == nullptr ? 0 : primary->references += change;
+}
+
+void Contexts::ChargeMapped(uint32_t id, uint64_t bytes) {
+  const Locked locked(lock_);
+  Entry* entry = by_id_.Find({id});
+  if (entry != nullptr && entry->mapped_bytes == 0) mapped_bytes_ += entry->mapped_bytes = bytes;
 }
 
 void Contexts::MarkUsed(uint32_t id) {

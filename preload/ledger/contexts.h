@@ -34,6 +34,11 @@ class Contexts {
 
   void MarkUsed(uint32_t id);
 
+  // The host memory that the driver maps from its device files, which the kernel counts as file cache.
+  // Charging one context twice has no effect.
+  void ChargeMapped(uint32_t id, uint64_t bytes);
+  uint64_t mapped_bytes() const { return mapped_bytes_.load(std::memory_order_relaxed); }
+
   // Advances whenever Find may give a different answer.
   uint32_t version() const { return version_.load(std::memory_order_acquire); }
 
@@ -45,6 +50,7 @@ class Contexts {
     uint64_t value;
     int device;
     uint32_t slot;
+    uint64_t mapped_bytes = 0;
   };
   struct Primary {
     uint32_t id;
@@ -59,6 +65,7 @@ class Contexts {
   Table<format::Context> table_;
   Lock lock_;
   uint32_t last_id_ = 0;
+  std::atomic<uint64_t> mapped_bytes_{0};
   FlatMap<Key, Entry> by_id_;
   FlatMap<Key, uint32_t> created_by_value_;
   FlatMap<Key, int> device_of_primary_value_;

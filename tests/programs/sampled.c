@@ -31,6 +31,7 @@ static void Start(const char*) {
   large_thread_data[0] = 1;
   UseCuda();
 }
+static void Reset(const char*) { CU(cuDevicePrimaryCtxReset(0)); }
 static void Sleep(const char* milliseconds) { REQUIRE(usleep(1000 * atoi(milliseconds)) == 0); }
 static void WaitForLine(const char*) { REQUIRE(getchar() == '\n'); }
 static void LeakMebibytes(const char* size) { Leak((size_t)atoi(size) * kMebibyte); }
@@ -173,6 +174,7 @@ static void Forgo(const char* what) {
 
 int main(int, char** arguments) {
   static const struct Step kSteps[] = {{"start", Start},
+                                       {"reset", Reset},
                                        {"sleep", Sleep},
                                        {"wait", WaitForLine},
                                        {"leak", LeakMebibytes},

@@ -6,6 +6,7 @@
 //   CUDASIM_NO_SHUTDOWN   if 1, the driver keeps working during exit, so the runtime's last release succeeds
 //   CUDASIM_INTEGRATED    if 1, the devices say that they share the host's memory
 //   CUDASIM_CONTEXT_HOST_MIB       host memory that each context maps and touches (default 0)
+//   CUDASIM_CONTEXT_MAPPED_MIB     more of it, mapped from a file, as most of the real cost is (default 0)
 //   CUDASIM_OTHERS_MIB             what another process holds of device 0 at the start
 //   CUDASIM_OTHERS_MIB_PER_SECOND  how fast it takes more
 //

@@ -1,5 +1,7 @@
 // Simulates ordinary, primary and green contexts, and each thread's stack of current ones.
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <map>
 #include <vector>
@@ -30,10 +32,20 @@ struct Device {
 auto& contexts = *new std::map<Handle, Context>;
 Device devices[kDeviceCount];
 auto& host_costs = *new std::vector<void*>;
+auto& mapped_costs = *new std::vector<void*>;
 
 // Element 0 stays null, for a thread with no context.
 thread_local Handle stack[kMaxStackDepth];
 thread_local int depth;
+
+// The real driver maps its device files, which the kernel counts as it does any other file.
+void* MapFromFile(size_t bytes) {
+  const int file = open("/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+  if (ftruncate(file, static_cast<off_t>(bytes)) != 0) Crash("no file could be made in /var/tmp");
+  void* pages = mmap(nullptr, bytes, PROT_READ, MAP_SHARED | MAP_POPULATE, file, 0);
+  close(file);
+  return pages;
+}
 
 CUresult Activate(int device) {
   if (devices[device].active_contexts >= MaxContexts() || FreeBytes(device) < kContextCost) {
@@ -41,6 +53,7 @@ CUresult Activate(int device) {
   }
   ++devices[device].active_contexts;
   Memory(device).used_by_process += kContextCost;
+  if (ContextMappedBytes() != 0) mapped_costs.push_back(MapFromFile(ContextMappedBytes()));
   if (ContextHostBytes() != 0) {
     host_costs.push_back(mmap(nullptr, ContextHostBytes(), PROT_READ | PROT_WRITE,
                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0));
@@ -54,6 +67,10 @@ void Deactivate(Handle handle) {
   context.active = false;
   --devices[context.device].active_contexts;
   Memory(context.device).used_by_process -= kContextCost;
+  if (!mapped_costs.empty()) {
+    munmap(mapped_costs.back(), ContextMappedBytes());
+    mapped_costs.pop_back();
+  }
   if (!host_costs.empty()) {
     munmap(host_costs.back(), ContextHostBytes());
     host_costs.pop_back();

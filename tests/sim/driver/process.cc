@@ -47,6 +47,7 @@ std::atomic<Phase> phase = Phase::kFresh;
 int max_contexts = INT_MAX;
 bool integrated = false;
 size_t context_host_bytes = 0;
+size_t context_mapped_bytes = 0;
 double others_bytes_per_second = 0;
 std::chrono::steady_clock::time_point started;
 thread_local ThreadState this_thread;
@@ -92,6 +93,7 @@ Kind KindNamed(const char* name) {
 std::mutex& DriverLock() { return driver_lock; }
 bool NullStreamIsPerThread() { return this_thread.per_thread_stream; }
 int MaxContexts() { return max_contexts; }
+size_t ContextMappedBytes() { return context_mapped_bytes; }
 size_t ContextHostBytes() { return context_host_bytes; }
 
 void Crash(const char* reason) {
@@ -126,6 +128,7 @@ CUresult Init(unsigned flags) {
     for (int device = 0; device < kDeviceCount; ++device) Memory(device).total = mebibytes << 20;
   }
   integrated = Setting("CUDASIM_INTEGRATED", 0) != 0;
+  context_mapped_bytes = Setting("CUDASIM_CONTEXT_MAPPED_MIB", 0) << 20;
   context_host_bytes = Setting("CUDASIM_CONTEXT_HOST_MIB", 0) << 20;
   Memory(0).used_by_others += Setting("CUDASIM_OTHERS_MIB", 0) << 20;
   others_bytes_per_second = static_cast<double>(Setting("CUDASIM_OTHERS_MIB_PER_SECOND", 0) << 20);

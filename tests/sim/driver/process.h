@@ -28,6 +28,7 @@ bool NullStreamIsPerThread();
 
 int MaxContexts();
 size_t ContextHostBytes();
+size_t ContextMappedBytes();
 
 // For a use that the real driver would not survive.
 [[noreturn]] void Crash(const char* reason);
