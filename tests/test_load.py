@@ -10,9 +10,9 @@ QUIET = {"CUDALEDGER_QUIET": "1"}
 DEFAULT_LIMIT = 2 << 30
 
 
-def ledger_size(host, *steps):
+def ledger_size(host, *steps, env=QUIET):
     shutil.rmtree(host.ledgers, ignore_errors=True)
-    done = host.run("workload", "start", *steps, env=QUIET)
+    done = host.run("workload", "start", *steps, env=env)
     assert (done.returncode, done.stderr) == (0, "")
     (ledger,) = host.ledgers.iterdir()
     return ledger.stat().st_size
@@ -23,8 +23,10 @@ def test_ten_million_pairs_take_no_more_room_than_ten_thousand(host):
 
 
 def test_threads_that_have_ended_take_no_room(host):
-    # Each step leaves 512 events.
-    assert ledger_size(host, *["threads=1"] * 20) <= ledger_size(host, "threads=1", f"hold={20 * 512}")
+    # Each step leaves 512 events. The longer run would also have more history.
+    env = {"CUDALEDGER_NO_HISTORY": "1", **QUIET}
+    many = ledger_size(host, *["threads=1"] * 20, env=env)
+    assert many <= ledger_size(host, "threads=1", f"hold={20 * 512}", env=env)
 
 
 def test_ten_million_handles_and_a_million_stacks_fit_the_default_limit(host):
