@@ -12,6 +12,7 @@ endif()
 
 option(BUILD_TESTING "Build the tests, the simulated driver and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(CUDALEDGER_BUILD_ANALYZER "Build the analyzer; a board needs only the preload" ON)
+option(CUDALEDGER_UNITY "Compile each folder of the analyzer as one unit: quicker in all, slower after one edit" ON)
 option(CUDALEDGER_WERROR "Treat compiler warnings as errors" OFF)
 add_compile_options(-Wall -Wextra $<$<BOOL:${CUDALEDGER_WERROR}>:-Werror>)
 

@@ -9,8 +9,13 @@ find_library(LIBDW_LIBRARY dw REQUIRED DOC "elfutils' libdw (libdw-dev)")
 find_library(LIBELF_LIBRARY elf REQUIRED DOC "elfutils' libelf (libelf-dev)")
 find_path(LIBDW_INCLUDE_DIR elfutils/libdw.h REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS read/*.cc history/*.cc symbols/*.cc findings/*.cc render/*.cc)
-add_library(cudaledger_analysis STATIC ${sources})
+add_library(cudaledger_analysis STATIC)
+foreach(folder findings render read history symbols)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  target_sources(cudaledger_analysis PRIVATE ${sources})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
+set_target_properties(cudaledger_analysis PROPERTIES UNITY_BUILD ${CUDALEDGER_UNITY} UNITY_BUILD_MODE GROUP)
 target_include_directories(cudaledger_analysis SYSTEM PUBLIC ${LIBDW_INCLUDE_DIR})
 target_link_libraries(cudaledger_analysis
   PUBLIC cudaledger_format absl::flat_hash_map absl::flat_hash_set absl::node_hash_map absl::statusor absl::strings
@@ -20,5 +25,6 @@ target_link_libraries(cudaledger_analysis
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(cudaledger ${sources})
 target_link_libraries(cudaledger PRIVATE cudaledger_analysis CLI11::CLI11 Threads::Threads ${CMAKE_DL_LIBS})
-set_target_properties(cudaledger PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set_target_properties(cudaledger PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin UNITY_BUILD ${CUDALEDGER_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 install(TARGETS cudaledger RUNTIME DESTINATION bin)

@@ -17,10 +17,19 @@ ROOT = Path(__file__).resolve().parent.parent
 Unit = dict[str, str]
 
 
+def parts_of(unit: Unit) -> list[Unit]:
+    """Return the sources that one of CMake's unity files includes, or else the unit itself."""
+    if Path(unit["file"]).parent.name != "Unity":
+        return [unit]
+    sources = re.findall(r'#include "(.*)"', Path(unit["file"]).read_text())
+    return [{**unit, "command": unit["command"].replace(unit["file"], s), "file": s} for s in sources]
+
+
 def groups_of(build: Path, named: set[Path]) -> list[list[Unit]]:
     # What the build compiles several times with other options is checked once.
     commands: list[Unit] = json.loads((build / "compile_commands.json").read_text())
-    units = {Path(unit["file"]): unit for unit in reversed(commands) if unit["file"].endswith(".cc")}
+    parts = [part for unit in reversed(commands) for part in parts_of(unit)]
+    units = {Path(unit["file"]): unit for unit in parts if unit["file"].endswith(".cc")}
     groups: dict[tuple[Path, str], list[Unit]] = {}
     for source, unit in sorted(units.items()):
         if not named or source in named:

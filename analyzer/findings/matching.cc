@@ -24,7 +24,7 @@ using Places = std::map<std::pair<std::vector<int>, std::string>, Place>;
 
 // How strongly two places of one fingerprint look like one. An edit above them moves every line, so an
 // equal line counts for less than an equal call or size.
-int Likeness(const SiteKey& before, const SiteKey& after) {
+int Resemblance(const SiteKey& before, const SiteKey& after) {
   if (before.api != after.api && before.lines != after.lines) return 0;
   const auto blamed = [](const SiteKey& key) { return key.lines.empty() ? 0 : key.lines.front(); };
   return 2 + (before.bytes_each == after.bytes_each ? 4 : 0) + (blamed(before) == blamed(after) ? 1 : 0) +
@@ -43,8 +43,8 @@ void Align(Places& before_places, Places& after_places, std::vector<Match>& matc
   std::vector best(before.size() + 1, std::vector<int>(after.size() + 1));
   for (size_t i = 0; i < before.size(); ++i) {
     for (size_t j = 0; j < after.size(); ++j) {
-      best[i + 1][j + 1] =
-          std::max({best[i][j + 1], best[i + 1][j], best[i][j] + Likeness(*before[i]->key, *after[j]->key)});
+      best[i + 1][j + 1] = std::max(
+          {best[i][j + 1], best[i + 1][j], best[i][j] + Resemblance(*before[i]->key, *after[j]->key)});
     }
   }
   for (size_t i = before.size(), j = after.size(); i != 0 && j != 0;) {

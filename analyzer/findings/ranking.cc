@@ -35,7 +35,7 @@ void AddGrowth(Growth& sum, const Growth& more) {
   sum.end = std::max(sum.end, more.end);
 }
 
-void Group(Process& process) {
+void GatherFindings(Process& process) {
   absl::flat_hash_map<std::tuple<std::string, const KindInfo*, Status, bool>, size_t> by_line;
   absl::flat_hash_set<std::pair<size_t, uint32_t>> threads;
   for (size_t number = 0; number < process.sites.size() && process.sites[number].IsFinding(); ++number) {
@@ -64,7 +64,7 @@ void RankFindings(const History& history, Process& process) {
   std::ranges::stable_sort(process.sites, std::greater(), [](const Site& site) {
     return std::tuple(site.IsFinding(), Rank(site, site.totals, site.growth));
   });
-  Group(process);
+  GatherFindings(process);
   std::ranges::stable_sort(process.findings, std::greater(), [&](const Finding& finding) {
     return Rank(process.sites[finding.sites.front()], finding.totals, finding.growth);
   });

@@ -6,7 +6,7 @@
 namespace cudaledger {
 
 void RenderJson(const Report& report, const RenderOptions& options, std::ostream& out) {
-  using namespace json;
+  using json::Json;
   const auto from_rule = [](const RuleUse& use) {
     return Json{{"rule", use.rule},
                 {"place", use.place},
@@ -14,21 +14,21 @@ void RenderJson(const Report& report, const RenderOptions& options, std::ostream
                 {"count", use.count},
                 {"bytes", use.bytes}};
   };
-  out << Opened({{"schema", 1},
-                 {"unreadable", report.unreadable},
-                 {"older_ledgers", report.older_ledgers},
-                 {"suppressions", Array(report.rules, from_rule)}})
+  out << json::Opened({{"schema", 1},
+                       {"unreadable", report.unreadable},
+                       {"older_ledgers", report.older_ledgers},
+                       {"suppressions", json::Array(report.rules, from_rule)}})
       << ",\"processes\":[";
-  OriginWriter origins;
+  json::OriginWriter origins;
   const char* separator = "\n";
   for (const Process& process : report.processes)
-    RenderProcess(process, options, origins, out << std::exchange(separator, ",\n"));
+    json::RenderProcess(process, options, origins, out << std::exchange(separator, ",\n"));
   out << "],\n\"merged\":[";
   separator = "\n";
   // One process's findings would only be repeated.
   for (const Group& group : GroupsOf(report)) {
     if (group.processes.size() > 1 || !group.missing.empty())
-      RenderGroup(report, group, options, out << std::exchange(separator, ",\n"));
+      json::RenderGroup(report, group, options, out << std::exchange(separator, ",\n"));
   }
   out << "]}\n";
 }

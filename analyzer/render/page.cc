@@ -16,13 +16,13 @@ constexpr size_t kWidestColumn = 56;
 // Without names the blamed frame is a guess, and the runtime's own frames may come first.
 constexpr size_t kNamelessCallers = 6;
 
-struct Row {
+struct StackRow {
   std::string left;
   std::string right;
   Page::Tone tone = Page::kPlain;
 };
 
-Row FrameRow(const Frame& frame) { return {"    " + FrameName(frame), FramePlace(frame)}; }
+StackRow FrameRow(const Frame& frame) { return {"    " + FrameName(frame), FramePlace(frame)}; }
 
 // The runtime call that most often lies behind a driver call.
 std::string RuntimeCallFor(const std::string& api) {
@@ -80,7 +80,7 @@ std::string Owners(std::span<const Frame* const> folded) {
 }
 
 // However deep an extension's stack is, the Python line that led there is shown.
-void AddRest(const Origin& origin, std::span<const Frame* const> rest, std::vector<Row>& rows) {
+void AddRest(const Origin& origin, std::span<const Frame* const> rest, std::vector<StackRow>& rows) {
   const auto is_line = [](const Frame* frame) { return IsPython(*frame) && FoldedAs(*frame).empty(); };
   const auto line = std::ranges::find_if(rest, is_line);
   const bool first = line != rest.end() && *line == *std::ranges::find_if(origin.frames, is_line);
@@ -89,7 +89,7 @@ void AddRest(const Origin& origin, std::span<const Frame* const> rest, std::vect
   if (first) rows.push_back(FrameRow(**line));
 }
 
-void AddCallers(const Origin& origin, size_t most, std::vector<Row>& rows) {
+void AddCallers(const Origin& origin, size_t most, std::vector<StackRow>& rows) {
   std::span<const Frame* const> callers = std::span(origin.frames).subspan(origin.blame + 1);
   // Start-up code says nothing.
   while (!callers.empty() && !origin.cut && !FoldedAs(*callers.back()).empty())
@@ -100,9 +100,9 @@ void AddCallers(const Origin& origin, size_t most, std::vector<Row>& rows) {
         std::ranges::find_if(callers, [&](const Frame* frame) { return FoldedAs(*frame).empty(); });
     const auto folded = static_cast<size_t>(end - callers.begin());
     rows.push_back(folded == 0 ? FrameRow(*callers.front())
-                               : Row{fmt::format("    ... {} in {}", Count(folded, "frame"),
-                                                 Owners(callers.first(folded))),
-                                     "", Page::kFaint});
+                               : StackRow{fmt::format("    ... {} in {}", Count(folded, "frame"),
+                                                      Owners(callers.first(folded))),
+                                          "", Page::kFaint});
     callers = callers.subspan(std::max<size_t>(folded, 1));
   }
 }
@@ -132,7 +132,8 @@ void Page::Stack(const Origin& origin, size_t callers) {
   std::string call = origin.api;
   if (!call.empty()) call += unnamed_runtime ? fmt::format(" ({}) ", RuntimeCallFor(origin.api)) : " ";
 
-  std::vector<Row> rows{{fmt::format("  {}in {}", call, FrameName(*blamed)), FramePlace(*blamed), kStrong}};
+  std::vector<StackRow> rows{
+      {fmt::format("  {}in {}", call, FrameName(*blamed)), FramePlace(*blamed), kStrong}};
   if (const std::string via = Via(origin); !via.empty()) rows.push_back({"  " + via, "", kPlain});
   if (options_.all) {
     for (size_t i = 0; i < origin.frames.size(); ++i) {
@@ -146,10 +147,10 @@ void Page::Stack(const Origin& origin, size_t callers) {
   }
 
   size_t column = 0;
-  for (const Row& row : rows) {
+  for (const StackRow& row : rows) {
     if (!row.right.empty() && row.left.size() <= kWidestColumn) column = std::max(column, row.left.size());
   }
-  for (const Row& row : rows)
+  for (const StackRow& row : rows)
     Line(row.right.empty() ? row.left : fmt::format("{:<{}}  {}", row.left, column, row.right), row.tone);
 }
 

@@ -16,8 +16,8 @@ namespace {
 
 // Without --top, blocks are shown in full until they have used this many lines, then one to a line up to the
 // second number.
-constexpr size_t kLinesInFull = 12;
-constexpr size_t kLinesInAll = 22;
+constexpr size_t kGroupLinesInFull = 12;
+constexpr size_t kGroupLinesInAll = 22;
 constexpr size_t kMostOfASort = 3;
 
 // In the order of Difference::Reason.
@@ -143,9 +143,9 @@ class Blocks {
   void Show(size_t rank, size_t assured, const Merged<Item>& merged) {
     const std::optional<size_t> top = page_.options().top;
     const size_t used = page_.lines() - start_;
-    if (top ? rank >= *top : rank >= assured && used >= kLinesInAll) {
+    if (top ? rank >= *top : rank >= assured && used >= kGroupLinesInAll) {
       ++omitted_;
-    } else if (top || rank == 0 || used < kLinesInFull) {
+    } else if (top || rank == 0 || used < kGroupLinesInFull) {
       spread_.clear();
       InFull(*merged.shown.process, *merged.shown.item);
       PrintSpread(page_, group_, merged);

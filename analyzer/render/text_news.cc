@@ -13,7 +13,7 @@ namespace cudaledger {
 namespace {
 
 constexpr size_t kMostListed = 8;
-constexpr size_t kMostOfASort = 5;
+constexpr size_t kMostNewsOfASort = 5;
 
 }  // namespace
 
@@ -41,7 +41,7 @@ void RenderNews(const Report& report, const News& news, size_t earlier, const Re
   for (const Gap& gap : process.gaps) PrintGap(page, gap, "");
   size_t omitted = 0;
   const auto show = [&](const auto& items, auto in_full, auto briefly) {
-    const size_t most = options.top.value_or(kMostOfASort);
+    const size_t most = options.top.value_or(kMostNewsOfASort);
     for (size_t i = 0; i < items.size() && i < most; ++i) i == 0 ? in_full(items[i]) : briefly(items[i]);
     omitted += items.size() - std::min(items.size(), most);
   };

@@ -8,6 +8,7 @@ file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
 add_executable(analyzer_tests ${sources})
 target_link_libraries(analyzer_tests PRIVATE sample_ledger GTest::gmock GTest::gtest_main)
 target_compile_options(analyzer_tests PRIVATE -O0)
+set_target_properties(analyzer_tests PROPERTIES UNITY_BUILD ${CUDALEDGER_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 add_test(NAME analyzer_tests COMMAND analyzer_tests --gtest_brief=1)
 set_tests_properties(analyzer_tests PROPERTIES LABELS analyzer)
 
