@@ -19,6 +19,8 @@ target_link_libraries(cudaledger_preload_sources INTERFACE
 target_compile_options(cudaledger_preload_sources INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti;-fno-threadsafe-statics;-fasynchronous-unwind-tables>"
   -U_GLIBCXX_ASSERTIONS -fno-plt)
+# A wide load of what narrow stores have just written stalls the processor.
+target_compile_options(cudaledger_preload_sources INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fno-tree-slp-vectorize>)
 target_link_options(cudaledger_preload_sources INTERFACE
   LINKER:--version-script=${version_script} LINKER:--as-needed LINKER:--build-id LINKER:-z,now LINKER:-z,nodelete
   LINKER:-Bsymbolic-functions)

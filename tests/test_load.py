@@ -40,6 +40,20 @@ def test_ten_million_handles_and_a_million_stacks_fit_the_default_limit(host):
         shutil.rmtree(host.ledgers)
 
 
+def test_a_busy_site_is_counted_exactly_when_other_threads_release(host):
+    # Copied away from the analyzer, the preload prints its own totals.
+    host.preloads = [shutil.copy(host.product.preload, host.root)]
+    done = host.run("workload", "start", "consume=0", "consume=7", "consume=990")
+    assert "997 x device_memory, 99700 bytes" in done.stderr
+    (ledger,) = host.ledgers.glob("*.ledger")
+    copy = host.root / "copy.ledger"
+    assert host.product.cli("snapshot", ledger, "-o", copy).returncode == 0
+    for source in (ledger, copy):
+        (process,) = host.product.report(source)
+        (site,) = (site for site in process["sites"] if site["kind"] == "device_memory")
+        assert (process["gaps"], site["made"], site["count"], site["bytes"]) == ([], 3000, 997, 99700)
+
+
 def require_threads_result(host):
     process = host.process()
     assert process["complete"]

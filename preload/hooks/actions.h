@@ -30,7 +30,8 @@ struct Creates {
   static auto Run(const Call& call, auto real, auto... arguments) {
     const CallScope scope(kKind, Word(At<0>(arguments...)));
     const auto result = real(arguments...);
-    if (scope.echo()) return result;
+    if (scope.echo()) [[unlikely]]
+      return result;
     if constexpr (HasQuickPath(kKind) && requires { Place::Neighbour(arguments...); }) {
       if (result == 0 && CreatedQuickly<kKind>(call, Value::Get(true, arguments...),
                                                Size::Get(true, arguments...), Place::Neighbour(arguments...)))
@@ -51,13 +52,15 @@ struct Releases {
   static auto Run(const Call& call, auto real, auto handle, auto... rest) {
     const CallScope scope(kKind, Word(handle));
     // Freeing a null pointer is how many programs start the runtime.
-    if (scope.echo() || (Info(kKind).Is(kPointer) && Word(handle) == 0)) return real(handle, rest...);
+    if (scope.echo() || (Info(kKind).Is(kPointer) && Word(handle) == 0)) [[unlikely]]
+      return real(handle, rest...);
     if constexpr (HasQuickPath(kKind)) {
       if (const Taken taken = TakeQuickly<kKind>(call, Word(handle)); taken.slot != 0) [[likely]] {
         ++nesting.driver_releases;
         const auto result = real(handle, rest...);
         // A copy, so that `taken` can stay in registers.
-        if (result != 0 || !RetiredQuickly(taken.slot)) EndRelease(call, Taken(taken), result);
+        if (result != 0 || !RetiredQuickly(taken.slot)) [[unlikely]]
+          EndRelease(call, Taken(taken), result);
         return result;
       }
     }
@@ -72,7 +75,7 @@ struct Releases {
 template <size_t kStream, class Action>
 struct UnlessCapturing {
   static auto Run(const Call& call, auto real, auto... arguments) {
-    if (!Driver::Get().IsCapturing(At<kStream>(arguments...), call.hook.per_thread))
+    if (!Driver::IsCapturing(At<kStream>(arguments...), call.hook.per_thread)) [[likely]]
       return Action::Run(call, real, arguments...);
     ++nesting.driver_releases;
     return real(arguments...);

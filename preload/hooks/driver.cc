@@ -29,9 +29,12 @@ void Driver::Find(uint64_t epoch) {
   query_##name.function = reinterpret_cast<Function>(symbols.FindFunction(#name));
   CUDALEDGER_DRIVER_QUERIES(CUDALEDGER_FIND)
 #undef CUDALEDGER_FIND
-  if (int version = 0;
-      found && (query_cuDriverGetVersion(&version) != CUDA_SUCCESS || version > kNewestKnown))
+  if (int version = 0; query_cuDriverGetVersion(&version) == CUDA_SUCCESS && version <= kNewestKnown) {
+    Captures unknown = Captures::kUnknown;
+    captures_.compare_exchange_strong(unknown, Captures::kNone);
+  } else if (found) {
     ExpectCaptures();
+  }
   epoch_ = epoch;
   loaded_ = found;
 }
@@ -47,13 +50,13 @@ bool Driver::HasShutDown() const {
   return query_cuCtxGetCurrent(&context) == CUDA_ERROR_DEINITIALIZED;
 }
 
-bool Driver::AskIfCapturing(CUstream stream, bool per_thread) const {
+bool Driver::AskIfCapturing(CUstream stream, bool per_thread) {
   if (stream == nullptr && per_thread) stream = CU_STREAM_PER_THREAD;
   // The legacy stream cannot capture, and asking about it during another's capture is an error.
   if (stream == nullptr || stream == CU_STREAM_LEGACY) return false;
   const KeepErrno keep;
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  return query_cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
+  return Get().query_cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
          status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 

@@ -64,22 +64,25 @@ class Driver {
   bool WasInitialised() const;
   bool HasShutDown() const;
   // The driver is asked only once a capture may have begun.
-  bool IsCapturing(CUstream stream, bool per_thread) const {
-    return captures_expected_.load(std::memory_order_relaxed) && AskIfCapturing(stream, per_thread);
+  static bool IsCapturing(CUstream stream, bool per_thread) {
+    return the_one_.captures_.load(std::memory_order_relaxed) != Captures::kNone &&
+           AskIfCapturing(stream, per_thread);
   }
-  static void ExpectCaptures() { the_one_.captures_expected_.store(true, std::memory_order_relaxed); }
+  static void ExpectCaptures() { the_one_.captures_.store(Captures::kExpected, std::memory_order_relaxed); }
 
 #define CUDALEDGER_MEMBER(name, Function) Query<Function> query_##name;
   CUDALEDGER_DRIVER_QUERIES(CUDALEDGER_MEMBER)
 #undef CUDALEDGER_MEMBER
 
  private:
+  enum class Captures : uint8_t { kUnknown, kNone, kExpected };
+
   void Find(uint64_t epoch);
-  bool AskIfCapturing(CUstream stream, bool per_thread) const;
+  static bool AskIfCapturing(CUstream stream, bool per_thread);
 
   static Driver the_one_;
   std::atomic<bool> loaded_{false};
-  std::atomic<bool> captures_expected_{false};
+  std::atomic<Captures> captures_{Captures::kUnknown};
   std::atomic<uint64_t> epoch_{0};
 };
 

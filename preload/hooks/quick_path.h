@@ -12,7 +12,8 @@ constexpr bool HasQuickPath(Kind kind) { return !Info(kind).Is(kCounted | kSmall
 [[gnu::always_inline]] inline const ContextRef* KnownPlace(const LedgerAccess& access, const Key& beside) {
   if (beside.tag != 0) return access.thread().KnownPlaceOf(beside);
   CUcontext current = nullptr;
-  if (Driver::Get().query_cuCtxGetCurrent(&current) != CUDA_SUCCESS) return nullptr;
+  if (Driver::Get().query_cuCtxGetCurrent(&current) != CUDA_SUCCESS) [[unlikely]]
+    return nullptr;
   return access.thread().KnownContext(reinterpret_cast<uintptr_t>(current), access.ledger().contexts);
 }
 
@@ -20,20 +21,31 @@ template <Kind kKind>
 [[gnu::always_inline]] inline bool CreatedQuickly(const Call& call, uint64_t value, uint64_t bytes,
                                                   const Key& beside) {
   const LedgerAccess access(LedgerAccess::kIfReady);
-  if (!access || value == 0) return false;
+  if (!access || value == 0) [[unlikely]]
+    return false;
   Ledger& ledger = access.ledger();
   ThreadState& thread = access.thread();
   const Handles::Place place = ledger.handles.PlaceToAdd(HandleKey(kKind, value));
   const ContextRef* where = KnownPlace(access, beside);
-  if (where == nullptr || !ledger.has_created.load(std::memory_order_relaxed)) return false;
-  if (Info(kKind).Is(kOnDevice) && thread.marked_used != where->id) return false;
+  if (where == nullptr || !ledger.has_created.load(std::memory_order_relaxed)) [[unlikely]]
+    return false;
+  if (Info(kKind).Is(kOnDevice) && thread.marked_used != where->id) [[unlikely]]
+    return false;
   // A stack with Python frames has no site in this memo.
   const Recognizer::Memo* memo = thread.recognizer.Find(call.caller, UnloadEpoch::Get());
   if (memo == nullptr || memo->site == 0 ||
-      memo->site_key != SiteKey(call, kKind, where->device, nesting.owner))
+      memo->site_key != SiteKey(call, kKind, where->device, nesting.owner)) [[unlikely]]
     return false;
-  const format::Handle handle{0,         memo->site,       value, bytes, ledger.Now(), thread.thread,
-                              where->id, nesting.owner.id, 0};
+  // Field by field, or else the compiler clears it first, with an instruction that is slow to start.
+  format::Handle handle;
+  handle.time_us = ledger.Now();
+  handle.site = memo->site;
+  handle.value = value;
+  handle.bytes = bytes;
+  handle.thread = thread.thread;
+  handle.context = where->id;
+  handle.owner = nesting.owner.id;
+  handle.seal = handle.id = 0;
   if (const uint32_t slot = ledger.handles.Add(thread.own, handle, place, kKind)) [[unlikely]]
     Displace(ledger, thread, slot, handle.context);
   return true;
@@ -43,12 +55,14 @@ template <Kind kKind>
 template <Kind kKind>
 [[gnu::always_inline]] inline Taken TakeQuickly(const Call& call, uint64_t value) {
   const LedgerAccess access(LedgerAccess::kIfReady);
-  if (!access) return {kKind, value};
+  if (!access) [[unlikely]]
+    return {kKind, value};
   Handles& handles = access.ledger().handles;
   const Key key = HandleKey(kKind, value);
   const Handles::Place place = handles.PlaceToTake(key);
   const Recognizer::Memo* memo = access.thread().recognizer.Find(call.caller, UnloadEpoch::Get());
-  if (memo == nullptr || memo->shape != 0) return {kKind, value};
+  if (memo == nullptr || memo->shape != 0) [[unlikely]]
+    return {kKind, value};
   const format::StackId stack = memo->stack;
   return {kKind, value, key, handles.TakeSole(place, stack), stack};
 }

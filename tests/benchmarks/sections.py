@@ -142,6 +142,25 @@ def lean_calls(setup: Setup, seconds: float) -> None:
         show("malloc and free, 256 B", measure(Work("malloc"), [setup.no_tool, heaptrack]))
 
 
+def crowding(setup: Setup, seconds: float) -> None:
+    """Processes share nothing of the preload's, so what they lose is the machine's doing."""
+    processors = sorted(os.sched_getaffinity(0), reverse=True)
+    processors = (processors[::2] if len(processors) >= 16 else processors * 8)[:8]
+    program = setup.programs / "lean_worker"
+
+    def all_at_once(team: list[Worker]) -> float:
+        for worker in team:
+            worker.ask(Work("event"), 0.02)
+        return statistics.mean(worker.answer() for worker in team)
+
+    with ExitStack() as stack:
+        samplers = {}
+        for tool in setup.own:
+            team = [stack.enter_context(Worker(tool, ["taskset", "-c", str(p), program])) for p in processors]
+            samplers[tool] = partial(all_at_once, team)
+        show("event pair, 8 processes of one thread", interleave(samplers, seconds))
+
+
 def training_step(setup: Setup, seconds: float) -> None:
     with workers([*setup.own, *setup.gpu_peers], TRAINING) as team:
         samples = take_turns(team, seconds / 2, Work("step"), turn=0.01)
@@ -232,6 +251,7 @@ class Section:
 SECTIONS = {
     "gpu": Section("Calls on the GPU, for one pair", gpu_calls, 10, "gpu"),
     "lean": Section("Calls on the lean simulated driver, for one pair", lean_calls, 4),
+    "crowd": Section("The same with as many processes as there were threads", crowding, 0.5),
     "start": Section("Start-up", start_up, 0.5),
     "space": Section("Space", space, 0.5),
     "report": Section("Reports", report, 4),

@@ -14,7 +14,8 @@
 namespace benchmarks {
 namespace {
 
-constexpr int kDepth = 30;
+// With the frames around these, from _start on, the caller of the runtime is 30 deep.
+constexpr int kDepth = 22;
 constexpr int kFanOut = 10;
 constexpr int64_t kEndless = 1'000'000'000;
 
@@ -219,7 +220,9 @@ void Leak(int64_t events, int64_t stacks) {
 }
 
 void PinThread(int index) {
-  index %= CPU_COUNT(&kProcessors);
+  // A virtual machine may not say which processors share a core; they are then most often neighbours.
+  const int count = CPU_COUNT(&kProcessors);
+  index = index * (count >= 16 ? 2 : 1) % count;
   // From the last down, since the first takes most interrupts.
   int processor = CPU_SETSIZE - 1;
   while (!CPU_ISSET(processor, &kProcessors) || index-- > 0) --processor;

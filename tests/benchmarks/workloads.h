@@ -17,7 +17,7 @@ Workload MakeWorkload(std::string_view name, int64_t size);
 // Leaves events alive, made in turn from `stacks` call stacks.
 void Leak(int64_t events, int64_t stacks);
 
-// Keeps the calling thread on the `index`th processor that the process started with.
+// Keeps the calling thread on one of the processors that the process started with: for each `index` another.
 void PinThread(int index);
 
 }  // namespace benchmarks

@@ -54,6 +54,22 @@ static void Threads(const char* count) {
   for (int i = 0; i < kThreads; ++i) pthread_join(threads[i], NULL);
 }
 
+enum { kHandedOver = 1000 };
+static CUdeviceptr handed_over[kHandedOver];
+
+static void* Produce(void*) {
+  UseCuda();
+  for (int i = 0; i < kHandedOver; ++i) CU(cuMemAlloc(&handed_over[i], 100));
+  return NULL;
+}
+
+// Of the buffers that another thread made, leaves the last `count`.
+static void Consume(const char* count) {
+  pthread_t producer;
+  REQUIRE(pthread_create(&producer, NULL, Produce, NULL) == 0 && pthread_join(producer, NULL) == 0);
+  for (int i = 0; i < kHandedOver - atoi(count); ++i) CU(cuMemFree(handed_over[i]));
+}
+
 // Makes each kind of first call with an error pending in errno and in dlerror.
 static void PendingErrors(const char*) {
   CUcontext context = NULL;
@@ -93,6 +109,7 @@ int main(int, char** arguments) {
                                        {"hold", Hold},
                                        {"stacks", Stacks},
                                        {"threads", Threads},
+                                       {"consume", Consume},
                                        {"pending-errors", PendingErrors},
                                        {"limit-memory", LimitMemory},
                                        {"shell", Shell},
