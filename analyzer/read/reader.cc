@@ -103,7 +103,8 @@ class Reader {
     if (header.ok() && in_use_) ledger_.header.status = header->status;
     const uint64_t claimed = ledger_.header.status.blocks.Get();
     const auto size = static_cast<uint64_t>(file_.Stat().st_size);
-    ledger_.cut_short |= size / kBlockSize < claimed || (size % 4096 != 0 && !in_use_);
+    const bool lacks_end = size % 4096 != 0 || size < ledger_.header.file_size.Get();
+    ledger_.cut_short |= size / kBlockSize < claimed || (lacks_end && !in_use_);
     for (; scanned_ < std::min(claimed, size / kBlockSize); ++scanned_) {
       Block block{scanned_ * kBlockSize + sizeof(format::BlockHeader), {}};
       file_.ReadAt(scanned_ * kBlockSize, &block.header, sizeof block.header);

@@ -7,7 +7,7 @@
 namespace cudaledger {
 namespace {
 
-constexpr size_t kPayload = format::kBlockSize - sizeof(format::BlockHeader);
+constexpr size_t kRoomInBlock = format::kBlockSize - sizeof(format::BlockHeader);
 
 void Seal(void* record, size_t size) {
   const uint32_t seal = format::SealOf(record, size);
@@ -17,14 +17,14 @@ void Seal(void* record, size_t size) {
 // Appends blocks for `count` records, and returns a function from a record's number to its bytes.
 template <class Record>
 auto AddBlocks(std::string& bytes, size_t count) {
-  constexpr size_t kPerBlock = kPayload / sizeof(Record);
+  constexpr size_t kPerBlock = kRoomInBlock / sizeof(Record);
   const size_t start = bytes.size();
   for (size_t first = 0; first < count; first += kPerBlock) {
     format::BlockHeader header{
         0, static_cast<uint32_t>(first), sizeof(Record), format::SealedSize<Record>(), {}};
     std::ranges::copy(Record::kTable, header.table);
     Seal(&header, sizeof header);
-    bytes.append(reinterpret_cast<const char*>(&header), sizeof header).append(kPayload, '\0');
+    bytes.append(reinterpret_cast<const char*>(&header), sizeof header).append(kRoomInBlock, '\0');
   }
   return [&bytes, start](size_t number) {
     return &bytes[start + number / kPerBlock * format::kBlockSize + sizeof(format::BlockHeader) +
@@ -47,7 +47,7 @@ std::string Serialize(const Ledger& ledger) {
       bytes, ledger.strings.empty() ? 0 : ledger.strings.rbegin()->first + size_t{1});
   for (const auto& [id, text] : ledger.strings) {
     const size_t size = format::StringSize(text.size());
-    if (id % (kPayload / 8) * 8 + size > kPayload) continue;
+    if (id % (kRoomInBlock / 8) * 8 + size > kRoomInBlock) continue;
     const format::StringHeader header{0, static_cast<uint32_t>(text.size())};
     std::memcpy(place(id), &header, sizeof header);
     std::ranges::copy(text, place(id) + sizeof header);
@@ -64,6 +64,7 @@ std::string Serialize(const Ledger& ledger) {
   header.identity.inode = 0;
   Seal(&header.identity, sizeof header.identity);
   header.status.blocks.Set(bytes.size() / format::kBlockSize);
+  header.file_size.Set(bytes.size());
   std::memcpy(bytes.data(), &header, sizeof header);
   return bytes;
 }

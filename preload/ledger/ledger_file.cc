@@ -44,6 +44,7 @@ int LedgerFile::Extend(int fd, size_t bytes) {
     return ENOMEM;
   }
   size_ += bytes;
+  if (fd >= 0) reinterpret_cast<format::Header*>(extents_[0].start)->file_size.Set(size_);
   return 0;
 }
 

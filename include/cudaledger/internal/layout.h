@@ -73,6 +73,7 @@ struct Header {
   Identity identity;
   Status status;
   Membership membership;  // Zeros in the first ledgers of version 1.
+  Counter file_size;      // With the room allocated ahead, where symbols may be saved; or 0.
 };
 
 // Opens every block but the first. Record `first + i` of the table is at
