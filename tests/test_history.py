@@ -173,6 +173,20 @@ def test_the_process_ends_with_the_programs_last_thread(host, sandbox):
     assert host.process()["state"] == "exited"
 
 
+def test_the_process_ends_with_its_last_thread_after_a_chroot(host):
+    host.isolate()
+    # The C library loads this for pthread_exit, which it no longer can in the new root.
+    host.preloads.append("libgcc_s.so.1")
+    assert "buffered until exit" in host.compare("sampled", "start", "chroot", "end-threads", env=QUIET).stdout
+
+
+def test_a_real_time_program_has_a_history(host):
+    if host.run("sampled", "real-time", tracked=False).returncode != 0:
+        pytest.skip("may not use real-time scheduling")
+    host.compare("sampled", "real-time", "start", env=QUIET)
+    assert history(host)["no_history"] == []
+
+
 def test_no_signal_goes_to_the_sampler(host):
     host.compare("sampled", "start", "signals", env=QUIET)
 

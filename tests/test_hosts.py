@@ -145,3 +145,9 @@ def test_exit_from_a_signal_handler(host):
         assert (done.returncode, done.stdout) == (7, "joined\n")
         assert "SUMMARY" in done.stderr
         assert set(gaps(host.process())) <= {"interrupted"}
+
+
+@pytest.mark.parametrize(("step", "summaries"), [("fork-worker", 1), ("fork-worker=threads", 0)])
+def test_a_workers_summary_gives_its_threads_no_time_to_act(host, step, summaries):
+    assert host.compare("service", step).stderr.count("SUMMARY") == summaries
+    host.require_leak(1000)

@@ -1,6 +1,10 @@
 // What the preload reads from /proc. Callers hold an Undisturbed.
 #pragma once
 
+#include <dirent.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -16,5 +20,20 @@ std::string_view ReadFile(const char* path, std::span<char> buffer);
 bool PathOfMapping(uintptr_t address, Path& path, bool* deleted = nullptr);
 
 uint64_t ResidentBytes();
+
+// Calls `visit(name)` for the rest of an open folder's entries, but for those that begin with a dot.
+// `buffer` is aligned for a dirent64. False if the folder cannot be read.
+template <class Visitor>
+bool ForEachEntry(int folder, std::span<char> buffer, Visitor visit) {
+  for (;;) {
+    const long size = syscall(SYS_getdents64, folder, buffer.data(), buffer.size());
+    if (size <= 0) return size == 0;
+    for (long at = 0; at < size;) {
+      const auto* entry = reinterpret_cast<const dirent64*>(buffer.data() + at);
+      if (entry->d_name[0] != '.') visit(entry->d_name);
+      at += entry->d_reclen;
+    }
+  }
+}
 
 }  // namespace cudaledger

@@ -86,7 +86,9 @@ void Devices::Describe(int ordinal) {
 
 void Devices::AddPool(CUmemoryPool pool, int ordinal) {
   const Locked locked(lock_);
-  if (ordinal >= 0) static_cast<void>(pools_.Push({pool, ordinal}));
+  // A call through the runtime is seen again at the driver.
+  if (ordinal >= 0 && std::ranges::find(pools_, pool, &Pool::handle) == pools_.end())
+    static_cast<void>(pools_.Push({pool, ordinal}));
 }
 
 int Devices::RemovePool(CUmemoryPool pool) {

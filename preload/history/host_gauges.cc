@@ -126,7 +126,9 @@ bool HostGauges::ProgramHasEnded(uint64_t own) {
   if (readlink("/proc/self/cwd", buffer_, sizeof buffer_) >= 0) return false;
   constexpr uint64_t kLinksOfAFolder = 2;
   struct stat threads;
-  return stat("/proc/self/task", &threads) == 0 && threads.st_nlink == kLinksOfAFolder + 1 + own;
+  // After a chroot the others cannot be counted. To stop sampling early is then better than never to end.
+  if (stat("/proc/self/task", &threads) != 0) return !files.CountDescriptors(buffer_);
+  return threads.st_nlink == kLinksOfAFolder + 1 + own;
 }
 
 }  // namespace cudaledger

@@ -1,7 +1,6 @@
 // Separates the sampler's descriptors from the program's.
 #include "preload/history/kept_files.h"
 
-#include <dirent.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -11,6 +10,7 @@
 #include <cstdlib>
 
 #include "preload/guest/manners.h"
+#include "preload/guest/proc_files.h"
 
 namespace cudaledger {
 namespace {
@@ -27,16 +27,9 @@ int Open(const char* path) {
 // Calls `visit(number)` for each descriptor that the /proc folder lists.
 template <class Visitor>
 bool ForEachListed(int folder, std::span<char> buffer, Visitor visit) {
-  if (syscall(SYS_lseek, folder, 0, SEEK_SET) != 0) return false;
-  for (;;) {
-    const long size = syscall(SYS_getdents64, folder, buffer.data(), buffer.size());
-    if (size <= 0) return size == 0;
-    for (long at = 0; at < size;) {
-      const auto* entry = reinterpret_cast<const dirent64*>(buffer.data() + at);
-      if (entry->d_name[0] != '.') visit(static_cast<int>(std::strtol(entry->d_name, nullptr, 10)));
-      at += entry->d_reclen;
-    }
-  }
+  return syscall(SYS_lseek, folder, 0, SEEK_SET) == 0 && ForEachEntry(folder, buffer, [&](const char* name) {
+           visit(static_cast<int>(std::strtol(name, nullptr, 10)));
+         });
 }
 
 // The copies in a new table would keep the program's pipes and locks open.

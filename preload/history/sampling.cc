@@ -39,8 +39,10 @@ int StartThread(pthread_t& thread, void* (*run)(void*), void* argument) {
   pthread_attr_getstacksize(&attributes, &size);
   pthread_attr_setstacksize(&attributes, size + kOwnStack);
   if (const int policy = sched_getscheduler(0); policy == SCHED_FIFO || policy == SCHED_RR) {
+    const sched_param ordinary{};
     pthread_attr_setinheritsched(&attributes, PTHREAD_EXPLICIT_SCHED);
     pthread_attr_setschedpolicy(&attributes, SCHED_OTHER);
+    pthread_attr_setschedparam(&attributes, &ordinary);
   }
   const int error = pthread_create(&thread, &attributes, run, argument);
   pthread_attr_destroy(&attributes);

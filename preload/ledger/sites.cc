@@ -61,8 +61,13 @@ uint64_t Sites::LiveCount(format::SiteId site) const {
 }
 
 uint64_t Sites::LiveBytes(format::SiteId site) const {
-  return table_[site].counters.live_bytes.Get() +
-         format::UnwrapBytes(tallies_.Sum(site, &TallyCounters::live_bytes));
+  const auto read = [&] {
+    return table_[site].counters.live_bytes.Get() +
+           format::UnwrapBytes(tallies_.Sum(site, &TallyCounters::live_bytes));
+  };
+  // One thread's tally may be read before its releases, and another's after its allocations.
+  const uint64_t first = read();
+  return first == 0 ? 0 : std::min(first, read());
 }
 
 }  // namespace cudaledger

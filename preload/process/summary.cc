@@ -11,6 +11,7 @@
 #include "preload/guest/console.h"
 #include "preload/guest/environment.h"
 #include "preload/guest/proc_files.h"
+#include "preload/process/other_threads.h"
 #include "preload/process/placement.h"
 #include "preload/process/tracking.h"
 
@@ -113,9 +114,9 @@ void PrintSummary(Ledger& ledger, bool interrupted) {
 }
 
 void PrintSummaryOfWorker(Ledger& ledger) {
-  // This may be a signal handler, which has interrupted the loader.
-  if ((ledger.file.header().membership.flags & format::Membership::kWorker) != 0 && !Lock::AnyBroken())
-    PrintSummary(ledger, true);
+  if ((ledger.file.header().membership.flags & format::Membership::kWorker) == 0 || Lock::AnyBroken()) return;
+  // _exit stops every thread at once, so none may get time to act. It may be called by a signal handler.
+  if (OtherThreadsAreAtRest()) PrintSummary(ledger, true);
 }
 
 }  // namespace cudaledger

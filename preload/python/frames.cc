@@ -27,7 +27,9 @@ Start FindStart(const Interpreter& interpreter, Memory& memory) {
   if (layout.thread.record != kNo) start.record = memory.Read(thread + layout.thread.record);
   start.frame = memory.Read(layout.thread.frame != kNo ? thread + layout.thread.frame
                                                        : start.record + layout.record.frame);
-  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+#ifndef __SANITIZE_THREAD__  // It refuses fences.
+  __atomic_thread_fence(__ATOMIC_ACQUIRE);
+#endif
   return finalising || interpreter.is_finalising() == 0 ? start : Start{};
 }
 

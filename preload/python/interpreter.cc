@@ -14,6 +14,7 @@ namespace cudaledger::python {
 namespace {
 
 constexpr char kThisThread[] = "PyGILState_GetThisThreadState";
+constexpr char kFreeThreadedExport[] = "_Py_DecRefShared";
 constexpr char kPyPyExport[] = "pypy_setup_home";
 
 // Before 3.11 no variable has the version, so it is told by the newest export. The newest comes first.
@@ -59,7 +60,7 @@ void Identify(const LoadedObject& object, Interpreter& found) {
   found.code_type_name = CodeTypeName(object);
   const char* build = "";
   if (found.code_type_name == 0)
-    build = Address(exports, "_Py_DecRefShared") != 0 ? "free-threaded " : "a special build of ";
+    build = Address(exports, kFreeThreadedExport) != 0 ? "free-threaded " : "a special build of ";
   found.name.Format("%sPython %u.%d%s", build, major, minor, released ? "" : " (pre-release)");
 
   found.this_thread = reinterpret_cast<void* (*)()>(exports.FindFunction(kThisThread));
@@ -102,6 +103,20 @@ Interpreter Interpreter::Find() {
   bool deleted = false;
   found.alone = path && PathOfMapping(found.start, *path, &deleted) && IsPythonFile(BaseName(path->view()));
   return found;
+}
+
+bool HoldsInterpreterLock() {
+  void* (*this_thread)() = nullptr;
+  int (*holds_lock)() = nullptr;
+  ForEachObject([&](const LoadedObject& object) {
+    const DynamicSection exports = object.Dynamic();
+    this_thread = reinterpret_cast<void* (*)()>(exports.FindFunction(kThisThread));
+    if (this_thread != nullptr && Address(exports, kFreeThreadedExport) == 0)
+      holds_lock = reinterpret_cast<int (*)()>(exports.FindFunction("PyGILState_Check"));
+    return this_thread != nullptr;
+  });
+  // The check also says yes before the interpreter starts.
+  return holds_lock != nullptr && this_thread() != nullptr && holds_lock() != 0;
 }
 
 }  // namespace cudaledger::python

@@ -33,4 +33,7 @@ struct Interpreter {
   int (*is_finalising)() = nullptr;
 };
 
+// Whether the calling thread keeps all other Python threads from running.
+bool HoldsInterpreterLock();
+
 }  // namespace cudaledger::python

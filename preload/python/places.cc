@@ -9,6 +9,7 @@ namespace {
 using Bytes = std::span<const uint8_t>;
 
 constexpr size_t kMostKnown = size_t{1} << 14;
+constexpr size_t kRoomForCopies = size_t{2} << 20;
 constexpr size_t kLargestTable = size_t{64} << 20;
 
 // Of a string's state. The bytes of a compact one follow its head.
@@ -91,9 +92,11 @@ bool Places::Learn(const Interpreter& interpreter, Memory& memory, const LiveFra
   place.line = number > 0 && number <= format::PythonPlace::kLastLine ? static_cast<uint32_t>(number) : 0;
 
   const size_t bytes = file.bytes.size() + name.bytes.size() + line.bytes;
-  if ((file.form & name.form & kCompact) == 0 || table.data() == nullptr || bytes > sizeof copies_)
+  if ((file.form & name.form & kCompact) == 0 || table.data() == nullptr || bytes > kRoomForCopies)
     return true;
-  if (copied_ + bytes > sizeof copies_ || known_.size() >= kMostKnown) {
+  if (copies_ == nullptr) copies_ = static_cast<uint8_t*>(MapPrivate(kRoomForCopies));
+  if (copies_ == nullptr) return true;
+  if (copied_ + bytes > kRoomForCopies || known_.size() >= kMostKnown) {
     known_.Clear();
     copied_ = 0;
   }

@@ -38,7 +38,7 @@ class Places {
 
   FlatMap<WideKey, Known> known_;
   size_t copied_ = 0;
-  uint8_t copies_[size_t{2} << 20];  // Its pages cost nothing until they are used.
+  uint8_t* copies_ = nullptr;  // Mapped when first needed, since a program may lock all that it has mapped.
   Path text_;
 };
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <signal.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -141,6 +142,12 @@ static void EndThreads(const char*) {
   pthread_exit(NULL);
 }
 
+static void ChangeRoot(const char*) { REQUIRE(chroot(".") == 0); }
+
+static void RunInRealTime(const char*) {
+  REQUIRE(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}) == 0);
+}
+
 static void ListThreads(const char*) {
   DIR* threads = opendir("/proc/self/task");
   while (readdir(threads) != NULL) dprintf(1, ".");
@@ -191,6 +198,8 @@ int main(int, char** arguments) {
                                        {"end-of-pipe", ExpectEndOfPipe},
                                        {"signals", WaitForEachSignal},
                                        {"end-threads", EndThreads},
+                                       {"chroot", ChangeRoot},
+                                       {"real-time", RunInRealTime},
                                        {"threads", ListThreads},
                                        {"child-files", ListFilesInChild},
                                        {"forgo", Forgo},

@@ -119,6 +119,22 @@ static void ForkInsideLoader(const char*) {
   exit(StatusOf(child) != 0);
 }
 
+static void* ObjectToDelay(void*) {
+  usleep(200000);
+  _exit(9);
+}
+
+// A forked worker leaks and ends at once, perhaps with a thread that would notice if it did not.
+static void ForkWorker(const char* threads) {
+  const pid_t child = fork();
+  if (child != 0) return (void)dprintf(1, "%d ", StatusOf(child));
+  UseCuda();
+  Work("");
+  pthread_t thread;
+  if (*threads != '\0') REQUIRE(pthread_create(&thread, NULL, ObjectToDelay, NULL) == 0);
+  _exit(0);
+}
+
 int main(int, char** arguments) {
   static const struct Step kSteps[] = {{"start", Start},
                                        {"work", Work},
@@ -131,6 +147,7 @@ int main(int, char** arguments) {
                                        {"kill", Kill},
                                        {"watch-children", WatchChildren},
                                        {"vfork", Vfork},
+                                       {"fork-worker", ForkWorker},
                                        {"spawn-while-allocating", SpawnWhileAllocating},
                                        {"fork-inside-loader", ForkInsideLoader},
                                        {NULL, NULL}};
