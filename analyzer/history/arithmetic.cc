@@ -37,6 +37,12 @@ double Range(const Curve& curve, size_t first, size_t end) {
   return figures.empty() ? 0 : std::ranges::max(figures) - std::ranges::min(figures);
 }
 
+double Highest(const Curve& curve) {
+  double highest = 0;
+  for (const float value : curve.mean) highest = std::fmax(highest, value);
+  return highest;
+}
+
 double ValueAt(const Curve& curve, size_t span) {
   if (curve.mean.empty()) return 0;
   return span < curve.mean.size() ? curve.mean[span] : curve.latest;

@@ -13,6 +13,9 @@ double Rise(const Curve& curve, size_t first, size_t end);
 // The same from the lowest mean to the highest.
 double Range(const Curve& curve, size_t first, size_t end);
 
+// The highest mean, or 0.
+double Highest(const Curve& curve);
+
 // The mean in a span, or the latest figure for the span after the last; 0 if it was never measured.
 double ValueAt(const Curve& curve, size_t span);
 

@@ -67,11 +67,11 @@ struct History {
   std::map<std::pair<std::string, int>, Holdings> kinds;
   std::map<int, DeviceHistory> devices;
 
-  Curve resident;             // Host memory of the process that no file backs, swapped-out pages included.
-  Curve descriptors;          // Open ones.
-  Curve available;            // The system's memory.
-  Curve cgroup_used;          // Without the file cache that the kernel can drop.
-  uint64_t cgroup_limit = 0;  // 0 if there is none.
+  Curve resident;                 // Host memory that no file backs, swap, and what live contexts map.
+  Curve descriptors;              // Open ones.
+  Curve available;                // The system's memory.
+  Curve cgroup_used;              // Without the file cache that the kernel can drop.
+  uint64_t cgroup_limit = 0;      // 0 if there is none.
   uint64_t descriptor_limit = 0;  // The same.
 
   std::optional<Peak> peak;

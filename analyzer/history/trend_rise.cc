@@ -172,6 +172,20 @@ bool Multiplies(const Floor& floor, const Scale& scale) {
   return factor > 1.2 && floor.end() - floor[last].time <= std::min(factor, 2.0) * (floor.Gap(last) + 1);
 }
 
+// A cache of random keys gains less and less in each part of the run. It takes many steps to be sure of that.
+bool DiesAway(const Floor& floor, const Scale& scale) {
+  constexpr int kParts = 3;
+  const double part = 0.22 * floor.end();
+  double gains[kParts];  // The latest first.
+  for (int i = 0; i < kParts; ++i) {
+    gains[i] = floor.RiseAfter(floor.StepAt(floor.end() - (i + 1) * part)) -
+               floor.RiseAfter(floor.StepAt(floor.end() - i * part));
+  }
+  // A sharper drop than this is the end of a start-up.
+  const auto eases = [&](int i) { return gains[i] <= 0.8 * gains[i + 1] && gains[i] >= gains[i + 1] / 8; };
+  return gains[2] >= 20 * scale.quantum && eases(0) && eases(1) && gains[0] <= 0.45 * gains[2];
+}
+
 bool KeepsRising(const Floor& floor, size_t base, const Scale& scale, double fall, bool beats_chance) {
   const double length = floor.end() - floor[base + 1].time;
   const Pauses pauses(floor, base, std::max(floor.RiseAfter(base) / 40, 1.5 * fall));
@@ -182,7 +196,9 @@ bool KeepsRising(const Floor& floor, size_t base, const Scale& scale, double fal
   if (Moments(floor, base, scale) < (beats_chance || plain ? kLeastMoments - 1 : kLeastMoments)) return false;
   if (!LastsLongEnough(length - pauses.at_end + 1, scale)) return false;
   // One long pause separates two events. Pauses that recur are the rhythm of one leak.
-  if (pauses.longest > std::max(length / 5, 3 * pauses.second)) return false;
+  // A climb that is unbroken for most of the time has only stalled, as programs do on a busy device.
+  const bool stalled = pauses.longest <= 0.4 * length && pauses.second <= length / 8;
+  if (pauses.longest > std::max(length / 5, 3 * pauses.second) && !stalled) return false;
   const double patience = std::clamp(1.5 * pauses.longest, length / 7, scale.length / 5);
   if (pauses.at_end > patience) return false;
   const bool young = scale.length * scale.span_seconds < kYoungSeconds;
@@ -208,6 +224,7 @@ std::optional<Rise> FindRise(Points points, const Scale& scale, bool exact) {
     return std::nullopt;
 
   const Floor floor(points, exact && fall > 0);
+  if (DiesAway(floor, scale)) return std::nullopt;
   const double lasting_fall = DeepestFall(points, settled, 3);
   size_t first = 0;
   for (const double start : kStarts) {

@@ -151,6 +151,19 @@ Level LeakWithDailyTraffic(const Stage& s) {
   });
 }
 
+// The program waits for a busy device, and then may catch up.
+Level LeakThatStalls(const Stage& s) {
+  const double length = s.dice.Between(0.1, 0.35);
+  const double at = s.dice.Between(0.1, 0.85 - length);
+  const bool catches_up = s.dice.Chance(0.5);
+  const double total = s.dice.Magnitude(50, 1e4);
+  const Level leak = [=](double share) {
+    const bool caught_up = catches_up && share > at + length;
+    return std::floor(total * (share - (caught_up ? 0 : std::clamp(share - at, 0.0, length))));
+  };
+  return Noisy(s.dice, leak, 3);
+}
+
 Level StartUpAllocations(const Stage& s) {
   return Noisy(s.dice, AnyRamp(s.dice, 0, StartUp(s, 0.5), s.dice.Magnitude(1, 1e5)), 20);
 }
@@ -193,6 +206,13 @@ Level CacheThatSaturates(const Stage& s) {
   const double speed = (std::log(entries) + 1) / full;
   return Arrivals(s.dice,
                   [=](double share) { return -entries * std::expm1(-speed * std::min(share, full)); });
+}
+
+// The same when the run ends with a few keys still unseen.
+Level CacheThatIsNearlyFull(const Stage& s) {
+  const double entries = s.dice.Magnitude(2000, 1e5);
+  const double speed = -std::log(s.dice.Between(0.005, 0.03));
+  return Arrivals(s.dice, [=](double share) { return -entries * std::expm1(-speed * share); });
 }
 
 // The bytes of a full cache whose entries differ in size, and are replaced in order or at random.
@@ -248,6 +268,7 @@ constexpr Shape kGrowing[] = {
     {"leak under noise", LeakUnderNoise},
     {"leak after a huge start-up", LeakAfterHugeStartUp},
     {"leak with daily traffic", LeakWithDailyTraffic},
+    {"leak that stalls", LeakThatStalls},
 };
 
 constexpr Shape kHealthy[] = {
@@ -258,6 +279,7 @@ constexpr Shape kHealthy[] = {
     {"cache that fills", CacheThatFills},
     {"cache tidied at exit", CacheThatFills, /*tidies_up=*/true},
     {"cache that saturates", CacheThatSaturates},
+    {"cache that is nearly full", CacheThatIsNearlyFull},
     {"FIFO replacement", [](const Stage& s) { return Replacement(s, /*in_order=*/true); }},
     {"random replacement", [](const Stage& s) { return Replacement(s, /*in_order=*/false); }},
     {"sawtooth", Sawtooth},
