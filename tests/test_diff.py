@@ -103,3 +103,13 @@ def test_an_incomplete_side_is_said_first(run, product, tmp_path):
     for operands in ([ledger], [ledger, tmp_path / "empty"], [tmp_path / "none", ledger], [ledger] * 3):
         done = product.cli("diff", *operands)
         assert (done.returncode, done.stdout) == (2, "")
+
+
+def test_growth_at_no_site_shows_in_the_measured_totals(host, product):
+    for name, steps in (("old", []), ("new", ["touch=64"])):
+        env = {"CUDALEDGER_OUTPUT": str(host.root / name), "CUDALEDGER_QUIET": "1"}
+        assert host.run("sampled", *steps, "start", "sleep=500", env=env).returncode == 0
+    sides = host.root / "old", host.root / "new"
+    (memory,) = (each for each in diff(product, *sides)["memory"] if each["where"] == "host")
+    assert 60 << 20 < memory["new"] - memory["old"] < 68 << 20
+    assert "MiB on the host" in product.cli("diff", *sides).stdout

@@ -14,7 +14,7 @@ import termios
 import pytest
 
 from harness.product import TIMEOUT_SECONDS
-from harness.puppet import wait_for
+from harness.puppet import SERVICE, wait_for
 
 ENTER, LEAVE, HOME = "\x1b[?1049h", "\x1b[?1049l", "\x1b[H"
 # As a shell does: the command is a foreground job of the terminal, which Ctrl-Z can stop.
@@ -92,7 +92,7 @@ def test_it_waits_shows_growth_first_and_ends_with_the_process(puppet, watch):
             def first_row_grows():
                 service.do("event")
                 rows = [line for line in screen.frame() if re.match("GROWING|steady|too soon", line)]
-                return rows and re.match(r"GROWING .* \+[\d.,]+/\w+ ▁.*█ +Event", rows[0])
+                return rows and re.match(r"GROWING .* \+[\d.,]+/\w+ [▁▂].*█ +Event", rows[0])
 
             wait_for(first_row_grows)
             service.kill()
@@ -155,3 +155,19 @@ def test_bad_input(product, tmp_path):
     }.items():
         done = product.cli("watch", *arguments)
         assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
+
+
+def test_the_caller_tells_a_leak_from_a_cache_that_shares_its_wrapper(puppet, product):
+    wrapper = "static void Take(void) { cuMemAlloc_v2(&made, 4096); } static void Cache(void) { Take(); }"
+    lines = [wrapper if "void Cache" in line else line for line in SERVICE.splitlines()]
+    puppet.deploy("\n".join(lines).replace("cuEventCreate(&made, 0);", "Take();"))
+    with puppet.start("start cache cache", env={"RANK": "3", "WORLD_SIZE": "4"}) as service:
+
+        def view():
+            return product.cli("watch", "--count", "1", puppet.ledgers).stdout
+
+        wait_for(lambda: service.do("event") or "GROWING" in view())
+        text = view()
+    assert text.startswith("rank 3, pid")
+    assert re.search(r"It grows at \S*service.c:10, called from \S*service.c:11\.", text), text
+    assert re.findall(r"(?m)^(GROWING|steady) .* from (\w+)$", text) == [("GROWING", "Event"), ("steady", "Cache")]

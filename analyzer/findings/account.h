@@ -92,11 +92,26 @@ struct Cause {
   std::vector<Neighbour> neighbours = {};  // Those that gained most come first.
 };
 
+// A large rise after the start-up that has ended.
+struct PastRise {
+  int device = -1;
+  double bytes = 0;
+  bool untracked = false;
+  uint64_t first_us = 0;
+  uint64_t last_us = 0;
+};
+
 struct Conclusion {
   // Whether the process itself takes more and more.
   bool IsGrowth() const { return causes.front().type <= Cause::kDescriptors; }
+  // Whether memory rises in a way that may yet be a leak of this process.
+  bool IsInDoubt() const {
+    const Cause& cause = causes.front();
+    return cause.type == Cause::kScattered || (cause.type == Cause::kUnknown && cause.rose_outside);
+  }
 
   std::vector<Cause> causes = {Cause()};  // The main one first. Only kinds of growth come together.
+  std::optional<PastRise> past_rise;
   std::string driver_version;
   std::string system;
   std::string why_no_history;  // Empty if there is one, however short.

@@ -25,7 +25,7 @@ void SetAt(Curve& curve, size_t span, double value) {
 // Scales an estimate down until it fits what is left nearly all the time, and cuts it where it still does
 // not. Cutting alone would let a steady estimate that is too high hide a leak, by growing with it.
 void Fit(Curve& estimate, const Curve& left) {
-  const double highest = Range(estimate, 0, estimate.mean.size()) + ValueAt(estimate, 0);
+  const double highest = Highest(estimate);
   std::vector<double> ratios;
   for (size_t span = 0; span <= estimate.mean.size(); ++span) {
     const double ratio = ValueAt(left, span) / ValueAt(estimate, span);

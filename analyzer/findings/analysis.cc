@@ -71,10 +71,10 @@ void Analysis::Add(const Ledger& ledger) {
   const History history = ReadHistory(ledger);
   process.span_us = history.span_us;
   CollectSites(ledger, history, stacks, known_sites_, options_.keep_handles, process);
+  process.errors = CollectErrors(ledger, stacks);
   JudgeSites(history, process);
   process.memory = DrawUpAccounts(ledger, history, process);
   process.peak = PeakOf(ledger, history, stacks);
-  process.errors = CollectErrors(ledger, stacks);
   process.conclusion = Conclude(ledger, history, process);
   Filter(process);
   Suppress(options_.rules, process, report_.rules);

@@ -68,6 +68,28 @@ uint64_t CountErrorsIf(const Report& report, Predicate counts) {
   return count;
 }
 
+// By device. A sum is NaN if a figure is missing from it.
+std::map<int, double> MeasuredMemory(const Report& report) {
+  std::map<int, double> sums;
+  for (const Process& process : report.processes) {
+    if (process.memory.empty()) return {};
+    for (const Account& account : process.memory)
+      sums[account.device] += account.measured ? account.bytes : NAN;
+  }
+  return sums;
+}
+
+std::vector<MemoryChange> CompareMemory(const Report& before, const Report& after) {
+  std::vector<MemoryChange> changes;
+  const std::map<int, double> later = MeasuredMemory(after);
+  for (const auto& [device, bytes] : MeasuredMemory(before)) {
+    if (later.contains(device) && std::isfinite(bytes + later.at(device)))
+      changes.push_back({device, bytes, later.at(device)});
+  }
+  std::ranges::stable_partition(changes, [](const MemoryChange& change) { return change.device >= 0; });
+  return changes;
+}
+
 }  // namespace
 
 void Delta::Add(const Delta& other) {
@@ -93,6 +115,7 @@ Changes Compare(const Report& before, const Report& after) {
   Changes changes;
   changes.before = &before;
   changes.after = &after;
+  changes.memory = CompareMemory(before, after);
   changes.elapsed_seconds = Elapsed(before, after);
   const bool same_processes = changes.elapsed_seconds.has_value();
   const Side earlier(before, same_processes), later(after, same_processes);

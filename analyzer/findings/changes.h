@@ -41,12 +41,21 @@ struct LineChange {
   Delta delta;
 };
 
+// The measured memory of one device, or of the host.
+struct MemoryChange {
+  int device = -1;
+  double before = 0;
+  double after = 0;
+};
+
 // The processes of each side are taken together. It points into both reports.
 struct Changes {
   const Report* before = nullptr;
   const Report* after = nullptr;
   // What rose comes first, then what fell, then the rest.
   std::vector<LineChange> lines;
+  // Only what was measured in every process that has an account of it, on both sides.
+  std::vector<MemoryChange> memory;
   size_t suppressed = 0;
   // Sites without names may be one site in two builds.
   bool nameless_unmatched = false;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "analyzer/findings/forecast.h"
 #include "analyzer/findings/growth.h"
@@ -27,14 +28,31 @@ double ContextsOpened(const History& history, const Trend& trend) {
   return opened;
 }
 
-std::vector<Cause> CausesInside(const History& history, const Process& process, const Run& run) {
-  std::vector<Cause> causes;
+// Its forecast is for all growing sites together.
+std::optional<Cause> CauseAtSites(const History& history, const Process& process) {
+  std::map<int, double> by_device;
+  double host = 0;
+  size_t end = 0;
+  Cause cause{Cause::kSites};
   for (const Site& site : process.sites) {
     if (!site.growth.growing()) continue;
-    if (causes.empty()) causes.push_back({Cause::kSites});
     const Cost rate = RateOf(*site.kind, site.totals, site.growth);
-    causes.front().per_second += rate.device + rate.host;
+    by_device[site.device] += rate.device;
+    host += rate.host;
+    cause.per_second += rate.device + rate.host;
+    end = std::max(end, site.growth.end);
   }
+  for (const auto& [device, rate] : by_device) {
+    const std::optional<Forecast> forecast = ForecastOf(history, device, {rate, host}, end - 1);
+    if (forecast && (!cause.forecast || forecast->seconds < cause.forecast->seconds))
+      cause.forecast = forecast;
+  }
+  return by_device.empty() ? std::nullopt : std::optional(cause);
+}
+
+std::vector<Cause> CausesInside(const History& history, const Process& process, const Run& run) {
+  std::vector<Cause> causes;
+  if (const std::optional<Cause> sites = CauseAtSites(history, process)) causes.push_back(*sites);
   for (const Account& account : process.memory) {
     const Share* pools = account.trend.verdict == Trend::kGrowing ? account.Find(Share::kPools) : nullptr;
     if (const Trend trend = pools == nullptr ? Trend() : Judge(pools->curve, run, kLeastPoolRise);
@@ -140,6 +158,25 @@ Cause CauseWithoutGrowth(const History& history, const Process& process, const R
   return cause;
 }
 
+// Leaves out the first tenth of the run, and contexts, which the one-time cost stands for.
+std::optional<PastRise> PastRiseOf(const Account& account, const History& history) {
+  const Share* unexplained = account.Find(Share::kUnexplained);
+  if (unexplained == nullptr) return std::nullopt;
+  Curve curve = account.total;
+  if (const Share* contexts = account.Find(Share::kContexts)) AddTo(curve, contexts->curve, -1);
+  size_t first = history.spans / 10;
+  while (first < account.last && std::isnan(ValueAt(curve, first))) ++first;
+  const double base = ValueAt(curve, first);
+  const double rise = ValueAt(curve, account.last) - base;
+  if (!(rise >= std::max(kLeastOutsideRise, account.bytes / 4))) return std::nullopt;
+  const bool untracked = unexplained->bytes - ValueAt(unexplained->curve, first) > rise / 2;
+  size_t last = first;
+  while (last < account.last && !(ValueAt(curve, last) >= base + 0.95 * rise)) ++last;
+  for (first = last; first > 0 && !(ValueAt(curve, first) <= base + 0.05 * rise);) --first;
+  return PastRise{account.device, rise, untracked, first * history.span_us,
+                  std::min((last + 1) * history.span_us, history.latest_us)};
+}
+
 std::string LastFact(const Ledger& ledger, std::string_view key) {
   const std::vector<std::string_view> values = ledger.Facts(key);
   return values.empty() ? "" : std::string(values.back());
@@ -158,7 +195,15 @@ Conclusion Conclude(const Ledger& ledger, const History& history, const Process&
     return conclusion;
   }
   conclusion.causes = CausesInside(history, process, run);
-  if (conclusion.causes.empty()) conclusion.causes = {CauseWithoutGrowth(history, process, run)};
+  if (!conclusion.causes.empty()) return conclusion;
+  conclusion.causes = {CauseWithoutGrowth(history, process, run)};
+  for (const Account& account : process.memory) {
+    const std::optional<PastRise> rise = PastRiseOf(account, history);
+    if (rise && (!conclusion.past_rise || rise->bytes > conclusion.past_rise->bytes))
+      conclusion.past_rise = rise;
+  }
+  if (Cause& cause = conclusion.causes.front(); conclusion.past_rise && cause.type == Cause::kOneTime)
+    cause.type = Cause::kFlat;
   return conclusion;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/findings/kept.h"
 #include "analyzer/findings/report.h"
 
 namespace cudaledger {
@@ -29,12 +30,6 @@ struct Merged {
   uint64_t usual_bytes = 0;
   Processes far_more;
   Processes growing;
-};
-
-struct Kept {
-  std::string keeper;
-  uint64_t count = 0;
-  uint64_t bytes = 0;
 };
 
 // Processes that stand out from their group for the same reasons.

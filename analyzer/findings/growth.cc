@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "absl/container/flat_hash_map.h"
@@ -34,17 +35,59 @@ struct Rising {
   Trend trend;
 };
 
+// All the sites of one kind, and those of them that hardly ever gain after the start-up.
+struct Peers {
+  Course all;
+  Course draining;
+};
+
+bool Drains(const Curve& curve) {
+  double gains = 0;
+  double losses = 0;
+  for (size_t span = curve.mean.size() / 3 + 1; span < curve.mean.size(); ++span) {
+    const double step = curve.mean[span] - curve.mean[span - 1];
+    if (!std::isnan(step)) (step > 0 ? gains : losses) += std::abs(step);
+  }
+  return gains < losses / 10;
+}
+
 // When a cache's entries are replaced from another place, that place gains what the first one loses.
-bool OthersLoseIt(const Curve& part, const Curve& whole, const Trend& trend) {
-  const size_t middle = (trend.first + trend.end) / 2;
-  return Range(whole, middle, trend.end) < Rise(part, middle, trend.end) / 4;
+bool OthersLoseIt(const Course& course, const Peers& peers, const Rising& rising) {
+  const Curve& part = course.*rising.measure;
+  Curve with_draining = part;
+  AddTo(with_draining, peers.draining.*rising.measure);
+  const size_t end = rising.trend.end;
+  const size_t middle = (rising.trend.first + end) / 2;
+  return std::min(Range(peers.all.*rising.measure, middle, end), Range(with_draining, middle, end)) <
+         Rise(part, middle, end) / 4;
+}
+
+// The spans up to the first create that failed for lack of memory; 0 if none did.
+size_t SpansUntilFull(const History& history, const Process& process) {
+  uint64_t first_us = UINT64_MAX;
+  for (const Error& error : process.errors) {
+    if (!error.IsMisuse() && error.code_meaning == "out of memory")
+      first_us = std::min(first_us, error.time_us);
+  }
+  return first_us / history.span_us < history.spans ? first_us / history.span_us + 1 : 0;
 }
 
 class Judges {
  public:
   Judges(const History& history, Process& process)
-      : history_(history), run_(RunOf(history, process)), sites_(process.sites) {
-    for (const Site& site : sites_) wholes_[site.kind].Add(site, history_);
+      : history_(history),
+        run_(RunOf(history, process)),
+        until_full_(SpansUntilFull(history, process)),
+        sites_(process.sites) {
+    for (const Site& site : sites_) {
+      Course course;
+      course.Add(site, history_);
+      Peers& peers = peers_[site.kind];
+      for (const auto measure : kMeasures) {
+        AddTo(peers.all.*measure, course.*measure);
+        if (Drains(course.*measure)) AddTo(peers.draining.*measure, course.*measure);
+      }
+    }
   }
 
   void JudgeEach() {
@@ -72,18 +115,30 @@ class Judges {
   }
 
  private:
+  // What stopped rising only because memory ran out, and stayed there, was growing.
+  Trend TrendOf(const Curve& curve, double least_rise) const {
+    const Trend trend = Judge(curve, run_, least_rise);
+    if (trend.verdict != Trend::kNotGrowing || until_full_ == 0) return trend;
+    const size_t end = run_.work_end != 0 ? run_.work_end : history_.spans;
+    if (ValueAt(curve, end - 1) < 0.9 * ValueAt(curve, until_full_ - 1)) return trend;
+    Curve before = curve;
+    before.low.resize(until_full_);
+    before.mean.resize(until_full_);
+    const Trend earlier = Judge(before, {run_.span_us}, least_rise);
+    return earlier.verdict == Trend::kGrowing ? earlier : trend;
+  }
+
   Rising FindRise(const Course& course, const Site& site, Growth::Basis basis) const {
     const LeastRise least = LeastRiseOf(site, basis);
     Rising rising{&Course::count, {}};
     for (const auto measure : kMeasures) {
       if ((course.*measure).mean.empty()) continue;
-      Trend trend = Judge(course.*measure, run_, measure == &Course::bytes ? least.bytes : least.handles);
+      Trend trend = TrendOf(course.*measure, measure == &Course::bytes ? least.bytes : least.handles);
       if (measure == &Course::bytes && trend.verdict == Trend::kNotGrowing) {
         const Trend size = Judge(SizeOfOnlyBuffer(course.count, course.bytes), run_, least.bytes);
         if (size.verdict == Trend::kGrowing) return {measure, size};
       }
-      if (trend.verdict == Trend::kGrowing &&
-          OthersLoseIt(course.*measure, wholes_.at(site.kind).*measure, trend))
+      if (trend.verdict == Trend::kGrowing && OthersLoseIt(course, peers_.at(site.kind), {measure, trend}))
         trend.verdict = Trend::kNotGrowing;
       if (trend.verdict == Trend::kGrowing) return {measure, trend};
       if (measure == &Course::count || trend.verdict == Trend::kTooShort) rising.trend = trend;
@@ -99,7 +154,8 @@ class Judges {
       const double rise = Rise(sum.*measure, trend.first, trend.end);
       // One buffer that is replaced by larger ones was also made once, which is no rate.
       const bool goes_on = measure == rising.measure ||
-                           Rise(sum.*measure, (trend.first + trend.end) / 2, trend.end) > rise / 8;
+                           (Highest(sum.*measure) > 1 &&
+                            Rise(sum.*measure, (trend.first + trend.end) / 2, trend.end) > rise / 8);
       return whole_rise > 0 && goes_on
                  ? trend.per_second * Rise(member.*measure, trend.first, trend.end) / whole_rise
                  : 0;
@@ -137,8 +193,9 @@ class Judges {
 
   const History& history_;
   const Run run_;
+  const size_t until_full_;
   std::vector<Site>& sites_;
-  std::map<const KindInfo*, Course> wholes_;
+  std::map<const KindInfo*, Peers> peers_;
 };
 
 }  // namespace

@@ -118,18 +118,6 @@ std::vector<Merged<Item>> Merge(
   return merged;
 }
 
-std::vector<Kept> KeptBy(const Process& process) {
-  std::vector<Kept> kept;
-  for (const Site& site : process.sites) {
-    if (site.status != Status::kHeld || site.IsFinding()) continue;
-    auto same = std::ranges::find(kept, site.held_by, &Kept::keeper);
-    if (same == kept.end()) same = kept.insert(same, {site.held_by});
-    same->count += site.totals.count;
-    same->bytes += site.totals.bytes + site.totals.owned_bytes;
-  }
-  return kept;
-}
-
 // In the order of the keys, each with its weightiest process first.
 template <class KeyOf, class WeightOf>
 std::vector<Processes> Classes(const Group& group, KeyOf key_of, WeightOf weight_of) {

@@ -90,7 +90,7 @@ void AddContexts(Share& share, const Ledger& ledger, const History& history, int
       ++measured;
     });
     const Cost typical = TypicalCost(Info(kind));
-    share.estimated |= measured == 0 && Range(count, 0, history.spans) + ValueAt(count, 0) > 0;
+    share.estimated |= measured == 0 && Highest(count) > 0;
     AddTo(share.curve, count, measured != 0 ? sum / measured : on_host ? typical.host : typical.device);
   }
 }

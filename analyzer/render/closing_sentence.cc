@@ -11,19 +11,36 @@ namespace {
 
 constexpr size_t kNeighboursNamed = 3;
 
-std::string AtSites(const Process& process) {
+std::string PlaceOf(const Frame& frame) { return frame.line != 0 ? FramePlace(frame) : FrameName(frame); }
+
+std::string PlaceOfFirst(const Process& process) {
+  const Finding& first = process.findings.front();
+  const Frame* blamed = process.sites[first.sites.front()].origin.Blamed();
+  if (blamed == nullptr) return "an unknown place";
+  const Frame* caller = TellingCaller(process, first);
+  return PlaceOf(*blamed) + (caller == nullptr ? "" : ", called from " + PlaceOf(*caller));
+}
+
+std::string AtSites(const Process& process, const Cause& cause) {
   const auto count = static_cast<uint64_t>(
       std::ranges::count_if(process.findings, [](const Finding& each) { return each.growth.growing(); }));
   if (count == 0) return "at sites that the filters or suppressions hide";
-  const Frame* frame = process.sites[process.findings.front().sites.front()].origin.Blamed();
-  const std::string place = frame == nullptr   ? "an unknown place"
-                            : frame->line != 0 ? FramePlace(*frame)
-                                               : FrameName(*frame);
-  return count == 1 ? "at " + place : fmt::format("at {} places, fastest at {}", Number(count), place);
+  if (count == 1) return "at " + PlaceOfFirst(process);
+  return fmt::format("at {} places, fastest at {}{}", Number(count), PlaceOfFirst(process),
+                     cause.forecast ? " (together, " + Outlook(*cause.forecast) + ")" : "");
+}
+
+std::string Level(const Conclusion& conclusion) {
+  if (!conclusion.past_rise) return "Nothing keeps growing, on the device or on the host.";
+  const PastRise& rise = *conclusion.past_rise;
+  return fmt::format("Nothing keeps growing, though {} rose by {}{} between {} and {}.",
+                     rise.device < 0 ? "host memory" : fmt::format("its memory on device {}", rise.device),
+                     SignedSize(rise.bytes), rise.untracked ? ", untracked," : "", Duration(rise.first_us),
+                     Duration(rise.last_us));
 }
 
 std::string Inside(const Process& process, const Cause& cause) {
-  if (cause.type == Cause::kSites) return AtSites(process);
+  if (cause.type == Cause::kSites) return AtSites(process, cause);
   std::string details =
       cause.type == Cause::kDescriptors ? Rate(cause.per_second, 0) : Rate(0, cause.per_second);
   const auto account = std::ranges::find(process.memory, cause.device, &Account::device);
@@ -79,9 +96,8 @@ std::string Unknown(const Conclusion& conclusion, const Cause& cause) {
     return "Nothing was seen to grow, but some figures are missing, so growth cannot be ruled out.";
   if (cause.rose_outside) {
     return fmt::format(
-        "Nothing tracked grows, yet {}; with no NVML figure for this process, the cause may be another "
-        "process, "
-        "or the driver and system ({}).",
+        "Nothing tracked grows, yet {}; with no NVML figure for this process, the cause may be this "
+        "process inside the driver, another process, or the system ({}).",
         RiseOutside(cause), Versions(conclusion));
   }
   return fmt::format(
@@ -120,7 +136,7 @@ std::string ClosingSentence(const Process& process) {
     case Cause::kOneTime:
       return fmt::format("Nothing keeps growing: {}.", OneTimeCost(cause));
     case Cause::kFlat:
-      return "Nothing keeps growing, on the device or on the host.";
+      return Level(conclusion);
     default:
       if (!conclusion.why_no_history.empty())
         return fmt::format("There is no history to tell what grows: {}.", conclusion.why_no_history);

@@ -31,6 +31,13 @@ Json FromSide(const Report& report) {
           {"processes", json::Array(report.processes, from_process)}};
 }
 
+Json FromMemoryChange(const MemoryChange& memory) {
+  return {{"where", memory.device < 0 ? "host" : "device"},
+          {"device", json::Device(memory.device)},
+          {"old", json::Whole(memory.before)},
+          {"new", json::Whole(memory.after)}};
+}
+
 Json FromSite(const SiteChange& change, double elapsed) {
   static constexpr const char* kWays[] = {"", "id", "fingerprint"};
   const Site& site = change.site();
@@ -70,6 +77,7 @@ void RenderDiffJson(const Changes& changes, const RenderOptions& options, std::o
                        {"elapsed", json::OrNull(changes.elapsed_seconds)},
                        {"old", FromSide(*changes.before)},
                        {"new", FromSide(*changes.after)},
+                       {"memory", json::Array(changes.memory, FromMemoryChange)},
                        {"suppressed_sites", changes.suppressed}})
       << ",\"sites\":[";
   const char* separator = "\n";

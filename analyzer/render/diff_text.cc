@@ -14,12 +14,12 @@
 namespace cudaledger {
 namespace {
 
-constexpr size_t kCallers = 2;
+constexpr size_t kCallersOfChange = 2;
 // A block is begun only before these many lines have been printed.
-constexpr size_t kLinesInFull = 14;
-constexpr size_t kLinesInAll = 20;
+constexpr size_t kChangeLinesInFull = 14;
+constexpr size_t kChangeLinesInAll = 20;
 
-std::string Difference(const KindInfo& kind, const Delta& delta) {
+std::string DeltaText(const KindInfo& kind, const Delta& delta) {
   const Totals &before = delta.before, &after = delta.after;
   const uint64_t count = std::max(before.count, after.count) - std::min(before.count, after.count);
   std::string text = count == 0 ? Count(after.count, kind.singular, kind.plural)
@@ -87,7 +87,7 @@ void PrintLine(Page& page, const Changes& changes, const LineChange& line, bool 
   const Delta& delta = line.delta;
   const std::string label = absl::AsciiStrToUpper(Delta::kNames[delta.direction()]);
   const Page::Tone tone = delta.rose() ? Page::kAlarm : Page::kGood;
-  std::string text = Difference(*site.kind, delta);
+  std::string text = DeltaText(*site.kind, delta);
   if (site.status == Status::kReclaimed) text += ", reclaimed";
   if (!site.held_by.empty()) text += ", held by " + site.held_by;
   if (!in_full) return page.Labelled(label, tone, fmt::format("  {}, {}", text, OneLine(site.origin)));
@@ -101,10 +101,22 @@ void PrintLine(Page& page, const Changes& changes, const LineChange& line, bool 
   page.Gap();
   page.Labelled(label, tone, "  " + text);
   for (size_t i = 0; i < (page.options().all ? changed : 1); ++i) {
-    if (page.options().all && changed > 1)
-      page.Line("  " + Difference(*site.kind, line.sites[i].delta) + ":");
-    page.Stack(line.sites[i].site().origin, kCallers);
+    if (page.options().all && changed > 1) page.Line("  " + DeltaText(*site.kind, line.sites[i].delta) + ":");
+    page.Stack(line.sites[i].site().origin, kCallersOfChange);
   }
+}
+
+// It shows growth that is at no site.
+void PrintMeasured(Page& page, const Changes& changes) {
+  constexpr double kLeastShown = 1 << 20;
+  std::vector<std::string> parts;
+  for (const MemoryChange& memory : changes.memory) {
+    if (std::abs(memory.after - memory.before) < kLeastShown) continue;
+    parts.push_back(fmt::format("{} on {} (to {})", SignedSize(memory.after - memory.before, true),
+                                memory.device < 0 ? "the host" : fmt::format("device {}", memory.device),
+                                SignedSize(memory.after)));
+  }
+  if (!parts.empty()) page.Line(fmt::format("  measured: {}", fmt::join(parts, ", ")));
 }
 
 void PrintRemarks(Page& page, const Changes& changes) {
@@ -130,17 +142,19 @@ void RenderDiffText(const Changes& changes, const RenderOptions& options, std::o
   page.Labelled("cudaledger: ", Page::kStrong, Answer(changes));
   PrintSide(page, "old", *changes.before);
   PrintSide(page, "new", *changes.after);
+  PrintMeasured(page, changes);
 
   const bool unlimited = options.all || options.top;
   size_t shown = 0, omitted = 0;
   bool brief = false;
   for (const LineChange& line : changes.lines) {
     if (line.delta.direction() == Delta::kSame) continue;
-    if (options.top ? shown >= *options.top : !unlimited && shown != 0 && page.lines() >= kLinesInAll) {
+    if (options.top ? shown >= *options.top : !unlimited && shown != 0 && page.lines() >= kChangeLinesInAll) {
       ++omitted;
       continue;
     }
-    if (shown++ != 0 && !unlimited && page.lines() >= kLinesInFull && !std::exchange(brief, true)) page.Gap();
+    if (shown++ != 0 && !unlimited && page.lines() >= kChangeLinesInFull && !std::exchange(brief, true))
+      page.Gap();
     PrintLine(page, changes, line, !brief);
   }
   if (omitted != 0)

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "analyzer/render/phrases.h"
 
@@ -75,6 +76,31 @@ std::string Rate(const Growth& growth) {
   if (growth.count_per_second <= 0 && growth.bytes_per_second <= 0 && growth.owned_per_second > 0)
     return Rate(growth.owned_per_second, 0) + " in what it owns";
   return Rate(growth.count_per_second, growth.bytes_per_second);
+}
+
+const Frame* CallerApartFrom(const Origin& origin, const Origin& other) {
+  for (size_t i = origin.blame + 1, j = other.blame + 1; i < origin.frames.size(); ++i, ++j) {
+    const Frame* frame = origin.frames[i];
+    if (j >= other.frames.size() ||
+        (frame != other.frames[j] && FramePlace(*frame) != FramePlace(*other.frames[j])))
+      return frame;
+  }
+  return nullptr;
+}
+
+const Frame* TellingCaller(const Process& process, const Finding& finding) {
+  const Origin& origin = process.sites[finding.sites.front()].origin;
+  constexpr size_t kMostCompared = 256;
+  for (const Finding& each :
+       std::span(process.findings).first(std::min(process.findings.size(), kMostCompared))) {
+    const Origin& other = process.sites[each.sites.front()].origin;
+    const Frame *mine = origin.Blamed(), *theirs = other.Blamed();
+    if (mine == nullptr || theirs == nullptr || mine->line != theirs->line ||
+        BlameKey(origin) != BlameKey(other))
+      continue;
+    if (const Frame* caller = CallerApartFrom(origin, other)) return caller;
+  }
+  return nullptr;
 }
 
 std::string Outlook(const Forecast& forecast) {

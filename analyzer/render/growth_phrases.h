@@ -21,6 +21,12 @@ std::string Rate(const Growth& growth);
 // "device 0 is full in about 3 hours".
 std::string Outlook(const Forecast& forecast);
 
+// Of two origins that blame one line, the first caller in which this one differs; null if there is none.
+const Frame* CallerApartFrom(const Origin& origin, const Origin& other);
+
+// A line that other findings blame too is a wrapper, and only this caller says which is meant. Else null.
+const Frame* TellingCaller(const Process& process, const Finding& finding);
+
 // Where the memory went, in one sentence.
 std::string ClosingSentence(const Process& process);
 

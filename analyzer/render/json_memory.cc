@@ -9,7 +9,14 @@
 namespace cudaledger::json {
 namespace {
 
-Json Whole(double value) { return std::abs(value) < 1e18 ? Json(std::llround(value)) : Json(); }
+Json FromPastRise(const std::optional<PastRise>& rise) {
+  if (!rise) return {};
+  return {{"device", Device(rise->device)},
+          {"bytes", Whole(rise->bytes)},
+          {"untracked", rise->untracked},
+          {"from", Seconds(rise->first_us)},
+          {"to", Seconds(rise->last_us)}};
+}
 
 Json FromCause(const Cause& cause) {
   Json json{{"type", Cause::kNames[cause.type]}, {"device", Device(cause.device)}};
@@ -94,6 +101,7 @@ Json FromConclusion(const Process& process) {
   return {{"type", Cause::kNames[conclusion.causes.front().type]},
           {"text", ClosingSentence(process)},
           {"causes", Array(conclusion.causes, FromCause)},
+          {"past_rise", FromPastRise(conclusion.past_rise)},
           {"driver_version", OrNull(conclusion.driver_version)},
           {"system", OrNull(conclusion.system)}};
 }

@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 namespace cudaledger::json {
 namespace {
 
@@ -39,6 +41,8 @@ std::string Opened(const Json& object) {
 
 std::string Hex(uint64_t value) { return fmt::format("{:#x}", value); }
 Json OrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
+Json Whole(double value) { return std::abs(value) < 1e18 ? Json(std::llround(value)) : Json(); }
+
 Json Device(int device) { return device < 0 ? Json() : Json(device); }
 
 Json WithOrigin(Json json, const Origin& origin) {

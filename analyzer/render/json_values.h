@@ -18,6 +18,8 @@ std::string Opened(const Json& object);
 std::string Hex(uint64_t value);
 inline double Seconds(uint64_t microseconds) { return static_cast<double>(microseconds) / 1e6; }
 Json OrNull(const std::string& text);
+// Rounded; null if it is no figure.
+Json Whole(double value);
 Json Device(int device);
 Json FromAmount(const Amount& amount);
 // Adds the call, the frames and the blame.

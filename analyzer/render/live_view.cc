@@ -94,8 +94,10 @@ std::vector<Line> Heading(const Report& report, const RenderOptions& options, si
           {"... and " + Count(processes.size() - shown, "more process", "more processes"), Page::kFaint});
       break;
     }
+    const std::optional<int> rank = process->member.rank;
     // The command comes last, where cutting the line loses least.
-    lines.push_back({fmt::format("pid {} {}: {}", process->pid, Fate(*process), CommandOf(*process, options)),
+    lines.push_back({fmt::format("{}pid {} {}: {}", rank ? fmt::format("rank {}, ", *rank) : "", process->pid,
+                                 Fate(*process), CommandOf(*process, options)),
                      Page::kStrong});
     lines.push_back({TotalsOf(*process)});
     AddWrapped({ClosingSentence(*process), process->conclusion.IsGrowth() ? Page::kAlarm : Page::kPlain},
@@ -125,10 +127,12 @@ Cells CellsOf(const Row& row, const Viewport& viewport) {
     place += " " + (wide || frame->line == 0 ? FramePlace(*frame)
                                              : fmt::format("{}:{}", FileName(frame->file), frame->line));
   }
+  if (const Frame* caller = TellingCaller(*row.process, finding)) place += " from " + FrameName(*caller);
   if (site.status == Status::kHeld) place += ", held by " + site.held_by;
   if (site.status == Status::kReclaimed) place += ", reclaimed";
   if (site.status == Status::kReleased) place += ", released since";
-  return {std::to_string(row.process->pid),
+  const std::optional<int> rank = row.process->member.rank;
+  return {fmt::format("{}{}", row.process->pid, rank ? fmt::format(" (rank {})", *rank) : ""),
           row.process->conclusion.why_no_history.empty() ? kVerdicts[finding.growth.verdict] : "unknown",
           site.kind->name,
           Number(finding.totals.count),

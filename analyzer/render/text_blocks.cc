@@ -70,7 +70,7 @@ std::string Failure(const Error& error) {
 
 std::string Times(uint64_t count) { return count == 1 ? "once" : Number(count) + " times"; }
 
-std::string Advice(const Process& process, const Site& site, const Finding& finding) {
+std::string Advice(const Process& process, const Site& site, const Finding& finding, bool ran_out) {
   if (!site.held_by.empty()) {
     const std::string_view off = SwitchOf(site.held_by);
     return fmt::format("Kept by {}: the stack shows who made it grow, not who holds on to it.{}",
@@ -83,7 +83,7 @@ std::string Advice(const Process& process, const Site& site, const Finding& find
   if (finding.growth.growing() && finding.growth.count_per_second <= 0)
     return site.kind->Is(kLibraryHandle) ? "What it owns keeps growing."
                                          : "Their number is steady; their size grows.";
-  if (IsSteady(process, finding))
+  if (IsSteady(process, finding) && !ran_out)
     return fmt::format("Not growing. If it is not in use, release it with {}.",
                        ReleaseCall(*site.kind, site.origin));
   return fmt::format("Release {} with {}{}", finding.totals.count == 1 ? "it" : "each",
@@ -100,6 +100,21 @@ void PrintHandles(Page& page, const Site& site) {
     page.Line(fmt::format("    {:#x}{}  device {}  context {}  thread {}  at {}", handle.value,
                           handle.bytes != 0 ? "  " + Number(handle.bytes) + " B" : "", site.device,
                           handle.context, handle.thread, Duration(handle.time_us)));
+  }
+}
+
+// One line can be a wrapper through which several leaks pass. The stack shown is only the largest.
+void PrintOtherCallers(Page& page, const Process& process, const Finding& finding) {
+  const Origin& shown = process.sites[finding.sites.front()].origin;
+  for (size_t i = 1; i < std::min<size_t>(finding.sites.size(), 3); ++i) {
+    const Site& site = process.sites[finding.sites[i]];
+    const Frame* caller =
+        BlameKey(site.origin) == BlameKey(shown) ? CallerApartFrom(site.origin, shown) : site.origin.Blamed();
+    const bool slight =
+        site.totals.count <= finding.totals.count / 20 && site.totals.bytes <= finding.totals.bytes / 20;
+    if (caller == nullptr || slight) continue;
+    page.Line(fmt::format("  {} of them from {} {}", Number(site.totals.count), FrameName(*caller),
+                          FramePlace(*caller)));
   }
 }
 
@@ -160,6 +175,7 @@ void PrintFinding(Page& page, const Process& process, const Finding& finding, co
     if (page.options().all || &each == &site) page.Stack(each.origin, kCallers);
     PrintHandles(page, each);
   }
+  if (!page.options().all) PrintOtherCallers(page, process, finding);
   if (!totals.owned.empty())
     page.Line(fmt::format("  {} {}.", totals.count == 1 ? "It owns" : "They own", Amounts(totals.owned)));
   if (!totals.contents.empty()) page.Line(fmt::format("  Inside: {}.", Amounts(totals.contents)));
@@ -170,7 +186,7 @@ void PrintFinding(Page& page, const Process& process, const Finding& finding, co
                   ? fmt::format("  The thread that made {} has ended.", totals.count == 1 ? "it" : "them")
                   : fmt::format("  The {} threads that made them have all ended.", Number(finding.threads)));
   }
-  std::string advice = "  " + Advice(process, site, finding);
+  std::string advice = "  " + Advice(process, site, finding, failure != nullptr);
   if (failure != nullptr)
     advice +=
         fmt::format(" {} here failed {}: {}.", failure->origin.api, Times(failure->count), Failure(*failure));

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "analyzer/findings/keepers.h"
+#include "analyzer/findings/kept.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/render/text_blocks.h"
 #include "analyzer/render/text_memory.h"
@@ -98,22 +99,24 @@ void PrintFindings(Page& page, const Process& process) {
 }
 
 void PrintHeld(Page& page, const Process& process) {
-  std::map<std::string_view, Totals> by_keeper;
-  for (const Site& site : process.sites) {
-    if (page.options().all && !site.IsFinding()) PrintSite(page, site);
-    if (site.status == Status::kHeld && !site.IsFinding()) by_keeper[site.held_by].Add(site.totals);
+  if (page.options().all) {
+    for (const Site& site : process.sites) {
+      if (!site.IsFinding()) PrintSite(page, site);
+    }
+    return page.Gap();
   }
-  if (page.options().all) page.Gap();
-  if (by_keeper.empty() || page.options().all) return;
   std::vector<std::string> parts;
-  for (const auto& [keeper, totals] : by_keeper) {
-    const uint64_t bytes = totals.bytes + totals.owned_bytes;
-    parts.push_back(fmt::format("{} ({})", bytes != 0 ? Size(bytes) : Count(totals.count, "handle"), keeper));
-  }
-  page.Line(fmt::format("Kept on purpose: {}. --all lists them.", fmt::join(parts, ", ")));
-  if (std::ranges::none_of(by_keeper, [](const auto& entry) { return IsCache(entry.first); })) return;
+  bool has_cache = false;
   std::string_view off;
-  for (const auto& entry : by_keeper) off = off.empty() ? SwitchOf(entry.first) : off;
+  for (const Kept& kept : KeptBy(process)) {
+    parts.push_back(fmt::format("{} ({})", kept.bytes != 0 ? Size(kept.bytes) : Count(kept.count, "handle"),
+                                kept.keeper));
+    has_cache |= IsCache(kept.keeper);
+    if (off.empty()) off = SwitchOf(kept.keeper);
+  }
+  if (parts.empty()) return;
+  page.Line(fmt::format("Kept on purpose: {}. --all lists them.", fmt::join(parts, ", ")));
+  if (!has_cache) return;
   page.Line(fmt::format("A framework's cache cannot be seen into{}.",
                         off.empty() ? "" : fmt::format("; with `{}` each tensor has its own stack", off)));
 }

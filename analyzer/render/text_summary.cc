@@ -15,6 +15,7 @@ struct Tally {
   void Add(const Group& group) {
     missing += CountOf(group.missing);
     grows |= group.conclusions.front().front()->conclusion.IsGrowth();
+    for (const Process* process : group.processes) in_doubt |= process->conclusion.IsInDoubt();
     const auto add_error = [&](const Error& error) { ++(error.IsMisuse() ? misuse : failed); };
     if (group.processes.size() == 1) {
       for (const Finding& finding : group.processes.front()->findings) AddFinding(finding.growth.growing());
@@ -31,6 +32,7 @@ struct Tally {
 
   uint64_t findings = 0, growing = 0, misuse = 0, failed = 0, missing = 0;
   bool grows = false;
+  bool in_doubt = false;
 };
 
 }  // namespace
@@ -47,11 +49,12 @@ Verdicts VerdictsOn(const Report& report, const std::vector<Group>& groups) {
   if (tally.growing != 0) parts.push_back(Number(tally.growing) + " growing");
   if (tally.findings == 0 && !conclusive) parts.emplace_back("no verdict");
   if (tally.findings + tally.misuse == 0 && conclusive) {
-    parts.emplace_back(report.filtered                                        ? "nothing matches the filters"
-                       : suppressed != 0 || tally.grows || tally.missing != 0 ? "no findings"
-                                                                              : "no leaks");
+    parts.emplace_back(report.filtered ? "nothing matches the filters"
+                       : suppressed != 0 || tally.grows || tally.in_doubt || tally.missing != 0
+                           ? "no findings"
+                           : "no leaks");
   }
-  if (tally.grows && tally.growing == 0) parts.emplace_back("but memory use grows");
+  if (tally.grows && tally.growing == 0) parts.emplace_back("but the process grows");
   if (tally.misuse != 0) parts.push_back(Count(tally.misuse, "misused release"));
   if (tally.failed != 0) parts.push_back(Count(tally.failed, "failed create"));
   if (suppressed != 0) parts.push_back(Count(suppressed, "site") + " suppressed");

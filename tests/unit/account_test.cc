@@ -146,6 +146,20 @@ TEST_F(Accounts, WithoutAFigureDriftIsNotBlamedOnOthers) {
   EXPECT_THAT(ClosingSentence(process), testing::AllOf(HasSubstr("rose by"), Not(HasSubstr("flat"))));
 }
 
+TEST_F(Accounts, ALargeRiseThatEndedIsStillTold) {
+  device_ = [](double time) { return time > 300 ? 4096 * kMiB : 0; };
+  const Process& process = Play(600);
+  EXPECT_EQ(TypeOf(process), Cause::kFlat);
+  EXPECT_THAT(ClosingSentence(process), HasSubstr("rose by 4.0 GiB, untracked,"));
+}
+
+TEST_F(Accounts, DriftThatMayBeThisProcessIsNotNoLeaks) {
+  has_nvml_figure_ = false;
+  device_ = [](double time) { return time * kMiB; };
+  Play(600);
+  EXPECT_THAT(Rendered(ledger, RenderText), HasSubstr("SUMMARY: no findings"));
+}
+
 TEST_F(Accounts, AContextIsAOneTimeCost) {
   const Process& process = Play(6);
   EXPECT_EQ(TypeOf(process), Cause::kOneTime);

@@ -65,6 +65,30 @@ TEST_F(Growths, ReplacingACachesEntriesFromAnotherLineIsNotGrowth) {
   EXPECT_FALSE(Play(60).conclusion.IsGrowth());
 }
 
+TEST_F(Growths, ALeakOfTheSameKindDoesNotMakeAReplacedCacheGrow) {
+  Holding(
+      "device_memory", Line(1), [](double time) { return 1000 - std::floor(time * 10); }, 512);
+  Holding(
+      "device_memory", Line(2), [](double time) { return time * 10; }, 512);
+  Holding(
+      "device_memory", Line(3), [](double time) { return time * 100; }, 512);
+  const Process& process = Play(60);
+  EXPECT_EQ(process.findings.at(0).totals.count, 6000U);
+  EXPECT_FALSE(process.findings.at(1).growth.growing());
+}
+
+TEST_F(Growths, WhatStoppedOnlyBecauseMemoryRanOutIsGrowing) {
+  const format::SiteId site = Holding(
+      "device_memory", Line(1), [](double time) { return std::min(time, 30.0) * 10; }, kMiB);
+  EXPECT_FALSE(Play(60).conclusion.IsGrowth());
+  constexpr int kOutOfMemory = 2;
+  format::Error error{0, ledger.AddString("failed_create"), site, kOutOfMemory, 0, 0, 0, 0, 30'000'000, {}};
+  error.counters.count.Set(1);
+  ledger.errors.Add(error);
+  analysis_.emplace(AnalysisOptions()).Add(ledger);
+  EXPECT_TRUE(analysis_->report().processes.back().findings.at(0).growth.growing());
+}
+
 TEST_F(Growths, WhatIsTidiedOnlyAtExitIsReleasedAndGrowing) {
   ledger.state = State::kExited;
   Holding(
