@@ -20,7 +20,8 @@ export PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 
 for python in python3 /usr/bin/python3; do
   if "$python" -c 'import pytest' 2>/dev/null; then
-    exec "$python" -m pytest "$root"/tests/test_{scenarios,frameworks}.py -q -p no:cacheprovider --gpu --prefix="$prefix" "$@"
+    exec "$python" -m pytest "$root"/tests/test_{scenarios,frameworks,jobs,memory}.py \
+      -q -p no:cacheprovider --gpu --prefix="$prefix" "$@"
   fi
 done
 echo "gpu-test.sh: no python3 here has pytest. Install python3-pytest." >&2
