@@ -72,6 +72,11 @@ size_t SpansUntilFull(const History& history, const Process& process) {
   return first_us / history.span_us < history.spans ? first_us / history.span_us + 1 : 0;
 }
 
+size_t EmptySpansAtStart(const Curve& count) {
+  const auto held = std::ranges::find_if(count.mean, [](float handles) { return handles > 0; });
+  return static_cast<size_t>(held - count.mean.begin());
+}
+
 class Judges {
  public:
   Judges(const History& history, Process& process)
@@ -201,13 +206,22 @@ class Judges {
 }  // namespace
 
 void Course::Add(const Site& site, const History& history) {
-  for (const auto& [records, handles] :
-       {std::pair(&site.records, &count), std::pair(&site.owned_records, &owned)}) {
-    for (const format::SiteId record : *records) {
-      const Holdings holdings = history.Site(record);
-      AddTo(*handles, holdings.count);
-      AddTo(bytes, holdings.bytes);
+  size_t first = history.spans;
+  for (const format::SiteId record : site.records) {
+    const Holdings holdings = history.Site(record);
+    AddTo(count, holdings.count);
+    AddTo(bytes, holdings.bytes);
+    if (!site.owned_records.empty()) first = std::min(first, EmptySpansAtStart(holdings.count));
+  }
+  // One slow create call, such as NCCL's, makes its parts one by one. They all come with the handle.
+  for (const format::SiteId record : site.owned_records) {
+    Holdings holdings = history.Site(record);
+    for (Curve* curve : {&holdings.count, &holdings.bytes}) {
+      for (size_t span = 0; span < std::min(first, curve->mean.size()); ++span)
+        curve->low[span] = curve->mean[span] = 0;
     }
+    AddTo(owned, holdings.count);
+    AddTo(bytes, holdings.bytes);
   }
 }
 

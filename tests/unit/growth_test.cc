@@ -117,6 +117,18 @@ TEST_F(Growths, AHandleGrowsWithWhatItOwns) {
   EXPECT_NEAR(process.sites[0].growth.bytes_per_second, kMiB, kMiB / 10);
 }
 
+TEST_F(Growths, WhatOneSlowCreateMakesIsNotGrowth) {
+  const format::StackId stack = Line(1);
+  ids_[Holding("nccl_comm", stack, [](double time) { return time > 9.6; })] = 7;
+  const format::SiteId inner = Holding(
+      "device_memory", Stack({{"libnccl.so.2", 1}, {"app", 9}}),
+      [](double time) { return std::clamp(time - 5, 0.0, 4.6) * 40; }, kMiB);
+  ledger.sites.slots[inner].flags = format::Site::kOwned;
+  ledger.sites.slots[inner].owner_stack = stack;
+  owners_[inner] = 7;
+  EXPECT_EQ(Play(10).sites.at(0).growth.verdict, Trend::kNotGrowing);
+}
+
 TEST_F(Growths, AKeeperThatGrowsThroughManyLinesIsOneFinding) {
   for (uint64_t line = 0; line < 200; ++line) {
     Holding(
