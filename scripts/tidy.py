@@ -14,6 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+# Without these the static analyzer takes longer than all other checks together.
+ANALYZER_LIMITS = "c++-stdlib-inlining=false,max-nodes=10000"
 Unit = dict[str, str]
 
 
@@ -42,6 +44,7 @@ def tidy(unit: Unit, folder: Path) -> subprocess.CompletedProcess[str]:
     (folder / "compile_commands.json").write_text(json.dumps([unit]))
     options = [f"--config-file={ROOT / '.clang-tidy'}", "--quiet"]
     options += ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-error"]
+    options += [f"--extra-arg={word}" for word in ("-Xclang", "-analyzer-config", "-Xclang", ANALYZER_LIMITS)]
     command = ["clang-tidy", "-p", str(folder), *options, unit["file"]]
     return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
 

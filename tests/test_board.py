@@ -16,7 +16,11 @@ def test_sysroot_stands_in_for_the_board(product, program, tmp_path):
     ]
     # On a board there is no analyzer to save the symbols.
     ledgers = tmp_path / "ledgers"
-    variables = {"LD_PRELOAD": str(product.preload), "CUDALEDGER_OUTPUT": str(ledgers), "CUDALEDGER_QUIET": "1"}
+    variables = {
+        "LD_PRELOAD": str(product.preload),
+        "CUDALEDGER_OUTPUT": str(ledgers),
+        "CUDALEDGER_QUIET": "1",
+    }
     done = product.run_alone(command, tmp_path, env=variables)
     assert done.returncode == 0, done.stderr
 

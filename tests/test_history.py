@@ -177,7 +177,9 @@ def test_the_process_ends_with_its_last_thread_after_a_chroot(host):
     host.isolate()
     # The C library loads this for pthread_exit, which it no longer can in the new root.
     host.preloads.append("libgcc_s.so.1")
-    assert "buffered until exit" in host.compare("sampled", "start", "chroot", "end-threads", env=QUIET).stdout
+    assert (
+        "buffered until exit" in host.compare("sampled", "start", "chroot", "end-threads", env=QUIET).stdout
+    )
 
 
 def test_a_real_time_program_has_a_history(host):

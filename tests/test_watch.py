@@ -170,4 +170,7 @@ def test_the_caller_tells_a_leak_from_a_cache_that_shares_its_wrapper(puppet, pr
         text = view()
     assert text.startswith("rank 3, pid")
     assert re.search(r"It grows at \S*service.c:10, called from \S*service.c:11\.", text), text
-    assert re.findall(r"(?m)^(GROWING|steady) .* from (\w+)$", text) == [("GROWING", "Event"), ("steady", "Cache")]
+    assert re.findall(r"(?m)^(GROWING|steady) .* from (\w+)$", text) == [
+        ("GROWING", "Event"),
+        ("steady", "Cache"),
+    ]

@@ -86,7 +86,7 @@ std::vector<MemoryChange> CompareMemory(const Report& before, const Report& afte
     if (later.contains(device) && std::isfinite(bytes + later.at(device)))
       changes.push_back({device, bytes, later.at(device)});
   }
-  std::ranges::stable_partition(changes, [](const MemoryChange& change) { return change.device >= 0; });
+  std::ranges::stable_sort(changes, {}, [](const MemoryChange& change) { return change.device < 0; });
   return changes;
 }
 

@@ -190,7 +190,7 @@ void FindDifferences(Group& group) {
            group, [&](const Process& process) { return reasons[&process]; },
            [](const Process&) { return 0; })) {
     Difference difference{std::move(alike), {}};
-    for (uint8_t reason = 0; reason < std::size(Difference::kNames); ++reason) {
+    for (size_t reason = 0; reason < std::size(Difference::kNames); ++reason) {
       if ((reasons[difference.processes.front()] >> reason & 1) != 0)
         difference.reasons.push_back(static_cast<Difference::Reason>(reason));
     }

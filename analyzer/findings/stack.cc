@@ -130,7 +130,7 @@ uint64_t IdOf(const Origin& origin, std::string_view kind) {
 uint64_t FingerprintOf(const Origin& origin, std::string_view kind) {
   uint64_t hash = format::MixText(0, kind);
   for (const Frame* frame : std::span(origin.frames).subspan(origin.blame)) {
-    const bool blamed_package = frame == origin.Blamed() && IsPython(*frame);
+    const bool blamed_package = IsPython(*frame) && frame == origin.frames[origin.blame];
     if ((!FoldedAs(*frame).empty() && !blamed_package) || frame->function.empty()) continue;
     // Whether a function is known with its parameters depends on whether it was inlined.
     const std::string_view name =

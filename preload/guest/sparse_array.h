@@ -21,6 +21,7 @@ class SparseArray {
   // Null if memory ran out.
   T* Make(uint32_t index) {
     if (Find(index) == nullptr) {
+      // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer.
       auto* shelf = static_cast<T*>(MapPrivate(kShelfSize * sizeof(T)));
       __atomic_store_n(&shelves_[index / kShelfSize], shelf, __ATOMIC_RELEASE);
     }

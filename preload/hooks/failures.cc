@@ -8,7 +8,7 @@ namespace {
 
 using format::ErrorType;
 
-bool Releases(Kind call, Kind handle) {
+bool CanRelease(Kind call, Kind handle) {
   // cuMemFree and cuMemFreeAsync take any device memory.
   const auto on_device = [](Kind kind) { return Info(kind).Is(kPointer) && kind != Kind::kPinnedMemory; };
   if (call == Kind::kIpcMemory || handle == Kind::kIpcMemory) return call == handle;
@@ -85,8 +85,8 @@ void Recorder::ReleaseFailed(const Taken& taken, int code) {
   format::StackId first_release = 0;
   if (taken.slot != 0) {
     related = handles[taken.slot].site;
-    type = Releases(taken.kind, ledger().sites.KindOf(related)) ? ErrorType::kFailedRelease
-                                                                : ErrorType::kMismatchedRelease;
+    type = CanRelease(taken.kind, ledger().sites.KindOf(related)) ? ErrorType::kFailedRelease
+                                                                  : ErrorType::kMismatchedRelease;
   } else if (const auto other = FindUnderOtherKind(ledger(), taken.kind, taken.value)) {
     related = other->site;
     type = ErrorType::kMismatchedRelease;

@@ -35,7 +35,7 @@ uintptr_t CodeTypeName(const LoadedObject& object) {
   const uintptr_t type = Address(object.Dynamic(), "PyCode_Type");
   const uintptr_t name = type == 0 ? 0 : Peek(type + kTypeName);
   const auto* text = reinterpret_cast<const char*>(name);
-  return object.Contains(text) && SameText(text, "code") ? name : 0;
+  return text != nullptr && object.Contains(text) && SameText(text, "code") ? name : 0;
 }
 
 void Identify(const LoadedObject& object, Interpreter& found) {

@@ -22,6 +22,7 @@ constexpr size_t kDescriptionHeadBytes = 16;
 const char* OperandsOf(uint8_t opcode) {
   static constexpr const char* kOperands[] = {"",   "4", "1", "2", "4",  "nn", "n",  "n", "n",  "nn", "",  "",
                                               "nn", "n", "n", "b", "nb", "nn", "nn", "n", "nn", "nn", "nb"};
+  // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.UndefReturn): it does not look into std::size.
   if (opcode < std::size(kOperands)) return kOperands[opcode];
   if (opcode == 0x2F) return "nn";
   return opcode >> 6 == 2 || opcode == 0x2E ? "n" : "";

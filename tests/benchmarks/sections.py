@@ -171,7 +171,10 @@ def training_step(setup: Setup, seconds: float) -> None:
 
 
 def whole_runs(tools: Sequence[Tool], command: Command, seconds: float) -> Samples:
-    return interleave({t: partial(lambda tool: tool.run(command)[0], t) for t in tools}, seconds)
+    def time(tool: Tool) -> float:
+        return tool.run(command)[0]
+
+    return interleave({tool: partial(time, tool) for tool in tools}, seconds)
 
 
 def short_script(setup: Setup, seconds: float) -> None:

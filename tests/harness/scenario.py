@@ -10,7 +10,19 @@ ROOT = Path(__file__).resolve().parents[2]
 SCENARIOS = ROOT / "tests" / "scenarios"
 BUILDS = ["static", "shared", "per-thread"]
 OLDER_BUILDS = {"cuda-10.0": 10000, "cuda-11.4": 11040}
-DIRECTIVES = set("BUILDS CUDA ENV LINK ONLY OPTIONS PLUGIN PROCESSES RUNTIMES SIGNAL TWIN".split())
+DIRECTIVES = {
+    "BUILDS",
+    "CUDA",
+    "ENV",
+    "LINK",
+    "ONLY",
+    "OPTIONS",
+    "PLUGIN",
+    "PROCESSES",
+    "RUNTIMES",
+    "SIGNAL",
+    "TWIN",
+}
 
 
 @dataclass(frozen=True)

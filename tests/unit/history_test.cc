@@ -132,7 +132,7 @@ TEST_F(HistoryTest, SpansWithoutSamplesHaveNoFigures) {
 TEST_F(HistoryTest, ThirtyDaysTakeNoMoreRoomThanOneHour) {
   std::mt19937 random(1);
   Add([](double) { return Buffers(100); });
-  Add([&](double) { return Buffers(50 + random() % 20); });
+  Add([&](double) { return Buffers(static_cast<double>(50 + random() % 20)); });
   // Handles that live for a moment are caught far more often in the longer run.
   for (const unsigned one_in : {2, 10, 1000, 100'000})
     Add([&random, one_in](double) { return Buffers(random() % one_in == 0 ? 1 : 0); });

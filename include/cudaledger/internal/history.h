@@ -62,7 +62,7 @@ struct Subject {
   int16_t device = -1;
   uint32_t id = 0;
 
-  auto operator<=>(const Subject&) const = default;
+  auto operator<=>(const Subject&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // The bits of a float. Any that is not a finite amount means that there is no figure.
