@@ -15,6 +15,7 @@ namespace {
 
 constexpr size_t kWidth = 110;
 constexpr size_t kDevicesShown = 2;
+constexpr uint64_t kPeakWorthALine = 1 << 20;
 // In the order of Share::Type.
 constexpr const char* kShareWords[] = {"before CUDA",   "tracked",    "contexts",
                                        "kept by pools", "rounding",   "streams and events",
@@ -92,7 +93,7 @@ void PrintMemory(Page& page, const Process& process) {
   const bool all = page.options().all;
   if (!all && process.conclusion.causes.front().type == Cause::kTooShort) {
     // Otherwise the findings have shown it.
-    if (process.peak && process.peak->bytes > 2 * process.device_bytes + (1 << 20))
+    if (process.peak && process.peak->bytes > 2 * process.device_bytes + kPeakWorthALine)
       PrintPeak(page, *process.peak);
     return;
   }
@@ -109,7 +110,7 @@ void PrintMemory(Page& page, const Process& process) {
     if (!all && (i < kDevicesShown || accounts[i]->device < 0)) PrintBriefly(page, *accounts[i]);
   }
   if (all) page.Gap();
-  if (process.peak) PrintPeak(page, *process.peak);
+  if (process.peak && (all || process.peak->bytes >= kPeakWorthALine)) PrintPeak(page, *process.peak);
 }
 
 void PrintClosingSentence(Page& page, const Process& process) {
