@@ -1,5 +1,7 @@
 """Each ledger knows its rank and job, and a folder's ledgers are sorted into runs by them."""
 
+import time
+
 import pytest
 
 from harness.jobs import read, transplant
@@ -61,6 +63,17 @@ def test_reused_id_does_not_merge_runs(host, job):
     launch(host, f"{job} WORLD_SIZE=3", range(3), leak=1)
     launch(host, f"{job} WORLD_SIZE=3", range(3), leak=2)
     assert newest(host) == [(2, 0), (2, 1), (2, 2)]
+
+
+def test_recorded_end_is_not_after_the_true_one(host):
+    """Or else a launch would overlap the next."""
+    for _ in range(20):
+        launch(host, "")
+        after = time.time()
+        process = host.process()
+        assert process["start_time"] + process["duration"] <= after
+        for ledger in host.ledgers.iterdir():
+            ledger.unlink()
 
 
 def test_restarts_are_one_run(host):

@@ -1,6 +1,7 @@
 // One process's ledger: the file and its tables.
 #pragma once
 
+#include <algorithm>
 #include <ctime>
 
 #include "preload/ledger/errors.h"
@@ -18,8 +19,10 @@ inline uint64_t ClockMicroseconds(clockid_t clock) {
 // Made with NewPrivate, and never destroyed: calls arrive until the process's last instruction.
 // Locks are taken in the reverse order of the members: a table may call those above it.
 struct Ledger {
-  // The coarse clock is good to a few milliseconds, and is cheaper than the exact one. Always even.
-  uint64_t Now() const { return (ClockMicroseconds(CLOCK_MONOTONIC_COARSE) - start_us) & ~uint64_t{1}; }
+  // The coarse clock lags by up to a few milliseconds, and is cheaper than the exact one. Always even.
+  uint64_t Now() const {
+    return (std::max(ClockMicroseconds(CLOCK_MONOTONIC_COARSE), start_us) - start_us) & ~uint64_t{1};
+  }
 
   // For Handle::id. Never 0.
   uint32_t NewId() {
@@ -40,7 +43,10 @@ struct Ledger {
   GraphNotes graphs;
   Threads threads{file, handles};
 
-  uint64_t start_us = ClockMicroseconds(CLOCK_MONOTONIC_COARSE);
+  // Exact, and in this order, so that the start plus the duration is never after the true end. Otherwise a
+  // process would seem to overlap the next one, and the two would be taken for one run.
+  uint64_t start_unix_us = ClockMicroseconds(CLOCK_REALTIME);
+  uint64_t start_us = ClockMicroseconds(CLOCK_MONOTONIC);
   size_t depth = 0;
   std::atomic<bool> history_begun{false};
   std::atomic<bool> has_created{false};

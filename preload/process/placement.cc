@@ -30,12 +30,12 @@ bool away_from_requested = false;
 
 Owner LedgerOwner() { return Owner::Find(StartingVariable("SUDO_UID"), StartingVariable("SUDO_GID")); }
 
-format::Identity MakeIdentity() {
+format::Identity MakeIdentity(uint64_t start_unix_us) {
   format::Identity identity{};
   identity.pid = static_cast<uint32_t>(getpid());
   identity.writer_version = format::kVersion;
   identity.block_size = format::kBlockSize;
-  identity.start_unix_us = ClockMicroseconds(CLOCK_REALTIME);
+  identity.start_unix_us = start_unix_us;
   if (const char* run = TextSetting(Setting::kRunId); *run != '\0') identity.run_id = format::MixText(0, run);
   ReadFile("/proc/sys/kernel/random/boot_id", {identity.boot_id, 36});
   gethostname(identity.host, sizeof identity.host - 1);
@@ -150,7 +150,7 @@ Name HostInNames(const format::Identity& identity) {
   return name.Append(".");
 }
 
-bool PlaceLedger(LedgerFile& file) {
+bool PlaceLedger(LedgerFile& file, uint64_t start_unix_us) {
   const Scratch<Path> path;
   const Scratch<Path> refused;
   const Scratch<format::Header> header;
@@ -158,7 +158,7 @@ bool PlaceLedger(LedgerFile& file) {
     PrintLine("cudaledger: warning: there is no memory for a ledger; nothing is tracked");
     return false;
   }
-  header->identity = MakeIdentity();
+  header->identity = MakeIdentity(start_unix_us);
   ReadLauncher(header->membership);
   TraceLineage(header->identity, header->membership);
   int first_error = 0;

@@ -16,7 +16,7 @@ inline format::Told& ToldBy(LedgerFile& file) {
 
 // Starts `file` in the folder asked for, else in a private one, else in memory, with one warning if not
 // the first. False if even memory could not be had. Callers hold an Undisturbed.
-bool PlaceLedger(LedgerFile& file);
+bool PlaceLedger(LedgerFile& file, uint64_t start_unix_us);
 
 // At exit: moves a ledger that could not be mapped in the folder asked for into that folder.
 // Sets `path` and returns true if it did.

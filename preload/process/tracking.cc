@@ -102,7 +102,7 @@ Ledger* OpenLedger() {
     WarnAboutBadSettings();
     ledger = NewPrivate<Ledger>();
     if (ledger == nullptr) WarnAboutMemory();
-    if (ledger != nullptr && !PlaceLedger(ledger->file)) ledger = nullptr;
+    if (ledger != nullptr && !PlaceLedger(ledger->file, ledger->start_unix_us)) ledger = nullptr;
     if (ledger != nullptr) {
       ledger->depth = NumberSetting(Setting::kDepth);
       Describe(*ledger);
