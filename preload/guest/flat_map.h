@@ -64,14 +64,6 @@ class FlatMap {
     if (entry.key.tag != 0) EraseAt(static_cast<size_t>(&entry - entries_));
   }
 
-  // Calls `erase(key, value)` at least once for each entry, and drops those for which it is true.
-  template <class Predicate>
-  void EraseIf(Predicate erase) {
-    for (size_t at = 0; at < capacity_ && size_ != 0; ++at) {
-      while (entries_[at].key.tag != 0 && erase(entries_[at].key, entries_[at].value)) EraseAt(at);
-    }
-  }
-
   template <class Visitor>
   void ForEach(Visitor visit) const {
     for (size_t at = 0; at < capacity_; ++at) {

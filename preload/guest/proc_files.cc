@@ -61,11 +61,30 @@ bool PathOfMapping(uintptr_t address, Path& path, bool* deleted) {
   }
 }
 
+std::optional<uint64_t> NumberAfter(std::string_view text, std::string_view key) {
+  const size_t at = text.find(key);
+  if (text.empty() || at == text.npos) return std::nullopt;
+  const char* start = text.data() + at + key.size();
+  char* end = nullptr;
+  const uint64_t number = std::strtoull(start, &end, 10);
+  return end == start ? std::nullopt : std::optional(number);
+}
+
 uint64_t ResidentBytes() {
   char buffer[128] = {};
   const std::string_view pages = ReadFile("/proc/self/statm", {buffer, sizeof buffer - 1});
   return std::strtoull(After(pages, pages.find(' ')).data(), nullptr, 10) *
          static_cast<uint64_t>(getpagesize());
+}
+
+uint64_t ResidentFileBytes() {
+  struct Buffer {
+    char bytes[8192];
+  };
+  const Scratch<Buffer> buffer;
+  if (!buffer) return 0;
+  const std::string_view status = ReadFile("/proc/self/status", {buffer->bytes, sizeof buffer->bytes - 1});
+  return NumberAfter(status, "\nRssFile:").value_or(0) * 1024;
 }
 
 }  // namespace cudaledger

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -19,9 +20,14 @@ std::string_view ReadFile(const char* path, std::span<char> buffer);
 // The present path of the file mapped at `address`, however it or the working directory has moved.
 bool PathOfMapping(uintptr_t address, Path& path, bool* deleted = nullptr);
 
-uint64_t ResidentBytes();
+// The number after `key`, in a text that is followed by a zero byte.
+std::optional<uint64_t> NumberAfter(std::string_view text, std::string_view key = "");
 
-// Calls `visit(name)` for the rest of an open folder's entries, but for those that begin with a dot.
+uint64_t ResidentBytes();
+// The part of them that the kernel counts as files.
+uint64_t ResidentFileBytes();
+
+// Calls `visit(name)` for the rest of an open folder's entries, but for "." and "..".
 // `buffer` is aligned for a dirent64. False if the folder cannot be read.
 template <class Visitor>
 bool ForEachEntry(int folder, std::span<char> buffer, Visitor visit) {
@@ -30,7 +36,7 @@ bool ForEachEntry(int folder, std::span<char> buffer, Visitor visit) {
     if (size <= 0) return size == 0;
     for (long at = 0; at < size;) {
       const auto* entry = reinterpret_cast<const dirent64*>(buffer.data() + at);
-      if (entry->d_name[0] != '.') visit(entry->d_name);
+      if (const std::string_view name = entry->d_name; name != "." && name != "..") visit(entry->d_name);
       at += entry->d_reclen;
     }
   }

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstdlib>
+#include "preload/guest/proc_files.h"
 
 namespace cudaledger {
 
@@ -28,16 +28,6 @@ constexpr CgroupVersion kCgroupVersions[] = {
      {"\ntotal_inactive_file ", "\ntotal_active_file "}},
     {"0::", "/sys/fs/cgroup", "/memory.current", "/memory.max", {"\ninactive_file ", "\nactive_file "}},
 };
-
-// The number after `key`, in a text that is followed by a zero byte.
-std::optional<uint64_t> NumberAfter(std::string_view text, std::string_view key = "") {
-  const size_t at = text.find(key);
-  if (text.empty() || at == text.npos) return std::nullopt;
-  const char* start = text.data() + at + key.size();
-  char* end = nullptr;
-  const uint64_t number = std::strtoull(start, &end, 10);
-  return end == start ? std::nullopt : std::optional(number);
-}
 
 std::optional<uint64_t> Kibibytes(std::optional<uint64_t> count) {
   return count ? std::optional(*count * 1024) : std::nullopt;

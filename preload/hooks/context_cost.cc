@@ -1,8 +1,6 @@
 // Reads memory use before and after, through NVML if it is installed, and else through the driver.
 #include "preload/hooks/context_cost.h"
 
-#include <cstdlib>
-
 #include "preload/guest/proc_files.h"
 #include "preload/history/history.h"
 #include "preload/hooks/driver.h"
@@ -13,18 +11,6 @@ namespace {
 // Contexts that open at the same time would each be charged for all of them.
 std::atomic<int> measuring{0};
 std::atomic<uint32_t> tickets{0};
-
-uint64_t ResidentFileBytes() {
-  struct Buffer {
-    char bytes[8192];
-  };
-  const Scratch<Buffer> buffer;
-  if (!buffer) return 0;
-  constexpr std::string_view kKey = "\nRssFile:";
-  const std::string_view status = ReadFile("/proc/self/status", {buffer->bytes, sizeof buffer->bytes - 1});
-  const size_t at = status.find(kKey);
-  return at == status.npos ? 0 : std::strtoull(After(status, at + kKey.size()).data(), nullptr, 10) * 1024;
-}
 
 // A process that NVML lists under our ID is this one if it grew with the context.
 bool GrewWithContext(std::optional<uint64_t> before, std::optional<uint64_t> after, uint64_t device_rise) {

@@ -1,15 +1,14 @@
 // Lists a folder without opendir, which would allocate.
 #include "preload/process/neighbours.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include <algorithm>
 
 #include "preload/guest/manners.h"
+#include "preload/guest/proc_files.h"
 
 namespace cudaledger {
 namespace {
@@ -51,16 +50,13 @@ void ListNeighbours(int folder, std::string_view part, PrivateVector<Neighbour>&
     Neighbour ledger;
   };
   const Scratch<Buffer> buffer;
-  for (long size;
-       buffer && (size = syscall(SYS_getdents64, folder, buffer->bytes, sizeof buffer->bytes)) > 0;) {
-    for (long at = 0; at < size;) {
-      const auto* entry = reinterpret_cast<const dirent64*>(buffer->bytes + at);
-      at += entry->d_reclen;
-      const std::string_view name = entry->d_name;
-      if (!name.ends_with(format::kExtension) || name.find(part) == std::string_view::npos) continue;
-      if (Inspect(folder, entry->d_name, buffer->ledger) && !ledgers.Push(buffer->ledger)) return;
-    }
-  }
+  if (!buffer) return;
+  bool room = true;
+  ForEachEntry(folder, buffer->bytes, [&](const char* entry) {
+    const std::string_view name = entry;
+    if (!room || !name.ends_with(format::kExtension) || name.find(part) == std::string_view::npos) return;
+    if (Inspect(folder, entry, buffer->ledger)) room = ledgers.Push(buffer->ledger);
+  });
 }
 
 }  // namespace cudaledger
