@@ -12,5 +12,8 @@ def test_every_section_without_a_gpu_gives_its_verdicts(pytestconfig):
     command = [ROOT / "scripts/benchmark.sh", f"--prefix={build}", "--seconds=0", "--handles=1000"]
     result = subprocess.run([*command, "lean", "start", "space", "report"], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
-    for unit in ("times as much added", "ms more", "bytes", "MiB"):
+    for unit in ("times as much added", "ms more"):
+        assert f" {unit} (must " in result.stdout
+    # These have targets only at the full size.
+    for unit in ("bytes", "MiB"):
         assert re.search(rf"=> .*\d {unit}", result.stdout)
