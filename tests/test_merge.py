@@ -97,7 +97,8 @@ def test_build_that_is_found_for_one_rank_only(host):
 
 
 def test_unrelated_programs_stay_apart(host):
-    other = shutil.copy(host.programs / "workload", host.root / "other")
+    (folder := host.root / ("a-long-way-down" * 4)).mkdir()
+    other = shutil.copy(host.programs / "workload", folder / "other")
     for program, steps in [("workload", ["leak=5"])] * 3 + [("workload", []), (other, ["leak=5"])]:
         host.run(program, "start", *steps, env={"CUDALEDGER_RUN_ID": "r", "CUDALEDGER_QUIET": "1"})
     _, text = report(host)

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <csignal>
 #include <map>
+#include <span>
 
 #include "analyzer/findings/keepers.h"
 #include "analyzer/findings/kept.h"
@@ -21,7 +22,7 @@ namespace {
 constexpr size_t kLinesInFull = 15;
 constexpr size_t kLinesInAll = 27;
 constexpr size_t kContextsShown = 2;
-constexpr size_t kLongestCommand = 80;
+constexpr size_t kLongestArguments = 60;
 constexpr size_t kLongestProgram = 200;
 
 std::string SignalName(int signal) {
@@ -153,18 +154,17 @@ std::string Fate(const Process& process) {
 }
 
 std::string CommandOf(const Process& process, const RenderOptions& options) {
-  std::string command;
-  for (const std::string& word : process.command) {
-    if (command.empty()) {
-      command = word.substr(0, options.all ? word.size() : kLongestProgram);
-    } else if (options.all || command.size() + word.size() < kLongestCommand) {
-      command += " " + word;
-    } else {
-      command += " ...";
-      break;
-    }
+  if (process.command.empty()) return "";
+  // The arguments have room of their own, since they tell runs apart wherever the program is installed.
+  std::string arguments;
+  for (const std::string& word : std::span(process.command).subspan(1)) {
+    const bool fits = options.all || arguments.size() + word.size() < kLongestArguments;
+    arguments += fits ? " " + word : " ...";
+    if (!fits) break;
   }
-  return command;
+  const std::string& program = process.command.front();
+  if (options.all || program.size() <= kLongestProgram) return program + arguments;
+  return "..." + program.substr(program.size() - kLongestProgram) + arguments;
 }
 
 void PrintProcess(Page& page, const Process& process) {
