@@ -30,11 +30,23 @@ add_library(cudaledger_format INTERFACE)
 target_include_directories(cudaledger_format INTERFACE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
 target_compile_definitions(cudaledger_format INTERFACE CUDALEDGER_VERSION="${PROJECT_VERSION}")
 
+# The C API and the GoogleTest listener.
+add_library(cudaledger_api INTERFACE)
+add_library(cudaledger::api ALIAS cudaledger_api)
+target_include_directories(cudaledger_api INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+set_target_properties(cudaledger_api PROPERTIES EXPORT_NAME api)
+include(cmake/CudaledgerTest.cmake)
+
 add_subdirectory(preload)
 if(CUDALEDGER_BUILD_ANALYZER)
   add_subdirectory(analyzer)
 endif()
 install(DIRECTORY include/cudaledger DESTINATION include)
+install(DIRECTORY python/ DESTINATION share/cudaledger/python PATTERN __pycache__ EXCLUDE)
+install(TARGETS cudaledger_api EXPORT cudaledgerTargets)
+install(EXPORT cudaledgerTargets NAMESPACE cudaledger:: DESTINATION lib/cmake/cudaledger)
+install(FILES cmake/cudaledgerConfig.cmake cmake/CudaledgerTest.cmake DESTINATION lib/cmake/cudaledger)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -8,6 +8,24 @@ find_package(ZLIB REQUIRED)
 find_library(LIBDW_LIBRARY dw REQUIRED DOC "elfutils' libdw (libdw-dev)")
 find_library(LIBELF_LIBRARY elf REQUIRED DOC "elfutils' libelf (libelf-dev)")
 find_path(LIBDW_INCLUDE_DIR elfutils/libdw.h REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED DOC "protozero's headers (libprotozero-dev)")
+
+# Joins the HTML report's page, style and scripts into one string literal.
+function(write_html_page output)
+  set(folder ${CMAKE_CURRENT_SOURCE_DIR}/render/html)
+  file(GLOB parts ${folder}/*)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${parts})
+  set(scripts "")
+  foreach(name elements charts stacks tables findings flame processes main)
+    file(READ ${folder}/${name}.js script)
+    string(APPEND scripts "${script}")
+  endforeach()
+  file(READ ${folder}/style.css style)
+  file(READ ${folder}/page.html page)
+  string(CONFIGURE "${page}" page @ONLY)
+  file(CONFIGURE OUTPUT ${output} CONTENT "R\"page(@page@)page\"\n" @ONLY)
+endfunction()
+write_html_page(generated/html_page.inc)
 
 add_library(cudaledger_analysis STATIC)
 foreach(folder findings render read history symbols)
@@ -17,9 +35,10 @@ foreach(folder findings render read history symbols)
 endforeach()
 set_target_properties(cudaledger_analysis PROPERTIES UNITY_BUILD ${CUDALEDGER_UNITY} UNITY_BUILD_MODE GROUP)
 target_include_directories(cudaledger_analysis SYSTEM PUBLIC ${LIBDW_INCLUDE_DIR})
+target_include_directories(cudaledger_analysis SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(cudaledger_analysis
   PUBLIC cudaledger_format absl::flat_hash_map absl::flat_hash_set absl::node_hash_map absl::statusor absl::strings
-    fmt::fmt ${LIBDW_LIBRARY} ${LIBELF_LIBRARY}
+    absl::time fmt::fmt ${LIBDW_LIBRARY} ${LIBELF_LIBRARY}
   PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cc)
@@ -27,4 +46,6 @@ add_executable(cudaledger ${sources})
 target_link_libraries(cudaledger PRIVATE cudaledger_analysis CLI11::CLI11 Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(cudaledger PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin UNITY_BUILD ${CUDALEDGER_UNITY} UNITY_BUILD_BATCH_SIZE 0)
-install(TARGETS cudaledger RUNTIME DESTINATION bin)
+add_executable(cudaledger::cli ALIAS cudaledger)
+set_target_properties(cudaledger PROPERTIES EXPORT_NAME cli)
+install(TARGETS cudaledger EXPORT cudaledgerTargets RUNTIME DESTINATION bin)

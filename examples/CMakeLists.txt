@@ -9,7 +9,7 @@ add_compile_options(-g)
 
 find_package(GTest REQUIRED)
 add_executable(contexts_per_test contexts_per_test/camera_rig.cc contexts_per_test/camera_test.cc)
-target_link_libraries(contexts_per_test PRIVATE cudasim_cuda GTest::gtest)
+target_link_libraries(contexts_per_test PRIVATE cudasim_cuda cudaledger::api GTest::gtest)
 
 # CUDA 13 comes with libcufft.so.12, and CUDA 12 with libcufft.so.11.
 add_library(tracker MODULE cufft_plugin/tracker.cc)

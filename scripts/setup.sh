@@ -9,7 +9,7 @@ cd "$(dirname "$0")/.."
 source scripts/packages.sh
 
 packages=(g++ cmake ninja-build pkg-config libunwind-dev libdw-dev libelf-dev zlib1g-dev libabsl-dev libfmt-dev
-  libcli11-dev nlohmann-json3-dev libgtest-dev)
+  libcli11-dev nlohmann-json3-dev libprotozero-dev libgtest-dev)
 if [[ ${1:-} == --demo ]]; then
   shift
 else

@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 
 # Adds a test with a label. A cross build adds it for two emulated processors: one that authenticates
 # pointers, and the oldest Jetson's with 64 KiB pages.
-function(cudaledger_add_test name label)
+function(add_labelled_test name label)
   add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS ${label})
   if(CMAKE_CROSSCOMPILING)
@@ -21,7 +21,7 @@ add_subdirectory(stack)
 
 set(folders "")
 if(CUDALEDGER_BUILD_ANALYZER AND NOT CMAKE_CROSSCOMPILING)
-  set(folders unit fuzz programs benchmarks)
+  set(folders unit fuzz programs api benchmarks)
 endif()
 foreach(folder IN LISTS folders)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
@@ -50,5 +50,5 @@ endif()
 
 foreach(module IN LISTS modules)
   cmake_path(GET module STEM name)
-  cudaledger_add_test(${name} pytest COMMAND ${CUDALEDGER_PYTHON} -m pytest ${module} ${options})
+  add_labelled_test(${name} pytest COMMAND ${CUDALEDGER_PYTHON} -m pytest ${module} ${options})
 endforeach()

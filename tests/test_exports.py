@@ -1,4 +1,4 @@
-"""The preload needs only the C library, and exports only its hooks."""
+"""The preload needs only the C library, and exports only its hooks and the C API."""
 
 import re
 import subprocess
@@ -39,7 +39,7 @@ def test_needed_libraries(preload):
 def test_exports(symbols, hooks):
     # The absolute symbols are the names of versions.
     exported = {name for section, name in symbols if section not in ("UND", "ABS")}
-    assert exported == hooks | LOADER | ENDINGS | EXECS | {"__asan_default_options"}
+    assert exported == hooks | LOADER | ENDINGS | EXECS | {"__asan_default_options", "cudaledger_exported_calls"}
 
 
 def test_imports_no_allocator_and_nothing_of_cpp_or_cuda(symbols):

@@ -32,6 +32,8 @@ int EnvCommand(const Invocation& invocation);
 int DoctorCommand(const Invocation& invocation);
 // What the preload runs at exit. Without an operand, the ledger is standard input.
 int ExitSummaryCommand(const Invocation& invocation);
+// The same for the C API's question. The first operand is a time in microseconds.
+int AliveSinceCommand(const Invocation& invocation);
 
 // Prints "cudaledger: MESSAGE" on stderr.
 void Complain(std::string_view message);

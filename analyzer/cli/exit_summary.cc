@@ -62,8 +62,7 @@ void AddOffspring(Analysis& analysis, const Ledger& ledger) {
 int ExitSummaryCommand(const Invocation& invocation) {
   const Progress progress(STDOUT_FILENO);
   Progress::SayLedger(0, 1);
-  const absl::StatusOr<Ledger> ledger = invocation.operands.empty() ? ReadLedger(File(STDIN_FILENO), "")
-                                                                    : ReadLedger(invocation.operands.front());
+  const absl::StatusOr<Ledger> ledger = ReadPreloadsLedger(invocation.operands);
   if (!ledger.ok()) return kUsageError;
   std::vector<std::string> warnings;
   absl::StatusOr<AnalysisOptions> options = AnalysisOptionsOf(invocation.settings, warnings);

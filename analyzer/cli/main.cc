@@ -42,10 +42,10 @@ void AddSettings(CLI::App& command, SettingInfo::Reader reader, Settings& settin
   }
 }
 
-void AddFormat(CLI::App& command, Invocation& invocation) {
+CLI::Option* AddFormat(CLI::App& command, Invocation& invocation) {
   std::vector<std::string> names;
   for (const Format& format : kFormats) names.emplace_back(format.name);
-  command.add_option("--format", invocation.format, "The report's format (default: text)")
+  return command.add_option("--format", invocation.format, "The report's format (default: text)")
       ->type_name("F")
       ->check(CLI::IsMember(names));
 }
@@ -86,12 +86,18 @@ void AddWatch(CLI::App& watch, Invocation& invocation) {
   watch.add_option("--interval", invocation.interval_seconds, "The time between refreshes (default: 1)")
       ->type_name("SECONDS")
       ->check(check_seconds);
+  CLI::Option* file = watch
+                          .add_option("-o,--output", invocation.output_file,
+                                      "Keep a report fresh in FILE, in place of the view")
+                          ->type_name("FILE");
+  AddFormat(watch, invocation)->needs(file);
   watch.add_option("-n,--count", invocation.count, "Stop after N refreshes")
       ->type_name("N")
       ->check(CLI::Range(1, INT_MAX).description(""));
   AddSettings(watch, SettingInfo::kAnalyzer, invocation.settings,
-              {Setting::kSuppressions, Setting::kKind, Setting::kDevice, Setting::kTop, Setting::kAll,
-               Setting::kSysroot, Setting::kDebugDir});
+              {Setting::kSuppressions, Setting::kBaseline, Setting::kSince, Setting::kKind, Setting::kDevice,
+               Setting::kTop, Setting::kAll, Setting::kWeight, Setting::kNoSource, Setting::kSysroot,
+               Setting::kDebugDir});
 }
 
 int Main(int argc, char** argv) {
@@ -151,6 +157,7 @@ int Main(int argc, char** argv) {
   AddSettings(*doctor, SettingInfo::kPreload, invocation.settings);
 
   add("exit-summary", ExitSummaryCommand, "")->group("")->add_option("LEDGER", invocation.operands);
+  add("alive-since", AliveSinceCommand, "")->group("")->add_option("TIME", invocation.operands)->required();
 
   // The traced command's words are kept from the parser, which would read [a,b] as a list.
   char** const end = argv + argc;

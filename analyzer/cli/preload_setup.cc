@@ -78,7 +78,8 @@ absl::StatusOr<Variables> PreloadVariables(const Settings& settings) {
     variables.emplace_back(Info(Setting::kOutput).variable, OutputFolder(settings));
   for (const auto& [setting, text] : settings.given()) {
     if (setting == Setting::kOutput) continue;
-    std::vector<std::string> values{setting == Setting::kSysroot ? Absolute(text) : text};
+    const bool is_path = setting == Setting::kSysroot || setting == Setting::kBaseline;
+    std::vector<std::string> values{is_path && !text.empty() ? Absolute(text) : text};
     if (Info(setting).type == SettingInfo::kPaths) {
       values = settings.List(setting);
       for (std::string& path : values) path = Absolute(path);

@@ -12,11 +12,16 @@
 
 #include "analyzer/cli/progress.h"
 #include "analyzer/read/header.h"
+#include "analyzer/read/reader.h"
 
 namespace cudaledger {
 namespace {
 
 constexpr size_t kLargestSuppressionFile = 16 << 20;
+
+const Format& FormatOf(const Invocation& invocation) {
+  return *std::ranges::find(kFormats, invocation.format, &Format::name);
+}
 
 }  // namespace
 
@@ -49,6 +54,12 @@ absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings,
   options.paths = *std::move(paths);
   for (const std::string& kind : settings.List(Setting::kKind)) options.kinds.insert(kind);
   for (const std::string& device : settings.List(Setting::kDevice)) options.devices.insert(std::stoi(device));
+  options.since = settings.Text(Setting::kSince);
+  if (const std::string path = settings.Text(Setting::kBaseline); !path.empty()) {
+    const absl::StatusOr<OldReport> old = ReadOldReport(path);
+    if (!old.ok()) return old.status();
+    options.baseline.emplace(*old);
+  }
   options.keep_handles = settings.IsOn(Setting::kList);
   for (const std::string& path : settings.List(Setting::kSuppressions)) {
     const absl::StatusOr<std::string> text = ReadWholeFile(path, kLargestSuppressionFile);
@@ -67,6 +78,16 @@ absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings) {
   return options;
 }
 
+absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Invocation& invocation) {
+  absl::StatusOr<AnalysisOptions> options = AnalysisOptionsOf(invocation.settings);
+  if (options.ok()) options->keep_every_course = FormatOf(invocation).Is(Format::kDrawsCourses);
+  return options;
+}
+
+absl::StatusOr<Ledger> ReadPreloadsLedger(std::span<const std::string> operands) {
+  return operands.empty() ? ReadLedger(File(STDIN_FILENO), "") : ReadLedger(operands.front());
+}
+
 absl::Status AddLedger(Analysis& analysis, const absl::StatusOr<Ledger>& ledger) {
   if (!ledger.ok()) {
     analysis.report().unreadable.emplace_back(ledger.status().message());
@@ -79,15 +100,35 @@ absl::Status AddLedger(Analysis& analysis, const absl::StatusOr<Ledger>& ledger)
 }
 
 RenderOptions RenderOptionsOf(const Settings& settings) {
-  return {settings.Number(Setting::kTop), settings.IsOn(Setting::kAll), settings.IsOn(Setting::kList)};
+  return {settings.Number(Setting::kTop),
+          settings.IsOn(Setting::kAll),
+          settings.IsOn(Setting::kList),
+          false,
+          settings.Text(Setting::kWeight) == "count",
+          !settings.IsOn(Setting::kNoSource),
+          settings.List(Setting::kFailOn)};
+}
+
+absl::Status CheckDestination(const Invocation& invocation, int fd) {
+  if (invocation.output_file == "-") fd = STDOUT_FILENO;
+  const bool to_stream = invocation.output_file.empty() || invocation.output_file == "-";
+  // A program's own messages share stderr.
+  if (!FormatOf(invocation).Is(Format::kBinary) || !to_stream || (fd == STDOUT_FILENO && isatty(fd) != 1))
+    return absl::OkStatus();
+  return absl::InvalidArgumentError(fmt::format("{} is a binary format; name a file with {}",
+                                                invocation.format,
+                                                fd == STDOUT_FILENO ? "-o" : "--report-file"));
 }
 
 absl::Status Deliver(const Report& report, const Invocation& invocation, int fd) {
-  const auto render = invocation.settings.IsOn(Setting::kGenSuppressions)
-                          ? RenderSuppressions
-                          : std::ranges::find_if(kFormats, [&](const Format& format) {
-                              return invocation.format == format.name;
-                            })->render;
+  const Format& format = FormatOf(invocation);
+  const auto render =
+      invocation.settings.IsOn(Setting::kGenSuppressions) ? RenderSuppressions : format.render;
+  if (format.Is(Format::kNoVerdict) && !IsConclusive(report)) {
+    Complain(fmt::format(
+        "warning: tracking was incomplete or saw no CUDA, which {} cannot show; the text report says why",
+        format.name));
+  }
   return Deliver([&](const RenderOptions& options, std::ostream& out) { render(report, options, out); },
                  invocation, fd);
 }

@@ -89,8 +89,9 @@ int RunCommand(const Invocation& invocation) {
     return kUsageError;
   }
   // Whatever can be refused is refused now, and not after a long run.
-  std::vector<std::string> warnings;
-  absl::StatusOr<AnalysisOptions> options = AnalysisOptionsOf(settings, warnings);
+  if (const absl::Status usable = CheckDestination(invocation, STDERR_FILENO); !usable.ok())
+    return Refuse(usable);
+  absl::StatusOr<AnalysisOptions> options = AnalysisOptionsOf(invocation);
   if (!options.ok()) return Refuse(options.status());
   absl::StatusOr<Variables> variables = PreloadVariables(settings);
   if (!variables.ok()) return Refuse(variables.status());
@@ -98,10 +99,9 @@ int RunCommand(const Invocation& invocation) {
   if (const std::optional<std::string> program = FindProgram(command.front())) {
     keeper.HoldProgram(*program);
     const std::string why = WhyNotPreloaded(*program);
-    if (!why.empty()) warnings.push_back(fmt::format("the preload cannot enter {}: {}", *program, why));
+    if (!why.empty()) Complain(fmt::format("warning: the preload cannot enter {}: {}", *program, why));
     AllowAddressSanitizer(*program, *variables);
   }
-  for (const std::string& warning : warnings) Complain("warning: " + warning);
 
   // An ID from the environment may be an enclosing run's, which others share.
   const uint64_t start_us = UnixMicroseconds();

@@ -25,6 +25,8 @@ std::vector<std::string> Split(const SettingInfo& info, const std::string& text)
 // What is wrong with the value; empty if nothing.
 std::string Problem(Setting setting, const std::string& text) {
   const SettingInfo& info = Info(setting);
+  if (setting == Setting::kWeight && text != "bytes" && text != "count")
+    return fmt::format("\"{}\" is not bytes or count", text);
   if (info.type == SettingInfo::kText || info.type == SettingInfo::kPaths) return "";
   if (info.type != SettingInfo::kWords) {
     if (ParseNumber(info, text)) return "";

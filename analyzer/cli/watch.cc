@@ -18,28 +18,28 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Shows each refresh, on the whole terminal or as plain lines.
+// Shows each refresh, on the whole terminal, as plain lines or in a file.
 class Display {
  public:
-  Display(Follower& follower, const Settings& settings)
-      : follower_(follower), options_(RenderOptionsOf(settings)) {
+  Display(Follower& follower, const Invocation& invocation)
+      : follower_(follower), invocation_(invocation), options_(RenderOptionsOf(invocation.settings)) {
     options_.colour = WantsColour(STDOUT_FILENO);
   }
 
-  // False if nobody reads it.
-  bool Show() {
-    if (!HasScreen()) return Print();
+  absl::Status Show() {
+    if (!invocation_.output_file.empty()) return Deliver(follower_.report(), invocation_, STDOUT_FILENO);
+    if (!HasScreen()) return Print() ? absl::OkStatus() : FileError("cannot write the view");
     if (!terminal_) terminal_.emplace();
     const Terminal::Size size = Terminal::size();
     Terminal::Draw(Text({size.columns, size.rows, !LocaleIsUtf8()}));
-    return true;
+    return absl::OkStatus();
   }
 
   // False if the user has quit.
   bool WaitUntil(Clock::time_point deadline) {
     if (!terminal_) return std::this_thread::sleep_until(deadline), true;
     Terminal::Event event;
-    while ((event = terminal_->WaitUntil(deadline)) == Terminal::kRedraw) Show();
+    while ((event = terminal_->WaitUntil(deadline)) == Terminal::kRedraw) Show().IgnoreError();
     return event == Terminal::kTimeUp;
   }
 
@@ -65,6 +65,7 @@ class Display {
   }
 
   Follower& follower_;
+  const Invocation& invocation_;
   RenderOptions options_;
   std::optional<Terminal> terminal_;
   bool was_waiting_ = false;
@@ -74,7 +75,7 @@ class Display {
 }  // namespace
 
 int WatchCommand(const Invocation& invocation) {
-  absl::StatusOr<AnalysisOptions> options = AnalysisOptionsOf(invocation.settings);
+  absl::StatusOr<AnalysisOptions> options = AnalysisOptionsOf(invocation);
   if (!options.ok()) return Refuse(options.status());
   const bool named = !invocation.operands.empty();
   const std::string path = named ? invocation.operands.front() : OutputFolder(invocation.settings);
@@ -85,21 +86,29 @@ int WatchCommand(const Invocation& invocation) {
   if (named && access(awaited.parent_path().c_str(), F_OK) != 0) return Refuse(FileError(path));
 
   Follower follower(*std::move(options), invocation.pid, path);
-  Display display(follower, invocation.settings);
+  Display display(follower, invocation);
   // The output folder usually holds an earlier run, and someone at a terminal has come for the next.
   bool may_end = named || invocation.pid != 0 || !HasScreen();
   bool had_ended = true;
+  // A folder's file is kept fresh across a service's restarts.
+  const bool lasting = !invocation.output_file.empty() && invocation.pid == 0;
+  absl::Status earlier;
   const auto interval =
       std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(invocation.interval_seconds));
   for (uint64_t refreshes = 1;; ++refreshes) {
     const Clock::time_point start = Clock::now();
-    if (const absl::Status refreshed = follower.Refresh(); !refreshed.ok()) {
+    absl::Status status = follower.Refresh();
+    if (status.ok()) status = display.Show();
+    // A file that has been kept fresh so far outlasts a full disk.
+    if (!status.ok() && lasting && refreshes != 1) {
+      if (status != earlier) Complain("warning: " + std::string(status.message()));
+    } else if (!status.ok()) {
       display.Close(false);
-      return Refuse(refreshed);
+      return Refuse(status);
     }
-    if (!display.Show()) return Refuse(FileError("cannot write the view"));
+    earlier = status;
     const bool ended = follower.ended();
-    may_end |= !ended;
+    may_end = (may_end || !ended) && !(lasting && follower.may_resume());
     if (refreshes == invocation.count || (ended && may_end && (had_ended || !follower.may_resume()))) break;
     had_ended = ended;
     // However large the ledger, reading it takes at most half of one processor.
@@ -107,7 +116,7 @@ int WatchCommand(const Invocation& invocation) {
   }
   const bool seen = !follower.report().processes.empty();
   display.Close(seen);
-  return seen ? 0 : Refuse(absl::NotFoundError(follower.awaited()));
+  return seen || lasting ? 0 : Refuse(absl::NotFoundError(follower.awaited()));
 }
 
 }  // namespace cudaledger

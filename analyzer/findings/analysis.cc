@@ -6,12 +6,14 @@
 
 #include "absl/strings/str_split.h"
 #include "analyzer/findings/accounting.h"
+#include "analyzer/findings/annotations.h"
 #include "analyzer/findings/caveats.h"
 #include "analyzer/findings/conclusion.h"
 #include "analyzer/findings/errors.h"
 #include "analyzer/findings/growth.h"
 #include "analyzer/findings/ranking.h"
 #include "analyzer/findings/sites.h"
+#include "analyzer/history/arithmetic.h"
 
 namespace cudaledger {
 namespace {
@@ -33,6 +35,7 @@ Process Describe(const Ledger& ledger) {
   process.code = static_cast<int>(ledger.header.status.code.Get() & 0xFF);
   process.start_unix_us = identity.start_unix_us;
   process.duration_us = ledger.duration_us;
+  process.checkpoints = CheckpointsOf(ledger);
   return process;
 }
 
@@ -42,6 +45,8 @@ Analysis::Analysis(AnalysisOptions options) : options_(std::move(options)), symb
   for (const Rule& rule : options_.rules)
     report_.rules.push_back({rule.type + ":" + rule.pattern, rule.place});
   report_.filtered = !options_.kinds.empty() || !options_.devices.empty();
+  report_.has_baseline = options_.baseline.has_value();
+  report_.since = options_.since;
 }
 
 void Analysis::Filter(Process& process) const {
@@ -68,7 +73,16 @@ void Analysis::Add(const Ledger& ledger) {
   symbolizer_.Learn(ledger);
   const StackReader stacks(ledger, symbolizer_);
   Process process = Describe(ledger);
+  if (!options_.since.empty()) {
+    process.since_us = TimeMeant(options_.since, process.checkpoints);
+    // A time that it never reached must not pass for "no leaks".
+    const bool by_name = std::ranges::count(process.checkpoints, process.since_us, &Checkpoint::time_us) != 0;
+    if (!by_name && process.since_us > process.duration_us) process.since_us.reset();
+    if (!process.since_us)
+      process.notes.push_back("It did not reach \"" + options_.since + "\", so nothing is left out.");
+  }
   const History history = ReadHistory(ledger);
+  for (const auto& [kind, held] : history.kinds) AddTo(process.handles[kind.first], held.count);
   process.span_us = history.span_us;
   CollectSites(ledger, history, stacks, known_sites_, options_.keep_handles, process);
   process.errors = CollectErrors(ledger, stacks);
@@ -78,7 +92,8 @@ void Analysis::Add(const Ledger& ledger) {
   process.conclusion = Conclude(ledger, history, process);
   Filter(process);
   Suppress(options_.rules, process, report_.rules);
-  RankFindings(history, process);
+  if (options_.baseline) options_.baseline->Compare(process);
+  RankFindings(history, options_.keep_every_course, process);
   CollectCaveats(ledger, stacks, process);
   report_.processes.push_back(std::move(process));
 }
@@ -94,18 +109,21 @@ bool IsFailOnWord(std::string_view word) {
          std::ranges::count(format::kErrorNames, word) != 0;
 }
 
+bool Fails(const Site& site, const std::vector<std::string>& fail_on) {
+  return site.IsFinding() &&
+         (std::ranges::count(fail_on, kStatusNames[static_cast<size_t>(site.status)]) != 0 ||
+          (site.growth.growing() && std::ranges::count(fail_on, "growing") != 0));
+}
+
+bool Fails(const Error& error, const std::vector<std::string>& fail_on) {
+  return std::ranges::count(fail_on, error.type) != 0 ||
+         (error.IsMisuse() && std::ranges::count(fail_on, "misuse") != 0);
+}
+
 bool Fails(const Report& report, const std::vector<std::string>& fail_on) {
-  const auto counts = [&](std::string_view word) { return std::ranges::count(fail_on, word) != 0; };
+  const auto counts = [&](const auto& item) { return Fails(item, fail_on); };
   const auto fails = [&](const Process& process) {
-    return std::ranges::any_of(process.sites,
-                               [&](const Site& site) {
-                                 return site.IsFinding() &&
-                                        (counts(kStatusNames[static_cast<size_t>(site.status)]) ||
-                                         (site.growth.growing() && counts("growing")));
-                               }) ||
-           std::ranges::any_of(process.errors, [&](const Error& error) {
-             return counts(error.type) || (error.IsMisuse() && counts("misuse"));
-           });
+    return std::ranges::any_of(process.sites, counts) || std::ranges::any_of(process.errors, counts);
   };
   return !IsConclusive(report) || std::ranges::any_of(report.processes, fails);
 }

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "analyzer/findings/baseline.h"
 #include "analyzer/findings/known_sites.h"
 #include "analyzer/findings/report.h"
 #include "analyzer/findings/suppressions.h"
@@ -15,7 +16,10 @@ struct AnalysisOptions {
   // Empty means all.
   std::set<std::string, std::less<>> kinds;
   std::set<int> devices;
+  std::string since;
+  std::optional<Baseline> baseline;
   bool keep_handles = false;
+  bool keep_every_course = false;
 };
 
 // The report points into this.
@@ -42,5 +46,7 @@ bool IsConclusive(const Report& report);
 bool IsFailOnWord(std::string_view word);
 // Whether --error-exitcode applies, given the words of --fail-on.
 bool Fails(const Report& report, const std::vector<std::string>& fail_on);
+bool Fails(const Site& site, const std::vector<std::string>& fail_on);
+bool Fails(const Error& error, const std::vector<std::string>& fail_on);
 
 }  // namespace cudaledger

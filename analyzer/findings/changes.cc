@@ -166,9 +166,7 @@ uint64_t CountErrors(const Report& report, bool misuse) {
 
 bool Fails(const Changes& changes, const std::vector<std::string>& fail_on) {
   const auto named = [&](std::string_view word) { return std::ranges::count(fail_on, word) != 0; };
-  const auto error_counts = [&](const Error& error) {
-    return named(error.type) || (error.IsMisuse() && named("misuse"));
-  };
+  const auto error_counts = [&](const Error& error) { return Fails(error, fail_on); };
   const auto site_counts = [&](const SiteChange& change) {
     const Site& site = change.site();
     return change.delta.rose() && (named(kStatusNames[static_cast<size_t>(site.status)]) ||

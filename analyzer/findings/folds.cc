@@ -30,6 +30,7 @@ constexpr FoldRule kFoldRules[] = {
     {FoldRule::kFunctionStart, "__cudaLaunch", kRuntime},
     {FoldRule::kFilePart, "/cuda_runtime.h", kRuntime},
     {FoldRule::kFilePart, ".cudafe1.stub.c", kRuntime},
+    {FoldRule::kFilePart, "/cudaledger/cudaledger.h", "cudaledger"},
     {FoldRule::kFunctionStart, "thrust::", "Thrust"},
     {FoldRule::kFunctionStart, "cub::", "CUB"},
     {FoldRule::kModuleStart, "libtorch", "torch"},

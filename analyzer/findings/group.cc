@@ -16,19 +16,6 @@ namespace {
 constexpr size_t kFewGroups = 3;
 constexpr std::string_view kInterpreters[] = {"python", "pypy", "julia", "Rscript"};
 
-// The program's name wherever it is installed, and an interpreter's script.
-std::string ProgramOf(const Process& process) {
-  if (process.command.empty()) return "";
-  std::string program(FileName(process.command.front()));
-  const auto* interpreter =
-      std::ranges::find_if(kInterpreters, [&](std::string_view name) { return program.starts_with(name); });
-  if (interpreter == std::end(kInterpreters)) return program;
-  const auto script = std::find_if(process.command.begin() + 1, process.command.end(),
-                                   [](const std::string& word) { return !word.starts_with('-'); });
-  return std::string(*interpreter) + " " +
-         (script == process.command.end() ? "" : std::string(FileName(*script)));
-}
-
 bool AreKin(const format::Membership& a, const format::Membership& b) {
   return a.family == b.family || a.DescendsFrom(b) || b.DescendsFrom(a);
 }
@@ -117,6 +104,18 @@ Group MakeGroup(const Report& report, Processes processes, bool mixed) {
 }
 
 }  // namespace
+
+std::string ProgramOf(const Process& process) {
+  if (process.command.empty()) return "";
+  std::string program(FileName(process.command.front()));
+  const auto* interpreter =
+      std::ranges::find_if(kInterpreters, [&](std::string_view name) { return program.starts_with(name); });
+  if (interpreter == std::end(kInterpreters)) return program;
+  const auto script = std::find_if(process.command.begin() + 1, process.command.end(),
+                                   [](const std::string& word) { return !word.starts_with('-'); });
+  return std::string(*interpreter) + " " +
+         (script == process.command.end() ? "" : std::string(FileName(*script)));
+}
 
 std::vector<Group> GroupsOf(const Report& report) {
   std::vector<Group> groups;

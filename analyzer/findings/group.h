@@ -72,6 +72,9 @@ struct Group {
   std::vector<std::vector<Kept>> kept_by_process;  // What `kept` points into.
 };
 
+// The program's name wherever it is installed, and an interpreter's script.
+std::string ProgramOf(const Process& process);
+
 // The groups with findings come first.
 std::vector<Group> GroupsOf(const Report& report);
 

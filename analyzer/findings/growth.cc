@@ -129,7 +129,7 @@ class Judges {
     Curve before = curve;
     before.low.resize(until_full_);
     before.mean.resize(until_full_);
-    const Trend earlier = Judge(before, {run_.span_us}, least_rise);
+    const Trend earlier = Judge(before, {run_.span_us, false, 0, run_.warm_up}, least_rise);
     return earlier.verdict == Trend::kGrowing ? earlier : trend;
   }
 
@@ -226,10 +226,12 @@ void Course::Add(const Site& site, const History& history) {
 }
 
 Run RunOf(const History& history, const Process& process) {
-  if (process.state != State::kExited) return {history.span_us};
+  const size_t warm_up =
+      history.span_us == 0 ? 0 : (process.since_us.value_or(0) + history.span_us - 1) / history.span_us;
+  if (process.state != State::kExited) return {history.span_us, /*exited=*/false, 0, warm_up};
   Curve handles;
   for (const auto& [kind, held] : history.kinds) AddTo(handles, held.count);
-  return {history.span_us, /*exited=*/true, EndOfWork(handles)};
+  return {history.span_us, /*exited=*/true, EndOfWork(handles), warm_up};
 }
 
 Trend::Verdict VerdictOnLevel(const History& history, const Run& run) {

@@ -8,6 +8,9 @@
 
 namespace cudaledger {
 
+// The keeper of what was marked through the C API.
+inline constexpr std::string_view kProgramKeeper = "the program";
+
 // Who keeps what the call made for the life of the process; empty if it is the program's to release.
 // `owned` says that it was made inside the call of a library handle.
 std::string_view KeeperOf(const Origin& origin, const KindInfo& kind, bool owned);

@@ -15,6 +15,8 @@ std::vector<Kept> KeptBy(const Process& process) {
     if (site.status != Status::kHeld || site.IsFinding()) continue;
     Sums& sums = by_keeper[site.held_by];
     sums.count += site.totals.count;
+    // A pool's blocks are counted in its buffers.
+    if (site.kind->Is(kBorrowed)) continue;
     sums.plain += site.totals.owned_bytes;
     (site.kind == &Info(Kind::kVmmHandle)    ? sums.in_handles
      : site.kind == &Info(Kind::kVmmMapping) ? sums.in_mappings

@@ -13,7 +13,7 @@ namespace cudaledger {
 namespace {
 
 constexpr size_t kMostCurves = 10'000;
-// Only the live view shows the course of what does not grow, and a job has a thousand such lists.
+// Few views show the course of what does not grow, and a job has a thousand such lists.
 constexpr size_t kMostLevelCurves = 64;
 
 // What grows comes first, the fastest first. Then what repeats ranks above what was made once; then by
@@ -60,7 +60,7 @@ void GatherFindings(Process& process) {
 
 }  // namespace
 
-void RankFindings(const History& history, Process& process) {
+void RankFindings(const History& history, bool every_course, Process& process) {
   std::ranges::stable_sort(process.sites, std::greater(), [](const Site& site) {
     return std::tuple(site.IsFinding(), Rank(site, site.totals, site.growth));
   });
@@ -70,7 +70,7 @@ void RankFindings(const History& history, Process& process) {
   });
   for (size_t rank = 0; rank < std::min(kMostCurves, process.findings.size()); ++rank) {
     Finding& finding = process.findings[rank];
-    if (rank >= kMostLevelCurves && !finding.growth.growing()) break;
+    if (rank >= kMostLevelCurves && !every_course && !finding.growth.growing()) break;
     Course course;
     for (const size_t site : finding.sites) course.Add(process.sites[site], history);
     finding.counts = std::move(course.count.mean);

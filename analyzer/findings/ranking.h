@@ -5,6 +5,6 @@
 
 namespace cudaledger {
 
-void RankFindings(const History& history, Process& process);
+void RankFindings(const History& history, bool every_course, Process& process);
 
 }  // namespace cudaledger

@@ -1,7 +1,9 @@
 // What the analyzer has concluded. Renderers show it and decide nothing.
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,9 +39,13 @@ struct Totals {
   uint64_t bytes = 0;
   uint64_t owned_bytes = 0;
   uint64_t reserved_bytes = 0;  // Address space.
-  uint64_t made = 0;            // Over the whole run.
-  uint64_t unrecorded = 0;      // Made after the ledger was full, and perhaps released.
-  uint64_t device_cost = 0;     // Measured, for contexts.
+  uint64_t lent_bytes = 0;      // Handed out as pool blocks.
+  // Of what is alive, with what it owns and what a context costs its device, less what it lends. Over a
+  // process's sites, these count each byte once.
+  uint64_t footprint = 0;
+  uint64_t made = 0;         // Over the whole run.
+  uint64_t unrecorded = 0;   // Made after the ledger was full, and perhaps released.
+  uint64_t device_cost = 0;  // Measured, for contexts.
   uint64_t host_cost = 0;
   std::vector<Amount> owned;
   std::vector<Amount> contents;  // Of contexts.
@@ -62,16 +68,42 @@ struct Growth {
   size_t end = 0;
 };
 
+// How a finding or an error compares with the baseline.
+struct Standing {
+  enum Type : uint8_t { kNoBaseline, kNew, kLarger, kKnown };
+  static constexpr const char* kNames[] = {"", "new", "larger", "known"};
+
+  bool known() const { return type == kKnown; }
+
+  Type type = kNoBaseline;
+  // What the baseline had. Of the sites that are compared together, only one has these.
+  uint64_t count = 0;
+  uint64_t bytes = 0;
+};
+
+struct Checkpoint {
+  std::string name;
+  uint64_t time_us = 0;
+};
+
+struct ListedHandle : format::Handle {
+  std::string name;
+};
+
 struct Site {
+  static constexpr size_t kMostNames = 16;
+
   bool IsFinding() const {
-    return status == Status::kUnreleased || status == Status::kReclaimed ||
-           (growth.growing() && status != Status::kSuppressed);
+    return !standing.known() && (status == Status::kUnreleased || status == Status::kReclaimed ||
+                                 (growth.growing() && status != Status::kSuppressed));
   }
 
   uint64_t id = 0;
   uint64_t fingerprint = 0;
   const KindInfo* kind = nullptr;
   Status status = Status::kUnreleased;
+  bool reclaimed = false;  // Also if it is suppressed.
+  Standing standing;
   int device = -1;
   Origin origin;
   Totals totals;
@@ -80,10 +112,15 @@ struct Site {
   std::vector<format::SiteId> records;
   std::vector<format::SiteId> owned_records;
   std::string held_by;
+  std::string kept_because;  // The program's reason.
   std::string suppressed_by;
+  std::set<std::string> names;  // The first few, in alphabetical order, of its live handles' names.
+  uint64_t named = 0;           // How many of them have one.
+  // By the number of a checkpoint: the live handles made between that and the next.
+  std::map<size_t, uint64_t> made_after;
   std::vector<uint32_t> threads;  // Those that made its live handles.
   bool threads_ended = false;
-  std::vector<format::Handle> handles;  // Only if asked for.
+  std::vector<ListedHandle> handles;  // Only if asked for.
 };
 
 // The sites of one kind and status that blame one line, or that together make one keeper grow. Those that
@@ -123,6 +160,7 @@ struct Error {
   std::optional<Origin> first_release;
   std::vector<Holder> by_bytes;
   std::vector<Holder> by_count;
+  Standing standing;
 };
 
 struct Context {
@@ -162,15 +200,19 @@ struct Process {
   std::vector<std::string> notes;
 
   std::vector<Site> sites;
-  std::vector<Finding> findings;  // The most important first.
-  std::vector<Error> errors;      // Misuse first.
+  std::vector<Finding> findings;    // The most important first.
+  std::vector<Error> errors;        // Misuse first.
+  std::vector<Error> known_errors;  // The baseline has them.
   std::vector<Context> contexts;
+  std::vector<Checkpoint> checkpoints;
+  std::optional<uint64_t> since_us;  // What was made earlier is left out.
   // Of all that is alive, each piece of physical memory once.
   uint64_t device_bytes = 0;
   uint64_t host_bytes = 0;
 
-  uint64_t span_us = 0;         // Of every curve.
-  std::vector<Account> memory;  // Each device, then the host.
+  uint64_t span_us = 0;                  // Of every curve.
+  std::vector<Account> memory;           // Each device, then the host.
+  std::map<std::string, Curve> handles;  // How many were alive, by kind.
   std::optional<PeakUse> peak;
   Conclusion conclusion;
 };
@@ -189,6 +231,8 @@ struct Report {
   size_t older_ledgers = 0;
   std::vector<RuleUse> rules;
   bool filtered = false;
+  bool has_baseline = false;
+  std::string since;
   std::string folder;  // Where ledgers were looked for.
 };
 

@@ -6,6 +6,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "analyzer/findings/annotations.h"
+#include "analyzer/findings/keepers.h"
 
 namespace cudaledger {
 namespace {
@@ -19,6 +21,8 @@ class Collector {
       : ledger_(ledger),
         stacks_(stacks),
         namer_(ledger, stacks, known),
+        annotations_(ledger),
+        since_us_(process.since_us.value_or(0)),
         keep_handles_(keep_handles),
         process_(process),
         kinds_(ledger.sites.slots.size()),
@@ -34,15 +38,15 @@ class Collector {
       living_threads_[thread.thread] = thread.first_call_us;
     });
     ledger_.contexts.ForEach([&](uint32_t, const format::Context& context) { AddContext(context); });
-    ledger_.handles.ForEach([&](uint32_t, const format::Handle& handle) {
-      if (MayOwn(handle.site) && handle.id != 0 && handle.owner == 0) owners_[handle.id] = handle.site;
+    ledger_.handles.ForEach([&](uint32_t slot, const format::Handle& handle) {
+      if (MayOwn(handle.site) && handle.id != 0 && handle.owner == 0) owners_[handle.id] = slot;
       if (!kinds_[handle.site]->Is(kCounted) || handle.bytes == 0) return;
       const format::Handle*& oldest = oldest_references_[handle.id];
       if (oldest == nullptr ||
           std::tie(handle.time_us, handle.site) < std::tie(oldest->time_us, oldest->site))
         oldest = &handle;
     });
-    ledger_.handles.ForEach([&](uint32_t, const format::Handle& handle) { AddHandle(handle); });
+    ledger_.handles.ForEach([&](uint32_t slot, const format::Handle& handle) { AddHandle(slot, handle); });
     ledger_.sites.ForEach([&](uint32_t number, const format::Site& site) { AddPast(number, site); });
     for (const format::SiteId number : history.sites) AddHistory(number);
     FinishContexts();
@@ -69,7 +73,7 @@ class Collector {
   }
 
   // The entry for a recorded site, or kNoSite for what was reclaimed from a party that keeps things.
-  size_t EntryFor(uint32_t number, Status status) {
+  size_t EntryFor(uint32_t number, Status status, const format::Label* keeping = nullptr) {
     const format::Site& record = ledger_.sites.slots[number];
     Site site;
     site.kind = kinds_[number];
@@ -77,6 +81,11 @@ class Collector {
     SiteName name = namer_.NameOf(record, *site.kind);
     site.origin = std::move(name.origin);
     site.held_by = std::move(name.held_by);
+    if (site.held_by.empty() && (keeping != nullptr || (record.flags & format::Site::kKept) != 0)) {
+      site.held_by = kProgramKeeper;
+      site.kept_because = ledger_.String(keeping != nullptr ? keeping->reason : record.owner_stack);
+    }
+    site.reclaimed = status == Status::kReclaimed;
     if (!site.held_by.empty() && status == Status::kReclaimed) return kNoSite;
     site.status = site.held_by.empty() || status == Status::kReleased ? status : Status::kHeld;
     site.id = name.id;
@@ -89,13 +98,39 @@ class Collector {
     const auto [entry, fresh] =
         entries_.try_emplace({site.id, site.status, site.device}, process_.sites.size());
     if (fresh) process_.sites.push_back(std::move(site));
-    process_.sites[entry->second].totals.made += record.counters.made.Get();
+    if (made_counted_.emplace(entry->second, number).second)
+      process_.sites[entry->second].totals.made += record.counters.made.Get();
     return entry->second;
   }
 
   size_t LiveEntry(uint32_t number) {
     if (live_sites_[number] == kNoSite) live_sites_[number] = EntryFor(number, Status::kUnreleased);
     return live_sites_[number];
+  }
+
+  // kNoSite for a handle that is too old to be reported.
+  size_t EntryOfHandle(uint32_t slot) {
+    const format::Handle& handle = ledger_.handles.slots[slot];
+    if (handle.time_us < since_us_) return kNoSite;
+    const format::Label* label = annotations_.LabelOf(slot, handle);
+    if (label == nullptr || label->kept == 0) return LiveEntry(handle.site);
+    const auto [entry, fresh] = kept_sites_.try_emplace(handle.site);
+    if (fresh) entry->second = EntryFor(handle.site, Status::kUnreleased, label);
+    return entry->second;
+  }
+
+  void Annotate(Site& site, uint32_t slot, const format::Handle& handle) const {
+    const format::Label* label = annotations_.LabelOf(slot, handle);
+    const std::string_view name = label == nullptr ? "" : label->name.view();
+    if (keep_handles_) site.handles.push_back({handle, std::string(name)});
+    if (!name.empty()) {
+      ++site.named;
+      site.names.emplace(name);
+      if (site.names.size() > Site::kMostNames) site.names.erase(std::prev(site.names.end()));
+    }
+    const std::vector<Checkpoint>& checkpoints = process_.checkpoints;
+    const auto next = std::ranges::upper_bound(checkpoints, handle.time_us, {}, &Checkpoint::time_us);
+    if (next != checkpoints.begin()) ++site.made_after[static_cast<size_t>(next - checkpoints.begin()) - 1];
   }
 
   // The handle's bytes, unless the sum named by `scope` already has the memory behind it.
@@ -106,12 +141,14 @@ class Collector {
     return std::max(handle.bytes, counted) - std::exchange(counted, std::max(handle.bytes, counted));
   }
 
-  void AddHandle(const format::Handle& handle) {
+  void AddHandle(uint32_t slot, const format::Handle& handle) {
     const KindInfo& kind = *kinds_[handle.site];
+    const uint64_t distinct = BytesOnce(handle, &process_);
+    const uint64_t lent = std::min(annotations_.Lent(handle, kind), distinct);
     if (kind.Is(kOnDevice | kOnHost)) {
       const bool on_host =
           kind.Is(kOnHost) || (handle.id != 0 && ledger_.sites.slots[handle.site].device < 0);
-      (on_host ? process_.host_bytes : process_.device_bytes) += BytesOnce(handle, &process_);
+      (on_host ? process_.host_bytes : process_.device_bytes) += distinct;
     }
     const bool is_context = &kind == &Info(Kind::kContext) || &kind == &Info(Kind::kPrimaryContext);
     const auto context = contexts_.find(handle.context);
@@ -120,22 +157,27 @@ class Collector {
                 {&kind, 1, BytesOnce(handle, &contexts_, context->second)});
     }
     if (const auto owner = owners_.find(handle.owner); owner != owners_.end()) {
-      const size_t entry = LiveEntry(owner->second);
+      const size_t entry = EntryOfHandle(owner->second);
+      if (entry == kNoSite) return;
+      process_.sites[entry].totals.footprint += distinct - lent;
       owners_of_sites_[handle.site] = {owners_of_sites_[handle.site].count + 1, entry};
       const uint64_t bytes = BytesOnce(handle, &owners_, entry);
       process_.sites[entry].totals.owned_bytes += bytes;
       return AddAmount(process_.sites[entry].totals.owned, {&kind, 1, bytes});
     }
 
-    const size_t entry = LiveEntry(handle.site);
+    const size_t entry = EntryOfHandle(slot);
+    if (entry == kNoSite) return;
     Site& site = process_.sites[entry];
+    site.totals.footprint += distinct - lent;
+    site.totals.lent_bytes += lent;
     ++site.totals.count;
     const bool further_reference =
         kind.Is(kCounted) && handle.id != 0 && oldest_references_[handle.id] != &handle;
     site.totals.bytes += further_reference || kind.Is(kAddressesOnly) ? 0 : handle.bytes;
     site.totals.reserved_bytes += kind.Is(kAddressesOnly) ? handle.bytes : 0;
     if (context != contexts_.end() && is_context) contexts_of_sites_.emplace(entry, context->second);
-    if (keep_handles_) site.handles.push_back(handle);
+    Annotate(site, slot, handle);
 
     if (threads_of_sites_.emplace(entry, handle.thread).second) site.threads.push_back(handle.thread);
     // Thread IDs are reused, so the living one must be old enough.
@@ -151,7 +193,8 @@ class Collector {
     }
     if (counters.unrecorded.Get() != 0)
       process_.sites[LiveEntry(number)].totals.unrecorded += counters.unrecorded.Get();
-    const size_t entry = counters.reclaimed.Get() == 0 ? kNoSite : EntryFor(number, Status::kReclaimed);
+    if (counters.reclaimed.Get() == 0 || !annotations_.ReclaimedSince(number, since_us_)) return;
+    const size_t entry = EntryFor(number, Status::kReclaimed);
     if (entry == kNoSite) return;
     process_.sites[entry].totals.count += counters.reclaimed.Get();
     process_.sites[entry].totals.bytes += counters.reclaimed_bytes.Get();
@@ -183,10 +226,12 @@ class Collector {
   }
 
   void FinishContexts() {
+    std::set<size_t> charged;
     for (const auto& [entry, number] : contexts_of_sites_) {
       const Context& context = process_.contexts[number];
       Totals& totals = process_.sites[entry].totals;
       totals.device_cost += context.record.device_cost;
+      if (charged.insert(number).second) totals.footprint += context.record.device_cost;
       totals.host_cost += context.record.host_cost;
       for (const Amount& amount : context.contents) AddAmount(totals.contents, amount);
     }
@@ -203,6 +248,8 @@ class Collector {
   const Ledger& ledger_;
   const StackReader& stacks_;
   SiteNamer namer_;
+  const Annotations annotations_;
+  const uint64_t since_us_;
   const bool keep_handles_;
   Process& process_;
   // By recorded site.
@@ -211,14 +258,16 @@ class Collector {
   std::vector<Owned> owners_of_sites_;
 
   absl::flat_hash_map<std::tuple<uint64_t, Status, int>, size_t> entries_;
-  absl::flat_hash_map<uint32_t, format::SiteId> owners_;
+  absl::flat_hash_map<format::SiteId, size_t> kept_sites_;
+  absl::flat_hash_set<std::pair<size_t, format::SiteId>> made_counted_;
+  absl::flat_hash_map<uint32_t, uint32_t> owners_;  // By Handle::id: the slot.
   absl::flat_hash_map<format::StackId, format::SiteId> owners_by_stack_;
   // By Handle::id: the reference that the bytes are listed under.
   absl::flat_hash_map<uint32_t, const format::Handle*> oldest_references_;
   absl::flat_hash_map<uint32_t, size_t> contexts_;
   absl::flat_hash_map<uint32_t, uint64_t> living_threads_;
   absl::flat_hash_map<std::tuple<const void*, size_t, uint32_t>, uint64_t> counted_;
-  absl::flat_hash_set<std::pair<size_t, size_t>> contexts_of_sites_;
+  std::set<std::pair<size_t, size_t>> contexts_of_sites_;
   absl::flat_hash_set<std::pair<size_t, uint32_t>> threads_of_sites_;
   absl::flat_hash_set<int> devices_in_use_;
   absl::flat_hash_set<int> devices_used_without_context_;

@@ -133,9 +133,22 @@ std::optional<trend::Rise> FindInAnyView(Values low, Values mean, double span_se
   return std::nullopt;
 }
 
+Trend JudgeAfterWarmUp(Curve curve, const Run& run, double least_rise) {
+  for (std::vector<float>* values : {&curve.low, &curve.mean})
+    values->erase(values->begin(),
+                  values->begin() + static_cast<ptrdiff_t>(std::min(run.warm_up, values->size())));
+  Trend trend =
+      Judge(curve, {run.span_us, run.exited, run.work_end - std::min(run.work_end, run.warm_up)}, least_rise);
+  if (trend.verdict != Trend::kGrowing) return trend;
+  trend.first += run.warm_up;
+  trend.end += run.warm_up;
+  return trend;
+}
+
 }  // namespace
 
 Trend Judge(const Curve& curve, const Run& run, double least_rise) {
+  if (run.warm_up != 0) return JudgeAfterWarmUp(curve, run, least_rise);
   const double span_seconds = static_cast<double>(run.span_us) / 1e6;
   const size_t spans = std::min(curve.low.size(), curve.mean.size());
   const Values low(curve.low.data(), spans);

@@ -24,6 +24,7 @@ struct Run {
   bool exited = false;
   // The spans before it began to release everything, which no one curve need show. 0 if that is not known.
   size_t work_end = 0;
+  size_t warm_up = 0;  // The spans to leave out at the start.
 };
 
 // Gives Run::work_end of a process that exited, from the number of all its handles.

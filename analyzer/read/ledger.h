@@ -9,6 +9,7 @@
 
 #include "analyzer/history/tables.h"
 #include "analyzer/read/records.h"
+#include "cudaledger/internal/annotations.h"
 #include "cudaledger/internal/layout.h"
 #include "cudaledger/internal/records.h"
 
@@ -55,6 +56,9 @@ struct Ledger {
   Records<format::Thread> threads;
   Records<format::Error> errors;
   Records<format::Holders> holders;
+  Records<format::Label> labels;
+  Records<format::Checkpoint> checkpoints;
+  Records<format::Reclaim> reclaims;
   HistoryTables history;
 };
 
@@ -64,6 +68,9 @@ template <class SomeLedger, class Visitor>
 void ForEachTable(SomeLedger& ledger, Visitor visit) {
   ForEachHistoryTable(ledger.history, visit);
   visit(ledger.handles);
+  visit(ledger.labels);
+  visit(ledger.checkpoints);
+  visit(ledger.reclaims);
   visit(ledger.threads);
   visit(ledger.contexts);
   visit(ledger.holders);

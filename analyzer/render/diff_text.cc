@@ -41,7 +41,7 @@ std::string Answer(const Changes& changes) {
   for (const LineChange& line : changes.lines) {
     ++lines[line.delta.direction()];
     count += line.delta.count();
-    bytes += line.delta.bytes();
+    bytes += line.sites.front().site().kind->Is(kBorrowed) ? 0 : line.delta.bytes();
   }
   std::vector<std::string> parts;
   for (size_t direction = 0; direction < Delta::kSame; ++direction) {

@@ -1,14 +1,24 @@
 // Lists stay short however many ranks there are.
 #include "analyzer/render/group_phrases.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analyzer/render/phrases.h"
+#include "analyzer/render/text_process.h"
 
 namespace cudaledger {
 namespace {
 
 constexpr size_t kMostNamed = 4;
+
+// In the order of Difference::Reason.
+constexpr const char* kReasons[] = {"growing",
+                                    "a finding that the others lack",
+                                    "far more of a finding",
+                                    "an error that the others lack",
+                                    "far more kept by a library",
+                                    "",
+                                    "incomplete tracking"};
 
 }  // namespace
 
@@ -40,6 +50,14 @@ std::string WhoExactly(const Group& group, const Process& process) {
   if (process.member.restart < group.restarts)
     text += fmt::format(", before restart {}", process.member.restart + 1);
   return fmt::format("rank {} ({})", process.member.rank.value_or(0), text);
+}
+
+std::string ReasonsOf(const Difference& difference) {
+  std::vector<std::string> reasons;
+  reasons.reserve(difference.reasons.size());
+  for (const Difference::Reason reason : difference.reasons)
+    reasons.push_back(reason == Difference::kEnding ? Fate(*difference.processes.front()) : kReasons[reason]);
+  return fmt::format("{}", fmt::join(reasons, "; "));
 }
 
 std::string Extent(const Group& group, size_t places) {

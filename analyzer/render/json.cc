@@ -17,6 +17,7 @@ void RenderJson(const Report& report, const RenderOptions& options, std::ostream
   out << json::Opened({{"schema", 1},
                        {"unreadable", report.unreadable},
                        {"older_ledgers", report.older_ledgers},
+                       {"since", json::OrNull(report.since)},
                        {"suppressions", json::Array(report.rules, from_rule)}})
       << ",\"processes\":[";
   json::OriginWriter origins;

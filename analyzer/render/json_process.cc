@@ -8,15 +8,25 @@
 namespace cudaledger::json {
 namespace {
 
-Json FromHandle(const format::Handle& handle) {
-  return {{"value", Hex(handle.value)},
-          {"bytes", handle.bytes},
-          {"context", handle.context},
-          {"thread", handle.thread},
-          {"time", Seconds(handle.time_us)}};
+Json FromHandle(const ListedHandle& handle) {
+  Json json{{"value", Hex(handle.value)},
+            {"bytes", handle.bytes},
+            {"context", handle.context},
+            {"thread", handle.thread},
+            {"time", Seconds(handle.time_us)}};
+  if (!handle.name.empty()) json["name"] = handle.name;
+  return json;
 }
 
-Json FromSite(const Site& site, uint64_t span_us, const RenderOptions& options) {
+Json FromCheckpoint(const Checkpoint& checkpoint) {
+  return {{"name", checkpoint.name}, {"time", Seconds(checkpoint.time_us)}};
+}
+
+void AddStanding(Json& json, const Standing& standing) {
+  if (standing.type != Standing::kNoBaseline) json["baseline"] = Standing::kNames[standing.type];
+}
+
+Json FromSite(const Process& process, const Site& site, const RenderOptions& options) {
   const Totals& totals = site.totals;
   Json json{{"id", fmt::format("{:016x}", site.id)},
             {"fingerprint", fmt::format("{:016x}", site.fingerprint)},
@@ -26,6 +36,7 @@ Json FromSite(const Site& site, uint64_t span_us, const RenderOptions& options) 
             {"count", totals.count},
             {"bytes", totals.bytes},
             {"owned_bytes", totals.owned_bytes},
+            {"footprint", totals.footprint},
             {"growing", FromVerdict(site.growth.verdict)},
             {"made", totals.made},
             {"threads", site.threads.size()},
@@ -33,12 +44,18 @@ Json FromSite(const Site& site, uint64_t span_us, const RenderOptions& options) 
             {"owned", Array(totals.owned, FromAmount)}};
   for (const auto& [name, value] :
        {std::pair("reserved_bytes", totals.reserved_bytes), std::pair("unrecorded", totals.unrecorded),
+        std::pair("lent_bytes", totals.lent_bytes), std::pair("named", site.named),
         std::pair("device_cost", totals.device_cost), std::pair("host_cost", totals.host_cost)}) {
     if (value != 0) json[name] = value;
   }
-  if (site.growth.growing()) json["growth"] = FromGrowth(site.growth, span_us);
+  if (site.growth.growing()) json["growth"] = FromGrowth(site.growth, process.span_us);
   if (!totals.contents.empty()) json["contents"] = Array(totals.contents, FromAmount);
   if (!site.held_by.empty()) json["held_by"] = site.held_by;
+  if (!site.kept_because.empty()) json["kept_because"] = site.kept_because;
+  if (!site.names.empty()) json["names"] = site.names;
+  for (const auto& [checkpoint, count] : site.made_after)
+    json["made_after"].push_back({{"checkpoint", process.checkpoints[checkpoint].name}, {"count", count}});
+  AddStanding(json, site.standing);
   if (!site.suppressed_by.empty()) json["suppressed_by"] = site.suppressed_by;
   if (options.list) json["handles"] = Array(site.handles, FromHandle);
   return json;
@@ -55,14 +72,17 @@ Json FromGrowing(const Process& process, const Finding& finding) {
 }
 
 Json FromError(const Error& error) {
-  Json json = WithOrigin({{"type", error.type},
-                          {"kind", error.kind->name},
-                          {"device", Device(error.device)},
-                          {"count", error.count},
-                          {"code", error.code},
-                          {"code_meaning", OrNull(error.code_meaning)},
-                          {"time", Seconds(error.time_us)}},
-                         error.origin);
+  Json json =
+      WithOrigin({{"type", error.type},
+                  {"fingerprint", fmt::format("{:016x}", FingerprintOf(error.origin, error.kind->name))},
+                  {"kind", error.kind->name},
+                  {"device", Device(error.device)},
+                  {"count", error.count},
+                  {"code", error.code},
+                  {"code_meaning", OrNull(error.code_meaning)},
+                  {"time", Seconds(error.time_us)}},
+                 error.origin);
+  AddStanding(json, error.standing);
   if (error.value != 0 || error.IsMisuse()) json["value"] = Hex(error.value);
   if (error.bytes != 0) json[error.IsMisuse() ? "offset_in_allocation" : "requested_bytes"] = error.bytes;
   if (error.related)
@@ -134,6 +154,8 @@ void RenderProcess(const Process& process, const RenderOptions& options, OriginW
        {"omitted_findings", omitted_findings},
        {"gaps", Array(process.gaps, from_gap)},
        {"notes", process.notes},
+       {"checkpoints", Array(process.checkpoints, FromCheckpoint)},
+       {"since", process.since_us ? Json(Seconds(*process.since_us)) : Json()},
        {"conclusion", FromConclusion(process)},
        {"history_step", process.span_us != 0 ? Json(Seconds(process.span_us)) : Json()},
        {"peak", FromPeak(process.peak)}});
@@ -151,8 +173,7 @@ void RenderProcess(const Process& process, const RenderOptions& options, OriginW
   for (size_t number = 0; number < process.sites.size(); ++number) {
     if (omitted[number]) continue;
     const Site& site = process.sites[number];
-    origins.Write(FromSite(site, process.span_us, options), site.origin,
-                  out << std::exchange(separator, ",\n"));
+    origins.Write(FromSite(process, site, options), site.origin, out << std::exchange(separator, ",\n"));
   }
   out << ']';
   stream("growing", process.findings, [&](const Finding& finding) {
@@ -160,7 +181,9 @@ void RenderProcess(const Process& process, const RenderOptions& options, OriginW
                                                                        : Json();
   });
   stream("memory", process.memory, FromAccount);
-  stream("errors", process.errors, FromError);
+  std::vector<Error> errors = process.errors;
+  errors.insert(errors.end(), process.known_errors.begin(), process.known_errors.end());
+  stream("errors", errors, FromError);
   stream("contexts", process.contexts, FromContext);
   out << '}';
 }

@@ -62,7 +62,9 @@ std::string TotalsOf(const Process& process) {
   uint64_t handles = 0, held = 0, misuse = 0, failed = 0;
   for (const Site& site : process.sites) {
     handles += site.status == Status::kReclaimed ? 0 : site.totals.count;
-    held += site.status == Status::kHeld ? site.totals.bytes + site.totals.owned_bytes : 0;
+    held += site.status == Status::kHeld && !site.kind->Is(kBorrowed)
+                ? site.totals.bytes + site.totals.owned_bytes
+                : 0;
   }
   for (const Error& error : process.errors) (error.IsMisuse() ? misuse : failed) += error.count;
   std::string text = fmt::format("  {}, {} on devices, {} pinned", Count(handles, "handle"),

@@ -1,16 +1,12 @@
-// Words each block: a headline, the stack, then what to do.
+// Lays out each block: a headline, the stack, then what to do.
 #include "analyzer/render/text_blocks.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 #include <set>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_replace.h"
-#include "analyzer/findings/keepers.h"
+#include "analyzer/render/finding_phrases.h"
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
 
@@ -20,86 +16,12 @@ namespace {
 constexpr size_t kCallers = 3;
 constexpr size_t kSparklineWidth = 12;
 
-std::string Label(const Process& process, const Site& site) {
-  if (site.growth.growing()) return "GROWING";
-  if (site.status == Status::kReclaimed) return "RECLAIMED";
-  return process.state == State::kExited ? "UNRELEASED" : "STILL HELD";
-}
-
-std::string Headline(const KindInfo& kind, const Totals& totals) {
-  std::string text = Count(totals.count, kind.singular, kind.plural);
-  if (totals.bytes != 0) text += ", " + Size(totals.bytes);
-  if (totals.reserved_bytes != 0) text += ", reserving " + Size(totals.reserved_bytes);
-  if (totals.owned_bytes != 0) text += ", owning " + Size(totals.owned_bytes);
-  if (totals.device_cost != 0) text += ", about " + Size(totals.device_cost) + " on the device";
-  if (totals.host_cost >= 1 << 20)
-    text += (totals.device_cost != 0 ? " and " : ", about ") + Size(totals.host_cost) + " on the host";
-  return text;
-}
-
-// What has been released is given at its highest.
-std::string Headline(const Site& site, const Finding& finding) {
-  std::string text = Headline(*site.kind, finding.totals);
-  if (site.status == Status::kReleased && !finding.counts.empty()) {
-    const auto highest = [](const std::vector<float>& values) {
-      return static_cast<uint64_t>(std::accumulate(
-          values.begin(), values.end(), 0.0F,
-          [](float most, float each) { return each > most && each < 1e18F ? std::ceil(each) : most; }));
-    };
-    Totals most;
-    most.count = highest(finding.counts);
-    (site.kind->Is(kLibraryHandle) ? most.owned_bytes : most.bytes) = highest(finding.bytes);
-    text = "up to about " + Headline(*site.kind, most);
-  }
-  return finding.growth.growing() ? text + ", " + Rate(finding.growth) : text;
-}
-
-std::string ReleaseCall(const KindInfo& kind, const Origin& origin) {
-  // Each of cuSOLVER's parts has its own.
-  if (&kind == &Info(Kind::kCusolverHandle))
-    return absl::StrReplaceAll(origin.hooked_api, {{"Create", "Destroy"}});
-  const char* call =
-      origin.through_runtime && kind.runtime_release != nullptr ? kind.runtime_release : kind.driver_release;
-  return call == nullptr ? "its own call" : call;
-}
-
-std::string Failure(const Error& error) {
-  return error.code_meaning.empty() ? fmt::format("error {}", error.code)
-                                    : fmt::format("{} (error {})", error.code_meaning, error.code);
-}
-
-std::string Times(uint64_t count) { return count == 1 ? "once" : Number(count) + " times"; }
-
-std::string Advice(const Process& process, const Site& site, const Finding& finding, bool ran_out) {
-  if (!site.held_by.empty()) {
-    const std::string_view off = SwitchOf(site.held_by);
-    return fmt::format("Kept by {}: the stack shows who made it grow, not who holds on to it.{}",
-                       site.held_by, off.empty() ? "" : fmt::format(" Try `{}`.", off));
-  }
-  if (site.status == Status::kReleased) {
-    return process.state == State::kExited ? "Nothing was left at exit, but it grew until the final clean-up."
-                                           : "Nothing is held just now, but what is held keeps growing.";
-  }
-  if (finding.growth.growing() && finding.growth.count_per_second <= 0)
-    return site.kind->Is(kLibraryHandle) ? "What it owns keeps growing."
-                                         : "Their number is steady; their size grows.";
-  if (IsSteady(process, finding) && !ran_out)
-    return fmt::format("Not growing. If it is not in use, release it with {}.",
-                       ReleaseCall(*site.kind, site.origin));
-  return fmt::format("Release {} with {}{}", finding.totals.count == 1 ? "it" : "each",
-                     ReleaseCall(*site.kind, site.origin),
-                     site.status == Status::kReclaimed ? "; only the end of the context did." : ".");
-}
-
-std::string ErrorLabel(const Error& error) {
-  return absl::AsciiStrToUpper(absl::StrReplaceAll(error.type, {{"_", " "}}));
-}
-
 void PrintHandles(Page& page, const Site& site) {
-  for (const format::Handle& handle : site.handles) {
-    page.Line(fmt::format("    {:#x}{}  device {}  context {}  thread {}  at {}", handle.value,
+  for (const ListedHandle& handle : site.handles) {
+    page.Line(fmt::format("    {:#x}{}  device {}  context {}  thread {}  at {}{}", handle.value,
                           handle.bytes != 0 ? "  " + Number(handle.bytes) + " B" : "", site.device,
-                          handle.context, handle.thread, Duration(handle.time_us)));
+                          handle.context, handle.thread, Duration(handle.time_us),
+                          handle.name.empty() ? "" : "  \"" + handle.name + "\""));
   }
 }
 
@@ -149,14 +71,8 @@ void PrintMisuse(Page& page, const Error& error) {
 
 }  // namespace
 
-bool IsSteady(const Process& process, const Finding& finding) {
-  return process.state != State::kExited && finding.growth.verdict == Trend::kNotGrowing &&
-         process.sites[finding.sites.front()].status == Status::kUnreleased;
-}
-
 void PrintFinding(Page& page, const Process& process, const Finding& finding, const Error* failure) {
   const Site& site = process.sites[finding.sites.front()];
-  const Totals& totals = finding.totals;
   std::set<int> devices;
   for (const size_t number : finding.sites) devices.insert(process.sites[number].device);
   std::string headline = Headline(site, finding);
@@ -176,23 +92,7 @@ void PrintFinding(Page& page, const Process& process, const Finding& finding, co
     PrintHandles(page, each);
   }
   if (!page.options().all) PrintOtherCallers(page, process, finding);
-  if (!totals.owned.empty())
-    page.Line(fmt::format("  {} {}.", totals.count == 1 ? "It owns" : "They own", Amounts(totals.owned)));
-  if (!totals.contents.empty()) page.Line(fmt::format("  Inside: {}.", Amounts(totals.contents)));
-  if (totals.unrecorded != 0)
-    page.Line(fmt::format("  {} more were made here after the ledger was full.", Number(totals.unrecorded)));
-  if (finding.threads_ended) {
-    page.Line(finding.threads == 1
-                  ? fmt::format("  The thread that made {} has ended.", totals.count == 1 ? "it" : "them")
-                  : fmt::format("  The {} threads that made them have all ended.", Number(finding.threads)));
-  }
-  std::string advice = "  " + Advice(process, site, finding, failure != nullptr);
-  if (failure != nullptr)
-    advice +=
-        fmt::format(" {} here failed {}: {}.", failure->origin.api, Times(failure->count), Failure(*failure));
-  page.Line(advice);
-  if (finding.forecast && failure == nullptr)
-    page.Line(fmt::format("  At this rate {}.", Outlook(*finding.forecast)));
+  for (const std::string& remark : Remarks(process, finding, failure)) page.Line("  " + remark);
   if (failure != nullptr && !failure->by_bytes.empty() &&
       BlameKey(failure->by_bytes.front().origin) != BlameKey(site.origin)) {
     PrintHolders(page, "Most bytes then:", failure->by_bytes);
@@ -205,25 +105,25 @@ void PrintFindingBriefly(Page& page, const Process& process, const Finding& find
                 fmt::format("  {}: {}", Headline(site, finding), OneLine(site.origin)));
 }
 
-void PrintSite(Page& page, const Site& site) {
-  const bool held = site.status == Status::kHeld;
+void PrintSite(Page& page, const Process& process, size_t number) {
+  const Site& site = process.sites[number];
   page.Gap();
-  page.Labelled(
-      held ? "HELD" : "SUPPRESSED", Page::kFaint,
-      fmt::format("  {} ({})", Headline(*site.kind, site.totals), held ? site.held_by : site.suppressed_by));
+  page.Labelled(Label(process, site), Page::kFaint,
+                fmt::format("  {} ({})", Headline(*site.kind, site.totals), Excuse(site)));
   page.Stack(site.origin, kCallers);
   PrintHandles(page, site);
+  for (const std::string& remark : Annotated(process, {number})) page.Line("  " + remark);
 }
 
 void PrintError(Page& page, const Error& error) {
-  const std::string subject =
-      error.IsMisuse() ? fmt::format("{:#x}", error.value)
-                       : error.kind->singular + (error.bytes != 0 ? " of " + Size(error.bytes) : "");
   page.Gap();
-  page.Labelled(ErrorLabel(error), error.IsMisuse() ? Page::kAlarm : Page::kWarning,
-                fmt::format("  {}, {}{}: {}", Times(error.count), error.count == 1 ? "" : "first ", subject,
-                            Failure(error)));
+  page.Labelled((error.standing.known() ? "KNOWN " : "") + ErrorLabel(error),
+                error.standing.known() ? Page::kFaint
+                : error.IsMisuse()     ? Page::kAlarm
+                                       : Page::kWarning,
+                "  " + Headline(error));
   page.Stack(error.origin, error.related ? 1 : 2);
+  if (const std::string compared = Compared(error.standing); !compared.empty()) page.Line("  " + compared);
   if (error.IsMisuse()) return PrintMisuse(page, error);
   if (error.related)
     return PrintRelated(page, fmt::format("It overlaps the {} made", error.related_kind->singular),
@@ -239,9 +139,7 @@ void PrintErrorBriefly(Page& page, const Error& error) {
 
 void PrintContext(Page& page, const Context& context) {
   const format::Context& record = context.record;
-  std::string text =
-      fmt::format("{} on device {}", record.primary != 0 ? "Primary context" : "Context", record.device);
-  if (record.device_cost != 0) text += ", about " + Size(record.device_cost);
+  std::string text = Headline(context);
   if (page.options().all) {
     if (record.host_cost != 0) text += fmt::format(" ({} on the host)", Size(record.host_cost));
     text += context.contents.empty() ? ", empty" : ", with " + Amounts(context.contents, kKindCount);
@@ -251,10 +149,7 @@ void PrintContext(Page& page, const Context& context) {
   if (with_stack) page.Gap();
   page.Labelled(context.stray ? "STRAY CONTEXT  " : "", Page::kWarning, text);
   if (with_stack) page.Stack(*context.opener, kCallers);
-  if (context.stray)
-    page.Line(
-        "  Nothing was ever allocated in it, while another device was in use. Select the device before this "
-        "call.");
+  if (context.stray) page.Line(std::string("  ") + kStrayAdvice);
   if (with_stack) page.Gap();
 }
 

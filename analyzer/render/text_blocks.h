@@ -5,14 +5,11 @@
 
 namespace cudaledger {
 
-// Whether it is held by a process that had no chance to release it, and does not grow.
-bool IsSteady(const Process& process, const Finding& finding);
-
 // `failure` is a failed create at the finding's own line, or null.
 void PrintFinding(Page& page, const Process& process, const Finding& finding, const Error* failure);
 void PrintFindingBriefly(Page& page, const Process& process, const Finding& finding);
-// A held or suppressed site.
-void PrintSite(Page& page, const Site& site);
+// One that is no finding.
+void PrintSite(Page& page, const Process& process, size_t number);
 
 void PrintError(Page& page, const Error& error);
 void PrintErrorBriefly(Page& page, const Error& error);

@@ -20,15 +20,6 @@ constexpr size_t kGroupLinesInFull = 12;
 constexpr size_t kGroupLinesInAll = 22;
 constexpr size_t kMostOfASort = 3;
 
-// In the order of Difference::Reason.
-constexpr const char* kReasons[] = {"growing",
-                                    "a finding that the others lack",
-                                    "far more of a finding",
-                                    "an error that the others lack",
-                                    "far more kept by a library",
-                                    "",
-                                    "incomplete tracking"};
-
 // Prints the first few, and counts the rest.
 template <class Items, class Print>
 void PrintFirst(Page& page, const Items& items, size_t most, std::string_view noun, Print print) {
@@ -81,12 +72,9 @@ void PrintEndings(Page& page, const Group& group) {
 void PrintDifferences(Page& page, const Group& group) {
   PrintFirst(page, group.differences, kMostOfASort, "difference", [&](const Difference& difference) {
     const Process& first = *difference.processes.front();
-    std::vector<std::string> reasons;
-    for (const Difference::Reason reason : difference.reasons)
-      reasons.push_back(reason == Difference::kEnding ? Fate(first) : kReasons[reason]);
     const std::string who =
         difference.processes.size() == 1 ? WhoExactly(group, first) : Who(group, difference.processes);
-    page.Labelled("DIFFERS", Page::kWarning, fmt::format("  {}: {}", who, fmt::join(reasons, "; ")));
+    page.Labelled("DIFFERS", Page::kWarning, fmt::format("  {}: {}", who, ReasonsOf(difference)));
   });
 }
 

@@ -10,6 +10,7 @@
 
 #include "analyzer/findings/keepers.h"
 #include "analyzer/findings/kept.h"
+#include "analyzer/render/finding_phrases.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/render/text_blocks.h"
 #include "analyzer/render/text_memory.h"
@@ -32,14 +33,6 @@ std::string SignalName(int signal) {
       {SIGKILL, "SIGKILL"}, {SIGSEGV, "SIGSEGV"}, {SIGPIPE, "SIGPIPE"}, {SIGALRM, "SIGALRM"},
       {SIGTERM, "SIGTERM"}, {SIGUSR1, "SIGUSR1"}, {SIGUSR2, "SIGUSR2"}};
   return kNames.contains(signal) ? kNames.at(signal) : fmt::format("signal {}", signal);
-}
-
-std::string WhoIs(const Process& process) {
-  const Member& member = process.member;
-  if (!member.rank) return fmt::format("pid {}", process.pid);
-  return fmt::format("rank {}{}, pid {} on {}", *member.rank,
-                     member.world_size ? fmt::format(" of {}", *member.world_size) : "", process.pid,
-                     process.host);
 }
 
 void PrintFindings(Page& page, const Process& process) {
@@ -101,9 +94,13 @@ void PrintFindings(Page& page, const Process& process) {
 
 void PrintHeld(Page& page, const Process& process) {
   if (page.options().all) {
-    for (const Site& site : process.sites) {
-      if (!site.IsFinding()) PrintSite(page, site);
+    for (const Error& error : process.known_errors) PrintError(page, error);
+    for (size_t number = 0; number < process.sites.size(); ++number) {
+      if (!process.sites[number].IsFinding()) PrintSite(page, process, number);
     }
+    page.Gap();
+    for (const Checkpoint& checkpoint : process.checkpoints)
+      page.Line(fmt::format("Checkpoint \"{}\" at {}", checkpoint.name, Duration(checkpoint.time_us)));
     return page.Gap();
   }
   std::vector<std::string> parts;
@@ -134,6 +131,14 @@ void PrintContexts(Page& page, const Process& process) {
 }
 
 }  // namespace
+
+std::string WhoIs(const Process& process) {
+  const Member& member = process.member;
+  if (!member.rank) return fmt::format("pid {}", process.pid);
+  return fmt::format("rank {}{}, pid {} on {}", *member.rank,
+                     member.world_size ? fmt::format(" of {}", *member.world_size) : "", process.pid,
+                     process.host);
+}
 
 std::string Fate(const Process& process) {
   const std::string time = Duration(process.duration_us);

@@ -43,21 +43,33 @@ Verdicts VerdictsOn(const Report& report, const std::vector<Group>& groups) {
   uint64_t suppressed = 0;
   for (const RuleUse& use : report.rules) suppressed += use.sites;
 
+  uint64_t known = 0;
+  bool all_since = !report.since.empty();
+  for (const Process& process : report.processes) {
+    known += process.known_errors.size();
+    for (const Site& site : process.sites) known += site.standing.known() ? 1 : 0;
+    all_since &= process.since_us.has_value();
+  }
+
   const bool conclusive = IsConclusive(report);
   std::vector<std::string> parts;
-  if (tally.findings != 0) parts.push_back(Count(tally.findings, "finding"));
+  if (tally.findings != 0)
+    parts.push_back(Count(tally.findings, report.has_baseline ? "new or larger finding" : "finding"));
   if (tally.growing != 0) parts.push_back(Number(tally.growing) + " growing");
   if (tally.findings == 0 && !conclusive) parts.emplace_back("no verdict");
   if (tally.findings + tally.misuse == 0 && conclusive) {
     parts.emplace_back(report.filtered ? "nothing matches the filters"
+                       : known != 0    ? "nothing new or larger"
                        : suppressed != 0 || tally.grows || tally.in_doubt || tally.missing != 0
                            ? "no findings"
                            : "no leaks");
   }
+  if (all_since && conclusive && !parts.empty()) parts.front() += " since \"" + report.since + "\"";
   if (tally.grows && tally.growing == 0) parts.emplace_back("but the process grows");
   if (tally.misuse != 0) parts.push_back(Count(tally.misuse, "misused release"));
   if (tally.failed != 0) parts.push_back(Count(tally.failed, "failed create"));
   if (suppressed != 0) parts.push_back(Count(suppressed, "site") + " suppressed");
+  if (known != 0) parts.push_back(Count(known, "site") + " known from the baseline");
   if (tally.missing != 0) parts.push_back(Count(tally.missing, "rank") + " missing");
   if (!conclusive)
     parts.emplace_back(std::ranges::all_of(report.processes, &Process::cuda_failed_to_start)
@@ -67,10 +79,13 @@ Verdicts VerdictsOn(const Report& report, const std::vector<Group>& groups) {
           tally.findings + tally.misuse + tally.missing != 0 || tally.grows || !conclusive};
 }
 
-void PrintGap(Page& page, const Gap& gap, const std::string& who) {
+std::string Describe(const Gap& gap, const std::string& who) {
   const std::string details = gap.details.empty() ? "" : fmt::format(" ({})", fmt::join(gap.details, ", "));
-  page.Labelled("INCOMPLETE", Page::kAlarm,
-                fmt::format("  {}{}{}{}", who, who.empty() ? "" : ": ", gap.cause, details));
+  return fmt::format("{}{}{}{}", who, who.empty() ? "" : ": ", gap.cause, details);
+}
+
+void PrintGap(Page& page, const Gap& gap, const std::string& who) {
+  page.Labelled("INCOMPLETE", Page::kAlarm, "  " + Describe(gap, who));
 }
 
 }  // namespace cudaledger

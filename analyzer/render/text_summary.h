@@ -15,6 +15,7 @@ struct Verdicts {
 Verdicts VerdictsOn(const Report& report, const std::vector<Group>& groups);
 
 // `who` may be empty.
+std::string Describe(const Gap& gap, const std::string& who);
 void PrintGap(Page& page, const Gap& gap, const std::string& who);
 
 }  // namespace cudaledger

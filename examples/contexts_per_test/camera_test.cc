@@ -1,9 +1,12 @@
 // Thirty tests that each open a camera, and without --fixed each leave its context behind.
+#include <cudaledger/gtest_listener.h>
 #include <gtest/gtest.h>
 
 #include <string_view>
 
 #include "camera_rig.h"
+
+CUDALEDGER_CHECK_EACH_TEST();
 
 namespace {
 

@@ -27,7 +27,7 @@ std::optional<format::Handle> FindUnderOtherKind(Ledger& ledger, Kind kind, uint
   }
   for (size_t number = 0; number < kKindCount; ++number) {
     const auto other = static_cast<Kind>(number);
-    if (Info(other).Is(kSmallInteger) || other == Kind::kPrimaryContext) continue;
+    if (Info(other).Is(kSmallInteger | kBorrowed) || other == Kind::kPrimaryContext) continue;
     // A range is still there after its mapping has gone.
     if (kind == Kind::kVmmMapping && other == Kind::kVmmRange) continue;
     if (auto handle = ledger.handles.Find(HandleKey(other, value))) return handle;

@@ -10,6 +10,9 @@
 namespace cudaledger {
 
 struct Ownership {
+  // Without an owner, `stack` is the number of the reason for which the program keeps what it makes, or 0.
+  uint32_t reason() const { return id == 0 ? stack : 0; }
+
   uint32_t id;
   format::StackId stack;
 };
@@ -44,7 +47,7 @@ class CallScope {
 class OwnerScope {
  public:
   explicit OwnerScope(Ownership owner) : outer_(nesting.owner) {
-    if (outer_.id == 0) nesting.owner = owner;
+    if (outer_.id == 0 && owner.id != 0) nesting.owner = owner;
   }
   OwnerScope(const OwnerScope&) = delete;
   OwnerScope& operator=(const OwnerScope&) = delete;

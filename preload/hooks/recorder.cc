@@ -1,6 +1,7 @@
 // Records creations and releases: the path that every tracked call can take.
 #include "preload/hooks/recorder.h"
 
+#include "preload/api/reasons.h"
 #include "preload/hooks/blind_spots.h"
 #include "preload/hooks/driver.h"
 #include "preload/loader/object_list.h"
@@ -45,12 +46,18 @@ Recognizer::Memo* Recorder::LearnStack() {
 
 format::SiteId Recorder::Site(Kind kind, int device) {
   // Every library's runtime shares the primary context, whichever call happens to retain it.
-  const Ownership owner = kind == Kind::kPrimaryContext ? Ownership{} : nesting.owner;
+  const Ownership owner =
+      kind == Kind::kPrimaryContext ? Ownership{0, nesting.owner.reason()} : nesting.owner;
   Recognizer::Memo& memo = Memo();
   const WideKey key = SiteKey(call_, kind, device, owner);
   if (memo.site == 0 || memo.site_key != key) [[unlikely]] {
-    memo.site = ledger().sites.Intern(
-        {memo.stack, kind, call_.hook.api, device, TrueDoor(call_), owner.id != 0, owner.stack});
+    SiteSpec spec{memo.stack, kind, call_.hook.api, device, TrueDoor(call_), 0, owner.stack};
+    if (owner.id != 0) spec.flags = format::Site::kOwned;
+    if (owner.reason() != 0) {
+      spec.flags = format::Site::kKept;
+      spec.owner_stack = ledger().strings.Intern(Reason(owner.reason()));
+    }
+    memo.site = ledger().sites.Intern(spec);
     memo.site_key = key;
   }
   return memo.site;

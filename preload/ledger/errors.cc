@@ -54,7 +54,7 @@ void Errors::RecordHolders(Entry& entry, uint64_t time_us) {
   for (format::SiteId site = 1; site < end; ++site) {
     const uint64_t count = sites_.LiveCount(site);
     if (count == 0) continue;
-    const bool memory = !Info(sites_.KindOf(site)).Is(kAddressesOnly);
+    const bool memory = !Info(sites_.KindOf(site)).Is(kAddressesOnly | kBorrowed);
     const Holder holder{site, count, memory ? sites_.LiveBytes(site) : 0};
     KeepLargest(holders.by_bytes, holder, &Holder::bytes);
     if ((sites_[site].flags & format::Site::kOwned) == 0)

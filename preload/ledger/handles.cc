@@ -97,7 +97,8 @@ void Handles::Retire(OwnShare& own, uint32_t slot) {
 // The slot is the thread's own for a while yet, so its record can still be read.
 void Handles::RetireReclaimed(OwnShare& own, uint32_t slot) {
   Retire(own, slot);
-  sites_.CountReclaimed(table_[slot].site, CountedBytes(table_[slot]));
+  const format::Handle& handle = table_[slot];
+  if (!labels_.IsKept(slot, handle)) sites_.CountReclaimed(handle.site, CountedBytes(handle), handle.time_us);
 }
 
 void Handles::PutBack(const Key& key, uint32_t slot) {
@@ -116,6 +117,19 @@ void Handles::Reclaim(OwnShare& own, uint32_t context, format::StackId release) 
       [&](uint32_t slot) {
         kind_of(slot) == Kind::kContext ? Retire(own, slot) : RetireReclaimed(own, slot);
       });
+}
+
+void Handles::RetireRange(OwnShare& own, Kind kind, uint64_t start, uint64_t size) {
+  const auto inside = [&](uint32_t slot) {
+    return table_[slot].value - start < size && sites_.KindOf(table_[slot].site) == kind;
+  };
+  index_.TakeAll(0, inside, [&](uint32_t slot) { Retire(own, slot); });
+}
+
+bool Handles::AnySince(uint64_t time_us) {
+  bool any = false;
+  index_.ShowAll([&](uint32_t slot) { any |= table_[slot].time_us >= time_us; });
+  return any;
 }
 
 [[gnu::noinline]] void Handles::GiveBack(OwnShare& own, size_t keep) {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "preload/ledger/handle_index.h"
+#include "preload/ledger/labels.h"
 #include "preload/ledger/peak.h"
 #include "preload/ledger/sites.h"
 #include "preload/ledger/stacks.h"
@@ -22,8 +23,14 @@ class Handles {
  public:
   using Place = HandleIndex::Place;
 
-  Handles(LedgerFile& file, Sites& sites, Stacks& stacks, Peak& peak)
-      : file_(file), sites_(sites), stacks_(stacks), peak_(peak), table_(file), index_(table_, sites) {}
+  Handles(LedgerFile& file, Sites& sites, Stacks& stacks, Peak& peak, Labels& labels)
+      : file_(file),
+        sites_(sites),
+        stacks_(stacks),
+        peak_(peak),
+        labels_(labels),
+        table_(file),
+        index_(table_, sites) {}
 
   // These start to fetch what Add or Take will need, so that other work can hide the wait.
   Place PlaceToAdd(const Key& key) const {
@@ -51,6 +58,8 @@ class Handles {
 
   // Retires what ends with the context.
   void Reclaim(OwnShare& own, uint32_t context, format::StackId release);
+  // Retires the handles of one kind whose values lie in a range. Slow.
+  void RetireRange(OwnShare& own, Kind kind, uint64_t start, uint64_t size);
   void GiveBack(OwnShare& own, size_t keep = 0);
 
   const format::Handle& operator[](uint32_t taken_slot) const { return table_[taken_slot]; }
@@ -65,6 +74,12 @@ class Handles {
   // The lowest handle of a kind that shares its values with `kind` and overlaps the range. Slow.
   std::optional<format::Handle> FindOverlapping(Kind kind, uint64_t start, uint64_t size);
   std::optional<PastRelease> Recall(const Key& key) { return index_.Recall(HandleIndex::Locate(key)); }
+  // Whether any was made at or after a time. Slow.
+  bool AnySince(uint64_t time_us);
+
+  // These call `visit(slot)` under a lock, so that it may read the record.
+  void Show(const Key& key, auto visit) { index_.Show(HandleIndex::Locate(key), visit); }
+  void ShowAll(auto visit) { index_.ShowAll(visit); }
 
  private:
   bool Restock(OwnShare& own, format::SiteId site);
@@ -75,6 +90,7 @@ class Handles {
   Sites& sites_;
   Stacks& stacks_;
   Peak& peak_;
+  Labels& labels_;
   Table<format::Handle> table_;
   HandleIndex index_;
 };

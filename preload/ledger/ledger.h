@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "preload/ledger/checkpoints.h"
 #include "preload/ledger/errors.h"
 #include "preload/ledger/graph_notes.h"
 #include "preload/ledger/threads.h"
@@ -21,7 +22,20 @@ inline uint64_t ClockMicroseconds(clockid_t clock) {
 struct Ledger {
   // The coarse clock lags by up to a few milliseconds, and is cheaper than the exact one. Always even.
   uint64_t Now() const {
-    return (std::max(ClockMicroseconds(CLOCK_MONOTONIC_COARSE), start_us) - start_us) & ~uint64_t{1};
+    const uint64_t coarse = ClockMicroseconds(CLOCK_MONOTONIC_COARSE);
+    return (std::max(coarse, floor_us.load(std::memory_order_relaxed)) - start_us) & ~uint64_t{1};
+  }
+
+  // Returns a time that is later than every Now so far, and no later than any to come.
+  uint64_t Advance() {
+    const uint64_t least = start_us + Now() + 2;
+    // Waiting keeps the ledger's clock from running ahead. The real one may be faked, and stand still.
+    uint64_t time = 0;
+    for (int tries = 0; tries < 1000 && time < least; ++tries) time = ClockMicroseconds(CLOCK_MONOTONIC);
+    time = std::max(time, least);
+    for (uint64_t floor = floor_us; floor < time && !floor_us.compare_exchange_weak(floor, time);) {
+    }
+    return (time - start_us) & ~uint64_t{1};
   }
 
   // For Handle::id. Never 0.
@@ -37,7 +51,9 @@ struct Ledger {
   Sites sites{file, strings};
   HistoryStore history{file};
   Peak peak{sites, history};
-  Handles handles{file, sites, stacks, peak};
+  Labels labels{file};
+  Checkpoints checkpoints{file};
+  Handles handles{file, sites, stacks, peak, labels};
   Contexts contexts{file};
   Errors errors{file, strings, sites};
   GraphNotes graphs;
@@ -47,6 +63,7 @@ struct Ledger {
   // process would seem to overlap the next one, and the two would be taken for one run.
   uint64_t start_unix_us = ClockMicroseconds(CLOCK_REALTIME);
   uint64_t start_us = ClockMicroseconds(CLOCK_MONOTONIC);
+  std::atomic<uint64_t> floor_us{start_us};
   size_t depth = 0;
   std::atomic<bool> history_begun{false};
   std::atomic<bool> has_created{false};

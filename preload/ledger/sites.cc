@@ -21,7 +21,7 @@ format::SiteId Sites::Intern(const SiteSpec& spec) {
   site.owner_stack = spec.owner_stack;
   site.device = static_cast<int16_t>(spec.device);
   site.door = spec.door;
-  site.flags = spec.owned ? format::Site::kOwned : 0;
+  site.flags = spec.flags;
   if (site.kind == 0 || site.api == 0) return 0;
   Kind* kind = kinds_.Make(table_.end());
   if (kind == nullptr) {
@@ -46,6 +46,18 @@ bool Sites::CountWithoutTally(OwnTallies& own, format::SiteId site, uint64_t byt
   counters.made.Add(1);
   if (bytes != 0) counters.live_bytes.Add(bytes);
   return false;
+}
+
+void Sites::CountReclaimed(format::SiteId site, uint64_t bytes, uint64_t made_us) {
+  const Locked locked(lock_);
+  uint32_t* number = reclaim_of_site_.Insert({site});
+  if (number != nullptr && *number == 0) *number = reclaims_.Add({0, site, {}});
+  if (number != nullptr && *number != 0) {
+    format::Counter& newest = reclaims_[*number].counters.newest_made_us;
+    newest.Set(std::max(newest.Get(), made_us));
+  }
+  table_[site].counters.reclaimed.Add(1);
+  table_[site].counters.reclaimed_bytes.Add(bytes);
 }
 
 uint64_t Sites::LiveCount(format::SiteId site) const {

@@ -1,6 +1,7 @@
 // The ledger's sites: one for each call, stack, device and owner.
 #pragma once
 
+#include "cudaledger/internal/annotations.h"
 #include "cudaledger/internal/kinds.h"
 #include "preload/ledger/strings.h"
 #include "preload/ledger/tallies.h"
@@ -13,19 +14,24 @@ struct SiteSpec {
   const char* api;  // A string literal.
   int device;
   format::Door door;
-  bool owned;
+  uint8_t flags;
   format::StackId owner_stack;
 
   WideKey key() const {
     return {uint64_t{stack} << 32 | owner_stack, reinterpret_cast<uintptr_t>(api),
-            1U | unsigned{owned} << 1 | static_cast<unsigned>(door) << 2 | static_cast<unsigned>(kind) << 8 |
+            1U | unsigned{flags} << 1 | static_cast<unsigned>(door) << 4 | static_cast<unsigned>(kind) << 8 |
                 static_cast<unsigned>(device) << 16};
   }
 };
 
 class Sites {
  public:
-  Sites(LedgerFile& file, Strings& strings) : file_(file), strings_(strings), table_(file), tallies_(file) {}
+  Sites(LedgerFile& file, Strings& strings)
+      : file_(file),
+        strings_(strings),
+        table_(file),
+        tallies_(file),
+        reclaims_(file, LedgerFile::kOptional) {}
 
   // 0 if there is no room.
   format::SiteId Intern(const SiteSpec& spec);
@@ -45,10 +51,7 @@ class Sites {
     table_[site].counters.gone.Add(1);
     if (bytes != 0) table_[site].counters.live_bytes.Subtract(bytes);
   }
-  void CountReclaimed(format::SiteId site, uint64_t bytes) {
-    table_[site].counters.reclaimed.Add(1);
-    table_[site].counters.reclaimed_bytes.Add(bytes);
-  }
+  void CountReclaimed(format::SiteId site, uint64_t bytes, uint64_t made_us);
 
   // The site's own counters are only part of these. Neither takes a lock.
   uint64_t LiveCount(format::SiteId site) const;
@@ -64,7 +67,9 @@ class Sites {
   Strings& strings_;
   Table<format::Site> table_;
   Tallies tallies_;
+  Table<format::Reclaim> reclaims_;
   Lock lock_;
+  FlatMap<Key, uint32_t> reclaim_of_site_;
   FlatMap<WideKey, format::SiteId> by_key_;
   SparseArray<Kind> kinds_;
   std::atomic<uint32_t> end_{1};

@@ -60,6 +60,12 @@ void DeliverNotes(Ledger& ledger) {
   }
 }
 
+const char* WhyIncomplete() {
+  const Ledger* ledger = CurrentLedger();
+  const uint32_t gaps = noted_gaps | (ledger == nullptr ? 0 : ledger->file.gaps());
+  return gaps == 0 ? nullptr : format::kGaps[std::countr_zero(gaps)].cause;
+}
+
 void WarnAboutGap(Ledger& ledger) {
   const auto gap = static_cast<size_t>(std::countr_zero(ledger.file.gaps()));
   const char* detail = "";

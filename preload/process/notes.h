@@ -13,6 +13,9 @@ void NoteFact(const char* key, std::string_view value);
 // Writes what was noted earlier, also by a parent before it forked, into a new ledger.
 void DeliverNotes(Ledger& ledger);
 
+// Null if no call is known to have been missed.
+const char* WhyIncomplete();
+
 // Prints why tracking is incomplete.
 void WarnAboutGap(Ledger& ledger);
 

@@ -34,9 +34,23 @@ std::string_view FileOf(const Ledger& ledger, format::StackId frame) {
 // Without symbols this is all that can be told; the analyzer knows more.
 bool IsHeld(const Ledger& ledger, format::SiteId number) {
   const format::Site& site = ledger.sites[number];
-  if ((site.flags & format::Site::kOwned) != 0) return true;
+  if ((site.flags & (format::Site::kOwned | format::Site::kKept)) != 0) return true;
   if (site.door == format::Door::kRuntime && Info(ledger.sites.KindOf(number)).Is(kRuntimeKeeps)) return true;
   return site.stack != 0 && FindLibrary(kKeepingLibraries, FileOf(ledger, site.stack)) != nullptr;
+}
+
+// By site, what the program has marked as kept.
+FlatMap<Key, Line> KeptHandles(const Ledger& ledger) {
+  FlatMap<Key, Line> kept;
+  ledger.labels.ForEach([&](const format::Label& label) {
+    const format::Handle& handle = ledger.handles[label.slot];
+    Line* sum =
+        label.kept != 0 && handle.seal != 0 && label.Fits(handle) ? kept.Insert({handle.site}) : nullptr;
+    if (sum == nullptr) return;
+    ++sum->count;
+    sum->bytes += handle.bytes;
+  });
+  return kept;
 }
 
 // The nearest Python frame outside installed packages, or 0.
@@ -123,12 +137,19 @@ void PrintPlainSummary(Ledger& ledger, const char* path, bool interrupted) {
         std::swap(place, line);
     }
   };
+  FlatMap<Key, Line> kept = KeptHandles(ledger);
   for (format::SiteId site = 1, end = ledger.sites.end(); site < end; ++site) {
     if (IsHeld(ledger, site)) continue;
     const format::Site::Counters& totals = ledger.sites[site].counters;
-    add({site, "UNRELEASED", ledger.sites.LiveCount(site), ledger.sites.LiveBytes(site)});
+    Line alive{site, "UNRELEASED", ledger.sites.LiveCount(site), ledger.sites.LiveBytes(site)};
+    if (const Line* part = kept.Find({site})) {
+      alive.count -= std::min(alive.count, part->count);
+      alive.bytes -= std::min(alive.bytes, part->bytes);
+    }
+    add(alive);
     add({site, "RECLAIMED", totals.reclaimed.Get(), totals.reclaimed_bytes.Get()});
   }
+  kept.Clear();
 
   const bool complete = ledger.file.gaps() == 0;
   Text<128> verdict;

@@ -1,116 +1,33 @@
-// Runs the analyzer at exit, out of sight of the program's signal handlers and wait calls.
+// Decides who prints the summary, if anyone.
 #include "preload/process/summary.h"
-
-#include <fcntl.h>
-#include <sched.h>
-#include <spawn.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include "preload/guest/console.h"
 #include "preload/guest/environment.h"
-#include "preload/guest/proc_files.h"
+#include "preload/process/analyzer.h"
 #include "preload/process/other_threads.h"
 #include "preload/process/placement.h"
 #include "preload/process/tracking.h"
 
 namespace cudaledger {
-namespace {
-
-constexpr long kPollMicroseconds = 1000;
-constexpr int kMostPolls = 120'000;
-
-struct Job {
-  Path analyzer;
-  Path ledger;
-  int input = -1;  // A copy of a ledger that has no file.
-  alignas(16) char stack[256 * 1024];
-};
-
-// A preload that was copied alone may lie in or below a folder, such as /tmp, where anyone can put a file.
-bool FindAnalyzer(Path& path) {
-  struct stat preload;
-  if (!PathOfMapping(reinterpret_cast<uintptr_t>(&FindAnalyzer), path)) return false;
-  if (stat(path.c_str(), &preload) != 0) preload.st_uid = 0;
-  const auto trusted = [&](uid_t owner) {
-    return owner == 0 || owner == geteuid() || owner == preload.st_uid;
-  };
-  const size_t folder = FolderOf(path.view()).size();
-  for (const char* place : {"/../bin/cudaledger", "/../../bin/cudaledger", "/cudaledger"}) {
-    const char* candidate = path.Truncate(folder).Append(place).c_str();
-    struct stat link;
-    struct stat file;
-    if (lstat(candidate, &link) == 0 && trusted(link.st_uid) && stat(candidate, &file) == 0 &&
-        trusted(file.st_uid) && S_ISREG(file.st_mode) && access(candidate, X_OK) == 0) {
-      return true;
-    }
-  }
-  return false;
-}
-
-// Runs in a process of its own, which has its own descriptors, folder and signal handlers.
-int Supervise(void* argument) {
-  Job& job = *static_cast<Job*>(argument);
-  signal(SIGCHLD, SIG_DFL);
-  // Relative paths in the settings are the user's, who knew only the starting folder.
-  if (chdir(StartingFolder()) != 0 && chdir("/") != 0) return 1;
-  if (job.input >= 0 && (dup2(job.input, STDIN_FILENO) < 0 || fcntl(STDIN_FILENO, F_SETFD, 0) < 0)) return 1;
-  if (dup2(STDERR_FILENO, STDOUT_FILENO) < 0) return 1;
-  // What the loader might say about the analyzer is not the program's output.
-  if (const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC); nowhere >= 0) dup2(nowhere, STDERR_FILENO);
-
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t none;
-  sigemptyset(&none);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  char command[] = "exit-summary";
-  char* arguments[] = {job.analyzer.data(), command, job.input >= 0 ? nullptr : job.ledger.data(), nullptr};
-  pid_t analyzer = 0;
-  if (posix_spawn(&analyzer, arguments[0], nullptr, &attributes, arguments, AnalyzerEnvironment()) != 0)
-    return 1;
-
-  int status = 0;
-  for (int polls = 0; waitpid(analyzer, &status, WNOHANG) == 0; ++polls) {
-    if (polls == kMostPolls) kill(analyzer, SIGKILL);
-    SleepMicroseconds(kPollMicroseconds);
-  }
-  return status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGINT) ? 0 : 1;
-}
-
-// A child that never executes anything can do without an exit signal, and ordinary waits do not see it.
-bool RunAnalyzer(Job& job) {
-  const pid_t supervisor = clone(Supervise, std::end(job.stack), CLONE_VM | CLONE_VFORK, &job);
-  int status = 0;
-  return supervisor > 0 && waitpid(supervisor, &status, __WCLONE) == supervisor && status == 0;
-}
-
-}  // namespace
 
 void PrintSummary(Ledger& ledger, bool interrupted) {
   const Undisturbed undisturbed;
   WarnIfIncomplete(ledger);
-  const Scratch<Job> job;
+  const Scratch<Path> path;
   const bool quiet = NumberSetting(Setting::kQuiet) != 0;
-  if (!job) return quiet ? void() : PrintPlainSummary(ledger, "", interrupted);
+  if (!path) return quiet ? void() : PrintPlainSummary(ledger, "", interrupted);
 
-  const bool has_file = DeliverLedger(ledger.file, job->ledger) || ledger.file.Locate(job->ledger);
-  if (!has_file && !job->ledger.empty() && ledger.file.header().identity.inode != 0) {
-    PrintLine("cudaledger: warning: the ledger %s was deleted, or can no longer be reached",
-              job->ledger.c_str());
+  const bool has_file = DeliverLedger(ledger.file, *path) || ledger.file.Locate(*path);
+  if (!has_file && !path->empty() && ledger.file.header().identity.inode != 0) {
+    PrintLine("cudaledger: warning: the ledger %s was deleted, or can no longer be reached", path->c_str());
   }
   // `cudaledger run` asks for quiet, but it cannot report a ledger that has no file.
   const bool reported_elsewhere = has_file || *TextSetting(Setting::kRunId) == '\0';
   if ((quiet && reported_elsewhere) || !StandardErrorIsOurs()) return;
 
-  if (FindAnalyzer(job->analyzer)) {
-    const Descriptor copy(has_file ? -1 : static_cast<int>(syscall(SYS_memfd_create, "ledger", MFD_CLOEXEC)));
-    job->input = copy.get();
-    if ((has_file || (copy && ledger.file.CopyTo(copy.get()))) && RunAnalyzer(*job)) return;
-  }
-  PrintPlainSummary(ledger, has_file ? job->ledger.c_str() : "", interrupted);
+  const char* file = has_file ? path->c_str() : nullptr;
+  if (RunAnalyzer(ledger, file, "exit-summary", nullptr, STDERR_FILENO) == AnalyzerResult::kDone) return;
+  PrintPlainSummary(ledger, has_file ? path->c_str() : "", interrupted);
 }
 
 void PrintSummaryOfWorker(Ledger& ledger) {

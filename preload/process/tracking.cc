@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 
+#include "preload/api/calls.h"
 #include "preload/guest/console.h"
 #include "preload/guest/environment.h"
 #include "preload/guest/proc_files.h"
@@ -118,6 +119,7 @@ Ledger* OpenLedger() {
   if (ledger == nullptr) return nullptr;
   Announce(ledger->file);
   DeliverNotes(*ledger);
+  api::DeliverCheckpoints(*ledger);
   return ledger;
 }
 

@@ -35,5 +35,5 @@ add_frames(bare -O2 -fomit-frame-pointer ${no_tables})
 
 foreach(case unoptimised optimised protected mixed no_unwind_data no_way_to_unwind signals makecontext threads deep
              many unloading probing without_libunwind)
-  cudaledger_add_test(stack_${case} stack COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:stack_test> ${case})
+  add_labelled_test(stack_${case} stack COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:stack_test> ${case})
 endforeach()

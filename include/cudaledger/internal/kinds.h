@@ -43,6 +43,7 @@ enum class Kind : uint8_t {
   kCusolverHandle,
   kCurandGenerator,
   kNcclComm,
+  kPoolBlock,
 };
 
 enum Trait : uint16_t {
@@ -55,6 +56,7 @@ enum Trait : uint16_t {
   kSmallInteger = 1 << 6,   // Its value means something only to one context or one copy of a library.
   kAddressesOnly = 1 << 7,  // Its size is address space, not memory.
   kRuntimeKeeps = 1 << 8,   // The CUDA runtime makes some for itself.
+  kBorrowed = 1 << 9,       // Its bytes are part of another handle's, and are counted there.
 };
 
 struct KindInfo {
@@ -105,10 +107,11 @@ inline constexpr KindInfo kKinds[] = {
     {"cusolver_handle", "cuSOLVER handle", "cuSOLVER handles", kLibraryHandle, nullptr, "cusolverDnDestroy"},
     {"curand_generator", "cuRAND generator", "cuRAND generators", kLibraryHandle, nullptr, "curandDestroyGenerator"},
     {"nccl_comm", "NCCL communicator", "NCCL communicators", kLibraryHandle, nullptr, "ncclCommDestroy"},
+    {"pool_block", "pool block", "pool blocks", kBorrowed, nullptr, "the pool's own call"},
 };
 // clang-format on
 inline constexpr size_t kKindCount = std::size(kKinds);
-static_assert(kKindCount == static_cast<size_t>(Kind::kNcclComm) + 1);
+static_assert(kKindCount == static_cast<size_t>(Kind::kPoolBlock) + 1);
 
 constexpr const KindInfo& Info(Kind kind) { return kKinds[static_cast<size_t>(kind)]; }
 

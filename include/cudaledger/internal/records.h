@@ -72,13 +72,13 @@ enum class Door : uint8_t { kExport, kDlsym, kResolver, kRuntime };
 // One call, made from one stack, that creates one kind of resource on one device.
 struct Site {
   static constexpr char kTable[] = "sites";
-  enum Flags : uint8_t { kOwned = 1 };
+  enum Flags : uint8_t { kOwned = 1, kKept = 2 };
   uint32_t seal;
   StackId stack;
   StringId kind;
   StringId api;
-  StackId owner_stack;
-  int16_t device;  // -1 for none.
+  StackId owner_stack;  // With kKept, the StringId of the program's reason instead.
+  int16_t device;       // -1 for none.
   Door door;
   uint8_t flags;
   struct Counters {

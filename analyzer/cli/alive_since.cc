@@ -1,0 +1,56 @@
+// What the preload runs for cudaledger_alive_since. It prints the handles, their bytes and whether that is
+// known to be all; then the text.
+#include <iostream>
+#include <sstream>
+
+#include "analyzer/cli/reporting.h"
+#include "analyzer/read/reader.h"
+#include "analyzer/render/phrases.h"
+#include "analyzer/render/text_blocks.h"
+
+namespace cudaledger {
+namespace {
+
+constexpr size_t kMostLeftInFull = 8;
+
+int CannotTell(const absl::Status& status) {
+  std::cout << "0 0 0\nCannot tell: " << Printable(std::string(status.message())) << '\n';
+  return 0;
+}
+
+}  // namespace
+
+int AliveSinceCommand(const Invocation& invocation) {
+  absl::StatusOr<Ledger> ledger = ReadPreloadsLedger(std::span(invocation.operands).subspan(1));
+  if (!ledger.ok()) return CannotTell(ledger.status());
+  absl::StatusOr<AnalysisOptions> options = AnalysisOptionsOf(invocation.settings);
+  if (!options.ok()) return CannotTell(options.status());
+  options->since = invocation.operands.front() + "us";
+  // Neither growth nor the checkpoint's own name is what was asked.
+  ledger->history = {};
+  ledger->checkpoints = {};
+  Analysis analysis(*std::move(options));
+  analysis.Add(*ledger);
+  const Process& process = analysis.report().processes.front();
+
+  std::ostringstream text;
+  const RenderOptions how = RenderOptionsOf(invocation.settings);
+  Page page(text, how);
+  Totals totals;
+  for (size_t shown = 0; const Finding& finding : process.findings) {
+    if (process.sites[finding.sites.front()].status != Status::kUnreleased) continue;
+    totals.Add(finding.totals);
+    if (shown++ < kMostLeftInFull) {
+      PrintFinding(page, process, finding, nullptr);
+    } else {
+      PrintFindingBriefly(page, process, finding);
+    }
+  }
+  for (const Gap& gap : process.gaps) page.Line("Cannot tell: " + gap.cause + ".");
+  std::cout << totals.count << ' ' << totals.footprint - std::min(totals.footprint, totals.device_cost) << ' '
+            << process.gaps.empty() << '\n'
+            << text.view();
+  return std::cout.flush() ? 0 : kUsageError;
+}
+
+}  // namespace cudaledger

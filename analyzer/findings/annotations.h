@@ -1,0 +1,44 @@
+// Looks up what the program said about its handles: names, marks, checkpoints and pool blocks.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "analyzer/findings/report.h"
+
+namespace cudaledger {
+
+// In the order of time.
+std::vector<Checkpoint> CheckpointsOf(const Ledger& ledger);
+
+// The time of the checkpoint with this name, or else the time that `since` spells, as in "90s".
+std::optional<uint64_t> TimeMeant(std::string_view since, const std::vector<Checkpoint>& checkpoints);
+
+class Annotations {
+ public:
+  explicit Annotations(const Ledger& ledger);
+
+  // Null if it has none.
+  const format::Label* LabelOf(uint32_t slot, const format::Handle& handle) const;
+  // How many of the handle's bytes are handed out as pool blocks.
+  uint64_t Lent(const format::Handle& handle, const KindInfo& kind) const;
+  // Whether a site may have had a handle reclaimed that was made at or after a time.
+  bool ReclaimedSince(format::SiteId site, uint64_t time_us) const;
+
+ private:
+  struct Block {
+    uint64_t start;
+    uint64_t bytes;
+    uint64_t bytes_below;
+  };
+
+  uint64_t LentBetween(uint64_t start, uint64_t bytes) const;
+
+  absl::flat_hash_map<uint32_t, const format::Label*> labels_;
+  absl::flat_hash_map<format::SiteId, uint64_t> newest_reclaimed_;
+  std::vector<Block> blocks_;                              // By address.
+  absl::flat_hash_map<uint32_t, uint64_t> lent_by_piece_;  // Of VMM memory, by Handle::id.
+};
+
+}  // namespace cudaledger

@@ -1,0 +1,86 @@
+// Takes from the JSON only what a comparison needs.
+#include "analyzer/read/old_report.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/numbers.h"
+#include "analyzer/read/file.h"
+
+namespace cudaledger {
+namespace {
+
+using Document = nlohmann::json;
+
+constexpr size_t kLargestReport = size_t{1} << 30;
+
+uint64_t HashAt(const Document& object, const char* field) {
+  uint64_t hash = 0;
+  if (!absl::SimpleHexAtoi(object.at(field).get<std::string>(), &hash))
+    throw std::invalid_argument(fmt::format("an entry's {} is not a hexadecimal number", field));
+  return hash;
+}
+
+uint64_t AmountAt(const Document& object, const char* field) {
+  if (!object.at(field).is_number_unsigned())
+    throw std::invalid_argument(fmt::format("an entry's {} is not a whole number", field));
+  return object.at(field).get<uint64_t>();
+}
+
+OldEntry EntryOf(const Document& object) {
+  OldEntry entry;
+  entry.fingerprint = HashAt(object, "fingerprint");
+  entry.count = AmountAt(object, "count");
+  if (object.at("api").is_string()) object.at("api").get_to(entry.api);
+  const Document& frames = object.at("frames");
+  if (const uint64_t blame = AmountAt(object, "blame"); blame < frames.size()) {
+    entry.named = frames.at(blame).at("function").is_string();
+    if (frames.at(blame).at("line").is_number()) frames.at(blame).at("line").get_to(entry.line);
+  }
+  return entry;
+}
+
+std::vector<OldEntry> EntriesOf(const Document& process) {
+  if (process.value("omitted_findings", 0) != 0) throw std::invalid_argument("--top left findings out of it");
+  std::vector<OldEntry> entries;
+  for (const Document& site : process.at("sites")) {
+    const std::string status = site.at("status");
+    const bool growing = site.at("growing") == true;
+    if (status == "suppressed" || (status == "held" && !growing)) continue;
+    OldEntry& entry = entries.emplace_back(EntryOf(site));
+    entry.id = HashAt(site, "id");
+    entry.reclaimed = status == "reclaimed";
+    entry.growing = growing;
+    entry.bytes = AmountAt(site, "bytes") + AmountAt(site, "owned_bytes");
+  }
+  for (const Document& error : process.at("errors"))
+    error.at("type").get_to(entries.emplace_back(EntryOf(error)).type);
+  return entries;
+}
+
+}  // namespace
+
+absl::StatusOr<OldReport> ReadOldReport(const std::string& path) {
+  const absl::StatusOr<std::string> text = ReadWholeFile(path, kLargestReport);
+  if (!text.ok()) return text.status();
+  const auto refuse = [&](std::string_view why) {
+    return absl::InvalidArgumentError(fmt::format(
+        "{}: not a baseline ({}). Write one with `cudaledger report --format json -o FILE`.", path, why));
+  };
+  if (text->find('\0') != std::string::npos) return refuse("it is a ledger, or is not in UTF-8");
+  try {
+    const Document report = Document::parse(*text);
+    if (!report.contains("schema") || !report.contains("processes")) return refuse("it is no report");
+    if (report.at("schema") != 1) return refuse("its schema is not 1");
+    OldReport old;
+    for (const Document& process : report.at("processes")) old.push_back(EntriesOf(process));
+    return old;
+  } catch (const std::exception& error) {
+    // The library's messages begin with an ID in brackets.
+    const std::string_view why = error.what();
+    return refuse(why.substr(why.starts_with('[') ? why.find(']') + 2 : 0, 200));
+  }
+}
+
+}  // namespace cudaledger

@@ -1,0 +1,204 @@
+// A headline says what is there, and the remarks what to do.
+#include "analyzer/render/finding_phrases.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
+#include "analyzer/findings/keepers.h"
+#include "analyzer/render/growth_phrases.h"
+#include "analyzer/render/phrases.h"
+
+namespace cudaledger {
+namespace {
+
+constexpr size_t kMostQuoted = 3;
+
+std::string Advice(const Process& process, const Site& site, const Finding& finding, bool ran_out) {
+  if (site.held_by == kProgramKeeper) {
+    return fmt::format("Marked as kept on purpose{}, but it keeps growing.",
+                       site.kept_because.empty() ? "" : " (" + site.kept_because + ")");
+  }
+  if (!site.held_by.empty()) {
+    const std::string_view off = SwitchOf(site.held_by);
+    return fmt::format("Kept by {}: the stack shows who made it grow, not who holds on to it.{}",
+                       site.held_by, off.empty() ? "" : fmt::format(" Try `{}`.", off));
+  }
+  if (site.status == Status::kReleased) {
+    return process.state == State::kExited ? "Nothing was left at exit, but it grew until the final clean-up."
+                                           : "Nothing is held just now, but what is held keeps growing.";
+  }
+  if (finding.growth.growing() && finding.growth.count_per_second <= 0)
+    return site.kind->Is(kLibraryHandle) ? "What it owns keeps growing."
+                                         : "Their number is steady; their size grows.";
+  if (IsSteady(process, finding) && !ran_out)
+    return fmt::format("Not growing. If it is not in use, release it with {}.",
+                       ReleaseCall(*site.kind, site.origin));
+  return fmt::format("Release {} with {}{}", finding.totals.count == 1 ? "it" : "each",
+                     ReleaseCall(*site.kind, site.origin),
+                     site.status == Status::kReclaimed ? "; only the end of the context did." : ".");
+}
+
+Standing StandingOfSum(const Process& process, const Finding& finding) {
+  Standing sum;
+  for (const size_t number : finding.sites) {
+    const Standing& each = process.sites[number].standing;
+    sum = {std::max(sum.type, each.type), sum.count + each.count, sum.bytes + each.bytes};
+  }
+  return sum;
+}
+
+}  // namespace
+
+bool IsSteady(const Process& process, const Finding& finding) {
+  return process.state != State::kExited && finding.growth.verdict == Trend::kNotGrowing &&
+         process.sites[finding.sites.front()].status == Status::kUnreleased;
+}
+
+std::string Label(const Process& process, const Site& site) {
+  if (site.standing.known()) return "KNOWN";
+  if (!site.IsFinding()) return site.status == Status::kHeld ? "HELD" : "SUPPRESSED";
+  if (site.growth.growing()) return "GROWING";
+  if (site.status == Status::kReclaimed) return "RECLAIMED";
+  return process.state == State::kExited ? "UNRELEASED" : "STILL HELD";
+}
+
+std::string Headline(const KindInfo& kind, const Totals& totals) {
+  std::string text = Count(totals.count, kind.singular, kind.plural);
+  if (totals.bytes != 0) text += ", " + Size(totals.bytes);
+  if (totals.reserved_bytes != 0) text += ", reserving " + Size(totals.reserved_bytes);
+  if (totals.owned_bytes != 0) text += ", owning " + Size(totals.owned_bytes);
+  if (totals.device_cost != 0) text += ", about " + Size(totals.device_cost) + " on the device";
+  if (totals.host_cost >= 1 << 20)
+    text += (totals.device_cost != 0 ? " and " : ", about ") + Size(totals.host_cost) + " on the host";
+  return text;
+}
+
+// What has been released is given at its highest.
+std::string Headline(const Site& site, const Finding& finding) {
+  std::string text = Headline(*site.kind, finding.totals);
+  if (site.status == Status::kReleased && !finding.counts.empty()) {
+    const auto highest = [](const std::vector<float>& values) {
+      return static_cast<uint64_t>(std::accumulate(
+          values.begin(), values.end(), 0.0F,
+          [](float most, float each) { return each > most && each < 1e18F ? std::ceil(each) : most; }));
+    };
+    Totals most;
+    most.count = highest(finding.counts);
+    (site.kind->Is(kLibraryHandle) ? most.owned_bytes : most.bytes) = highest(finding.bytes);
+    text = "up to about " + Headline(*site.kind, most);
+  }
+  return finding.growth.growing() ? text + ", " + Rate(finding.growth) : text;
+}
+
+std::string Excuse(const Site& site) {
+  if (site.standing.known()) return "in the baseline";
+  if (site.status == Status::kSuppressed) return site.suppressed_by;
+  return site.kept_because.empty() ? site.held_by : site.held_by + ": " + site.kept_because;
+}
+
+std::vector<std::string> Annotated(const Process& process, const std::vector<size_t>& sites) {
+  std::set<std::string_view> names;
+  std::map<size_t, uint64_t> made_after;
+  uint64_t named = 0;
+  for (const size_t number : sites) {
+    const Site& site = process.sites[number];
+    names.insert(site.names.begin(), site.names.end());
+    named += site.named;
+    for (const auto& [checkpoint, count] : site.made_after) made_after[checkpoint] += count;
+  }
+  std::vector<std::string> sentences, parts;
+  for (const std::string_view name : names) {
+    if (parts.size() < kMostQuoted) parts.push_back(fmt::format("\"{}\"", name));
+  }
+  if (!parts.empty()) {
+    sentences.push_back(
+        fmt::format("Named {}{}.", fmt::join(parts, ", "),
+                    names.size() > parts.size() ? fmt::format(", among {}", Number(named)) : ""));
+  }
+  if (made_after.empty()) return sentences;
+  const auto quoted = [&](const auto& entry) {
+    return fmt::format("{} after \"{}\"", Number(entry.second), process.checkpoints[entry.first].name);
+  };
+  std::string text = "Made: " + quoted(*made_after.begin());
+  if (made_after.size() > 2) text += ", more after " + Count(made_after.size() - 2, "other checkpoint");
+  if (made_after.size() > 1) text += ", " + quoted(*made_after.rbegin());
+  sentences.push_back(text + ".");
+  return sentences;
+}
+
+std::string Compared(const Standing& standing) {
+  if (standing.type != Standing::kLarger)
+    return standing.type == Standing::kNew ? "New since the baseline." : "";
+  return fmt::format("Worse than in the baseline, which has {}{}.", Number(standing.count),
+                     standing.bytes != 0 ? " (" + Size(standing.bytes) + ")" : "");
+}
+
+std::vector<std::string> Remarks(const Process& process, const Finding& finding, const Error* failure) {
+  const Site& site = process.sites[finding.sites.front()];
+  const Totals& totals = finding.totals;
+  const bool one = totals.count == 1;
+  std::vector<std::string> remarks = Annotated(process, finding.sites);
+  const auto add = [&](std::string remark) { remarks.push_back(std::move(remark)); };
+  if (site.standing.type != Standing::kNoBaseline) add(Compared(StandingOfSum(process, finding)));
+  if (!totals.owned.empty()) add(fmt::format("{} {}.", one ? "It owns" : "They own", Amounts(totals.owned)));
+  if (!totals.contents.empty()) add(fmt::format("Inside: {}.", Amounts(totals.contents)));
+  if (totals.lent_bytes != 0)
+    add(fmt::format("{} of this is handed out as pool blocks.", Size(totals.lent_bytes)));
+  if (site.kind->Is(kBorrowed)) add("Totals count these bytes in the pool's own buffers.");
+  if (totals.unrecorded != 0)
+    add(fmt::format("{} more were made here after the ledger was full.", Number(totals.unrecorded)));
+  if (finding.threads_ended) {
+    add(finding.threads == 1
+            ? fmt::format("The thread that made {} has ended.", one ? "it" : "them")
+            : fmt::format("The {} threads that made them have all ended.", Number(finding.threads)));
+  }
+  add(Advice(process, site, finding, failure != nullptr));
+  if (failure != nullptr) {
+    remarks.back() +=
+        fmt::format(" {} here failed {}: {}.", failure->origin.api, Times(failure->count), Failure(*failure));
+  } else if (finding.forecast) {
+    add(fmt::format("At this rate {}.", Outlook(*finding.forecast)));
+  }
+  return remarks;
+}
+
+std::string ReleaseCall(const KindInfo& kind, const Origin& origin) {
+  // Each of cuSOLVER's parts has its own.
+  if (&kind == &Info(Kind::kCusolverHandle))
+    return absl::StrReplaceAll(origin.hooked_api, {{"Create", "Destroy"}});
+  const char* call =
+      origin.through_runtime && kind.runtime_release != nullptr ? kind.runtime_release : kind.driver_release;
+  return call == nullptr ? "its own call" : call;
+}
+
+std::string ErrorLabel(const Error& error) {
+  return absl::AsciiStrToUpper(absl::StrReplaceAll(error.type, {{"_", " "}}));
+}
+
+std::string Headline(const Error& error) {
+  const std::string subject =
+      error.IsMisuse() ? fmt::format("{:#x}", error.value)
+                       : error.kind->singular + (error.bytes != 0 ? " of " + Size(error.bytes) : "");
+  return fmt::format("{}, {}{}: {}", Times(error.count), error.count == 1 ? "" : "first ", subject,
+                     Failure(error));
+}
+
+std::string Failure(const Error& error) {
+  return error.code_meaning.empty() ? fmt::format("error {}", error.code)
+                                    : fmt::format("{} (error {})", error.code_meaning, error.code);
+}
+
+std::string Times(uint64_t count) { return count == 1 ? "once" : Number(count) + " times"; }
+
+std::string Headline(const Context& context) {
+  const format::Context& record = context.record;
+  return fmt::format("{} on device {}{}", record.primary != 0 ? "Primary context" : "Context", record.device,
+                     record.device_cost != 0 ? ", about " + Size(record.device_cost) : "");
+}
+
+}  // namespace cudaledger

@@ -1,0 +1,41 @@
+// Findings, sites and errors in words, for every format that people read.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/findings/report.h"
+
+namespace cudaledger {
+
+// Whether it is held by a process that had no chance to release it, and does not grow.
+bool IsSteady(const Process& process, const Finding& finding);
+
+// "GROWING", "STILL HELD"; or for a site that is no finding, "HELD", "SUPPRESSED", "KNOWN".
+std::string Label(const Process& process, const Site& site);
+// "3 device buffers, 2.9 KiB"; for a finding, with its rate.
+std::string Headline(const KindInfo& kind, const Totals& totals);
+std::string Headline(const Site& site, const Finding& finding);
+// The sentences under a finding's stack. `failure` is a failed create at its own line, or null.
+std::vector<std::string> Remarks(const Process& process, const Finding& finding, const Error* failure);
+// Why a site is no finding.
+std::string Excuse(const Site& site);
+// The names and checkpoints of some sites' handles.
+std::vector<std::string> Annotated(const Process& process, const std::vector<size_t>& sites);
+// Empty without a baseline.
+std::string Compared(const Standing& standing);
+
+std::string ReleaseCall(const KindInfo& kind, const Origin& origin);
+
+// "DOUBLE RELEASE"; "3 times, first 0x7f00: invalid value (error 1)", and its two ends.
+std::string ErrorLabel(const Error& error);
+std::string Headline(const Error& error);
+std::string Times(uint64_t count);
+std::string Failure(const Error& error);
+
+// "Primary context on device 0, about 524 MiB".
+std::string Headline(const Context& context);
+inline constexpr char kStrayAdvice[] =
+    "Nothing was ever allocated in it, while another device was in use. Select the device before this call.";
+
+}  // namespace cudaledger

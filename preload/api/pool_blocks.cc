@@ -1,0 +1,35 @@
+// Records the blocks of the program's own pools as handles.
+#include "preload/api/calls.h"
+#include "preload/hooks/actions.h"
+
+namespace cudaledger::api {
+namespace {
+
+constinit Hook pool_hook{"cudaledger_pool_alloc", "cudaledger_pool_alloc", Hook::kLibrary, false, nullptr};
+
+}  // namespace
+
+void PoolAlloc(uint64_t address, uint64_t bytes) {
+  const Call call{pool_hook, CUDALEDGER_CALLER(), {}, format::Door::kExport, false};
+  if (address == 0 || CurrentLedger() == nullptr) return;
+  if (CreatedQuickly<Kind::kPoolBlock>(call, address, bytes, {0, 0})) return;
+  if (Recorder recorder(call, Recorder::kIfOpen); recorder)
+    recorder.Created({Kind::kPoolBlock, address, bytes, recorder.CurrentContext()});
+}
+
+int PoolFree(uint64_t address) {
+  const LedgerAccess access(LedgerAccess::kIfOpen);
+  if (!access) return 0;
+  Handles& handles = access.ledger().handles;
+  const uint32_t slot =
+      handles.Take(handles.PlaceToTake(HandleKey(Kind::kPoolBlock, address)), 0, format::Door::kExport);
+  if (slot != 0) handles.Retire(access.thread().own, slot);
+  return slot != 0 ? 1 : 0;
+}
+
+void PoolClear(uint64_t start, uint64_t bytes) {
+  if (const LedgerAccess access(LedgerAccess::kIfOpen); access)
+    access.ledger().handles.RetireRange(access.thread().own, Kind::kPoolBlock, start, bytes);
+}
+
+}  // namespace cudaledger::api
