@@ -46,12 +46,13 @@ conda_unpack() {
     --no-deps "$@" >/dev/null
 }
 
+apt_suite() { sed -n 's/^\(UBUNTU\|VERSION\)_CODENAME=//p' /etc/os-release | tail -n 1; }
+
 # Prints the address of the distribution's main archive, as this machine's apt is set to reach it.
 apt_mirror() {
-  local suite
-  suite=$(sed -n 's/^\(UBUNTU\|VERSION\)_CODENAME=//p' /etc/os-release | tail -n 1)
   # shellcheck disable=SC2016 # apt expands the field.
-  apt-get indextargets --no-release-info --format '$(REPO_URI)' "Release: $suite" 'Component: main' | sed -n 1p
+  apt-get indextargets --no-release-info --format '$(REPO_URI)' "Release: $(apt_suite)" 'Component: main' |
+    sed -n 1p
 }
 
 # apt_download FOLDER ARCHITECTURE 'SUITE COMPONENT...' PACKAGE...

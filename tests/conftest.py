@@ -10,9 +10,11 @@ import pytest
 
 from harness.builders import has_gpu
 from harness.hosts import Host
+from harness.jobs import PYTHON
 from harness.product import Outcome, Product
 from harness.puppet import Puppet
 from harness.scenario import ROOT
+from harness.validators import NASTY, record
 
 
 def absolute(text: str) -> Path:
@@ -97,3 +99,10 @@ def puppet(host: Host) -> Puppet:
     puppet = Puppet(host.product, host.root)
     puppet.deploy()
     return puppet
+
+
+@pytest.fixture(scope="session")
+def nasty(product: Product, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """Give the ledgers of a run that grows by 250 buffers, under names that are hard on every format."""
+    command = [*PYTHON, str(ROOT / "tests/formats/nasty.py"), NASTY, "5"]
+    return record(product, tmp_path_factory.mktemp("nasty"), command, PYTHONPATH=str(ROOT / "python"))

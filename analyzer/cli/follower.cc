@@ -50,7 +50,7 @@ absl::Status Follower::Discover() {
   const absl::StatusOr<std::vector<std::string>> paths = ListPaths();
   if (!paths.ok()) return paths.status();
   // A newer run takes the place of one that has ended.
-  if (std::ranges::any_of(*paths, [&](const std::string& path) { return !Follows(path); })) {
+  if (!paths->empty()) {
     followed_.remove_if([&](const Followed& each) {
       return !each.running && std::ranges::count(*paths, each.source.path) == 0;
     });
@@ -63,6 +63,17 @@ absl::Status Follower::Discover() {
     if (file.ok()) followed_.push_back({{path, *std::move(file)}});
   }
   return problem;
+}
+
+void Follower::SumRuleUses() {
+  for (size_t rule = 0; RuleUse & sum : analysis_.report().rules) {
+    sum = {sum.rule, sum.place};
+    for (const Followed& each : followed_) {
+      for (const auto field : {&RuleUse::sites, &RuleUse::count, &RuleUse::bytes})
+        sum.*field += each.uses[rule].*field;
+    }
+    ++rule;
+  }
 }
 
 absl::Status Follower::Refresh() {
@@ -82,11 +93,14 @@ absl::Status Follower::Refresh() {
     const absl::StatusOr<Ledger> ledger = each.source.Read();
     each.running = ledger.ok() && ledger->live_pid != 0;
     problem.Update(ledger.status());
+    for (RuleUse& use : report.rules) use = {use.rule, use.place};
     if (ledger.ok()) analysis_.Add(*ledger);
+    each.uses = report.rules;
     if (!ledger.ok()) report.unreadable.emplace_back(ledger.status().message());
     // A long run may go through more processes than there are descriptors.
     if (ledger.ok() && !each.running) each.source.file = File(-1);
   }
+  SumRuleUses();
   return report.processes.empty() ? problem : absl::OkStatus();
 }
 

@@ -30,10 +30,12 @@ class Follower {
   struct Followed {
     OpenLedger source;
     bool running = true;
+    std::vector<RuleUse> uses = {};  // What the suppressions hid at its latest reading.
   };
 
   absl::StatusOr<std::vector<std::string>> ListPaths();
   absl::Status Discover();
+  void SumRuleUses();
   bool Follows(const std::string& path) const;
 
   // It lasts, so that each address is resolved once.

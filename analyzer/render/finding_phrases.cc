@@ -121,13 +121,14 @@ std::vector<std::string> Annotated(const Process& process, const std::vector<siz
                     names.size() > parts.size() ? fmt::format(", among {}", Number(named)) : ""));
   }
   if (made_after.empty()) return sentences;
-  const auto quoted = [&](const auto& entry) {
-    return fmt::format("{} after \"{}\"", Number(entry.second), process.checkpoints[entry.first].name);
-  };
-  std::string text = "Made: " + quoted(*made_after.begin());
-  if (made_after.size() > 2) text += ", more after " + Count(made_after.size() - 2, "other checkpoint");
-  if (made_after.size() > 1) text += ", " + quoted(*made_after.rbegin());
-  sentences.push_back(text + ".");
+  uint64_t made = 0;
+  for (const auto& [checkpoint, count] : made_after) made += count;
+  const std::string& first = process.checkpoints[made_after.begin()->first].name;
+  const std::string& last = process.checkpoints[made_after.rbegin()->first].name;
+  sentences.push_back(made_after.size() == 1
+                          ? fmt::format("{} made after checkpoint \"{}\".", Number(made), first)
+                          : fmt::format("{} made after {} checkpoints, from \"{}\" to \"{}\".", Number(made),
+                                        Number(made_after.size()), first, last));
   return sentences;
 }
 

@@ -137,8 +137,12 @@ Json ChartsOf(const Process& process) {
                                    : account.measured ? "NVML"
                                                       : "known (no NVML figure)",
                                    account.total)});
-    for (const Share::Type type : {Share::kTracked, Share::kContexts, Share::kPools, Share::kUnexplained}) {
-      if (const Share* share = account.Find(type)) plots.push_back(Plot(Share::kNames[type], share->curve));
+    // A share has one colour in every chart.
+    for (int colour = 0;
+         const Share::Type type : {Share::kTracked, Share::kContexts, Share::kPools, Share::kUnexplained}) {
+      const Share* share = account.Find(type);
+      ++colour;
+      if (share != nullptr) plots.emplace_back(Plot(Share::kNames[type], share->curve))["colour"] = colour;
     }
     charts.push_back({{"title", host ? "Host memory" : fmt::format("Device {} memory", account.device)},
                       {"bytes", true},

@@ -35,7 +35,7 @@ class Metrics {
 
  private:
   struct Family {
-    const char* help;
+    std::string help;
     std::map<std::string, double> values;
   };
   std::map<std::string, Family> families_;

@@ -19,10 +19,11 @@ using json::Json;
 constexpr size_t kFindingsTraced = 10;
 
 // One process's events. Its `pid` is the trace's, since hosts and containers repeat the real ones.
+// Times are Unix times: Chrome overlooks an event at 0.
 class Timeline {
  public:
-  Timeline(std::ostream& out, const Process& process, uint32_t pid, uint64_t start_us)
-      : out_(out), process_(process), pid_(pid), start_us_(start_us) {}
+  Timeline(std::ostream& out, const Process& process, uint32_t pid)
+      : out_(out), process_(process), pid_(pid) {}
 
   void Write(const RenderOptions& options) {
     const std::string title = fmt::format("{} ({})", CommandOf(process_, options), WhoIs(process_));
@@ -61,13 +62,18 @@ class Timeline {
 
  private:
   Json Event(const char* phase, std::string_view name, uint64_t time_us, Json arguments) const {
-    return {{"ph", phase}, {"name", Printable(name)},   {"cat", "cudaledger"},         {"pid", pid_},
-            {"tid", pid_}, {"ts", start_us_ + time_us}, {"args", std::move(arguments)}};
+    return {{"ph", phase},
+            {"name", Printable(name)},
+            {"cat", "cudaledger"},
+            {"pid", pid_},
+            {"tid", pid_},
+            {"ts", process_.start_unix_us + time_us},
+            {"args", std::move(arguments)}};
   }
   void Add(const Json& event) { out_ << ",\n" << json::Dump(event); }
 
   void Instant(std::string_view name, uint64_t time_us, Json arguments) {
-    Json event = Event("i", name, time_us, std::move(arguments));
+    Json event = Event("I", name, time_us, std::move(arguments));
     event["s"] = "t";
     Add(event);
   }
@@ -84,21 +90,17 @@ class Timeline {
   std::ostream& out_;
   const Process& process_;
   const uint32_t pid_;
-  const uint64_t start_us_;
 };
 
 }  // namespace
 
 void RenderTrace(const Report& report, const RenderOptions& options, std::ostream& out) {
-  uint64_t first_us = UINT64_MAX;
-  for (const Process& process : report.processes) first_us = std::min(first_us, process.start_unix_us);
   std::set<uint32_t> pids{0};
   out << "{\"traceEvents\":[";
   for (const char* separator = "\n"; const Process& process : report.processes) {
     const uint32_t pid = pids.contains(process.pid) ? *pids.rbegin() + 1 : process.pid;
     pids.insert(pid);
-    Timeline(out << std::exchange(separator, ",\n"), process, pid, process.start_unix_us - first_us)
-        .Write(options);
+    Timeline(out << std::exchange(separator, ",\n"), process, pid).Write(options);
   }
   out << "],\n\"otherData\":"
       << json::Dump({{"summary", Printable(VerdictsOn(report, GroupsOf(report)).words)}}) << "}\n";

@@ -25,7 +25,13 @@ static void Keep(const char* reason) { REQUIRE(cudaledger_keep(latest, reason) =
 static void Begin(const char* reason) { cudaledger_begin_keeping(reason); }
 static void End(const char*) { cudaledger_end_keeping(); }
 static void Mark(const char* name) { moment = cudaledger_checkpoint(name); }
-static void Reset(const char*) { CU(cuDevicePrimaryCtxReset(0)); }
+
+static void Reset(const char*) {
+  CU(cuDevicePrimaryCtxReset(0));
+  cudaledger_begin_keeping(NULL);
+  CU(cuDevicePrimaryCtxRetain(&(CUcontext){NULL}, 0));
+  cudaledger_end_keeping();
+}
 
 static void Ask(const char* room) {
   static char text[4096];

@@ -67,10 +67,14 @@ void Check(std::string_view bytes) {
   }
   const RenderOptions everything{{}, true, true, false};
   const std::string text = Rendered(*ledger, RenderText) + Rendered(*ledger, RenderText, everything) +
-                           Rendered(*ledger, RenderSuppressions);
+                           Rendered(*ledger, RenderSuppressions) + Rendered(*ledger, RenderFolded) +
+                           Rendered(*ledger, RenderJunit) + Rendered(*ledger, RenderPrometheus) +
+                           Rendered(*ledger, RenderHtml);
   if (std::ranges::any_of(text, [](char c) { return c != '\n' && static_cast<unsigned char>(c) < ' '; }))
     std::abort();
   if (!nlohmann::json::accept(Rendered(*ledger, RenderJson, everything))) std::abort();
+  if (!nlohmann::json::accept(Rendered(*ledger, RenderTrace)) || Rendered(*ledger, RenderPprof).empty())
+    std::abort();
   if (!ReadBytes(Serialize(*ledger)).ok()) std::abort();
 }
 

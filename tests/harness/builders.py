@@ -84,7 +84,7 @@ class Nvcc:
         return command
 
     def _flags(self, toolkit: Path, build: str) -> list[str]:
-        flags = [f"-I{folder}" for folder in (ROOT, self.include) if folder]
+        flags = [f"-I{folder}" for folder in (ROOT, ROOT / "include", self.include) if folder]
         for folder in filter(None, (self.lib, toolkit / "lib64")):
             flags += [f"-L{folder}", f"-Xlinker=-rpath,{folder}"]
         flags.append(f"-L{toolkit}/lib64/stubs")

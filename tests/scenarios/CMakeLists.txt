@@ -30,7 +30,7 @@ function(add_variants source type builds flags)
       add_library(${objects} OBJECT ${source})
       target_compile_definitions(${objects} PRIVATE ${definitions})
       target_compile_options(${objects} PRIVATE -O1 -g)
-      target_link_libraries(${objects} PRIVATE cudasim_headers)
+      target_link_libraries(${objects} PRIVATE cudasim_headers cudaledger::api)
       set_target_properties(${objects} PROPERTIES POSITION_INDEPENDENT_CODE ON)
     endif()
 

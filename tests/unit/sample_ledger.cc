@@ -62,6 +62,14 @@ Ledger SampleLedger(double seconds) {
   error.related_site = error.first_release = 0;
   ledger.holders.Add({0, ledger.errors.Add(error), 1, {{inner, 1, 4096}}, {{buffer, 5, 500}}});
 
+  format::Label label{0, 4, 0x2000, 7, 0, 0, {}};
+  label.name.Assign("weights");
+  ledger.labels.Add(label);
+  format::Checkpoint checkpoint{0, 1, 6, {}};
+  checkpoint.name.Assign("warm");
+  ledger.checkpoints.Add(checkpoint);
+  ledger.reclaims.Add({0, buffer, {}});
+
   HistoryScript script;
   script.sites[context] = [](double) { return Held{1, 0}; };
   script.sites[buffer] = [](double now) { return now < 0.07 ? Held{2, 200} : Held{5, 500}; };

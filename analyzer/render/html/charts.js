@@ -21,7 +21,7 @@ function ticksUpTo(highest, unit) {
   return Array.from({ length: Math.ceil(highest / step) + 1 }, (_, index) => index * step);
 }
 
-// `chart` has a title, whether it is in bytes, and plots. Each plot has a name and values, and may have its own step.
+// `chart` has a title, whether it is in bytes, and plots. Each plot has a name and values, and may have a colour and a step.
 function lineChart(chart, step, marks) {
   const word = chart.bytes ? size : number;
   const stepOf = (plot) => plot.step ?? step;
@@ -32,7 +32,7 @@ function lineChart(chart, step, marks) {
   let width = 0, at = length;
   const x = (time) => left + ((width - left - 14) * time) / length;
   const y = (value) => bottom - ((bottom - 8) * Math.max(value, 0)) / levels.at(-1);
-  const colour = (index) => `color:var(--plot${index % 6})`;
+  const colour = (index) => `color:var(--plot${chart.plots[index].colour ?? index})`;
   const cursor = svg("line", { class: "cursor", y1: 4, y2: bottom, visibility: "hidden" });
   const legend = html("div", { class: "legend", "aria-live": "polite" });
 
