@@ -20,6 +20,6 @@ else
 fi
 
 say "${settings[*]} $example"
-# GoogleTest ends with 1 when the contexts run out, which is the fault on show.
+# GoogleTest ends with 1 since its listener fails each test that leaks.
 env "${settings[@]}" "$example" --gtest_brief=1 | sed -n '/^\[ *\(PASSED\|=*\) *\]/p' || [[ $? -eq 1 ]]
 say "examples/contexts_per_test has the source. With --fixed, the same command reports nothing."
