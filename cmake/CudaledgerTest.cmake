@@ -7,19 +7,20 @@
 # `cudaledger run`. The latest run's ledgers stay in cudaledger/NAME under the current build folder.
 function(cudaledger_add_test)
   cmake_parse_arguments(PARSE_ARGV 0 arg "" "NAME;WORKING_DIRECTORY;BASELINE" "COMMAND;SUPPRESSIONS;OPTIONS")
-  if(NOT arg_NAME OR NOT arg_COMMAND OR arg_UNPARSED_ARGUMENTS)
+  if(NOT DEFINED arg_NAME OR NOT DEFINED arg_COMMAND OR arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "Write cudaledger_add_test(NAME name COMMAND program [argument...] ...)")
   endif()
   if(NOT arg_WORKING_DIRECTORY)
     set(arg_WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   endif()
-  list(GET arg_COMMAND 0 program)
-  if(TARGET "${program}")
-    # As text, since list() would split an argument that has a semicolon.
-    string(LENGTH "${program}" length)
-    string(SUBSTRING "${arg_COMMAND}" ${length} -1 arguments)
-    set(arg_COMMAND "$<TARGET_FILE:${program}>${arguments}")
-  endif()
+  # Each word is quoted and evaluated, since expanding a list drops those that are empty.
+  set(command "")
+  foreach(word IN LISTS arg_COMMAND)
+    if(command STREQUAL "" AND TARGET "${word}")
+      set(word "$<TARGET_FILE:${word}>")
+    endif()
+    string(APPEND command " [=====[${word}]=====]")
+  endforeach()
 
   string(REGEX REPLACE "[^A-Za-z0-9_-]" "_" folder "${arg_NAME}")
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/cudaledger/${folder}")
@@ -31,7 +32,7 @@ function(cudaledger_add_test)
       list(APPEND options ${option} "${path}")
     endforeach()
   endforeach()
-  add_test(NAME "${arg_NAME}" WORKING_DIRECTORY "${arg_WORKING_DIRECTORY}"
-    COMMAND sh -c "rm -f \"$0\"/*.ledger && exec \"$@\"" "${folder}"
-      $<TARGET_FILE:cudaledger::cli> run ${options} ${arg_OPTIONS} -- ${arg_COMMAND})
+  set(script [[rm -f "$0"/*.ledger && exec "$@"]])
+  cmake_language(EVAL CODE "add_test(NAME \"\${arg_NAME}\" WORKING_DIRECTORY \"\${arg_WORKING_DIRECTORY}\"
+    COMMAND sh -c \"\${script}\" \"\${folder}\" $<TARGET_FILE:cudaledger::cli> run \${options} \${arg_OPTIONS} --${command})")
 endfunction()

@@ -1,4 +1,4 @@
-# libcudaledger.so. It needs only the C library and libgcc_s, so it is linked as C.
+# libcudaledger.so and libcudaledger_heap.so. They need only the C library and libgcc_s, so they are linked as C.
 find_path(LIBUNWIND_INCLUDE_DIR libunwind-common.h PATH_SUFFIXES ${CMAKE_LIBRARY_ARCHITECTURE} REQUIRED
   DOC "libunwind's headers (libunwind-dev); the library itself is loaded at run time")
 
@@ -11,6 +11,8 @@ set(version_script ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 file(CONFIGURE OUTPUT ${version_script} CONTENT "CUDALEDGER { local: cudaledger_alias_*; _Z*; };\n${nodes} {};\n")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+file(GLOB heap_sources CONFIGURE_DEPENDS heap/*.cc)
+list(REMOVE_ITEM sources ${heap_sources})
 add_library(cudaledger_preload_sources INTERFACE)
 target_sources(cudaledger_preload_sources INTERFACE ${sources} loader/dlsym_${CMAKE_SYSTEM_PROCESSOR}.S)
 target_include_directories(cudaledger_preload_sources SYSTEM INTERFACE ${LIBUNWIND_INCLUDE_DIR})
@@ -38,4 +40,15 @@ cudaledger_add_preload(cudaledger_preload ${PROJECT_BINARY_DIR}/lib)
 if(NOT CUDALEDGER_SANITIZE)
   target_link_options(cudaledger_preload PRIVATE LINKER:-z,defs)
 endif()
-install(TARGETS cudaledger_preload LIBRARY DESTINATION lib)
+
+add_library(cudaledger_heap SHARED ${heap_sources} loader/dynamic_section.cc)
+target_link_libraries(cudaledger_heap PRIVATE cudaledger_format)
+# The compiler must not turn one hook into a call of another, and exceptions pass through operator new's.
+target_compile_options(cudaledger_heap PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-builtin
+  -fasynchronous-unwind-tables -U_GLIBCXX_ASSERTIONS -fno-plt)
+target_link_options(cudaledger_heap PRIVATE LINKER:--as-needed,--build-id,--hash-style=both,-z,now,-z,nodelete)
+set_target_properties(cudaledger_heap PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON LINKER_LANGUAGE C)
+add_dependencies(cudaledger_preload cudaledger_heap)
+
+install(TARGETS cudaledger_preload cudaledger_heap LIBRARY DESTINATION lib)

@@ -4,7 +4,7 @@
 #   scripts/gpu-test.sh [PREFIX] [pytest options]
 #
 # PREFIX is an install prefix or a build tree (default: build/default). A build tree also has the examples
-# and the listener's suite. Useful options:
+# and the programs for the listener and the heap. Useful options:
 #   -k core/ --builds=static               fewer scenarios
 #   --cuda-include=DIR --cuda-lib=DIR      another CUDA runtime (or SCENARIO_CUDA_INCLUDE, SCENARIO_CUDA_LIB)
 #   --without-preload                      only check that each scenario runs to its end
@@ -20,7 +20,7 @@ fi
 export PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 
 modules=("$root"/tests/test_{scenarios,frameworks,jobs,memory}.py)
-[[ ! -d $prefix/examples ]] || modules+=("$root"/tests/test_{examples,listener}.py)
+[[ ! -d $prefix/examples ]] || modules+=("$root"/tests/test_{examples,heap_growth,listener}.py)
 
 for python in python3 /usr/bin/python3; do
   if "$python" -c 'import pytest' 2>/dev/null; then

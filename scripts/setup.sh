@@ -13,7 +13,7 @@ packages=(g++ cmake ninja-build pkg-config libunwind-dev libdw-dev libelf-dev zl
 if [[ ${1:-} == --demo ]]; then
   shift
 else
-  packages+=(libgmock-dev python3-pytest libjemalloc2 strace libbenchmark-dev python3-greenlet python3-ipython)
+  packages+=(libgmock-dev python3-pytest libjemalloc2 libtcmalloc-minimal4 strace libbenchmark-dev python3-greenlet python3-ipython)
 fi
 install_missing "${packages[@]}"
 

@@ -29,6 +29,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--report-options", type=shlex.split, default=[], help="more options for each JSON report")
     add("--builds", help="run the scenarios only in these builds, such as static,cuda-10.0")
     add("--without-preload", action="store_true", help="only check that each scenario runs to its end")
+    add("--host-heap", action="store_true", help="also preload the heap's library in the `host` fixture")
     add("--gpu", action="store_true", help="build the scenarios with nvcc, and use the real driver")
     for name in ("include", "lib"):
         default = os.environ.get(f"SCENARIO_CUDA_{name.upper()}") or None
@@ -85,12 +86,13 @@ def run_and_report(product: Product, tmp_path: Path) -> Callable[..., Outcome]:
 
 
 @pytest.fixture
-def host(product: Product, build_dir: Path, tmp_path: Path) -> Host:
+def host(pytestconfig: pytest.Config, product: Product, build_dir: Path, tmp_path: Path) -> Host:
     """Give a way to run the programs of tests/programs with and without the plain preload."""
     if product.emulator or not product.sim:
         pytest.skip("needs the simulated driver and no emulator")
     programs = build_dir / "programs"
-    return Host(product, programs, tmp_path, preloads=[product.preload], libraries=[programs])
+    preloads: list[str | Path] = [product.preload, *[product.heap] * pytestconfig.option.host_heap]
+    return Host(product, programs, tmp_path, preloads=preloads, libraries=[programs])
 
 
 @pytest.fixture

@@ -123,7 +123,7 @@ def test_labels_end_with_their_handles_and_take_bounded_room(host, run):
     assert [(s["status"], s["count"], s.get("names")) for s in sites(process, "event").values()] == [("unreleased", 4, None)]
     names = {checkpoint["name"] for checkpoint in process["checkpoints"]}
     assert len(names) == 4096
-    assert {"request 20000", "request 1"} <= names
+    assert {"request 20000", "(one of many whose names were dropped)", "request 1"} <= names
 
 
 def test_pool_blocks_are_not_counted_twice(host, run):

@@ -5,13 +5,13 @@ import re
 from harness.product import execute
 
 PROJECT = """
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.18)
 project(user C)
 find_package(cudaledger REQUIRED)
 enable_testing()
 add_executable(app app.c)
 target_link_libraries(app cudaledger::api ${DRIVER})
-cudaledger_add_test(NAME clean COMMAND app "a;b c")
+cudaledger_add_test(NAME clean COMMAND app "" "a;b c")
 cudaledger_add_test(NAME leaky COMMAND app)
 cudaledger_add_test(NAME excused COMMAND app SUPPRESSIONS rules)
 cudaledger_add_test(NAME filtered COMMAND app OPTIONS --kind event)
@@ -23,7 +23,7 @@ int cuInit(unsigned), cuCtxCreate_v2(void**, unsigned, int), cuCtxDestroy_v2(voi
 int main(int count, char** words) {
   void* context;
   if (!cudaledger_active() || cuInit(0) || cuCtxCreate_v2(&context, 0, 0)) return 3;
-  return count == 1 ? 0 : cuCtxDestroy_v2(context) || strcmp(words[1], "a;b c");
+  return count == 1 ? 0 : cuCtxDestroy_v2(context) || count != 3 || strcmp(words[2], "a;b c");
 }
 """
 

@@ -49,7 +49,7 @@ def test_contexts_run_out_at_the_26th_test(product, program, run_and_report):
         pytest.skip("needs a device that holds 25 contexts")
     outcome = run_and_report([program("examples/contexts_per_test")], env=ORIN_LIKE)
     assert outcome.status == 1
-    assert outcome.stdout.count("cudaledger: this test left 1 CUDA resource behind") == 25
+    assert outcome.stdout.count("cudaledger: this test did not release what it made") == 25
 
     sites = [finding for finding in findings(outcome.process) if "status" in finding]
     assert [(s["kind"], s["status"], s["count"]) for s in sites] == [("context", "unreleased", 25)]

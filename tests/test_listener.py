@@ -22,7 +22,7 @@ def test_fails_exactly_the_leaking_tests(suite, run_and_report, tmp_path, flags)
     assert outcome.status == 1
     failures = results(tmp_path)
     leaking = {name for name in failures if name.startswith("Leaks")}
-    assert (len(leaking), len(failures)) == (5, 12)
+    assert (len(leaking), len(failures)) == (6, 13)
     assert {name for name, failed in failures.items() if failed} == leaking
     assert set(re.findall(r"\[  FAILED  \] \w+\.(\w+) \(", outcome.stdout)) == leaking
     plan = failures["LeaksAPlan"][0]["failure"]
@@ -31,8 +31,7 @@ def test_fails_exactly_the_leaking_tests(suite, run_and_report, tmp_path, flags)
 
 def test_suppressions_apply(suite, run_and_report, tmp_path):
     (tmp_path / "rules").write_text("leak:Plain_Leaks")
-    run_and_report([suite, "--gtest_output=json"], options=["--suppressions", "rules"])
-    # The event's stack begins in its thread, whose function is the test's lambda.
+    run_and_report([suite, "--gtest_output=json"], options=["--suppressions", "rules", "--fail-on", "unreleased"])
     assert {name for name, failed in results(tmp_path).items() if failed} == {"LeaksAStream"}
 
 

@@ -1,5 +1,5 @@
-// What the preload runs for cudaledger_alive_since. It prints the handles, their bytes and whether that is
-// known to be all; then the text.
+// What the preload runs for cudaledger_alive_since. It prints the fields of a cudaledger_alive, then the
+// text.
 #include <iostream>
 #include <sstream>
 
@@ -14,7 +14,7 @@ namespace {
 constexpr size_t kMostLeftInFull = 8;
 
 int CannotTell(const absl::Status& status) {
-  std::cout << "0 0 0\nCannot tell: " << Printable(std::string(status.message())) << '\n';
+  std::cout << "0 0 0 0\nCannot tell: " << Printable(std::string(status.message())) << '\n';
   return 0;
 }
 
@@ -37,8 +37,18 @@ int AliveSinceCommand(const Invocation& invocation) {
   const RenderOptions how = RenderOptionsOf(invocation.settings);
   Page page(text, how);
   Totals totals;
+  size_t reclaimed = 0;
   for (size_t shown = 0; const Finding& finding : process.findings) {
-    if (process.sites[finding.sites.front()].status != Status::kUnreleased) continue;
+    const Site& site = process.sites[finding.sites.front()];
+    // Their number is not given, since it includes those from before.
+    if (site.status == Status::kReclaimed && Fails(site, how.fail_on)) {
+      ++reclaimed;
+      page.Gap();
+      page.Line(std::string("RECLAIMED  ") + site.kind->plural +
+                " that only the end of their context released");
+      page.Stack(site.origin, 3);
+    }
+    if (site.status != Status::kUnreleased) continue;
     totals.Add(finding.totals);
     if (shown++ < kMostLeftInFull) {
       PrintFinding(page, process, finding, nullptr);
@@ -47,8 +57,9 @@ int AliveSinceCommand(const Invocation& invocation) {
     }
   }
   for (const Gap& gap : process.gaps) page.Line("Cannot tell: " + gap.cause + ".");
-  std::cout << totals.count << ' ' << totals.footprint - std::min(totals.footprint, totals.device_cost) << ' '
-            << process.gaps.empty() << '\n'
+  std::cout << totals.count << ' '
+            << totals.footprint - std::min(totals.footprint, totals.device_cost + totals.owned_host_bytes)
+            << ' ' << process.gaps.empty() << ' ' << reclaimed << '\n'
             << text.view();
   return std::cout.flush() ? 0 : kUsageError;
 }

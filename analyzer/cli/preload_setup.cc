@@ -12,6 +12,7 @@
 #include "analyzer/read/folder.h"
 #include "analyzer/symbols/names.h"
 #include "cudaledger/internal/folders.h"
+#include "cudaledger/internal/libraries.h"
 
 namespace cudaledger {
 namespace {
@@ -31,7 +32,8 @@ absl::StatusOr<std::string> LoadablePath(const std::string& preload) {
   if (preload.find_first_of(" :$") == std::string::npos) return preload;
   for (const std::string& folder : PrivateFolders()) {
     const File opened(OpenPrivateFolder(folder.c_str(), CallingUser(), true));
-    const std::string link = fmt::format("{}/{:016x}-{}", folder, format::MixText(0, preload), kPreloadName);
+    const std::string link =
+        fmt::format("{}/{:016x}-{}", folder, format::MixText(0, preload), FileName(preload));
     std::error_code error;
     if (opened.fd() >= 0) fs::create_symlink(preload, link, error);
     if (opened.fd() >= 0 && fs::read_symlink(link, error) == preload) return link;
@@ -58,20 +60,28 @@ absl::StatusOr<std::string> FindPreload() {
 }
 
 absl::StatusOr<Variables> PreloadVariables(const Settings& settings) {
-  absl::StatusOr<std::string> preload = FindPreload();
-  if (preload.ok()) preload = LoadablePath(*preload);
+  const absl::StatusOr<std::string> preload = FindPreload();
   if (!preload.ok()) return preload.status();
+  std::vector<std::string> ours{*preload};
+  if (settings.IsOn(Setting::kHostHeap)) ours.push_back(fs::path(*preload).replace_filename(kHeapLibrary));
+  for (std::string& library : ours) {
+    if (access(library.c_str(), R_OK) != 0) return FileError(library);
+    const absl::StatusOr<std::string> loadable = LoadablePath(library);
+    if (!loadable.ok()) return loadable.status();
+    library = *loadable;
+  }
   const char* earlier = std::getenv("LD_PRELOAD");
   std::vector<std::string> libraries =
       absl::StrSplit(earlier == nullptr ? "" : earlier, absl::ByAnyChar(" :"), absl::SkipEmpty());
-  std::erase_if(libraries,
-                [](const std::string& library) { return FileName(library).ends_with(kPreloadName); });
-  // Ours goes before any preloaded CUDA library, whose exports would win; only a sanitizer insists on being
-  // first.
+  std::erase_if(libraries, [&](const std::string& library) {
+    return library.ends_with(kPreloadName) || (ours.size() > 1 && library.ends_with(kHeapLibrary));
+  });
+  // Ours goes before any preloaded CUDA library or allocator, whose exports would win; only a sanitizer
+  // insists on being first.
   const auto is_sanitizer = [](const std::string& library) {
     return FileName(library).find("san") != std::string::npos;
   };
-  libraries.insert(std::ranges::find_if_not(libraries, is_sanitizer), *preload);
+  libraries.insert(std::ranges::find_if_not(libraries, is_sanitizer), ours.begin(), ours.end());
 
   Variables variables{{"LD_PRELOAD", fmt::format("{}", fmt::join(libraries, ":"))}};
   if (!settings.Text(Setting::kOutput).empty())

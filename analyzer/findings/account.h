@@ -23,9 +23,21 @@ struct Forecast {
 // One term of an account.
 struct Share {
   // In the order in which they are taken from the measured figure.
-  enum Type : uint8_t { kEarlier, kTracked, kContexts, kPools, kRounding, kHandles, kManaged, kUnexplained };
-  static constexpr const char* kNames[] = {"before_cuda",        "tracked", "contexts",   "pools", "rounding",
-                                           "streams_and_events", "managed", "unexplained"};
+  enum Type : uint8_t {
+    kEarlier,
+    kTracked,
+    kContexts,
+    kPools,
+    kRounding,
+    kHandles,
+    kManaged,
+    kHeap,
+    kAllocator,
+    kUnexplained
+  };
+  static constexpr const char* kNames[] = {
+      "before_cuda",        "tracked", "contexts", "pools",     "rounding",
+      "streams_and_events", "managed", "heap",     "allocator", "unexplained"};
 
   Type type = kTracked;
   bool estimated = false;
@@ -69,6 +81,7 @@ struct Cause {
     kHost,
     kDriver,
     kPools,
+    kAllocator,
     kDescriptors,
     kScattered,
     kOtherProcess,
@@ -78,9 +91,9 @@ struct Cause {
     kFlat,
     kTooShort,
   };
-  static constexpr const char* kNames[] = {"sites",       "host",      "driver",        "pools",
-                                           "descriptors", "scattered", "other_process", "system",
-                                           "unknown",     "one_time",  "flat",          "too_short"};
+  static constexpr const char* kNames[] = {"sites",       "host",      "driver",        "pools",  "allocator",
+                                           "descriptors", "scattered", "other_process", "system", "unknown",
+                                           "one_time",    "flat",      "too_short"};
 
   Type type = kTooShort;
   int device = -1;

@@ -37,6 +37,20 @@ void Fit(Curve& estimate, const Curve& left) {
     SetAt(estimate, span, std::min(scale * ValueAt(estimate, span), std::max(ValueAt(left, span), 0.0)));
 }
 
+// Memory that is allocated and never touched is not resident. Most of it is a few large buffers, so it is
+// taken off as a constant, where scaling would also shrink the growth.
+void DropUntouched(Curve& heap, const Curve& left) {
+  std::vector<double> excesses;
+  for (size_t span = 0; span < heap.mean.size(); ++span) {
+    if (const double excess = ValueAt(heap, span) - ValueAt(left, span); std::isfinite(excess))
+      excesses.push_back(excess);
+  }
+  std::ranges::sort(excesses);
+  const double untouched = excesses.empty() ? 0 : std::max(excesses[excesses.size() * 4 / 5], 0.0);
+  for (size_t span = 0; span <= heap.mean.size(); ++span)
+    SetAt(heap, span, std::max(ValueAt(heap, span) - untouched, 0.0));
+}
+
 void Balance(Account& account, const Curve& measured) {
   account.measured = std::ranges::any_of(measured.mean, [](float bytes) { return !std::isnan(bytes); });
   if (!account.measured) {
@@ -48,6 +62,7 @@ void Balance(Account& account, const Curve& measured) {
   for (const bool estimated : {false, true}) {
     for (Share& share : account.shares) {
       if (share.estimated != estimated) continue;
+      if (share.type == Share::kHeap) DropUntouched(share.curve, left);
       if (estimated) Fit(share.curve, left);
       AddTo(left, share.curve, -1);
     }
@@ -168,7 +183,7 @@ std::vector<Account> DrawUpAccounts(const Ledger& ledger, const History& history
   };
   for (const auto& [device, figures] : history.devices)
     add(device, SharesOfDevice(ledger, history, device), figures.process);
-  add(-1, SharesOfHost(ledger, history), history.resident);
+  add(-1, SharesOfHost(ledger, history, process), history.resident);
   return accounts;
 }
 

@@ -11,6 +11,7 @@
 #include "analyzer/findings/conclusion.h"
 #include "analyzer/findings/errors.h"
 #include "analyzer/findings/growth.h"
+#include "analyzer/findings/host_heap.h"
 #include "analyzer/findings/ranking.h"
 #include "analyzer/findings/sites.h"
 #include "analyzer/history/arithmetic.h"
@@ -36,6 +37,7 @@ Process Describe(const Ledger& ledger) {
   process.start_unix_us = identity.start_unix_us;
   process.duration_us = ledger.duration_us;
   process.checkpoints = CheckpointsOf(ledger);
+  process.heap = HostHeapOf(ledger);
   return process;
 }
 
@@ -79,10 +81,13 @@ void Analysis::Add(const Ledger& ledger) {
     const bool by_name = std::ranges::count(process.checkpoints, process.since_us, &Checkpoint::time_us) != 0;
     if (!by_name && process.since_us > process.duration_us) process.since_us.reset();
     if (!process.since_us)
-      process.notes.push_back("It did not reach \"" + options_.since + "\", so nothing is left out.");
+      process.notes.push_back("Its ledger has no checkpoint or time \"" + options_.since +
+                              "\", so nothing is left out.");
   }
   const History history = ReadHistory(ledger);
-  for (const auto& [kind, held] : history.kinds) AddTo(process.handles[kind.first], held.count);
+  for (const auto& [kind, held] : history.kinds) {
+    if (!KindNamed(kind.first).Is(kSampled)) AddTo(process.handles[kind.first], held.count);
+  }
   process.span_us = history.span_us;
   CollectSites(ledger, history, stacks, known_sites_, options_.keep_handles, process);
   process.errors = CollectErrors(ledger, stacks);

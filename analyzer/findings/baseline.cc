@@ -1,4 +1,4 @@
-// Matches lines as diff does, but on any device and in any build.
+// Matches lines as diff does, but on any device, in any build, and whether or not they were reclaimed.
 #include "analyzer/findings/baseline.h"
 
 #include <algorithm>
@@ -13,7 +13,7 @@ uint64_t PlaceOf(const OldEntry& entry) {
   if (!entry.type.empty()) return format::MixText(entry.fingerprint, entry.type);
   const uint64_t line =
       format::MixText(format::Mix(entry.fingerprint, static_cast<uint64_t>(entry.line)), entry.api);
-  return format::Mix(entry.named ? line : entry.id, entry.reclaimed ? 1 : 0);
+  return entry.named ? line : entry.id;
 }
 
 void AddEntry(OldEntry& sum, const OldEntry& more) {
@@ -30,7 +30,7 @@ std::vector<SiteKey> KeysOf(const std::vector<OldEntry>& entries, uint64_t side)
     keys.push_back({entry.named ? format::Mix(PlaceOf(entry), side) : entry.id,
                     entry.named ? entry.fingerprint : 0,
                     -1,
-                    entry.reclaimed,
+                    false,
                     0,
                     entry.api,
                     {entry.line},
@@ -41,16 +41,17 @@ std::vector<SiteKey> KeysOf(const std::vector<OldEntry>& entries, uint64_t side)
 
 OldEntry EntryFor(const Site& site) {
   const Frame* blamed = site.origin.Blamed();
+  // An estimate is never the same twice, so of the host heap it only counts what grows.
+  const Totals totals = site.kind->Is(kSampled) ? Totals() : site.totals;
   return {"",
           site.origin.api,
           site.id,
           site.fingerprint,
           blamed != nullptr && !blamed->function.empty(),
           blamed == nullptr ? 0 : blamed->line,
-          site.reclaimed,
           site.growth.growing(),
-          site.totals.count,
-          site.totals.bytes + site.totals.owned_bytes};
+          totals.count,
+          totals.bytes + totals.owned_bytes};
 }
 
 Standing StandingOf(const OldEntry& now, const OldEntry* before) {

@@ -77,7 +77,7 @@ void AddStaticLibraries(const Ledger& ledger, const StackReader& stacks, Process
   ledger.sites.ForEach([&](uint32_t, const format::Site& site) {
     if (site.stack >= makers.size() || (site.flags & format::Site::kOwned) != 0) return;
     const auto [library, binary] = makers[site.stack];
-    if (library != nullptr && !KindNamed(ledger.String(site.kind)).Is(kLibraryHandle)) {
+    if (library != nullptr && !KindNamed(ledger.String(site.kind)).Is(kLibraryHandle | kSampled)) {
       found.insert(fmt::format("{} in {}", library->title, binary->name()));
     }
   });
@@ -134,8 +134,9 @@ void CollectCaveats(const Ledger& ledger, const StackReader& stacks, Process& pr
   AddRecordedGaps(ledger, process);
   AddStaticLibraries(ledger, stacks, process);
   bool made_anything = false;
-  ledger.sites.ForEach(
-      [&](uint32_t, const format::Site& site) { made_anything |= site.counters.made.Get() != 0; });
+  ledger.sites.ForEach([&](uint32_t, const format::Site& site) {
+    made_anything |= site.counters.made.Get() != 0 && !KindNamed(ledger.String(site.kind)).Is(kSampled);
+  });
   for (const std::string_view text : ledger.Facts(format::kFactInitError)) {
     int code = 0;
     if (made_anything || !absl::SimpleAtoi(std::string(text), &code)) continue;
@@ -149,6 +150,10 @@ void CollectCaveats(const Ledger& ledger, const StackReader& stacks, Process& pr
   if (ledger.live_pid != 0 && static_cast<uint32_t>(ledger.live_pid) != process.pid) {
     process.notes.push_back(
         fmt::format("This is pid {} in its container, and pid {} here.", process.pid, ledger.live_pid));
+  }
+  if (const HostHeap& heap = process.heap; !heap.problem.empty()) {
+    process.notes.push_back(fmt::format("The host heap cannot be sampled: {}{}.", heap.problem,
+                                        heap.allocator.empty() ? "" : " (" + heap.allocator + ")"));
   }
   std::set<std::string> outside;
   for (const std::string_view file : ledger.Facts(format::kFactOutsideLibrary)) {

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "analyzer/findings/analysis.h"
+#include "analyzer/findings/host_heap.h"
 
 namespace cudaledger {
 namespace {
@@ -149,6 +150,18 @@ Changes Compare(const Report& before, const Report& after) {
     changes.lines[entry->second].delta.Add(change.delta);
     changes.lines[entry->second].sites.push_back(std::move(change));
   }
+  // Two estimates of one size differ by themselves.
+  HostHeap coarsest;
+  for (const Report* side : {&before, &after}) {
+    for (const Process& process : side->processes)
+      coarsest.interval = std::max(coarsest.interval, process.heap.interval);
+  }
+  std::erase_if(changes.lines, [&](const LineChange& line) {
+    const Delta& delta = line.delta;
+    return line.sites.front().site().kind->Is(kSampled) &&
+           std::abs(delta.bytes()) <=
+               NoiseOf(coarsest, static_cast<double>(delta.before.bytes + delta.after.bytes) / 2);
+  });
   for (LineChange& line : changes.lines) {
     std::ranges::stable_sort(line.sites, std::greater(), [&](const SiteChange& change) {
       return std::tuple(change.delta.direction() != Delta::kSame, change.delta.rose() == line.delta.rose(),

@@ -50,6 +50,23 @@ std::optional<Cause> CauseAtSites(const History& history, const Process& process
   return by_device.empty() ? std::nullopt : std::optional(cause);
 }
 
+// A share of the host heap, if it is most of what the host gains and no site is the reason.
+std::optional<Cause> CauseInHeap(const Account& account, const Process& process) {
+  if (account.trend.verdict != Trend::kGrowing) return std::nullopt;
+  const bool at_site = std::ranges::any_of(process.sites, [](const Site& site) {
+    return site.growth.growing() && (site.kind->Is(kSampled) || site.growth.owned_host_per_second > 0);
+  });
+  for (const auto& [type, cause] :
+       {std::pair(Share::kAllocator, Cause::kAllocator), std::pair(Share::kHeap, Cause::kHost)}) {
+    const Share* share = account.Find(type);
+    if (share != nullptr && share->growth > account.growth / 2 && share->growth > 0 &&
+        !(at_site && type == Share::kHeap))
+      return Cause{cause, -1, account.trend.per_second * std::min(share->growth / account.growth, 1.0),
+                   0,     0,  account.forecast};
+  }
+  return std::nullopt;
+}
+
 std::vector<Cause> CausesInside(const History& history, const Process& process, const Run& run) {
   std::vector<Cause> causes;
   if (const std::optional<Cause> sites = CauseAtSites(history, process)) causes.push_back(*sites);
@@ -59,6 +76,7 @@ std::vector<Cause> CausesInside(const History& history, const Process& process, 
         trend.verdict == Trend::kGrowing) {
       causes.push_back({Cause::kPools, account.device, trend.per_second, 0, 0, account.forecast});
     }
+    if (const std::optional<Cause> heap = CauseInHeap(account, process)) causes.push_back(*heap);
     if (account.unexplained.verdict != Trend::kGrowing) continue;
     causes.push_back({account.device < 0 ? Cause::kHost : Cause::kDriver, account.device,
                       account.unexplained.per_second, 0, 0, account.forecast});

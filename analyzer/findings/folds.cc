@@ -47,6 +47,7 @@ constexpr FoldRule kFoldRules[] = {
     {FoldRule::kFunctionStart, "testing::", "GoogleTest"},
     {FoldRule::kFunctionStart, "RUN_ALL_TESTS", "GoogleTest"},
     {FoldRule::kFunctionStart, "std::", kSystem},
+    {FoldRule::kFunctionStart, "operator new", kSystem},
     {FoldRule::kFunctionStart, "__gnu_cxx::", kSystem},
     {FoldRule::kFunctionStart, "__libc_", kSystem},
     {FoldRule::kFilePart, "/usr/include/", kSystem},

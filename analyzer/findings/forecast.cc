@@ -44,7 +44,8 @@ Cost RateOf(const KindInfo& kind, const Totals& totals, const Growth& growth) {
     each = {static_cast<double>(totals.device_cost) / count, static_cast<double>(totals.host_cost) / count};
   }
   Cost rate{each.device * growth.count_per_second, each.host * growth.count_per_second};
-  if (kind.Is(kOnHost)) rate.host += growth.bytes_per_second;
+  rate.host = std::max(rate.host, growth.owned_host_per_second);
+  if (kind.Is(kOnHost | kSampled)) rate.host += growth.bytes_per_second;
   if (kind.Is(kOnDevice | kLibraryHandle)) rate.device += growth.bytes_per_second;
   return rate;
 }

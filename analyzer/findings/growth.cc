@@ -8,12 +8,13 @@
 #include <map>
 
 #include "absl/container/flat_hash_map.h"
+#include "analyzer/findings/host_heap.h"
 #include "analyzer/history/arithmetic.h"
 
 namespace cudaledger {
 namespace {
 
-constexpr Curve Course::*kMeasures[] = {&Course::count, &Course::bytes, &Course::owned};
+constexpr Curve Course::*kMeasures[] = {&Course::count, &Course::bytes, &Course::owned, &Course::owned_host};
 
 struct LeastRise {
   double handles;
@@ -83,6 +84,7 @@ class Judges {
       : history_(history),
         run_(RunOf(history, process)),
         until_full_(SpansUntilFull(history, process)),
+        heap_(process.heap),
         sites_(process.sites) {
     for (const Site& site : sites_) {
       Course course;
@@ -99,7 +101,7 @@ class Judges {
     const Trend::Verdict level = history_.sites_complete ? VerdictOnLevel(history_, run_) : Trend::kTooShort;
     for (Site& site : sites_) {
       site.growth.verdict = level;
-      if (site.records.empty() && site.owned_records.empty()) continue;
+      if (site.records.empty() && site.owned_records.empty() && site.owned_host_records.empty()) continue;
       Course course;
       course.Add(site, history_);
       const Rising rising = FindRise(course, site, Growth::kSite);
@@ -133,20 +135,29 @@ class Judges {
     return earlier.verdict == Trend::kGrowing ? earlier : trend;
   }
 
+  // Warm-up leaves a little everywhere, and an estimate wanders by itself.
+  double LeastRiseOfHeap(const Curve& bytes, Growth::Basis basis) const {
+    return std::max<double>(basis == Growth::kKeeper ? 64 << 20 : 16 << 20, NoiseOf(heap_, Highest(bytes)));
+  }
+
   Rising FindRise(const Course& course, const Site& site, Growth::Basis basis) const {
     const LeastRise least = LeastRiseOf(site, basis);
     Rising rising{&Course::count, {}};
     for (const auto measure : kMeasures) {
-      if ((course.*measure).mean.empty()) continue;
-      Trend trend = TrendOf(course.*measure, measure == &Course::bytes ? least.bytes : least.handles);
-      if (measure == &Course::bytes && trend.verdict == Trend::kNotGrowing) {
+      const bool estimate = site.kind->Is(kSampled) || measure == &Course::owned_host;
+      if ((course.*measure).mean.empty() || (estimate && measure == &Course::count)) continue;
+      Trend trend = TrendOf(course.*measure, estimate ? LeastRiseOfHeap(course.*measure, basis)
+                                             : measure == &Course::bytes ? least.bytes
+                                                                         : least.handles);
+      if (measure == &Course::bytes && !estimate && trend.verdict == Trend::kNotGrowing) {
         const Trend size = Judge(SizeOfOnlyBuffer(course.count, course.bytes), run_, least.bytes);
         if (size.verdict == Trend::kGrowing) return {measure, size};
       }
       if (trend.verdict == Trend::kGrowing && OthersLoseIt(course, peers_.at(site.kind), {measure, trend}))
         trend.verdict = Trend::kNotGrowing;
       if (trend.verdict == Trend::kGrowing) return {measure, trend};
-      if (measure == &Course::count || trend.verdict == Trend::kTooShort) rising.trend = trend;
+      if (measure == &Course::count || site.kind->Is(kSampled) || trend.verdict == Trend::kTooShort)
+        rising.trend = trend;
     }
     return rising;
   }
@@ -165,8 +176,8 @@ class Judges {
                  ? trend.per_second * Rise(member.*measure, trend.first, trend.end) / whole_rise
                  : 0;
     };
-    return {Trend::kGrowing, basis,    rate(&Course::count), rate(&Course::bytes), rate(&Course::owned),
-            trend.first,     trend.end};
+    return {Trend::kGrowing, basis,     rate(&Course::count),     rate(&Course::bytes), rate(&Course::owned),
+            trend.first,     trend.end, rate(&Course::owned_host)};
   }
 
   // Those that gained are part of the growth, and so are small ones that gained before it was clear. What
@@ -199,6 +210,7 @@ class Judges {
   const History& history_;
   const Run run_;
   const size_t until_full_;
+  const HostHeap& heap_;
   std::vector<Site>& sites_;
   std::map<const KindInfo*, Peers> peers_;
 };
@@ -223,6 +235,7 @@ void Course::Add(const Site& site, const History& history) {
     AddTo(owned, holdings.count);
     AddTo(bytes, holdings.bytes);
   }
+  for (const format::SiteId record : site.owned_host_records) AddTo(owned_host, history.Site(record).bytes);
 }
 
 Run RunOf(const History& history, const Process& process) {
@@ -230,7 +243,9 @@ Run RunOf(const History& history, const Process& process) {
       history.span_us == 0 ? 0 : (process.since_us.value_or(0) + history.span_us - 1) / history.span_us;
   if (process.state != State::kExited) return {history.span_us, /*exited=*/false, 0, warm_up};
   Curve handles;
-  for (const auto& [kind, held] : history.kinds) AddTo(handles, held.count);
+  for (const auto& [kind, held] : history.kinds) {
+    if (!KindNamed(kind.first).Is(kSampled)) AddTo(handles, held.count);
+  }
   return {history.span_us, /*exited=*/true, EndOfWork(handles), warm_up};
 }
 
@@ -255,6 +270,8 @@ void JudgeSites(const History& history, Process& process) {
     judges.JudgeSums(Growth::kLine);
     judges.JudgeSums(Growth::kKeeper);
   }
+  // What their histories count is samples, not allocations.
+  for (Site& site : process.sites) site.growth.count_per_second *= site.kind->Is(kSampled) ? 0 : 1;
   std::erase_if(process.sites,
                 [](const Site& site) { return site.status == Status::kReleased && !site.growth.growing(); });
 }

@@ -10,8 +10,9 @@ struct Course {
   void Add(const Site& site, const History& history);
 
   Curve count;
-  Curve bytes;  // With what it owns.
-  Curve owned;  // Handles.
+  Curve bytes;       // With what it owns.
+  Curve owned;       // Handles.
+  Curve owned_host;  // Bytes of the host heap.
 };
 
 Run RunOf(const History& history, const Process& process);

@@ -12,7 +12,7 @@ std::vector<Kept> KeptBy(const Process& process) {
   };
   std::map<std::string_view, Sums> by_keeper;
   for (const Site& site : process.sites) {
-    if (site.status != Status::kHeld || site.IsFinding()) continue;
+    if (site.status != Status::kHeld || site.IsFinding() || site.kind->Is(kSampled)) continue;
     Sums& sums = by_keeper[site.held_by];
     sums.count += site.totals.count;
     // A pool's blocks are counted in its buffers.
@@ -27,6 +27,20 @@ std::vector<Kept> KeptBy(const Process& process) {
   for (const auto& [keeper, sums] : by_keeper)
     kept.push_back(
         {std::string(keeper), sums.count, sums.plain + std::max(sums.in_handles, sums.in_mappings)});
+  return kept;
+}
+
+std::vector<Kept> HeapKeptBy(const Process& process) {
+  std::map<std::string_view, uint64_t> by_keeper;
+  for (const Site& site : process.sites) {
+    const uint64_t bytes = site.kind->Is(kSampled) ? site.totals.bytes : site.totals.owned_host_bytes;
+    if (site.status == Status::kHeld && !site.growth.growing() && bytes != 0)
+      by_keeper[site.held_by] += bytes;
+  }
+  std::vector<Kept> kept;
+  kept.reserve(by_keeper.size());
+  for (const auto& [keeper, bytes] : by_keeper) kept.push_back({std::string(keeper), 0, bytes});
+  std::ranges::stable_sort(kept, std::greater(), &Kept::bytes);
   return kept;
 }
 

@@ -17,4 +17,7 @@ struct Kept {
 // In the order of the keepers' names. Sites that are findings are left out.
 std::vector<Kept> KeptBy(const Process& process);
 
+// The same for the host heap, with what held handles own of it; the largest first.
+std::vector<Kept> HeapKeptBy(const Process& process);
+
 }  // namespace cudaledger

@@ -1,6 +1,7 @@
 // Keys a stack by what its frames say, since their numbers differ from ledger to ledger.
 #include "analyzer/findings/known_sites.h"
 
+#include "analyzer/findings/host_heap.h"
 #include "analyzer/findings/keepers.h"
 
 namespace cudaledger {
@@ -48,7 +49,8 @@ SiteName SiteNamer::NameOf(const format::Site& site, const KindInfo& kind) {
   if (const auto known = known_.find(key); known != known_.end()) return known->second;
   SiteName name;
   name.origin = stacks_.Read(site);
-  name.held_by = KeeperOf(name.origin, kind, (site.flags & format::Site::kOwned) != 0);
+  name.held_by = kind.Is(kSampled) ? TakerOf(name.origin)
+                                   : KeeperOf(name.origin, kind, (site.flags & format::Site::kOwned) != 0);
   name.id = IdOf(name.origin, kind.name);
   name.fingerprint = FingerprintOf(name.origin, kind.name);
   if (known_.size() < kMostKnown) known_.emplace(key, name);

@@ -17,10 +17,7 @@ uint64_t Likeness::Key() const {
   if (origin == nullptr) return subject;
   const Frame* frame = origin->Blamed();
   if (HasLine()) {
-    // Whether a function is known with its parameters depends on whether it was inlined.
-    const std::string_view function =
-        std::string_view(frame->function).substr(0, frame->function.find_first_of("<({"));
-    return Mix(MixText(MixText(subject, FileName(frame->file)), function),
+    return Mix(MixText(MixText(subject, FileName(frame->file)), BareName(frame->function)),
                static_cast<uint64_t>(frame->line));
   }
   // Without a name it may be a frame of the runtime, which every caller shares.

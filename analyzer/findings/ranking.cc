@@ -22,7 +22,8 @@ auto Rank(const Site& site, const Totals& totals, const Growth& growth) {
   const Cost rate = RateOf(*site.kind, totals, growth);
   return std::tuple(growth.growing(), rate.device + rate.host, growth.count_per_second,
                     totals.count + totals.unrecorded > 1,
-                    totals.bytes + totals.owned_bytes + totals.device_cost, totals.count);
+                    totals.bytes + totals.owned_bytes + totals.owned_host_bytes + totals.device_cost,
+                    totals.count);
 }
 
 void AddGrowth(Growth& sum, const Growth& more) {
@@ -31,6 +32,7 @@ void AddGrowth(Growth& sum, const Growth& more) {
   sum.count_per_second += more.count_per_second;
   sum.bytes_per_second += more.bytes_per_second;
   sum.owned_per_second += more.owned_per_second;
+  sum.owned_host_per_second += more.owned_host_per_second;
   sum.first = std::min(sum.first, more.first);
   sum.end = std::max(sum.end, more.end);
 }

@@ -38,8 +38,10 @@ struct Totals {
   uint64_t count = 0;
   uint64_t bytes = 0;
   uint64_t owned_bytes = 0;
-  uint64_t reserved_bytes = 0;  // Address space.
-  uint64_t lent_bytes = 0;      // Handed out as pool blocks.
+  uint64_t owned_host_bytes = 0;  // An estimate of what it owns of the host heap.
+  uint64_t samples = 0;           // Of the host heap. `count` and `bytes` are then estimates.
+  uint64_t reserved_bytes = 0;    // Address space.
+  uint64_t lent_bytes = 0;        // Handed out as pool blocks.
   // Of what is alive, with what it owns and what a context costs its device, less what it lends. Over a
   // process's sites, these count each byte once.
   uint64_t footprint = 0;
@@ -66,6 +68,7 @@ struct Growth {
   double owned_per_second = 0;  // Handles.
   size_t first = 0;             // It rose over the spans [first, end).
   size_t end = 0;
+  double owned_host_per_second = 0;
 };
 
 // How a finding or an error compares with the baseline.
@@ -111,6 +114,7 @@ struct Site {
   // The recorded sites whose histories add up to this one's, and those of what it owns.
   std::vector<format::SiteId> records;
   std::vector<format::SiteId> owned_records;
+  std::vector<format::SiteId> owned_host_records;
   std::string held_by;
   std::string kept_because;  // The program's reason.
   std::string suppressed_by;
@@ -183,6 +187,15 @@ struct Gap {
   std::vector<std::string> details;
 };
 
+struct HostHeap {
+  bool sampled() const { return interval != 0; }
+
+  uint64_t interval = 0;
+  std::string allocator;
+  std::string problem;  // Why it was not sampled, although that was asked for.
+  uint64_t bytes = 0;   // An estimate of all that is allocated.
+};
+
 struct Process {
   std::string ledger;
   uint32_t pid = 0;
@@ -209,6 +222,7 @@ struct Process {
   // Of all that is alive, each piece of physical memory once.
   uint64_t device_bytes = 0;
   uint64_t host_bytes = 0;
+  HostHeap heap;
 
   uint64_t span_us = 0;                  // Of every curve.
   std::vector<Account> memory;           // Each device, then the host.

@@ -102,6 +102,27 @@ Share Handles(const History& history, int device, double Cost::*side) {
   return share;
 }
 
+double AtFirst(const Curve& curve) {
+  const auto first = std::ranges::find_if(curve.low, [](float bytes) { return !std::isnan(bytes); });
+  return first == curve.low.end() ? 0 : *first;
+}
+
+// What was there at the first CUDA call has a share of its own.
+Curve Gained(const Curve& curve) {
+  return Derived(curve,
+                 [first = AtFirst(curve)](double bytes, size_t) { return std::max(bytes - first, 0.0); });
+}
+
+// What contexts own is part of their cost.
+Curve HeapSinceCuda(const History& history, const Process& process) {
+  Curve heap = Sum(history, {Kind::kHostMemory}, kEveryDevice, &Holdings::bytes);
+  for (const Site& site : process.sites) {
+    if (site.kind != &Info(Kind::kContext) && site.kind != &Info(Kind::kPrimaryContext)) continue;
+    for (const format::SiteId record : site.owned_host_records) AddTo(heap, history.Site(record).bytes, -1);
+  }
+  return Gained(heap);
+}
+
 std::vector<Share> WithoutEmpty(std::vector<Share> shares) {
   std::erase_if(shares, [](const Share& share) {
     return !(share.curve.latest > 0) &&
@@ -134,10 +155,8 @@ std::vector<Share> SharesOfDevice(const Ledger& ledger, const History& history, 
                        {Share::kManaged, true, bytes_of({Kind::kManagedMemory})}});
 }
 
-std::vector<Share> SharesOfHost(const Ledger& ledger, const History& history) {
-  const auto first =
-      std::ranges::find_if(history.resident.low, [](float bytes) { return !std::isnan(bytes); });
-  const double earlier = first == history.resident.low.end() ? 0 : *first;
+std::vector<Share> SharesOfHost(const Ledger& ledger, const History& history, const Process& process) {
+  const double earlier = AtFirst(history.resident);
   Share contexts{Share::kContexts, false, {}};
   for (const auto& [device, unused] : history.devices) AddContexts(contexts, ledger, history, device, true);
   // Registered memory is the program's own, and managed memory is wherever it was last used.
@@ -146,8 +165,10 @@ std::vector<Share> SharesOfHost(const Ledger& ledger, const History& history) {
        {Share::kTracked, true,
         Sum(history, {Kind::kPinnedMemory, Kind::kRegisteredMemory}, kEveryDevice, &Holdings::bytes)},
        contexts,
-       Handles(history, kEveryDevice, &Cost::host),
-       {Share::kManaged, true, Sum(history, {Kind::kManagedMemory}, kEveryDevice, &Holdings::bytes)}});
+       process.heap.sampled() ? Share() : Handles(history, kEveryDevice, &Cost::host),
+       {Share::kManaged, true, Sum(history, {Kind::kManagedMemory}, kEveryDevice, &Holdings::bytes)},
+       {Share::kHeap, true, HeapSinceCuda(history, process)},
+       {Share::kAllocator, true, Gained(history.allocator_kept)}});
 }
 
 }  // namespace cudaledger

@@ -7,6 +7,6 @@ namespace cudaledger {
 
 // In the order of Share::Type, with their curves set. Those that were always zero are left out.
 std::vector<Share> SharesOfDevice(const Ledger& ledger, const History& history, int device);
-std::vector<Share> SharesOfHost(const Ledger& ledger, const History& history);
+std::vector<Share> SharesOfHost(const Ledger& ledger, const History& history, const Process& process);
 
 }  // namespace cudaledger

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "analyzer/findings/annotations.h"
+#include "analyzer/findings/host_heap.h"
 #include "analyzer/findings/keepers.h"
 
 namespace cudaledger {
@@ -22,6 +23,7 @@ class Collector {
         stacks_(stacks),
         namer_(ledger, stacks, known),
         annotations_(ledger),
+        makers_(ledger),
         since_us_(process.since_us.value_or(0)),
         keep_handles_(keep_handles),
         process_(process),
@@ -46,9 +48,18 @@ class Collector {
           std::tie(handle.time_us, handle.site) < std::tie(oldest->time_us, oldest->site))
         oldest = &handle;
     });
-    ledger_.handles.ForEach([&](uint32_t slot, const format::Handle& handle) { AddHandle(slot, handle); });
+    ledger_.handles.ForEach([&](uint32_t slot, const format::Handle& handle) {
+      if (!kinds_[handle.site]->Is(kSampled)) AddHandle(slot, handle);
+    });
     ledger_.sites.ForEach([&](uint32_t number, const format::Site& site) { AddPast(number, site); });
-    for (const format::SiteId number : history.sites) AddHistory(number);
+    // The heap's come last, when all that may own them have their entries.
+    for (const bool sampled : {false, true}) {
+      if (sampled) AddSamples();
+      for (const format::SiteId number : history.sites) {
+        if (ledger_.sites.Find(number) != nullptr && kinds_[number]->Is(kSampled) == sampled)
+          AddHistory(number);
+      }
+    }
     FinishContexts();
   }
 
@@ -185,6 +196,47 @@ class Collector {
     if (thread != living_threads_.end() && thread->second <= handle.time_us) site.threads_ended = false;
   }
 
+  // The entry of the handles inside whose creating call a site's allocations were made, or kNoSite.
+  size_t MakersEntry(format::SiteId number) {
+    const auto [known, fresh] = makers_entries_.try_emplace(number, kNoSite);
+    if (!fresh) return known->second;
+    for (const format::SiteId maker : makers_.Of(ledger_.sites.slots[number])) {
+      const auto kept = kept_sites_.find(maker);
+      const size_t entry =
+          live_sites_[maker] == kNoSite && kept != kept_sites_.end() ? kept->second : live_sites_[maker];
+      if (known->second == kNoSite || (entry != kNoSite && process_.sites[entry].totals.count >
+                                                               process_.sites[known->second].totals.count))
+        known->second = entry;
+    }
+    return known->second;
+  }
+
+  void AddSamples() {
+    absl::flat_hash_map<size_t, uint64_t> sixteenths;
+    ledger_.handles.ForEach([&](uint32_t slot, const format::Handle& sample) {
+      if (!kinds_[sample.site]->Is(kSampled)) return;
+      process_.heap.bytes += sample.bytes;
+      if (sample.time_us < since_us_) return;
+      const auto library = owners_.find(sample.owner);
+      const size_t owner =
+          library != owners_.end() ? EntryOfHandle(library->second) : MakersEntry(sample.site);
+      if (owner != kNoSite && process_.sites[owner].totals.count != 0) {
+        owners_of_sites_[sample.site] = {owners_of_sites_[sample.site].count + 1, owner};
+        process_.sites[owner].totals.owned_host_bytes += sample.bytes;
+        process_.sites[owner].totals.footprint += sample.bytes;
+        return;
+      }
+      const size_t entry = LiveEntry(sample.site);
+      Site& site = process_.sites[entry];
+      ++site.totals.samples;
+      site.totals.bytes += sample.bytes;
+      site.totals.footprint += sample.bytes;
+      site.totals.count =
+          ((sixteenths[entry] += sample.context) + format::kSixteenths / 2) / format::kSixteenths;
+      Annotate(site, slot, sample);
+    });
+  }
+
   void AddPast(uint32_t number, const format::Site& record) {
     const format::Site::Counters& counters = record.counters;
     if (kinds_[number]->Is(kOnDevice) && counters.made.Get() != 0 && record.device >= 0) {
@@ -208,7 +260,7 @@ class Collector {
   // A history does not say which handles had a living owner, so it goes where most of them are now.
   void AddHistory(format::SiteId number) {
     const format::Site* record = ledger_.sites.Find(number);
-    if (record == nullptr) return;
+    const bool sampled = kinds_[number]->Is(kSampled);
     const Owned& owned = owners_of_sites_[number];
     const uint64_t alive = record->counters.made.Get() - record->counters.gone.Get();
     const auto by_stack = owners_by_stack_.find(record->owner_stack);
@@ -220,9 +272,14 @@ class Collector {
     } else if ((record->flags & format::Site::kOwned) != 0 && !has_orphans &&
                by_stack != owners_by_stack_.end()) {
       owner = AnyEntry(by_stack->second);
+    } else if (sampled) {
+      owner = MakersEntry(number);
     }
     Site& site = process_.sites[owner != kNoSite ? owner : AnyEntry(number)];
-    (owner != kNoSite ? site.owned_records : site.records).push_back(number);
+    (owner == kNoSite ? site.records
+     : sampled        ? site.owned_host_records
+                      : site.owned_records)
+        .push_back(number);
   }
 
   void FinishContexts() {
@@ -249,6 +306,7 @@ class Collector {
   const StackReader& stacks_;
   SiteNamer namer_;
   const Annotations annotations_;
+  const Makers makers_;
   const uint64_t since_us_;
   const bool keep_handles_;
   Process& process_;
@@ -259,6 +317,7 @@ class Collector {
 
   absl::flat_hash_map<std::tuple<uint64_t, Status, int>, size_t> entries_;
   absl::flat_hash_map<format::SiteId, size_t> kept_sites_;
+  absl::flat_hash_map<format::SiteId, size_t> makers_entries_;
   absl::flat_hash_set<std::pair<size_t, format::SiteId>> made_counted_;
   absl::flat_hash_map<uint32_t, uint32_t> owners_;  // By Handle::id: the slot.
   absl::flat_hash_map<format::StackId, format::SiteId> owners_by_stack_;

@@ -73,7 +73,10 @@ size_t FindBlame(const Origin& origin) {
   size_t fallback = origin.frames.size();
   for (size_t i = origin.runtime_frames; i < origin.frames.size(); ++i) {
     const Frame& frame = *origin.frames[i];
-    if (!FoldedAs(frame).empty()) continue;
+    // Behind a library's frames, the static runtime's entry point is not among `runtime_frames`.
+    if (!FoldedAs(frame).empty() ||
+        (!origin.library.empty() && frame.line == 0 && HasRuntimeName(frame.function)))
+      continue;
     if (frame.line != 0) return i;
     fallback = std::min(fallback, i);
     if (frame.binary->is_program) break;
@@ -131,13 +134,13 @@ uint64_t FingerprintOf(const Origin& origin, std::string_view kind) {
   uint64_t hash = format::MixText(0, kind);
   for (const Frame* frame : std::span(origin.frames).subspan(origin.blame)) {
     const bool blamed_package = IsPython(*frame) && frame == origin.frames[origin.blame];
+    // Who started pytest is no part of a test.
+    if (!blamed_package && FoldedAs(*frame) == "pluggy") break;
     if ((!FoldedAs(*frame).empty() && !blamed_package) || frame->function.empty()) continue;
-    // Whether a function is known with its parameters depends on whether it was inlined.
-    const std::string_view name =
-        std::string_view(frame->function).substr(0, frame->function.find_first_of("<({"));
     // A cell gets a new name with each edit.
     const bool cell = IsPython(*frame) && !CellOf(frame->file).empty();
-    hash = format::MixText(format::MixText(hash, name), cell ? "cell" : FileName(frame->file));
+    hash = format::MixText(format::MixText(hash, BareName(frame->function)),
+                           cell ? "cell" : FileName(frame->file));
   }
   return hash;
 }
@@ -191,6 +194,8 @@ Origin StackReader::Read(format::StackId stack, std::string_view hooked_api, for
     }
     if (too_many) break;
   }
+  if (!origin.frames.empty() && origin.frames[0]->function.starts_with("operator new"))
+    origin.api = "operator new";
   FindRuntime(origin, door);
   FindLibrary(origin);
   origin.blame = FindBlame(origin);

@@ -41,8 +41,7 @@ std::string Normalised(std::string_view bytes) {
 std::string Trimmed(const std::string& text) { return std::string(absl::StripAsciiWhitespace(text)); }
 
 bool IsRuleType(std::string_view type) {
-  return type == "leak" || type == "host_memory" || FindKind(type) != nullptr ||
-         std::ranges::count(format::kErrorNames, type) != 0;
+  return type == "leak" || FindKind(type) != nullptr || std::ranges::count(format::kErrorNames, type) != 0;
 }
 
 bool MatchesFrame(std::string_view pattern, const Frame& frame) {

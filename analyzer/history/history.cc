@@ -121,6 +121,7 @@ Curve* PlaceOf(Subject subject, const Ledger& ledger, History& history) {
     case Quantity::kDevicePools:   return of_device(&DeviceHistory::pools_reserved);
     case Quantity::kDeviceVmm:     return of_device(&DeviceHistory::vmm);
     case Quantity::kResident:      return &history.resident;
+    case Quantity::kAllocatorKept: return &history.allocator_kept;
     case Quantity::kDescriptors:   return &history.descriptors;
     case Quantity::kAvailable:     return &history.available;
     case Quantity::kCgroupUsed:    return &history.cgroup_used;

@@ -68,6 +68,7 @@ struct History {
   std::map<int, DeviceHistory> devices;
 
   Curve resident;                 // Host memory that no file backs, swap, and what live contexts map.
+  Curve allocator_kept;           // Freed, and kept by the host's allocator. Only with the heap's samples.
   Curve descriptors;              // Open ones.
   Curve available;                // The system's memory.
   Curve cgroup_used;              // Without the file cache that the kernel can drop.

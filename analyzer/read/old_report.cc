@@ -50,7 +50,6 @@ std::vector<OldEntry> EntriesOf(const Document& process) {
     if (status == "suppressed" || (status == "held" && !growing)) continue;
     OldEntry& entry = entries.emplace_back(EntryOf(site));
     entry.id = HashAt(site, "id");
-    entry.reclaimed = status == "reclaimed";
     entry.growing = growing;
     entry.bytes = AmountAt(site, "bytes") + AmountAt(site, "owned_bytes");
   }

@@ -16,7 +16,6 @@ struct OldEntry {
   uint64_t fingerprint = 0;
   bool named = false;  // Whether the blamed function has a name.
   int line = 0;
-  bool reclaimed = false;
   bool growing = false;
   uint64_t count = 0;
   uint64_t bytes = 0;  // With what it owns.

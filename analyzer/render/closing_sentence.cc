@@ -57,6 +57,13 @@ std::string Inside(const Process& process, const Cause& cause) {
   if (cause.type == Cause::kDescriptors) return fmt::format("in open descriptors ({})", details);
   if (cause.type == Cause::kPools)
     return fmt::format("in freed memory that the pools of device {} keep ({})", cause.device, details);
+  if (cause.type == Cause::kAllocator)
+    return fmt::format("in freed memory that the host's allocator keeps ({})", details);
+  if (cause.type == Cause::kHost && process.heap.sampled()) {
+    const bool unseen = account != process.memory.end() && account->unexplained.verdict == Trend::kGrowing;
+    return fmt::format("on the host, {} ({})",
+                       unseen ? "outside the sampled heap" : "in a heap spread over many stacks", details);
+  }
   if (cause.type == Cause::kHost) return fmt::format("on the host, outside CUDA's resources ({})", details);
   return fmt::format("inside the driver on device {}, untracked ({})", cause.device, details);
 }
@@ -106,9 +113,7 @@ std::string Unknown(const Conclusion& conclusion, const Cause& cause) {
       cause.bytes > 0 ? ", and " + OneTimeCost(cause) : "");
 }
 
-}  // namespace
-
-std::string ClosingSentence(const Process& process) {
+std::string WhereItWent(const Process& process) {
   const Conclusion& conclusion = process.conclusion;
   const Cause& cause = conclusion.causes.front();
   if (conclusion.IsGrowth()) {
@@ -144,6 +149,16 @@ std::string ClosingSentence(const Process& process) {
                          process.state == State::kRunning ? "So far the run is" : "The history is",
                          cause.bytes > 0 && process.findings.empty() ? "; " + OneTimeCost(cause) : "");
   }
+}
+
+}  // namespace
+
+std::string ClosingSentence(const Process& process) {
+  const bool on_host = std::ranges::any_of(process.conclusion.causes, [](const Cause& cause) {
+    return cause.type == Cause::kHost || (cause.type == Cause::kScattered && cause.device < 0);
+  });
+  const bool untried = !process.heap.sampled() && process.heap.problem.empty();
+  return WhereItWent(process) + (on_host && untried ? " To name the line, run it with --host-heap." : "");
 }
 
 }  // namespace cudaledger

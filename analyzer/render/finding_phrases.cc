@@ -19,11 +19,15 @@ namespace {
 constexpr size_t kMostQuoted = 3;
 
 std::string Advice(const Process& process, const Site& site, const Finding& finding, bool ran_out) {
+  if (site.kind->Is(kSampled) && site.status != Status::kReleased) {
+    return fmt::format("Estimated from {}. It is allocated in {}; free it, or bound what keeps it.",
+                       Count(finding.totals.samples, "sample"), site.held_by);
+  }
   if (site.held_by == kProgramKeeper) {
     return fmt::format("Marked as kept on purpose{}, but it keeps growing.",
                        site.kept_because.empty() ? "" : " (" + site.kept_because + ")");
   }
-  if (!site.held_by.empty()) {
+  if (!site.held_by.empty() && !site.kind->Is(kSampled)) {
     const std::string_view off = SwitchOf(site.held_by);
     return fmt::format("Kept by {}: the stack shows who made it grow, not who holds on to it.{}",
                        site.held_by, off.empty() ? "" : fmt::format(" Try `{}`.", off));
@@ -33,8 +37,9 @@ std::string Advice(const Process& process, const Site& site, const Finding& find
                                            : "Nothing is held just now, but what is held keeps growing.";
   }
   if (finding.growth.growing() && finding.growth.count_per_second <= 0)
-    return site.kind->Is(kLibraryHandle) ? "What it owns keeps growing."
-                                         : "Their number is steady; their size grows.";
+    return site.kind->Is(kLibraryHandle) || finding.growth.owned_host_per_second > 0
+               ? "What it owns keeps growing."
+               : "Their number is steady; their size grows.";
   if (IsSteady(process, finding) && !ran_out)
     return fmt::format("Not growing. If it is not in use, release it with {}.",
                        ReleaseCall(*site.kind, site.origin));
@@ -69,9 +74,14 @@ std::string Label(const Process& process, const Site& site) {
 
 std::string Headline(const KindInfo& kind, const Totals& totals) {
   std::string text = Count(totals.count, kind.singular, kind.plural);
+  if (kind.Is(kSampled)) return fmt::format("about {} in {}", Size(totals.bytes), text);
   if (totals.bytes != 0) text += ", " + Size(totals.bytes);
   if (totals.reserved_bytes != 0) text += ", reserving " + Size(totals.reserved_bytes);
   if (totals.owned_bytes != 0) text += ", owning " + Size(totals.owned_bytes);
+  // A context's is part of its measured cost.
+  if (totals.owned_host_bytes != 0 && totals.host_cost == 0)
+    text += fmt::format("{} about {} of host heap", totals.owned_bytes != 0 ? " and" : ", owning",
+                        Size(totals.owned_host_bytes));
   if (totals.device_cost != 0) text += ", about " + Size(totals.device_cost) + " on the device";
   if (totals.host_cost >= 1 << 20)
     text += (totals.device_cost != 0 ? " and " : ", about ") + Size(totals.host_cost) + " on the host";
@@ -90,7 +100,8 @@ std::string Headline(const Site& site, const Finding& finding) {
     Totals most;
     most.count = highest(finding.counts);
     (site.kind->Is(kLibraryHandle) ? most.owned_bytes : most.bytes) = highest(finding.bytes);
-    text = "up to about " + Headline(*site.kind, most);
+    text = "up to about " +
+           (site.kind->Is(kSampled) ? Size(most.bytes) + " of host heap" : Headline(*site.kind, most));
   }
   return finding.growth.growing() ? text + ", " + Rate(finding.growth) : text;
 }

@@ -38,7 +38,8 @@ void RenderFolded(const Report& report, const RenderOptions& options, std::ostre
         line += ';';
       }
       // It ends in a bracket, since a last name that ends in a space and digits is taken for a second weight.
-      weights[line + FoldedName(fmt::format("{} [{}]", site.origin.api, site.kind->name))] += weight;
+      weights[line + FoldedName(fmt::format("{} [{}{}]", site.origin.api, site.kind->name,
+                                            site.kind->Is(kSampled) ? ", estimated" : ""))] += weight;
     }
   }
   for (const auto& [line, weight] : weights) out << line << ' ' << weight << '\n';

@@ -75,6 +75,8 @@ std::string Rate(double count_per_second, double bytes_per_second) {
 std::string Rate(const Growth& growth) {
   if (growth.count_per_second <= 0 && growth.bytes_per_second <= 0 && growth.owned_per_second > 0)
     return Rate(growth.owned_per_second, 0) + " in what it owns";
+  if (growth.count_per_second <= 0 && growth.bytes_per_second <= 0 && growth.owned_host_per_second > 0)
+    return Rate(0, growth.owned_host_per_second) + " of host heap";
   return Rate(growth.count_per_second, growth.bytes_per_second);
 }
 

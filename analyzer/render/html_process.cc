@@ -112,11 +112,12 @@ class HtmlRows {
     };
     const Site& first = process_.sites[sites.front()];
     Json row = Row(Label(process_, first), tone, *first.kind, totals.count,
-                   totals.bytes + totals.owned_bytes + totals.device_cost, headline, remarks,
-                   json::Array(sites, from_site));
+                   totals.bytes + totals.owned_bytes + totals.owned_host_bytes + totals.device_cost, headline,
+                   remarks, json::Array(sites, from_site));
     std::set<std::string> names;
     for (const size_t number : sites)
       names.insert(process_.sites[number].names.begin(), process_.sites[number].names.end());
+    if (first.kind->Is(kSampled)) row["estimated"] = true;
     if (!names.empty()) row["names"] = json::Array(names, Printable);
     return row;
   }
@@ -139,10 +140,13 @@ Json ChartsOf(const Process& process) {
                                    account.total)});
     // A share has one colour in every chart.
     for (int colour = 0;
-         const Share::Type type : {Share::kTracked, Share::kContexts, Share::kPools, Share::kUnexplained}) {
+         const Share::Type type : {Share::kTracked, Share::kContexts, host ? Share::kHeap : Share::kPools,
+                                   Share::kUnexplained, Share::kAllocator}) {
       const Share* share = account.Find(type);
       ++colour;
-      if (share != nullptr) plots.emplace_back(Plot(Share::kNames[type], share->curve))["colour"] = colour;
+      if (share != nullptr)
+        plots.emplace_back(Plot(Share::kNames[type] + std::string(share->estimated ? " (estimate)" : ""),
+                                share->curve))["colour"] = colour;
     }
     charts.push_back({{"title", host ? "Host memory" : fmt::format("Device {} memory", account.device)},
                       {"bytes", true},

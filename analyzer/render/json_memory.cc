@@ -39,9 +39,13 @@ Json FromVerdict(Trend::Verdict verdict) {
 }
 
 Json FromGrowth(const Growth& growth, uint64_t span_us) {
-  return {{"judged_by", Growth::kBasisNames[growth.basis]}, {"count_per_second", growth.count_per_second},
-          {"bytes_per_second", growth.bytes_per_second},    {"owned_per_second", growth.owned_per_second},
-          {"from", Seconds(growth.first * span_us)},        {"to", Seconds(growth.end * span_us)}};
+  return {{"judged_by", Growth::kBasisNames[growth.basis]},
+          {"count_per_second", growth.count_per_second},
+          {"bytes_per_second", growth.bytes_per_second},
+          {"owned_per_second", growth.owned_per_second},
+          {"owned_host_bytes_per_second", growth.owned_host_per_second},
+          {"from", Seconds(growth.first * span_us)},
+          {"to", Seconds(growth.end * span_us)}};
 }
 
 Json FromForecast(const std::optional<Forecast>& forecast) {

@@ -44,10 +44,12 @@ Json FromSite(const Process& process, const Site& site, const RenderOptions& opt
             {"owned", Array(totals.owned, FromAmount)}};
   for (const auto& [name, value] :
        {std::pair("reserved_bytes", totals.reserved_bytes), std::pair("unrecorded", totals.unrecorded),
+        std::pair("owned_host_bytes", totals.owned_host_bytes), std::pair("samples", totals.samples),
         std::pair("lent_bytes", totals.lent_bytes), std::pair("named", site.named),
         std::pair("device_cost", totals.device_cost), std::pair("host_cost", totals.host_cost)}) {
     if (value != 0) json[name] = value;
   }
+  if (site.kind->Is(kSampled)) json["estimated"] = true;
   if (site.growth.growing()) json["growth"] = FromGrowth(site.growth, process.span_us);
   if (!totals.contents.empty()) json["contents"] = Array(totals.contents, FromAmount);
   if (!site.held_by.empty()) json["held_by"] = site.held_by;
@@ -95,6 +97,11 @@ Json FromError(const Error& error) {
   if (!error.IsMisuse()) json["holders_by_bytes"] = Array(error.by_bytes, from_holder);
   if (!error.IsMisuse()) json["holders_by_count"] = Array(error.by_count, from_holder);
   return json;
+}
+
+Json FromHeap(const HostHeap& heap) {
+  if (!heap.sampled()) return {};
+  return {{"estimated_bytes", heap.bytes}, {"interval", heap.interval}, {"allocator", heap.allocator}};
 }
 
 Json FromDevice(const DeviceInUse& device) {
@@ -151,6 +158,7 @@ void RenderProcess(const Process& process, const RenderOptions& options, OriginW
        {"duration", Seconds(process.duration_us)},
        {"device_bytes", process.device_bytes},
        {"host_bytes", process.host_bytes},
+       {"host_heap", FromHeap(process.heap)},
        {"omitted_findings", omitted_findings},
        {"gaps", Array(process.gaps, from_gap)},
        {"notes", process.notes},

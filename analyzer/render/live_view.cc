@@ -61,14 +61,15 @@ void AddWrapped(const Line& line, size_t columns, std::vector<Line>& lines) {
 std::string TotalsOf(const Process& process) {
   uint64_t handles = 0, held = 0, misuse = 0, failed = 0;
   for (const Site& site : process.sites) {
-    handles += site.status == Status::kReclaimed ? 0 : site.totals.count;
-    held += site.status == Status::kHeld && !site.kind->Is(kBorrowed)
+    handles += site.status == Status::kReclaimed || site.kind->Is(kSampled) ? 0 : site.totals.count;
+    held += site.status == Status::kHeld && !site.kind->Is(kBorrowed | kSampled)
                 ? site.totals.bytes + site.totals.owned_bytes
                 : 0;
   }
   for (const Error& error : process.errors) (error.IsMisuse() ? misuse : failed) += error.count;
   std::string text = fmt::format("  {}, {} on devices, {} pinned", Count(handles, "handle"),
                                  Size(process.device_bytes), Size(process.host_bytes));
+  if (process.heap.sampled()) text += ", ~" + Size(process.heap.bytes) + " of host heap";
   if (misuse != 0) text += ", " + Count(misuse, "misused release");
   if (failed != 0) text += ", " + Count(failed, "failed create");
   return held == 0 ? text : fmt::format("{}; libraries keep {}", text, Size(held));
@@ -110,9 +111,10 @@ std::vector<Line> Heading(const Report& report, const RenderOptions& options, si
 }
 
 std::string ShortRate(const Growth& growth) {
-  const std::string text = growth.bytes_per_second > 0   ? Rate(0, growth.bytes_per_second)
-                           : growth.count_per_second > 0 ? Rate(growth.count_per_second, 0)
-                                                         : Rate(growth.owned_per_second, 0);
+  const std::string text = growth.bytes_per_second > 0 ? Rate(0, growth.bytes_per_second)
+                           : growth.count_per_second > 0
+                               ? Rate(growth.count_per_second, 0)
+                               : Rate(growth.owned_per_second, growth.owned_host_per_second);
   return absl::StrReplaceAll(
       text, {{" per second", "/s"}, {" per minute", "/min"}, {" per hour", "/h"}, {" per day", "/day"}});
 }
@@ -122,6 +124,7 @@ Cells CellsOf(const Row& row, const Viewport& viewport) {
   const Finding& finding = *row.finding;
   const Site& site = row.process->sites[finding.sites.front()];
   const uint64_t bytes = finding.totals.bytes + finding.totals.owned_bytes;
+  const std::string about = site.kind->Is(kSampled) ? "~" : "";
   const bool wide = viewport.columns == 0 || viewport.columns >= 120;
   const Frame* frame = site.origin.Blamed();
   std::string place = frame == nullptr ? site.origin.api : FrameName(*frame);
@@ -137,8 +140,8 @@ Cells CellsOf(const Row& row, const Viewport& viewport) {
   return {fmt::format("{}{}", row.process->pid, rank ? fmt::format(" (rank {})", *rank) : ""),
           row.process->conclusion.why_no_history.empty() ? kVerdicts[finding.growth.verdict] : "unknown",
           site.kind->name,
-          Number(finding.totals.count),
-          bytes != 0 ? Size(bytes) : "-",
+          about + Number(finding.totals.count),
+          bytes != 0 ? about + Size(bytes) : "-",
           finding.growth.growing() ? ShortRate(finding.growth) : "-",
           Sparkline(CurveOf(finding), wide ? 16 : 8, viewport.ascii),
           place};

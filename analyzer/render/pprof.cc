@@ -72,6 +72,7 @@ class ProfileWriter {
     label("kind", site.kind->name);
     label("status", kStatusNames[static_cast<size_t>(site.status)]);
     label("growing", site.growth.growing() ? "true" : "");
+    label("estimated", site.kind->Is(kSampled) || site.totals.owned_host_bytes != 0 ? "true" : "");
     label("held_by", site.held_by);
     label("name", site.named == site.totals.count && site.names.size() == 1 ? *site.names.begin() : "");
     label("device", site.device < 0 ? "" : std::to_string(site.device));

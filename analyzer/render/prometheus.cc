@@ -66,8 +66,8 @@ void AddFindingMetrics(Metrics& metrics, const Process& process, const std::stri
     const std::string tags = who + TagsOf(site) + Tag("function", frame != nullptr ? FrameName(*frame) : "") +
                              Tag("place", frame != nullptr ? FramePlace(*frame) : "");
     metrics.Add("finding_handles", "The handles of one finding.", tags, finding.totals.count);
-    metrics.Add("finding_bytes", "The bytes of one finding, with what it owns.", tags,
-                finding.totals.bytes + finding.totals.owned_bytes);
+    metrics.Add("finding_bytes", "The bytes of one finding, with what it owns, less its pool blocks.", tags,
+                finding.totals.bytes + finding.totals.owned_bytes - finding.totals.lent_bytes);
     metrics.Add("finding_handles_per_second", "How fast a finding gains handles; 0 unless it is growing.",
                 tags, finding.growth.count_per_second);
     metrics.Add("finding_bytes_per_second", "How fast a finding gains bytes; 0 unless it is growing.", tags,
@@ -86,6 +86,9 @@ void AddProcessMetrics(Metrics& metrics, const Process& process, const std::stri
   constexpr char kTracked[] = "Live device memory, or pinned and registered host memory.";
   metrics.Add("tracked_bytes", kTracked, who + Tag("where", "device"), process.device_bytes);
   metrics.Add("tracked_bytes", kTracked, who + Tag("where", "host"), process.host_bytes);
+  if (process.heap.sampled())
+    metrics.Add("heap_estimate_bytes", "The live host heap, estimated from samples.", who,
+                process.heap.bytes);
   for (const Site& site : process.sites)
     metrics.Add("handles", "Handles by kind and status, without those that others own.", who + TagsOf(site),
                 site.totals.count);

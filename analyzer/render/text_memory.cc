@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "absl/strings/str_split.h"
+#include "analyzer/findings/kept.h"
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
 
@@ -15,11 +16,12 @@ namespace {
 
 constexpr size_t kWidth = 110;
 constexpr size_t kDevicesShown = 2;
+constexpr size_t kTakersShown = 5;
 constexpr uint64_t kPeakWorthALine = 1 << 20;
 // In the order of Share::Type.
-constexpr const char* kShareWords[] = {"before CUDA",   "tracked",    "contexts",
-                                       "kept by pools", "rounding",   "streams and events",
-                                       "managed",       "unexplained"};
+constexpr const char* kShareWords[] = {
+    "before CUDA",        "tracked", "contexts",  "kept by pools",         "rounding",
+    "streams and events", "managed", "live heap", "freed, kept by malloc", "unexplained"};
 
 void PrintWrapped(Page& page, std::string label, const std::vector<std::string>& words, Page::Tone tone) {
   std::string line;
@@ -87,11 +89,30 @@ void PrintPeak(Page& page, const PeakUse& peak) {
     page.Line("          " + held(peak.holders[i]));
 }
 
+void PrintHeap(Page& page, const Process& process) {
+  const std::vector<Kept> kept = HeapKeptBy(process);
+  if (kept.empty()) return;
+  const bool judged = process.conclusion.causes.front().type != Cause::kTooShort;
+  std::vector<std::string> words{judged ? "taken once and flat, by estimate:" : "held, by estimate:"};
+  uint64_t rest = 0;
+  for (const Kept& each : kept) {
+    if (words.size() > kTakersShown && !page.options().all) {
+      rest += each.bytes;
+    } else {
+      words.push_back(fmt::format("~{} ({}),", Size(each.bytes), each.keeper));
+    }
+  }
+  if (rest != 0) words.push_back(fmt::format("~{} (others),", Size(rest)));
+  words.back().pop_back();
+  PrintWrapped(page, "Host heap ", words, Page::kStrong);
+}
+
 }  // namespace
 
 void PrintMemory(Page& page, const Process& process) {
   const bool all = page.options().all;
   if (!all && process.conclusion.causes.front().type == Cause::kTooShort) {
+    PrintHeap(page, process);
     // Otherwise the findings have shown it.
     if (process.peak && process.peak->bytes > 2 * process.device_bytes + kPeakWorthALine)
       PrintPeak(page, *process.peak);
@@ -110,6 +131,7 @@ void PrintMemory(Page& page, const Process& process) {
     if (!all && (i < kDevicesShown || accounts[i]->device < 0)) PrintBriefly(page, *accounts[i]);
   }
   if (all) page.Gap();
+  PrintHeap(page, process);
   if (process.peak && (all || process.peak->bytes >= kPeakWorthALine)) PrintPeak(page, *process.peak);
 }
 

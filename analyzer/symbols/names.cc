@@ -63,4 +63,18 @@ std::string Shorten(std::string_view name) {
   return result;
 }
 
+std::string BareName(std::string_view function) {
+  if (function.find("{lambda") != std::string_view::npos || function.starts_with("operator()"))
+    return "lambda";
+  std::string name;
+  int depth = 0;
+  for (const char c : function) {
+    if (depth == 0 && (c == '(' || c == '{')) break;
+    depth += c == '<' ? 1 : 0;
+    if (depth == 0) name += c;
+    depth -= c == '>' && depth != 0 ? 1 : 0;
+  }
+  return name;
+}
+
 }  // namespace cudaledger

@@ -12,6 +12,9 @@ std::string Demangle(std::string_view symbol);
 // Without the return type and ABI tags, and with long template and parameter lists folded.
 std::string Shorten(std::string_view name);
 
+// Without template arguments and parameters, since what is known of those depends on inlining.
+std::string BareName(std::string_view function);
+
 constexpr std::string_view FileName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 }  // namespace cudaledger

@@ -28,6 +28,7 @@ typedef struct cudaledger_alive {
   uint64_t bytes; /* With what the handles own. */
   uint64_t
       known; /* 0 if there may be more than this: there is no preload or analyzer, or calls were missed. */
+  uint64_t reclaimed; /* The lines that made something which only the end of its context released. */
 } cudaledger_alive;
 
 /* What the preload exports. Later releases only append to it. Use the functions below. */
@@ -76,7 +77,7 @@ static inline cudaledger_moment cudaledger_checkpoint(const char* name) {
 /* What any thread made after `since` and has not released, apart from what is held or suppressed. `text`,
  * which may be null, gets each finding with its stack, and the reason if the answer is not known. */
 static inline cudaledger_alive cudaledger_alive_since(cudaledger_moment since, char* text, size_t text_size) {
-  cudaledger_alive alive = {0, 0, 0};
+  cudaledger_alive alive = {0, 0, 0, 0};
   if (text && text_size) text[0] = '\0';
   if (cudaledger_active()) cudaledger_calls_()->alive_since(since, &alive, text, text_size);
   return alive;

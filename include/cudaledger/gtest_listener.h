@@ -32,11 +32,9 @@ class LeakListener : public ::testing::EmptyTestEventListener {
 
   void OnTestEnd(const ::testing::TestInfo& test) override {
     const cudaledger_alive alive = cudaledger_alive_since(start_, text_.data(), text_.size());
-    if (alive.handles != 0) {
-      ADD_FAILURE_AT(test.file(), test.line())
-          << "cudaledger: this test left " << alive.handles << " CUDA resource"
-          << (alive.handles == 1 ? "" : "s") << " behind.\n\n"
-          << text_.data();
+    if (alive.handles != 0 || alive.reclaimed != 0) {
+      ADD_FAILURE_AT(test.file(), test.line()) << "cudaledger: this test did not release what it made.\n\n"
+                                               << text_.data();
     } else if (alive.known == 0) {
       SayOnce(std::string("the leak check may miss leaks. ") + text_.data());
     }

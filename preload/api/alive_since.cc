@@ -9,14 +9,14 @@
 namespace cudaledger::api {
 namespace {
 
-// The analyzer's first line has the three numbers, and the rest is the text.
+// The analyzer's first line has the four numbers, and the rest is the text.
 bool ReadAnswer(int fd, cudaledger_alive& alive, std::span<char> text) {
-  char line[80] = {};
+  char line[96] = {};
   int length = 0;
   cudaledger_alive read{};
   if (pread(fd, line, sizeof line - 1, 0) <= 0 ||
-      std::sscanf(line, "%" SCNu64 " %" SCNu64 " %" SCNu64 "%n", &read.handles, &read.bytes, &read.known,
-                  &length) != 3) {
+      std::sscanf(line, "%" SCNu64 " %" SCNu64 " %" SCNu64 " %" SCNu64 "%n", &read.handles, &read.bytes,
+                  &read.known, &read.reclaimed, &length) != 4) {
     return false;
   }
   alive = read;
@@ -52,7 +52,8 @@ void AliveSince(cudaledger_moment since, cudaledger_alive* alive, char* text, si
   if (Ledger* ledger = OwnLedger()) {
     const uint64_t since_us = std::max(since, ledger->start_us) - ledger->start_us;
     bool any = true;
-    if (const LedgerAccess access(LedgerAccess::kIfOpen); access) any = ledger->handles.AnySince(since_us);
+    if (const LedgerAccess access(LedgerAccess::kIfOpen); access)
+      any = ledger->sites.ReclaimedSince(since_us) || ledger->handles.AnySince(since_us);
     if (InsideLedger()) {
       problem = "it was asked by a signal handler";
     } else if (any) {

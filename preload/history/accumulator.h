@@ -34,8 +34,10 @@ class Accumulator {
     for (KindTotal& total : kinds_) total.count = total.bytes = 0;
   }
 
-  void Site(format::SiteId id, const format::Site& site, uint64_t count, uint64_t bytes) {
-    if (id > sites_.size() && !AddSite(id, site)) {
+  // The host heap's sites are many, and must not take the room of the others.
+  void Site(format::SiteId id, const format::Site& site, uint64_t count, uint64_t bytes,
+            bool of_heap = false) {
+    if (id > sites_.size() && !AddSite(id, site, of_heap)) {
       complete_ = false;
       return;
     }
@@ -94,15 +96,16 @@ class Accumulator {
   struct SiteEntry {
     SiteHistory history;
     uint32_t kind;  // Its place in kinds_.
+    bool of_heap;
   };
 
-  bool AddSite(format::SiteId id, const format::Site& site) {
+  bool AddSite(format::SiteId id, const format::Site& site, bool of_heap) {
     const format::Subject counts{Quantity::kKindCount, site.device, site.kind};
     const format::Subject sizes{Quantity::kKindBytes, site.device, site.kind};
     uint32_t kind = 0;
     while (kind < kinds_.size() && kinds_[kind].counts.subject != counts) ++kind;
     if (kind == kinds_.size() && !kinds_.Push({{counts}, {sizes}})) return false;
-    return id == sites_.size() + 1 && sites_.Push({{}, kind});
+    return id == sites_.size() + 1 && sites_.Push({{}, kind, of_heap});
   }
 
   Line* Find(format::Subject subject, bool add) {
@@ -132,13 +135,18 @@ class Accumulator {
       for (Line* line : {&total.counts, &total.sizes})
         complete_ &= writer_.Close(line->track, line->subject, samples_);
     }
-    for (uint32_t id = 1; id <= sites_.size(); ++id)
-      complete_ &= sites_[id - 1].history.Close(id, samples_, store_, writer_, allowance_);
+    for (uint32_t id = 1; id <= sites_.size(); ++id) {
+      SiteEntry& entry = sites_[id - 1];
+      complete_ &=
+          entry.history.Close(id, samples_, store_, writer_, entry.of_heap ? heap_allowance_ : allowance_) ||
+          entry.of_heap;
+    }
   }
 
   Store& store_;
   SeriesWriter<Store> writer_;
   SeriesAllowance allowance_;
+  SeriesAllowance heap_allowance_;
   PrivateVector<SiteEntry> sites_;
   PrivateVector<KindTotal> kinds_;
   PrivateVector<Line> gauges_;

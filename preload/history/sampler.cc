@@ -1,6 +1,8 @@
 // Passes each figure to the accumulator under its subject.
 #include "preload/history/sampler.h"
 
+#include "preload/samples/samples.h"
+
 namespace cudaledger {
 
 using format::Quantity;
@@ -32,10 +34,12 @@ void Sampler::Take(uint64_t now_us, const HostFigures& host, News news) {
   accumulator_.Begin(now_us);
   const Sites& sites = ledger_.sites;
   for (format::SiteId site = 1; site < next_site_; ++site)
-    accumulator_.Site(site, sites[site], sites.LiveCount(site), sites.LiveBytes(site));
+    accumulator_.Site(site, sites[site], sites.LiveCount(site), sites.LiveBytes(site),
+                      Info(sites.KindOf(site)).Is(kSampled));
   const uint64_t mapped = ledger_.contexts.mapped_bytes();
   accumulator_.Gauge({Quantity::kResident},
                      host.resident ? std::optional(*host.resident + mapped) : std::nullopt);
+  accumulator_.Gauge({Quantity::kAllocatorKept}, samples::KeptByAllocator(now_us));
   accumulator_.Gauge({Quantity::kDescriptors}, host.descriptors);
   accumulator_.Gauge({Quantity::kAvailable}, host.available);
   accumulator_.Gauge({Quantity::kCgroupUsed}, host.cgroup_used);

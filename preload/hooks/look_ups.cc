@@ -13,6 +13,7 @@
 #include "preload/loader/real_loader.h"
 #include "preload/process/notes.h"
 #include "preload/process/tracking.h"
+#include "preload/samples/samples.h"
 
 namespace cudaledger {
 namespace {
@@ -126,5 +127,6 @@ extern "C" CUDALEDGER_EXPORT int dlclose(void* handle) noexcept {
   const int result = cudaledger::RealDlclose(handle);
   const cudaledger::KeepErrno keep;
   cudaledger::UnloadEpoch::EndClose();
+  cudaledger::samples::AfterUnload();
   return result;
 }

@@ -44,6 +44,12 @@ Recognizer::Memo* Recorder::LearnStack() {
   return memo;
 }
 
+format::SiteId InternSite(Ledger& ledger, SiteSpec spec, Ownership owner) {
+  spec.flags = owner.id != 0 ? format::Site::kOwned : owner.reason() != 0 ? format::Site::kKept : 0;
+  spec.owner_stack = owner.reason() != 0 ? ledger.strings.Intern(Reason(owner.reason())) : owner.stack;
+  return ledger.sites.Intern(spec);
+}
+
 format::SiteId Recorder::Site(Kind kind, int device) {
   // Every library's runtime shares the primary context, whichever call happens to retain it.
   const Ownership owner =
@@ -51,13 +57,8 @@ format::SiteId Recorder::Site(Kind kind, int device) {
   Recognizer::Memo& memo = Memo();
   const WideKey key = SiteKey(call_, kind, device, owner);
   if (memo.site == 0 || memo.site_key != key) [[unlikely]] {
-    SiteSpec spec{memo.stack, kind, call_.hook.api, device, TrueDoor(call_), 0, owner.stack};
-    if (owner.id != 0) spec.flags = format::Site::kOwned;
-    if (owner.reason() != 0) {
-      spec.flags = format::Site::kKept;
-      spec.owner_stack = ledger().strings.Intern(Reason(owner.reason()));
-    }
-    memo.site = ledger().sites.Intern(spec);
+    memo.site =
+        InternSite(ledger(), {memo.stack, kind, call_.hook.api, device, TrueDoor(call_), 0, 0}, owner);
     memo.site_key = key;
   }
   return memo.site;

@@ -78,6 +78,9 @@ inline WideKey SiteKey(const Call& call, Kind kind, int device, Ownership owner)
               unsigned{owner.id != 0} << 24};
 }
 
+// The last two fields of `spec` are taken from `owner`.
+format::SiteId InternSite(Ledger& ledger, SiteSpec spec, Ownership owner);
+
 // Settles an old handle whose value has been given out again, and which therefore is gone.
 void Displace(Ledger& ledger, ThreadState& thread, uint32_t slot, uint32_t new_context);
 

@@ -10,6 +10,13 @@ Key KeyOfName(const format::Checkpoint& checkpoint) { return {format::MixText(0,
 
 uint32_t Checkpoints::TakeSlot() {
   if (table_.end() <= kMost) return table_.TakeRun(1);
+  // The first to give way keeps its time, or what follows it would seem to follow the one before.
+  if (format::Checkpoint first = table_[kLasting]; replaced_ == 0) {
+    by_name_.Erase(KeyOfName(first));
+    first.name.Assign("(one of many whose names were dropped)");
+    Unpublish(table_[kLasting]);
+    Publish(table_[kLasting], first);
+  }
   const uint32_t number = 1 + kLasting + replaced_++ % (kMost - kLasting);
   by_name_.Erase(KeyOfName(table_[number]));
   return number;

@@ -53,6 +53,14 @@ uint32_t Handles::Add(OwnShare& own, const format::Handle& handle, Place place, 
   return InsertBeside(own, slot, place, kind);
 }
 
+uint32_t Handles::AddUnindexed(OwnShare& own, const format::Handle& handle) {
+  if (own.spare_count == 0) own.spare_count = table_.Take({own.spare, OwnShare::kMostSpare / 2});
+  if (own.spare_count == 0) return 0;
+  const uint32_t slot = own.spare[--own.spare_count];
+  Fill(table_[slot], handle, sites_.CountMade(own.tallies, handle.site, CountedBytes(handle)));
+  return slot;
+}
+
 [[gnu::noinline]] uint32_t Handles::InsertBeside(OwnShare& own, uint32_t slot, Place place, Kind kind) {
   const format::Handle& handle = table_[slot];
   const auto inserted = index_.Insert(place, slot, [&](uint32_t older) {

@@ -46,6 +46,8 @@ class Handles {
 
   // Returns the slot of an older handle with the same key, now out of the index, or 0. Its time must be even.
   uint32_t Add(OwnShare& own, const format::Handle& handle, Place place, Kind kind);
+  // For what the caller finds by itself. Returns the slot, or 0 if there is no room.
+  uint32_t AddUnindexed(OwnShare& own, const format::Handle& handle);
 
   // A release has two steps, because the driver may give the value to another thread before it returns.
   // Take removes the handle from the index and returns its slot, or 0. Retire or PutBack must follow.

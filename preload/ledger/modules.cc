@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "cudaledger/internal/libraries.h"
 #include "preload/guest/manners.h"
 #include "preload/guest/proc_files.h"
 #include "preload/loader/object_list.h"
@@ -45,7 +46,7 @@ uint32_t Modules::Intern(const LoadedObject& object) {
   for (const unsigned char byte : object.BuildId()) build_id.Format("%02x", byte);
   format::Module module{0, strings_.Intern(path->view()), strings_.Intern(build_id.view()), 0, 0, 0};
   if (*object.name == '\0') module.flags |= format::Module::kProgram;
-  if (object.IsPreload()) module.flags |= format::Module::kPreload;
+  if (object.IsPreload() || BaseName(path->view()) == kHeapLibrary) module.flags |= format::Module::kPreload;
   // A file that was replaced since it was loaded has no identity to record.
   struct stat file;
   if (build_id.empty() && !deleted && stat(path->c_str(), &file) == 0) {

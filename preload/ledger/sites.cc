@@ -56,6 +56,7 @@ void Sites::CountReclaimed(format::SiteId site, uint64_t bytes, uint64_t made_us
     format::Counter& newest = reclaims_[*number].counters.newest_made_us;
     newest.Set(std::max(newest.Get(), made_us));
   }
+  after_newest_reclaimed_us_ = std::max<uint64_t>(after_newest_reclaimed_us_, made_us + 1);
   table_[site].counters.reclaimed.Add(1);
   table_[site].counters.reclaimed_bytes.Add(bytes);
 }

@@ -53,6 +53,9 @@ class Sites {
   }
   void CountReclaimed(format::SiteId site, uint64_t bytes, uint64_t made_us);
 
+  // Whether any handle that was reclaimed was made at or after a time.
+  bool ReclaimedSince(uint64_t time_us) const { return after_newest_reclaimed_us_ > time_us; }
+
   // The site's own counters are only part of these. Neither takes a lock.
   uint64_t LiveCount(format::SiteId site) const;
   uint64_t LiveBytes(format::SiteId site) const;
@@ -73,6 +76,7 @@ class Sites {
   FlatMap<WideKey, format::SiteId> by_key_;
   SparseArray<Kind> kinds_;
   std::atomic<uint32_t> end_{1};
+  std::atomic<uint64_t> after_newest_reclaimed_us_{0};
 };
 
 }  // namespace cudaledger

@@ -39,6 +39,15 @@ class DynamicSection {
     }
   }
 
+  // Calls `visit(name, symbol)` for each that the object defines. It needs the older kind of hash table.
+  template <class Visitor>
+  void ForEachExport(Visitor visit) const {
+    for (uint32_t symbol = 1; hash_ != nullptr && symbol < hash_[1]; ++symbol) {
+      if (symbols_[symbol].st_shndx != SHN_UNDEF)
+        visit(strings_ + symbols_[symbol].st_name, symbols_[symbol]);
+    }
+  }
+
  private:
   struct Relocations {
     const ElfW(Rela) * entries = nullptr;

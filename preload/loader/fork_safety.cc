@@ -94,6 +94,8 @@ bool LoaderIsStuck() {
   return loader != Loader::kFree;
 }
 
+bool LoaderMayBeStuck() { return loader != Loader::kFree; }
+
 bool ObjectListIsStill() {
   constexpr nlink_t kLinksWithOneThread = 3;
   struct stat threads;

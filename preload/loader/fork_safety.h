@@ -20,6 +20,9 @@ class HoldOffFork {
 // that call and dlopen never return.
 bool LoaderIsStuck();
 
+// The same without finding out, and so true in every child of a process that had threads until that is asked.
+bool LoaderMayBeStuck();
+
 // True if the loader's list cannot change, so that its lock, which may be stuck, need not be taken. Unlike
 // LoaderIsStuck, this starts no thread in a child that has only one.
 bool ObjectListIsStill();

@@ -13,6 +13,7 @@
 #include "preload/process/ending.h"
 #include "preload/process/notes.h"
 #include "preload/process/placement.h"
+#include "preload/samples/samples.h"
 
 #ifndef MADV_WIPEONFORK
 #define MADV_WIPEONFORK 18
@@ -43,7 +44,7 @@ void LeaveThread(void*) {
   const KeepErrno keep;
   link.inside = true;
   link.ledger->threads.Leave(*link.state);
-  link = {};
+  link = {nullptr, nullptr, nullptr, nullptr, false, true};
 }
 
 Current* MakeCurrent() {
@@ -120,10 +121,22 @@ Ledger* OpenLedger() {
   Announce(ledger->file);
   DeliverNotes(*ledger);
   api::DeliverCheckpoints(*ledger);
+  samples::Deliver(*ledger);
   return ledger;
 }
 
+void BeforeFork() {
+  HoldOffFork::BeforeFork();
+  samples::BeforeFork();
+}
+
+void AfterForkInParent() {
+  samples::AfterFork();
+  HoldOffFork::AfterForkInParent();
+}
+
 void AfterForkInChild() {
+  samples::AfterFork();
   HoldOffFork::AfterForkInChild();
   ForgetHistoryInChild();
   if (Current* now = current.load()) new (now) Current{};
@@ -141,7 +154,7 @@ void StartProcess() {
   const KeepErrno keep;
   RememberEnvironment();
   RememberStandardError();
-  pthread_atfork(HoldOffFork::BeforeFork, HoldOffFork::AfterForkInParent, AfterForkInChild);
+  pthread_atfork(BeforeFork, AfterForkInParent, AfterForkInChild);
   WatchForExit();
   startup = 2;
 }

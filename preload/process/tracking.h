@@ -29,6 +29,7 @@ struct ThreadLink {
   ThreadState* state;
   int* errno_at;
   bool inside;
+  bool left;  // It has given its state back, and is about to end.
 };
 inline CUDALEDGER_THREAD_LOCAL ThreadLink thread_link{};
 

@@ -30,7 +30,7 @@ bool Return(uintptr_t return_address, uintptr_t sp, Registers& registers) {
 }  // namespace
 
 Trace Unwinder::Unwind(const Caller& caller, const uintptr_t* frame_pointer, size_t depth) {
-  if (!LibunwindIsLoaded()) return UnwindWithLibgcc(caller, depth);
+  if (!LibunwindIsLoaded()) return UnwindWithLibgcc(caller, depth, addresses_, stack_pointers_);
   reader_.Reset();
   Registers registers{caller.return_address - 1, caller.stack_pointer, {}};
   registers.saved_at[processor::kFramePointer] = reinterpret_cast<uintptr_t>(frame_pointer);
@@ -142,15 +142,14 @@ bool Unwinder::CrossSignalFrame(Registers& registers) {
          reader_.Read(slot(processor::kProgramCounter), registers.pc);
 }
 
-// libgcc does not say what it read, so these stacks are never recognised.
-Trace Unwinder::UnwindWithLibgcc(const Caller& caller, size_t depth) {
+Trace UnwindWithLibgcc(const Caller& caller, size_t depth, uintptr_t* addresses, uintptr_t* stack_pointers) {
   struct Walk {
     uintptr_t* addresses;
     uintptr_t* stack_pointers;
     size_t depth;
     uintptr_t first;
     size_t count = 0;
-  } walk{addresses_, stack_pointers_, depth, caller.return_address};
+  } walk{addresses, stack_pointers, depth, caller.return_address};
   const HoldOffFork hold;
   _Unwind_Backtrace(
       [](_Unwind_Context* context, void* argument) {
@@ -158,15 +157,20 @@ Trace Unwinder::UnwindWithLibgcc(const Caller& caller, size_t depth) {
         int interrupted = 0;
         const uintptr_t pc = _Unwind_GetIPInfo(context, &interrupted);
         if (pc == 0) return _URC_END_OF_STACK;
-        walk.stack_pointers[walk.count] = _Unwind_GetCFA(context);
+        if (walk.stack_pointers != nullptr) walk.stack_pointers[walk.count] = _Unwind_GetCFA(context);
         if (walk.count != 0 || pc == walk.first)
           walk.addresses[walk.count++] = interrupted != 0 ? pc : pc - 1;
         return walk.count > walk.depth ? _URC_END_OF_STACK : _URC_NO_REASON;
       },
       &walk);
-  if (walk.count == 0) addresses_[walk.count++] = caller.return_address - 1;
+  if (walk.count == 0) addresses[walk.count++] = caller.return_address - 1;
   const size_t kept = std::min(walk.count, depth);
-  return {{addresses_, kept}, {stack_pointers_, kept}, false, walk.count > depth, {}, false};
+  return {{addresses, kept},
+          {stack_pointers, stack_pointers != nullptr ? kept : 0},
+          false,
+          walk.count > depth,
+          {},
+          false};
 }
 
 }  // namespace cudaledger

@@ -21,6 +21,10 @@ struct Trace {
   bool repeatable;
 };
 
+// The arrays need room for one more than `depth`; the second may be null. libgcc does not say what it read,
+// so these stacks are never recognised.
+Trace UnwindWithLibgcc(const Caller& caller, size_t depth, uintptr_t* addresses, uintptr_t* stack_pointers);
+
 // One for each thread.
 class Unwinder {
  public:
@@ -47,7 +51,6 @@ class Unwinder {
   void Remember(const Registers& registers, const Step& step, std::span<const StackWord> words);
   bool FollowFramePointer(Registers& registers);
   bool CrossSignalFrame(Registers& registers);
-  Trace UnwindWithLibgcc(const Caller& caller, size_t depth);
 
   FlatMap<Key, Rule> rules_;
   StackReader reader_;

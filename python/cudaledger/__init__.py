@@ -42,11 +42,15 @@ def _encoded(text: str | None) -> bytes | None:
 
 
 class Alive(NamedTuple):
-    """What is still alive. If not `known`, there may be more, and the text says why."""
+    """What is still alive, and how many lines made what was `reclaimed`.
+
+    If not `known`, there may be more, and the text says why.
+    """
 
     handles: int
     bytes: int
     known: bool
+    reclaimed: int
     text: str
 
 
@@ -63,11 +67,11 @@ def checkpoint(name: str | None = None) -> int:
 def alive_since(moment: int) -> Alive:
     """Return what any thread made after a checkpoint and has not released, apart from what is held."""
     if not _calls:
-        return Alive(0, 0, False, "")
-    numbers = (c_uint64 * 3)()
+        return Alive(0, 0, False, 0, "")
+    numbers = (c_uint64 * 4)()
     text = ctypes.create_string_buffer(_TEXT_SIZE)
     _calls.alive_since(moment, numbers, text, _TEXT_SIZE)
-    return Alive(numbers[0], numbers[1], bool(numbers[2]), text.value.decode(errors="replace"))
+    return Alive(numbers[0], numbers[1], bool(numbers[2]), numbers[3], text.value.decode(errors="replace"))
 
 
 def name(handle: int, name: str, kind: str | None = None) -> bool:

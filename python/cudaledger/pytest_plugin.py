@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
+import weakref
 from collections.abc import Generator
 from typing import Any
 
@@ -28,41 +30,46 @@ def pytest_configure(config: pytest.Config) -> None:
 
 class LeakCheck:
     def __init__(self) -> None:
-        self._start = 0
-        self._has_failed = False
+        self._test = _Test(0)
         self._doubt = ""
 
     @_wrapper
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, Any, None]:
-        self._start = cudaledger.checkpoint(item.nodeid)
-        self._has_failed = False
+        self._test = _Test(cudaledger.checkpoint(item.nodeid))
         yield
 
     @_wrapper
     def pytest_fixture_setup(self, request: pytest.FixtureRequest) -> Generator[None, Any, None]:
-        """Leave out what outlasts the test. pytest sets such fixtures up before the test's own."""
+        """Leave out the time that goes to a fixture which outlasts the test."""
+        if request.scope == "function":
+            yield
+            return
+        with self._test.paused():
+            yield
+
+    @_wrapper
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, None]:
+        self._test.note_instance(getattr(item, "_testcase", None) or getattr(item, "instance", None))
         yield
-        if request.scope != "function":
-            self._start = cudaledger.checkpoint()
 
     @_wrapper
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:
         report = (yield).get_result()
+        test = self._test
         # An exception keeps the test's variables alive, and has cut its clean-up short.
-        self._has_failed |= not report.passed
-        if report.when != "teardown" or self._has_failed or item.get_closest_marker("cudaledger_skip"):
+        test.has_failed |= not report.passed
+        if report.when != "teardown" or test.has_failed or item.get_closest_marker("cudaledger_skip"):
             return
-        alive = cudaledger.alive_since(self._start)
-        if alive.handles:
-            _drop_references(item)
-            alive = cudaledger.alive_since(self._start)
-        if alive.handles:
+        leaked, text = test.verdict()
+        if leaked:
+            test.drop_references(item)
+            leaked, text = test.verdict()
+        if leaked:
             report.outcome = "failed"
-            resources = f"{alive.handles} CUDA resource{'' if alive.handles == 1 else 's'}"
-            report.longrepr = f"cudaledger: this test left {resources} behind.\n\n{alive.text}"
-        elif not alive.known:
+            report.longrepr = f"cudaledger: this test did not release what it made.\n\n{text}"
+        elif text:
             # On the report, so that it comes back from a worker of pytest-xdist.
-            report.cudaledger_doubt = alive.text.strip()
+            report.cudaledger_doubt = text.strip()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._doubt = self._doubt or getattr(report, "cudaledger_doubt", "")
@@ -75,13 +82,52 @@ class LeakCheck:
             terminalreporter.write_line(f"cudaledger: the leak check may miss leaks. {self._doubt}", yellow=True)
 
 
-def _drop_references(item: pytest.Item) -> None:
-    """Let go of what pytest still holds of a finished test, so that objects can release their handles."""
-    arguments = getattr(item, "funcargs", None) or {}
-    for name in arguments:
-        arguments[name] = None
-    instance = getattr(item, "_instance", None) or getattr(getattr(item, "_obj", None), "__self__", None)
-    # A unittest.TestCase has attributes of its own, and pytest has dropped it by now.
-    if instance is not None and not hasattr(instance, "doCleanups"):
-        getattr(instance, "__dict__", {}).clear()
-    gc.collect()
+class _Test:
+    """The stretches of time that are one test's own, and what pytest holds of it."""
+
+    def __init__(self, start: int) -> None:
+        self.has_failed = False
+        self._moments = [start]  # Each stretch's start and end; the last has no end.
+        self._pauses = 0
+        self._instance: weakref.ref[Any] | None = None
+        self._framework_names: set[str] = set()
+
+    @contextlib.contextmanager
+    def paused(self) -> Generator[None, None, None]:
+        if self._pauses == 0:
+            self._moments.append(cudaledger.checkpoint())
+        self._pauses += 1
+        try:
+            yield
+        finally:
+            self._pauses -= 1
+            if self._pauses == 0:
+                self._moments.append(cudaledger.checkpoint())
+
+    def verdict(self) -> tuple[bool, str]:
+        """Return whether it leaked; and what, or else why that is in doubt."""
+        later = cudaledger.Alive(0, 0, True, 0, "")
+        doubt = ""
+        for number, moment in reversed(list(enumerate(self._moments))):
+            since = cudaledger.alive_since(moment)
+            if number % 2 == 0 and (since.handles > later.handles or since.reclaimed > later.reclaimed):
+                return True, since.text
+            doubt = doubt if since.known else since.text.strip().rpartition("\n")[2]
+            later = since
+        return False, doubt
+
+    def note_instance(self, instance: Any) -> None:
+        if hasattr(instance, "__dict__") and hasattr(instance, "__weakref__"):
+            self._instance = weakref.ref(instance)
+            # A unittest.TestCase has attributes of its own, and its setUp is still to come.
+            self._framework_names = set(vars(instance)) if hasattr(instance, "doCleanups") else set()
+
+    def drop_references(self, item: pytest.Item) -> None:
+        """Let go of the finished test's arguments and attributes, so that they can release their handles."""
+        arguments = getattr(item, "funcargs", None) or {}
+        for name in arguments:
+            arguments[name] = None
+        attributes = getattr(self._instance() if self._instance else None, "__dict__", {})
+        for name in set(attributes) - self._framework_names:
+            del attributes[name]
+        gc.collect()

@@ -12,4 +12,4 @@ target_link_libraries(annotated PRIVATE cudasim_cuda Threads::Threads)
 
 # Like the examples, it uses the real libraries unless LD_LIBRARY_PATH names the simulated ones.
 add_executable(listened_suite listened_suite.cc)
-target_link_libraries(listened_suite PRIVATE cudasim_cublas cudasim_cufft cudasim_cudart GTest::gtest_main)
+target_link_libraries(listened_suite PRIVATE cudasim_cuda cudasim_cublas cudasim_cufft cudasim_cudart GTest::gtest_main)

@@ -74,6 +74,15 @@ TEST(Plain, KeepsACache) {
   EXPECT_NE(Allocate(), nullptr);
 }
 
+TEST(OwnContext, LeaksIntoIt) {
+  CUcontext context = nullptr;
+  ASSERT_EQ(cuInit(0), CUDA_SUCCESS);
+  ASSERT_EQ(cuCtxCreate_v2(&context, 0, 0), CUDA_SUCCESS);
+  CUdeviceptr memory = 0;
+  EXPECT_EQ(cuMemAlloc(&memory, 1000), CUDA_SUCCESS);
+  cuCtxDestroy(context);
+}
+
 class SharedHandle : public testing::Test {
  protected:
   static void SetUpTestSuite() { ASSERT_EQ(cublasCreate_v2(&blas_), 0); }

@@ -58,6 +58,11 @@ def test_leaks_in_its_fixture(careless, shared):
     assert hoard
 
 
+@pytest.mark.parametrize("number", [1], scope="module")
+def test_leaks_before_a_wide_parameter(careless, number):
+    assert number
+
+
 def test_leaves_a_cycle():
     buffer = Buffer()
     buffer.itself = buffer
@@ -97,4 +102,7 @@ class TestCase(unittest.TestCase):
         self.buffer = Buffer()
 
     def test_uses_its_case(self):
+        assert self.buffer
+
+    def test_uses_another_case(self):
         assert self.buffer

@@ -25,6 +25,7 @@ class Setup:
     programs: Path
     no_tool: Tool
     preloads: list[Tool]
+    with_heap: Tool
     gpu_peers: list[Tool]
     handles: int  # The large size, from which the others follow.
 
@@ -126,20 +127,33 @@ def gpu_calls(setup: Setup, seconds: float) -> None:
 
 def lean_calls(setup: Setup, seconds: float) -> None:
     rows = call_rows(setup, gpu=False)
-    share = seconds / (len(rows) + 1)
+    share = seconds / (len(rows))
     cases = setup.programs / "google_cases"
     if not cases.exists() or setup.handles != MILLION:
         with workers(setup.own, [setup.programs / "lean_worker"]) as team:
             run_rows(setup, rows, partial(take_turns, team, share))
         return
 
-    def measure(work: Work, tools: Sequence[Tool] = setup.own) -> Samples:
-        return interleave({t: partial(time_google_case, t, cases, work, 0.02) for t in tools}, share)
+    def measure(work: Work) -> Samples:
+        return interleave({t: partial(time_google_case, t, cases, work, 0.02) for t in setup.own}, share)
 
     run_rows(setup, rows, measure)
-    if shutil.which("heaptrack"):
-        heaptrack = Tool("heaptrack", ["heaptrack"])
-        show("malloc and free, 256 B", measure(Work("malloc"), [setup.no_tool, heaptrack]))
+
+
+def host_heap(setup: Setup, seconds: float) -> None:
+    peers = [Tool("heaptrack", ["heaptrack"], is_peer=True)] if shutil.which("heaptrack") else []
+    rows = {
+        "malloc and free, 256 B": Work("malloc"),
+        "the same on 2 threads": Work("malloc", threads=2),
+        "replacing any of 4,096 blocks of 16 B to 4 KiB": Work("malloc_mixed"),
+        "operator new and delete, 256 B": Work("new"),
+    }
+    with workers([setup.no_tool, setup.with_heap, *peers], [setup.programs / "lean_worker"]) as team:
+        # The samples cost most once there is a ledger to write them to.
+        take_turns(team, 0, Work("event"))
+        for title, work in rows.items():
+            show(title, samples := take_turns(team, seconds / len(rows), work))
+            verdict(setup.with_heap.name, ratio(samples, setup.with_heap.name), "times no tool", Target(1.5))
 
 
 def crowding(setup: Setup, seconds: float) -> None:
@@ -162,12 +176,13 @@ def crowding(setup: Setup, seconds: float) -> None:
 
 
 def training_step(setup: Setup, seconds: float) -> None:
-    with workers([*setup.own, *setup.gpu_peers], TRAINING) as team:
+    with workers([*setup.own, setup.with_heap, *setup.gpu_peers], TRAINING) as team:
         samples = take_turns(team, seconds / 2, Work("step"), turn=0.01)
     show("PyTorch training step", samples)
     allowed = Target(round(1 + max(0.01, spread(samples[setup.no_tool.name])), 3))
     for tool in setup.preloads:
         verdict(tool.name, ratio(samples, tool.name), "times no tool", allowed)
+    verdict(setup.with_heap.name, ratio(samples, setup.with_heap.name), "times no tool", Target(1.03))
 
 
 def whole_runs(tools: Sequence[Tool], command: Command, seconds: float) -> Samples:
@@ -254,6 +269,7 @@ class Section:
 SECTIONS = {
     "gpu": Section("Calls on the GPU, for one pair", gpu_calls, 10, "gpu"),
     "lean": Section("Calls on the lean simulated driver, for one pair", lean_calls, 4),
+    "heap": Section("The host heap, for one pair", host_heap, 1),
     "crowd": Section("The same with as many processes as there were threads", crowding, 0.5),
     "start": Section("Start-up", start_up, 0.5),
     "space": Section("Space", space, 0.5),

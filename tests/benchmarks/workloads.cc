@@ -175,6 +175,17 @@ constexpr std::pair<std::string_view, Workload (*)(int64_t size)> kWorkloads[] =
          std::free(memory);
        });
      }},
+    {"malloc_mixed",
+     [](int64_t) {
+       // Replaces one of 4,096 live blocks, of 16 B to 4 KiB.
+       return Repeat([blocks = std::vector<void*>(4096), random = uint64_t{1}]() mutable {
+         random = random * 6364136223846793005 + 1;
+         void*& block = blocks[random >> 52];
+         std::free(block);
+         block = std::malloc(size_t{16} << (random >> 32) % 9);
+       });
+     }},
+    {"new", [](int64_t) { return Repeat([] { ::operator delete(::operator new(256)); }); }},
     {"inner_stacks", [](int64_t stacks) { return ManyStacks(stacks, true); }},
     {"outer_stacks", [](int64_t stacks) { return ManyStacks(stacks, false); }},
     {"new_stacks", [](int64_t) { return ManyStacks(kEndless, true); }},

@@ -69,6 +69,7 @@ CASES = [
     Case(
         "stream-ordered", TRAINING, TORCH, ALLOCATOR, {"PYTORCH_CUDA_ALLOC_CONF": "backend:cudaMallocAsync"}
     ),
+    Case("host-heap", TRAINING, TORCH, ALLOCATOR, options=("--host-heap",)),
     Case("no-caching", ("torch_tensors.py",), TORCH, ALLOCATOR, options=("--no-caching",)),
     Case("jax-on-demand", JAX, ("jax",), ("XLA arena",), {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}),
     Case("jax-no-caching", JAX, ("jax",), ("XLA arena",), options=("--no-caching",)),

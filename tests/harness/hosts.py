@@ -84,7 +84,7 @@ class Host:
         """Run under the plain preload, or if not `tracked` under the other preloads only."""
         work = self.root / ("with" if tracked else "without")
         work.mkdir(exist_ok=True)
-        preloads = [p for p in self.preloads if tracked or Path(p).name != self.product.preload.name]
+        preloads = [p for p in self.preloads if tracked or not Path(p).name.startswith("libcudaledger")]
         program = self.programs / command[0]
         line: Command = [program if program.exists() else command[0], *command[1:]]
         script = " && ".join([*self.setup, 'export LD_PRELOAD="$0"', 'exec "$@"'])

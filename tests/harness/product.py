@@ -44,6 +44,10 @@ class Product:
     emulator: list[str] = field(default_factory=list)
     report_options: list[str] = field(default_factory=list)
 
+    @property
+    def heap(self) -> Path:
+        return self.preload.with_name("libcudaledger_heap.so")
+
     def environment(self, extra: Mapping[str, str] | None = None, cuda: str | None = None) -> dict[str, str]:
         """Return a test program's variables. `cuda` names an older simulated driver, such as "cuda-10.0"."""
         ours = ("CUDALEDGER_", "CUDASIM_", "SCENARIO_")

@@ -7,6 +7,7 @@
 //   CUDASIM_INTEGRATED    if 1, the devices say that they share the host's memory
 //   CUDASIM_CONTEXT_HOST_MIB       host memory that each context maps and touches (default 0)
 //   CUDASIM_CONTEXT_MAPPED_MIB     more of it, mapped from a file, as most of the real cost is (default 0)
+//   CUDASIM_EVENT_HOST_BYTES       host heap that each event takes, and never gives back (default 0)
 //   CUDASIM_OTHERS_MIB             what another process holds of device 0 at the start
 //   CUDASIM_OTHERS_MIB_PER_SECOND  how fast it takes more
 //

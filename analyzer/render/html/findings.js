@@ -1,6 +1,7 @@
 // The table of findings, and the list of contexts.
 
 const courseOf = (row) => [...(row.course ?? "")].map((letter) => (letter === "-" ? null : letter.charCodeAt(0) - 97));
+const about = (row) => (row.estimated ? "~" : "");
 const blamedFrame = (row) => framesOf(row.stacks[0])[row.stacks[0].blame] ?? { name: "", place: "" };
 
 const FINDING_COLUMNS = [
@@ -9,8 +10,8 @@ const FINDING_COLUMNS = [
   { title: "Kind", key: (row) => row.kind, cell: (row) => row.kind },
   { title: "Made by", class: "wide", key: (row) => [blamedFrame(row).name, blamedFrame(row).place],
     cell: (row) => [blameLine(row.stacks[0]), row.names && faint(` \u201c${row.names[0]}\u201d${row.names.length > 1 ? " \u2026" : ""}`)] },
-  { title: "Count", class: "number", key: (row) => row.count, cell: (row) => number(row.count) },
-  { title: "Memory", class: "number", key: (row) => row.bytes, cell: (row) => (row.bytes ? size(row.bytes) : "") },
+  { title: "Count", class: "number", key: (row) => row.count, cell: (row) => about(row) + number(row.count) },
+  { title: "Memory", class: "number", key: (row) => row.bytes, cell: (row) => (row.bytes ? about(row) + size(row.bytes) : "") },
   { title: "Growth", class: "number", key: (row) => row.speed ?? [0, 0], cell: (row) => row.rate },
   { title: "History", cell: (row) => sparkline(courseOf(row), row.rate ? "alarm" : "calm") },
 ];

@@ -55,6 +55,7 @@ enum class Quantity : uint16_t {
   kAvailable,
   kCgroupUsed,
   kCgroupLimit,
+  kAllocatorKept,
 };
 
 struct Subject {

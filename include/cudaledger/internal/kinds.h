@@ -44,6 +44,7 @@ enum class Kind : uint8_t {
   kCurandGenerator,
   kNcclComm,
   kPoolBlock,
+  kHostMemory,
 };
 
 enum Trait : uint16_t {
@@ -57,6 +58,7 @@ enum Trait : uint16_t {
   kAddressesOnly = 1 << 7,  // Its size is address space, not memory.
   kRuntimeKeeps = 1 << 8,   // The CUDA runtime makes some for itself.
   kBorrowed = 1 << 9,       // Its bytes are part of another handle's, and are counted there.
+  kSampled = 1 << 10,       // Its figures are estimates.
 };
 
 struct KindInfo {
@@ -108,10 +110,11 @@ inline constexpr KindInfo kKinds[] = {
     {"curand_generator", "cuRAND generator", "cuRAND generators", kLibraryHandle, nullptr, "curandDestroyGenerator"},
     {"nccl_comm", "NCCL communicator", "NCCL communicators", kLibraryHandle, nullptr, "ncclCommDestroy"},
     {"pool_block", "pool block", "pool blocks", kBorrowed, nullptr, "the pool's own call"},
+    {"host_memory", "host allocation", "host allocations", kSampled, nullptr, "free"},
 };
 // clang-format on
 inline constexpr size_t kKindCount = std::size(kKinds);
-static_assert(kKindCount == static_cast<size_t>(Kind::kPoolBlock) + 1);
+static_assert(kKindCount == static_cast<size_t>(Kind::kHostMemory) + 1);
 
 constexpr const KindInfo& Info(Kind kind) { return kKinds[static_cast<size_t>(kind)]; }
 

@@ -11,6 +11,7 @@ struct NamedLibrary {
   std::string_view title;
 };
 
+inline constexpr std::string_view kHeapLibrary = "libcudaledger_heap.so";
 inline constexpr std::string_view kRuntimeFile = "libcudart";
 inline constexpr std::string_view kDriverFile = "libcuda.so";
 

@@ -26,6 +26,9 @@ inline constexpr char kFactUnwinder[] = "unwinder";
 inline constexpr char kFactInitError[] = "init_error";
 inline constexpr char kFactUnreadPython[] = "unread_python";  // Such as "free-threaded Python 3.14".
 inline constexpr char kFactOutsideLibrary[] = "outside_library";
+inline constexpr char kFactHeapInterval[] = "heap_interval";  // Only if the host heap is sampled.
+inline constexpr char kFactHeapAllocator[] = "heap_allocator";
+inline constexpr char kFactHeapProblem[] = "heap_problem";  // Why it is not, although that was asked for.
 
 struct Module {
   static constexpr char kTable[] = "modules";
@@ -118,7 +121,9 @@ constexpr uint64_t UnwrapBytes(uint64_t sum) {
   return sum % Counter::kLimit < Counter::kLimit / 2 ? sum % Counter::kLimit : 0;
 }
 
-// A live handle, or one reference to a counted one. Slots are reused.
+// A live handle, or one reference to a counted one. Slots are reused. For a sample of the host heap, `bytes`
+// are those that it stands for, and `context` is how many allocations, in sixteenths.
+inline constexpr uint64_t kSixteenths = 16;
 struct Handle {
   static constexpr char kTable[] = "handles";
   uint32_t seal;

@@ -1,6 +1,9 @@
 // Simulates the objects that are only a handle: events, modules, libraries, textures and surfaces.
 #include <unistd.h>
 
+#include <cstdlib>
+#include <cstring>
+
 #include "tests/sim/driver/calls.h"
 #include "tests/sim/driver/process.h"
 
@@ -41,7 +44,14 @@ CUresult NewInContext(Handle* handle, Kind kind, size_t bytes) {
   return NewHandle(handle, kind, owner, bytes);
 }
 
-CUresult EventCreate(Handle* event) { return NewInContext(event, Kind::kEvent); }
+CUresult EventCreate(Handle* event) {
+  CUDASIM_TRY(NewInContext(event, Kind::kEvent));
+  static const char* const host_bytes = std::getenv("CUDASIM_EVENT_HOST_BYTES");
+  [[maybe_unused]] static void* volatile latest;
+  if (const size_t size = host_bytes == nullptr ? 0 : std::atol(host_bytes))
+    latest = std::memset(std::malloc(size), 1, size);
+  return CUDA_SUCCESS;
+}
 CUresult EventDestroy(Handle event) { return Destroy(event, Kind::kEvent); }
 
 CUresult ModuleLoadData(Handle* module, const void* image) {
