@@ -36,7 +36,9 @@ def answers(done):
 
 def test_harmless_without_the_preload(host, program):
     host.compare(program("api/annotated"), *EVERY_CALL.split())
-    assert answers(host.run(program("api/annotated"), "start", "alloc=1", "ask", tracked=False)) == [(0, 0, 0)]
+    assert answers(host.run(program("api/annotated"), "start", "alloc=1", "ask", tracked=False)) == [
+        (0, 0, 0)
+    ]
 
 
 def test_opens_no_ledger_by_itself(host, run):
@@ -47,13 +49,30 @@ def test_opens_no_ledger_by_itself(host, run):
 
 @pytest.mark.parametrize(
     "compiler",
-    ["cc -std=c99 -fPIE -pie", "cc -std=c11 -fno-pic -no-pie", "c++ -xc++ -std=c++11 -fPIC -no-pie -fvisibility=hidden"],
+    [
+        "cc -std=c99 -fPIE -pie",
+        "cc -std=c11 -fno-pic -no-pie",
+        "c++ -xc++ -std=c++11 -fPIC -no-pie -fvisibility=hidden",
+    ],
 )
 def test_header_needs_nothing_linked(host, compiler):
     source = host.root / "user.c"
-    source.write_text("#include <cudaledger/cudaledger.h>\nint main(void) { return cudaledger_active() + 2 * cudaledger_name(7, 0); }\n")
-    strict = ["-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Wconversion", "-Werror", "-DCUDALEDGER_CHECK_HEADER"]
-    subprocess.run([*compiler.split(), *strict, f"-I{ROOT}/include", source, "-o", host.root / "user"], check=True)
+    source.write_text(
+        "#include <cudaledger/cudaledger.h>\n"
+        "int main(void) { return cudaledger_active() + 2 * cudaledger_name(7, 0); }\n"
+    )
+    strict = [
+        "-Wall",
+        "-Wextra",
+        "-pedantic",
+        "-Wshadow",
+        "-Wconversion",
+        "-Werror",
+        "-DCUDALEDGER_CHECK_HEADER",
+    ]
+    subprocess.run(
+        [*compiler.split(), *strict, f"-I{ROOT}/include", source, "-o", host.root / "user"], check=True
+    )
     assert host.run(host.root / "user", tracked=False).returncode == 0
     assert host.run(host.root / "user").returncode == 1
 
@@ -82,7 +101,10 @@ def test_alive_since_cuts_its_text(run):
 
 def test_alive_since_leaves_out_what_is_kept_or_suppressed(host, run):
     (host.root / "rules").write_text("leak:Other")
-    done = run("mark start alloc=1 keep begin alloc=2 end other=4 ask", CUDALEDGER_SUPPRESSIONS=str(host.root / "rules"))
+    done = run(
+        "mark start alloc=1 keep begin alloc=2 end other=4 ask",
+        CUDALEDGER_SUPPRESSIONS=str(host.root / "rules"),
+    )
     assert answers(done) == [(0, 0, 1)]
 
 
@@ -120,7 +142,9 @@ def test_labels_end_with_their_handles_and_take_bounded_room(host, run):
     (ledger,) = host.ledgers.iterdir()
     assert ledger.stat().st_size < 4 << 20
     process = host.process()
-    assert [(s["status"], s["count"], s.get("names")) for s in sites(process, "event").values()] == [("unreleased", 4, None)]
+    assert [(s["status"], s["count"], s.get("names")) for s in sites(process, "event").values()] == [
+        ("unreleased", 4, None)
+    ]
     names = {checkpoint["name"] for checkpoint in process["checkpoints"]}
     assert len(names) == 4096
     assert {"request 20000", "(one of many whose names were dropped)", "request 1"} <= names
@@ -131,14 +155,21 @@ def test_pool_blocks_are_not_counted_twice(host, run):
     process = host.process()
     assert amounts(process, "pool_block") == {("Blocks", "unreleased"): (3, 300)}
     (buffer,) = sites(process).values()
-    assert (buffer["bytes"], buffer["lent_bytes"], buffer["footprint"], buffer.get("names")) == (4096, 300, 3796, None)
+    assert (buffer["bytes"], buffer["lent_bytes"], buffer["footprint"], buffer.get("names")) == (
+        4096,
+        300,
+        3796,
+        None,
+    )
     assert process["device_bytes"] == process["peak"]["bytes"] == 4096
     assert answers(done) == [(4, 4096, 1)]
 
 
 def test_since_skips_the_warm_up(host, run):
     run("start other=1 mark=first reset alloc=2 mark=warm alloc=4 mark=end")
-    report = {since: host.product.report("--since", since, host.ledgers)[0] for since in ("0s", "first", "warm")}
+    report = {
+        since: host.product.report("--since", since, host.ledgers)[0] for since in ("0s", "first", "warm")
+    }
     assert amounts(report["0s"]) == {("Other", "reclaimed"): (1, 1), ("Alloc", "unreleased"): (2, 6)}
     assert amounts(report["first"]) == {("Alloc", "unreleased"): (2, 6)}
     assert amounts(report["warm"]) == {("Alloc", "unreleased"): (1, 4)}

@@ -68,7 +68,9 @@ def test_its_json_is_the_next_baseline(compare, host):
     lines = ["allocate(pointer, 7)", *OLD]
     text = compare(lines, "--format", "json").stdout
     (process,) = json.loads(text)["processes"]
-    assert sorted(item["baseline"] for item in process["sites"] + process["errors"]) == ["known"] * 4 + ["new"]
+    assert sorted(item["baseline"] for item in process["sites"] + process["errors"]) == ["known"] * 4 + [
+        "new"
+    ]
     (host.root / "old.json").write_text("\ufeff" + text.replace("\n", "\r\n"))
     assert compare(lines).returncode == 0
 

@@ -39,7 +39,14 @@ def test_tests_fail_on_findings(host, build_dir):
     assert (prefix / "share/cudaledger/python/cudaledger/pytest_plugin.py").exists()
     for name, text in {"CMakeLists.txt": PROJECT, "app.c": PROGRAM, "rules": "context:main"}.items():
         (host.root / name).write_text(text)
-    run("cmake", "-GNinja", "-B", "the build", f"-DCMAKE_PREFIX_PATH={prefix}", f"-DDRIVER={build_dir}/sim/libcuda.so.1")
+    run(
+        "cmake",
+        "-GNinja",
+        "-B",
+        "the build",
+        f"-DCMAKE_PREFIX_PATH={prefix}",
+        f"-DDRIVER={build_dir}/sim/libcuda.so.1",
+    )
     run("cmake", "--build", "the build")
     for _ in range(2):
         output = run("ctest", "--test-dir", "the build", status=8)

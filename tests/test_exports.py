@@ -10,8 +10,8 @@ from harness.scenario import ROOT
 NEEDED = {"libc.so.6", "libgcc_s.so.1", "libdl.so.2", "libpthread.so.0"}
 LOADER = {"dlclose", "dlerror", "dlsym"}
 ENDINGS = {"_Exit", "_exit", "daemon", "exit", "fexecve"}
-HEAP_HOOKS = """malloc calloc realloc reallocarray free free_sized free_aligned_sized posix_memalign aligned_alloc
-    memalign valloc pvalloc mmap mmap64 munmap mremap"""
+HEAP_HOOKS = """malloc calloc realloc reallocarray free free_sized free_aligned_sized posix_memalign
+    aligned_alloc memalign valloc pvalloc mmap mmap64 munmap mremap"""
 EXECS = {"execl", "execle", "execlp", "execv", "execve", "execvp", "execvpe"}
 
 
@@ -41,7 +41,11 @@ def test_needed_libraries(preload):
 def test_exports(symbols, hooks):
     # The absolute symbols are the names of versions.
     exported = {name for section, name in symbols if section not in ("UND", "ABS")}
-    assert exported == hooks | LOADER | ENDINGS | EXECS | {"__asan_default_options", "cudaledger_exported_calls", "cudaledger_heap_sink"}
+    assert exported == hooks | LOADER | ENDINGS | EXECS | {
+        "__asan_default_options",
+        "cudaledger_exported_calls",
+        "cudaledger_heap_sink",
+    }
 
 
 def test_imports_no_allocator_and_nothing_of_cpp_or_cuda(symbols):
@@ -61,4 +65,6 @@ def test_heap_library_exports_only_the_allocators_calls(product):
     operators = {name for name in exported if re.match("_Z(nw|na|dl|da)", name)}
     assert len(operators) == 20
     assert exported - operators == set(HEAP_HOOKS.split())
-    assert set(re.findall(r"\(NEEDED\).*\[(.*)\]", readelf("--dynamic", product.heap))) <= NEEDED | {"ld-linux-x86-64.so.2"}
+    assert set(re.findall(r"\(NEEDED\).*\[(.*)\]", readelf("--dynamic", product.heap))) <= NEEDED | {
+        "ld-linux-x86-64.so.2"
+    }

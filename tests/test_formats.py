@@ -12,7 +12,17 @@ from harness.jobs import FOLDER as JOBS
 from harness.jobs import PYTHON, read
 from harness.puppet import wait_for
 from harness.scenario import ROOT
-from harness.validators import FOLDER, NASTY, check_schema, export, find_module, find_program, missing, output_of, record
+from harness.validators import (
+    FOLDER,
+    NASTY,
+    check_schema,
+    export,
+    find_module,
+    find_program,
+    missing,
+    output_of,
+    record,
+)
 
 SHOWN = NASTY.replace("\n", "\\x0a").replace("\x1b", "\\x1b")
 BUFFERS = 250
@@ -68,7 +78,9 @@ def test_json_fits_its_schema(product, nasty, lent, nothing, tmp_path):
     )
     check_schema(read(product, "--list", golden))
     for rank in "01":
-        ranks = record(product, tmp_path, [*PYTHON, JOBS / "rank.py", "stray", "misuse"], PMI_RANK=rank, PMI_SIZE="3")
+        ranks = record(
+            product, tmp_path, [*PYTHON, JOBS / "rank.py", "stray", "misuse"], PMI_RANK=rank, PMI_SIZE="3"
+        )
     check_schema(read(product, ranks))
 
 
@@ -101,9 +113,11 @@ def test_folded(product, nasty, weight, total):
     script = find_program("flamegraph.pl", "/usr/share/perl5/Devel/NYTProf")
     picture = output_of("perl", script, export(product, nasty, "folded", "--weight", weight))
     # That script passes on a character that XML forbids.
-    titles = [node.text for node in ElementTree.fromstring(picture.replace("\uffff", "")).iterfind(".//{*}title")]
+    titles = [
+        node.text for node in ElementTree.fromstring(picture.replace("\uffff", "")).iterfind(".//{*}title")
+    ]
     assert any(title.startswith(f"all ({total:,} samples") for title in titles), titles
-    assert sum("alert(1)" in title and title.startswith("a\"b") for title in titles) == 1
+    assert sum("alert(1)" in title and title.startswith('a"b') for title in titles) == 1
 
 
 def test_trace(product, nasty):
@@ -131,7 +145,9 @@ def test_junit(product, nasty):
         f"failed_create in {name}": ["Skipped"],
     }
     narrowed = junit_results(export(product, nasty, "junit", "--fail-on", "growing"))
-    assert [case for case, result in narrowed.items() if result == ["Failure"]] == [f"device_memory in {name}"]
+    assert [case for case, result in narrowed.items() if result == ["Failure"]] == [
+        f"device_memory in {name}"
+    ]
 
 
 def test_junit_passes_only_what_was_tracked(product, lent, nothing):
@@ -151,13 +167,28 @@ def test_prometheus(product, nasty, nothing):
 
 def test_watch_keeps_a_file_fresh_across_restarts(host, program):
     path = host.root / "cudaledger.prom"
-    line = [host.product.tool, "watch", "--format", "prometheus", "-o", path, "--interval", "0.05", host.ledgers]
+    line = [
+        host.product.tool,
+        "watch",
+        "--format",
+        "prometheus",
+        "-o",
+        path,
+        "--interval",
+        "0.05",
+        host.ledgers,
+    ]
     with subprocess.Popen(line, env=host.environment(), stdout=subprocess.PIPE) as watch:
         try:
             wait_for(path.exists)
             for size in (1111, 2222):
                 host.run(program("api/annotated"), "start", f"alloc={size}", "sleep=100")
-                wait_for(lambda size=size: re.search(rf"(?ms)^cudaledger_finding_bytes\S+ {size}$.*^cudaledger_running\S+ 0$", path.read_text()))
+                wait_for(
+                    lambda size=size: re.search(
+                        rf"(?ms)^cudaledger_finding_bytes\S+ {size}$.*^cudaledger_running\S+ 0$",
+                        path.read_text(),
+                    )
+                )
             assert watch.poll() is None
         finally:
             watch.terminate()

@@ -10,7 +10,8 @@ from harness.hosts import warnings
 from harness.jobs import PYTHON
 
 MIB = 1 << 20
-FORMS = "Calloc Realloc ReallocArray PosixMemalign AlignedAlloc Memalign Valloc FailedRealloc Mappings".split()
+FORMS = ["Calloc", "Realloc", "ReallocArray", "FailedRealloc", "Mappings"]
+FORMS += ["PosixMemalign", "AlignedAlloc", "Memalign", "Valloc"]
 FINE = {"CUDALEDGER_HEAP_INTERVAL": "8K", "CUDALEDGER_HEAP_SEED": "1"}
 
 
@@ -61,7 +62,9 @@ def test_every_call_on_every_allocator(host, allocator, when):
     assert found == pytest.approx(dict.fromkeys([*FORMS, "New"], 16 * MIB), rel=0.1)
     assert process["host_heap"]["estimated_bytes"] == pytest.approx(sum(found.values()), rel=0.05)
     assert allocator.replace("glibc", "libc") in process["host_heap"]["allocator"]
-    assert {site["api"] for site in process["sites"] if blamed_frame(site).get("function") == "New"} == {"operator new"}
+    assert {site["api"] for site in process["sites"] if blamed_frame(site).get("function") == "New"} == {
+        "operator new"
+    }
 
 
 def test_before_the_preloads_own_start(host):
@@ -95,14 +98,19 @@ def test_forks_and_ending_threads(host, steps, allocator):
 @pytest.mark.parametrize("allocator", ["glibc", "jemalloc"])
 def test_operator_new_stays_the_programs(host, allocator):
     use(host, allocator)
-    done = host.compare("plugin_host", "load=libown_new.so", "call=NewOnce", "load=libnew_user.so", "call=NewTooMuch")
+    done = host.compare(
+        "plugin_host", "load=libown_new.so", "call=NewOnce", "load=libnew_user.so", "call=NewTooMuch"
+    )
     assert ("own new" in done.stdout, "caught" in done.stdout) == (allocator == "glibc", True)
 
 
 def test_says_when_it_cannot(host):
     use(host, "jemalloc")
     host.preloads.reverse()
-    assert "cannot be sampled: the allocator comes before" in host.compare("heap_user", "start", "Large=4").stderr
+    assert (
+        "cannot be sampled: the allocator comes before"
+        in host.compare("heap_user", "start", "Large=4").stderr
+    )
     assert host.process()["host_heap"] is None
     host.preloads = [host.product.preload]
     assert "is not in LD_PRELOAD" in host.run("heap_user", "start", env={"CUDALEDGER_HOST_HEAP": "1"}).stderr
@@ -120,7 +128,8 @@ def test_run_puts_it_before_the_allocator(host):
 
 
 def test_python_line(host):
-    script = "import ctypes\nctypes.CDLL('libcuda.so.1').cuInit(0)\nkept = bytearray(9 << 20)\nimport os; os._exit(0)"
+    script = "import ctypes, os\nctypes.CDLL('libcuda.so.1').cuInit(0)\n"
+    script += "kept = bytearray(9 << 20)\nos._exit(0)"
     host.run(*PYTHON, "-c", script)
     (site,) = (site for site in host.process()["sites"] if site["bytes"] >= 9 * MIB)
     assert (blamed_frame(site)["line"], site["held_by"]) == (3, "Python")

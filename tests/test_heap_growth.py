@@ -23,7 +23,12 @@ def runs(product, program, tmp_path_factory):
 
     def run(name):
         options, step = RUNS[name]
-        return product.run([program("programs/heap_user"), "start", step], folders[name], options=options.split(), env=AS_MEASURED)
+        return product.run(
+            [program("programs/heap_user"), "start", step],
+            folders[name],
+            options=options.split(),
+            env=AS_MEASURED,
+        )
 
     with ThreadPoolExecutor(len(RUNS)) as pool:
         return dict(zip(RUNS, pool.map(run, RUNS), strict=True))

@@ -10,8 +10,8 @@ from harness.scenario import ROOT
 from harness.validators import NASTY, export, find_module, find_program, record
 
 SHOWN = NASTY.replace("\n", "\\x0a").replace("\x1b", "\\x1b")
-FLAGS = """headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update
-    disable-sync disable-dev-shm-usage window-size=1280,1000"""
+FLAGS = """headless disable-gpu disable-quic no-first-run disable-background-networking
+    disable-component-update disable-sync disable-dev-shm-usage window-size=1280,1000"""
 ENTER, TAB, ESCAPE, LEFT, DOWN, HOME = "\ue007\ue004\ue00c\ue012\ue015\ue011"
 
 

@@ -26,12 +26,16 @@ def test_fails_exactly_the_leaking_tests(suite, run_and_report, tmp_path, flags)
     assert {name for name, failed in failures.items() if failed} == leaking
     assert set(re.findall(r"\[  FAILED  \] \w+\.(\w+) \(", outcome.stdout)) == leaking
     plan = failures["LeaksAPlan"][0]["failure"]
-    assert re.search(r"1 cuFFT plan.*cufftPlan1d in Transform.*suite.cc:\d+.*LeaksAPlan_Test", plan, re.S), plan
+    assert re.search(r"1 cuFFT plan.*cufftPlan1d in Transform.*suite.cc:\d+.*LeaksAPlan_Test", plan, re.S), (
+        plan
+    )
 
 
 def test_suppressions_apply(suite, run_and_report, tmp_path):
     (tmp_path / "rules").write_text("leak:Plain_Leaks")
-    run_and_report([suite, "--gtest_output=json"], options=["--suppressions", "rules", "--fail-on", "unreleased"])
+    run_and_report(
+        [suite, "--gtest_output=json"], options=["--suppressions", "rules", "--fail-on", "unreleased"]
+    )
     assert {name for name, failed in results(tmp_path).items() if failed} == {"LeaksAStream"}
 
 

@@ -7,7 +7,17 @@ from harness.scenario import ROOT
 
 
 def run_suite(host, *options, tracked=True):
-    line = [*PYTHON, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-p", "cudaledger.pytest_plugin", "--noconftest"]
+    line = [
+        *PYTHON,
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        "-p",
+        "cudaledger.pytest_plugin",
+        "--noconftest",
+    ]
     suite = ROOT / "tests/api/plugin_suite.py"
     return host.run(*line, suite, *options, env={"PYTHONPATH": str(ROOT / "python")}, tracked=tracked)
 
@@ -15,7 +25,11 @@ def run_suite(host, *options, tracked=True):
 def test_fails_exactly_the_leaking_tests(host):
     done = run_suite(host, "--cudaledger")
     assert done.returncode == 1
-    assert re.findall(r"(?m)^(?:ERROR|FAILED) \S+::(\w+)", done.stdout) == ["test_leaks_a_buffer", "test_leaks_in_its_fixture", "test_leaks_before_a_wide_parameter"]
+    assert re.findall(r"(?m)^(?:ERROR|FAILED) \S+::(\w+)", done.stdout) == [
+        "test_leaks_a_buffer",
+        "test_leaks_in_its_fixture",
+        "test_leaks_before_a_wide_parameter",
+    ]
     assert re.search(r'777 B.*test_leaks_a_buffer .*plugin_suite.py:\d+.*Named "hoarded"', done.stdout, re.S)
     names = [checkpoint["name"] for checkpoint in host.process()["checkpoints"]]
     assert names[1].endswith("plugin_suite.py::test_leaks_a_buffer")

@@ -7,13 +7,10 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "analyzer/findings/annotations.h"
-#include "analyzer/findings/host_heap.h"
-#include "analyzer/findings/keepers.h"
+#include "analyzer/findings/site_entries.h"
 
 namespace cudaledger {
 namespace {
-
-constexpr size_t kNoSite = SIZE_MAX;
 
 class Collector {
  public:
@@ -21,14 +18,11 @@ class Collector {
             Process& process)
       : ledger_(ledger),
         stacks_(stacks),
-        namer_(ledger, stacks, known),
         annotations_(ledger),
-        makers_(ledger),
+        entries_(ledger, stacks, known, annotations_, keep_handles, process),
         since_us_(process.since_us.value_or(0)),
-        keep_handles_(keep_handles),
         process_(process),
         kinds_(ledger.sites.slots.size()),
-        live_sites_(ledger.sites.slots.size(), kNoSite),
         owners_of_sites_(ledger.sites.slots.size()) {}
 
   void Run(const History& history) {
@@ -83,67 +77,6 @@ class Collector {
       context.opener = stacks_.Read(*opener);
   }
 
-  // The entry for a recorded site, or kNoSite for what was reclaimed from a party that keeps things.
-  size_t EntryFor(uint32_t number, Status status, const format::Label* keeping = nullptr) {
-    const format::Site& record = ledger_.sites.slots[number];
-    Site site;
-    site.kind = kinds_[number];
-    site.device = record.device;
-    SiteName name = namer_.NameOf(record, *site.kind);
-    site.origin = std::move(name.origin);
-    site.held_by = std::move(name.held_by);
-    if (site.held_by.empty() && (keeping != nullptr || (record.flags & format::Site::kKept) != 0)) {
-      site.held_by = kProgramKeeper;
-      site.kept_because = ledger_.String(keeping != nullptr ? keeping->reason : record.owner_stack);
-    }
-    site.reclaimed = status == Status::kReclaimed;
-    if (!site.held_by.empty() && status == Status::kReclaimed) return kNoSite;
-    site.status = site.held_by.empty() || status == Status::kReleased ? status : Status::kHeld;
-    site.id = name.id;
-    for (const Status other : {Status::kUnreleased, Status::kHeld, Status::kReclaimed}) {
-      const auto entry = entries_.find({site.id, other, site.device});
-      if (status == Status::kReleased && entry != entries_.end()) return entry->second;
-    }
-    site.fingerprint = name.fingerprint;
-    site.threads_ended = status == Status::kUnreleased;
-    const auto [entry, fresh] =
-        entries_.try_emplace({site.id, site.status, site.device}, process_.sites.size());
-    if (fresh) process_.sites.push_back(std::move(site));
-    if (made_counted_.emplace(entry->second, number).second)
-      process_.sites[entry->second].totals.made += record.counters.made.Get();
-    return entry->second;
-  }
-
-  size_t LiveEntry(uint32_t number) {
-    if (live_sites_[number] == kNoSite) live_sites_[number] = EntryFor(number, Status::kUnreleased);
-    return live_sites_[number];
-  }
-
-  // kNoSite for a handle that is too old to be reported.
-  size_t EntryOfHandle(uint32_t slot) {
-    const format::Handle& handle = ledger_.handles.slots[slot];
-    if (handle.time_us < since_us_) return kNoSite;
-    const format::Label* label = annotations_.LabelOf(slot, handle);
-    if (label == nullptr || label->kept == 0) return LiveEntry(handle.site);
-    const auto [entry, fresh] = kept_sites_.try_emplace(handle.site);
-    if (fresh) entry->second = EntryFor(handle.site, Status::kUnreleased, label);
-    return entry->second;
-  }
-
-  void Annotate(Site& site, uint32_t slot, const format::Handle& handle) const {
-    const format::Label* label = annotations_.LabelOf(slot, handle);
-    const std::string_view name = label == nullptr ? "" : label->name.view();
-    if (keep_handles_) site.handles.push_back({handle, std::string(name)});
-    if (!name.empty()) {
-      ++site.named;
-      site.names.emplace(name);
-      if (site.names.size() > Site::kMostNames) site.names.erase(std::prev(site.names.end()));
-    }
-    const std::vector<Checkpoint>& checkpoints = process_.checkpoints;
-    const auto next = std::ranges::upper_bound(checkpoints, handle.time_us, {}, &Checkpoint::time_us);
-    if (next != checkpoints.begin()) ++site.made_after[static_cast<size_t>(next - checkpoints.begin()) - 1];
-  }
-
   // The handle's bytes, unless the sum named by `scope` already has the memory behind it.
   uint64_t BytesOnce(const format::Handle& handle, const void* scope, size_t index = 0) {
     if (kinds_[handle.site]->Is(kAddressesOnly)) return 0;
@@ -168,7 +101,7 @@ class Collector {
                 {&kind, 1, BytesOnce(handle, &contexts_, context->second)});
     }
     if (const auto owner = owners_.find(handle.owner); owner != owners_.end()) {
-      const size_t entry = EntryOfHandle(owner->second);
+      const size_t entry = entries_.OfHandle(owner->second);
       if (entry == kNoSite) return;
       process_.sites[entry].totals.footprint += distinct - lent;
       owners_of_sites_[handle.site] = {owners_of_sites_[handle.site].count + 1, entry};
@@ -177,7 +110,7 @@ class Collector {
       return AddAmount(process_.sites[entry].totals.owned, {&kind, 1, bytes});
     }
 
-    const size_t entry = EntryOfHandle(slot);
+    const size_t entry = entries_.OfHandle(slot);
     if (entry == kNoSite) return;
     Site& site = process_.sites[entry];
     site.totals.footprint += distinct - lent;
@@ -188,27 +121,12 @@ class Collector {
     site.totals.bytes += further_reference || kind.Is(kAddressesOnly) ? 0 : handle.bytes;
     site.totals.reserved_bytes += kind.Is(kAddressesOnly) ? handle.bytes : 0;
     if (context != contexts_.end() && is_context) contexts_of_sites_.emplace(entry, context->second);
-    Annotate(site, slot, handle);
+    entries_.Annotate(site, slot, handle);
 
     if (threads_of_sites_.emplace(entry, handle.thread).second) site.threads.push_back(handle.thread);
     // Thread IDs are reused, so the living one must be old enough.
     const auto thread = living_threads_.find(handle.thread);
     if (thread != living_threads_.end() && thread->second <= handle.time_us) site.threads_ended = false;
-  }
-
-  // The entry of the handles inside whose creating call a site's allocations were made, or kNoSite.
-  size_t MakersEntry(format::SiteId number) {
-    const auto [known, fresh] = makers_entries_.try_emplace(number, kNoSite);
-    if (!fresh) return known->second;
-    for (const format::SiteId maker : makers_.Of(ledger_.sites.slots[number])) {
-      const auto kept = kept_sites_.find(maker);
-      const size_t entry =
-          live_sites_[maker] == kNoSite && kept != kept_sites_.end() ? kept->second : live_sites_[maker];
-      if (known->second == kNoSite || (entry != kNoSite && process_.sites[entry].totals.count >
-                                                               process_.sites[known->second].totals.count))
-        known->second = entry;
-    }
-    return known->second;
   }
 
   void AddSamples() {
@@ -219,21 +137,21 @@ class Collector {
       if (sample.time_us < since_us_) return;
       const auto library = owners_.find(sample.owner);
       const size_t owner =
-          library != owners_.end() ? EntryOfHandle(library->second) : MakersEntry(sample.site);
+          library != owners_.end() ? entries_.OfHandle(library->second) : entries_.OfMaker(sample.site);
       if (owner != kNoSite && process_.sites[owner].totals.count != 0) {
         owners_of_sites_[sample.site] = {owners_of_sites_[sample.site].count + 1, owner};
         process_.sites[owner].totals.owned_host_bytes += sample.bytes;
         process_.sites[owner].totals.footprint += sample.bytes;
         return;
       }
-      const size_t entry = LiveEntry(sample.site);
+      const size_t entry = entries_.Live(sample.site);
       Site& site = process_.sites[entry];
       ++site.totals.samples;
       site.totals.bytes += sample.bytes;
       site.totals.footprint += sample.bytes;
       site.totals.count =
           ((sixteenths[entry] += sample.context) + format::kSixteenths / 2) / format::kSixteenths;
-      Annotate(site, slot, sample);
+      entries_.Annotate(site, slot, sample);
     });
   }
 
@@ -244,17 +162,12 @@ class Collector {
       if (!kinds_[number]->Is(kEndsWithContext)) devices_used_without_context_.insert(record.device);
     }
     if (counters.unrecorded.Get() != 0)
-      process_.sites[LiveEntry(number)].totals.unrecorded += counters.unrecorded.Get();
+      process_.sites[entries_.Live(number)].totals.unrecorded += counters.unrecorded.Get();
     if (counters.reclaimed.Get() == 0 || !annotations_.ReclaimedSince(number, since_us_)) return;
-    const size_t entry = EntryFor(number, Status::kReclaimed);
+    const size_t entry = entries_.For(number, Status::kReclaimed);
     if (entry == kNoSite) return;
     process_.sites[entry].totals.count += counters.reclaimed.Get();
     process_.sites[entry].totals.bytes += counters.reclaimed_bytes.Get();
-  }
-
-  size_t AnyEntry(format::SiteId number) {
-    if (live_sites_[number] == kNoSite) live_sites_[number] = EntryFor(number, Status::kReleased);
-    return live_sites_[number];
   }
 
   // A history does not say which handles had a living owner, so it goes where most of them are now.
@@ -264,18 +177,17 @@ class Collector {
     const Owned& owned = owners_of_sites_[number];
     const uint64_t alive = record->counters.made.Get() - record->counters.gone.Get();
     const auto by_stack = owners_by_stack_.find(record->owner_stack);
-    const bool has_orphans =
-        live_sites_[number] != kNoSite && process_.sites[live_sites_[number]].status == Status::kHeld;
+    const bool has_orphans = entries_.HasHeld(number);
     size_t owner = kNoSite;
     if (owned.count != 0 && (2 * owned.count >= alive || !has_orphans)) {
       owner = owned.owner;
     } else if ((record->flags & format::Site::kOwned) != 0 && !has_orphans &&
                by_stack != owners_by_stack_.end()) {
-      owner = AnyEntry(by_stack->second);
+      owner = entries_.Any(by_stack->second);
     } else if (sampled) {
-      owner = MakersEntry(number);
+      owner = entries_.OfMaker(number);
     }
-    Site& site = process_.sites[owner != kNoSite ? owner : AnyEntry(number)];
+    Site& site = process_.sites[owner != kNoSite ? owner : entries_.Any(number)];
     (owner == kNoSite ? site.records
      : sampled        ? site.owned_host_records
                       : site.owned_records)
@@ -304,21 +216,14 @@ class Collector {
 
   const Ledger& ledger_;
   const StackReader& stacks_;
-  SiteNamer namer_;
   const Annotations annotations_;
-  const Makers makers_;
+  SiteEntries entries_;
   const uint64_t since_us_;
-  const bool keep_handles_;
   Process& process_;
   // By recorded site.
   std::vector<const KindInfo*> kinds_;
-  std::vector<size_t> live_sites_;
   std::vector<Owned> owners_of_sites_;
 
-  absl::flat_hash_map<std::tuple<uint64_t, Status, int>, size_t> entries_;
-  absl::flat_hash_map<format::SiteId, size_t> kept_sites_;
-  absl::flat_hash_map<format::SiteId, size_t> makers_entries_;
-  absl::flat_hash_set<std::pair<size_t, format::SiteId>> made_counted_;
   absl::flat_hash_map<uint32_t, uint32_t> owners_;  // By Handle::id: the slot.
   absl::flat_hash_map<format::StackId, format::SiteId> owners_by_stack_;
   // By Handle::id: the reference that the bytes are listed under.

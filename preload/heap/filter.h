@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <initializer_list>
 
 #include "cudaledger/internal/integrity.h"
 
@@ -12,10 +13,10 @@ namespace cudaledger::heap {
 class Filter {
  public:
   [[gnu::always_inline]] bool MayHave(uintptr_t address) const {
-    return near_[Near(address)].load(std::memory_order_relaxed) != 0;
+    return __atomic_load_n(&near_[Near(address)], __ATOMIC_RELAXED) != 0;
   }
   bool LikelyHas(uintptr_t address) const {
-    return MayHave(address) && far_[Far(address)].load(std::memory_order_relaxed) != 0;
+    return MayHave(address) && __atomic_load_n(&far_[Far(address)], __ATOMIC_RELAXED) != 0;
   }
 
   void Add(uintptr_t address) { Change(address, 1); }
@@ -30,15 +31,17 @@ class Filter {
 
   // A count that has overflowed stays.
   void Change(uintptr_t address, int change) {
-    for (std::atomic<uint8_t>* cell : {&near_[Near(address)], &far_[Far(address)]}) {
-      for (uint8_t count = *cell;
-           count != UINT8_MAX && !cell->compare_exchange_weak(count, static_cast<uint8_t>(count + change));) {
+    for (uint8_t* place : {&near_[Near(address)], &far_[Far(address)]}) {
+      const std::atomic_ref<uint8_t> cell(*place);
+      for (uint8_t count = cell;
+           count != UINT8_MAX && !cell.compare_exchange_weak(count, static_cast<uint8_t>(count + change));) {
       }
     }
   }
 
-  std::atomic<uint8_t> near_[1 << kBits];
-  std::atomic<uint8_t> far_[1 << kBits];
+  // Not std::atomic, since clang gives up on making so many at compile time.
+  uint8_t near_[1 << kBits];
+  uint8_t far_[1 << kBits];
 };
 
 }  // namespace cudaledger::heap

@@ -8,8 +8,8 @@ bool Store::Add(const Key& key, heap::Sample sample, const Source& source) {
   if (block == nullptr) return false;
   block->sample = sample;
   if (source.site != 0) {
-    const uint64_t sixteenths =
-        std::min<uint64_t>(sample.weight * format::kSixteenths / sample.size, UINT32_MAX);
+    const uint64_t sixteenths = std::min<uint64_t>(
+        sample.weight * format::kSixteenths / std::max<uint64_t>(sample.size, 1), UINT32_MAX);
     block->slot = ledger_.load()->handles.AddUnindexed(
         share_, {0, source.site, key.word, sample.weight, source.time_us, source.thread,
                  static_cast<uint32_t>(sixteenths), source.owner, 0});

@@ -79,7 +79,9 @@ class LeakCheck:
             advice = "Run the tests with `cudaledger run -- pytest`."
             terminalreporter.write_line(f"cudaledger: the leak check is inactive. {advice}", yellow=True)
         elif self._doubt:
-            terminalreporter.write_line(f"cudaledger: the leak check may miss leaks. {self._doubt}", yellow=True)
+            terminalreporter.write_line(
+                f"cudaledger: the leak check may miss leaks. {self._doubt}", yellow=True
+            )
 
 
 class _Test:

@@ -94,7 +94,9 @@ def main() -> int:
     both = f"{libraries['cudaledger']}:{prefix}/lib/libcudaledger_heap.so"
     with_heap = Tool("with --host-heap", variables={"LD_PRELOAD": both})
     peers = gpu_peers(programs) if gpu else []
-    setup = Setup(prefix / "bin/cudaledger", programs, Tool(NO_TOOL), preloads, with_heap, peers, arguments.handles)
+    setup = Setup(
+        prefix / "bin/cudaledger", programs, Tool(NO_TOOL), preloads, with_heap, peers, arguments.handles
+    )
     have = {"": True, "gpu": bool(gpu), "torch": bool(gpu and importlib.util.find_spec("torch"))}
     wanted = [SECTIONS[name] for name in arguments.sections or SECTIONS]
     for section in wanted:

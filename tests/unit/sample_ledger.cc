@@ -87,7 +87,7 @@ absl::StatusOr<Ledger> ReadBytes(std::string_view bytes) {
   return ReadLedger(file, "sample.ledger");
 }
 
-std::string Rendered(const Ledger& ledger, decltype(Format::render) render, RenderOptions options) {
+std::string Rendered(const Ledger& ledger, decltype(Format::render) render, const RenderOptions& options) {
   AnalysisOptions wanted;
   wanted.keep_handles = options.list;
   Analysis analysis(std::move(wanted));

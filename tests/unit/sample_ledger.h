@@ -26,6 +26,7 @@ class LedgerBuilder {
 Ledger SampleLedger(double seconds = 0.2);
 
 absl::StatusOr<Ledger> ReadBytes(std::string_view bytes);
-std::string Rendered(const Ledger& ledger, decltype(Format::render) render, RenderOptions options = {});
+std::string Rendered(const Ledger& ledger, decltype(Format::render) render,
+                     const RenderOptions& options = {});
 
 }  // namespace cudaledger

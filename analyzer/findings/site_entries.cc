@@ -1,0 +1,102 @@
+// Names each recorded site once, and remembers its entries.
+#include "analyzer/findings/site_entries.h"
+
+#include <algorithm>
+
+#include "analyzer/findings/keepers.h"
+
+namespace cudaledger {
+
+SiteEntries::SiteEntries(const Ledger& ledger, const StackReader& stacks, KnownSites& known,
+                         const Annotations& annotations, bool keep_handles, Process& process)
+    : ledger_(ledger),
+      namer_(ledger, stacks, known),
+      annotations_(annotations),
+      makers_(ledger),
+      keep_handles_(keep_handles),
+      process_(process),
+      live_sites_(ledger.sites.slots.size(), kNoSite) {}
+
+size_t SiteEntries::For(uint32_t number, Status status, const format::Label* keeping) {
+  const format::Site& record = ledger_.sites.slots[number];
+  Site site;
+  site.kind = &KindNamed(ledger_.String(record.kind));
+  site.device = record.device;
+  SiteName name = namer_.NameOf(record, *site.kind);
+  site.origin = std::move(name.origin);
+  site.held_by = std::move(name.held_by);
+  if (site.held_by.empty() && (keeping != nullptr || (record.flags & format::Site::kKept) != 0)) {
+    site.held_by = kProgramKeeper;
+    site.kept_because = ledger_.String(keeping != nullptr ? keeping->reason : record.owner_stack);
+  }
+  site.reclaimed = status == Status::kReclaimed;
+  if (!site.held_by.empty() && status == Status::kReclaimed) return kNoSite;
+  site.status = site.held_by.empty() || status == Status::kReleased ? status : Status::kHeld;
+  site.id = name.id;
+  for (const Status other : {Status::kUnreleased, Status::kHeld, Status::kReclaimed}) {
+    const auto entry = entries_.find({site.id, other, site.device});
+    if (status == Status::kReleased && entry != entries_.end()) return entry->second;
+  }
+  site.fingerprint = name.fingerprint;
+  site.threads_ended = status == Status::kUnreleased;
+  const auto [entry, fresh] =
+      entries_.try_emplace({site.id, site.status, site.device}, process_.sites.size());
+  if (fresh) process_.sites.push_back(std::move(site));
+  if (made_counted_.emplace(entry->second, number).second)
+    process_.sites[entry->second].totals.made += record.counters.made.Get();
+  return entry->second;
+}
+
+size_t SiteEntries::Live(uint32_t number) {
+  if (live_sites_[number] == kNoSite) live_sites_[number] = For(number, Status::kUnreleased);
+  return live_sites_[number];
+}
+
+size_t SiteEntries::OfHandle(uint32_t slot) {
+  const format::Handle& handle = ledger_.handles.slots[slot];
+  if (handle.time_us < process_.since_us.value_or(0)) return kNoSite;
+  const format::Label* label = annotations_.LabelOf(slot, handle);
+  if (label == nullptr || label->kept == 0) return Live(handle.site);
+  const auto [entry, fresh] = kept_sites_.try_emplace(handle.site);
+  if (fresh) entry->second = For(handle.site, Status::kUnreleased, label);
+  return entry->second;
+}
+
+void SiteEntries::Annotate(Site& site, uint32_t slot, const format::Handle& handle) const {
+  const format::Label* label = annotations_.LabelOf(slot, handle);
+  const std::string_view name = label == nullptr ? "" : label->name.view();
+  if (keep_handles_) site.handles.push_back({handle, std::string(name)});
+  if (!name.empty()) {
+    ++site.named;
+    site.names.emplace(name);
+    if (site.names.size() > Site::kMostNames) site.names.erase(std::prev(site.names.end()));
+  }
+  const std::vector<Checkpoint>& checkpoints = process_.checkpoints;
+  const auto next = std::ranges::upper_bound(checkpoints, handle.time_us, {}, &Checkpoint::time_us);
+  if (next != checkpoints.begin()) ++site.made_after[static_cast<size_t>(next - checkpoints.begin()) - 1];
+}
+
+size_t SiteEntries::OfMaker(format::SiteId number) {
+  const auto [known, fresh] = makers_entries_.try_emplace(number, kNoSite);
+  if (!fresh) return known->second;
+  for (const format::SiteId maker : makers_.Of(ledger_.sites.slots[number])) {
+    const auto kept = kept_sites_.find(maker);
+    const size_t entry =
+        live_sites_[maker] == kNoSite && kept != kept_sites_.end() ? kept->second : live_sites_[maker];
+    if (known->second == kNoSite ||
+        (entry != kNoSite && process_.sites[entry].totals.count > process_.sites[known->second].totals.count))
+      known->second = entry;
+  }
+  return known->second;
+}
+
+size_t SiteEntries::Any(format::SiteId number) {
+  if (live_sites_[number] == kNoSite) live_sites_[number] = For(number, Status::kReleased);
+  return live_sites_[number];
+}
+
+bool SiteEntries::HasHeld(format::SiteId number) const {
+  return live_sites_[number] != kNoSite && process_.sites[live_sites_[number]].status == Status::kHeld;
+}
+
+}  // namespace cudaledger
