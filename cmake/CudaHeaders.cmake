@@ -6,7 +6,7 @@
 function(cudaledger_header_version folder out)
   set(${out} 0 PARENT_SCOPE)
   set(headers cuda.h cudaTypedefs.h)
-  if(BUILD_TESTING OR CMAKE_SCRIPT_MODE_FILE)
+  if((BUILD_TESTING AND PROJECT_IS_TOP_LEVEL) OR CMAKE_SCRIPT_MODE_FILE)
     list(APPEND headers cuda_runtime_api.h crt/host_defines.h cufft.h)
   endif()
   foreach(header IN LISTS headers)

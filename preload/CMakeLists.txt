@@ -28,6 +28,13 @@ target_link_options(cudaledger_preload_sources INTERFACE
   LINKER:-Bsymbolic-functions)
 set_property(TARGET cudaledger_preload_sources PROPERTY INTERFACE_LINK_DEPENDS ${version_script})
 
+if(CUDALEDGER_LINK_LIBUNWIND)
+  find_library(LIBUNWIND_REMOTE_ARCHIVE libunwind-${CMAKE_SYSTEM_PROCESSOR}.a REQUIRED)
+  find_library(LIBUNWIND_LOCAL_ARCHIVE libunwind.a REQUIRED)
+  target_link_libraries(cudaledger_preload_sources INTERFACE ${LIBUNWIND_REMOTE_ARCHIVE} ${LIBUNWIND_LOCAL_ARCHIVE})
+  target_link_options(cudaledger_preload_sources INTERFACE LINKER:--exclude-libs,ALL)
+endif()
+
 # The tests build a second copy, with ThreadSanitizer.
 function(cudaledger_add_preload target folder)
   add_library(${target} SHARED)

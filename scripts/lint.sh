@@ -24,7 +24,7 @@ check() {
 files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
 mapfile -t cpp < <(files '*.cc' '*.h' '*.cu')
-mapfile -t shell < <(files '*.sh' .ci/run)
+mapfile -t shell < <(files '*.sh' '*.bash' .ci/run)
 check clang-format clang-format --dry-run --Werror "${cpp[@]}"
 check "ruff check" ruff check --quiet
 check "ruff format" ruff format --diff --quiet

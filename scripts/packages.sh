@@ -56,8 +56,8 @@ apt_mirror() {
 }
 
 # apt_download FOLDER ARCHITECTURE 'SUITE COMPONENT...' PACKAGE...
-# Saves the packages' files in FOLDER. It keeps its package lists there too, so it needs no root and leaves
-# the machine's apt as it was. Signatures are checked against the distribution's keys.
+# Saves the packages' files in FOLDER; the architecture may be "source". It keeps its package lists there too, so it
+# needs no root and leaves the machine's apt as it was. Signatures are checked against the distribution's keys.
 apt_download() {
   local folder=$1 architecture=$2 suite=$3 mirror keys
   shift 3
@@ -66,12 +66,14 @@ apt_download() {
   keys=/usr/share/keyrings/ubuntu-archive-keyring.gpg
   grep -qi ubuntu /etc/os-release || keys=/usr/share/keyrings/debian-archive-keyring.gpg
   mkdir -p "$folder/lists/partial"
-  echo "deb [arch=$architecture signed-by=$keys] $mirror $suite" >"$folder/sources.list"
+  local type=deb fetch=(download)
+  [[ $architecture != source ]] || type=deb-src fetch=(source --download-only) architecture=$(dpkg --print-architecture)
+  echo "$type [arch=$architecture signed-by=$keys] $mirror $suite" >"$folder/sources.list"
   local options=(-qq -o "Dir::Etc::SourceList=$folder/sources.list" -o Dir::Etc::SourceParts=/dev/null
     -o "Dir::State::Lists=$folder/lists" -o Dir::State::Status=/dev/null -o "Dir::Cache=$folder"
     -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture" -o Acquire::Languages=none)
   # apt downloads as a user of its own, who has to reach the folder.
   chmod a+rx "$folder"
   [[ $EUID -ne 0 ]] || chown _apt "$folder"
-  apt-get "${options[@]}" update && (cd "$folder" && apt-get "${options[@]}" download "$@")
+  apt-get "${options[@]}" update && (cd "$folder" && apt-get "${options[@]}" "${fetch[@]}" "$@")
 }

@@ -25,6 +25,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("cudaledger").addoption
     add("--build-dir", type=absolute, default=ROOT / "build" / "default", help="the CMake build tree")
     add("--prefix", type=absolute, help="the folder with bin/cudaledger (default: the build tree)")
+    add("--dist-dir", type=absolute, help="the packages that scripts/release.sh has made")
     add("--emulator", type=shlex.split, default=[], help="a command to put before each test program")
     add("--report-options", type=shlex.split, default=[], help="more options for each JSON report")
     add("--builds", help="run the scenarios only in these builds, such as static,cuda-10.0")

@@ -1,13 +1,17 @@
-"""An installed tree that has been moved serves find_package and cudaledger_add_test."""
+"""A moved install tree serves find_package and cudaledger_add_test, and a git URL serves FetchContent."""
 
 import re
+import shutil
+
+import pytest
 
 from harness.product import execute
+from harness.scenario import ROOT
 
 PROJECT = """
 cmake_minimum_required(VERSION 3.18)
 project(user C)
-find_package(cudaledger REQUIRED)
+find_package(cudaledger 0.1 REQUIRED)
 enable_testing()
 add_executable(app app.c)
 target_link_libraries(app cudaledger::api ${DRIVER})
@@ -26,14 +30,56 @@ int main(int count, char** words) {
   return count == 1 ? 0 : cuCtxDestroy_v2(context) || count != 3 || strcmp(words[2], "a;b c");
 }
 """
+FETCHING = """
+cmake_minimum_required(VERSION 3.21)
+project(user CXX)
+include(FetchContent)
+FetchContent_Declare(cudaledger GIT_REPOSITORY ${URL} GIT_TAG main)
+FetchContent_MakeAvailable(cudaledger)
+include(CTest)
+find_package(GTest REQUIRED)
+add_executable(suite suite.cc)
+target_link_libraries(suite cudaledger::api GTest::gtest_main ${DRIVER})
+cudaledger_add_test(NAME suite COMMAND suite)
+"""
+SUITE = """
+#include <cudaledger/gtest_listener.h>
+CUDALEDGER_CHECK_EACH_TEST();
+extern "C" int cuInit(unsigned), cuCtxCreate_v2(void**, unsigned, int);
+TEST(Suite, Clean) { EXPECT_TRUE(cudaledger_active()); }
+TEST(Suite, Leaky) { void* context; cuInit(0); cuCtxCreate_v2(&context, 0, 0); }
+"""
 
 
-def test_tests_fail_on_findings(host, build_dir):
-    def run(*command, status=0):
+@pytest.fixture
+def run(host):
+    def output_of(*command, status=0):
         done = execute(command, host.environment(), host.root)
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout
 
+    return output_of
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_fetch_content_needs_nothing_but_the_headers(host, run, product, build_dir):
+    origin = host.root / "origin"
+    for folder in ("cmake", "include"):
+        shutil.copytree(ROOT / folder, origin / folder)
+    shutil.copy(ROOT / "CMakeLists.txt", origin)
+    git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for step in ("init -b main", "add .", "commit --no-gpg-sign -m first"):
+        run(*git, *step.split())
+    (host.root / "CMakeLists.txt").write_text(FETCHING)
+    (host.root / "suite.cc").write_text(SUITE)
+    options = [f"-DURL={origin.as_uri()}", f"-DDRIVER={build_dir}/sim/libcuda.so.1"]
+    run("cmake", "-GNinja", "-B", "built", *options, f"-DCMAKE_PROGRAM_PATH={product.tool.parent}")
+    run("cmake", "--build", "built")
+    output = run("ctest", "--test-dir", "built", "--output-on-failure", status=8)
+    assert set(re.findall(r"\[ +(\w+) +] Suite\.(\w+)", output)) >= {("OK", "Clean"), ("FAILED", "Leaky")}
+
+
+def test_tests_fail_on_findings(host, run, build_dir):
     run("cmake", "--install", build_dir, "--prefix", host.root / "first")
     prefix = (host.root / "first").rename(host.root / "moved")
     assert (prefix / "share/cudaledger/python/cudaledger/pytest_plugin.py").exists()

@@ -60,12 +60,16 @@ Check CheckDriver() {
 }
 
 Check CheckUnwinder() {
+#ifdef CUDALEDGER_LINK_LIBUNWIND
+  return {Check::kOk, "unwinder", "libunwind, inside the preload"};
+#else
   utsname system{};
   uname(&system);
   const std::string library = fmt::format("libunwind-{}.so.8", system.machine);
   if (dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL) != nullptr) return {Check::kOk, "unwinder", library};
   return {Check::kWarning, "unwinder",
           library + " is missing, so stacks come from libgcc, which is much slower; install libunwind8"};
+#endif
 }
 
 Check CheckOutput(const Settings& settings) {

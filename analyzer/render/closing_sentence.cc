@@ -62,7 +62,7 @@ std::string Inside(const Process& process, const Cause& cause) {
   if (cause.type == Cause::kHost && process.heap.sampled()) {
     const bool unseen = account != process.memory.end() && account->unexplained.verdict == Trend::kGrowing;
     return fmt::format("on the host, {} ({})",
-                       unseen ? "outside the sampled heap" : "in a heap spread over many stacks", details);
+                       unseen ? "outside the sampled heap" : "in the heap, by too little at any one site", details);
   }
   if (cause.type == Cause::kHost) return fmt::format("on the host, outside CUDA's resources ({})", details);
   return fmt::format("inside the driver on device {}, untracked ({})", cause.device, details);

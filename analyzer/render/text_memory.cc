@@ -92,8 +92,11 @@ void PrintPeak(Page& page, const PeakUse& peak) {
 void PrintHeap(Page& page, const Process& process) {
   const std::vector<Kept> kept = HeapKeptBy(process);
   if (kept.empty()) return;
-  const bool judged = process.conclusion.causes.front().type != Cause::kTooShort;
-  std::vector<std::string> words{judged ? "taken once and flat, by estimate:" : "held, by estimate:"};
+  // A site may be rising by less than makes it a finding.
+  const bool flat = std::ranges::none_of(process.conclusion.causes, [](const Cause& cause) {
+    return cause.type == Cause::kTooShort || cause.type == Cause::kHost || cause.type == Cause::kScattered;
+  });
+  std::vector<std::string> words{flat ? "taken once and flat, by estimate:" : "held, by estimate:"};
   uint64_t rest = 0;
   for (const Kept& each : kept) {
     if (words.size() > kTakersShown && !page.options().all) {

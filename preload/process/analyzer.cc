@@ -2,6 +2,7 @@
 #include "preload/process/analyzer.h"
 
 #include <fcntl.h>
+#include <linux/memfd.h>
 #include <sched.h>
 #include <spawn.h>
 #include <sys/stat.h>

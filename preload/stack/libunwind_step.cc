@@ -17,6 +17,9 @@
 #define CUDALEDGER_QUOTE(name) #name
 #define CUDALEDGER_SYMBOL(name) CUDALEDGER_QUOTE(name)
 
+// Exported by every release, but in no installed header.
+extern "C" int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t*, unw_proc_info_t*, int, void*);
+
 namespace cudaledger {
 namespace {
 
@@ -34,7 +37,9 @@ struct Libunwind {
   decltype(&unw_step) step;
   decltype(&unw_get_reg) get_reg;
   decltype(&unw_get_save_loc) get_save_loc;
-  int (*search_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t*, unw_proc_info_t*, int, void*);
+  decltype(&UNW_OBJ(dwarf_search_unwind_table)) search_table;
+  decltype(&unw_create_addr_space) create_space;
+  decltype(&unw_set_caching_policy) set_caching;
   unw_addr_space_t space;
   // Where this release has the table in unw_dyn_info_t.
   size_t table_offset;
@@ -143,10 +148,27 @@ unw_accessors_t MakeAccessors() {
   return false;
 }
 
-template <class Function>
-bool Bind(void* handle, const char* name, Function& function) {
-  function = reinterpret_cast<Function>(LookUp(handle, name));
-  return function != nullptr;
+#ifdef CUDALEDGER_LINK_LIBUNWIND
+#define CUDALEDGER_FUNCTION(name) &name
+#else
+#define CUDALEDGER_FUNCTION(name) reinterpret_cast<decltype(&name)>(LookUp(handle, CUDALEDGER_SYMBOL(name)))
+#endif
+
+// False if any function is missing.
+bool Bind(Libunwind& found) {
+#ifndef CUDALEDGER_LINK_LIBUNWIND
+  // RTLD_LOCAL, or its _Unwind_* functions could take over the program's exception handling.
+  void* handle = dlopen(processor::kUnwinderLibrary, RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr) return false;
+#endif
+  const auto bind = [](auto& function, auto* address) { return (function = address) != nullptr; };
+  return bind(found.init_remote, CUDALEDGER_FUNCTION(unw_init_remote)) &&
+         bind(found.step, CUDALEDGER_FUNCTION(unw_step)) &&
+         bind(found.get_reg, CUDALEDGER_FUNCTION(unw_get_reg)) &&
+         bind(found.get_save_loc, CUDALEDGER_FUNCTION(unw_get_save_loc)) &&
+         bind(found.search_table, CUDALEDGER_FUNCTION(UNW_OBJ(dwarf_search_unwind_table))) &&
+         bind(found.create_space, CUDALEDGER_FUNCTION(unw_create_addr_space)) &&
+         bind(found.set_caching, CUDALEDGER_FUNCTION(unw_set_caching_policy));
 }
 
 }  // namespace
@@ -154,24 +176,12 @@ bool Bind(void* handle, const char* name, Function& function) {
 bool LoadLibunwind() {
   if (loaded || LoaderIsStuck()) return loaded;
   const KeepDlerror keep;
-  // RTLD_LOCAL, or its _Unwind_* functions could take over the program's exception handling.
-  void* handle = dlopen(processor::kUnwinderLibrary, RTLD_NOW | RTLD_LOCAL);
   Libunwind found{};
-  decltype(&unw_create_addr_space) create_space = nullptr;
-  decltype(&unw_set_caching_policy) set_caching = nullptr;
-  if (handle == nullptr || !Bind(handle, CUDALEDGER_SYMBOL(unw_init_remote), found.init_remote) ||
-      !Bind(handle, CUDALEDGER_SYMBOL(unw_step), found.step) ||
-      !Bind(handle, CUDALEDGER_SYMBOL(unw_get_reg), found.get_reg) ||
-      !Bind(handle, CUDALEDGER_SYMBOL(unw_get_save_loc), found.get_save_loc) ||
-      !Bind(handle, CUDALEDGER_SYMBOL(UNW_OBJ(dwarf_search_unwind_table)), found.search_table) ||
-      !Bind(handle, CUDALEDGER_SYMBOL(unw_create_addr_space), create_space) ||
-      !Bind(handle, CUDALEDGER_SYMBOL(unw_set_caching_policy), set_caching)) {
-    return false;
-  }
+  if (!Bind(found)) return false;
   const HoldOffFork hold;
   Roomy<unw_accessors_t> accessors{MakeAccessors()};
-  found.space = create_space(&accessors.value, 0);
-  if (found.space == nullptr || set_caching(found.space, UNW_CACHE_NONE) != 0) return false;
+  found.space = found.create_space(&accessors.value, 0);
+  if (found.space == nullptr || found.set_caching(found.space, UNW_CACHE_NONE) != 0) return false;
   if (!FindTableOffset(found)) return false;
   static std::atomic<bool> claimed{false};
   if (!claimed.exchange(true)) {

@@ -1,5 +1,7 @@
 // Simulates what crosses a process or API boundary: IPC, exported handles, external and graphics objects.
+#include <linux/memfd.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -39,7 +41,7 @@ CUresult ReadForeign(const void* opaque, Description* description) {
 CUresult ExportAsFile(int* file, Handle handle, Kind kind) {
   Description description{};
   CUDASIM_TRY(Describe(&description, handle, kind));
-  *file = memfd_create("cudasim", MFD_CLOEXEC);
+  *file = static_cast<int>(syscall(SYS_memfd_create, "cudasim", MFD_CLOEXEC));
   const bool written = write(*file, &description, sizeof description) == sizeof description;
   return written ? CUDA_SUCCESS : CUDA_ERROR_OPERATING_SYSTEM;
 }

@@ -1,4 +1,5 @@
 // A simulated NVML, which reports the simulated driver's own memory accounts. control.h lists its modes.
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -75,7 +76,7 @@ int nvmlDeviceGetMemoryInfo(const int* device, NvmlMemory* memory) {
   Enter();
   if (mode == "no-figures") return kNotSupported;
   // The hooks' own calls, on the program's first thread, still return.
-  while (mode == "hangs" && gettid() != getpid()) pause();
+  while (mode == "hangs" && syscall(SYS_gettid) != getpid()) pause();
   const auto [total, own, others] = CudaSimMemory(*device);
   const uint64_t used = own + others < total ? own + others : total;
   *memory = {total, total - used, used};

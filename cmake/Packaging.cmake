@@ -1,0 +1,37 @@
+# Installs what is not compiled, and describes the archive and the .deb to CPack.
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(cudaledgerConfigVersion.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+install(TARGETS cudaledger_api EXPORT cudaledgerTargets)
+install(EXPORT cudaledgerTargets NAMESPACE cudaledger:: DESTINATION lib/cmake/cudaledger)
+install(FILES cmake/cudaledgerConfig.cmake cmake/CudaledgerTest.cmake ${PROJECT_BINARY_DIR}/cudaledgerConfigVersion.cmake
+  DESTINATION lib/cmake/cudaledger)
+install(DIRECTORY include/cudaledger DESTINATION include)
+install(DIRECTORY python/ DESTINATION share/cudaledger/python PATTERN __pycache__ EXCLUDE)
+install(FILES docs/cudaledger.1 DESTINATION share/man/man1)
+install(FILES analyzer/cli/completion.bash DESTINATION share/bash-completion/completions RENAME cudaledger)
+install(FILES README.md LICENSE DESTINATION share/doc/cudaledger)
+install(DIRECTORY docs DESTINATION share/doc/cudaledger PATTERN cudaledger.1 EXCLUDE)
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+set(CUDALEDGER_BUNDLED_LICENCES "" CACHE PATH "The licences of the libraries that are linked in, if all are")
+if(CUDALEDGER_BUNDLED_LICENCES)
+  install(DIRECTORY ${CUDALEDGER_BUNDLED_LICENCES}/ DESTINATION share/doc/cudaledger/third-party)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.27), libgcc-s1 | libgcc1")
+else()
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS libunwind8)
+endif()
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_FILE_NAME cudaledger-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PACKAGE_CONTACT "The cudaledger project")
+set(CPACK_PACKAGE_DESCRIPTION "A preloaded library keeps a ledger of a program's CUDA allocations, contexts
+and handles. The analyzer says which were never released and which keep growing.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+string(REPLACE x86_64 amd64 architecture ${CMAKE_SYSTEM_PROCESSOR})
+string(REPLACE aarch64 arm64 CPACK_DEBIAN_PACKAGE_ARCHITECTURE ${architecture})
+set(CPACK_STRIP_FILES ON)
+include(CPack)

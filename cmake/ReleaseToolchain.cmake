@@ -1,0 +1,12 @@
+# Compiles against an old glibc with conda-forge's compilers. scripts/release.sh sets the two variables.
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR $ENV{RELEASE_PROCESSOR})
+set(CMAKE_C_COMPILER $ENV{RELEASE_FOLDER}/compilers/bin/${CMAKE_SYSTEM_PROCESSOR}-conda-linux-gnu-gcc)
+set(CMAKE_CXX_COMPILER $ENV{RELEASE_FOLDER}/compilers/bin/${CMAKE_SYSTEM_PROCESSOR}-conda-linux-gnu-g++)
+set(CMAKE_EXE_LINKER_FLAGS_INIT -static-libstdc++)
+
+set(CMAKE_FIND_ROOT_PATH $ENV{RELEASE_FOLDER}/libraries)
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)

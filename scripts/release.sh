@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# Makes the release archives and .deb packages in build/dist, on x86-64 Debian 12, and tests them.
+#
+#   scripts/release.sh [x86_64] [aarch64]
+#
+# It needs micromamba, mamba or conda. docs/design.md says how the packages are built.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/packages.sh
+
+[[ $# -gt 0 ]] || set -- x86_64 aarch64
+for processor; do
+  [[ $processor =~ ^(x86_64|aarch64)$ ]] || die "$processor is neither x86_64 nor aarch64"
+done
+conda_client >/dev/null || die "the compilers come from conda-forge. Put micromamba, mamba or conda on the PATH."
+install_missing gcc cmake ninja-build dpkg-dev make m4 qemu-user python3-pytest
+cmake -P cmake/CudaHeaders.cmake 2>/dev/null || scripts/cuda-headers.sh build/cuda-headers
+
+dist=$PWD/build/dist
+for processor; do
+  export RELEASE_PROCESSOR=$processor RELEASE_FOLDER=$PWD/build/release-$processor
+  if [[ ! -d $RELEASE_FOLDER/compilers ]]; then
+    say "Installing the compilers for $processor from conda-forge"
+    platform=linux-${processor/x86_64/64}
+    "$(conda_client)" create --yes --quiet --prefix "$RELEASE_FOLDER/compilers" --override-channels \
+      --channel conda-forge "gxx_impl_$platform=14.3" "sysroot_$platform=2.17" >/dev/null
+    # Or the compiler would put its own folder into every program's search path.
+    sed -i 's/%{!static:-rpath [^}]*}//' "$RELEASE_FOLDER"/compilers/lib/gcc/*/*/specs
+  fi
+  scripts/release-libraries.sh
+
+  say "Building cudaledger for $processor"
+  cmake --preset default -B "$RELEASE_FOLDER/build" --toolchain "$PWD/cmake/ReleaseToolchain.cmake" \
+    --log-level=WARNING -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-O2 -DNDEBUG" -DCUDALEDGER_LINK_LIBUNWIND=ON \
+    -DCUDALEDGER_BUNDLED_LICENCES="$RELEASE_FOLDER/libraries/licences" >/dev/null
+  cmake --build "$RELEASE_FOLDER/build" --target cudaledger cudaledger_preload \
+    cudasim_cuda cudasim_nvml scenario_core_runtime_calls_program_static
+  cpack --config "$RELEASE_FOLDER/build/CPackConfig.cmake" -B "$dist"
+done
+rm -rf "$dist/_CPack_Packages"
+
+# elfutils is under the LGPL, so its source must be offered with the packages.
+(cd build/downloads/sources && tar -cf "$dist/cudaledger-third-party-sources.tar" ./*.dsc ./*.tar.*)
+
+say "Testing the packages"
+/usr/bin/python3 -m pytest tests/test_release.py -q --dist-dir="$dist" -k "$1 or ${2:-$1}"
