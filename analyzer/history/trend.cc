@@ -1,3 +1,4 @@
+// Makes the views of a curve, and joins their verdicts.
 #include "analyzer/history/trend.h"
 
 #include <algorithm>

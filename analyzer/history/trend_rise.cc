@@ -1,3 +1,4 @@
+// Tests whether a rise is large enough, lasts, and is still going on.
 #include "analyzer/history/trend_rise.h"
 
 #include <algorithm>

@@ -5,15 +5,12 @@
 
 #include <algorithm>
 #include <cstring>
-#include <tuple>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
 #include "analyzer/history/history.h"
 #include "analyzer/read/attachments.h"
+#include "analyzer/read/consistency.h"
 #include "analyzer/read/header.h"
-#include "cudaledger/internal/kinds.h"
 
 namespace cudaledger {
 namespace {
@@ -164,76 +161,6 @@ class Reader {
   size_t damaged_ = 0;
   char buffer_[kPayload] = {};
 };
-
-// Empties records that mention what is not there, and returns their number. Afterwards every stack ends.
-size_t DropDangling(Ledger& ledger) {
-  size_t dropped = 0;
-  const auto keep_if = [&](auto& table, auto sound) {
-    for (size_t number = 1; number < table.slots.size(); ++number) {
-      if (table.slots[number].seal == 0 || sound(table.slots[number], number)) continue;
-      table.slots[number].seal = 0;
-      ++dropped;
-    }
-  };
-  keep_if(ledger.frames, [](const format::Frame& frame, size_t number) { return frame.caller < number; });
-  keep_if(ledger.sites, [&](const format::Site& site, size_t) {
-    dropped += site.stack != 0 && ledger.frames.Find(site.stack) == nullptr ? 1 : 0;
-    return !ledger.String(site.kind).empty() && !ledger.String(site.api).empty();
-  });
-  keep_if(ledger.handles,
-          [&](const format::Handle& handle, size_t) { return ledger.sites.Find(handle.site) != nullptr; });
-  keep_if(ledger.errors, [&](const format::Error& error, size_t) {
-    return ledger.sites.Find(error.site) != nullptr && !ledger.String(error.type).empty();
-  });
-  return dropped;
-}
-
-// Afterwards a site's counters are its totals.
-void AddTallies(Ledger& ledger) {
-  const auto add = [](format::Counter& counter, uint64_t amount) {
-    counter.Set(std::min(counter.Get() + amount, format::Counter::kLimit - 1));
-  };
-  absl::flat_hash_map<format::SiteId, uint64_t> bytes;
-  std::exchange(ledger.tallies, {}).ForEach([&](uint32_t, const format::Tally& tally) {
-    if (ledger.sites.Find(tally.site) == nullptr) return;
-    format::Site::Counters& counters = ledger.sites.slots[tally.site].counters;
-    add(counters.made, tally.counters.made.Get());
-    add(counters.gone, tally.counters.gone.Get());
-    bytes[tally.site] += tally.counters.live_bytes.Get();
-  });
-  for (const auto& [site, sum] : bytes)
-    add(ledger.sites.slots[site].counters.live_bytes, format::UnwrapBytes(sum));
-}
-
-// Zeroed bytes look like empty slots, but the sites' totals still count them. Each thread can be ahead of
-// the records by one call.
-size_t CountVanished(const Ledger& ledger) {
-  int64_t missing = 0;
-  ledger.sites.ForEach([&](uint32_t, const format::Site& site) {
-    const uint64_t made = site.counters.made.Get();
-    missing +=
-        static_cast<int64_t>(std::min<uint64_t>(made - std::min(made, site.counters.gone.Get()), UINT32_MAX));
-  });
-  ledger.handles.ForEach([&](uint32_t, const format::Handle&) { --missing; });
-  ledger.threads.ForEach([&](uint32_t, const format::Thread&) { --missing; });
-  return missing > 0 && ledger.header.status.gaps.Get() == 0 ? static_cast<size_t>(missing) : 0;
-}
-
-// During a read, a handle may be released from a slot already read, and its value given to a later one.
-void DropOutdated(Ledger& ledger) {
-  std::vector<format::Handle*> newest_first;
-  for (format::Handle& handle : ledger.handles.slots) {
-    if (handle.seal != 0 && handle.id == 0) newest_first.push_back(&handle);
-  }
-  std::ranges::stable_sort(newest_first, std::greater(), &format::Handle::time_us);
-  absl::flat_hash_set<std::tuple<uint64_t, uint32_t, format::StringId>> seen;
-  const std::string_view primary = Info(Kind::kPrimaryContext).name;
-  for (format::Handle* handle : newest_first) {
-    const format::StringId kind = ledger.sites.slots[handle->site].kind;
-    if (!seen.emplace(handle->value, handle->context, kind).second && ledger.String(kind) != primary)
-      handle->seal = 0;
-  }
-}
 
 // A ledger with no tables yet.
 absl::StatusOr<Ledger> Begin(const File& file, const std::string& path, bool in_use) {

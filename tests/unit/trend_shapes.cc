@@ -1,3 +1,4 @@
+// Draws the parameters of each shape, and plays it.
 #include "tests/unit/trend_shapes.h"
 
 #include <algorithm>
