@@ -13,6 +13,8 @@ RUNS = {
     "level": ("--host-heap", "shapes"),
     "events": ("--host-heap", "events=200000"),
     "fragments": ("--host-heap", "fragments"),
+    "doubling": ("--host-heap", "buffers=doubles"),
+    "reallocated": ("--host-heap", "buffers=reallocated"),
     "unsampled": ("", "shapes=grows"),
 }
 
@@ -57,6 +59,18 @@ def test_the_growing_line_is_named(runs):
     assert host_shares(outcome)["heap"] > 0.6
 
 
+def test_a_buffer_that_doubles(runs):
+    assert [blamed_frame(site)["function"] for site in growing(runs["doubling"])] == ["Doubles"]
+
+
+def test_an_untouched_block_that_two_lines_reallocate(runs):
+    outcome = runs["reallocated"]
+    assert {blamed_frame(site)["function"][:6] for site in growing(outcome)} == {"Append"}
+    (finding,) = outcome.process["growing"]
+    assert finding["runs_out"] is None
+    assert "Resident memory does not rise" in outcome.stderr
+
+
 def test_a_cache_is_flat(runs):
     assert growing(runs["level"]) == []
     assert "Host heap taken once and flat, by estimate: ~" in runs["level"].stderr
@@ -84,7 +98,8 @@ def test_without_samples_report_and_watch_suggest_them(runs, product):
 
 def test_diff_leaves_out_the_noise(runs, product):
     text = product.cli("diff", runs["level"].ledgers, runs["growing"].ledgers).stdout
-    assert text.startswith("cudaledger: 1 new;"), text
+    assert text.startswith("cudaledger: 1 new; +0 handles"), text
+    assert "NEW  about +" in text
 
 
 def test_schema(runs):

@@ -36,7 +36,7 @@ Cost TypicalCost(const KindInfo& kind) {
 }
 
 Cost RateOf(const KindInfo& kind, const Totals& totals, const Growth& growth) {
-  if (!growth.growing()) return {};
+  if (!growth.growing() || growth.untouched) return {};
   // Further references to a primary context cost nothing.
   Cost each = &kind == &Info(Kind::kPrimaryContext) ? Cost() : TypicalCost(kind);
   if (&kind == &Info(Kind::kContext) && totals.device_cost != 0 && totals.count != 0) {

@@ -31,6 +31,8 @@ LeastRise LeastRiseOf(const Site& site, Growth::Basis basis) {
   return basis == Growth::kKeeper ? LeastRise{32, 256 * kMiB} : LeastRise{8, 32 * kMiB};
 }
 
+bool Reallocates(const Site& site) { return site.origin.hooked_api == "realloc"; }
+
 struct Rising {
   Curve Course::*measure;
   Trend trend;
@@ -135,9 +137,15 @@ class Judges {
     return earlier.verdict == Trend::kGrowing ? earlier : trend;
   }
 
-  // Warm-up leaves a little everywhere, and an estimate wanders by itself.
-  double LeastRiseOfHeap(const Curve& bytes, Growth::Basis basis) const {
-    return std::max<double>(basis == Growth::kKeeper ? 64 << 20 : 16 << 20, NoiseOf(heap_, Highest(bytes)));
+  // Warm-up leaves a little everywhere, and an estimate wanders as samples come and go. Each adds at most two
+  // intervals of doubt, however large it is.
+  double LeastRiseOfHeap(const Course& course, Curve Course::*measure, Growth::Basis basis) const {
+    double doubtful = Highest(course.*measure);
+    if (measure == &Course::bytes) {
+      const double samples = std::min(Highest(course.count), static_cast<double>(course.samples_freed));
+      doubtful = std::min(doubtful, 2 * samples * static_cast<double>(heap_.interval));
+    }
+    return std::max<double>(basis == Growth::kKeeper ? 64 << 20 : 16 << 20, NoiseOf(heap_, doubtful));
   }
 
   Rising FindRise(const Course& course, const Site& site, Growth::Basis basis) const {
@@ -146,12 +154,16 @@ class Judges {
     for (const auto measure : kMeasures) {
       const bool estimate = site.kind->Is(kSampled) || measure == &Course::owned_host;
       if ((course.*measure).mean.empty() || (estimate && measure == &Course::count)) continue;
-      Trend trend = TrendOf(course.*measure, estimate ? LeastRiseOfHeap(course.*measure, basis)
-                                             : measure == &Course::bytes ? least.bytes
-                                                                         : least.handles);
-      if (measure == &Course::bytes && !estimate && trend.verdict == Trend::kNotGrowing) {
-        const Trend size = Judge(SizeOfOnlyBuffer(course.count, course.bytes), run_, least.bytes);
-        if (size.verdict == Trend::kGrowing) return {measure, size};
+      const double enough = estimate                    ? LeastRiseOfHeap(course, measure, basis)
+                            : measure == &Course::bytes ? least.bytes
+                                                        : least.handles;
+      Trend trend = TrendOf(course.*measure, enough);
+      if (measure == &Course::bytes && trend.verdict == Trend::kNotGrowing) {
+        for (const Curve& view : {estimate ? Curve() : SizeOfOnlyBuffer(course.count, course.bytes),
+                                  WithoutCopying(course.bytes)}) {
+          if (const Trend size = Judge(view, run_, enough); size.verdict == Trend::kGrowing)
+            return {measure, size};
+        }
       }
       if (trend.verdict == Trend::kGrowing && OthersLoseIt(course, peers_.at(site.kind), {measure, trend}))
         trend.verdict = Trend::kNotGrowing;
@@ -185,6 +197,9 @@ class Judges {
   void JudgeSum(const std::vector<Site*>& members, Growth::Basis basis) {
     Course sum;
     for (const Site* site : members) sum.Add(*site, history_);
+    // A block that several lines reallocate is at each for part of the time, so their lows say nothing.
+    const bool moves = basis == Growth::kLine && Reallocates(*members.front());
+    if (moves) sum.bytes.low = sum.bytes.mean;
     const Rising rising = FindRise(sum, *members.front(), basis);
     if (rising.trend.verdict != Trend::kGrowing) return;
     Totals largest;
@@ -193,7 +208,8 @@ class Judges {
       course.Add(*site, history_);
       const Curve& curve = course.*rising.measure;
       const size_t first = rising.trend.first;
-      if (curve.low.empty() || !(curve.low[rising.trend.end - 1] > curve.mean[first])) continue;
+      const std::vector<float>& late = moves ? curve.mean : curve.low;
+      if (late.empty() || !(late[rising.trend.end - 1] > curve.mean[first])) continue;
       site->growth = GrowthOf(course, sum, rising, basis);
       largest.count = std::max(largest.count, site->totals.count);
       largest.bytes = std::max(largest.bytes, site->totals.bytes);
@@ -218,6 +234,7 @@ class Judges {
 }  // namespace
 
 void Course::Add(const Site& site, const History& history) {
+  samples_freed += site.gone;
   size_t first = history.spans;
   for (const format::SiteId record : site.records) {
     const Holdings holdings = history.Site(record);
@@ -256,6 +273,8 @@ Trend::Verdict VerdictOnLevel(const History& history, const Run& run) {
 
 std::string SumKey(const Site& site, Growth::Basis basis) {
   if (basis == Growth::kKeeper) return site.held_by;
+  // A block moves to whichever line reallocated it last.
+  if (basis == Growth::kLine && Reallocates(site)) return "realloc in " + site.held_by;
   // A frame without a name may be shared by several lines, but if their sum grows, that is growth too.
   const Frame* frame = site.origin.Blamed();
   if (basis == Growth::kLine && frame != nullptr && frame->line == 0 && frame->function.empty())
@@ -270,8 +289,14 @@ void JudgeSites(const History& history, Process& process) {
     judges.JudgeSums(Growth::kLine);
     judges.JudgeSums(Growth::kKeeper);
   }
-  // What their histories count is samples, not allocations.
-  for (Site& site : process.sites) site.growth.count_per_second *= site.kind->Is(kSampled) ? 0 : 1;
+  for (Site& site : process.sites) {
+    if (!site.kind->Is(kSampled) || !site.growth.growing()) continue;
+    Growth& growth = site.growth;
+    growth.count_per_second = 0;  // Its history counts samples, not allocations.
+    const double seconds = static_cast<double>((growth.end - growth.first) * history.span_us) / 1e6;
+    growth.untouched = !history.resident.mean.empty() && Rise(history.resident, growth.first, growth.end) <
+                                                             growth.bytes_per_second * seconds / 8;
+  }
   std::erase_if(process.sites,
                 [](const Site& site) { return site.status == Status::kReleased && !site.growth.growing(); });
 }

@@ -13,6 +13,7 @@ struct Course {
   Curve bytes;       // With what it owns.
   Curve owned;       // Handles.
   Curve owned_host;  // Bytes of the host heap.
+  uint64_t samples_freed = 0;
 };
 
 Run RunOf(const History& history, const Process& process);

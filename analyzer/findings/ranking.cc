@@ -43,8 +43,10 @@ void GatherFindings(Process& process) {
   for (size_t number = 0; number < process.sites.size() && process.sites[number].IsFinding(); ++number) {
     const Site& site = process.sites[number];
     const std::string name = SumKey(site, site.growth.basis);
+    // The heap is no finding for being unreleased, so it does not matter how much of it still is.
+    const Status status = site.kind->Is(kSampled) ? Status::kHeld : site.status;
     const auto [entry, fresh] =
-        by_line.try_emplace({name, site.kind, site.status, site.growth.growing()}, process.findings.size());
+        by_line.try_emplace({name, site.kind, status, site.growth.growing()}, process.findings.size());
     if (fresh) process.findings.emplace_back().threads_ended = true;
     Finding& finding = process.findings[entry->second];
     finding.sites.push_back(number);

@@ -69,6 +69,7 @@ struct Growth {
   size_t first = 0;             // It rose over the spans [first, end).
   size_t end = 0;
   double owned_host_per_second = 0;
+  bool untouched = false;  // Of the host heap: resident memory did not rise with it.
 };
 
 // How a finding or an error compares with the baseline.
@@ -115,6 +116,7 @@ struct Site {
   std::vector<format::SiteId> records;
   std::vector<format::SiteId> owned_records;
   std::vector<format::SiteId> owned_host_records;
+  uint64_t gone = 0;  // Of the records that it made, over the whole run.
   std::string held_by;
   std::string kept_because;  // The program's reason.
   std::string suppressed_by;
@@ -237,6 +239,7 @@ struct RuleUse {
   uint64_t sites = 0;
   uint64_t count = 0;
   uint64_t bytes = 0;
+  bool estimated = false;
 };
 
 struct Report {

@@ -35,15 +35,19 @@ size_t SiteEntries::For(uint32_t number, Status status, const format::Label* kee
   site.id = name.id;
   for (const Status other : {Status::kUnreleased, Status::kHeld, Status::kReclaimed}) {
     const auto entry = entries_.find({site.id, other, site.device});
-    if (status == Status::kReleased && entry != entries_.end()) return entry->second;
+    if (status != Status::kReleased || entry == entries_.end()) continue;
+    process_.sites[entry->second].gone += record.counters.gone.Get();
+    return entry->second;
   }
   site.fingerprint = name.fingerprint;
   site.threads_ended = status == Status::kUnreleased;
   const auto [entry, fresh] =
       entries_.try_emplace({site.id, site.status, site.device}, process_.sites.size());
   if (fresh) process_.sites.push_back(std::move(site));
-  if (made_counted_.emplace(entry->second, number).second)
+  if (made_counted_.emplace(entry->second, number).second) {
     process_.sites[entry->second].totals.made += record.counters.made.Get();
+    process_.sites[entry->second].gone += record.counters.gone.Get();
+  }
   return entry->second;
 }
 
@@ -65,7 +69,10 @@ size_t SiteEntries::OfHandle(uint32_t slot) {
 void SiteEntries::Annotate(Site& site, uint32_t slot, const format::Handle& handle) const {
   const format::Label* label = annotations_.LabelOf(slot, handle);
   const std::string_view name = label == nullptr ? "" : label->name.view();
-  if (keep_handles_) site.handles.push_back({handle, std::string(name)});
+  if (keep_handles_) {
+    site.handles.push_back({handle, std::string(name)});
+    if (site.kind->Is(kSampled)) site.handles.back().context = 0;
+  }
   if (!name.empty()) {
     ++site.named;
     site.names.emplace(name);

@@ -120,10 +120,11 @@ void Suppress(const std::vector<Rule>& rules, Process& process, std::vector<Rule
   };
   for (Site& site : process.sites) {
     const auto has_type = [&](std::string_view type) { return type == "leak" || type == site.kind->name; };
-    const RuleUse* use = site.IsFinding() ? apply(site.origin, has_type, site.totals.count,
-                                                  site.totals.bytes + site.totals.owned_bytes)
-                                          : nullptr;
+    RuleUse* use = site.IsFinding() ? apply(site.origin, has_type, site.totals.count,
+                                            site.totals.bytes + site.totals.owned_bytes)
+                                    : nullptr;
     if (use == nullptr) continue;
+    use->estimated |= site.kind->Is(kSampled);
     site.status = Status::kSuppressed;
     site.suppressed_by = use->rule;
   }

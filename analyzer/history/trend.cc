@@ -206,4 +206,19 @@ Curve SizeOfOnlyBuffer(const Curve& count, const Curve& bytes) {
   return size;
 }
 
+Curve WithoutCopying(const Curve& bytes) {
+  Curve plain = bytes;
+  const std::vector<float>& low = bytes.low;
+  bool found = false;
+  for (size_t first = 1, end = 0; first < low.size(); first = end) {
+    for (end = first + 1; end < low.size() && low[end] == low[first];) ++end;
+    if (end == low.size()) break;
+    const float before = low[first - 1], after = low[end];
+    if (!(before > 0 && after > before && std::abs((before + after) / low[first] - 1) < 0.01)) continue;
+    for (size_t span = first; span < end; ++span) plain.low[span] = plain.mean[span] = after;
+    found = true;
+  }
+  return found ? plain : Curve();
+}
+
 }  // namespace cudaledger

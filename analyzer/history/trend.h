@@ -36,4 +36,8 @@ Curve SizeOfOnlyBuffer(const Curve& count, const Curve& bytes);
 // A rise of less than `least_rise` in all is not growth.
 Trend Judge(const Curve& curve, const Run& run, double least_rise);
 
+// Leaves out the moments in which a buffer is copied into a larger one, and so both are there. Empty if there
+// are none.
+Curve WithoutCopying(const Curve& bytes);
+
 }  // namespace cudaledger

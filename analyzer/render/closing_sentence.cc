@@ -62,7 +62,9 @@ std::string Inside(const Process& process, const Cause& cause) {
   if (cause.type == Cause::kHost && process.heap.sampled()) {
     const bool unseen = account != process.memory.end() && account->unexplained.verdict == Trend::kGrowing;
     return fmt::format("on the host, {} ({})",
-                       unseen ? "outside the sampled heap" : "in the heap, by too little at any one site", details);
+                       unseen ? "outside the sampled heap or in blocks reserved earlier"
+                              : "in the heap, but not clearly at any one site",
+                       details);
   }
   if (cause.type == Cause::kHost) return fmt::format("on the host, outside CUDA's resources ({})", details);
   return fmt::format("inside the driver on device {}, untracked ({})", cause.device, details);

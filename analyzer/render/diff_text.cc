@@ -24,6 +24,7 @@ std::string DeltaText(const KindInfo& kind, const Delta& delta) {
   const uint64_t count = std::max(before.count, after.count) - std::min(before.count, after.count);
   std::string text = count == 0 ? Count(after.count, kind.singular, kind.plural)
                                 : (delta.count() > 0 ? "+" : "-") + Count(count, kind.singular, kind.plural);
+  if (kind.Is(kSampled)) text = "about " + text;
   if (delta.bytes() != 0) text += ", " + SignedSize(delta.bytes(), true);
   if (delta.direction() != Delta::kLarger && delta.direction() != Delta::kSmaller) return text;
   std::vector<std::string> ends;
@@ -37,9 +38,13 @@ std::string DeltaText(const KindInfo& kind, const Delta& delta) {
 
 std::string Answer(const Changes& changes) {
   size_t lines[std::size(Delta::kNames)] = {};
-  double count = 0, bytes = 0;
+  double count = 0, bytes = 0, heap = 0;
   for (const LineChange& line : changes.lines) {
     ++lines[line.delta.direction()];
+    if (line.sites.front().site().kind->Is(kSampled)) {
+      heap += line.delta.bytes();
+      continue;
+    }
     count += line.delta.count();
     bytes += line.sites.front().site().kind->Is(kBorrowed) ? 0 : line.delta.bytes();
   }
@@ -52,9 +57,10 @@ std::string Answer(const Changes& changes) {
   const std::string time =
       elapsed > 0 ? " in " + Duration(static_cast<uint64_t>(std::min(elapsed, 1e12) * 1e6)) : "";
   if (!parts.empty()) {
-    return fmt::format("{}; {}{} and {}{}", fmt::join(parts, ", "), count < 0 ? "-" : "+",
+    return fmt::format("{}; {}{} and {}{}{}", fmt::join(parts, ", "), count < 0 ? "-" : "+",
                        Count(static_cast<uint64_t>(std::min(std::abs(count), 1e18)), "handle"),
-                       SignedSize(bytes, true), time);
+                       SignedSize(bytes, true),
+                       heap != 0 ? ", with about " + SignedSize(heap, true) + " of host heap" : "", time);
   }
   if (!IsConclusive(*changes.before) || !IsConclusive(*changes.after))
     return "no verdict: nothing that was tracked changed" + time;

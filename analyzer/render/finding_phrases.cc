@@ -18,8 +18,24 @@ namespace {
 
 constexpr size_t kMostQuoted = 3;
 
+uint64_t HighestOf(const std::vector<float>& values) {
+  return static_cast<uint64_t>(std::accumulate(
+      values.begin(), values.end(), 0.0F,
+      [](float most, float each) { return each > most && each < 1e18F ? std::ceil(each) : most; }));
+}
+
+// A clean-up seldom frees all of a heap.
+bool IsGone(const Site& site, const Finding& finding) {
+  if (!site.kind->Is(kSampled)) return site.status == Status::kReleased;
+  return finding.totals.bytes <= HighestOf(finding.bytes) / 2;
+}
+
 std::string Advice(const Process& process, const Site& site, const Finding& finding, bool ran_out) {
-  if (site.kind->Is(kSampled) && site.status != Status::kReleased) {
+  if (site.kind->Is(kSampled) && site.held_by == kPythonItself && site.origin.hooked_api == "mmap") {
+    return "These are arenas for Python's small objects, and this line may only be the one that needed room. "
+           "PYTHONMALLOC=malloc names the right one.";
+  }
+  if (site.kind->Is(kSampled) && !IsGone(site, finding)) {
     return fmt::format("Estimated from {}. It is allocated in {}; free it, or bound what keeps it.",
                        Count(finding.totals.samples, "sample"), site.held_by);
   }
@@ -32,7 +48,9 @@ std::string Advice(const Process& process, const Site& site, const Finding& find
     return fmt::format("Kept by {}: the stack shows who made it grow, not who holds on to it.{}",
                        site.held_by, off.empty() ? "" : fmt::format(" Try `{}`.", off));
   }
-  if (site.status == Status::kReleased) {
+  if (site.kind->Is(kSampled) && finding.totals.bytes != 0)
+    return "It grew, though most of it has been freed since.";
+  if (IsGone(site, finding)) {
     return process.state == State::kExited ? "Nothing was left at exit, but it grew until the final clean-up."
                                            : "Nothing is held just now, but what is held keeps growing.";
   }
@@ -91,15 +109,10 @@ std::string Headline(const KindInfo& kind, const Totals& totals) {
 // What has been released is given at its highest.
 std::string Headline(const Site& site, const Finding& finding) {
   std::string text = Headline(*site.kind, finding.totals);
-  if (site.status == Status::kReleased && !finding.counts.empty()) {
-    const auto highest = [](const std::vector<float>& values) {
-      return static_cast<uint64_t>(std::accumulate(
-          values.begin(), values.end(), 0.0F,
-          [](float most, float each) { return each > most && each < 1e18F ? std::ceil(each) : most; }));
-    };
+  if (IsGone(site, finding) && !finding.counts.empty()) {
     Totals most;
-    most.count = highest(finding.counts);
-    (site.kind->Is(kLibraryHandle) ? most.owned_bytes : most.bytes) = highest(finding.bytes);
+    most.count = HighestOf(finding.counts);
+    (site.kind->Is(kLibraryHandle) ? most.owned_bytes : most.bytes) = HighestOf(finding.bytes);
     text = "up to about " +
            (site.kind->Is(kSampled) ? Size(most.bytes) + " of host heap" : Headline(*site.kind, most));
   }
@@ -169,6 +182,7 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
             ? fmt::format("The thread that made {} has ended.", one ? "it" : "them")
             : fmt::format("The {} threads that made them have all ended.", Number(finding.threads)));
   }
+  if (finding.growth.untouched) add("Resident memory does not rise with it, so it may never be written to.");
   add(Advice(process, site, finding, failure != nullptr));
   if (failure != nullptr) {
     remarks.back() +=

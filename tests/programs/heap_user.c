@@ -94,6 +94,31 @@ static void Fragments(const char*) {
   }
 }
 
+// As a vector grows.
+static NOINLINE void Doubles(void) {
+  static char* buffer;
+  static size_t used, room;
+  if (used + 200000 > room) {
+    char* larger = malloc(room = 2 * room + 200000 * (room == 0));
+    if (used != 0) memcpy(larger, buffer, used);
+    free(buffer);
+    buffer = larger;
+  }
+  memset(buffer + used, 1, 200000);
+  used += 200000;
+}
+
+static char* shared_log;
+static NOINLINE void AppendHere(size_t size) { memset(shared_log = realloc(shared_log, size), 1, 1); }
+static NOINLINE void AppendThere(size_t size) { memset(shared_log = realloc(shared_log, size), 2, 2); }
+
+static void Buffers(const char* which) {
+  for (size_t frame = 1; frame <= 300; ++frame) {
+    *which == 'd' ? Doubles() : (Below(2) != 0 ? AppendHere : AppendThere)(frame * 200000);
+    usleep(20000);
+  }
+}
+
 static void Events(const char* count) {
   for (long made = 0; made < atol(count); ++made) {
     CU(cuEventCreate(&(CUevent){NULL}, 0));
@@ -145,6 +170,6 @@ int main(int, char** arguments) {
       {"Realloc", Realloc}, {"ReallocArray", ReallocArray}, {"PosixMemalign", PosixMemalign},
       {"AlignedAlloc", AlignedAlloc}, {"Memalign", Memalign}, {"Valloc", Valloc}, {"FailedRealloc", FailedRealloc},
       {"Mappings", Mappings}, {"plugin", Plugin}, {"shapes", Shapes}, {"fragments", Fragments},
-      {"events", Events}, {"forks", Forks}, {"in-child", InChild}, {NULL, NULL}};
+      {"events", Events}, {"buffers", Buffers}, {"forks", Forks}, {"in-child", InChild}, {NULL, NULL}};
   return RunSteps(kSteps, arguments);
 }

@@ -103,6 +103,14 @@ TEST(Verdict, SizeOfABufferThatIsOftenAbsent) {
   EXPECT_TRUE(SizeOfOnlyBuffer(count, rising).mean.empty());
 }
 
+TEST(Verdict, BufferThatDoublesAndIsSlowToCopy) {
+  Curve bytes = Plot(70, [](int i) { return std::exp2(std::floor(std::log2(i + 1))); });
+  EXPECT_TRUE(WithoutCopying(bytes).low.empty());
+  bytes.low[63] = bytes.mean[63] = 32 + 64;
+  EXPECT_EQ(Judge(bytes, kKilled, 1).verdict, Trend::kNotGrowing);
+  EXPECT_EQ(Judge(WithoutCopying(bytes), kKilled, 1).verdict, Trend::kGrowing);
+}
+
 TEST(Verdict, LastToothOfASawtoothIsNoCleanUp) {
   EXPECT_EQ(Judge(Plot(63, [](int i) { return Line(i % 30); }), kExited, 4).verdict, Trend::kNotGrowing);
 }
