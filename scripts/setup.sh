@@ -9,11 +9,11 @@ cd "$(dirname "$0")/.."
 source scripts/packages.sh
 
 packages=(g++ cmake ninja-build pkg-config libunwind-dev libdw-dev libelf-dev zlib1g-dev libabsl-dev libfmt-dev
-  libcli11-dev nlohmann-json3-dev libprotozero-dev libgtest-dev)
+  libcli11-dev nlohmann-json3-dev libprotozero-dev libgtest-dev libgmock-dev)
 if [[ ${1:-} == --demo ]]; then
   shift
 else
-  packages+=(libgmock-dev python3-pytest libjemalloc2 libtcmalloc-minimal4 strace libbenchmark-dev python3-greenlet python3-ipython)
+  packages+=(python3-pytest libjemalloc2 libtcmalloc-minimal4 strace libbenchmark-dev python3-greenlet python3-ipython)
 fi
 install_missing "${packages[@]}"
 
