@@ -151,18 +151,20 @@ def test_labels_end_with_their_handles_and_take_bounded_room(host, run):
 
 
 def test_pool_blocks_are_not_counted_twice(host, run):
-    done = run("start alloc=4096 blocks=6 name=first unblock=5 clear=2 ask")
+    # Large enough for its peak not to wait for a sample.
+    size = 2 << 20
+    done = run(f"start alloc={size} blocks=6 name=first unblock=5 clear=2 ask")
     process = host.process()
     assert amounts(process, "pool_block") == {("Blocks", "unreleased"): (3, 300)}
     (buffer,) = sites(process).values()
     assert (buffer["bytes"], buffer["lent_bytes"], buffer["footprint"], buffer.get("names")) == (
-        4096,
+        size,
         300,
-        3796,
+        size - 300,
         None,
     )
-    assert process["device_bytes"] == process["peak"]["bytes"] == 4096
-    assert answers(done) == [(4, 4096, 1)]
+    assert process["device_bytes"] == process["peak"]["bytes"] == size
+    assert answers(done) == [(4, size, 1)]
 
 
 def test_since_skips_the_warm_up(host, run):

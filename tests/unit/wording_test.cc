@@ -9,6 +9,12 @@
 namespace cudaledger {
 namespace {
 
+TEST(Names, AreBareWhetherInlinedOrNot) {
+  EXPECT_EQ(BareName("Pool<std::pair<int, char> >::Take<float>(int) const"), "Pool::Take");
+  EXPECT_EQ(BareName("Pool<...>::Take"), "Pool::Take");
+  EXPECT_EQ(BareName("Run()::{lambda(int)#1}::operator()(int) const"), BareName("operator()"));
+}
+
 TEST(Names, AreDemangledAndShortened) {
   const std::pair<const char*, const char*> cases[] = {
       {"f", "f"},
