@@ -50,7 +50,9 @@ def browser():
     for flag in FLAGS.split() + ["no-sandbox"] * (os.geteuid() == 0):
         options.add_argument(f"--{flag}")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    service = find_module("selenium.webdriver.chrome.service").Service(find_program("chromedriver"))
+    # Chromium makes a socket in TMPDIR, whose path must be short.
+    env = os.environ | {"TMPDIR": "/tmp"}
+    service = find_module("selenium.webdriver.chrome.service").Service(find_program("chromedriver"), env=env)
     with webdriver.Chrome(service=service, options=options) as driver:
         yield driver
 
