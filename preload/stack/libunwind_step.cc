@@ -18,7 +18,8 @@
 #define CUDALEDGER_SYMBOL(name) CUDALEDGER_QUOTE(name)
 
 // Exported by every release, but in no installed header.
-extern "C" int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t*, unw_proc_info_t*, int, void*);
+extern "C" int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t*,
+                                                  unw_proc_info_t*, int, void*);
 
 namespace cudaledger {
 namespace {
