@@ -62,9 +62,10 @@ def test_every_call_on_every_allocator(host, allocator, when):
     assert found == pytest.approx(dict.fromkeys([*FORMS, "New"], 16 * MIB), rel=0.1)
     assert process["host_heap"]["estimated_bytes"] == pytest.approx(sum(found.values()), rel=0.05)
     assert allocator.replace("glibc", "libc") in process["host_heap"]["allocator"]
-    assert {site["api"] for site in process["sites"] if blamed_frame(site).get("function") == "New"} == {
-        "operator new"
-    }
+    calls = {"New": "operator new", "Aligned": "posix_memalign", "AlignedAlloc": "aligned_alloc"}
+    calls |= {"Memalign": "memalign", "Valloc": "valloc", "Calloc": "calloc", "Mappings": "mmap"}
+    named = {(blamed_frame(site).get("function"), site["api"]) for site in process["sites"]}
+    assert {pair for pair in named if pair[0] in calls} == set(calls.items())
 
 
 def test_before_the_preloads_own_start(host):

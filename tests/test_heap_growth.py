@@ -1,5 +1,6 @@
 """What the report says of a host heap over six seconds, on the simulated driver or a GPU."""
 
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -69,6 +70,15 @@ def test_an_untouched_block_that_two_lines_reallocate(runs):
     (finding,) = outcome.process["growing"]
     assert finding["runs_out"] is None
     assert "Resident memory does not rise" in outcome.stderr
+
+
+def test_a_frameworks_own_thread_is_one_finding_at_its_function(product, program, tmp_path):
+    framework = shutil.copy(program("programs/libnew_user.so"), tmp_path / "libtorch_cpu.so")
+    steps = ["start", f"plugin=./{framework.name}:NewOnOwnThread"]
+    options = ["--host-heap", "--heap-interval", "64K"]
+    outcome = product.run([program("programs/heap_user"), *steps], tmp_path, options=options)
+    assert len(outcome.process["growing"]) == 1
+    assert [blamed_frame(site)["function"].split("::")[-1] for site in growing(outcome)] == ["Work()"] * 4
 
 
 def test_a_cache_is_flat(runs):

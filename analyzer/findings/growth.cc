@@ -275,8 +275,11 @@ std::string SumKey(const Site& site, Growth::Basis basis) {
   if (basis == Growth::kKeeper) return site.held_by;
   // A block moves to whichever line reallocated it last.
   if (basis == Growth::kLine && Reallocates(site)) return "realloc in " + site.held_by;
-  // A frame without a name may be shared by several lines, but if their sum grows, that is growth too.
   const Frame* frame = site.origin.Blamed();
+  // A library's own threads have no line of the user's that would gather what they allocate.
+  if (site.kind->Is(kSampled) && frame != nullptr && !IsPython(*frame) && !FoldedAs(*frame).empty())
+    return "threads of " + site.held_by;
+  // A frame without a name may be shared by several lines, but if their sum grows, that is growth too.
   if (basis == Growth::kLine && frame != nullptr && frame->line == 0 && frame->function.empty())
     return fmt::format("{}+{}", frame->binary->path(), frame->offset);
   return BlameKey(site.origin);

@@ -89,6 +89,10 @@ size_t FindBlame(const Origin& origin) {
     if (found != origin.frames.end()) return static_cast<size_t>(found - origin.frames.begin());
   }
   if (fallback < origin.frames.size()) return fallback;
+  // On a library's own thread nothing is the user's. Its function still says more than `operator new` does.
+  for (size_t i = origin.runtime_frames; i < origin.frames.size(); ++i) {
+    if (FoldedAs(*origin.frames[i]) != kSystemFold) return i;
+  }
   return origin.frames.empty() ? 0 : std::min(origin.runtime_frames, origin.frames.size() - 1);
 }
 

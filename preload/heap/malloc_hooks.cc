@@ -64,22 +64,23 @@ CUDALEDGER_HOOK(void*, reallocarray, void* old, size_t count, size_t each) {
 CUDALEDGER_HOOK(int, posix_memalign, void** out, size_t alignment, size_t size) {
   using Real = Next<"posix_memalign", int(void**, size_t, size_t)>;
   int error = 0;
-  CUDALEDGER_COUNTED(Api::kAligned, size, (error = Real::Call(out, alignment, size)) == 0 ? *out : nullptr);
+  CUDALEDGER_COUNTED(Api::kPosixMemalign, size,
+                     (error = Real::Call(out, alignment, size)) == 0 ? *out : nullptr);
   return error;
 }
 CUDALEDGER_HOOK(void*, aligned_alloc, size_t alignment, size_t size) {
-  return CUDALEDGER_COUNTED(Api::kAligned, size,
+  return CUDALEDGER_COUNTED(Api::kAlignedAlloc, size,
                             (Next<"aligned_alloc", void*(size_t, size_t)>::Call(alignment, size)));
 }
 CUDALEDGER_HOOK(void*, memalign, size_t alignment, size_t size) {
-  return CUDALEDGER_COUNTED(Api::kAligned, size,
+  return CUDALEDGER_COUNTED(Api::kMemalign, size,
                             (Next<"memalign", void*(size_t, size_t)>::Call(alignment, size)));
 }
 CUDALEDGER_HOOK(void*, valloc, size_t size) {
-  return CUDALEDGER_COUNTED(Api::kAligned, size, (Next<"valloc", void*(size_t)>::Call(size)));
+  return CUDALEDGER_COUNTED(Api::kValloc, size, (Next<"valloc", void*(size_t)>::Call(size)));
 }
 CUDALEDGER_HOOK(void*, pvalloc, size_t size) {
-  return CUDALEDGER_COUNTED(Api::kAligned, size, (Next<"pvalloc", void*(size_t)>::Call(size)));
+  return CUDALEDGER_COUNTED(Api::kPvalloc, size, (Next<"pvalloc", void*(size_t)>::Call(size)));
 }
 
 }  // namespace cudaledger::heap

@@ -7,7 +7,18 @@
 
 namespace cudaledger::heap {
 
-enum class Api : uint8_t { kMalloc, kCalloc, kRealloc, kAligned, kNew, kMmap };
+enum class Api : uint8_t {
+  kMalloc,
+  kCalloc,
+  kRealloc,
+  kPosixMemalign,
+  kAlignedAlloc,
+  kMemalign,
+  kValloc,
+  kPvalloc,
+  kNew,
+  kMmap
+};
 
 struct Sample {
   uint64_t size = 0;    // As asked for; 0 if there is no sample.

@@ -17,9 +17,14 @@ constexpr size_t kShortDepth = 8;
 constinit Hook heap_hooks[] = {{"", "malloc", Hook::kLibrary, false, nullptr},
                                {"", "calloc", Hook::kLibrary, false, nullptr},
                                {"", "realloc", Hook::kLibrary, false, nullptr},
+                               {"", "posix_memalign", Hook::kLibrary, false, nullptr},
                                {"", "aligned_alloc", Hook::kLibrary, false, nullptr},
+                               {"", "memalign", Hook::kLibrary, false, nullptr},
+                               {"", "valloc", Hook::kLibrary, false, nullptr},
+                               {"", "pvalloc", Hook::kLibrary, false, nullptr},
                                {"", "operator new", Hook::kLibrary, false, nullptr},
                                {"", "mmap", Hook::kLibrary, false, nullptr}};
+static_assert(std::size(heap_hooks) == static_cast<size_t>(heap::Api::kMmap) + 1);
 
 bool IsFrom(const Caller& caller, std::initializer_list<std::string_view> files) {
   const std::string_view name = BaseName(ObjectAt(reinterpret_cast<void*>(caller.return_address)).name);

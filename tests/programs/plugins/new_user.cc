@@ -1,7 +1,9 @@
 // Uses operator new in a C program; with OWN_NEW, an operator of its own.
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <new>
+#include <thread>
 
 #ifdef OWN_NEW
 void* operator new(size_t size) {
@@ -19,6 +21,17 @@ struct alignas(256) Wide {
 };
 void* volatile sink;
 
+// Each line keeps too little to be a finding by itself.
+void Work() {
+  for (int frame = 0; frame < 300; ++frame) {
+    sink = new char[40000]();
+    sink = new char[40000]();
+    sink = new char[40000]();
+    sink = new char[40000]();
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+}
+
 }  // namespace
 
 // Keeps 16 MiB.
@@ -32,6 +45,8 @@ extern "C" void New() {
     delete new Wide;
   }
 }
+
+extern "C" void NewOnOwnThread() { std::thread(Work).join(); }
 
 extern "C" void NewOnce() { ::operator delete(::operator new(4)); }
 
