@@ -82,22 +82,36 @@ size_t Calmest(const Account& account, std::vector<size_t> spans) {
                                                                                         : best;
 }
 
+// What the shares explain of the memory taken since the first CUDA call.
+double Explained(const Account& account, size_t span) {
+  double sum = 0;
+  for (const Share& share : account.shares) {
+    if (share.type != Share::kEarlier && share.type != Share::kUnexplained) sum += ValueAt(share.curve, span);
+  }
+  return sum;
+}
+
 // False if there is no figure to go by.
 bool ChooseSpans(Account& account, const History& history, const Run& run) {
   const auto total = [&](size_t span) { return ValueAt(account.total, span); };
-  double floor = 0;
-  for (size_t span = history.spans * 3 / 4; run.exited && span < history.spans; ++span)
-    floor = std::max(floor, 0.9 * total(span));
-  const auto few_from = [&](size_t span, int step, double least) {
+  const bool growing = account.trend.verdict == Trend::kGrowing;
+  // The final clean-up lowers the total, or only what is explained if the memory is not given back.
+  double least_total = 0;
+  double least_explained = 0;
+  for (size_t span = history.spans * 3 / 4; run.exited && !growing && span < history.spans; ++span) {
+    least_total = std::max(least_total, 0.9 * total(span));
+    least_explained = std::max(least_explained, 0.9 * Explained(account, span));
+  }
+  const auto few_from = [&](size_t span, int step, double least, double explained = 0) {
     std::vector<size_t> spans;
     for (; span <= history.spans && spans.size() < 4; span += static_cast<size_t>(step)) {
-      if (total(span) >= least) spans.push_back(span);
+      if (total(span) >= least && !(Explained(account, span) < explained)) spans.push_back(span);
     }
     return spans;
   };
-  const bool growing = account.trend.verdict == Trend::kGrowing;
   const size_t end = !run.exited ? history.spans : growing ? account.trend.end - 1 : history.spans - 1;
-  const std::vector<size_t> late = few_from(end, -1, growing ? 0 : floor);
+  std::vector<size_t> late = few_from(end, -1, least_total, least_explained);
+  if (late.empty()) late = few_from(end, -1, least_total);
   if (late.empty()) return false;
   account.last = Calmest(account, late);
   const size_t start = std::min(growing ? account.trend.first : account.last / 2, account.last);

@@ -153,6 +153,24 @@ TEST_F(Accounts, ALargeRiseThatEndedIsStillTold) {
   EXPECT_THAT(ClosingSentence(process), HasSubstr("rose by 4.0 GiB, untracked,"));
 }
 
+TEST_F(Accounts, ACleanUpThatGivesNothingBackIsNoUntrackedRise) {
+  ledger.state = State::kExited;
+  Holding(
+      "registered_memory", Line(1), [](double time) { return time > 0.3 && time < 8.5 ? 4 : 0; }, 100 * kMiB);
+  host_ = [](double time) { return time > 0.3 ? 400 * kMiB : 0; };
+  const Account& host = Play(10).memory.back();
+  EXPECT_NEAR(host.Find(Share::kTracked)->bytes, 400 * kMiB, kMiB);
+  EXPECT_NEAR(host.Find(Share::kUnexplained)->bytes, 0, kMiB);
+}
+
+TEST_F(Accounts, ALateUntrackedRiseIsToldAlthoughACleanUpCameFirst) {
+  ledger.state = State::kExited;
+  Holding(
+      "device_memory", Line(1), [](double time) { return time < 500 ? 4 : 0; }, 100 * kMiB);
+  device_ = [](double time) { return time < 500 ? 400 * kMiB : 4096 * kMiB; };
+  EXPECT_NEAR(Play(600).memory.front().Find(Share::kUnexplained)->bytes, 4096 * kMiB, kMiB);
+}
+
 TEST_F(Accounts, DriftThatMayBeThisProcessIsNotNoLeaks) {
   has_nvml_figure_ = false;
   device_ = [](double time) { return time * kMiB; };
