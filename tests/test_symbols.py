@@ -1,6 +1,7 @@
 """Frames get the right line, or none: after a rebuild, from debug files, and on another machine."""
 
 import os
+import re
 import shutil
 import subprocess
 
@@ -74,6 +75,43 @@ def test_lines_and_inlined_frames(compiler, flags, build, run_and_report, tmp_pa
     process = run_and_report([build(*flags.split(), compiler=compiler)]).process
     assert places(process) == LINES
     assert {frame["file"] for frame in process["sites"][0]["frames"][:3]} == {str(tmp_path / "app.cc")}
+
+
+@pytest.mark.parametrize("compiler", ["c++", "clang++"])
+def test_without_its_dwo_an_inlined_header_does_not_hide_the_function(
+    compiler, build, run_and_report, tmp_path
+):
+    source = SOURCE.replace("namespace rig {", '#line 1 "/usr/include/rig.h"\nnamespace rig {')
+    source = source.replace("__attribute__((noinline))", '#line 8 "app.cc"\n__attribute__((noinline))')
+    app = build("-g", "-gsplit-dwarf", source=source, compiler=compiler)
+    (dwo,) = tmp_path.glob("*.dwo")
+    dwo.unlink()
+    outcome = run_and_report([app])
+    assert places(outcome.process)[:2] == [("Start()", None, False), ("main", 9, False)]
+    assert outcome.process["sites"][0]["blame"] == 0
+    assert ".dwo" in outcome.stderr
+
+
+def test_a_conda_librarys_lines_are_not_the_users(build, product, run_and_report, tmp_path):
+    library = build("-g", "-shared", "-fPIC", f"-fdebug-prefix-map={tmp_path}=/usr/local/src/conda/rig-1.0")
+    library = library.rename(tmp_path / "librig.so")
+    source = 'extern "C" int cuInit(unsigned);\nint Start();\nint main() { return cuInit(0) + Start() - 3; }'
+    outcome = run_and_report([build("-g", "-Wl,--no-as-needed", library, source=source)])
+    assert re.search(r"in main .*app.cc:3\n.*inside librig.so, entered at Start", outcome.stderr)
+
+
+def test_callers_are_told_apart_by_the_users_lines(build, run_and_report):
+    source = """#include <memory>
+extern "C" int cuInit(unsigned), cuGraphCreate(void**, unsigned);
+struct Graph { Graph() { cuGraphCreate(&handle, 0); } void* handle; };
+int main() {
+  cuInit(0);
+  for (int i = 0; i < 9; ++i) std::make_unique<Graph>();
+  for (int i = 0; i < 5; ++i) std::make_shared<Graph>();
+}"""
+    assert re.search(
+        r"5 of them from main \S*app.cc:7", run_and_report([build("-g", "-O0", source=source)]).stderr
+    )
 
 
 def test_without_debug_info_functions_are_named_and_the_remedy_given(build, run_and_report):

@@ -24,7 +24,8 @@ void SetAt(Curve& curve, size_t span, double value) {
 
 // Scales an estimate down until it fits what is left nearly all the time, and cuts it where it still does
 // not. Cutting alone would let a steady estimate that is too high hide a leak, by growing with it.
-void Fit(Curve& estimate, const Curve& left) {
+void Fit(Share& share, const Curve& left) {
+  Curve& estimate = share.curve;
   const double highest = Highest(estimate);
   std::vector<double> ratios;
   for (size_t span = 0; span <= estimate.mean.size(); ++span) {
@@ -32,7 +33,9 @@ void Fit(Curve& estimate, const Curve& left) {
     if (ValueAt(estimate, span) > highest / 4 && std::isfinite(ratio)) ratios.push_back(ratio);
   }
   std::ranges::sort(ratios);
-  const double scale = ratios.empty() ? 1 : std::clamp(ratios[ratios.size() / 5], 0.0, 1.0);
+  // A context has all its memory by the time that it is counted.
+  const size_t misfits = ratios.size() / (share.type == Share::kContexts ? 50 : 5);
+  const double scale = ratios.empty() ? 1 : std::clamp(ratios[misfits], 0.0, 1.0);
   for (size_t span = 0; span <= estimate.mean.size(); ++span)
     SetAt(estimate, span, std::min(scale * ValueAt(estimate, span), std::max(ValueAt(left, span), 0.0)));
 }
@@ -63,7 +66,7 @@ void Balance(Account& account, const Curve& measured) {
     for (Share& share : account.shares) {
       if (share.estimated != estimated) continue;
       if (share.type == Share::kHeap) DropUntouched(share.curve, left);
-      if (estimated) Fit(share.curve, left);
+      if (estimated) Fit(share, left);
       AddTo(left, share.curve, -1);
     }
   }
@@ -82,40 +85,60 @@ size_t Calmest(const Account& account, std::vector<size_t> spans) {
                                                                                         : best;
 }
 
-// What the shares explain of the memory taken since the first CUDA call.
-double Explained(const Account& account, size_t span) {
+// What is known to be in use, of the memory taken since the first CUDA call.
+double InUse(const Account& account, size_t span) {
   double sum = 0;
   for (const Share& share : account.shares) {
-    if (share.type != Share::kEarlier && share.type != Share::kUnexplained) sum += ValueAt(share.curve, span);
+    const bool idle = share.type == Share::kAllocator || share.type == Share::kPools;
+    if (!idle && share.type != Share::kEarlier && share.type != Share::kUnexplained)
+      sum += ValueAt(share.curve, span);
   }
   return sum;
 }
 
+// The final clean-up lowers the total, or only what is in use if the memory is not given back. `last` is
+// the latest span that may be chosen.
+size_t SpanBeforeCleanUp(const Account& account, const Run& run, size_t last) {
+  const auto total = [&](size_t span) { return ValueAt(account.total, span); };
+  const size_t first = std::min((last + 1) * 3 / 4, run.work_end - 1);
+  double most_total = 0;
+  double most_in_use = 0;
+  for (size_t span = first; span <= last; ++span) {
+    most_total = std::max(most_total, total(span));
+    most_in_use = std::max(most_in_use, InUse(account, span));
+  }
+  for (const double least_in_use : {0.9 * most_in_use, 0.0}) {
+    for (size_t span = last + 1; span-- > first;) {
+      if (!(total(span) >= 0.9 * most_total) || InUse(account, span) < least_in_use) continue;
+      // A slow clean-up began before it had released a tenth.
+      while (span != last && span > first && total(span - 1) >= 0.99 * total(span) &&
+             InUse(account, span - 1) > InUse(account, span))
+        --span;
+      return span;
+    }
+  }
+  return last;
+}
+
 // False if there is no figure to go by.
 bool ChooseSpans(Account& account, const History& history, const Run& run) {
-  const auto total = [&](size_t span) { return ValueAt(account.total, span); };
-  const bool growing = account.trend.verdict == Trend::kGrowing;
-  // The final clean-up lowers the total, or only what is explained if the memory is not given back.
-  double least_total = 0;
-  double least_explained = 0;
-  for (size_t span = history.spans * 3 / 4; run.exited && !growing && span < history.spans; ++span) {
-    least_total = std::max(least_total, 0.9 * total(span));
-    least_explained = std::max(least_explained, 0.9 * Explained(account, span));
-  }
-  const auto few_from = [&](size_t span, int step, double least, double explained = 0) {
+  const auto few_from = [&](size_t span, int step, double least = 0) {
     std::vector<size_t> spans;
     for (; span <= history.spans && spans.size() < 4; span += static_cast<size_t>(step)) {
-      if (total(span) >= least && !(Explained(account, span) < explained)) spans.push_back(span);
+      if (ValueAt(account.total, span) >= least) spans.push_back(span);
     }
     return spans;
   };
-  const size_t end = !run.exited ? history.spans : growing ? account.trend.end - 1 : history.spans - 1;
-  std::vector<size_t> late = few_from(end, -1, least_total, least_explained);
-  if (late.empty()) late = few_from(end, -1, least_total);
+  const bool growing = account.trend.verdict == Trend::kGrowing;
+  const size_t end = run.exited
+                         ? SpanBeforeCleanUp(account, run, (growing ? account.trend.end : history.spans) - 1)
+                         : history.spans;
+  const std::vector<size_t> late =
+      few_from(end, -1, run.exited && !growing ? std::fmax(0.9 * ValueAt(account.total, end), 0) : 0);
   if (late.empty()) return false;
   account.last = Calmest(account, late);
   const size_t start = std::min(growing ? account.trend.first : account.last / 2, account.last);
-  account.first = std::min(Calmest(account, few_from(start, 1, 0)), account.last);
+  account.first = std::min(Calmest(account, few_from(start, 1)), account.last);
   const auto time_of = [&](size_t span) {
     return span == history.spans ? history.latest_us : span * history.span_us + history.span_us / 2;
   };

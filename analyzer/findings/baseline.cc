@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "analyzer/findings/growth.h"
 #include "analyzer/findings/matching.h"
 
 namespace cudaledger {
@@ -20,6 +21,8 @@ void AddEntry(OldEntry& sum, const OldEntry& more) {
   sum.count += more.count;
   sum.bytes += more.bytes;
   sum.growing |= more.growing;
+  sum.count_reached += more.count_reached;
+  sum.bytes_reached += more.bytes_reached;
 }
 
 // Lines with names get IDs that match nothing, and so are aligned: an edit moves one onto another's number.
@@ -51,13 +54,20 @@ OldEntry EntryFor(const Site& site) {
           blamed == nullptr ? 0 : blamed->line,
           site.growth.growing(),
           totals.count,
-          totals.bytes + totals.owned_bytes};
+          totals.bytes + totals.owned_bytes,
+          site.growth.count_reached,
+          site.growth.bytes_reached};
 }
 
 Standing StandingOf(const OldEntry& now, const OldEntry* before) {
   if (before == nullptr) return {Standing::kNew};
   const bool larger =
       now.count > before->count || now.bytes > before->bytes || (now.growing && !before->growing);
+  // What is left says nothing after a clean-up.
+  if (!larger &&
+      (GrewClearlyMore(now.count_reached, std::max(before->count_reached, before->count)) ||
+       (GrewClearlyMore(now.bytes_reached, before->bytes_reached) && now.bytes_reached > now.bytes)))
+    return {Standing::kLarger, before->count_reached, before->bytes_reached};
   return {larger ? Standing::kLarger : Standing::kKnown, before->count, before->bytes};
 }
 
@@ -76,6 +86,8 @@ Baseline::Baseline(const OldReport& old) {
       most.count = std::max(most.count, sum.count);
       most.bytes = std::max(most.bytes, sum.bytes);
       most.growing |= sum.growing;
+      most.count_reached = std::max(most.count_reached, sum.count_reached);
+      most.bytes_reached = std::max(most.bytes_reached, sum.bytes_reached);
     }
   }
   for (const auto& [place, entry] : worst) sites_.push_back(entry);

@@ -17,14 +17,14 @@ namespace {
 
 // Functions that take device memory for a handle, and so appear in stacks if they are linked statically.
 constexpr NamedLibrary kHandleMakers[] = {
-    {"cufftPlan", "cuFFT"},
-    {"cufftMakePlan", "cuFFT"},
-    {"cufftXtMakePlan", "cuFFT"},
-    {"cublasCreate", "cuBLAS"},
-    {"cusparseCreate", "cuSPARSE"},
-    {"cusolverDnCreate", "cuSOLVER"},
-    {"curandGenerateSeeds", "cuRAND"},
-    {"ncclCommInit", "NCCL"},
+    {"cufftPlan*", "cuFFT"},
+    {"cufftMakePlan*", "cuFFT"},
+    {"cufftXtMakePlan*", "cuFFT"},
+    {"cublasCreate*", "cuBLAS"},
+    {"cusparseCreate*", "cuSPARSE"},
+    {"cusolverDnCreate*", "cuSOLVER"},
+    {"curandGenerateSeeds*", "cuRAND"},
+    {"ncclCommInit*", "NCCL"},
 };
 
 void AddRecordedGaps(const Ledger& ledger, Process& process) {
@@ -89,7 +89,7 @@ void AddStaticLibraries(const Ledger& ledger, const StackReader& stacks, Process
 }
 
 void AddSymbolNotes(Process& process) {
-  std::set<std::string_view> rebuilt, missing, without_lines;
+  std::set<std::string_view> rebuilt, missing, without_lines, partly_without;
   bool without_build_id = false;
   absl::flat_hash_set<std::pair<const Frame*, bool>> seen;
   const auto inspect = [&](const Origin& origin) {
@@ -106,7 +106,9 @@ void AddSymbolNotes(Process& process) {
       }
       const bool found = saved || binary.knowledge() == Binary::Knowledge::kNames ||
                          binary.knowledge() == Binary::Knowledge::kLines;
-      if (frame == origin.Blamed() && frame->line == 0 && found) without_lines.insert(binary.name());
+      if (frame == origin.Blamed() && frame->line == 0 && found)
+        (binary.knowledge() == Binary::Knowledge::kLines ? partly_without : without_lines)
+            .insert(binary.name());
     }
   };
   for (const Finding& finding : process.findings) inspect(process.sites[finding.sites.front()].origin);
@@ -126,6 +128,8 @@ void AddSymbolNotes(Process& process) {
   note(missing, "Warning: ", " cannot be found, so only offsets are shown. Use --sysroot or --debug-dir.");
   note(without_lines, "No debug info for ",
        ". For lines, compile with -g, or name a debug file's folder with --debug-dir.");
+  note(partly_without, "No debug info for part of ",
+       ". For lines, compile all of it with -g, and leave any .dwo files where they were built.");
 }
 
 }  // namespace
@@ -154,6 +158,11 @@ void CollectCaveats(const Ledger& ledger, const StackReader& stacks, Process& pr
   if (const HostHeap& heap = process.heap; !heap.problem.empty()) {
     process.notes.push_back(fmt::format("The host heap cannot be sampled: {}{}.", heap.problem,
                                         heap.allocator.empty() ? "" : " (" + heap.allocator + ")"));
+  }
+  if (!ledger.Facts(format::kFactHeapForked).empty()) {
+    process.notes.emplace_back(
+        "Not sampled: the heap of any child that it forked and that made no CUDA call, such as a DataLoader "
+        "worker.");
   }
   std::set<std::string> outside;
   for (const std::string_view file : ledger.Facts(format::kFactOutsideLibrary)) {

@@ -8,18 +8,36 @@
 #include <tuple>
 
 #include "analyzer/findings/analysis.h"
+#include "analyzer/findings/growth.h"
 #include "analyzer/findings/host_heap.h"
 
 namespace cudaledger {
 namespace {
 
+// Whether most of what a site grew to has been released since.
+bool IsCleanedUp(const Site* site) {
+  if (site == nullptr || !site->growth.growing()) return false;
+  const Totals& left = site->totals;
+  return left.bytes + left.owned_bytes <= site->growth.bytes_reached / 2 &&
+         (site->kind->Is(kSampled) || left.count <= site->growth.count_reached / 2);
+}
+
+// Two runs are compared by what they grew to, since a clean-up leaves nothing of either.
+Totals TotalsBeforeCleanUp(const Site& site) {
+  if (!IsCleanedUp(&site)) return site.totals;
+  Totals totals;
+  totals.count = site.growth.count_reached;
+  (site.kind->Is(kLibraryHandle) ? totals.owned_bytes : totals.bytes) = site.growth.bytes_reached;
+  return totals;
+}
+
 struct Side {
-  Side(const Report& report, bool by_id_only) {
+  Side(const Report& report, bool same_processes) : same_processes(same_processes) {
     for (const Process& process : report.processes) {
       for (const Site& site : process.sites) {
         sites.push_back(&site);
         keys.push_back(KeyOf(site));
-        if (by_id_only) keys.back().fingerprint = 0;
+        if (same_processes) keys.back().fingerprint = 0;
         for (const Frame* frame : site.origin.frames) builds.insert(frame->binary->build_hash());
       }
     }
@@ -27,16 +45,23 @@ struct Side {
 
   // Returns the first of the sites, or null.
   const Site* Sum(const std::vector<size_t>& numbers, Totals& totals) const {
-    for (const size_t number : numbers) totals.Add(sites[number]->totals);
+    for (const size_t number : numbers)
+      totals.Add(same_processes ? sites[number]->totals : TotalsBeforeCleanUp(*sites[number]));
     return numbers.empty() ? nullptr : sites[numbers.front()];
   }
 
+  bool same_processes;
   std::vector<const Site*> sites;
   std::vector<SiteKey> keys;
   std::set<uint64_t> builds;
 };
 
 bool IsEmpty(const Totals& totals) { return totals.count == 0 && totals.bytes + totals.owned_bytes == 0; }
+
+double Gain(uint64_t before, uint64_t after, bool rough) {
+  if (rough && !GrewClearlyMore(before, after) && !GrewClearlyMore(after, before)) return 0;
+  return static_cast<double>(after) - static_cast<double>(before);
+}
 
 auto Rank(const Delta& delta) {
   return std::tuple(delta.rose(), std::abs(delta.bytes()), std::abs(delta.count()));
@@ -96,13 +121,17 @@ std::vector<MemoryChange> CompareMemory(const Report& before, const Report& afte
 void Delta::Add(const Delta& other) {
   before.Add(other.before);
   after.Add(other.after);
+  rough |= other.rough;
 }
 
-double Delta::count() const { return static_cast<double>(after.count) - static_cast<double>(before.count); }
+double Delta::count() const {
+  // What the host heap reached is known only in bytes.
+  const auto unknown = [&](const Totals& side) { return rough && side.count == 0 && side.bytes != 0; };
+  return unknown(before) || unknown(after) ? 0 : Gain(before.count, after.count, rough);
+}
 
 double Delta::bytes() const {
-  return static_cast<double>(after.bytes + after.owned_bytes) -
-         static_cast<double>(before.bytes + before.owned_bytes);
+  return Gain(before.bytes + before.owned_bytes, after.bytes + after.owned_bytes, rough);
 }
 
 Delta::Direction Delta::direction() const {
@@ -127,6 +156,7 @@ Changes Compare(const Report& before, const Report& after) {
     change.matched_by = match.by;
     change.before = earlier.Sum(match.before, change.delta.before);
     change.after = later.Sum(match.after, change.delta.after);
+    change.delta.rough = !same_processes && (IsCleanedUp(change.before) || IsCleanedUp(change.after));
     const Site& site = change.site();
     if (IsEmpty(change.delta.before) && IsEmpty(change.delta.after)) continue;
     if (site.status == Status::kSuppressed) {
@@ -135,7 +165,8 @@ Changes Compare(const Report& before, const Report& after) {
     }
     const Frame* blamed = site.origin.Blamed();
     const std::string function = blamed == nullptr ? "" : blamed->function;
-    if (function.empty() && match.by == Match::kNothing) {
+    // A sample is at other sites in each run.
+    if (function.empty() && match.by == Match::kNothing && !site.kind->Is(kSampled)) {
       auto& [gone, come] = nameless[site.kind];
       (change.after == nullptr ? gone : come) = true;
       changes.nameless_unmatched |= gone && come && !same_processes;

@@ -23,6 +23,7 @@ struct Delta {
 
   Totals before;
   Totals after;
+  bool rough = false;  // A side is what a site reached before a clean-up, so small differences mean nothing.
 };
 
 struct SiteChange {

@@ -32,6 +32,8 @@ double ContextsOpened(const History& history, const Trend& trend) {
 std::optional<Cause> CauseAtSites(const History& history, const Process& process) {
   std::map<int, double> by_device;
   double host = 0;
+  double heap = 0;
+  double registered = 0;
   size_t end = 0;
   Cause cause{Cause::kSites};
   for (const Site& site : process.sites) {
@@ -39,9 +41,14 @@ std::optional<Cause> CauseAtSites(const History& history, const Process& process
     const Cost rate = RateOf(*site.kind, site.totals, site.growth);
     by_device[site.device] += rate.device;
     host += rate.host;
+    if (site.kind->Is(kSampled)) heap += rate.host;
+    if (site.kind == &Info(Kind::kRegisteredMemory)) registered += rate.host;
     cause.per_second += rate.device + rate.host;
     end = std::max(end, site.growth.end);
   }
+  // What a program registers, it has first taken from the heap.
+  host -= std::min(heap, registered);
+  cause.per_second -= std::min(heap, registered);
   for (const auto& [device, rate] : by_device) {
     const std::optional<Forecast> forecast = ForecastOf(history, device, {rate, host}, end - 1);
     if (forecast && (!cause.forecast || forecast->seconds < cause.forecast->seconds))
@@ -187,7 +194,8 @@ std::optional<PastRise> PastRiseOf(const Account& account, const History& histor
   const double base = ValueAt(curve, first);
   const double rise = ValueAt(curve, account.last) - base;
   if (!(rise >= std::max(kLeastOutsideRise, account.bytes / 4))) return std::nullopt;
-  const bool untracked = unexplained->bytes - ValueAt(unexplained->curve, first) > rise / 2;
+  // A figure that lags behind the ledger leaves less than nothing unexplained.
+  const bool untracked = unexplained->bytes - std::max(ValueAt(unexplained->curve, first), 0.0) > rise / 2;
   size_t last = first;
   while (last < account.last && !(ValueAt(curve, last) >= base + 0.95 * rise)) ++last;
   for (first = last; first > 0 && !(ValueAt(curve, first) <= base + 0.05 * rise);) --first;

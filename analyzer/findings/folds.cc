@@ -14,7 +14,7 @@ constexpr std::string_view kRuntime = kRuntimeFold;
 constexpr std::string_view kSystem = kSystemFold;
 
 struct FoldRule {
-  enum Field : uint8_t { kFunctionStart, kModuleStart, kFilePart };
+  enum Field : uint8_t { kFunctionStart, kModule, kFilePart };
   Field field;
   std::string_view text;
   std::string_view title;
@@ -22,7 +22,7 @@ struct FoldRule {
 // The first that matches counts.
 // clang-format off
 constexpr FoldRule kFoldRules[] = {
-    {FoldRule::kModuleStart, kRuntimeFile, kRuntime},
+    {FoldRule::kModule, kRuntimeName, kRuntime},
     {FoldRule::kFunctionStart, "libcudart_static_", kRuntime},
     {FoldRule::kFunctionStart, "__cudart", kRuntime},
     {FoldRule::kFunctionStart, "cudart::", kRuntime},
@@ -33,8 +33,8 @@ constexpr FoldRule kFoldRules[] = {
     {FoldRule::kFilePart, "/cudaledger/cudaledger.h", "cudaledger"},
     {FoldRule::kFunctionStart, "thrust::", "Thrust"},
     {FoldRule::kFunctionStart, "cub::", "CUB"},
-    {FoldRule::kModuleStart, "libtorch", "torch"},
-    {FoldRule::kModuleStart, "libc10", "torch"},
+    {FoldRule::kModule, "libtorch libtorch_cpu libtorch_python libtorch_nvshmem libc10 libc10_cuda", "torch"},
+    {FoldRule::kModule, "libtorch_cuda libtorch_cuda_cu libtorch_cuda_cpp libtorch_cuda_linalg", "torch"},
     {FoldRule::kFilePart, "/include/ATen/", "torch"},
     {FoldRule::kFilePart, "/include/c10/", "torch"},
     {FoldRule::kFilePart, "/include/torch/", "torch"},
@@ -52,24 +52,16 @@ constexpr FoldRule kFoldRules[] = {
     {FoldRule::kFunctionStart, "__libc_", kSystem},
     {FoldRule::kFilePart, "/usr/include/", kSystem},
     {FoldRule::kFilePart, "/include/c++/", kSystem},
-    {FoldRule::kModuleStart, "libc.so", kSystem},
-    {FoldRule::kModuleStart, "libc-2.", kSystem},
-    {FoldRule::kModuleStart, "libpthread", kSystem},
-    {FoldRule::kModuleStart, "libstdc++", kSystem},
-    {FoldRule::kModuleStart, "libc++", kSystem},
-    {FoldRule::kModuleStart, "libgomp", kSystem},
-    {FoldRule::kModuleStart, "libffi", kSystem},
-    {FoldRule::kModuleStart, "libasan", kSystem},
-    {FoldRule::kModuleStart, "libtsan", kSystem},
-    {FoldRule::kModuleStart, "ld-linux", kSystem},
-    {FoldRule::kModuleStart, "ld-2.", kSystem},
+    {FoldRule::kFunctionStart, "execute_native_thread_routine", kSystem},
+    {FoldRule::kModule, "libc libc-2 libpthread libpthread-2 ld-linux* ld-2 libstdc++ libc++ libc++abi", kSystem},
+    {FoldRule::kModule, "libgomp libomp libiomp5 libffi libasan libtsan", kSystem},
 };
 // clang-format on
 
 bool Matches(const FoldRule& rule, const Frame& frame) {
   if (rule.field == FoldRule::kFilePart) return frame.file.find(rule.text) != std::string::npos;
-  return (rule.field == FoldRule::kModuleStart ? frame.binary->name() : std::string_view(frame.function))
-      .starts_with(rule.text);
+  return rule.field == FoldRule::kModule ? IsNamed(frame.binary->name(), rule.text)
+                                         : frame.function.starts_with(rule.text);
 }
 
 // What pip writes into bin/ for a package's command has no line that the user wrote.
@@ -102,7 +94,7 @@ std::string_view FindFold(const Frame& frame) {
 
 bool IsSystemLibrary(std::string_view file_name) {
   return std::ranges::any_of(kFoldRules, [&](const FoldRule& rule) {
-    return rule.field == FoldRule::kModuleStart && rule.title == kSystem && file_name.starts_with(rule.text);
+    return rule.field == FoldRule::kModule && rule.title == kSystem && IsNamed(file_name, rule.text);
   });
 }
 

@@ -26,6 +26,20 @@ double Figure(const Curve& curve, size_t span) {
                                                                     : ValueAt(curve, span);
 }
 
+// Live buffers show how their sizes round. If there are none left, their mean size has to do.
+double TakenPerByte(const KindInfo& kind, const Totals& totals, const Growth& growth) {
+  if (!IsRounded(kind)) return 1;
+  if (totals.footprint != 0 && totals.bytes != 0)
+    return 1 + static_cast<double>(totals.rounding_bytes) / static_cast<double>(totals.bytes);
+  if (growth.count_reached == 0 || growth.bytes_reached < growth.count_reached) return 1;
+  // Both are rounded means. Too small a size costs little here, but one byte too many can cost a granule.
+  const double size =
+      static_cast<double>(growth.bytes_reached) / static_cast<double>(growth.count_reached + 1);
+  return std::max(
+      Rounded(size) * static_cast<double>(growth.count_reached) / static_cast<double>(growth.bytes_reached),
+      1.0);
+}
+
 }  // namespace
 
 Cost TypicalCost(const KindInfo& kind) {
@@ -33,6 +47,17 @@ Cost TypicalCost(const KindInfo& kind) {
   if (&kind == &Info(Kind::kStream)) return {560 * kKiB, 16 * kKiB};
   if (&kind == &Info(Kind::kEvent)) return {0, 0.6 * kKiB};
   return {};
+}
+
+bool IsRounded(const KindInfo& kind) {
+  return &kind == &Info(Kind::kDeviceMemory) || &kind == &Info(Kind::kArray);
+}
+
+double Rounded(double bytes) {
+  constexpr double kGranule = 2 << 20;
+  constexpr double kAlignment = 512;
+  if (bytes > kGranule) return std::ceil(bytes / kGranule) * kGranule;
+  return bytes <= 0 ? 0 : kGranule / std::floor(kGranule / (std::ceil(bytes / kAlignment) * kAlignment));
 }
 
 Cost RateOf(const KindInfo& kind, const Totals& totals, const Growth& growth) {
@@ -44,9 +69,10 @@ Cost RateOf(const KindInfo& kind, const Totals& totals, const Growth& growth) {
     each = {static_cast<double>(totals.device_cost) / count, static_cast<double>(totals.host_cost) / count};
   }
   Cost rate{each.device * growth.count_per_second, each.host * growth.count_per_second};
-  rate.host = std::max(rate.host, growth.owned_host_per_second);
   if (kind.Is(kOnHost | kSampled)) rate.host += growth.bytes_per_second;
-  if (kind.Is(kOnDevice | kLibraryHandle)) rate.device += growth.bytes_per_second;
+  rate.host = std::max(rate.host, growth.owned_host_per_second);
+  if (kind.Is(kOnDevice | kLibraryHandle))
+    rate.device += growth.bytes_per_second * TakenPerByte(kind, totals, growth);
   return rate;
 }
 

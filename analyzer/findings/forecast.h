@@ -14,6 +14,10 @@ struct Cost {
 // so whatever is derived from them is an estimate.
 Cost TypicalCost(const KindInfo& kind);
 
+// The driver takes memory in granules. It packs the buffers that fit in one, at a smaller alignment.
+bool IsRounded(const KindInfo& kind);
+double Rounded(double bytes);
+
 // Bytes per second.
 Cost RateOf(const KindInfo& kind, const Totals& totals, const Growth& growth);
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <map>
 
 #include "absl/container/flat_hash_map.h"
@@ -188,8 +189,14 @@ class Judges {
                  ? trend.per_second * Rise(member.*measure, trend.first, trend.end) / whole_rise
                  : 0;
     };
-    return {Trend::kGrowing, basis,     rate(&Course::count),     rate(&Course::bytes), rate(&Course::owned),
-            trend.first,     trend.end, rate(&Course::owned_host)};
+    // The clean-up may have begun in the last span.
+    const auto reached = [&](const Curve& curve) {
+      return static_cast<uint64_t>(std::clamp(
+          std::fmax(0, std::fmax(ValueAt(curve, trend.end - 1), ValueAt(curve, trend.end - 2))), 0.0, 1e18));
+    };
+    return {
+        Trend::kGrowing, basis,     rate(&Course::count),      rate(&Course::bytes),  rate(&Course::owned),
+        trend.first,     trend.end, rate(&Course::owned_host), reached(member.count), reached(member.bytes)};
   }
 
   // Those that gained are part of the growth, and so are small ones that gained before it was clear. What
@@ -255,10 +262,15 @@ void Course::Add(const Site& site, const History& history) {
   for (const format::SiteId record : site.owned_host_records) AddTo(owned_host, history.Site(record).bytes);
 }
 
+// Python and many servers clean up after a signal and then raise it again, and a destructor may crash.
+bool MayHaveCleanedUp(const Process& process) {
+  return process.state == State::kExited || (process.state == State::kDied && process.code != SIGKILL);
+}
+
 Run RunOf(const History& history, const Process& process) {
   const size_t warm_up =
       history.span_us == 0 ? 0 : (process.since_us.value_or(0) + history.span_us - 1) / history.span_us;
-  if (process.state != State::kExited) return {history.span_us, /*exited=*/false, 0, warm_up};
+  if (!MayHaveCleanedUp(process)) return {history.span_us, /*exited=*/false, 0, warm_up};
   Curve handles;
   for (const auto& [kind, held] : history.kinds) {
     if (!KindNamed(kind.first).Is(kSampled)) AddTo(handles, held.count);
@@ -295,7 +307,9 @@ void JudgeSites(const History& history, Process& process) {
   for (Site& site : process.sites) {
     if (!site.kind->Is(kSampled) || !site.growth.growing()) continue;
     Growth& growth = site.growth;
-    growth.count_per_second = 0;  // Its history counts samples, not allocations.
+    // Its history counts samples, not allocations.
+    growth.count_per_second = 0;
+    growth.count_reached = 0;
     const double seconds = static_cast<double>((growth.end - growth.first) * history.span_us) / 1e6;
     growth.untouched = !history.resident.mean.empty() && Rise(history.resident, growth.first, growth.end) <
                                                              growth.bytes_per_second * seconds / 8;

@@ -16,6 +16,11 @@ struct Course {
   uint64_t samples_freed = 0;
 };
 
+bool MayHaveCleanedUp(const Process& process);
+
+// Compares what two runs reached, which depends on the moments of their samples.
+inline bool GrewClearlyMore(uint64_t reached, uint64_t other) { return reached > other + other / 2 + 1; }
+
 Run RunOf(const History& history, const Process& process);
 // The verdict on something that never changed.
 Trend::Verdict VerdictOnLevel(const History& history, const Run& run);

@@ -12,17 +12,24 @@ constexpr std::string_view kHostMemory = "pinned_memory registered_memory";
 constexpr std::string_view kCode = "module library primary_context";
 constexpr std::string_view kXla =
     "/xla_cuda_plugin*.so /pjrt_c_api_gpu_plugin.so /jax_cuda*_plugin/ /jaxlib/ /libxla_extension.so";
-constexpr std::string_view kTensorFlow = "/libtensorflow*.so /_pywrap_tensorflow_internal.so";
+constexpr std::string_view kTensorFlow =
+    "/libtensorflow.so /libtensorflow_cc.so /libtensorflow_framework.so /libtensorflow_jni.so "
+    "/_pywrap_tensorflow_internal.so";
+// The dash is for a copy that a wheel's packaging has renamed.
+constexpr std::string_view kC10 = "/libc10_cuda.so /libc10_cuda-*.so";
+constexpr std::string_view kTorchCuda =
+    "/libtorch_cuda.so /libtorch_cuda-*.so /libtorch_cuda_cu.so /libtorch_cuda_cpp.so "
+    "/libtorch_cuda_linalg.so /libcaffe2_nvrtc.so";
 
 // clang-format off
 constexpr KeeperRule kRules[] = {
-    {"PyTorch allocator", KeeperRule::kCache, kDeviceMemory, "/libc10_cuda*.so",
+    {"PyTorch allocator", KeeperRule::kCache, kDeviceMemory, kC10,
      "segments that tensors are cut from, expandable and stream-ordered ones too", kFlag},
-    {"PyTorch", KeeperRule::kObjects, "*", "/libc10_cuda*.so",
+    {"PyTorch", KeeperRule::kObjects, "*", kC10,
      "the stream pool, and the allocator's events"},
-    {"PyTorch pinned allocator", KeeperRule::kCache, kHostMemory, "/libtorch_cuda*.so",
+    {"PyTorch pinned allocator", KeeperRule::kCache, kHostMemory, kTorchCuda,
      "blocks that pinned tensors reuse"},
-    {"PyTorch", KeeperRule::kObjects, "*", "/libtorch_cuda*.so /libcaffe2_nvrtc.so",
+    {"PyTorch", KeeperRule::kObjects, "*", kTorchCuda,
      "handle and event pools, the plan cache, compiled kernels, graphs and communicators"},
     {"PyTorch", KeeperRule::kObjects, "event module library primary_context green_context", "/libtorch_python.so",
      "torch.cuda.Event, and the kernels of torch.compile; what torch.cuda.cudart() makes is the program's"},
@@ -33,7 +40,7 @@ constexpr KeeperRule kRules[] = {
      "blocks that arrays are cut from", "cupy.cuda.set_allocator(None)"},
     {"CuPy pinned pool", KeeperRule::kCache, kHostMemory, "/cupy/cuda/pinned_memory.",
      "blocks for pinned arrays and for copies"},
-    {"CuPy", KeeperRule::kObjects, "*", "/cupy/*.so /cupyx/*.so -packages/cupy/ -packages/cupyx/",
+    {"CuPy", KeeperRule::kObjects, "*", "/cupy/*.cpython-*.so /cupyx/*.cpython-*.so -packages/cupy/ -packages/cupyx/",
      "the plan and kernel caches, library handles, and objects such as Stream, Event and Graph"},
 
     {"XLA arena", KeeperRule::kCache, kDeviceMemory, kXla,
@@ -51,7 +58,7 @@ constexpr KeeperRule kRules[] = {
      "compiled kernels, and arrays, streams and events, which it releases late and in batches"},
     {"Triton", KeeperRule::kObjects, kCode, "/cuda_utils.*so$ /__triton_launcher*.so",
      "compiled kernels"},
-    {"cuda.core", KeeperRule::kObjects, "*", "/cuda/core/",
+    {"cuda.core", KeeperRule::kObjects, "*", "-packages/cuda/core/",
      "objects such as Buffer, Stream and Kernel"},
     {"PyCUDA", KeeperRule::kObjects, "*", "/pycuda/_driver.",
      "objects such as DeviceAllocation, Stream and Module"},

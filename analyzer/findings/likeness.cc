@@ -38,7 +38,9 @@ Likeness LikenessOf(const Process& process, const Finding& finding) {
   const Totals& totals = finding.totals;
   // Which line made a cache grow most may differ between ranks by chance.
   const bool of_keeper = finding.growth.growing() && finding.growth.basis == Growth::kKeeper;
-  return {MixText(MixText(static_cast<uint64_t>(site.status), site.kind->name), site.held_by),
+  // How far each got with its clean-up does not change what grew.
+  const Status status = finding.growth.growing() ? Status::kUnreleased : site.status;
+  return {MixText(MixText(static_cast<uint64_t>(status), site.kind->name), site.held_by),
           of_keeper ? nullptr : &site.origin, totals.count + totals.unrecorded,
           totals.bytes + totals.owned_bytes, finding.growth.growing()};
 }

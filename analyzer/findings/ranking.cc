@@ -21,7 +21,7 @@ constexpr size_t kMostLevelCurves = 64;
 auto Rank(const Site& site, const Totals& totals, const Growth& growth) {
   const Cost rate = RateOf(*site.kind, totals, growth);
   return std::tuple(growth.growing(), rate.device + rate.host, growth.count_per_second,
-                    totals.count + totals.unrecorded > 1,
+                    growth.bytes_per_second, totals.count + totals.unrecorded > 1,
                     totals.bytes + totals.owned_bytes + totals.owned_host_bytes + totals.device_cost,
                     totals.count);
 }
@@ -33,6 +33,8 @@ void AddGrowth(Growth& sum, const Growth& more) {
   sum.bytes_per_second += more.bytes_per_second;
   sum.owned_per_second += more.owned_per_second;
   sum.owned_host_per_second += more.owned_host_per_second;
+  sum.count_reached += more.count_reached;
+  sum.bytes_reached += more.bytes_reached;
   sum.first = std::min(sum.first, more.first);
   sum.end = std::max(sum.end, more.end);
 }

@@ -31,8 +31,8 @@ void AddAmount(std::vector<Amount>& amounts, const Amount& more) {
 void Totals::Add(const Totals& other) {
   for (const auto field :
        {&Totals::count, &Totals::bytes, &Totals::owned_bytes, &Totals::reserved_bytes,
-        &Totals::owned_host_bytes, &Totals::samples, &Totals::lent_bytes, &Totals::footprint, &Totals::made,
-        &Totals::unrecorded, &Totals::device_cost, &Totals::host_cost}) {
+        &Totals::owned_host_bytes, &Totals::samples, &Totals::rounding_bytes, &Totals::lent_bytes,
+        &Totals::footprint, &Totals::made, &Totals::unrecorded, &Totals::device_cost, &Totals::host_cost}) {
     this->*field += other.*field;
   }
   for (const Amount& amount : other.owned) AddAmount(owned, amount);

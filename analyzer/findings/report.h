@@ -41,6 +41,7 @@ struct Totals {
   uint64_t owned_host_bytes = 0;  // An estimate of what it owns of the host heap.
   uint64_t samples = 0;           // Of the host heap. `count` and `bytes` are then estimates.
   uint64_t reserved_bytes = 0;    // Address space.
+  uint64_t rounding_bytes = 0;    // What the driver is estimated to take beyond the `bytes` of live buffers.
   uint64_t lent_bytes = 0;        // Handed out as pool blocks.
   // Of what is alive, with what it owns and what a context costs its device, less what it lends. Over a
   // process's sites, these count each byte once.
@@ -69,6 +70,9 @@ struct Growth {
   size_t first = 0;             // It rose over the spans [first, end).
   size_t end = 0;
   double owned_host_per_second = 0;
+  // About what it held at the end of the rise, which a clean-up may have released since.
+  uint64_t count_reached = 0;
+  uint64_t bytes_reached = 0;
   bool untouched = false;  // Of the host heap: resident memory did not rise with it.
 };
 

@@ -13,14 +13,6 @@ namespace {
 
 constexpr int kEveryDevice = -2;
 
-// The driver takes memory in granules. It packs the buffers that fit in one, at a smaller alignment.
-double Rounded(double bytes) {
-  constexpr double kGranule = 2 << 20;
-  constexpr double kAlignment = 512;
-  if (bytes > kGranule) return std::ceil(bytes / kGranule) * kGranule;
-  return bytes <= 0 ? 0 : kGranule / std::floor(kGranule / (std::ceil(bytes / kAlignment) * kAlignment));
-}
-
 // Applies `change(value, span)` to the means and the latest figure. Derived curves have no lows of their own.
 template <class Change>
 Curve Derived(Curve curve, Change change) {
@@ -52,8 +44,7 @@ Curve Rounding(const Ledger& ledger, const History& history, int device) {
   for (const format::SiteId number : history.sites) {
     const format::Site* site = ledger.sites.Find(number);
     if (site == nullptr || site->device != device) continue;
-    const std::string_view kind = ledger.String(site->kind);
-    if (kind == Info(Kind::kDeviceMemory).name || kind == Info(Kind::kArray).name) live[number] = {};
+    if (IsRounded(KindNamed(ledger.String(site->kind)))) live[number] = {};
   }
   ledger.handles.ForEach([&](uint32_t, const format::Handle& handle) {
     if (const auto sizes = live.find(handle.site); sizes != live.end()) {

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "analyzer/findings/annotations.h"
+#include "analyzer/findings/forecast.h"
 #include "analyzer/findings/site_entries.h"
 
 namespace cudaledger {
@@ -119,6 +120,8 @@ class Collector {
     const bool further_reference =
         kind.Is(kCounted) && handle.id != 0 && oldest_references_[handle.id] != &handle;
     site.totals.bytes += further_reference || kind.Is(kAddressesOnly) ? 0 : handle.bytes;
+    if (const auto asked = static_cast<double>(handle.bytes); IsRounded(kind))
+      site.totals.rounding_bytes += static_cast<uint64_t>(std::max(Rounded(asked) - asked, 0.0));
     site.totals.reserved_bytes += kind.Is(kAddressesOnly) ? handle.bytes : 0;
     if (context != contexts_.end() && is_context) contexts_of_sites_.emplace(entry, context->second);
     entries_.Annotate(site, slot, handle);

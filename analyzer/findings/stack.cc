@@ -68,6 +68,11 @@ void FindLibrary(Origin& origin) {
   if (!origin.library_entry.empty()) origin.api = origin.library_entry;
 }
 
+// Many of conda's libraries keep their lines, under the folder that its compilers write into them.
+bool IsFromConda(const Frame& frame) {
+  return !frame.binary->is_program && frame.file.starts_with("/usr/local/src/conda/");
+}
+
 // The user's own line if there is one: a library without debug info is taken for someone else's.
 size_t FindBlame(const Origin& origin) {
   size_t fallback = origin.frames.size();
@@ -77,7 +82,7 @@ size_t FindBlame(const Origin& origin) {
     if (!FoldedAs(frame).empty() ||
         (!origin.library.empty() && frame.line == 0 && HasRuntimeName(frame.function)))
       continue;
-    if (frame.line != 0) return i;
+    if (frame.line != 0 && !IsFromConda(frame)) return i;
     fallback = std::min(fallback, i);
     if (frame.binary->is_program) break;
   }

@@ -181,14 +181,27 @@ Trend Judge(const Curve& curve, const Run& run, double least_rise) {
 size_t EndOfWork(const Curve& handles) {
   const View lows = Blocks(handles.low, 1, /*lowest=*/true);
   if (lows.empty()) return 0;
-  // Back from the exit, for as long as releases follow one another closely and nothing is made.
   const auto spans = static_cast<double>(handles.low.size());
-  size_t top = lows.size() - 1;
-  for (size_t i = top; i > 0 && lows[i - 1].value >= lows[i].value; --i) {
-    if (lows[top].time - lows[i].time > spans / 12 || lows[i - 1].time < spans * 2 / 3) break;
-    if (lows[i - 1].value > lows[i].value) top = i - 1;
-  }
-  return static_cast<size_t>(lows[top].time) + 1;
+  // Back from a point, for as long as releases follow one another closely and nothing is made.
+  const auto start_of_fall = [&](size_t top) {
+    for (size_t i = top; i > 0 && lows[i - 1].value >= lows[i].value; --i) {
+      if (lows[top].time - lows[i].time > spans / 12 || lows[i - 1].time < spans * 2 / 3) break;
+      if (lows[i - 1].value > lows[i].value) top = i - 1;
+    }
+    return top;
+  };
+  const size_t last = start_of_fall(lows.size() - 1);
+  // A longer pause is part of the clean-up too, if half of everything was released just before it.
+  const auto idle = [&](size_t i) {
+    return lows[i - 1].value == lows[i].value &&
+           handles.mean[static_cast<size_t>(lows[i].time)] == lows[i].value;
+  };
+  size_t pause = last;
+  while (pause > 0 && idle(pause)) --pause;
+  const size_t earlier = start_of_fall(pause);
+  const bool released_half = lows[earlier].value > 0 && lows[earlier].value >= 2 * lows[pause].value;
+  return static_cast<size_t>(lows[released_half && lows[pause].time >= spans * 3 / 4 ? earlier : last].time) +
+         1;
 }
 
 Curve SizeOfOnlyBuffer(const Curve& count, const Curve& bytes) {

@@ -52,6 +52,9 @@ std::vector<OldEntry> EntriesOf(const Document& process) {
     entry.id = HashAt(site, "id");
     entry.growing = growing;
     entry.bytes = AmountAt(site, "bytes") + AmountAt(site, "owned_bytes");
+    if (!growing) continue;
+    entry.count_reached = AmountAt(site.at("growth"), "count_reached");
+    entry.bytes_reached = AmountAt(site.at("growth"), "bytes_reached");
   }
   for (const Document& error : process.at("errors"))
     error.at("type").get_to(entries.emplace_back(EntryOf(error)).type);

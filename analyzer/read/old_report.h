@@ -18,7 +18,9 @@ struct OldEntry {
   int line = 0;
   bool growing = false;
   uint64_t count = 0;
-  uint64_t bytes = 0;  // With what it owns.
+  uint64_t bytes = 0;          // With what it owns.
+  uint64_t count_reached = 0;  // If it is growing.
+  uint64_t bytes_reached = 0;
 };
 
 // By process.

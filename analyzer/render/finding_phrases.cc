@@ -9,9 +9,11 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
+#include "analyzer/findings/growth.h"
 #include "analyzer/findings/keepers.h"
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
+#include "cudaledger/internal/libraries.h"
 
 namespace cudaledger {
 namespace {
@@ -30,8 +32,16 @@ bool IsGone(const Site& site, const Finding& finding) {
   return finding.totals.bytes <= HighestOf(finding.bytes) / 2;
 }
 
+// The mmap module's own calls are not.
+bool IsPythonArena(const Site& site) {
+  if (site.held_by != kPythonItself || site.origin.hooked_api != "mmap" || site.origin.frames.empty())
+    return false;
+  const Frame& caller = *site.origin.frames.front();
+  return IsPythonFile(caller.binary->name()) && !caller.function.starts_with("new_mmap_object");
+}
+
 std::string Advice(const Process& process, const Site& site, const Finding& finding, bool ran_out) {
-  if (site.kind->Is(kSampled) && site.held_by == kPythonItself && site.origin.hooked_api == "mmap") {
+  if (IsPythonArena(site)) {
     return "These are arenas for Python's small objects, and this line may only be the one that needed room. "
            "PYTHONMALLOC=malloc names the right one.";
   }
@@ -51,8 +61,8 @@ std::string Advice(const Process& process, const Site& site, const Finding& find
   if (site.kind->Is(kSampled) && finding.totals.bytes != 0)
     return "It grew, though most of it has been freed since.";
   if (IsGone(site, finding)) {
-    return process.state == State::kExited ? "Nothing was left at exit, but it grew until the final clean-up."
-                                           : "Nothing is held just now, but what is held keeps growing.";
+    return MayHaveCleanedUp(process) ? "Nothing was left at exit, but it grew until the final clean-up."
+                                     : "Nothing is held just now, but what is held keeps growing.";
   }
   if (finding.growth.growing() && finding.growth.count_per_second <= 0)
     return site.kind->Is(kLibraryHandle) || finding.growth.owned_host_per_second > 0
@@ -159,6 +169,8 @@ std::vector<std::string> Annotated(const Process& process, const std::vector<siz
 std::string Compared(const Standing& standing) {
   if (standing.type != Standing::kLarger)
     return standing.type == Standing::kNew ? "New since the baseline." : "";
+  if (standing.count == 0 && standing.bytes != 0)
+    return fmt::format("Worse than in the baseline, which has about {}.", Size(standing.bytes));
   return fmt::format("Worse than in the baseline, which has {}{}.", Number(standing.count),
                      standing.bytes != 0 ? " (" + Size(standing.bytes) + ")" : "");
 }

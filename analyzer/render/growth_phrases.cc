@@ -81,7 +81,13 @@ std::string Rate(const Growth& growth) {
 }
 
 const Frame* CallerApartFrom(const Origin& origin, const Origin& other) {
-  for (size_t i = origin.blame + 1, j = other.blame + 1; i < origin.frames.size(); ++i, ++j) {
+  const auto next_own = [](const Origin& of, size_t after) {
+    while (++after < of.frames.size() && !FoldedAs(*of.frames[after]).empty()) {
+    }
+    return after;
+  };
+  for (size_t i = next_own(origin, origin.blame), j = next_own(other, other.blame); i < origin.frames.size();
+       i = next_own(origin, i), j = next_own(other, j)) {
     const Frame* frame = origin.frames[i];
     if (j >= other.frames.size() ||
         (frame != other.frames[j] && FramePlace(*frame) != FramePlace(*other.frames[j])))

@@ -44,6 +44,8 @@ Json FromGrowth(const Growth& growth, uint64_t span_us) {
           {"bytes_per_second", growth.bytes_per_second},
           {"owned_per_second", growth.owned_per_second},
           {"owned_host_bytes_per_second", growth.owned_host_per_second},
+          {"count_reached", growth.count_reached},
+          {"bytes_reached", growth.bytes_reached},
           {"from", Seconds(growth.first * span_us)},
           {"to", Seconds(growth.end * span_us)}};
 }

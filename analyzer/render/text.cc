@@ -68,8 +68,9 @@ void PrintRules(Page& page, const Report& report) {
     if (use.sites == 0) {
       unused.push_back(fmt::format("{} ({})", use.rule, use.place));
     } else if (used++ < kRulesShown || page.options().all) {
-      page.Line(fmt::format("Suppressed by {}: {}{} at {}{}", use.rule, use.estimated ? "about " : "",
-                            Number(use.count), Count(use.sites, "site"),
+      const std::string count =
+          use.count == 0 ? "growth" : (use.estimated ? "about " : "") + Number(use.count);
+      page.Line(fmt::format("Suppressed by {}: {} at {}{}", use.rule, count, Count(use.sites, "site"),
                             use.bytes != 0 ? ", " + Size(use.bytes) : ""));
     }
   }

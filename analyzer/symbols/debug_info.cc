@@ -70,6 +70,12 @@ std::string FullPath(Dwarf_Die unit, const char* file) {
   return (std::filesystem::path(joined ? "" : folder) / file).lexically_normal();
 }
 
+bool IsSourceFile(std::string_view file) {
+  constexpr std::string_view kEndings[] = {".c",  ".cc", ".cpp", ".cxx", ".C",
+                                           ".cu", ".s",  ".S",   ".f90", ".F90"};
+  return std::ranges::any_of(kEndings, [&](std::string_view ending) { return file.ends_with(ending); });
+}
+
 // Appends the inlined calls in `scope` that cover the address, outermost first.
 void AddInlined(Dwarf_Die scope, uint64_t address, int depth, std::vector<Dwarf_Die>& chain) {
   bool found = depth > kDeepestNesting;
@@ -138,7 +144,8 @@ std::vector<SourcePlace> DebugInfo::At(uint64_t address) {
     file = FullPath(unit, dwarf_linesrc(row, nullptr, nullptr));
   }
   const Range* function = Find(known->second, address);
-  if (function == nullptr) return {{"", false, file, line}};
+  // Without its functions, as when a .dwo is missing, a header's line may be inlined into any of them.
+  if (function == nullptr) return {IsSourceFile(file) ? SourcePlace{"", false, file, line} : SourcePlace{}};
   std::vector<Dwarf_Die> chain{function->die};
   AddInlined(function->die, address, 0, chain);
 

@@ -132,7 +132,7 @@ void NoteOutsideLibraries() {
     return false;
   });
   for (size_t i = 0; i < std::size(loaded); ++i) {
-    if (loaded[i]) NoteFact(format::kFactOutsideLibrary, kOutsideLibraries[i].file);
+    if (loaded[i]) NoteFact(format::kFactOutsideLibrary, kOutsideLibraries[i].names);
   }
 }
 

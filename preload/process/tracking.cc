@@ -131,12 +131,12 @@ void BeforeFork() {
 }
 
 void AfterForkInParent() {
-  samples::AfterFork();
   HoldOffFork::AfterForkInParent();
+  samples::AfterForkInParent();
 }
 
 void AfterForkInChild() {
-  samples::AfterFork();
+  samples::AfterForkInChild();
   HoldOffFork::AfterForkInChild();
   ForgetHistoryInChild();
   if (Current* now = current.load()) new (now) Current{};

@@ -8,6 +8,7 @@
 #include "preload/hooks/nesting.h"
 #include "preload/loader/extent.h"
 #include "preload/loader/object_list.h"
+#include "preload/process/notes.h"
 #include "preload/process/tracking.h"
 #include "preload/samples/sources.h"
 
@@ -172,9 +173,17 @@ void BeforeFork() {
   lock.Acquire();
 }
 
-void AfterFork() {
+void AfterForkInChild() {
   if (holds_for_fork) lock.Release();
   holds_for_fork = false;
+}
+
+void AfterForkInParent() {
+  static std::atomic<bool> noted{false};
+  const bool sampling = holds_for_fork && description.problem == nullptr;
+  AfterForkInChild();
+  const KeepErrno keep;
+  if (sampling && !noted.exchange(true)) NoteFact(format::kFactHeapForked, "yes");
 }
 
 std::optional<uint64_t> KeptByAllocator(uint64_t now_us) {

@@ -15,7 +15,8 @@ void Deliver(Ledger& ledger);
 void AfterUnload();
 
 void BeforeFork();
-void AfterFork();
+void AfterForkInChild();
+void AfterForkInParent();
 
 // The freed bytes that the allocator keeps. It locks its arenas meanwhile, so it is seldom asked.
 std::optional<uint64_t> KeptByAllocator(uint64_t now_us);

@@ -163,6 +163,14 @@ TEST_F(Accounts, ACleanUpThatGivesNothingBackIsNoUntrackedRise) {
   EXPECT_NEAR(host.Find(Share::kUnexplained)->bytes, 0, kMiB);
 }
 
+TEST_F(Accounts, AreDrawnUpBeforeASlowCleanUp) {
+  ledger.state = State::kExited;
+  const Shape buffers = [](double time) { return time < 420 ? 180 : std::max(600 - time, 0.0); };
+  Holding("device_memory", Line(1), buffers, 8 * kMiB);
+  device_ = [=](double time) { return std::floor(buffers(time)) * 8 * kMiB; };
+  EXPECT_NEAR(Play(600).memory.front().Find(Share::kTracked)->bytes, 180 * 8 * kMiB, 16 * kMiB);
+}
+
 TEST_F(Accounts, ALateUntrackedRiseIsToldAlthoughACleanUpCameFirst) {
   ledger.state = State::kExited;
   Holding(

@@ -2,7 +2,9 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <csignal>
 
+#include "analyzer/findings/forecast.h"
 #include "tests/unit/played_run.h"
 
 namespace cudaledger {
@@ -22,6 +24,44 @@ TEST_F(Growths, ASmallLeakRanksAboveLargeWeights) {
   EXPECT_NEAR(process.findings[0].growth.count_per_second * kHour, 10, 1);
   EXPECT_EQ(process.findings[1].growth.verdict, Trend::kNotGrowing);
   EXPECT_THAT(Rendered(ledger, RenderText), HasSubstr("GROWING  200 events, +10 per hour"));
+}
+
+TEST_F(Growths, ACleanUpAfterCtrlCDoesNotHideGrowth) {
+  ledger.state = State::kDied;
+  ledger.header.status.code.Set(SIGINT);
+  Holding(
+      "device_memory", Line(1), [](double time) { return time < 55 ? time * 10 : 0; }, kMiB);
+  const Process& process = Play(60);
+  ASSERT_EQ(process.findings.size(), 1U);
+  EXPECT_NEAR(static_cast<double>(process.findings[0].growth.count_reached), 550, 15);
+}
+
+TEST_F(Growths, ASlowShutdownDoesNotHideWhatGrewBeforeIt) {
+  ledger.state = State::kExited;
+  Holding(
+      "device_memory", Line(1), [](double time) { return time < 48 ? 100 : 0; }, kMiB);
+  Gauge(Quantity::kDescriptors, -1, [](double time) { return std::min(time, 48.0) * 10; });
+  EXPECT_EQ(Play(60).conclusion.causes.front().type, Cause::kDescriptors);
+}
+
+TEST_F(Growths, OneLateReleaseIsNoShutdown) {
+  ledger.state = State::kExited;
+  Holding(
+      "device_memory", Line(1), [](double time) { return time < 48 ? 100 : 99; }, kMiB);
+  Holding(
+      "device_memory", Line(2), [](double time) { return std::min(time, 45.0); }, kMiB);
+  EXPECT_FALSE(Play(60).conclusion.IsGrowth());
+}
+
+TEST_F(Growths, TheForecastCountsWhatTheDriverRoundsUp) {
+  for (const auto& [asked, taken] : {std::pair(4.0, 512.0), {2 * kMiB, 2 * kMiB}, {2 * kMiB + 1, 4 * kMiB}}) {
+    const format::SiteId site = Holding(
+        "device_memory", Line(1, script_.sites.size()), [](double time) { return time; }, asked);
+    const Process& process = Play(600);
+    const auto found = std::ranges::find(process.sites, std::vector{site}, &cudaledger::Site::records);
+    ASSERT_NE(found, process.sites.end());
+    EXPECT_NEAR(RateOf(*found->kind, found->totals, found->growth).device / taken, 1, 0.05);
+  }
 }
 
 TEST_F(Growths, AShortRunHasNoVerdict) {

@@ -62,6 +62,23 @@ const Case kCases[] = {
     {"device_memory", {kXla, "@/jaxlib/libjax_common.so", kScript}, "XLA arena"},
     {"stream", {kXla, "/lib/libc.so.6"}, "XLA"},
     {"device_memory", {"/home/me/custom_call.so", kXla, kScript}, ""},
+    {"stream", {kBindings, "@/cuda/core/_stream.cpython-312-x86_64-linux-gnu.so", kScript}, "cuda.core"},
+
+    {"device_memory", {"/lib/libcublasLt.so.13.0.2", "/app"}, "cuBLAS"},
+    {"device_memory", {"/lib/libcudnn_engines_precompiled.so.9", "/app"}, "cuDNN"},
+    {"device_memory", {"/lib/libcudart-9335f6a2.so.12", "/lib/libcufft-0a1b2c3d.so.11", "/app"}, "cuFFT"},
+    {"stream", {"/lib/libcudart.41118559.so.12", "/lib/libc10_cuda-12ab34cd.so", "/app"}, "PyTorch"},
+    // The user's code, under names that resemble a keeper's.
+    {"device_memory", {kRuntime, "/lib/libcufft_wrapper.so", "/app"}, ""},
+    {"device_memory", {kRuntime, "/lib/libcufftpp.so", "/app"}, ""},
+    {"device_memory", {kRuntime, "/lib/libcudnn_ops_custom.so", "/app"}, ""},
+    {"device_memory", {kRuntime, "/lib/libnccl-examples.so", "/app"}, ""},
+    {"device_memory", {kRuntime, "/lib/libcudart_helper.so", kTorchCuda}, ""},
+    {"device_memory", {kRuntime, "/lib/libpython_bindings.so", kTorchCuda}, ""},
+    {"device_memory", {kRuntime, "/lib/libtorch_cuda_ops.so", kScript}, ""},
+    {"device_memory", {kRuntime, "/lib/libtensorflow_my_ops.so", kScript}, ""},
+    {"device_memory", {kRuntime, "/home/me/build/cuda/core/app"}, ""},
+    {"device_memory", {kRuntime, "/home/me/cupy/libmine.so", kScript}, ""},
 };
 
 format::StackId Build(Ledger& ledger, const std::vector<std::string>& frames) {

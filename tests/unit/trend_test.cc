@@ -76,8 +76,13 @@ TEST(Verdict, LeakThatEndsWhenTheProcessBeginsToCleanUp) {
   EXPECT_EQ(Judge(leak, kExited, 4).verdict, Trend::kNotGrowing);
   ASSERT_EQ(EndOfWork(handles), 45);
   EXPECT_EQ(Judge(leak, {kExited.span_us, true, 45}, 4).verdict, Trend::kGrowing);
-  // A release that steady work follows is no clean-up.
-  EXPECT_EQ(EndOfWork(Plot(60, [](int i) { return i < 45 ? 100 : 50; })), 60);
+  // Before a long pause, only a late release of half of everything is the clean-up.
+  EXPECT_EQ(EndOfWork(Plot(60, [](int i) { return i < 45 ? 100 : 50; })), 45U);
+  EXPECT_EQ(EndOfWork(Plot(60, [](int i) { return i < 40 ? 100 : 50; })), 60U);
+  Curve busy = Plot(60, [](int i) { return i < 45 ? 100 : 50; });
+  for (float& mean : busy.mean) mean += 0.5F;
+  EXPECT_EQ(EndOfWork(busy), 60U);
+  EXPECT_EQ(EndOfWork(Plot(60, [](int i) { return i < 45 ? 100 : 60; })), 60);
 }
 
 TEST(Verdict, FourStepsAreEnoughOnlyIfRegularAndAfterTheStartUp) {

@@ -1,30 +1,41 @@
-// NVIDIA's libraries and Python's interpreter, known by the start of their file names.
+// NVIDIA's libraries and Python's interpreter, known by their file names.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string_view>
 
 namespace cudaledger {
 
 struct NamedLibrary {
-  std::string_view file;
+  std::string_view names;  // As IsNamed takes them.
   std::string_view title;
 };
 
 inline constexpr std::string_view kHeapLibrary = "libcudaledger_heap.so";
-inline constexpr std::string_view kRuntimeFile = "libcudart";
+inline constexpr std::string_view kRuntimeName = "libcudart";
 inline constexpr std::string_view kDriverFile = "libcuda.so";
 
 // Libraries that keep resources for themselves until they are unloaded. Those that hand resources to
 // their callers through calls that are not tracked, such as TensorRT and NPP, do not belong here.
 inline constexpr NamedLibrary kKeepingLibraries[] = {
-    {"libcufft", "cuFFT"},       {"libcublas", "cuBLAS"},     {"libcudnn", "cuDNN"},
-    {"libcusparse", "cuSPARSE"}, {"libcusolver", "cuSOLVER"}, {"libcurand", "cuRAND"},
-    {"libnccl", "NCCL"},         {"libcupti", "CUPTI"},       {"libsanitizer-", "compute-sanitizer"},
-    {kDriverFile, "driver"},
+    {"libcufft libcufftw libcufftMp", "cuFFT"},
+    {"libcublas libcublasLt libcublasmp libcublasMp", "cuBLAS"},
+    {"libcudnn libcudnn_graph libcudnn_heuristic libcudnn_ext libcudnn_engines_* libcudnn_ops libcudnn_cnn "
+     "libcudnn_adv libcudnn_ops_infer libcudnn_cnn_infer libcudnn_adv_infer libcudnn_ops_train "
+     "libcudnn_cnn_train libcudnn_adv_train",
+     "cuDNN"},
+    {"libcusparse libcusparseLt", "cuSPARSE"},
+    {"libcusolver libcusolverMg libcusolverMp", "cuSOLVER"},
+    {"libcurand", "cuRAND"},
+    {"libnccl libnccl-net* libnccl-gin* libnccl-ofi* libnccl-tuner* libnccl-profiler*", "NCCL"},
+    {"libcupti", "CUPTI"},
+    {"libsanitizer-*", "compute-sanitizer"},
+    {"libcuda", "driver"},
 };
 
-// Libraries that take GPU memory without CUDA's allocation calls.
+// Libraries that take GPU memory without CUDA's allocation calls. Each row has one name, which the ledger
+// records.
 inline constexpr NamedLibrary kOutsideLibraries[] = {
     {"libnvcuvid", "video decoding"},
     {"libnvidia-encode", "video encoding"},
@@ -32,14 +43,31 @@ inline constexpr NamedLibrary kOutsideLibraries[] = {
     {"libnvbufsurface", "Jetson buffers"},
     {"libnvbuf_utils", "Jetson buffers"},
     {"libnvargus", "Jetson cameras"},
+    {"libnvargus_socketclient", "Jetson cameras"},
     {"libnvv4l2", "Jetson video"},
     {"libnvidia-glcore", "OpenGL or Vulkan"},
     {"libnvidia-eglcore", "OpenGL or Vulkan"},
 };
 
+// Whether a file is one of `names`, in any version and with any hash that a wheel's packaging added. Spaces
+// separate the names, and a final * stands for any rest. A user's libcufft_utils.so is not libcufft.
+constexpr bool IsNamed(std::string_view file_name, std::string_view names) {
+  constexpr size_t kHash = sizeof "-0123abcd" - 1;
+  std::string_view stem(file_name.data(), std::min(file_name.find('.'), file_name.size()));
+  while (stem.size() > kHash && stem.find_last_not_of("0123456789abcdef") == stem.size() - kHash &&
+         stem[stem.size() - kHash] == '-')
+    stem.remove_suffix(kHash);
+  for (size_t end = 0; !names.empty(); names.remove_prefix(std::min(end + 1, names.size()))) {
+    end = std::min(names.find(' '), names.size());
+    const std::string_view name(names.data(), end);
+    if (name.ends_with('*') ? stem.starts_with({name.data(), end - 1}) : stem == name) return true;
+  }
+  return false;
+}
+
 // Whether a file holds CPython and nothing else, as python3.12 and libpython3.12.so.1.0 do.
 constexpr bool IsPythonFile(std::string_view file_name) {
-  if (file_name.starts_with("libpython")) return true;
+  if (IsNamed(file_name, "libpython2 libpython3")) return true;
   constexpr std::string_view kProgram = "python";
   return file_name.starts_with(kProgram) &&
          file_name.find_first_not_of("0123456789.dmt", kProgram.size()) == std::string_view::npos;
@@ -48,7 +76,7 @@ constexpr bool IsPythonFile(std::string_view file_name) {
 constexpr const NamedLibrary* FindLibrary(std::span<const NamedLibrary> libraries,
                                           std::string_view file_name) {
   for (const NamedLibrary& library : libraries) {
-    if (file_name.starts_with(library.file)) return &library;
+    if (IsNamed(file_name, library.names)) return &library;
   }
   return nullptr;
 }

@@ -28,6 +28,7 @@ inline constexpr char kFactUnreadPython[] = "unread_python";  // Such as "free-t
 inline constexpr char kFactOutsideLibrary[] = "outside_library";
 inline constexpr char kFactHeapInterval[] = "heap_interval";  // Only if the host heap is sampled.
 inline constexpr char kFactHeapAllocator[] = "heap_allocator";
+inline constexpr char kFactHeapForked[] = "heap_forked";    // It forked while its heap was sampled.
 inline constexpr char kFactHeapProblem[] = "heap_problem";  // Why it is not, although that was asked for.
 
 struct Module {
