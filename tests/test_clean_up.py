@@ -7,7 +7,7 @@ import pytest
 
 from harness.jobs import PYTHON
 
-SCRIPT = """import ctypes, mmap, os, signal, sys, time
+SCRIPT = """import ctypes, mmap, os, sys, time
 cuda = ctypes.CDLL("libcuda.so.1")
 context = ctypes.c_void_p()
 cuda.cuInit(0)
@@ -26,6 +26,8 @@ for _ in range(140):
     if int(size):
         kept.append(make(int(size) << 10))
     time.sleep(0.05)
+if ending == "forgetful":
+    os._exit(0)
 kept.clear()
 cuda.cuDevicePrimaryCtxRelease_v2(0)
 time.sleep(0.5)
@@ -33,7 +35,7 @@ if ending == "interrupted":
     raise KeyboardInterrupt
 """
 RUNS = ["device 0 exit", "device 256 exit", "device 256 interrupted", "device 4096 exit"]
-RUNS += ["host 256 exit", "host 256 interrupted", "host 1024 exit"]
+RUNS += ["device 256 forgetful", "host 256 exit", "host 256 interrupted", "host 2048 exit"]
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +67,9 @@ def test_growth_is_found_after_ctrl_c(runs, where):
         ("device 256 exit", "device 4096 exit", 9),
         ("device 256 exit", "device 256 interrupted", 0),
         ("device 4096 exit", "device 256 exit", 0),
-        ("host 256 exit", "host 1024 exit", 9),
+        ("device 256 exit", "device 256 forgetful", 9),
+        ("device 256 forgetful", "device 256 exit", 0),
+        ("host 256 exit", "host 2048 exit", 9),
         ("host 256 exit", "host 256 interrupted", 0),
     ],
 )
@@ -75,6 +79,13 @@ def test_baseline_and_diff_compare_what_was_reached(runs, product, tmp_path, old
     for command in (["report", "--baseline", baseline], ["diff", runs[old].ledgers]):
         done = product.cli(*command, "--error-exitcode", "9", runs[new].ledgers)
         assert done.returncode == status, done.stdout
+
+
+def test_a_baseline_without_those_figures_allows_any_growth(runs, product, tmp_path):
+    text = product.cli("report", "--format", "json", runs["device 256 exit"].ledgers).stdout
+    (tmp_path / "old.json").write_text(text.replace("_reached", "_unknown"))
+    options = ["--baseline", tmp_path / "old.json", "--error-exitcode", "9"]
+    assert product.cli("report", *options, runs["device 4096 exit"].ledgers).returncode == 0
 
 
 def test_a_suppression_says_that_it_hid_growth(runs, product, tmp_path):

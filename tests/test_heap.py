@@ -86,10 +86,12 @@ def test_child_that_starts_cuda_counts_what_it_inherited(host):
     assert heap(host.process())["Large"] == pytest.approx(16 * MIB, rel=0.02)
 
 
-@pytest.mark.parametrize("steps", ["forks=1 start", "start forks=1", "start"])
+@pytest.mark.parametrize("steps", ["forks=1 start", "start forks=1", "start", "forks=1 in-child start"])
 def test_a_note_says_that_forked_workers_are_not_sampled(host, steps):
     host.run("heap_user", *steps.split())
-    assert any("Not sampled" in note for note in host.process()["notes"]) == ("forks" in steps)
+    assert any("Not sampled" in note for note in host.process()["notes"]) == (
+        "forks" in steps and "in-child" not in steps
+    )
 
 
 @pytest.mark.parametrize("steps", ["forks=30 start", "start forks=30"])

@@ -92,6 +92,48 @@ def test_without_its_dwo_an_inlined_header_does_not_hide_the_function(
     assert ".dwo" in outcome.stderr
 
 
+def test_line_tables_alone_give_a_headers_line(build, run_and_report):
+    source = '#line 1 "rig.h"\n' + SOURCE
+    app = build(
+        "-O0", "-gline-tables-only", source=source.replace("always_inline", "noinline"), compiler="clang++"
+    )
+    assert [line for _, line, _ in places(run_and_report([app]).process)] == [4, 8, 9]
+
+
+def test_a_call_merged_from_two_lines_is_still_the_users(build, run_and_report):
+    source = """extern "C" int cuInit(unsigned), cuGraphCreate(void**, unsigned);
+void *first, *second;
+int main(int count, char**) {
+  int error = cuInit(0);
+  if (count > 1)
+    error = cuGraphCreate(&first, 1);
+  else
+    error = cuGraphCreate(&second, 0);
+  return error != 0;
+}"""
+    outcome = run_and_report([build("-g", "-O2", source=source, compiler="clang++")])
+    assert outcome.process["sites"][0]["frames"][0]["file"].endswith("app.cc")
+    assert outcome.process["notes"] == []
+
+
+def test_a_lambdas_fingerprint_and_rule_last_through_other_builds(build, product, run_and_report, tmp_path):
+    source = """extern "C" int cuInit(unsigned), cuGraphCreate(void**, unsigned);
+void* graph;
+__attribute__((noinline)) int NAME(int n) { return [n] { return cuGraphCreate(&graph, n) + 1; }() * 3; }
+int main() { return cuInit(0) + NAME(0) - 3; }"""
+
+    def lasting(name, *flags, compiler="c++"):
+        outcome = run_and_report([build("-g", f"-DNAME={name}", *flags, source=source, compiler=compiler)])
+        rules = product.cli("report", "--gen-suppressions", outcome.ledgers).stdout
+        assert f"graph:@^{name}::lambda$" in rules.splitlines()
+        fingerprint = outcome.process["sites"][0]["fingerprint"]
+        shutil.rmtree(outcome.ledgers)
+        return fingerprint
+
+    assert lasting("Decode", "-O0") == lasting("Decode", "-O2") == lasting("Decode", compiler="clang++")
+    assert lasting("Upload") != lasting("Decode")
+
+
 def test_a_conda_librarys_lines_are_not_the_users(build, product, run_and_report, tmp_path):
     library = build("-g", "-shared", "-fPIC", f"-fdebug-prefix-map={tmp_path}=/usr/local/src/conda/rig-1.0")
     library = library.rename(tmp_path / "librig.so")

@@ -32,10 +32,12 @@ void Fit(Share& share, const Curve& left) {
     const double ratio = ValueAt(left, span) / ValueAt(estimate, span);
     if (ValueAt(estimate, span) > highest / 4 && std::isfinite(ratio)) ratios.push_back(ratio);
   }
-  std::ranges::sort(ratios);
   // A context has all its memory by the time that it is counted.
-  const size_t misfits = ratios.size() / (share.type == Share::kContexts ? 50 : 5);
-  const double scale = ratios.empty() ? 1 : std::clamp(ratios[misfits], 0.0, 1.0);
+  double most = 1;
+  if (share.type == Share::kContexts && ratios.size() >= 3)
+    most = std::clamp(std::max({ratios[0], ratios[1], ratios[2]}), 0.0, 1.0);
+  std::ranges::sort(ratios);
+  const double scale = ratios.empty() ? 1 : std::clamp(ratios[ratios.size() / 5], 0.0, most);
   for (size_t span = 0; span <= estimate.mean.size(); ++span)
     SetAt(estimate, span, std::min(scale * ValueAt(estimate, span), std::max(ValueAt(left, span), 0.0)));
 }

@@ -64,9 +64,10 @@ Standing StandingOf(const OldEntry& now, const OldEntry* before) {
   const bool larger =
       now.count > before->count || now.bytes > before->bytes || (now.growing && !before->growing);
   // What is left says nothing after a clean-up.
-  if (!larger &&
-      (GrewClearlyMore(now.count_reached, std::max(before->count_reached, before->count)) ||
-       (GrewClearlyMore(now.bytes_reached, before->bytes_reached) && now.bytes_reached > now.bytes)))
+  const bool comparable = now.count == 0 && before->count_reached + before->bytes_reached != 0;
+  if (!larger && comparable &&
+      (GrewClearlyMore(now.count_reached, before->count_reached) ||
+       GrewClearlyMore(now.bytes_reached, before->bytes_reached)))
     return {Standing::kLarger, before->count_reached, before->bytes_reached};
   return {larger ? Standing::kLarger : Standing::kKnown, before->count, before->bytes};
 }

@@ -17,14 +17,14 @@ namespace {
 
 // Functions that take device memory for a handle, and so appear in stacks if they are linked statically.
 constexpr NamedLibrary kHandleMakers[] = {
-    {"cufftPlan*", "cuFFT"},
-    {"cufftMakePlan*", "cuFFT"},
-    {"cufftXtMakePlan*", "cuFFT"},
-    {"cublasCreate*", "cuBLAS"},
-    {"cusparseCreate*", "cuSPARSE"},
-    {"cusolverDnCreate*", "cuSOLVER"},
-    {"curandGenerateSeeds*", "cuRAND"},
-    {"ncclCommInit*", "NCCL"},
+    {"cufftPlan1d cufftPlan2d cufftPlan3d cufftPlanMany cufftXtMakePlanMany", "cuFFT"},
+    {"cufftMakePlan1d cufftMakePlan2d cufftMakePlan3d cufftMakePlanMany cufftMakePlanMany64", "cuFFT"},
+    {"cublasCreate cublasCreate_v2", "cuBLAS"},
+    {"cusparseCreate", "cuSPARSE"},
+    {"cusolverDnCreate", "cuSOLVER"},
+    {"curandGenerateSeeds", "cuRAND"},
+    {"ncclCommInitAll ncclCommInitRank ncclCommInitRankConfig ncclCommInitRankScalable", "NCCL"},
+    {"ncclCommInitRankFunc ncclCommInitRankDev", "NCCL"},
 };
 
 void AddRecordedGaps(const Ledger& ledger, Process& process) {
@@ -106,7 +106,7 @@ void AddSymbolNotes(Process& process) {
       }
       const bool found = saved || binary.knowledge() == Binary::Knowledge::kNames ||
                          binary.knowledge() == Binary::Knowledge::kLines;
-      if (frame == origin.Blamed() && frame->line == 0 && found)
+      if (frame == origin.Blamed() && frame->file.empty() && found)
         (binary.knowledge() == Binary::Knowledge::kLines ? partly_without : without_lines)
             .insert(binary.name());
     }

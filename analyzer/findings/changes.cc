@@ -14,17 +14,18 @@
 namespace cudaledger {
 namespace {
 
-// Whether most of what a site grew to has been released since.
-bool IsCleanedUp(const Site* site) {
-  if (site == nullptr || !site->growth.growing()) return false;
-  const Totals& left = site->totals;
-  return left.bytes + left.owned_bytes <= site->growth.bytes_reached / 2 &&
-         (site->kind->Is(kSampled) || left.count <= site->growth.count_reached / 2);
+// Whether what a site grew to has been released since. A clean-up seldom frees all of a heap.
+bool IsCleanedUp(const Site& site) {
+  return site.growth.growing() &&
+         (site.kind->Is(kSampled) ? site.totals.bytes <= site.growth.bytes_reached / 2
+                                  : site.totals.count == 0);
 }
+
+bool HasHandlesLeft(const Site& site) { return !site.kind->Is(kSampled) && site.totals.count != 0; }
 
 // Two runs are compared by what they grew to, since a clean-up leaves nothing of either.
 Totals TotalsBeforeCleanUp(const Site& site) {
-  if (!IsCleanedUp(&site)) return site.totals;
+  if (!IsCleanedUp(site)) return site.totals;
   Totals totals;
   totals.count = site.growth.count_reached;
   (site.kind->Is(kLibraryHandle) ? totals.owned_bytes : totals.bytes) = site.growth.bytes_reached;
@@ -32,25 +33,29 @@ Totals TotalsBeforeCleanUp(const Site& site) {
 }
 
 struct Side {
-  Side(const Report& report, bool same_processes) : same_processes(same_processes) {
+  Side(const Report& report, bool by_id_only) {
     for (const Process& process : report.processes) {
       for (const Site& site : process.sites) {
         sites.push_back(&site);
         keys.push_back(KeyOf(site));
-        if (same_processes) keys.back().fingerprint = 0;
+        if (by_id_only) keys.back().fingerprint = 0;
         for (const Frame* frame : site.origin.frames) builds.insert(frame->binary->build_hash());
       }
     }
   }
 
+  template <class Test>
+  bool Any(const std::vector<size_t>& numbers, Test test) const {
+    return std::ranges::any_of(numbers, [&](size_t number) { return test(*sites[number]); });
+  }
+
   // Returns the first of the sites, or null.
-  const Site* Sum(const std::vector<size_t>& numbers, Totals& totals) const {
+  const Site* Sum(const std::vector<size_t>& numbers, Totals& totals, bool before_clean_up) const {
     for (const size_t number : numbers)
-      totals.Add(same_processes ? sites[number]->totals : TotalsBeforeCleanUp(*sites[number]));
+      totals.Add(before_clean_up ? TotalsBeforeCleanUp(*sites[number]) : sites[number]->totals);
     return numbers.empty() ? nullptr : sites[numbers.front()];
   }
 
-  bool same_processes;
   std::vector<const Site*> sites;
   std::vector<SiteKey> keys;
   std::set<uint64_t> builds;
@@ -154,9 +159,12 @@ Changes Compare(const Report& before, const Report& after) {
   for (const Match& match : MatchSites(earlier.keys, later.keys)) {
     SiteChange change;
     change.matched_by = match.by;
-    change.before = earlier.Sum(match.before, change.delta.before);
-    change.after = later.Sum(match.after, change.delta.after);
-    change.delta.rough = !same_processes && (IsCleanedUp(change.before) || IsCleanedUp(change.after));
+    const auto any = [&](auto test) {
+      return earlier.Any(match.before, test) || later.Any(match.after, test);
+    };
+    change.delta.rough = !same_processes && any(IsCleanedUp) && !any(HasHandlesLeft);
+    change.before = earlier.Sum(match.before, change.delta.before, change.delta.rough);
+    change.after = later.Sum(match.after, change.delta.after, change.delta.rough);
     const Site& site = change.site();
     if (IsEmpty(change.delta.before) && IsEmpty(change.delta.after)) continue;
     if (site.status == Status::kSuppressed) {

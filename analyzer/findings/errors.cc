@@ -101,6 +101,7 @@ std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks
     if (const format::Site* related = ledger.sites.Find(record.related_site)) {
       error.related = stacks.Read(*related);
       error.related_kind = &KindNamed(ledger.String(related->kind));
+      if (error.IsMisuse()) error.device = related->device;
     }
     // Only its stack is recorded, which shows the call if it went through the runtime.
     if (record.first_release != 0) error.first_release = stacks.Read(record.first_release, "", site.door);

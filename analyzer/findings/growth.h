@@ -18,8 +18,9 @@ struct Course {
 
 bool MayHaveCleanedUp(const Process& process);
 
-// Compares what two runs reached, which depends on the moments of their samples.
-inline bool GrewClearlyMore(uint64_t reached, uint64_t other) { return reached > other + other / 2 + 1; }
+// Compares what two runs reached, which depends on the moments of their samples. A buffer that doubles
+// just before the end takes three times as much while it is copied.
+inline bool GrewClearlyMore(uint64_t reached, uint64_t other) { return reached > 3 * other + 1; }
 
 Run RunOf(const History& history, const Process& process);
 // The verdict on something that never changed.

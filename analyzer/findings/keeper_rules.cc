@@ -11,7 +11,7 @@ constexpr std::string_view kFlag = "run --no-caching";
 constexpr std::string_view kHostMemory = "pinned_memory registered_memory";
 constexpr std::string_view kCode = "module library primary_context";
 constexpr std::string_view kXla =
-    "/xla_cuda_plugin*.so /pjrt_c_api_gpu_plugin.so /jax_cuda*_plugin/ /jaxlib/ /libxla_extension.so";
+    "/xla_cuda_plugin*.so /pjrt_c_api_gpu_plugin.so /jax_cuda*_plugin/ /jaxlib/*.so /libxla_extension.so";
 constexpr std::string_view kTensorFlow =
     "/libtensorflow.so /libtensorflow_cc.so /libtensorflow_framework.so /libtensorflow_jni.so "
     "/_pywrap_tensorflow_internal.so";
@@ -54,10 +54,10 @@ constexpr KeeperRule kRules[] = {
     {"TensorFlow", KeeperRule::kObjects, "*", kTensorFlow,
      "staging buffers, streams, events, library handles and modules"},
 
-    {"Numba", KeeperRule::kObjects, "*", "/numba/cuda/",
+    {"Numba", KeeperRule::kObjects, "*", "/numba/cuda/*.py$ /numba/cuda/*.cpython-",
      "compiled kernels, and arrays, streams and events, which it releases late and in batches"},
     {"Triton", KeeperRule::kObjects, kCode, "/cuda_utils.*so$ /__triton_launcher*.so",
-     "compiled kernels"},
+     "compiled kernels", "", /*only_from_python=*/true},
     {"cuda.core", KeeperRule::kObjects, "*", "-packages/cuda/core/",
      "objects such as Buffer, Stream and Kernel"},
     {"PyCUDA", KeeperRule::kObjects, "*", "/pycuda/_driver.",

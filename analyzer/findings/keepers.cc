@@ -50,7 +50,11 @@ std::string_view FrameworkOf(const Origin& origin, const KindInfo& kind) {
     return !PassesOn(*frame) || (!woven && IsPythonFile(frame->binary->name()));
   });
   if (maker == origin.frames.end()) return "";
+  const bool from_python = woven || std::ranges::any_of(origin.frames, [](const Frame* frame) {
+                             return IsPythonFile(frame->binary->name());
+                           });
   for (const KeeperRule& rule : KeeperRules()) {
+    if (rule.only_from_python && !from_python) continue;
     const auto is_kind = [&](std::string_view word) { return word == "*" || word == kind.name; };
     if (AnyWord(rule.kinds, is_kind) && IsIn(rule.code, **maker)) return rule.keeper;
   }

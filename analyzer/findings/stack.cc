@@ -82,7 +82,7 @@ size_t FindBlame(const Origin& origin) {
     if (!FoldedAs(frame).empty() ||
         (!origin.library.empty() && frame.line == 0 && HasRuntimeName(frame.function)))
       continue;
-    if (frame.line != 0 && !IsFromConda(frame)) return i;
+    if ((IsPython(frame) ? frame.line != 0 : !frame.file.empty()) && !IsFromConda(frame)) return i;
     fallback = std::min(fallback, i);
     if (frame.binary->is_program) break;
   }

@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "analyzer/symbols/names.h"
 
 namespace cudaledger {
 namespace {
@@ -44,14 +45,18 @@ bool IsRuleType(std::string_view type) {
   return type == "leak" || FindKind(type) != nullptr || std::ranges::count(format::kErrorNames, type) != 0;
 }
 
+// Without parameters, which is all that some debug info has.
+std::string LastingFunction(const Frame& frame) {
+  return IsLambda(frame.function) ? BareName(frame.function)
+                                  : frame.function.substr(0, frame.function.find('('));
+}
+
 bool MatchesFrame(std::string_view pattern, const Frame& frame) {
   const auto matches = [&](const std::string& text) {
     return !text.empty() && MatchesPattern(pattern, text);
   };
-  // A function also goes by its name without parameters, which is all that some debug info has.
-  return matches(frame.function) || matches(frame.full_name) ||
-         matches(frame.function.substr(0, frame.function.find('('))) || matches(frame.file) ||
-         matches(frame.binary->path());
+  return matches(frame.function) || matches(frame.full_name) || matches(LastingFunction(frame)) ||
+         matches(frame.file) || matches(frame.binary->path());
 }
 
 bool Matches(std::string_view pattern, const Origin& origin) {
@@ -138,7 +143,7 @@ void Suppress(const std::vector<Rule>& rules, Process& process, std::vector<Rule
 std::string PatternFor(const Origin& origin) {
   const Frame* frame = origin.Blamed();
   if (frame == nullptr || (frame->binary->path().empty() && !IsPython(*frame))) return origin.hooked_api;
-  const std::string name = frame->function.substr(0, frame->function.find('('));
+  const std::string name = LastingFunction(*frame);
   std::string pattern = name.empty() ? fmt::format("/{}$", frame->binary->name()) : fmt::format("^{}$", name);
   // Every Python file has a <module>, so only the file tells them apart.
   if (IsPython(*frame) && name.starts_with('<')) {

@@ -20,6 +20,8 @@ using View = std::vector<Point>;
 
 constexpr double kShortestRunSeconds = 4;
 constexpr size_t kLeastFigures = 12;
+// In handles. Fewer may be a staging buffer, released as the start-up ends.
+constexpr double kLeastCleanUp = 16;
 // In spans. A block hides the noise and the teeth that are narrower than it.
 constexpr size_t kBlockWidths[] = {2, 3, 4, 6, 8, 11, 15};
 
@@ -199,7 +201,8 @@ size_t EndOfWork(const Curve& handles) {
   size_t pause = last;
   while (pause > 0 && idle(pause)) --pause;
   const size_t earlier = start_of_fall(pause);
-  const bool released_half = lows[earlier].value > 0 && lows[earlier].value >= 2 * lows[pause].value;
+  const double released = lows[earlier].value - lows[pause].value;
+  const bool released_half = released >= std::max(lows[pause].value, kLeastCleanUp);
   return static_cast<size_t>(lows[released_half && lows[pause].time >= spans * 3 / 4 ? earlier : last].time) +
          1;
 }

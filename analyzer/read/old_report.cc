@@ -52,7 +52,7 @@ std::vector<OldEntry> EntriesOf(const Document& process) {
     entry.id = HashAt(site, "id");
     entry.growing = growing;
     entry.bytes = AmountAt(site, "bytes") + AmountAt(site, "owned_bytes");
-    if (!growing) continue;
+    if (!growing || !site.contains("growth") || !site.at("growth").contains("bytes_reached")) continue;
     entry.count_reached = AmountAt(site.at("growth"), "count_reached");
     entry.bytes_reached = AmountAt(site.at("growth"), "bytes_reached");
   }

@@ -21,10 +21,10 @@ constexpr size_t kChangeLinesInAll = 20;
 
 std::string DeltaText(const KindInfo& kind, const Delta& delta) {
   const Totals &before = delta.before, &after = delta.after;
-  const uint64_t count = std::max(before.count, after.count) - std::min(before.count, after.count);
+  const auto count = static_cast<uint64_t>(std::min(std::abs(delta.count()), 1e18));
   std::string text = count == 0 ? Count(after.count, kind.singular, kind.plural)
                                 : (delta.count() > 0 ? "+" : "-") + Count(count, kind.singular, kind.plural);
-  if (kind.Is(kSampled)) text = "about " + text;
+  if (kind.Is(kSampled)) text = count == 0 ? "host heap, by estimate" : "about " + text;
   if (delta.bytes() != 0) text += ", " + SignedSize(delta.bytes(), true);
   if (delta.direction() != Delta::kLarger && delta.direction() != Delta::kSmaller) return text;
   std::vector<std::string> ends;

@@ -129,11 +129,11 @@ std::vector<SourcePlace> DebugInfo::At(uint64_t address) {
   if (range == nullptr) return {};
   Dwarf_Die unit = range->die;
   const auto [known, fresh] = functions_by_unit_.try_emplace(dwarf_dieoffset(&unit));
+  // With -gsplit-dwarf the functions are in another file.
+  uint8_t type = 0;
+  Dwarf_Die split{};
+  dwarf_cu_info(unit.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr);
   if (fresh) {
-    // With -gsplit-dwarf the functions are in another file.
-    uint8_t type = 0;
-    Dwarf_Die split{};
-    dwarf_cu_info(unit.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr);
     AddFunctions(type == DW_UT_skeleton && split.addr != nullptr ? split : unit, 0, known->second);
     std::ranges::stable_sort(known->second, {}, &Range::start);
   }
@@ -144,8 +144,9 @@ std::vector<SourcePlace> DebugInfo::At(uint64_t address) {
     file = FullPath(unit, dwarf_linesrc(row, nullptr, nullptr));
   }
   const Range* function = Find(known->second, address);
-  // Without its functions, as when a .dwo is missing, a header's line may be inlined into any of them.
-  if (function == nullptr) return {IsSourceFile(file) ? SourcePlace{"", false, file, line} : SourcePlace{}};
+  // When the .dwo is missing, a header's line may be inlined into any function.
+  if (type == DW_UT_skeleton && split.addr == nullptr && !IsSourceFile(file)) return {};
+  if (function == nullptr) return {{"", false, line == 0 ? "" : file, line}};
   std::vector<Dwarf_Die> chain{function->die};
   AddInlined(function->die, address, 0, chain);
 
@@ -157,6 +158,12 @@ std::vector<SourcePlace> DebugInfo::At(uint64_t address) {
     place.file = std::exchange(
         file, FullPath(unit, dwarf_filesrc(files, Number(*die, DW_AT_call_file), nullptr, nullptr)));
     place.line = std::exchange(line, static_cast<int>(Number(*die, DW_AT_call_line)));
+  }
+  // A call that the compiler merged from two lines has none, but is still in its function's file.
+  if (places.front().line == 0) {
+    // Older libdw gives nothing for DWARF 5's file 0, which is the unit's own.
+    const char* declared = dwarf_decl_file(&chain.back());
+    places.front().file = FullPath(unit, declared != nullptr ? declared : dwarf_diename(&unit));
   }
   return places;
 }

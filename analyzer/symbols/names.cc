@@ -14,6 +14,13 @@ namespace {
 constexpr size_t kLongestTemplateList = 16;
 constexpr size_t kLongestParameterList = 28;
 
+bool EndsWithOperator(std::string_view name) {
+  constexpr std::string_view kWord = "operator";
+  return name.ends_with(kWord) &&
+         (name.size() == kWord.size() ||
+          std::string_view(": ").find(name[name.size() - kWord.size() - 1]) != std::string_view::npos);
+}
+
 }  // namespace
 
 std::string Demangle(std::string_view symbol) {
@@ -37,17 +44,18 @@ std::string Shorten(std::string_view name) {
        {"[abi:cxx11]", ""}});
   std::string result;
   std::vector<size_t> open;
+  bool is_operator = false;
   for (size_t at = 0; at < plain.size(); ++at) {
     const char c = plain[at];
-    if (result.ends_with("operator") && std::string_view("<>-( ").find(c) != std::string_view::npos) {
+    if (EndsWithOperator(result) && std::string_view("<>-( ").find(c) != std::string_view::npos) {
       // The operator's own symbol is no bracket.
+      is_operator |= open.empty();
       const size_t end = c == '(' ? at + 2 : c == ' ' ? at + 1 : plain.find_first_not_of("<>=-*", at);
       result += plain.substr(at, end - at);
       at = std::min(end, plain.size()) - 1;
       continue;
     }
-    if (c == ' ' && open.empty() && !result.ends_with(')') && !result.ends_with(" const") &&
-        result.find("operator") == std::string::npos) {
+    if (c == ' ' && open.empty() && !result.ends_with(')') && !result.ends_with(" const") && !is_operator) {
       result.clear();
       continue;
     }
@@ -63,18 +71,28 @@ std::string Shorten(std::string_view name) {
   return result;
 }
 
+bool IsLambda(std::string_view function) {
+  const std::string name = BareName(function);
+  return name == "lambda" || name.ends_with("::lambda");
+}
+
 std::string BareName(std::string_view function) {
-  if (function.find("{lambda") != std::string_view::npos || function.starts_with("operator()"))
-    return "lambda";
+  if (function.starts_with("operator()")) return "lambda";
   std::string name;
   int depth = 0;
-  for (const char c : function) {
-    if (depth == 0 && (c == '(' || c == '{')) break;
-    depth += c == '<' ? 1 : 0;
-    if (depth == 0) name += c;
-    depth -= c == '>' && depth != 0 ? 1 : 0;
+  for (size_t at = 0; at < function.size(); ++at) {
+    const std::string_view rest = function.substr(at);
+    // Lambdas are numbered, by clang through the whole file. Only the function around one lasts.
+    if (depth == 0 && (rest.starts_with("{lambda") || rest.starts_with("$_"))) return name + "lambda";
+    if (depth == 0 && rest.starts_with(" const")) {
+      at += sizeof " const" - 2;
+      continue;
+    }
+    depth += rest[0] == '<' || rest[0] == '(' ? 1 : 0;
+    if (depth == 0) name += rest[0];
+    depth -= (rest[0] == '>' || rest[0] == ')') && depth != 0 ? 1 : 0;
   }
-  return name;
+  return name.substr(0, name.find_last_not_of(" &") + 1);
 }
 
 }  // namespace cudaledger

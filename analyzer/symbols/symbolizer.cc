@@ -99,7 +99,7 @@ const std::vector<Frame>& Binary::FramesAt(uint64_t offset) {
   if (!fresh) return known->second;
   std::vector<SourcePlace> places = Resolve(offset).places;
   for (SourcePlace& place : places) {
-    if (!HasLine(place)) place.file.clear(), place.line = 0;
+    if (!HasLine(place)) place.line = 0;
     known->second.push_back({Shorten(place.function), place.function, place.file, place.line,
                              &place != &places.back(), this, offset});
   }

@@ -8,7 +8,6 @@
 #include "preload/hooks/nesting.h"
 #include "preload/loader/extent.h"
 #include "preload/loader/object_list.h"
-#include "preload/process/notes.h"
 #include "preload/process/tracking.h"
 #include "preload/samples/sources.h"
 
@@ -23,6 +22,7 @@ constinit heap::Description description{};
 constinit Lock lock;  // Never held across a call that allocates or asks the loader.
 constinit Store store;
 CUDALEDGER_THREAD_LOCAL bool holds_for_fork = false;
+constinit std::atomic<bool> has_forked{false};
 
 bool MayEnter() {
   return !InsideLedger() && !holds_for_fork && !Lock::AnyBroken() && store.IsFor(CurrentLedger());
@@ -122,6 +122,8 @@ bool Unmapped(uintptr_t return_address, uintptr_t start, uint64_t size) {
   return !IsOwn(return_address) && Removing([&] { return store.RemoveMappings(start, size); });
 }
 
+void NoteFork(Ledger& ledger) { ledger.strings.AddFact(format::kFactHeapForked, "yes"); }
+
 void Describe(const heap::Description& given) { description = given; }
 
 }  // namespace
@@ -138,6 +140,7 @@ void Deliver(Ledger& ledger) {
   if (problem != nullptr) return ledger.strings.AddFact(format::kFactHeapProblem, problem);
   ledger.strings.AddFact(format::kFactHeapInterval,
                          Text<24>().Format("%" PRIu64, description.interval).view());
+  if (has_forked) NoteFork(ledger);
   SettleWaiting(ledger);
 }
 
@@ -176,14 +179,16 @@ void BeforeFork() {
 void AfterForkInChild() {
   if (holds_for_fork) lock.Release();
   holds_for_fork = false;
+  has_forked = false;
 }
 
 void AfterForkInParent() {
-  static std::atomic<bool> noted{false};
-  const bool sampling = holds_for_fork && description.problem == nullptr;
-  AfterForkInChild();
+  if (!holds_for_fork) return;
+  lock.Release();
+  holds_for_fork = false;
+  if (description.problem != nullptr || has_forked.exchange(true)) return;
   const KeepErrno keep;
-  if (sampling && !noted.exchange(true)) NoteFact(format::kFactHeapForked, "yes");
+  if (const LedgerAccess access(LedgerAccess::kIfOpen); access) NoteFork(access.ledger());
 }
 
 std::optional<uint64_t> KeptByAllocator(uint64_t now_us) {

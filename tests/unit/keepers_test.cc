@@ -78,6 +78,9 @@ const Case kCases[] = {
     {"device_memory", {kRuntime, "/lib/libtorch_cuda_ops.so", kScript}, ""},
     {"device_memory", {kRuntime, "/lib/libtensorflow_my_ops.so", kScript}, ""},
     {"device_memory", {kRuntime, "/home/me/build/cuda/core/app"}, ""},
+    {"device_memory", {kRuntime, "/home/me/numba/cuda/app"}, ""},
+    {"device_memory", {kRuntime, "/home/me/jaxlib/app"}, ""},
+    {"module", {"/home/me/cuda_utils.so", "/home/me/app"}, ""},
     {"device_memory", {kRuntime, "/home/me/cupy/libmine.so", kScript}, ""},
 };
 

@@ -79,6 +79,7 @@ TEST(Verdict, LeakThatEndsWhenTheProcessBeginsToCleanUp) {
   // Before a long pause, only a late release of half of everything is the clean-up.
   EXPECT_EQ(EndOfWork(Plot(60, [](int i) { return i < 45 ? 100 : 50; })), 45U);
   EXPECT_EQ(EndOfWork(Plot(60, [](int i) { return i < 40 ? 100 : 50; })), 60U);
+  EXPECT_EQ(EndOfWork(Plot(60, [](int i) { return i < 45 ? 2 : 1; })), 60U);
   Curve busy = Plot(60, [](int i) { return i < 45 ? 100 : 50; });
   for (float& mean : busy.mean) mean += 0.5F;
   EXPECT_EQ(EndOfWork(busy), 60U);

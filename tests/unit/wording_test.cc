@@ -12,7 +12,10 @@ namespace {
 TEST(Names, AreBareWhetherInlinedOrNot) {
   EXPECT_EQ(BareName("Pool<std::pair<int, char> >::Take<float>(int) const"), "Pool::Take");
   EXPECT_EQ(BareName("Pool<...>::Take"), "Pool::Take");
-  EXPECT_EQ(BareName("Run()::{lambda(int)#1}::operator()(int) const"), BareName("operator()"));
+  for (const char* lambda : {"Rig::Run(int) const::{lambda(int)#1}::operator()(int) const",
+                             "Rig::Run::{lambda}", "Rig::Run(int)::$_3::operator()() const"})
+    EXPECT_EQ(BareName(lambda), "Rig::Run::lambda");
+  EXPECT_EQ(BareName("Each<main::{lambda()#1}>(int)"), "Each");
 }
 
 TEST(Names, AreDemangledAndShortened) {
@@ -29,6 +32,7 @@ TEST(Names, AreDemangledAndShortened) {
       {"_ZN4PoollsEi", "Pool::operator<<(int)"},
       {"_ZN4PoolnwEm", "Pool::operator new(unsigned long)"},
       {"_Z4Widemmmmmm", "Wide(...)"},
+      {"_Z4MakeIfESt10shared_ptrIN9operators4ConvEEi", "Make<float>(int)"},
   };
   for (const auto& [symbol, wanted] : cases) EXPECT_EQ(Shorten(Demangle(symbol)), wanted);
 }

@@ -28,9 +28,12 @@ inline constexpr NamedLibrary kKeepingLibraries[] = {
     {"libcusparse libcusparseLt", "cuSPARSE"},
     {"libcusolver libcusolverMg libcusolverMp", "cuSOLVER"},
     {"libcurand", "cuRAND"},
-    {"libnccl libnccl-net* libnccl-gin* libnccl-ofi* libnccl-tuner* libnccl-profiler*", "NCCL"},
+    {"libnccl libnccl-net libnccl-net-* libnccl-gin libnccl-gin-* libnccl-ofi-* libnccl-tuner "
+     "libnccl-tuner-* "
+     "libnccl-profiler libnccl-profiler-*",
+     "NCCL"},
     {"libcupti", "CUPTI"},
-    {"libsanitizer-*", "compute-sanitizer"},
+    {"libsanitizer-public libsanitizer-collection", "compute-sanitizer"},
     {"libcuda", "driver"},
 };
 
