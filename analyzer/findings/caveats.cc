@@ -27,6 +27,13 @@ constexpr NamedLibrary kHandleMakers[] = {
     {"ncclCommInitRankFunc ncclCommInitRankDev", "NCCL"},
 };
 
+const NamedLibrary* MakerOf(std::string_view symbol) {
+  const std::string_view name = symbol.substr(0, symbol.find_first_of(".@"));
+  const auto* maker = std::ranges::find_if(
+      kHandleMakers, [&](const NamedLibrary& each) { return IsAmong(name, each.names); });
+  return maker == std::end(kHandleMakers) ? nullptr : maker;
+}
+
 void AddRecordedGaps(const Ledger& ledger, Process& process) {
   if (!ledger.damage.empty())
     process.gaps.push_back({"damaged", ledger.damage + ", so this report is partial", {}});
@@ -67,8 +74,7 @@ void AddStaticLibraries(const Ledger& ledger, const StackReader& stacks, Process
     if (binary == nullptr) return;
     const auto [known, fresh] = by_address.try_emplace({binary, frame.offset});
     if (fresh && FindLibrary(kKeepingLibraries, binary->name()) == nullptr) {
-      if (const char* symbol = binary->SymbolAt(frame.offset))
-        known->second = FindLibrary(kHandleMakers, symbol);
+      if (const char* symbol = binary->SymbolAt(frame.offset)) known->second = MakerOf(symbol);
     }
     const NamedLibrary* library = known->second;
     makers[number] = library == nullptr ? makers[frame.caller] : std::pair(library, binary);

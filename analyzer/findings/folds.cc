@@ -60,7 +60,7 @@ constexpr FoldRule kFoldRules[] = {
     {FoldRule::kFilePart, "/usr/include/", kSystem},
     {FoldRule::kFilePart, "/include/c++/", kSystem},
     {FoldRule::kFunctionStart, "execute_native_thread_routine", kSystem},
-    {FoldRule::kModule, "libc libc-2 libpthread libpthread-2 ld-linux* ld-2 libstdc++ libc++ libc++abi", kSystem},
+    {FoldRule::kModule, "libc libc-2.* libpthread libpthread-2.* ld-linux* ld-2.* libstdc++ libc++ libc++abi", kSystem},
     {FoldRule::kModule, "libgomp libomp libiomp5 libffi libasan libtsan", kSystem},
 };
 // clang-format on

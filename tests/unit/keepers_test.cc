@@ -67,10 +67,13 @@ const Case kCases[] = {
     {"device_memory", {"/lib/libcublasLt.so.13.0.2", "/app"}, "cuBLAS"},
     {"device_memory", {"/lib/libcudnn_engines_precompiled.so.9", "/app"}, "cuDNN"},
     {"device_memory", {"/lib/libcudart-9335f6a2.so.12", "/lib/libcufft-0a1b2c3d.so.11", "/app"}, "cuFFT"},
+    {"stream", {kRuntime, "/lib/libc-2.27.so", "/lib/libpython3.12.so.1.0", kC10, kScript}, "PyTorch"},
     {"stream", {"/lib/libcudart.41118559.so.12", "/lib/libc10_cuda-12ab34cd.so", "/app"}, "PyTorch"},
     // The user's code, under names that resemble a keeper's.
     {"device_memory", {kRuntime, "/lib/libcufft_wrapper.so", "/app"}, ""},
     {"device_memory", {kRuntime, "/lib/libcufftpp.so", "/app"}, ""},
+    {"device_memory", {kRuntime, "/lib/libcuda.utils.so", "/app"}, ""},
+    {"device_memory", {kRuntime, "/home/me/libcuda"}, ""},
     {"device_memory", {kRuntime, "/lib/libcudnn_ops_custom.so", "/app"}, ""},
     {"device_memory", {kRuntime, "/lib/libnccl-examples.so", "/app"}, ""},
     {"device_memory", {kRuntime, "/lib/libcudart_helper.so", kTorchCuda}, ""},

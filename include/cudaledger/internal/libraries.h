@@ -8,7 +8,7 @@
 namespace cudaledger {
 
 struct NamedLibrary {
-  std::string_view names;  // As IsNamed takes them.
+  std::string_view names;  // As IsAmong takes them.
   std::string_view title;
 };
 
@@ -52,25 +52,32 @@ inline constexpr NamedLibrary kOutsideLibraries[] = {
     {"libnvidia-eglcore", "OpenGL or Vulkan"},
 };
 
-// Whether a file is one of `names`, in any version and with any hash that a wheel's packaging added. Spaces
-// separate the names, and a final * stands for any rest. A user's libcufft_utils.so is not libcufft.
-constexpr bool IsNamed(std::string_view file_name, std::string_view names) {
-  constexpr size_t kHash = sizeof "-0123abcd" - 1;
-  std::string_view stem(file_name.data(), std::min(file_name.find('.'), file_name.size()));
-  while (stem.size() > kHash && stem.find_last_not_of("0123456789abcdef") == stem.size() - kHash &&
-         stem[stem.size() - kHash] == '-')
-    stem.remove_suffix(kHash);
+// Spaces separate the names, and a final * stands for any rest.
+constexpr bool IsAmong(std::string_view text, std::string_view names) {
   for (size_t end = 0; !names.empty(); names.remove_prefix(std::min(end + 1, names.size()))) {
     end = std::min(names.find(' '), names.size());
     const std::string_view name(names.data(), end);
-    if (name.ends_with('*') ? stem.starts_with({name.data(), end - 1}) : stem == name) return true;
+    if (name.ends_with('*') ? text.starts_with({name.data(), end - 1}) : text == name) return true;
   }
   return false;
 }
 
+// Whether a library is one of `names`, in any version and with any hash that a wheel's packaging added. A
+// user's libcufft_utils.so is not libcufft.
+constexpr bool IsNamed(std::string_view file_name, std::string_view names) {
+  constexpr size_t kHash = sizeof "-0123abcd" - 1;
+  const size_t ending = file_name.find(".so");
+  if (ending == std::string_view::npos) return false;
+  std::string_view stem(file_name.data(), ending);
+  while (stem.size() > kHash && stem.find_last_not_of("0123456789abcdef") == stem.size() - kHash &&
+         (stem[stem.size() - kHash] == '-' || stem[stem.size() - kHash] == '.'))
+    stem.remove_suffix(kHash);
+  return IsAmong(stem, names);
+}
+
 // Whether a file holds CPython and nothing else, as python3.12 and libpython3.12.so.1.0 do.
 constexpr bool IsPythonFile(std::string_view file_name) {
-  if (IsNamed(file_name, "libpython2 libpython3")) return true;
+  if (IsNamed(file_name, "libpython2.* libpython3.* libpython3")) return true;
   constexpr std::string_view kProgram = "python";
   return file_name.starts_with(kProgram) &&
          file_name.find_first_not_of("0123456789.dmt", kProgram.size()) == std::string_view::npos;
