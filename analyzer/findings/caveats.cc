@@ -28,10 +28,7 @@ constexpr NamedLibrary kHandleMakers[] = {
 };
 
 const NamedLibrary* MakerOf(std::string_view symbol) {
-  const std::string_view name = symbol.substr(0, symbol.find_first_of(".@"));
-  const auto* maker = std::ranges::find_if(
-      kHandleMakers, [&](const NamedLibrary& each) { return IsAmong(name, each.names); });
-  return maker == std::end(kHandleMakers) ? nullptr : maker;
+  return FindByName(kHandleMakers, symbol.substr(0, symbol.find_first_of(".@")));
 }
 
 void AddRecordedGaps(const Ledger& ledger, Process& process) {

@@ -38,7 +38,7 @@ std::string TakerOf(const Origin& origin) {
     if (fold == kRuntimeFold) return "runtime";
     if (!fold.empty()) return std::string(fold);
     if (IsPython(*frame)) return std::string(kPythonItself);
-    return frame->binary->path().empty() ? "generated code" : std::string(frame->binary->name());
+    return std::string(frame->binary->title());
   }
   return std::string(kSystemFold);
 }

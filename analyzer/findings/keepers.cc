@@ -17,15 +17,6 @@ bool HandsOver(std::string_view entry) {
   return entry.find("Create") != std::string_view::npos || entry.find("Alloc") != std::string_view::npos;
 }
 
-template <class Test>
-bool AnyWord(std::string_view words, Test test) {
-  for (size_t end = 0; !words.empty(); words.remove_prefix(std::min(end + 1, words.size()))) {
-    end = std::min(words.find(' '), words.size());
-    if (test(words.substr(0, end))) return true;
-  }
-  return false;
-}
-
 bool IsIn(std::string_view code, const Frame& frame) {
   const std::string& file = IsPython(frame) ? frame.file : frame.binary->path();
   return AnyWord(code, [&](std::string_view pattern) {
@@ -55,8 +46,7 @@ std::string_view FrameworkOf(const Origin& origin, const KindInfo& kind) {
                            });
   for (const KeeperRule& rule : KeeperRules()) {
     if (rule.only_from_python && !from_python) continue;
-    const auto is_kind = [&](std::string_view word) { return word == "*" || word == kind.name; };
-    if (AnyWord(rule.kinds, is_kind) && IsIn(rule.code, **maker)) return rule.keeper;
+    if (IsAmong(kind.name, rule.kinds) && IsIn(rule.code, **maker)) return rule.keeper;
   }
   return "";
 }

@@ -47,8 +47,9 @@ bool IsRuleType(std::string_view type) {
 
 // Without parameters, which is all that some debug info has.
 std::string LastingFunction(const Frame& frame) {
-  return IsLambda(frame.function) ? BareName(frame.function)
-                                  : frame.function.substr(0, frame.function.find('('));
+  std::string bare = BareName(frame.function);
+  if (bare == "lambda" || bare.ends_with("::lambda")) return bare;
+  return frame.function.substr(0, frame.function.find('('));
 }
 
 bool MatchesFrame(std::string_view pattern, const Frame& frame) {

@@ -21,7 +21,7 @@ constexpr size_t kChangeLinesInAll = 20;
 
 std::string DeltaText(const KindInfo& kind, const Delta& delta) {
   const Totals &before = delta.before, &after = delta.after;
-  const auto count = static_cast<uint64_t>(std::min(std::abs(delta.count()), 1e18));
+  const uint64_t count = Whole(std::abs(delta.count()));
   std::string text = count == 0 ? Count(after.count, kind.singular, kind.plural)
                                 : (delta.count() > 0 ? "+" : "-") + Count(count, kind.singular, kind.plural);
   if (kind.Is(kSampled)) text = count == 0 ? "host heap, by estimate" : "about " + text;
@@ -58,8 +58,7 @@ std::string Answer(const Changes& changes) {
       elapsed > 0 ? " in " + Duration(static_cast<uint64_t>(std::min(elapsed, 1e12) * 1e6)) : "";
   if (!parts.empty()) {
     return fmt::format("{}; {}{} and {}{}{}", fmt::join(parts, ", "), count < 0 ? "-" : "+",
-                       Count(static_cast<uint64_t>(std::min(std::abs(count), 1e18)), "handle"),
-                       SignedSize(bytes, true),
+                       Count(Whole(std::abs(count)), "handle"), SignedSize(bytes, true),
                        heap != 0 ? ", with about " + SignedSize(heap, true) + " of host heap" : "", time);
   }
   if (!IsConclusive(*changes.before) || !IsConclusive(*changes.after))

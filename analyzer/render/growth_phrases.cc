@@ -19,9 +19,9 @@ struct Unit {
 constexpr Unit kUnits[] = {{"second", 1}, {"minute", 60}, {"hour", 3600}, {"day", 86400}};
 
 // Figures come from a file, so they may be anything.
-uint64_t Whole(double value) { return value > 0 ? static_cast<uint64_t>(std::min(value + 0.5, 1e18)) : 0; }
-
 }  // namespace
+
+uint64_t Whole(double value) { return value > 0 ? static_cast<uint64_t>(std::min(value + 0.5, 1e18)) : 0; }
 
 std::string Sparkline(std::span<const float> values, size_t width, bool ascii) {
   static constexpr const char* kBlocks[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};

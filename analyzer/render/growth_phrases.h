@@ -8,6 +8,9 @@
 
 namespace cudaledger {
 
+// The nearest count, whatever figure a ledger gives.
+uint64_t Whole(double value);
+
 // At most `width` characters, from zero to the highest value. With `ascii`, for a terminal without UTF-8.
 std::string Sparkline(std::span<const float> values, size_t width, bool ascii = false);
 // The curve that shows a finding's growth best: its bytes if they change, and else its count.

@@ -49,8 +49,7 @@ std::string Via(const Origin& origin) {
   for (size_t i = origin.blame; i-- > origin.runtime_frames;) {
     const Frame& frame = *origin.frames[i];
     if (!FoldedAs(frame).empty()) continue;
-    return fmt::format("  (inside {}{}{})",
-                       frame.binary->path().empty() ? "generated code" : frame.binary->name(),
+    return fmt::format("  (inside {}{}{})", frame.binary->title(),
                        frame.function.empty() ? "" : ", entered at ", frame.function);
   }
   // From Python, the function of the package that the line called.

@@ -71,11 +71,6 @@ std::string Shorten(std::string_view name) {
   return result;
 }
 
-bool IsLambda(std::string_view function) {
-  const std::string name = BareName(function);
-  return name == "lambda" || name.ends_with("::lambda");
-}
-
 std::string BareName(std::string_view function) {
   if (function.starts_with("operator()")) return "lambda";
   std::string name;

@@ -15,7 +15,6 @@ std::string Shorten(std::string_view name);
 // Without template arguments and parameters, since what is known of those depends on inlining.
 // Every lambda in Load() is Load::lambda.
 std::string BareName(std::string_view function);
-bool IsLambda(std::string_view function);
 
 constexpr std::string_view FileName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 

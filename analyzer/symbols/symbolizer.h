@@ -53,6 +53,7 @@ class Binary {
 
   const std::string& path() const { return identity_.path; }
   std::string_view name() const;
+  std::string_view title() const { return path().empty() ? "generated code" : name(); }
   // The same for one build wherever it is installed.
   uint64_t build_hash() const { return build_hash_; }
   // Of the files alone.
