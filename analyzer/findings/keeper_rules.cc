@@ -57,7 +57,7 @@ constexpr KeeperRule kRules[] = {
     {"Numba", KeeperRule::kObjects, "*", "/numba/cuda/*.py$ /numba/cuda/*.cpython-",
      "compiled kernels, and arrays, streams and events, which it releases late and in batches"},
     {"Triton", KeeperRule::kObjects, kCode, "/cuda_utils.*so$ /__triton_launcher*.so",
-     "compiled kernels", "", /*only_from_python=*/true},
+     "compiled kernels", "", /*only_built_by_triton=*/true},
     {"cuda.core", KeeperRule::kObjects, "*", "-packages/cuda/core/",
      "objects such as Buffer, Stream and Kernel"},
     {"PyCUDA", KeeperRule::kObjects, "*", "/pycuda/_driver.",

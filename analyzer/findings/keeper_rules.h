@@ -19,7 +19,7 @@ struct KeeperRule {
   std::string_view code;   // The code that made the call.
   std::string_view reason;
   std::string_view turned_off_by = "";
-  bool only_from_python = false;  // For a file name that other programs use too.
+  bool only_built_by_triton = false;  // For a file name that other programs use too.
 };
 
 // Code that only passes a call on, so that the call is its caller's.

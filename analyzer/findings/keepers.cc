@@ -41,11 +41,8 @@ std::string_view FrameworkOf(const Origin& origin, const KindInfo& kind) {
     return !PassesOn(*frame) || (!woven && IsPythonFile(frame->binary->name()));
   });
   if (maker == origin.frames.end()) return "";
-  const bool from_python = woven || std::ranges::any_of(origin.frames, [](const Frame* frame) {
-                             return IsPythonFile(frame->binary->name());
-                           });
   for (const KeeperRule& rule : KeeperRules()) {
-    if (rule.only_from_python && !from_python) continue;
+    if (rule.only_built_by_triton && !IsBuiltByTriton((*maker)->binary->path())) continue;
     if (IsAmong(kind.name, rule.kinds) && IsIn(rule.code, **maker)) return rule.keeper;
   }
   return "";

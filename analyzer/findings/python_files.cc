@@ -23,8 +23,7 @@ struct Generated {
 constexpr Generated kGenerated[] = {
     {"<frozen ", kPythonItself},       {"<eval_with_key>", "torch"},
     {"/torchinductor_", "torch"},      {"/torch_compile_cache/", "torch"},
-    {"/.triton/cache/", "triton"},     {"/cuda_utils.cpython-", "triton"},
-    {"/__triton_launcher", "triton"},  {"<decorator-gen-", "decorator"},
+    {"/.triton/cache/", "triton"},     {"<decorator-gen-", "decorator"},
     {"<__array_function__ ", "numpy"}, {"<cupy", "cupy"},
 };
 
@@ -59,6 +58,10 @@ std::string_view InStandardLibrary(std::string_view path) {
 
 bool IsNumber(std::string_view text) { return !text.empty() && text.find_first_not_of(kDigits) == kNone; }
 
+bool IsPlainWords(std::string_view text) {
+  return text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_-") == kNone;
+}
+
 }  // namespace
 
 std::string_view PackageOf(std::string_view path) {
@@ -72,7 +75,18 @@ std::string_view PackageOf(std::string_view path) {
   if (!InStandardLibrary(path).empty()) return kPythonItself;
   const auto* generated = std::ranges::find_if(
       kGenerated, [&](const Generated& row) { return path.find(row.path_part) != kNone; });
-  return generated == std::end(kGenerated) ? std::string_view() : generated->package;
+  if (generated != std::end(kGenerated)) return generated->package;
+  return IsBuiltByTriton(path) ? "triton" : "";
+}
+
+bool IsBuiltByTriton(std::string_view path) {
+  constexpr size_t kShortestHash = 32;
+  const std::string_view name = FileName(path);
+  if (name.starts_with("__triton_launcher")) return true;
+  if (!name.starts_with("cuda_utils.") || name == path) return false;
+  const std::string_view folder = FileName(path.substr(0, path.size() - name.size() - 1));
+  // Its releases write the hash in hex, base64 or base32, and none of those has a dot.
+  return folder.size() >= kShortestHash && folder.find('.') == kNone && !IsPlainWords(folder);
 }
 
 bool IsFoundation(std::string_view package) { return std::ranges::count(kFoundations, package) != 0; }

@@ -18,6 +18,10 @@ inline bool IsPython(const Frame& frame) { return frame.binary->path().empty() &
 // none. It may point into `path`.
 std::string_view PackageOf(std::string_view path);
 
+// Whether Triton compiled this extension for itself. Users name theirs cuda_utils too, but Triton's lies in
+// a folder that is named by a hash, wherever its cache is.
+bool IsBuiltByTriton(std::string_view path);
+
 // Whether a package is one that programs build on, and so never the user's own, even when it has debug info.
 bool IsFoundation(std::string_view package);
 

@@ -24,7 +24,7 @@ void RenderHeldRules(std::ostream& out) {
     out << fmt::format("\n{}{}: {}\n  kinds: {}\n  code:  {}\n", rule.keeper,
                        rule.sort == KeeperRule::kCache ? " (a cache)" : "", rule.reason,
                        rule.kinds == "*" ? "all" : rule.kinds, rule.code);
-    if (rule.only_from_python) out << "  only if Python called it\n";
+    if (rule.only_built_by_triton) out << "  only in Triton's cache, whose folders are named by hashes\n";
   }
   out << "\nBindings, whose calls count as their caller's\n";
   for (const Binding& binding : Bindings()) out << fmt::format("  {:<18} {}\n", binding.name, binding.code);

@@ -26,6 +26,7 @@ const std::string kCupyPool = "@/cupy/cuda/memory.cpython-312-x86_64-linux-gnu.s
 const std::string kBindings = "@/cuda/bindings/driver.cpython-312-x86_64-linux-gnu.so";
 const std::string kNumba = "@/numba_cuda/numba/cuda/cudadrv/driver.py";
 const std::string kXla = "@/jax_plugins/xla_cuda13/xla_cuda_plugin.so";
+const std::string kTritonCache = "/scratch/QLAEYTJR4KV5WSBGJKRUAKVP475DE47NW7P4XMI2RFXBOIE5TZ4Q";
 const std::string kScript = "/home/me/train.py:main";
 
 const Case kCases[] = {
@@ -58,7 +59,8 @@ const Case kCases[] = {
     {"device_memory", {kBindings, kNumba + ":safe_cuda_api_call", kNumba + ":memalloc", kScript}, "Numba"},
     {"device_memory", {kBindings, kNumba + ":safe_cuda_api_call", kScript}, ""},
     {"device_memory", {kBindings, kScript}, ""},
-    {"module", {"/home/me/.triton/cache/A/cuda_utils.cpython-312-x86_64-linux-gnu.so", kScript}, "Triton"},
+    {"module", {kTritonCache + "/cuda_utils.cpython-312-x86_64-linux-gnu.so", kScript}, "Triton"},
+    {"module", {"/cache/0f343b0931126a20f133d67c2b018a3b/cuda_utils.so", kScript}, "Triton"},
     {"device_memory", {kXla, "@/jaxlib/libjax_common.so", kScript}, "XLA arena"},
     {"stream", {kXla, "/lib/libc.so.6"}, "XLA"},
     {"device_memory", {"/home/me/custom_call.so", kXla, kScript}, ""},
@@ -84,6 +86,10 @@ const Case kCases[] = {
     {"device_memory", {kRuntime, "/home/me/numba/cuda/app"}, ""},
     {"device_memory", {kRuntime, "/home/me/jaxlib/app"}, ""},
     {"module", {"/home/me/cuda_utils.so", "/home/me/app"}, ""},
+    {"module", {"/home/me/build/cuda_utils.cpython-312-x86_64-linux-gnu.so", kScript}, ""},
+    {"module", {"/home/me/build/lib.linux-x86_64-cpython-312-debug/cuda_utils.so", kScript}, ""},
+    {"module", {"/home/me/helpers_for_the_segmentation_service/cuda_utils.so", kScript}, ""},
+    {"module", {"cuda_utils.so", kScript}, ""},
     {"device_memory", {kRuntime, "/home/me/cupy/libmine.so", kScript}, ""},
 };
 
@@ -148,6 +154,8 @@ TEST(PythonFiles, PackagesAndCells) {
   EXPECT_EQ(PackageOf("/env/lib/python3.12/site-packages/jaxlib/x.so"), "jax");
   EXPECT_EQ(PackageOf("/usr/lib64/python3.9/threading.py"), kPythonItself);
   EXPECT_EQ(PackageOf("/home/me/python3/torch/train.py"), "");
+  EXPECT_EQ(PackageOf(kTritonCache + "/cuda_utils.cpython-312-x86_64-linux-gnu.so"), "triton");
+  EXPECT_EQ(PackageOf("/home/me/build/cuda_utils.cpython-312-x86_64-linux-gnu.so"), "");
   EXPECT_EQ(CellOf("<ipython-input-12-0a1b2c>"), "cell In[12]");
   EXPECT_EQ(CellOf("/tmp/ipykernel_77/123456.py"), "cell 123456");
   for (const char* file :
