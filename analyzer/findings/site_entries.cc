@@ -6,6 +6,31 @@
 #include "analyzer/findings/keepers.h"
 
 namespace cudaledger {
+namespace {
+
+// A library may borrow a context for one call, and leave none current. Its handle is then on the device of
+// what it owns; on none, if the handles of one site differ in that.
+absl::flat_hash_map<format::SiteId, int> DevicesOfOwners(const Ledger& ledger) {
+  absl::flat_hash_set<format::SiteId> unplaced;
+  ledger.sites.ForEach([&](uint32_t number, const format::Site& site) {
+    if (site.device < 0 && KindNamed(ledger.String(site.kind)).Is(kLibraryHandle)) unplaced.insert(number);
+  });
+  if (unplaced.empty()) return {};
+  absl::flat_hash_map<uint32_t, format::SiteId> owners;
+  ledger.handles.ForEach([&](uint32_t, const format::Handle& handle) {
+    if (handle.id != 0 && unplaced.contains(handle.site)) owners[handle.id] = handle.site;
+  });
+  absl::flat_hash_map<format::SiteId, int> devices;
+  ledger.handles.ForEach([&](uint32_t, const format::Handle& handle) {
+    const auto owner = owners.find(handle.owner);
+    const int device = ledger.sites.slots[handle.site].device;
+    if (owner == owners.end() || device < 0) return;
+    if (int& known = devices.try_emplace(owner->second, device).first->second; known != device) known = -1;
+  });
+  return devices;
+}
+
+}  // namespace
 
 SiteEntries::SiteEntries(const Ledger& ledger, const StackReader& stacks, KnownSites& known,
                          const Annotations& annotations, bool keep_handles, Process& process)
@@ -13,6 +38,7 @@ SiteEntries::SiteEntries(const Ledger& ledger, const StackReader& stacks, KnownS
       namer_(ledger, stacks, known),
       annotations_(annotations),
       makers_(ledger),
+      owners_devices_(DevicesOfOwners(ledger)),
       keep_handles_(keep_handles),
       process_(process),
       live_sites_(ledger.sites.slots.size(), kNoSite) {}
@@ -21,7 +47,8 @@ size_t SiteEntries::For(uint32_t number, Status status, const format::Label* kee
   const format::Site& record = ledger_.sites.slots[number];
   Site site;
   site.kind = &KindNamed(ledger_.String(record.kind));
-  site.device = record.device;
+  const auto inferred = owners_devices_.find(number);
+  site.device = inferred != owners_devices_.end() ? inferred->second : record.device;
   SiteName name = namer_.NameOf(record, *site.kind);
   site.origin = std::move(name.origin);
   site.held_by = std::move(name.held_by);

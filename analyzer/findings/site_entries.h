@@ -36,6 +36,7 @@ class SiteEntries {
   SiteNamer namer_;
   const Annotations& annotations_;
   const Makers makers_;
+  const absl::flat_hash_map<format::SiteId, int> owners_devices_;  // For sites that recorded none.
   const bool keep_handles_;
   Process& process_;
   std::vector<size_t> live_sites_;  // By recorded site.

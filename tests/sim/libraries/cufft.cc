@@ -31,12 +31,28 @@ struct Driver {
                                                                                   "cuModuleLoadData"));
   int (*unload_module)(void*) = reinterpret_cast<decltype(unload_module)>(dlsym(library, "cuModuleUnload"));
   int (*free)(void*) = reinterpret_cast<decltype(free)>(dlsym(library, "cuMemFree_v2"));
+  int (*get_context)(void**) = reinterpret_cast<decltype(get_context)>(dlsym(library, "cuCtxGetCurrent"));
+  int (*set_context)(void*) = reinterpret_cast<decltype(set_context)>(dlsym(library, "cuCtxSetCurrent"));
 };
 
 const Driver& TheDriver() {
   static const Driver driver;
   return driver;
 }
+
+// Making a plan leaves a thread that had no context without one.
+class BorrowedContext {
+ public:
+  BorrowedContext() { TheDriver().get_context(&earlier_); }
+  BorrowedContext(const BorrowedContext&) = delete;
+  BorrowedContext& operator=(const BorrowedContext&) = delete;
+  ~BorrowedContext() {
+    if (earlier_ == nullptr) TheDriver().set_context(nullptr);
+  }
+
+ private:
+  void* earlier_ = nullptr;
+};
 
 std::mutex lock;
 auto& plans = *new std::vector<Plan>(1);  // no plan has the handle 0
@@ -61,6 +77,7 @@ void Empty(Plan& plan) {
 
 cufftResult Create(const char* api, cufftHandle* handle) {
   if (const int failure = TakeFailure(api)) return static_cast<cufftResult>(failure);
+  const BorrowedContext context;
   if (libcudart_static_sim::Enter() != cudaSuccess) return CUFFT_INTERNAL_ERROR;
   const std::lock_guard guard(lock);
   cufftHandle lowest = 1;
@@ -73,6 +90,8 @@ cufftResult Create(const char* api, cufftHandle* handle) {
 
 cufftResult Make(const char* api, cufftHandle handle, long long points, size_t* work_size) {
   if (const int failure = TakeFailure(api)) return static_cast<cufftResult>(failure);
+  const BorrowedContext context;
+  if (libcudart_static_sim::Enter() != cudaSuccess) return CUFFT_INTERNAL_ERROR;
   const std::lock_guard guard(lock);
   Plan* plan = Find(handle);
   if (plan == nullptr || plan->made) return CUFFT_INVALID_PLAN;
@@ -95,6 +114,7 @@ cufftResult Destroy(const char* api, cufftHandle handle) {
   const std::lock_guard guard(lock);
   Plan* plan = Find(handle);
   if (plan == nullptr) return CUFFT_INVALID_PLAN;
+  libcudart_static_sim::Enter();
   Empty(*plan);
   plan->in_use = false;
   return CUFFT_SUCCESS;
