@@ -32,6 +32,13 @@ LeastRise LeastRiseOf(const Site& site, Growth::Basis basis) {
   return basis == Growth::kKeeper ? LeastRise{32, 256 * kMiB} : LeastRise{8, 32 * kMiB};
 }
 
+// Loading a large package takes seconds, or a minute on a network's disk, and fills the heap steadily.
+bool MayBeStartUp(const Site& site, const History& history) {
+  constexpr uint64_t kLongestImportsUs = 120'000'000;
+  return site.kind->Is(kSampled) && history.spans * history.span_us < kLongestImportsUs &&
+         IsInsideImport(site.origin);
+}
+
 bool Reallocates(const Site& site) { return site.origin.hooked_api == "realloc"; }
 
 struct Rising {
@@ -105,6 +112,7 @@ class Judges {
     for (Site& site : sites_) {
       site.growth.verdict = level;
       if (site.records.empty() && site.owned_records.empty() && site.owned_host_records.empty()) continue;
+      if (MayBeStartUp(site, history_)) continue;
       Course course;
       course.Add(site, history_);
       const Rising rising = FindRise(course, site, Growth::kSite);
@@ -116,7 +124,8 @@ class Judges {
   void JudgeSums(Growth::Basis basis) {
     absl::flat_hash_map<std::tuple<std::string, const KindInfo*, std::string>, std::vector<Site*>> sums;
     for (Site& site : sites_) {
-      if (std::string name = site.growth.growing() ? "" : SumKey(site, basis); !name.empty())
+      if (site.growth.growing() || MayBeStartUp(site, history_)) continue;
+      if (std::string name = SumKey(site, basis); !name.empty())
         sums[{std::move(name), site.kind, site.held_by}].push_back(&site);
     }
     for (const auto& [key, members] : sums) {
@@ -189,14 +198,24 @@ class Judges {
                  ? trend.per_second * Rise(member.*measure, trend.first, trend.end) / whole_rise
                  : 0;
     };
-    // The clean-up may have begun in the last span.
-    const auto reached = [&](const Curve& curve) {
-      return static_cast<uint64_t>(std::clamp(
-          std::fmax(0, std::fmax(ValueAt(curve, trend.end - 1), ValueAt(curve, trend.end - 2))), 0.0, 1e18));
+    // The clean-up may have begun in the last span. All members are read in one, as a block may move between
+    // them.
+    const auto reached = [&](Curve Course::*measure) {
+      const size_t last = trend.end - 1;
+      const double at_last = ValueAt(sum.*measure, last);
+      const size_t span = std::isnan(at_last) || ValueAt(sum.*measure, last - 1) > at_last ? last - 1 : last;
+      return static_cast<uint64_t>(std::clamp(std::fmax(0, ValueAt(member.*measure, span)), 0.0, 1e18));
     };
-    return {
-        Trend::kGrowing, basis,     rate(&Course::count),      rate(&Course::bytes),  rate(&Course::owned),
-        trend.first,     trend.end, rate(&Course::owned_host), reached(member.count), reached(member.bytes)};
+    return {Trend::kGrowing,
+            basis,
+            rate(&Course::count),
+            rate(&Course::bytes),
+            rate(&Course::owned),
+            trend.first,
+            trend.end,
+            rate(&Course::owned_host),
+            reached(&Course::count),
+            reached(&Course::bytes)};
   }
 
   // Those that gained are part of the growth, and so are small ones that gained before it was clear. What
@@ -310,9 +329,11 @@ void JudgeSites(const History& history, Process& process) {
     // Its history counts samples, not allocations.
     growth.count_per_second = 0;
     growth.count_reached = 0;
-    const double seconds = static_cast<double>((growth.end - growth.first) * history.span_us) / 1e6;
-    growth.untouched = !history.resident.mean.empty() && Rise(history.resident, growth.first, growth.end) <
-                                                             growth.bytes_per_second * seconds / 8;
+    // Over the later half, since a context may still have been opening in the first.
+    const size_t middle = (growth.first + growth.end) / 2;
+    const double seconds = static_cast<double>((growth.end - middle) * history.span_us) / 1e6;
+    growth.untouched = !history.resident.mean.empty() &&
+                       Rise(history.resident, middle, growth.end) < growth.bytes_per_second * seconds / 8;
   }
   std::erase_if(process.sites,
                 [](const Site& site) { return site.status == Status::kReleased && !site.growth.growing(); });

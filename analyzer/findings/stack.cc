@@ -113,6 +113,22 @@ std::string_view ScriptFolder(const Origin& origin) {
 
 }  // namespace
 
+bool IsInsideImport(const Origin& origin) {
+  return std::ranges::any_of(std::span(origin.frames).first(origin.blame), [](const Frame* frame) {
+    return frame->function == "_find_and_load" && IsPython(*frame) && FoldedAs(*frame) == kPythonItself;
+  });
+}
+
+bool IsOnLibraryThread(const Origin& origin) {
+  const Frame* blamed = origin.Blamed();
+  if (blamed == nullptr || origin.cut || FoldedAs(*blamed) == kSystemFold) return false;
+  return FoldedAs(*origin.frames.back()) == kSystemFold &&
+         std::ranges::none_of(origin.frames, [](const Frame* frame) {
+           const std::string_view fold = FoldedAs(*frame);
+           return fold.empty() || fold == kPythonItself || IsPython(*frame) || frame->binary->is_program;
+         });
+}
+
 std::string BlameKey(const Origin& origin) {
   const Frame* frame = origin.Blamed();
   if (frame != nullptr && frame->line != 0) return fmt::format("{}:{}", frame->file, frame->line);

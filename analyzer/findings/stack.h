@@ -34,6 +34,11 @@ struct Origin {
   std::shared_ptr<const PythonFrames> python_frames;  // Keeps those among `frames` alive.
 };
 
+// Whether Python was importing a module for the blamed line.
+bool IsInsideImport(const Origin& origin);
+// Whether the whole stack is some library's code, as on a thread that it started.
+bool IsOnLibraryThread(const Origin& origin);
+
 // Equal for origins that blame one line.
 std::string BlameKey(const Origin& origin);
 // The same in every run of one build.

@@ -25,6 +25,9 @@ std::string AtSites(const Process& process, const Cause& cause) {
   const auto count = static_cast<uint64_t>(
       std::ranges::count_if(process.findings, [](const Finding& each) { return each.growth.growing(); }));
   if (count == 0) return "at sites that the filters or suppressions hide";
+  const Site& first = process.sites[process.findings.front().sites.front()];
+  if (count == 1 && !first.kind->Is(kSampled) && !first.held_by.empty() && IsOnLibraryThread(first.origin))
+    return "in what is kept by " + first.held_by;
   if (count == 1) return "at " + PlaceOfFirst(process);
   return fmt::format("at {} places, fastest at {}{}", Number(count), PlaceOfFirst(process),
                      cause.forecast ? " (together, " + Outlook(*cause.forecast) + ")" : "");

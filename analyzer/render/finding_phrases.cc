@@ -189,7 +189,10 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
   if (site.kind->Is(kBorrowed)) add("Totals count these bytes in the pool's own buffers.");
   if (totals.unrecorded != 0)
     add(fmt::format("{} more were made here after the ledger was full.", Number(totals.unrecorded)));
-  if (finding.threads_ended) {
+  if (IsOnLibraryThread(site.origin)) {
+    add(fmt::format("Made on one of {}'s own threads, so no line of yours is on the stack.",
+                    FoldedAs(*site.origin.Blamed())));
+  } else if (finding.threads_ended) {
     add(finding.threads == 1
             ? fmt::format("The thread that made {} has ended.", one ? "it" : "them")
             : fmt::format("The {} threads that made them have all ended.", Number(finding.threads)));

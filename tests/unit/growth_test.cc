@@ -64,6 +64,16 @@ TEST_F(Growths, TheForecastCountsWhatTheDriverRoundsUp) {
   }
 }
 
+TEST_F(Growths, ACacheThatGrowsOnItsFrameworksThreadIsNamed) {
+  const format::StackId backward = NamedStack({"@/torch/lib/libc10_cuda.so", "/lib/libc.so.6"});
+  Holding(
+      "device_memory", backward, [](double time) { return time; }, 2 * kMiB);
+  Play(60);
+  const std::string text = Rendered(ledger, RenderText);
+  EXPECT_THAT(text, HasSubstr("on one of torch's own threads"));
+  EXPECT_THAT(text, HasSubstr("It grows in what is kept by PyTorch allocator."));
+}
+
 TEST_F(Growths, AShortRunHasNoVerdict) {
   Holding("event", Line(2), [](double time) { return time * 100; });
   EXPECT_EQ(Play(0.8).sites.at(0).growth.verdict, Trend::kTooShort);

@@ -11,8 +11,7 @@ namespace {
 
 struct Case {
   std::string_view kind;
-  // Innermost first: a module, or FILE:FUNCTION for a Python frame. "@" stands for site-packages.
-  std::vector<std::string> frames;
+  std::vector<std::string> frames;  // As LedgerBuilder::NamedStack takes them.
   std::string_view keeper;
 };
 
@@ -93,28 +92,11 @@ const Case kCases[] = {
     {"device_memory", {kRuntime, "/home/me/cupy/libmine.so", kScript}, ""},
 };
 
-format::StackId Build(Ledger& ledger, const std::vector<std::string>& frames) {
-  format::StackId stack = 0;
-  for (auto each = frames.rbegin(); each != frames.rend(); ++each) {
-    const std::string text =
-        each->starts_with('@') ? "/nowhere/lib/python3.12/site-packages" + each->substr(1) : *each;
-    const size_t colon = text.find(':');
-    const format::StringId file = ledger.AddString(text.substr(0, colon));
-    format::Frame frame =
-        colon == std::string::npos
-            ? format::Frame{0, 0, ledger.modules.Add({0, file, 0, 0, 0, 0}), 0, 1}
-            : format::PythonPlace{file, ledger.AddString(text.substr(colon + 1)), 7}.AsFrame();
-    frame.caller = stack;
-    stack = ledger.frames.Add(frame);
-  }
-  return stack;
-}
-
 TEST(Keepers, TheCodeThatMadeTheCallDecides) {
   for (const Case& each : kCases) {
     SCOPED_TRACE(testing::PrintToString(each.frames));
     LedgerBuilder builder;
-    builder.Handle({0, builder.Site(each.kind, Build(builder.ledger, each.frames)), 1, 0, 0, 0, 0, 0, 0});
+    builder.Handle({0, builder.Site(each.kind, builder.NamedStack(each.frames)), 1, 0, 0, 0, 0, 0, 0});
     Analysis analysis({});
     analysis.Add(builder.ledger);
     const Site& site = analysis.report().processes.at(0).sites.at(0);
@@ -137,8 +119,8 @@ TEST(Keepers, OnlyAllocatorsAreCaches) {
 
 TEST(Keepers, ARefusedFabricHandleIsAProbeOnlyInAFramework) {
   LedgerBuilder builder;
-  const format::StackId framework = Build(builder.ledger, {kC10, kScript});
-  const format::StackId user = Build(builder.ledger, {kBindings, kScript});
+  const format::StackId framework = builder.NamedStack({kC10, kScript});
+  const format::StackId user = builder.NamedStack({kBindings, kScript});
   Symbolizer symbolizer({});
   const StackReader stacks(builder.ledger, symbolizer);
   const auto is_probe = [&](format::StackId stack, int code) {

@@ -27,6 +27,23 @@ format::StackId LedgerBuilder::Stack(const std::vector<std::pair<std::string, ui
   return stack;
 }
 
+format::StackId LedgerBuilder::NamedStack(const std::vector<std::string>& frames) {
+  format::StackId stack = 0;
+  for (auto each = frames.rbegin(); each != frames.rend(); ++each) {
+    const std::string text =
+        each->starts_with('@') ? "/nowhere/lib/python3.12/site-packages" + each->substr(1) : *each;
+    const size_t colon = text.find(':');
+    const format::StringId file = ledger.AddString(text.substr(0, colon));
+    format::Frame frame =
+        colon == std::string::npos
+            ? format::Frame{0, 0, ledger.modules.Add({0, file, 0, 0, 0, 0}), 0, 1}
+            : format::PythonPlace{file, ledger.AddString(text.substr(colon + 1)), 7}.AsFrame();
+    frame.caller = stack;
+    stack = ledger.frames.Add(frame);
+  }
+  return stack;
+}
+
 format::SiteId LedgerBuilder::Site(std::string_view kind, format::StackId stack, int16_t device) {
   return ledger.sites.Add(
       {0, stack, ledger.AddString(kind), ledger.AddString("cuMake"), 0, device, {}, 0, {}});

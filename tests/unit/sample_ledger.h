@@ -16,6 +16,8 @@ class LedgerBuilder {
 
   // Frames are given innermost first, as a module's file name and an offset. No module exists on disk.
   format::StackId Stack(const std::vector<std::pair<std::string, uint64_t>>& frames);
+  // The same from paths: a module, or FILE:FUNCTION for a Python frame. "@" stands for site-packages.
+  format::StackId NamedStack(const std::vector<std::string>& frames);
   format::SiteId Site(std::string_view kind, format::StackId stack, int16_t device = 0);
   void Handle(format::Handle handle);
 
