@@ -63,21 +63,30 @@ inline Recognizer::Root& Recognizer::RootOf(const Caller& caller) {
   return roots_[(caller.stack_pointer ^ caller.return_address) * format::kMultiplier >> 57];
 }
 
+inline Recognizer::ShortCut Recognizer::ShortCutTo(uint32_t number) {
+  Branch& branch = branches_[number];
+  return {words_.begin() + branch.begin, words_.begin() + branch.end, &branch};
+}
+
+inline Recognizer::Miss Recognizer::Leaving(const ShortCut& from, const StackWord* differing,
+                                            size_t words_before) const {
+  const auto number = static_cast<uint64_t>(from.branch - branches_.begin());
+  const auto alike = static_cast<uint64_t>(differing - from.begin);
+  return {{Peek(differing->address), number << 32 | alike}, words_before + alike + 1};
+}
+
 // `first_difference` gives null for a word that cannot be read.
 template <class Comparer>
 Recognizer::Memo* Recognizer::Match(Miss miss, Comparer first_difference) {
   while (const uint32_t* number = edges_.Find(miss.edge)) {
-    Branch& branch = branches_[*number];
-    const StackWord* const begin = words_.begin() + branch.begin;
-    const StackWord* const end = words_.begin() + branch.end;
-    const StackWord* const word = first_difference(begin, end);
-    if (word == end) return &branch.memo;
+    const ShortCut next = ShortCutTo(*number);
+    const StackWord* const word = first_difference(next.begin, next.end);
+    if (word == next.end) return &next.branch->memo;
     if (word == nullptr) {
       miss.edge.tag = 0;
       break;
     }
-    const auto alike = static_cast<uint64_t>(word - begin);
-    miss = {{Peek(word->address), uint64_t{*number} << 32 | alike}, miss.shared_words + alike + 1};
+    miss = Leaving(next, word, miss.shared_words);
   }
   miss_ = miss;
   return nullptr;
@@ -85,18 +94,30 @@ Recognizer::Memo* Recognizer::Match(Miss miss, Comparer first_difference) {
 
 Recognizer::Memo* Recognizer::Find(const Caller& caller, uint64_t epoch) {
   frame_pointer_ = caller.frame_pointer;
-  const Root& root = RootOf(caller);
+  Root& root = RootOf(caller);
   if (root.stack_pointer != caller.stack_pointer || root.return_address != caller.return_address ||
       epoch != epoch_) [[unlikely]]
     return FindFromRoot(caller, epoch);
-  const StackWord* const word = FirstDifference(root.begin);
-  return word == root.end ? &root.branch->memo : FindPastRoot(root, word);
+  const StackWord* const word = FirstDifference(root.first.begin);
+  return word == root.first.end ? &root.first.branch->memo : FindPastRoot(root, word);
 }
 
-[[gnu::noinline]] Recognizer::Memo* Recognizer::FindPastRoot(const Root& root, const StackWord* differing) {
-  const auto number = static_cast<uint64_t>(root.branch - branches_.begin());
-  const auto alike = static_cast<uint64_t>(differing - root.begin);
-  return Match({{Peek(differing->address), number << 32 | alike}, alike + 1}, kOnOwnStack);
+[[gnu::noinline]] Recognizer::Memo* Recognizer::FindPastRoot(Root& root, const StackWord* differing) {
+  if (root.fork != differing || root.value_at_fork != Peek(differing->address)) {
+    const Miss miss = Leaving(root.first, differing, 0);
+    const uint32_t* number = edges_.Find(miss.edge);
+    if (number == nullptr) {
+      miss_ = miss;
+      return nullptr;
+    }
+    root.fork = differing;
+    root.value_at_fork = miss.edge.word;
+    root.second = ShortCutTo(*number);
+  }
+  const StackWord* const word = FirstDifference(root.second.begin);
+  if (word == root.second.end) return &root.second.branch->memo;
+  return Match(Leaving(root.second, word, static_cast<size_t>(differing - root.first.begin) + 1),
+               kOnOwnStack);
 }
 
 [[gnu::noinline]] Recognizer::Memo* Recognizer::FindFromRoot(const Caller& caller, uint64_t epoch) {
@@ -113,11 +134,8 @@ Recognizer::Memo* Recognizer::Find(const Caller& caller, uint64_t epoch) {
       return word;
     });
   }
-  if (const uint32_t* number = edges_.Find(start.edge)) {
-    Branch& branch = branches_[*number];
-    RootOf(caller) = {caller.stack_pointer, caller.return_address, &words_[branch.begin], &words_[branch.end],
-                      &branch};
-  }
+  if (const uint32_t* number = edges_.Find(start.edge))
+    RootOf(caller) = {caller.stack_pointer, caller.return_address, ShortCutTo(*number)};
   return Match(start, kOnOwnStack);
 }
 

@@ -48,13 +48,20 @@ class Recognizer {
     size_t shared_words;
   };
 
-  // A short cut to the first branch for a caller on the thread's own stack.
-  struct Root {
-    uintptr_t stack_pointer;
-    uintptr_t return_address;
+  struct ShortCut {
     const StackWord* begin;
     const StackWord* end;
     Branch* branch;
+  };
+  // For a caller on the thread's own stack: its first branch, and the one that it last turned into from
+  // there.
+  struct Root {
+    uintptr_t stack_pointer;
+    uintptr_t return_address;
+    ShortCut first;
+    const StackWord* fork = nullptr;
+    uintptr_t value_at_fork = 0;
+    ShortCut second = {};
   };
 
   bool OnOwnStack(uintptr_t address) const { return address - stack_low_ < stack_size_; }
@@ -62,7 +69,9 @@ class Recognizer {
   bool Store(std::span<const StackWord> words, Branch& branch);
   Root& RootOf(const Caller& caller);
   Memo* FindFromRoot(const Caller& caller, uint64_t epoch);
-  Memo* FindPastRoot(const Root& root, const StackWord* differing);
+  Memo* FindPastRoot(Root& root, const StackWord* differing);
+  ShortCut ShortCutTo(uint32_t number);
+  Miss Leaving(const ShortCut& from, const StackWord* differing, size_t words_before) const;
   template <class Comparer>
   Memo* Match(Miss miss, Comparer first_difference);
 
