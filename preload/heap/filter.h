@@ -23,11 +23,13 @@ class Filter {
   void Remove(uintptr_t address) { Change(address, -1); }
 
  private:
-  static constexpr int kBits = 20;
+  static constexpr int kNearShift = 7;
+  static constexpr int kNearBits = 17;
+  static constexpr int kFarBits = 20;
 
-  // Neighbours share a cache line, so that this is as likely to be cached as the block that is freed.
-  static uintptr_t Near(uintptr_t address) { return (address >> 4) % (1 << kBits); }
-  static uintptr_t Far(uintptr_t address) { return address * format::kMultiplier >> (64 - kBits); }
+  // Every free reads this, so it is kept small, and neighbours share a cell: then it stays in the cache.
+  static uintptr_t Near(uintptr_t address) { return (address >> kNearShift) % (1 << kNearBits); }
+  static uintptr_t Far(uintptr_t address) { return address * format::kMultiplier >> (64 - kFarBits); }
 
   // A count that has overflowed stays.
   void Change(uintptr_t address, int change) {
@@ -40,8 +42,8 @@ class Filter {
   }
 
   // Not std::atomic, since clang gives up on making so many at compile time.
-  uint8_t near_[1 << kBits];
-  uint8_t far_[1 << kBits];
+  uint8_t near_[1 << kNearBits];
+  uint8_t far_[1 << kFarBits];
 };
 
 }  // namespace cudaledger::heap
