@@ -9,12 +9,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 from benchmarks.sampling import Command, RunError, Samples, Tool, Work, Worker, interleave, time_google_case
 from benchmarks.table import Target, added, ratio, show, spread, verdict
 
 TRAINING = [sys.executable, str(Path(__file__).with_name("training.py"))]
+TRAINING_PROCESSES = 4
 MIB = 1 << 20
 MILLION = 1_000_000
 
@@ -116,7 +118,12 @@ def take_turns(team: list[Worker], seconds: float, work: Work, turn: float = 0.0
     for worker in team:
         if "LD_PRELOAD" in worker.tool.variables:
             worker.ledger()
-    return interleave({w.tool: partial(w.time, work, turn) for w in team}, seconds)
+
+    def time_next(turns: Iterator[Worker]) -> float:
+        return next(turns).time(work, turn)
+
+    turns = {tool: cycle([w for w in team if w.tool is tool]) for tool in (w.tool for w in team)}
+    return interleave({tool: partial(time_next, its) for tool, its in turns.items()}, seconds)
 
 
 def gpu_calls(setup: Setup, seconds: float) -> None:
@@ -176,7 +183,9 @@ def crowding(setup: Setup, seconds: float) -> None:
 
 
 def training_step(setup: Setup, seconds: float) -> None:
-    with workers([*setup.own, setup.with_heap, *setup.gpu_peers], TRAINING) as team:
+    """One process can be a few percent slower than its twin, so each tool has several, and there is a control."""
+    tools = [*setup.own, setup.with_heap, Tool("no tool again")]
+    with workers([*tools * TRAINING_PROCESSES, *setup.gpu_peers], TRAINING) as team:
         samples = take_turns(team, seconds / 2, Work("step"), turn=0.01)
     show("PyTorch training step", samples)
     allowed = Target(round(1 + max(0.01, spread(samples[setup.no_tool.name])), 3))
