@@ -98,7 +98,7 @@ void Handles::Retire(OwnShare& own, uint32_t slot) {
   if (Peak::Concerns(handle)) [[unlikely]]
     peak_.Remove(handle);
   if (own.spare_count == OwnShare::kMostSpare) [[unlikely]]
-    GiveBack(own, OwnShare::kMostSpare / 2);
+    GiveBackHalf(own);
   own.spare[own.spare_count++] = slot;
 }
 
@@ -140,9 +140,9 @@ bool Handles::AnySince(uint64_t time_us) {
   return any;
 }
 
-[[gnu::noinline]] void Handles::GiveBack(OwnShare& own, size_t keep) {
-  const size_t count = std::exchange(own.spare_count, keep);
-  table_.GiveBack({own.spare + keep, count - keep});
+[[gnu::noinline]] void Handles::GiveBackHalf(OwnShare& own) {
+  own.spare_count = OwnShare::kMostSpare / 2;
+  table_.GiveBack(std::span(own.spare).subspan(own.spare_count));
 }
 
 std::optional<format::Handle> Handles::Find(const Key& key) {

@@ -62,7 +62,6 @@ class Handles {
   void Reclaim(OwnShare& own, uint32_t context, format::StackId release);
   // Retires the handles of one kind whose values lie in a range. Slow.
   void RetireRange(OwnShare& own, Kind kind, uint64_t start, uint64_t size);
-  void GiveBack(OwnShare& own, size_t keep = 0);
 
   const format::Handle& operator[](uint32_t taken_slot) const { return table_[taken_slot]; }
   std::optional<format::Handle> Find(const Key& key);
@@ -85,6 +84,7 @@ class Handles {
 
  private:
   bool Restock(OwnShare& own, format::SiteId site);
+  void GiveBackHalf(OwnShare& own);
   uint32_t InsertBeside(OwnShare& own, uint32_t slot, Place place, Kind kind);
   void CountUnrecorded(format::SiteId site);
 

@@ -57,7 +57,7 @@ struct Ledger {
   Contexts contexts{file};
   Errors errors{file, strings, sites};
   GraphNotes graphs;
-  Threads threads{file, handles};
+  Threads threads{file};
 
   // Exact, and in this order, so that the start plus the duration is never after the true end. Otherwise a
   // process would seem to overlap the next one, and the two would be taken for one run.

@@ -21,8 +21,8 @@ ThreadState* Threads::Enter(uint64_t time_us) {
   return state;
 }
 
+// Its spare slots pass on with it. Dealt out anew, neighbouring ones would go to different threads.
 void Threads::Leave(ThreadState& state) {
-  handles_.GiveBack(state.own);
   if (state.slot != 0) table_.Remove(state.slot);
   const Locked locked(lock_);
   state.next_idle = idle_;

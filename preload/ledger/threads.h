@@ -44,14 +44,13 @@ struct ThreadState {
 
 class Threads {
  public:
-  Threads(LedgerFile& file, Handles& handles) : handles_(handles), table_(file) {}
+  explicit Threads(LedgerFile& file) : table_(file) {}
 
   // Both run on the thread concerned. Null if memory ran out.
   ThreadState* Enter(uint64_t time_us);
   void Leave(ThreadState& state);
 
  private:
-  Handles& handles_;
   Table<format::Thread> table_;
   Lock lock_;
   ThreadState* idle_ = nullptr;
