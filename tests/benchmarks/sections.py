@@ -183,7 +183,7 @@ def crowding(setup: Setup, seconds: float) -> None:
 
 
 def training_step(setup: Setup, seconds: float) -> None:
-    """One process can be a few percent slower than its twin, so each tool has several, and there is a control."""
+    """Equal processes can differ in speed, so each tool has several, and there is a control."""
     tools = [*setup.own, setup.with_heap, Tool("no tool again")]
     with workers([*tools * TRAINING_PROCESSES, *setup.gpu_peers], TRAINING) as team:
         samples = take_turns(team, seconds / 2, Work("step"), turn=0.01)
