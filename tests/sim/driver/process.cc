@@ -46,6 +46,9 @@ std::mutex driver_lock;
 std::atomic<Phase> phase = Phase::kFresh;
 int max_contexts = INT_MAX;
 bool integrated = false;
+// From CUDASIM_NUMA_NODE and CUDASIM_MPS: 0 or 1, or -1 for a driver that is too old to have the attribute.
+long numa_node = 0;
+long mps_enabled = 0;
 size_t context_host_bytes = 0;
 size_t context_mapped_bytes = 0;
 double others_bytes_per_second = 0;
@@ -128,6 +131,8 @@ CUresult Init(unsigned flags) {
     for (int device = 0; device < kDeviceCount; ++device) Memory(device).total = mebibytes << 20;
   }
   integrated = Setting("CUDASIM_INTEGRATED", 0) != 0;
+  numa_node = Setting("CUDASIM_NUMA_NODE", 0);
+  mps_enabled = Setting("CUDASIM_MPS", 0);
   context_mapped_bytes = Setting("CUDASIM_CONTEXT_MAPPED_MIB", 0) << 20;
   context_host_bytes = Setting("CUDASIM_CONTEXT_HOST_MIB", 0) << 20;
   Memory(0).used_by_others += Setting("CUDASIM_OTHERS_MIB", 0) << 20;
@@ -204,8 +209,16 @@ CUresult DeviceTotalMem(size_t* bytes, int device) {
 
 CUresult DeviceGetAttribute(int* value, CUdevice_attribute attribute, int device) {
   if (!IsDevice(device)) return CUDA_ERROR_INVALID_DEVICE;
-  if (attribute != CU_DEVICE_ATTRIBUTE_INTEGRATED) return CUDA_ERROR_INVALID_VALUE;
-  *value = integrated ? 1 : 0;
+  // By number, since CUDA 12.0's headers lack them.
+  constexpr int kNumaConfig = 130;
+  constexpr int kMpsEnabled = 133;
+  const int number = attribute;
+  const long answer = attribute == CU_DEVICE_ATTRIBUTE_INTEGRATED ? long{integrated}
+                      : number == kNumaConfig                     ? numa_node
+                      : number == kMpsEnabled                     ? mps_enabled
+                                                                  : -1;
+  if (answer < 0) return CUDA_ERROR_INVALID_VALUE;
+  *value = static_cast<int>(answer);
   return CUDA_SUCCESS;
 }
 
