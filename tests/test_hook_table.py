@@ -1,17 +1,21 @@
-"""Every driver call that creates or releases something is hooked, or listed with a reason."""
+"""The preload's tables cover the toolkit's headers: each call that creates or releases, each array format."""
 
 import re
 from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parent.parent
+from harness.jobs import FOLDER, PYTHON
+from harness.scenario import ROOT, header_version
+
 HOOKS = ROOT / "preload" / "hooks"
+# The newest CUDA_VERSION whose headers the tables have been checked against.
+NEWEST_KNOWN = 13020
 
 LIFETIME_WORDS = {
     *("Create", "Destroy", "Alloc", "Free", "Retain", "Release", "Register", "Unregister", "Load", "Unload"),
     *("Import", "Open", "Close", "Map", "Unmap", "Reserve", "Instantiate", "Clone", "Reset", "Attach"),
-    *("Detach", "Connect", "Disconnect", "Acquire", "Begin", "End"),
+    *("Detach", "Connect", "Disconnect", "Acquire", "Begin", "End", "Deregister"),
 }
 # These words make a call one that reads or changes an existing object.
 OTHER_WORDS = {"Get", "Set", "Find", "Tensor"}
@@ -26,21 +30,102 @@ def rows(table, pattern):
     return set(re.findall(pattern, (HOOKS / table).read_text(), re.MULTILINE))
 
 
-@pytest.fixture
-def typedefs(build_dir):
-    cache = (build_dir / "CMakeCache.txt").read_text()
-    include = Path(re.search(r"^CUDALEDGER_CUDA_INCLUDE_DIR:\w+=(.*)$", cache, re.MULTILINE)[1])
+def require_none_missing(missing, include):
+    """Fail on headers that the tables claim to know. On newer ones, skip and say what is missing."""
+    version = header_version(include)
+    if missing and version > NEWEST_KNOWN:
+        name = f"CUDA {version // 1000}.{version % 1000 // 10}"
+        pytest.skip(f"{name} is newer than cudaledger's tables, which lack {', '.join(sorted(missing))}")
+    assert missing == set()
+
+
+def check_calls(include):
     text = "".join(header.read_text() for header in include.glob("cuda*Typedefs.h"))
-    return set(re.findall(r"\*\s*PFN_(cu\w+?)_(v\d+(?:_pt..)?)\)", text))
-
-
-def test_every_lifetime_call_is_hooked_or_listed(typedefs):
+    typedefs = set(re.findall(r"\*\s*PFN_(cu\w+?)_(v\d+(?:_pt..)?)\)", text))
     hooked = rows("driver_table.inc", r"^HOOK\((\w+), *\w*, (\w+),")
     listed = rows("untracked_table.inc", r'^UNTRACKED\((\w+), (\w+), ".+"\)')
     wanted = {call for call in typedefs if changes_lifetime(call[0])}
     assert len(wanted) > 100
-    assert {call for call in wanted - hooked - listed if (call[0], "all") not in listed} == set()
     assert {call for call in hooked if call in listed or (call[0], "all") in listed} == set()
+    missing = {call for call in wanted - hooked - listed if (call[0], "all") not in listed}
+    require_none_missing({"_".join(call) for call in missing}, include)
+
+
+@pytest.fixture
+def include(build_dir):
+    cache = (build_dir / "CMakeCache.txt").read_text()
+    return Path(re.search(r"^CUDALEDGER_CUDA_INCLUDE_DIR:\w+=(.*)$", cache, re.MULTILINE)[1])
+
+
+@pytest.fixture
+def leak_arrays(run_and_report):
+    """Give a way to leak one 64 x 64 array of each format, and get the report on that."""
+
+    def run(formats, *options):
+        outcome = run_and_report([*PYTHON, FOLDER / "arrays.py", *options, *map(str, formats)])
+        assert outcome.status == 0, outcome.stderr
+        return outcome.process
+
+    return run
+
+
+def array_bytes(process):
+    return sum(site["bytes"] for site in process["sites"] if site["kind"] == "array")
+
+
+def gap_details(process):
+    return [detail for gap in process["gaps"] for detail in gap["details"]]
+
+
+def test_every_lifetime_call_is_hooked_or_listed(include):
+    check_calls(include)
+
+
+@pytest.mark.parametrize(
+    ("version", "outcome"), [(NEWEST_KNOWN, AssertionError), (NEWEST_KNOWN + 10, pytest.skip.Exception)]
+)
+def test_a_missing_call_fails_only_on_a_known_toolkit(include, tmp_path, version, outcome):
+    (tmp_path / "cuda.h").write_text(f"#define CUDA_VERSION {version}\n")
+    new_call = "typedef CUresult (CUDAAPI *PFN_cuWidgetCreate_v13000)(void**);\n"
+    (tmp_path / "cudaTypedefs.h").write_text((include / "cudaTypedefs.h").read_text() + new_call)
+    with pytest.raises(outcome, match="cuWidgetCreate_v13000"):
+        check_calls(tmp_path)
+
+
+def test_every_array_format_has_a_size(include, leak_arrays):
+    named = re.findall(r"CU_AD_FORMAT_(?!MAX)\w+ *= (0x\w+)", (include / "cuda.h").read_text())
+    assert len(named) > 30
+    require_none_missing(set(gap_details(leak_arrays(sorted(set(named))))), include)
+
+
+# CUDA 13.2's YUV formats, by the bits that a pixel takes. The preload knows them with any headers.
+@pytest.mark.parametrize(
+    ("bits", "formats"),
+    [
+        (12, [0x53, 0x59]),
+        (16, [0x51, 0x55, 0x5B]),
+        (24, [0x54, 0x57, 0x5A, 0x5D]),
+        (32, [0x52, 0x56, 0x5C]),
+        (48, [0x58, 0x5E]),
+    ],
+)
+def test_sizes_of_yuv_arrays(leak_arrays, bits, formats):
+    process = leak_arrays(formats)
+    assert process["complete"]
+    assert array_bytes(process) == len(formats) * 64 * 64 * bits // 8
+
+
+def test_an_array_of_unknown_format_is_counted_and_its_size_is_a_gap(leak_arrays):
+    process = leak_arrays([0x7E, 0x7E])
+    assert not process["complete"]
+    assert gap_details(process) == ["array format 0x7e, counted as 0 bytes"]
+    assert [site["count"] for site in process["sites"] if site["kind"] == "array"] == [2]
+
+
+def test_a_sparse_array_needs_no_known_format(leak_arrays):
+    process = leak_arrays([0x7E], "--sparse")
+    assert process["complete"]
+    assert array_bytes(process) == 0
 
 
 def test_the_manual_names_every_hooked_call():

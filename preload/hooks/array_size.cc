@@ -4,6 +4,10 @@
 #include <algorithm>
 #include <iterator>
 
+#include "preload/guest/manners.h"
+#include "preload/guest/text.h"
+#include "preload/process/notes.h"
+
 namespace cudaledger {
 namespace {
 
@@ -26,24 +30,42 @@ constexpr Formats kFormats[] = {
     {0x50, 0x50, 32, kPerElement},                                 // 10-10-10-2
     {0x91, 0x92, 4, kBlocksOf16}, {0x93, 0x96, 8, kBlocksOf16},    // BC1; BC2, BC3
     {0x97, 0x98, 4, kBlocksOf16}, {0x99, 0x9E, 8, kBlocksOf16},    // BC4; BC5 to BC7
-    {0xB0, 0xB0, 12, kPerElement}, {0x9F, 0xA1, 24, kPerElement},  // NV12; P010, P016
+    {0xB0, 0xB0, 12, kPerElement},                                 // NV12
+    {0x9F, 0x9F, 24, kPerElement}, {0xA1, 0xA1, 24, kPerElement},  // P010; P016
     {0xA2, 0xA2, 16, kPerElement}, {0xA3, 0xA4, 32, kPerElement},  // NV16; P210, P216
     {0xA5, 0xA5, 16, kPerElement}, {0xA6, 0xA9, 32, kPerElement},  // YUY2; Y210, Y216, AYUV, Y410
     {0xB1, 0xB1, 64, kPerElement},                                 // Y416
     {0xB2, 0xB2, 24, kPerElement}, {0xB3, 0xB3, 48, kPerElement},  // Planar 4:4:4
     {0xB4, 0xB4, 24, kPerElement}, {0xB5, 0xB5, 48, kPerElement},  // Semi-planar 4:4:4
+    // YUV formats that are named by their layout. Where a row has two, they have 8 and 16 bits a sample.
+    {0x51, 0x51, 16, kPerElement},                                 // Packed 4:2:2
+    {0x52, 0x52, 32, kPerElement},                                 // Packed 4:4:4, with a fourth channel
+    {0x53, 0x53, 12, kPerElement}, {0x54, 0x54, 24, kPerElement},  // Semi-planar 4:2:0
+    {0x55, 0x55, 16, kPerElement}, {0x56, 0x56, 32, kPerElement},  // Semi-planar 4:2:2
+    {0x57, 0x57, 24, kPerElement}, {0x58, 0x58, 48, kPerElement},  // Semi-planar 4:4:4
+    {0x59, 0x59, 12, kPerElement}, {0x5A, 0x5A, 24, kPerElement},  // Planar 4:2:0
+    {0x5B, 0x5B, 16, kPerElement}, {0x5C, 0x5C, 32, kPerElement},  // Planar 4:2:2
+    {0x5D, 0x5D, 24, kPerElement}, {0x5E, 0x5E, 48, kPerElement},  // Planar 4:4:4
 };
 // clang-format on
+
+void NoteUnknownFormat(unsigned code) {
+  const KeepErrno keep;
+  NoteGap(format::Gap::kUnknownVariant,
+          Text<64>().Format("array format 0x%02x, counted as 0 bytes", code).view());
+}
 
 }  // namespace
 
 uint64_t SizeOf(const CUDA_ARRAY3D_DESCRIPTOR& array, unsigned levels) {
+  if ((array.Flags & (CUDA_ARRAY3D_SPARSE | CUDA_ARRAY3D_DEFERRED_MAPPING)) != 0) return 0;
   const auto code = static_cast<unsigned>(array.Format);
   const auto* format = std::ranges::find_if(
       kFormats, [&](const Formats& row) { return row.first <= code && code <= row.last; });
-  if (format == std::end(kFormats) ||
-      (array.Flags & (CUDA_ARRAY3D_SPARSE | CUDA_ARRAY3D_DEFERRED_MAPPING)) != 0)
+  if (format == std::end(kFormats)) {
+    NoteUnknownFormat(code);
     return 0;
+  }
   const uint64_t bits = format->bits * (format->layout == kPerChannel ? array.NumChannels : 1);
   const bool depth_is_layers = (array.Flags & (CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_CUBEMAP)) != 0;
   const uint64_t unit = format->layout == kBlocksOf16 ? 4 : 1;
