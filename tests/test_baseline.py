@@ -1,6 +1,8 @@
 """With --baseline, only what is new or larger is a finding."""
 
 import json
+import re
+import subprocess
 
 import pytest
 
@@ -93,3 +95,107 @@ def test_bad_baseline_stops_the_run_before_it_starts(product, tmp_path, content,
     assert (done.returncode, done.stdout) == (2, "")
     assert "old.json: not a baseline" in done.stderr
     assert cause in done.stderr
+
+
+FIRST, SECOND = "cuMemAlloc_v2(&first, 4096);", "cuMemAlloc_v2(&second, 4096);"
+FREE_FIRST, FREE_SECOND = "cuMemFree_v2(first);", "cuMemFree_v2(second);"
+WORK = """#include <stddef.h>
+int cuInit(unsigned), cuCtxCreate_v2(void**, unsigned, int);
+int cuMemAlloc_v2(void**, size_t), cuMemFree_v2(void*);
+void *first, *second, *context;
+void Wrapped(void** made) { cuMemAlloc_v2(made, 4096); }
+void Work(int which) {
+%s
+}
+int main(int count, char** arguments) {
+  cuInit(0), cuCtxCreate_v2(&context, 0, 0);
+  Work(count);
+}
+"""
+OTHER = ["cuInit(0);", "cuInit(0 + 0);"]
+SWAPS = {
+    "one freed, another added": ([FIRST], [FIRST, FREE_FIRST, SECOND]),
+    "the free moved": ([FIRST, SECOND, FREE_SECOND], [FIRST, FREE_FIRST, SECOND]),
+    "a smaller one in its place": ([FIRST, *OTHER], ["cuMemAlloc_v2(&second, 64);", *OTHER]),
+    "one removed, another added": ([FIRST, *OTHER], [*OTHER, SECOND]),
+    "through a wrapper": (["Wrapped(&first);"], ["Wrapped(&first);", FREE_FIRST, "Wrapped(&second);"]),
+    "misuse": (["cuMemFree_v2(&first);", *OTHER], [*OTHER, "cuMemFree_v2(&second);"]),
+}
+DOUBT = "the baseline cannot tell"
+
+
+@pytest.fixture
+def rebuild(host):
+    """Give a function that builds and runs WORK. Its first run is the baseline of the later ones."""
+    baseline = host.root / "old.json"
+
+    def run(lines, *arguments, above="", flags=("-g",), hashes=True):
+        (host.root / "app.c").write_text(above + WORK % "\n".join(lines))
+        line = ["cc", *flags, "-Wl,--build-id", "app.c", "-o", "app", host.product.sim / "libcuda.so.1"]
+        subprocess.run(line, cwd=host.root, check=True)
+        command = ["--", host.root / "app", *arguments]
+        if baseline.exists():
+            options = ["-o", host.root / "new", "--baseline", baseline, "--error-exitcode", "9"]
+            return host.product.cli("run", *options, *command)
+        done = host.product.cli("run", "-o", host.root / "old", "--format", "json", *command)
+        # Earlier versions wrote no hashes, and none are written where the source cannot be read.
+        baseline.write_text(done.stderr if hashes else re.sub(r',"line_hashes":{.*?}', "", done.stderr))
+        return done
+
+    return run
+
+
+@pytest.mark.parametrize("swap", SWAPS)
+def test_new_leak_in_place_of_a_fixed_one_fails(rebuild, swap):
+    old, new = SWAPS[swap]
+    rebuild(old)
+    assert rebuild(new).returncode == 9
+    assert rebuild(new, above="\n\n").returncode == 9
+    moved = rebuild(["int unrelated = 1;", *old], above="int More(void) { return 1; }\n\n")
+    assert moved.returncode == 0, moved.stderr
+    assert "Warning" not in moved.stderr
+
+
+@pytest.mark.parametrize("swap", SWAPS)
+def test_without_hashes_it_fails_or_is_warned_of(rebuild, swap):
+    old, new = SWAPS[swap]
+    rebuild(old, hashes=False)
+    done = rebuild(new)
+    if swap in ("one freed, another added", "the free moved", "through a wrapper"):
+        assert done.returncode == 9
+    assert done.returncode == 9 or (DOUBT in done.stderr and "may be new" in done.stderr)
+    assert rebuild(old, above="\n\n").returncode == 0
+    same = rebuild(old)
+    assert same.returncode == 0
+    assert "Warning" not in same.stderr
+
+
+@pytest.mark.parametrize("flags", [["-g"], []])
+def test_another_branch_of_the_same_build_fails(rebuild, flags):
+    lines = [f"if (which == 1) {FIRST}", f"if (which == 2) {FIRST}"]
+    rebuild(lines, flags=flags, hashes=False)
+    assert rebuild(lines, "other", flags=flags).returncode == 9
+    assert rebuild(lines, flags=flags, above="int More(void) { return 1; }\n").returncode == 0
+
+
+def test_old_baseline_survives_a_freed_call_moving_onto_the_leaks_line(rebuild):
+    lines = [FIRST, FREE_FIRST, SECOND]
+    rebuild(lines, hashes=False)
+    assert rebuild(lines, above="\n\n").returncode == 0
+
+
+def test_edited_line_passes_with_a_warning(rebuild):
+    rebuild([FIRST])
+    done = rebuild([SECOND])
+    assert done.returncode == 0
+    assert f"{DOUBT} whether cuMemAlloc in Work (app.c:7)" in done.stderr
+
+
+@pytest.mark.parametrize("swap", [name for name in SWAPS if name != "misuse"])
+def test_diff_shows_it_or_warns(rebuild, host, swap):
+    for lines in SWAPS[swap]:
+        rebuild(lines)
+    done = host.product.cli("diff", "--error-exitcode", "9", host.root / "old", host.root / "new")
+    if swap in ("one freed, another added", "the free moved", "through a wrapper"):
+        assert done.returncode == 9
+    assert done.returncode == 9 or "a new leak could stand in place" in done.stdout

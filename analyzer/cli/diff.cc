@@ -12,8 +12,9 @@ namespace cudaledger {
 int DiffCommand(const Invocation& invocation) {
   const Progress progress(STDERR_FILENO);
   const Settings& settings = invocation.settings;
-  const absl::StatusOr<AnalysisOptions> options = AnalysisOptionsOf(settings);
+  absl::StatusOr<AnalysisOptions> options = AnalysisOptionsOf(settings);
   if (!options.ok()) return Refuse(options.status());
+  options->keep_released_calls = true;
   Analysis sides[] = {Analysis(*options), Analysis(*options)};
   bool whole = true;
   for (size_t side = 0; side < std::size(sides); ++side) {
@@ -25,6 +26,7 @@ int DiffCommand(const Invocation& invocation) {
     whole &= input == Input::kRead;
   }
   const Changes changes = Compare(sides[0].report(), sides[1].report());
+  if (invocation.format == "json" || !invocation.output_file.empty()) ComplainOfWarnings(*changes.after);
   const auto render = invocation.format == "json" ? RenderDiffJson : RenderDiffText;
   const absl::Status delivered =
       Deliver([&](const RenderOptions& how, std::ostream& out) { render(changes, how, out); }, invocation,

@@ -64,9 +64,10 @@ void AddDiff(CLI::App& diff, Invocation& invocation) {
       ->type_name("F")
       ->check(CLI::IsMember({"text", "json"}));
   diff.add_option("-o,--output", invocation.output_file, "Write it here, not to stdout")->type_name("FILE");
-  AddSettings(diff, SettingInfo::kAnalyzer, invocation.settings,
-              {Setting::kErrorExitcode, Setting::kFailOn, Setting::kSuppressions, Setting::kKind,
-               Setting::kDevice, Setting::kTop, Setting::kAll, Setting::kSysroot, Setting::kDebugDir});
+  AddSettings(
+      diff, SettingInfo::kAnalyzer, invocation.settings,
+      {Setting::kErrorExitcode, Setting::kFailOn, Setting::kSuppressions, Setting::kKind, Setting::kDevice,
+       Setting::kTop, Setting::kAll, Setting::kMine, Setting::kSysroot, Setting::kDebugDir});
   for (const char* side : {"OLD", "NEW"}) {
     const auto take = [&invocation](const std::string& path) { invocation.operands.push_back(path); };
     diff.add_option_function<std::string>(side, take, "A ledger, or a folder whose newest run is read")
@@ -96,8 +97,8 @@ void AddWatch(CLI::App& watch, Invocation& invocation) {
       ->check(CLI::Range(1, INT_MAX).description(""));
   AddSettings(watch, SettingInfo::kAnalyzer, invocation.settings,
               {Setting::kSuppressions, Setting::kBaseline, Setting::kSince, Setting::kKind, Setting::kDevice,
-               Setting::kTop, Setting::kAll, Setting::kWeight, Setting::kNoSource, Setting::kSysroot,
-               Setting::kDebugDir});
+               Setting::kTop, Setting::kAll, Setting::kWeight, Setting::kNoSource, Setting::kMine,
+               Setting::kSysroot, Setting::kDebugDir});
 }
 
 int Main(int argc, char** argv) {

@@ -54,11 +54,12 @@ absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings,
   options.paths = *std::move(paths);
   for (const std::string& kind : settings.List(Setting::kKind)) options.kinds.insert(kind);
   for (const std::string& device : settings.List(Setting::kDevice)) options.devices.insert(std::stoi(device));
+  options.mine = settings.List(Setting::kMine);
   options.since = settings.Text(Setting::kSince);
   if (const std::string path = settings.Text(Setting::kBaseline); !path.empty()) {
-    const absl::StatusOr<OldReport> old = ReadOldReport(path);
+    absl::StatusOr<OldReport> old = ReadOldReport(path);
     if (!old.ok()) return old.status();
-    options.baseline.emplace(*old);
+    options.baseline.emplace(*std::move(old));
   }
   options.keep_handles = settings.IsOn(Setting::kList);
   for (const std::string& path : settings.List(Setting::kSuppressions)) {
@@ -120,6 +121,14 @@ absl::Status CheckDestination(const Invocation& invocation, int fd) {
                                                 fd == STDOUT_FILENO ? "-o" : "--report-file"));
 }
 
+void ComplainOfWarnings(const Report& report) {
+  // watch delivers a report at every refresh.
+  static auto& printed = *new std::set<std::string>;
+  for (const std::string& warning : WarningsOf(report)) {
+    if (printed.insert(warning).second) Complain("warning: " + warning);
+  }
+}
+
 absl::Status Deliver(const Report& report, const Invocation& invocation, int fd) {
   const Format& format = FormatOf(invocation);
   const auto render =
@@ -129,6 +138,8 @@ absl::Status Deliver(const Report& report, const Invocation& invocation, int fd)
         "warning: tracking was incomplete or saw no CUDA, which {} cannot show; the text report says why",
         format.name));
   }
+  // Only the text on a stream is sure to be read by a person.
+  if (render != RenderText || !invocation.output_file.empty()) ComplainOfWarnings(report);
   return Deliver([&](const RenderOptions& options, std::ostream& out) { render(report, options, out); },
                  invocation, fd);
 }

@@ -34,6 +34,9 @@ absl::Status AddLedger(Analysis& analysis, const absl::StatusOr<Ledger>& ledger)
 // Not OK if the report could not be written to `fd` in the format asked for.
 absl::Status CheckDestination(const Invocation& invocation, int fd);
 
+// Prints the report's warnings on stderr, unless they have been printed there before.
+void ComplainOfWarnings(const Report& report);
+
 // To the invocation's file if it has one; else to `fd`, which is stdout or stderr.
 absl::Status Deliver(const Report& report, const Invocation& invocation, int fd);
 absl::Status Deliver(const std::function<void(const RenderOptions&, std::ostream&)>& render,

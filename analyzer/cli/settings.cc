@@ -38,6 +38,8 @@ std::string Problem(Setting setting, const std::string& text) {
   for (const std::string& word : Split(info, text)) {
     if (int device = 0; setting == Setting::kDevice && (!absl::SimpleAtoi(word, &device) || device < 0))
       return fmt::format("\"{}\" is not a device's number", word);
+    if (setting == Setting::kMine && word.find_first_not_of("^$") == std::string::npos)
+      return fmt::format("\"{}\" is no pattern; name a package, a folder or a file", word);
     if (setting == Setting::kFailOn && !IsFailOnWord(word)) {
       return fmt::format("\"{}\" is not one of unreleased, reclaimed, growing, misuse, {}", word,
                          fmt::join(format::kErrorNames, ", "));

@@ -13,6 +13,7 @@
 #include "analyzer/findings/growth.h"
 #include "analyzer/findings/host_heap.h"
 #include "analyzer/findings/ranking.h"
+#include "analyzer/findings/released_calls.h"
 #include "analyzer/findings/sites.h"
 #include "analyzer/history/arithmetic.h"
 
@@ -44,8 +45,7 @@ Process Describe(const Ledger& ledger) {
 }  // namespace
 
 Analysis::Analysis(AnalysisOptions options) : options_(std::move(options)), symbolizer_(options_.paths) {
-  for (const Rule& rule : options_.rules)
-    report_.rules.push_back({rule.type + ":" + rule.pattern, rule.place});
+  for (const Rule& rule : options_.rules) report_.rules.push_back({rule.Title(), rule.place});
   report_.filtered = !options_.kinds.empty() || !options_.devices.empty();
   report_.has_baseline = options_.baseline.has_value();
   report_.since = options_.since;
@@ -73,7 +73,7 @@ void Analysis::Filter(Process& process) const {
 
 void Analysis::Add(const Ledger& ledger) {
   symbolizer_.Learn(ledger);
-  const StackReader stacks(ledger, symbolizer_);
+  const StackReader stacks(ledger, symbolizer_, options_.mine);
   Process process = Describe(ledger);
   if (!options_.since.empty()) {
     process.since_us = TimeMeant(options_.since, process.checkpoints);
@@ -95,6 +95,8 @@ void Analysis::Add(const Ledger& ledger) {
   process.memory = DrawUpAccounts(ledger, history, process);
   process.peak = PeakOf(ledger, history, stacks);
   process.conclusion = Conclude(ledger, history, process);
+  if (options_.keep_released_calls || options_.baseline)
+    process.released_calls = ReleasedCalls(ledger, stacks, known_sites_, process);
   Filter(process);
   Suppress(options_.rules, process, report_.rules);
   if (options_.baseline) options_.baseline->Compare(process);

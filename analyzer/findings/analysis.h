@@ -13,12 +13,14 @@ namespace cudaledger {
 struct AnalysisOptions {
   SearchPaths paths;
   std::vector<Rule> rules;
+  std::vector<std::string> mine;  // Patterns for code that is the user's wherever it lies.
   // Empty means all.
   std::set<std::string, std::less<>> kinds;
   std::set<int> devices;
   std::string since;
   std::optional<Baseline> baseline;
   bool keep_handles = false;
+  bool keep_released_calls = false;  // A baseline implies it.
   bool keep_every_course = false;
 };
 

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <map>
+#include <set>
 
-#include "analyzer/findings/report.h"
+#include "analyzer/findings/matching.h"
 #include "analyzer/read/old_report.h"
 
 namespace cudaledger {
@@ -11,17 +12,28 @@ namespace cudaledger {
 // Each process is allowed what the old report's worst process had, so the number of ranks may change.
 class Baseline {
  public:
-  explicit Baseline(const OldReport& old);
+  explicit Baseline(OldReport old);
 
-  // Sets the standing of findings and errors, and moves the known errors aside.
-  void Compare(Process& process) const;
+  // Sets the standing of findings and errors, moves the known errors aside, and warns of uncertain matches.
+  void Compare(Process& process);
 
  private:
-  void CompareSites(Process& process) const;
-  void CompareErrors(Process& process) const;
+  // What one process has at one call path.
+  struct Entry {
+    SiteKey key;
+    Extent extent;
+    std::vector<Standing*> standings = {};
+  };
+  using Entries = std::map<uint64_t, Entry>;
 
-  std::vector<OldEntry> sites_;
-  std::map<uint64_t, OldEntry> errors_;
+  // The old report's entries with that fingerprint. It does not say which frames were the user's, so their
+  // paths have the frames with these names.
+  const Entries& Allowed(uint64_t fingerprint, const std::set<uint64_t>& names);
+  void CompareEntries(uint64_t fingerprint, Entries& now, bool same_build);
+
+  std::set<uint64_t> ids_;
+  std::map<uint64_t, std::map<size_t, std::vector<OldEntry>>> old_;  // By fingerprint, then by process.
+  std::map<std::pair<uint64_t, std::set<uint64_t>>, Entries> allowed_;
 };
 
 }  // namespace cudaledger

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <set>
 #include <tuple>
@@ -42,6 +43,14 @@ struct Side {
         for (const Frame* frame : site.origin.frames) builds.insert(frame->binary->build_hash());
       }
     }
+    // They only take part in the matching, so their keys come last and have no site.
+    for (const Process& process : report.processes) {
+      if (!by_id_only) std::ranges::transform(process.released_calls, std::back_inserter(keys), KeyOf);
+    }
+  }
+
+  void DropReleasedCalls(std::vector<size_t>& numbers) const {
+    std::erase_if(numbers, [&](size_t number) { return number >= sites.size(); });
   }
 
   template <class Test>
@@ -156,7 +165,11 @@ Changes Compare(const Report& before, const Report& after) {
   const Side earlier(before, same_processes), later(after, same_processes);
   std::map<std::tuple<std::string, std::string, const KindInfo*, Status>, size_t> by_line;
   std::map<const KindInfo*, std::pair<bool, bool>> nameless;
-  for (const Match& match : MatchSites(earlier.keys, later.keys)) {
+  for (Match& match : MatchSites(earlier.keys, later.keys)) {
+    earlier.DropReleasedCalls(match.before);
+    later.DropReleasedCalls(match.after);
+    if (match.before.empty() && match.after.empty()) continue;
+    if (match.before.empty() || match.after.empty()) match.by = Match::kNothing;
     SiteChange change;
     change.matched_by = match.by;
     const auto any = [&](auto test) {
@@ -171,6 +184,9 @@ Changes Compare(const Report& before, const Report& after) {
       changes.suppressed += change.delta.direction() != Delta::kSame ? 1 : 0;
       continue;
     }
+    change.uncertain =
+        match.uncertain && !change.delta.rose() && later.Any(match.after, std::mem_fn(&Site::IsFinding));
+    changes.uncertain += change.uncertain ? 1 : 0;
     const Frame* blamed = site.origin.Blamed();
     const std::string function = blamed == nullptr ? "" : blamed->function;
     // A sample is at other sites in each run.

@@ -33,6 +33,7 @@ struct SiteChange {
   const Site* before = nullptr;
   const Site* after = nullptr;
   Match::By matched_by = Match::kNothing;
+  bool uncertain = false;  // It did not rise, but could be a new leak in place of one that was fixed.
   Delta delta;
 };
 
@@ -58,6 +59,7 @@ struct Changes {
   // Only what was measured in every process that has an account of it, on both sides.
   std::vector<MemoryChange> memory;
   size_t suppressed = 0;
+  size_t uncertain = 0;
   // Sites without names may be one site in two builds.
   bool nameless_unmatched = false;
   // Only if both sides are of the same processes; negative if they were given in the wrong order.

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analyzer/findings/python_files.h"
+#include "analyzer/findings/suppressions.h"
 #include "analyzer/symbols/names.h"
 #include "cudaledger/internal/libraries.h"
 
@@ -30,7 +31,7 @@ constexpr FoldRule kFoldRules[] = {
     {FoldRule::kFunctionStart, "__cudaLaunch", kRuntime},
     {FoldRule::kFilePart, "/cuda_runtime.h", kRuntime},
     {FoldRule::kFilePart, ".cudafe1.stub.c", kRuntime},
-    {FoldRule::kFilePart, "/cudaledger/cudaledger.h", "cudaledger"},
+    {FoldRule::kFilePart, "/cudaledger/cudaledger.h", kOwnFold},
     {FoldRule::kFunctionStart, "thrust::", "Thrust"},
     {FoldRule::kFunctionStart, "cub::", "CUB"},
     {FoldRule::kModule, "libtorch libtorch_cpu libtorch_python libtorch_nvshmem libc10 libc10_cuda", "torch"},
@@ -87,14 +88,40 @@ std::string_view FoldedAsPackage(const Frame& frame) {
   return {};
 }
 
-std::string_view FindFold(const Frame& frame) {
-  if (IsPython(frame)) return IsLauncher(frame) ? kPythonItself : PackageOf(frame.file);
+// An environment is often named after the project, or lies in its folder. So a pattern with no slash is tried
+// only on `name`, the end of the path.
+bool NamesPath(std::span<const std::string> mine, std::string_view path, std::string_view name) {
+  if (const std::string_view installed = InstalledName(path); !installed.empty()) name = installed;
+  return !path.empty() && std::ranges::any_of(mine, [&](const std::string& pattern) {
+    return MatchesPattern(pattern, name) ||
+           (pattern.find('/') != std::string::npos && MatchesPattern(pattern, path));
+  });
+}
+
+bool HasMyFile(const Frame& frame, std::span<const std::string> mine) {
+  return !mine.empty() && NamesPath(mine, frame.file, frame.file);
+}
+
+// The user's module also holds the static runtime, and what was inlined from others' headers.
+bool IsOverruled(const FoldRule& rule, const Frame& frame, std::span<const std::string> mine) {
+  if (rule.title == kRuntime || rule.title == kOwnFold) return false;
+  if (rule.field == FoldRule::kFunctionStart && rule.title == kSystem) return false;
+  return rule.field == FoldRule::kModule ? IsMine(frame, mine) : HasMyFile(frame, mine);
+}
+
+std::string_view FindFold(const Frame& frame, std::span<const std::string> mine) {
+  if (IsPython(frame)) {
+    if (HasMyFile(frame, mine)) return {};
+    return IsLauncher(frame) ? kPythonItself : PackageOf(frame.file);
+  }
   if (frame.function == "_start") return kSystem;
   if (const NamedLibrary* library = FindLibrary(kKeepingLibraries, frame.binary->name()))
     return library->title;
-  const auto* rule =
-      std::ranges::find_if(kFoldRules, [&](const FoldRule& candidate) { return Matches(candidate, frame); });
-  return rule == std::end(kFoldRules) ? FoldedAsPackage(frame) : rule->title;
+  const auto* rule = std::ranges::find_if(kFoldRules, [&](const FoldRule& candidate) {
+    return Matches(candidate, frame) && !IsOverruled(candidate, frame, mine);
+  });
+  if (rule != std::end(kFoldRules)) return rule->title;
+  return IsMine(frame, mine) ? std::string_view() : FoldedAsPackage(frame);
 }
 
 }  // namespace
@@ -105,8 +132,17 @@ bool IsSystemLibrary(std::string_view file_name) {
   });
 }
 
+bool IsMine(const Frame& frame, std::span<const std::string> mine) {
+  return HasMyFile(frame, mine) ||
+         (!mine.empty() && NamesPath(mine, frame.binary->path(), frame.binary->name()));
+}
+
+void Fold(const Frame& frame, std::span<const std::string> mine) {
+  if (!frame.folded_as) frame.folded_as = FindFold(frame, mine);
+}
+
 std::string_view FoldedAs(const Frame& frame) {
-  if (!frame.folded_as) frame.folded_as = FindFold(frame);
+  if (!frame.folded_as) frame.folded_as = FindFold(frame, {});
   return *frame.folded_as;
 }
 

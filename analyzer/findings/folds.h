@@ -1,6 +1,8 @@
 // Tells the frames of the runtime, libraries, packages and the system from the user's.
 #pragma once
 
+#include <span>
+#include <string>
 #include <string_view>
 
 #include "analyzer/symbols/symbolizer.h"
@@ -9,9 +11,17 @@ namespace cudaledger {
 
 inline constexpr std::string_view kRuntimeFold = "the CUDA runtime";
 inline constexpr std::string_view kSystemFold = "system libraries";
+inline constexpr std::string_view kDriverFold = "driver";
+inline constexpr std::string_view kOwnFold = "cudaledger";
 
 // The name under which a frame is folded away, or empty if it may be the user's own.
 std::string_view FoldedAs(const Frame& frame);
+
+// Settles what FoldedAs gives for the frame from now on. `mine` has the patterns of --mine.
+void Fold(const Frame& frame, std::span<const std::string> mine);
+
+// Whether a pattern of --mine names the frame's source file or its module.
+bool IsMine(const Frame& frame, std::span<const std::string> mine);
 
 bool IsSystemLibrary(std::string_view file_name);
 

@@ -44,7 +44,8 @@ uint64_t SiteNamer::KeyOf(format::StackId stack) {
 }
 
 SiteName SiteNamer::NameOf(const format::Site& site, const KindInfo& kind) {
-  const uint64_t key = Mix(Mix(Mix(KeyOf(site.stack), KeyOfText(site.api)), KeyOfText(site.kind)),
+  const uint64_t stack = format::MixText(KeyOf(site.stack), stacks_.sole_package());
+  const uint64_t key = Mix(Mix(Mix(stack, KeyOfText(site.api)), KeyOfText(site.kind)),
                            static_cast<uint64_t>(site.door) << 8 | site.flags);
   if (const auto known = known_.find(key); known != known_.end()) return known->second;
   SiteName name;

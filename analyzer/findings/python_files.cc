@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "analyzer/symbols/names.h"
+#include "cudaledger/internal/libraries.h"
 
 namespace cudaledger {
 namespace {
@@ -35,6 +36,17 @@ constexpr Generated kParts[] = {{"cupy", "cupy"},         {"jax_", "jax"},      
 constexpr std::string_view kFoundations[] = {
     kPythonItself, "torch", "cupy",   "jax",   "numba", "llvmlite", "triton",   "tensorflow",
     "pycuda",      "cuda",  "nvidia", "numpy", "cffi",  "greenlet", "pybind11", "nanobind"};
+
+// Spaces separate the names.
+constexpr std::string_view kOtherFrameworks =
+    "accelerate apex bitsandbytes cudf cugraph cuml cv2 dask dask_cuda deepspeed diffusers equinox fastai "
+    "faiss "
+    "flash_attn flax haiku keras lightgbm lightning lightning_fabric megatron mxnet onnxruntime optax paddle "
+    "peft "
+    "pytorch_lightning ray rmm sentence_transformers sglang taichi tensorrt tensorrt_llm tf_keras timm "
+    "torch_geometric torchaudio torchcodec torchvision transformer_engine transformers trl tvm ultralytics "
+    "vllm "
+    "warp xformers xgboost";
 
 // What follows the last folder that packages are installed in, or nothing.
 std::string_view Installed(std::string_view path) {
@@ -91,6 +103,15 @@ bool IsBuiltByTriton(std::string_view path) {
 
 bool IsFoundation(std::string_view package) { return std::ranges::count(kFoundations, package) != 0; }
 
+bool IsKnownFramework(std::string_view package) {
+  return IsFoundation(package) || IsAmong(package, kOtherFrameworks);
+}
+
+std::string_view InstalledName(std::string_view path) {
+  const std::string_view in_package = Installed(path);
+  return in_package.empty() ? InStandardLibrary(path) : in_package;
+}
+
 std::string CellOf(std::string_view file) {
   if (file.starts_with(kInputCell)) {
     file.remove_prefix(kInputCell.size());
@@ -111,9 +132,7 @@ std::string CellOf(std::string_view file) {
 
 std::string LastingName(std::string_view file, std::string_view script_folder) {
   if (std::string cell = CellOf(file); !cell.empty()) return cell;
-  for (const std::string_view rest : {Installed(file), InStandardLibrary(file)}) {
-    if (!rest.empty()) return std::string(rest);
-  }
+  if (const std::string_view name = InstalledName(file); !name.empty()) return std::string(name);
   // Generated code has a counter or a temporary folder in its name.
   if (const std::string_view maker = PackageOf(file); !maker.empty()) return std::string(maker);
   return std::string(file.starts_with(script_folder) ? file.substr(script_folder.size()) : file);

@@ -39,4 +39,16 @@ void Totals::Add(const Totals& other) {
   for (const Amount& amount : other.contents) AddAmount(contents, amount);
 }
 
+void Process::Warn(const std::string& warning) {
+  notes.insert(notes.begin() + std::ssize(warnings), "Warning: " + warning);
+  warnings.push_back(warning);
+}
+
+std::set<std::string> WarningsOf(const Report& report) {
+  std::set<std::string> warnings;
+  for (const Process& process : report.processes)
+    warnings.insert(process.warnings.begin(), process.warnings.end());
+  return warnings;
+}
+
 }  // namespace cudaledger

@@ -87,6 +87,7 @@ struct Standing {
   // What the baseline had. Of the sites that are compared together, only one has these.
   uint64_t count = 0;
   uint64_t bytes = 0;
+  bool uncertain = false;  // It passes as known, but could be a new one in place of one that was fixed.
 };
 
 struct Checkpoint {
@@ -203,6 +204,9 @@ struct HostHeap {
 };
 
 struct Process {
+  // Adds to `warnings`, and to the front of `notes`.
+  void Warn(const std::string& warning);
+
   std::string ledger;
   uint32_t pid = 0;
   std::string host;
@@ -217,11 +221,14 @@ struct Process {
   std::vector<Gap> gaps;  // Complete if empty.
   bool cuda_failed_to_start = false;
   std::vector<std::string> notes;
+  std::vector<std::string> warnings;   // Why suppressions or the baseline may have hidden a leak.
+  uint64_t hidden_by_broad_rules = 0;  // Sites and errors, by rules that match only CUDA itself.
 
   std::vector<Site> sites;
-  std::vector<Finding> findings;    // The most important first.
-  std::vector<Error> errors;        // Misuse first.
-  std::vector<Error> known_errors;  // The baseline has them.
+  std::vector<Site> released_calls;  // Only for a comparison.
+  std::vector<Finding> findings;     // The most important first.
+  std::vector<Error> errors;         // Misuse first.
+  std::vector<Error> known_errors;   // The baseline has them.
   std::vector<Context> contexts;
   std::vector<Checkpoint> checkpoints;
   std::optional<uint64_t> since_us;  // What was made earlier is left out.
@@ -256,5 +263,8 @@ struct Report {
   std::string since;
   std::string folder;  // Where ledgers were looked for.
 };
+
+// Those of all its processes, each once.
+std::set<std::string> WarningsOf(const Report& report);
 
 }  // namespace cudaledger

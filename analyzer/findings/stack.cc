@@ -7,6 +7,7 @@
 #include <span>
 
 #include "absl/strings/ascii.h"
+#include "analyzer/findings/sole_package.h"
 #include "analyzer/symbols/names.h"
 #include "cudaledger/internal/libraries.h"
 #include "cudaledger/internal/settings.h"
@@ -74,7 +75,7 @@ bool IsFromConda(const Frame& frame) {
 }
 
 // The user's own line if there is one: a library without debug info is taken for someone else's.
-size_t FindBlame(const Origin& origin) {
+size_t FindOwnFrame(const Origin& origin, std::span<const std::string> mine) {
   size_t fallback = origin.frames.size();
   for (size_t i = origin.runtime_frames; i < origin.frames.size(); ++i) {
     const Frame& frame = *origin.frames[i];
@@ -82,7 +83,9 @@ size_t FindBlame(const Origin& origin) {
     if (!FoldedAs(frame).empty() ||
         (!origin.library.empty() && frame.line == 0 && HasRuntimeName(frame.function)))
       continue;
-    if ((IsPython(frame) ? frame.line != 0 : !frame.file.empty()) && !IsFromConda(frame)) return i;
+    if ((IsPython(frame) ? frame.line != 0 : !frame.file.empty()) &&
+        (!IsFromConda(frame) || IsMine(frame, mine)))
+      return i;
     fallback = std::min(fallback, i);
     if (frame.binary->is_program) break;
   }
@@ -101,6 +104,27 @@ size_t FindBlame(const Origin& origin) {
   return origin.frames.empty() ? 0 : std::min(origin.runtime_frames, origin.frames.size() - 1);
 }
 
+// `own_frame` if that is no script's line that called a package, or if the package called the script first.
+size_t FindPackageFrame(const Origin& origin) {
+  const auto& frames = origin.frames;
+  const size_t own = origin.own_frame;
+  if (own >= frames.size() || !IsPython(*frames[own]) || !FoldedAs(*frames[own]).empty()) return own;
+  size_t found = own;
+  for (size_t i = own; i-- > 0;) {
+    const std::string_view package = FoldedAs(*frames[i]);
+    if (!IsPython(*frames[i]) || package.empty() || package == kPythonItself) continue;
+    if (found == own || package == FoldedAs(*frames[found])) found = i;
+  }
+  const std::string_view package = FoldedAs(*frames[found]);
+  const auto is_in_package = [&](const Frame* frame) { return FoldedAs(*frame) == package; };
+  return IsKnownFramework(package) || std::ranges::any_of(std::span(frames).subspan(own), is_in_package)
+             ? own
+             : found;
+}
+
+// Who started pytest is no part of a test.
+bool StartsTest(const Frame& frame) { return FoldedAs(frame) == "pluggy"; }
+
 // With its last slash, or empty.
 std::string_view ScriptFolder(const Origin& origin) {
   for (size_t i = origin.frames.size(); i-- > 0;) {
@@ -113,10 +137,26 @@ std::string_view ScriptFolder(const Origin& origin) {
 
 }  // namespace
 
+std::vector<size_t> CallPath(const Origin& origin) {
+  const Frame* blamed = origin.Blamed();
+  if (blamed == nullptr) return {};
+  std::vector<size_t> path{origin.blame};
+  for (size_t i = origin.blame + 1; i < origin.frames.size() && !StartsTest(*origin.frames[i]); ++i) {
+    const Frame& frame = *origin.frames[i];
+    const bool in_blamed_package =
+        IsPython(*blamed) && IsPython(frame) && FoldedAs(frame) == FoldedAs(*blamed);
+    if (FoldedAs(frame).empty() || in_blamed_package) path.push_back(i);
+  }
+  return path;
+}
+
+bool IsImport(const Frame& frame) {
+  return frame.function == "_find_and_load" && IsPython(frame) && FoldedAs(frame) == kPythonItself;
+}
+
 bool IsInsideImport(const Origin& origin) {
-  return std::ranges::any_of(std::span(origin.frames).first(origin.blame), [](const Frame* frame) {
-    return frame->function == "_find_and_load" && IsPython(*frame) && FoldedAs(*frame) == kPythonItself;
-  });
+  return std::ranges::any_of(std::span(origin.frames).first(origin.own_frame),
+                             [](const Frame* frame) { return IsImport(*frame); });
 }
 
 bool IsOnLibraryThread(const Origin& origin) {
@@ -155,23 +195,29 @@ uint64_t IdOf(const Origin& origin, std::string_view kind) {
   return hash;
 }
 
+uint64_t MixFunction(uint64_t hash, std::string_view function, std::string_view file) {
+  // A cell gets a new name with each edit.
+  return format::MixText(format::MixText(hash, BareName(function)),
+                         CellOf(file).empty() ? FileName(file) : "cell");
+}
+
 uint64_t FingerprintOf(const Origin& origin, std::string_view kind) {
   uint64_t hash = format::MixText(0, kind);
-  for (const Frame* frame : std::span(origin.frames).subspan(origin.blame)) {
-    const bool blamed_package = IsPython(*frame) && frame == origin.frames[origin.blame];
-    // Who started pytest is no part of a test.
-    if (!blamed_package && FoldedAs(*frame) == "pluggy") break;
+  // Not from the blamed frame, which depends on the rest of the run.
+  for (const Frame* frame : std::span(origin.frames).subspan(origin.own_frame)) {
+    const bool blamed_package = IsPython(*frame) && frame == origin.frames[origin.own_frame];
+    if (!blamed_package && StartsTest(*frame)) break;
     if ((!FoldedAs(*frame).empty() && !blamed_package) || frame->function.empty()) continue;
-    // A cell gets a new name with each edit.
-    const bool cell = IsPython(*frame) && !CellOf(frame->file).empty();
-    hash = format::MixText(format::MixText(hash, BareName(frame->function)),
-                           cell ? "cell" : FileName(frame->file));
+    hash = MixFunction(hash, frame->function, frame->file);
   }
   return hash;
 }
 
-StackReader::StackReader(const Ledger& ledger, Symbolizer& symbolizer)
-    : ledger_(ledger), binaries_(std::max<size_t>(ledger.modules.slots.size(), 1), &symbolizer.Find({})) {
+StackReader::StackReader(const Ledger& ledger, Symbolizer& symbolizer, std::span<const std::string> mine)
+    : ledger_(ledger),
+      mine_(mine),
+      binaries_(std::max<size_t>(ledger.modules.slots.size(), 1), &symbolizer.Find({})),
+      sources_(std::make_shared<HashedSources>(ledger.header.identity.start_unix_us)) {
   ledger.modules.ForEach([&](uint32_t number, const format::Module& module) {
     Binary& binary =
         symbolizer.Find({std::string(ledger.String(module.path)), std::string(ledger.String(module.build_id)),
@@ -179,6 +225,7 @@ StackReader::StackReader(const Ledger& ledger, Symbolizer& symbolizer)
     binary.is_program |= (module.flags & format::Module::kProgram) != 0;
     binaries_[number] = (module.flags & format::Module::kPreload) != 0 ? nullptr : &binary;
   });
+  sole_package_ = SolePackageOf(ledger, *this);
 }
 
 const Frame& StackReader::PythonFrame(const format::Frame& record) const {
@@ -196,12 +243,14 @@ const Frame& StackReader::PythonFrame(const format::Frame& record) const {
   frame.file = file.substr(file.size() - std::min(file.size(), kLongestPath));
   frame.line = static_cast<int>(place.line);
   frame.binary = binaries_.front();
+  Fold(frame, mine_);
   return frame;
 }
 
 Origin StackReader::Read(format::StackId stack, std::string_view hooked_api, format::Door door) const {
   Origin origin;
   origin.api = origin.hooked_api = hooked_api;
+  origin.sources = sources_;
   const format::Frame* record = ledger_.frames.Find(stack);
   for (size_t depth = 0; record != nullptr && depth < kMostFrames;
        ++depth, record = ledger_.frames.Find(record->caller)) {
@@ -209,7 +258,10 @@ Origin StackReader::Read(format::StackId stack, std::string_view hooked_api, for
       origin.frames.push_back(&PythonFrame(*record));
       if (origin.python_frames == nullptr) origin.python_frames = python_frames_;
     } else if (Binary* binary = BinaryOf(*record)) {
-      for (const Frame& frame : binary->FramesAt(record->offset)) origin.frames.push_back(&frame);
+      for (const Frame& frame : binary->FramesAt(record->offset)) {
+        Fold(frame, mine_);
+        origin.frames.push_back(&frame);
+      }
     }
     // Saved symbols are untrusted, and may give each address hundreds of inlined frames.
     const bool too_many = origin.frames.size() >= 4 * kMostFrames;
@@ -223,7 +275,11 @@ Origin StackReader::Read(format::StackId stack, std::string_view hooked_api, for
     origin.api = "operator new";
   FindRuntime(origin, door);
   FindLibrary(origin);
-  origin.blame = FindBlame(origin);
+  origin.blame = origin.own_frame = FindOwnFrame(origin, mine_);
+  origin.package_frame = FindPackageFrame(origin);
+  if (origin.package_frame != origin.own_frame &&
+      FoldedAs(*origin.frames[origin.package_frame]) == sole_package_)
+    origin.blame = origin.package_frame;
   return origin;
 }
 

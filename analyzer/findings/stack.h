@@ -3,10 +3,12 @@
 
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "analyzer/findings/folds.h"
+#include "analyzer/findings/line_hashes.h"
 #include "analyzer/findings/python_files.h"
 #include "analyzer/read/ledger.h"
 #include "analyzer/symbols/symbolizer.h"
@@ -24,7 +26,11 @@ struct Origin {
   bool cut = false;                  // There were more.
   size_t cut_after = 0;              // How many come before those: a Python stack's outermost are kept too.
   size_t runtime_frames = 0;         // How many of the innermost are the CUDA runtime's.
+  // `blame` is `own_frame`, the user's innermost, unless the script calls into only one package. It is then
+  // `package_frame`, the innermost line of the package that `own_frame` called.
   size_t blame = 0;
+  size_t own_frame = 0;
+  size_t package_frame = 0;
   std::string api;         // What the program wrote, where symbols show it.
   std::string hooked_api;  // What the preload saw.
   bool through_runtime = false;
@@ -32,9 +38,16 @@ struct Origin {
   std::string_view library;
   std::string_view library_entry;
   std::shared_ptr<const PythonFrames> python_frames;  // Keeps those among `frames` alive.
+  std::shared_ptr<HashedSources> sources;
 };
 
-// Whether Python was importing a module for the blamed line.
+// The numbers of the frames that tell one way to a call from another: the blamed one, then the user's
+// callers.
+std::vector<size_t> CallPath(const Origin& origin);
+
+// Whether it is the frame in which Python imports a module.
+bool IsImport(const Frame& frame);
+// Whether Python was importing a module for the user's innermost line.
 bool IsInsideImport(const Origin& origin);
 // Whether the whole stack is some library's code, as on a thread that it started.
 bool IsOnLibraryThread(const Origin& origin);
@@ -45,10 +58,13 @@ std::string BlameKey(const Origin& origin);
 uint64_t IdOf(const Origin& origin, std::string_view kind);
 // The same after a rebuild.
 uint64_t FingerprintOf(const Origin& origin, std::string_view kind);
+// Adds a function to a fingerprint.
+uint64_t MixFunction(uint64_t hash, std::string_view function, std::string_view file);
 
 class StackReader {
  public:
-  StackReader(const Ledger& ledger, Symbolizer& symbolizer);
+  // `mine` has the patterns of --mine, and must outlast this.
+  StackReader(const Ledger& ledger, Symbolizer& symbolizer, std::span<const std::string> mine = {});
 
   Origin Read(format::StackId stack, std::string_view hooked_api, format::Door door) const;
   Origin Read(const format::Site& site) const {
@@ -60,11 +76,15 @@ class StackReader {
     return frame.module < binaries_.size() ? binaries_[frame.module] : binaries_.front();
   }
 
- private:
   const Frame& PythonFrame(const format::Frame& record) const;
+  const std::string& sole_package() const { return sole_package_; }
 
+ private:
   const Ledger& ledger_;
+  std::span<const std::string> mine_;
   std::vector<Binary*> binaries_;
+  std::shared_ptr<HashedSources> sources_;
+  std::string sole_package_;
   std::shared_ptr<PythonFrames> python_frames_ = std::make_shared<PythonFrames>();
 };
 

@@ -4,17 +4,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "analyzer/symbols/names.h"
+#include "analyzer/findings/rule_matching.h"
 
 namespace cudaledger {
 namespace {
 
-// Before a pattern: it is tried on the blamed frame only.
-constexpr char kBlamedOnly = '@';
+constexpr std::string_view kAnyFrames = "...";
 
 // Windows tools save UTF-16. Symbols and paths beyond its first plane are left to wildcards.
 std::string FromUtf16(std::string_view bytes, bool big_endian) {
@@ -45,33 +46,96 @@ bool IsRuleType(std::string_view type) {
   return type == "leak" || FindKind(type) != nullptr || std::ranges::count(format::kErrorNames, type) != 0;
 }
 
-// Without parameters, which is all that some debug info has.
-std::string LastingFunction(const Frame& frame) {
-  std::string bare = BareName(frame.function);
-  if (bare == "lambda" || bare.ends_with("::lambda")) return bare;
-  return frame.function.substr(0, frame.function.find('('));
+// The path must match up to its end, and from the start of a folder's or file's name.
+std::optional<CodePlace> ParsePlace(std::string text) {
+  if (text.ends_with('$')) text.pop_back();
+  const size_t split = text.find_last_of(":+");
+  if (split == std::string::npos || split == 0) return std::nullopt;
+  CodePlace place{text.substr(0, split)};
+  const std::string number = text.substr(split + 1);
+  if (text[split] == ':' ? !absl::SimpleAtoi(number, &place.line) || place.line <= 0
+                         : !number.starts_with("0x") || !absl::SimpleHexAtoi(number, &place.offset))
+    return std::nullopt;
+  if (place.path.starts_with("./")) place.path.erase(0, 2);
+  if (!place.path.starts_with('^') && !place.path.starts_with('/')) place.path.insert(0, "/");
+  place.path += '$';
+  return place;
 }
 
-bool MatchesFrame(std::string_view pattern, const Frame& frame) {
-  const auto matches = [&](const std::string& text) {
-    return !text.empty() && MatchesPattern(pattern, text);
-  };
-  return matches(frame.function) || matches(frame.full_name) || matches(LastingFunction(frame)) ||
-         matches(frame.file) || matches(frame.binary->path());
+// What follows "at": a place, and perhaps a hash.
+std::optional<CodePlace> ParseHashedPlace(const std::string& text) {
+  constexpr size_t kHashDigits = 16;
+  if (std::optional<CodePlace> place = ParsePlace(text)) return place;
+  const size_t space = text.rfind(' ');
+  if (space == std::string::npos || text.size() - space - 1 != kHashDigits) return std::nullopt;
+  std::optional<CodePlace> place = ParsePlace(Trimmed(text.substr(0, space)));
+  return place && absl::SimpleHexAtoi(text.substr(space + 1), &place->hash) ? place : std::nullopt;
 }
 
-bool Matches(std::string_view pattern, const Origin& origin) {
-  if (pattern.starts_with(kBlamedOnly))
-    return origin.Blamed() != nullptr && MatchesFrame(pattern.substr(1), *origin.Blamed());
-  return MatchesPattern(pattern, origin.api) || MatchesPattern(pattern, origin.hooked_api) ||
-         std::ranges::any_of(origin.frames,
-                             [&](const Frame* frame) { return MatchesFrame(pattern, *frame); });
-}
+// Builds rules line by line. Each step gives what is wrong with the line, or nothing.
+class RuleParser {
+ public:
+  std::string_view Take(const std::string& line, const std::string& place) {
+    const std::string word = absl::AsciiStrToLower(line.substr(0, line.find(' ')));
+    if (word != "at" && word != "from" && word != "outermost") return Begin(line, place);
+    if (rules.empty()) return "continues a rule, but there is none before it";
+    if (rules.back().outermost) return "comes after outermost, which ends a rule";
+    const std::string rest = Trimmed(line.substr(word.size()));
+    if (word == "from") return AddCaller(rest);
+    if (word == "at") return AddPlace(rest);
+    // Any frames may follow a rule's last, unless this says otherwise.
+    rules.back().outermost = !after_any_;
+    return rest.empty() ? "" : "has more after outermost";
+  }
+
+  std::vector<Rule> rules;
+
+ private:
+  std::string_view Begin(const std::string& line, const std::string& place) {
+    const size_t colon = line.find(':');
+    if (colon == std::string::npos) return "is not a rule; write leak:PATTERN or KIND:PATTERN";
+    Rule& rule = rules.emplace_back(
+        Rule{absl::AsciiStrToLower(Trimmed(line.substr(0, colon))), Trimmed(line.substr(colon + 1)), place});
+    if (!IsRuleType(rule.type))
+      return "must begin with leak, a kind such as device_memory, or an error type such as double_release";
+    rule.blamed_only = rule.pattern.starts_with(kBlamedOnly);
+    after_any_ = false;
+    return AddFrame(rule.pattern.substr(rule.blamed_only ? 1 : 0));
+  }
+
+  std::string_view AddFrame(const std::string& pattern) {
+    if (pattern.find_first_not_of("@^$") == std::string::npos)
+      return "has no pattern; write * to match everything";
+    rules.back().frames.push_back({pattern, ParsePlace(pattern), {}, std::exchange(after_any_, false)});
+    return "";
+  }
+
+  std::string_view AddCaller(const std::string& text) {
+    if (text == kAnyFrames) {
+      after_any_ = true;
+      return "";
+    }
+    constexpr std::string_view kAt = " at ";
+    const size_t at = text.find(kAt);
+    const std::string_view problem = AddFrame(Trimmed(text.substr(0, at)));
+    return !problem.empty() || at == std::string::npos ? problem
+                                                       : AddPlace(Trimmed(text.substr(at + kAt.size())));
+  }
+
+  std::string_view AddPlace(const std::string& text) {
+    std::optional<CodePlace>& place = rules.back().frames.back().at;
+    if (place || after_any_) return "must follow a pattern that has no place yet";
+    place = ParseHashedPlace(text);
+    return place ? "" : "has no place after at; write FILE:LINE or MODULE+0xOFFSET";
+  }
+
+  bool after_any_ = false;
+};
 
 }  // namespace
 
 absl::StatusOr<std::vector<Rule>> ParseSuppressions(std::string_view text, std::string_view file) {
-  std::vector<Rule> rules;
+  RuleParser parser;
   int number = 0;
   const std::vector<std::string> lines = absl::StrSplit(Normalised(text), '\n');
   for (const std::string& raw : lines) {
@@ -79,21 +143,16 @@ absl::StatusOr<std::vector<Rule>> ParseSuppressions(std::string_view text, std::
     // A lambda's name has a # in it, but no space before that.
     const std::string line = Trimmed(raw.substr(0, raw.find(" #")));
     if (line.empty() || line.starts_with('#')) continue;
-    const auto refuse = [&](std::string_view why) {
+    if (const std::string_view problem = parser.Take(line, place); !problem.empty()) {
       return absl::InvalidArgumentError(
-          fmt::format("{}: line {}, \"{}\", {}", place, number, line.substr(0, 80), why));
-    };
-    const size_t colon = line.find(':');
-    if (colon == std::string::npos) return refuse("is not a rule; write leak:PATTERN or KIND:PATTERN");
-    Rule rule{absl::AsciiStrToLower(Trimmed(line.substr(0, colon))), Trimmed(line.substr(colon + 1)), place};
-    if (!IsRuleType(rule.type))
-      return refuse(
-          "must begin with leak, a kind such as device_memory, or an error type such as double_release");
-    if (rule.pattern.find_first_not_of("@^$") == std::string::npos)
-      return refuse("has no pattern; write * to match everything");
-    rules.push_back(std::move(rule));
+          fmt::format("{}: line {}, \"{}\", {}", place, number, line.substr(0, 80), problem));
+    }
   }
-  return rules;
+  return std::move(parser.rules);
+}
+
+std::string Rule::Title() const {
+  return fmt::format("{}:{}{}", type, pattern, frames.size() > 1 ? " from " + frames[1].text : "");
 }
 
 bool MatchesPattern(std::string_view pattern, std::string_view text) {
@@ -114,11 +173,23 @@ bool MatchesPattern(std::string_view pattern, std::string_view text) {
 }
 
 void Suppress(const std::vector<Rule>& rules, Process& process, std::vector<RuleUse>& uses) {
-  const auto apply = [&](const Origin& origin, auto has_type, uint64_t count, uint64_t bytes) -> RuleUse* {
-    const auto rule = std::ranges::find_if(
-        rules, [&](const Rule& each) { return has_type(each.type) && Matches(each.pattern, origin); });
+  std::set<size_t> too_broad;
+  // `kept` is true for what the runtime or the driver holds for itself, which such a rule is rightly written
+  // for.
+  const auto apply = [&](const Origin& origin, auto has_type, uint64_t count, uint64_t bytes,
+                         bool kept) -> RuleUse* {
+    RuleMatch match = RuleMatch::kNone;
+    const auto rule = std::ranges::find_if(rules, [&](const Rule& each) {
+      match = has_type(each.type) ? MatchRule(each, origin) : RuleMatch::kNone;
+      return match != RuleMatch::kNone;
+    });
     if (rule == rules.end()) return nullptr;
-    RuleUse& use = uses[static_cast<size_t>(rule - rules.begin())];
+    const auto number = static_cast<size_t>(rule - rules.begin());
+    if (match == RuleMatch::kOnlyCuda && !kept) {
+      too_broad.insert(number);
+      ++process.hidden_by_broad_rules;
+    }
+    RuleUse& use = uses[number];
     ++use.sites;
     use.count += count;
     use.bytes += bytes;
@@ -127,7 +198,8 @@ void Suppress(const std::vector<Rule>& rules, Process& process, std::vector<Rule
   for (Site& site : process.sites) {
     const auto has_type = [&](std::string_view type) { return type == "leak" || type == site.kind->name; };
     RuleUse* use = site.IsFinding() ? apply(site.origin, has_type, site.totals.count,
-                                            site.totals.bytes + site.totals.owned_bytes)
+                                            site.totals.bytes + site.totals.owned_bytes,
+                                            site.held_by == "runtime" || site.held_by == kDriverFold)
                                     : nullptr;
     if (use == nullptr) continue;
     use->estimated |= site.kind->Is(kSampled);
@@ -136,24 +208,16 @@ void Suppress(const std::vector<Rule>& rules, Process& process, std::vector<Rule
   }
   std::erase_if(process.errors, [&](const Error& error) {
     return apply(
-               error.origin, [&](std::string_view type) { return type == error.type; }, error.count, 0) !=
-           nullptr;
+               error.origin, [&](std::string_view type) { return type == error.type; }, error.count, 0,
+               false) != nullptr;
   });
-}
-
-std::string PatternFor(const Origin& origin) {
-  const Frame* frame = origin.Blamed();
-  if (frame == nullptr || (frame->binary->path().empty() && !IsPython(*frame))) return origin.hooked_api;
-  const std::string name = LastingFunction(*frame);
-  std::string pattern = name.empty() ? fmt::format("/{}$", frame->binary->name()) : fmt::format("^{}$", name);
-  // Every Python file has a <module>, so only the file tells them apart.
-  if (IsPython(*frame) && name.starts_with('<')) {
-    const size_t slash = frame->file.rfind('/');
-    pattern = (slash == std::string::npos ? "^" + frame->file : frame->file.substr(slash)) + "$";
+  for (const size_t number : too_broad) {
+    process.Warn(
+        fmt::format("the rule {} ({}) hides your own leaks: it matches only the call's name or frames of the "
+                    "CUDA runtime or driver, which every such call passes through. Remove it, or name your "
+                    "own function or file.",
+                    uses[number].rule, uses[number].place));
   }
-  std::ranges::replace_if(
-      pattern, [](char c) { return !absl::ascii_isprint(static_cast<unsigned char>(c)) || c == '#'; }, '*');
-  return kBlamedOnly + pattern;
 }
 
 }  // namespace cudaledger

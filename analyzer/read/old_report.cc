@@ -15,7 +15,7 @@ using Document = nlohmann::json;
 
 constexpr size_t kLargestReport = size_t{1} << 30;
 
-uint64_t HashAt(const Document& object, const char* field) {
+uint64_t HashAt(const Document& object, const std::string& field) {
   uint64_t hash = 0;
   if (!absl::SimpleHexAtoi(object.at(field).get<std::string>(), &hash))
     throw std::invalid_argument(fmt::format("an entry's {} is not a hexadecimal number", field));
@@ -28,33 +28,47 @@ uint64_t AmountAt(const Document& object, const char* field) {
   return object.at(field).get<uint64_t>();
 }
 
+std::string TextAt(const Document& object, const char* field) {
+  return object.at(field).is_null() ? "" : object.at(field).get<std::string>();
+}
+
+OldFrame OldFrameOf(const Document& object) {
+  OldFrame frame{TextAt(object, "function"), TextAt(object, "file"), TextAt(object, "module")};
+  if (object.at("line").is_number()) object.at("line").get_to(frame.line);
+  if (!object.at("offset").is_null()) frame.offset = HashAt(object, "offset");
+  return frame;
+}
+
 OldEntry EntryOf(const Document& object) {
   OldEntry entry;
   entry.fingerprint = HashAt(object, "fingerprint");
-  entry.count = AmountAt(object, "count");
-  if (object.at("api").is_string()) object.at("api").get_to(entry.api);
-  const Document& frames = object.at("frames");
-  if (const uint64_t blame = AmountAt(object, "blame"); blame < frames.size()) {
-    entry.named = frames.at(blame).at("function").is_string();
-    if (frames.at(blame).at("line").is_number()) frames.at(blame).at("line").get_to(entry.line);
+  entry.extent.count = AmountAt(object, "count");
+  entry.api = TextAt(object, "api");
+  entry.blame = AmountAt(object, "blame");
+  const Document hashes = object.value("line_hashes", Document::object());
+  for (const Document& frame : object.at("frames")) {
+    const std::string number = std::to_string(entry.frames.size());
+    entry.frames.push_back(OldFrameOf(frame));
+    if (hashes.contains(number)) entry.frames.back().line_hash = HashAt(hashes, number);
   }
   return entry;
 }
 
-std::vector<OldEntry> EntriesOf(const Document& process) {
+std::vector<OldEntry> EntriesOf(const Document& process, std::set<uint64_t>& ids) {
   if (process.value("omitted_findings", 0) != 0) throw std::invalid_argument("--top left findings out of it");
   std::vector<OldEntry> entries;
   for (const Document& site : process.at("sites")) {
     const std::string status = site.at("status");
     const bool growing = site.at("growing") == true;
+    ids.insert(HashAt(site, "id"));
     if (status == "suppressed" || (status == "held" && !growing)) continue;
     OldEntry& entry = entries.emplace_back(EntryOf(site));
     entry.id = HashAt(site, "id");
-    entry.growing = growing;
-    entry.bytes = AmountAt(site, "bytes") + AmountAt(site, "owned_bytes");
+    entry.extent.growing = growing;
+    entry.extent.bytes = AmountAt(site, "bytes") + AmountAt(site, "owned_bytes");
     if (!growing || !site.contains("growth") || !site.at("growth").contains("bytes_reached")) continue;
-    entry.count_reached = AmountAt(site.at("growth"), "count_reached");
-    entry.bytes_reached = AmountAt(site.at("growth"), "bytes_reached");
+    entry.extent.count_reached = AmountAt(site.at("growth"), "count_reached");
+    entry.extent.bytes_reached = AmountAt(site.at("growth"), "bytes_reached");
   }
   for (const Document& error : process.at("errors"))
     error.at("type").get_to(entries.emplace_back(EntryOf(error)).type);
@@ -76,7 +90,8 @@ absl::StatusOr<OldReport> ReadOldReport(const std::string& path) {
     if (!report.contains("schema") || !report.contains("processes")) return refuse("it is no report");
     if (report.at("schema") != 1) return refuse("its schema is not 1");
     OldReport old;
-    for (const Document& process : report.at("processes")) old.push_back(EntriesOf(process));
+    for (const Document& process : report.at("processes"))
+      old.processes.push_back(EntriesOf(process, old.ids));
     return old;
   } catch (const std::exception& error) {
     // The library's messages begin with an ID in brackets.

@@ -56,6 +56,7 @@ Json FromSite(const SiteChange& change, double elapsed) {
                            {"id", HashText(site.id)},
                            {"fingerprint", HashText(site.fingerprint)},
                            {"matched_by", json::OrNull(std::string(kWays[change.matched_by]))},
+                           {"uncertain", change.uncertain},
                            {"kind", site.kind->name},
                            {"status", kStatusNames[static_cast<size_t>(site.status)]},
                            {"device", json::Device(site.device)},
@@ -78,7 +79,9 @@ void RenderDiffJson(const Changes& changes, const RenderOptions& options, std::o
                        {"old", FromSide(*changes.before)},
                        {"new", FromSide(*changes.after)},
                        {"memory", json::Array(changes.memory, FromMemoryChange)},
-                       {"suppressed_sites", changes.suppressed}})
+                       {"suppressed_sites", changes.suppressed},
+                       {"uncertain_sites", changes.uncertain},
+                       {"warnings", WarningsOf(*changes.after)}})
       << ",\"sites\":[";
   const char* separator = "\n";
   size_t rank = 0, omitted = 0;

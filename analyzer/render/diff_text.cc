@@ -61,6 +61,8 @@ std::string Answer(const Changes& changes) {
                        Count(Whole(std::abs(count)), "handle"), SignedSize(bytes, true),
                        heap != 0 ? ", with about " + SignedSize(heap, true) + " of host heap" : "", time);
   }
+  if (!WarningsOf(*changes.after).empty())
+    return "no verdict: nothing that was not suppressed changed" + time;
   if (!IsConclusive(*changes.before) || !IsConclusive(*changes.after))
     return "no verdict: nothing that was tracked changed" + time;
   return (changes.after->filtered ? "nothing that matches the filters changed"
@@ -132,6 +134,15 @@ void PrintRemarks(Page& page, const Changes& changes) {
                           misuse ? "Misused releases" : "Failed creates", Number(before), Number(after)));
   }
   if (changes.suppressed != 0) page.Line("Suppressed: changes at " + Count(changes.suppressed, "site") + ".");
+  for (const std::string& warning : WarningsOf(*changes.after))
+    page.Line("Warning: " + warning, Page::kWarning);
+  if (changes.uncertain != 0) {
+    page.Line(
+        fmt::format("Warning: {} on changed lines matched only by call and size, so a new leak could stand "
+                    "in place of one that was fixed.",
+                    Count(changes.uncertain, "site")),
+        Page::kWarning);
+  }
   if (changes.nameless_unmatched)
     page.Line("Sites without names cannot be matched across builds, so one may show as both new and gone.");
   if (changes.elapsed_seconds.value_or(0) < 0)

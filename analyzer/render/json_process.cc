@@ -24,6 +24,15 @@ Json FromCheckpoint(const Checkpoint& checkpoint) {
 
 void AddStanding(Json& json, const Standing& standing) {
   if (standing.type != Standing::kNoBaseline) json["baseline"] = Standing::kNames[standing.type];
+  if (standing.uncertain) json["baseline_uncertain"] = true;
+}
+
+// By these, a later run that has this report as its baseline finds the lines again.
+void AddLineHashes(Json& json, const Origin& origin) {
+  for (const size_t frame : CallPath(origin)) {
+    if (const uint64_t hash = origin.sources->HashOf(*origin.frames[frame]); hash != 0)
+      json["line_hashes"][std::to_string(frame)] = fmt::format("{:016x}", hash);
+  }
 }
 
 Json FromSite(const Process& process, const Site& site, const RenderOptions& options) {
@@ -58,6 +67,7 @@ Json FromSite(const Process& process, const Site& site, const RenderOptions& opt
   for (const auto& [checkpoint, count] : site.made_after)
     json["made_after"].push_back({{"checkpoint", process.checkpoints[checkpoint].name}, {"count", count}});
   AddStanding(json, site.standing);
+  if (site.status != Status::kHeld || site.growth.growing()) AddLineHashes(json, site.origin);
   if (!site.suppressed_by.empty()) json["suppressed_by"] = site.suppressed_by;
   if (options.list) json["handles"] = Array(site.handles, FromHandle);
   return json;
@@ -85,6 +95,7 @@ Json FromError(const Error& error) {
                   {"time", Seconds(error.time_us)}},
                  error.origin);
   AddStanding(json, error.standing);
+  AddLineHashes(json, error.origin);
   if (error.value != 0 || error.IsMisuse()) json["value"] = Hex(error.value);
   if (error.bytes != 0) json[error.IsMisuse() ? "offset_in_allocation" : "requested_bytes"] = error.bytes;
   if (error.related)

@@ -1,18 +1,70 @@
-// Prints a suppression file that hides the current findings and misuse.
+// Prints a suppression file that hides the current findings and misuse, each on its own call path only.
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <set>
 
-#include "analyzer/findings/suppressions.h"
+#include "absl/strings/ascii.h"
+#include "analyzer/findings/rule_matching.h"
 #include "analyzer/render/formats.h"
 #include "analyzer/render/phrases.h"
+#include "analyzer/symbols/names.h"
 
 namespace cudaledger {
+namespace {
+
+// With a wildcard for each character that the file could not hold, or that would end a pattern.
+std::string AsPattern(std::string_view name) {
+  std::string pattern(name);
+  std::ranges::replace_if(
+      pattern,
+      [](char c) { return !absl::ascii_isgraph(static_cast<unsigned char>(c)) || c == '#' || c == '^'; },
+      '*');
+  return pattern;
+}
+
+std::string NamePattern(const Frame& frame) {
+  if (IsGeneratedCode(frame)) return std::string(kGeneratedCodePattern);
+  const std::string name = LastingFunction(frame);
+  if (!name.empty()) return fmt::format("^{}$", AsPattern(name));
+  return AsPattern(frame.binary->name()) + "$";
+}
+
+// "at FILE:LINE HASH" or "at MODULE+OFFSET HASH"; empty for a frame that has neither.
+std::string PlacePattern(const Frame& frame, const Origin& origin) {
+  if (frame.line > 0 && !FileName(frame.file).empty()) {
+    const uint64_t hash = origin.sources->HashOf(frame);
+    return fmt::format("at {}:{}{}", AsPattern(FileName(frame.file)), frame.line,
+                       hash == 0 ? "" : fmt::format(" {:016x}", hash));
+  }
+  if (frame.binary->name().empty()) return "";
+  return fmt::format("at {}+{:#x} {:016x}", AsPattern(frame.binary->name()), frame.offset,
+                     frame.binary->build_hash());
+}
+
+std::string RuleFor(std::string_view type, const Origin& origin) {
+  std::string rule = fmt::format("{}:{}", Printable(type), kBlamedOnly);
+  const std::vector<size_t> path = CallPath(origin);
+  if (path.empty()) return fmt::format("{}{}\n", rule, kNoStackPattern);
+  for (const size_t number : path) {
+    const Frame& frame = *origin.frames[number];
+    const bool first = number == path.front();
+    rule += (first ? "" : "  from ") + NamePattern(frame);
+    if (const std::string place = PlacePattern(frame, origin); !place.empty())
+      rule += (first ? "\n  " : " ") + place;
+    rule += '\n';
+  }
+  return origin.cut ? rule : rule + "  outermost\n";
+}
+
+}  // namespace
 
 void RenderSuppressions(const Report& report, const RenderOptions&, std::ostream& out) {
   std::set<std::string> printed;
   const auto print = [&](const std::string& type, const Origin& origin) {
-    const std::string rule = Printable(type) + ":" + PatternFor(origin);
-    if (printed.insert(rule).second)
-      out << "# " << Printable(OneLine(origin)) << '\n' << Printable(rule) << '\n';
+    const std::string rule = RuleFor(type, origin);
+    if (!printed.insert(rule).second) return;
+    out << (printed.size() > 1 ? "\n# " : "# ") << Printable(OneLine(origin)) << '\n' << rule;
   };
   for (const Process& process : report.processes) {
     for (const Site& site : process.sites) {

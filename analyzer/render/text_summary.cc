@@ -43,11 +43,14 @@ Verdicts VerdictsOn(const Report& report, const std::vector<Group>& groups) {
   uint64_t suppressed = 0;
   for (const RuleUse& use : report.rules) suppressed += use.sites;
 
-  uint64_t known = 0;
+  uint64_t known = 0, uncertain = 0, hidden = 0;
   bool all_since = !report.since.empty();
   for (const Process& process : report.processes) {
     known += process.known_errors.size();
     for (const Site& site : process.sites) known += site.standing.known() ? 1 : 0;
+    for (const Site& site : process.sites) uncertain += site.standing.uncertain ? 1 : 0;
+    for (const Error& error : process.known_errors) uncertain += error.standing.uncertain ? 1 : 0;
+    hidden += process.hidden_by_broad_rules;
     all_since &= process.since_us.has_value();
   }
 
@@ -56,8 +59,8 @@ Verdicts VerdictsOn(const Report& report, const std::vector<Group>& groups) {
   if (tally.findings != 0)
     parts.push_back(Count(tally.findings, report.has_baseline ? "new or larger finding" : "finding"));
   if (tally.growing != 0) parts.push_back(Number(tally.growing) + " growing");
-  if (tally.findings == 0 && !conclusive) parts.emplace_back("no verdict");
-  if (tally.findings + tally.misuse == 0 && conclusive) {
+  if (tally.findings == 0 && (!conclusive || hidden != 0)) parts.emplace_back("no verdict");
+  if (tally.findings + tally.misuse + hidden == 0 && conclusive) {
     parts.emplace_back(report.filtered ? "nothing matches the filters"
                        : known != 0    ? "nothing new or larger"
                        : suppressed != 0 || tally.grows || tally.in_doubt || tally.missing != 0
@@ -69,14 +72,17 @@ Verdicts VerdictsOn(const Report& report, const std::vector<Group>& groups) {
   if (tally.misuse != 0) parts.push_back(Count(tally.misuse, "misused release"));
   if (tally.failed != 0) parts.push_back(Count(tally.failed, "failed create"));
   if (suppressed != 0) parts.push_back(Count(suppressed, "site") + " suppressed");
+  if (hidden != 0) parts.push_back(Number(hidden) + " by a rule that matches only CUDA itself");
   if (known != 0) parts.push_back(Count(known, "site") + " known from the baseline");
+  if (uncertain != 0) parts.push_back(Number(uncertain) + " of which may be new");
   if (tally.missing != 0) parts.push_back(Count(tally.missing, "rank") + " missing");
   if (!conclusive)
     parts.emplace_back(std::ranges::all_of(report.processes, &Process::cuda_failed_to_start)
                            ? "nothing was tracked"
                            : "tracking was incomplete");
-  return {fmt::format("{}", fmt::join(parts, ", ")),
-          tally.findings + tally.misuse + tally.missing != 0 || tally.grows || !conclusive};
+  return {
+      fmt::format("{}", fmt::join(parts, ", ")),
+      tally.findings + tally.misuse + tally.missing + hidden + uncertain != 0 || tally.grows || !conclusive};
 }
 
 std::string Describe(const Gap& gap, const std::string& who) {

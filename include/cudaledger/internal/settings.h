@@ -33,6 +33,7 @@ enum class Setting : uint8_t {
   kList,
   kWeight,
   kNoSource,
+  kMine,
   kSysroot,
   kDebugDir,
 };
@@ -104,6 +105,8 @@ inline constexpr SettingInfo kSettings[] = {
      "What folded stacks are weighed by, and what a pprof profile opens on"},
     {SettingInfo::kAnalyzer, "--no-source", "CUDALEDGER_NO_SOURCE", SettingInfo::kSwitch, "", "0", 0, 1,
      "Keep lines of source code out of the HTML report"},
+    {SettingInfo::kAnalyzer, "--mine", "CUDALEDGER_MINE", SettingInfo::kWords, "PATTERN", "", 0, 0,
+     "Blame and show the code whose package, file or library matches, wherever it is installed"},
     {SettingInfo::kAnalyzer, "--sysroot", "CUDALEDGER_SYSROOT", SettingInfo::kText, "DIR", "", 0, 0,
      "Look for the program and its libraries under DIR"},
     {SettingInfo::kAnalyzer, "--debug-dir", "CUDALEDGER_DEBUG_DIR", SettingInfo::kPaths, "DIR", "", 0, 0,

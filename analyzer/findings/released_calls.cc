@@ -1,0 +1,30 @@
+// Names the recorded sites that a report has no other use for.
+#include "analyzer/findings/released_calls.h"
+
+#include "absl/container/flat_hash_set.h"
+
+namespace cudaledger {
+
+std::vector<Site> ReleasedCalls(const Ledger& ledger, const StackReader& stacks, KnownSites& known,
+                                const Process& process) {
+  absl::flat_hash_set<std::pair<uint64_t, int>> listed;
+  for (const Site& site : process.sites) listed.emplace(site.id, site.device);
+  SiteNamer namer(ledger, stacks, known);
+  std::vector<Site> calls;
+  ledger.sites.ForEach([&](uint32_t, const format::Site& record) {
+    const KindInfo& kind = KindNamed(ledger.String(record.kind));
+    if (record.counters.made.Get() == 0 || kind.Is(kSampled)) return;
+    SiteName name = namer.NameOf(record, kind);
+    if (!name.held_by.empty() || !listed.emplace(name.id, record.device).second) return;
+    Site& call = calls.emplace_back();
+    call.id = name.id;
+    call.fingerprint = name.fingerprint;
+    call.kind = &kind;
+    call.status = Status::kReleased;
+    call.device = record.device;
+    call.origin = std::move(name.origin);
+  });
+  return calls;
+}
+
+}  // namespace cudaledger

@@ -1,0 +1,27 @@
+// Tells whether a suppression rule matches a call stack.
+#pragma once
+
+#include <string>
+
+#include "analyzer/findings/suppressions.h"
+
+namespace cudaledger {
+
+// Before a rule's first pattern: it is tried on the blamed frame only.
+inline constexpr char kBlamedOnly = '@';
+// Whole patterns, for what has no name, file or module.
+inline constexpr std::string_view kGeneratedCodePattern = "<generated code>";
+inline constexpr std::string_view kNoStackPattern = "<no stack>";
+
+enum class RuleMatch : uint8_t {
+  kNone,
+  kOnlyCuda,  // Only the call's name, or frames of the runtime, the driver or cudaledger.
+  kProgram,
+};
+
+RuleMatch MatchRule(const Rule& rule, const Origin& origin);
+
+// A function's name as every compiler gives it.
+std::string LastingFunction(const Frame& frame);
+
+}  // namespace cudaledger
