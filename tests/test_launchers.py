@@ -1,12 +1,14 @@
 """Each ledger knows its rank and job, and a folder's ledgers are sorted into runs by them."""
 
+import json
 import time
 
 import pytest
 
-from harness.jobs import read, transplant
+from harness.jobs import FOLDER, PYTHON, read, transplant
 
 SLURM = "SLURM_JOB_ID=77 SLURM_STEP_ID=0 SLURM_PROCID=1 SLURM_LOCALID=0 SLURM_NTASKS=2"
+PTY = "SLURM_PTY_PORT=40405"
 TORCHRUN = "TORCHELASTIC_RUN_ID=abc RANK=5 LOCAL_RANK=1 WORLD_SIZE=8"
 OPEN_MPI = (
     "OMPI_COMM_WORLD_RANK=5 OMPI_COMM_WORLD_LOCAL_RANK=1 OMPI_COMM_WORLD_SIZE=8 PMIX_NAMESPACE=n PMIX_RANK=5"
@@ -27,6 +29,10 @@ CASES = {
     "mpirun-in-pod": (f"RANK=0 WORLD_SIZE=2 {OPEN_MPI}", ("openmpi", 5, 1, 8), "n"),
     "batch-script": (f"{SLURM} SLURM_STEP_ID= ENVIRONMENT=BATCH", NO_RANK, "77"),
     "interactive-shell": (f"{SLURM} SLURM_STEP_ID=4294967290", NO_RANK, "77"),
+    "salloc-shell": (f"{SLURM} {PTY} SLURM_PROCID=0 SLURM_STEP_ID=4294967290", NO_RANK, "77"),
+    "srun-pty-shell": (f"{SLURM} {PTY} SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=1", NO_RANK, "77"),
+    "srun-from-a-shell": (f"{SLURM} {PTY}", ("slurm", 1, 0, 2), "77"),
+    "srun-from-a-shell-rank-0": (f"{SLURM} {PTY} SLURM_PROCID=0", ("slurm", 0, 0, 2), "77"),
     "rank-of-a-matrix": ("RANK=16", NO_RANK, None),
     "not-a-number": ("RANK=-1 WORLD_SIZE=2 PMI_RANK=99999999999", NO_RANK, None),
     "beyond-the-world": ("RANK=2 WORLD_SIZE=2", NO_RANK, None),
@@ -104,3 +110,90 @@ def test_copies_from_hosts_with_skewed_clocks_and_equal_pids(host, job):
             ledger.unlink()
     assert newest(host, copies) == [(2, 0), (2, 1), (2, 2)]
     assert "3 ranks on 3 hosts" in host.product.cli("report", copies).stdout
+
+
+@pytest.mark.parametrize(
+    ("shell", "rank"), [("bash --norc -ic", None), ("sh -c", 0)], ids=["shell", "script"]
+)
+def test_task_0_of_srun_pty_is_a_rank_unless_it_is_an_interactive_shell(host, shell, rank):
+    """`srun -n 2 --pty bash` and `srun -n 2 --pty script` set the same variables."""
+    on_terminal = "import pty, sys; sys.exit(pty.spawn(sys.argv[1:]))"
+    env = dict(word.split("=") for word in f"{SLURM} {PTY} SLURM_PROCID=0 HISTFILE=".split())
+    command = f"'{host.programs}/workload' start leak=1; exit $?"
+    assert host.run(*PYTHON, "-c", on_terminal, *shell.split(), command, env=env).returncode == 0
+    assert host.process()["rank"] == rank
+
+
+def attempt(leak, ranks, size, *, port=29500, restart=0):
+    return {"leak": leak, "ranks": ranks, "size": size, "port": port, "restart": restart}
+
+
+def agent(host, *attempts, wrapper=(), node=None, skew=0):
+    """Run one node's torchrun. With `node`, its ledgers end up in that sub-folder as another host's."""
+    before = set(host.ledgers.glob("*.ledger"))
+    command = [*PYTHON, FOLDER / "agent.py", json.dumps(attempts), *wrapper, host.programs / "workload"]
+    done = host.run(*command, env={"CUDALEDGER_QUIET": "1"})
+    assert done.returncode == 0, done.stderr
+    for ledger in set(host.ledgers.glob("*.ledger")) - before if node else ():
+        transplant(ledger, host.ledgers / node / ledger.name, node, skew=skew)
+        ledger.unlink()
+
+
+def group(host):
+    (merged,) = read(host.product, host.ledgers)["merged"]
+    return merged["world_size"], merged["restarts"], merged["missing_ranks"]
+
+
+@pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$@"; exit $?', "sh"]], ids=["direct", "script"])
+@pytest.mark.parametrize(("size", "port"), [(3, 29500), (2, 29501), (2, 29500)])
+def test_a_membership_change_is_a_restart(host, wrapper, size, port):
+    agent(host, attempt(9, [0, 1], 2), wrapper=wrapper)
+    agent(host, attempt(1, [0, 1], 2), attempt(2, [*range(size)], size, port=port), wrapper=wrapper)
+    assert newest(host) == [(1, 0), (1, 1), *((2, rank) for rank in range(size))]
+    assert group(host) == (size, 1, [])
+    assert "before restart 1" in host.product.cli("report", host.ledgers).stdout
+
+
+def test_a_new_agent_is_a_new_launch(host):
+    agent(host, attempt(1, [0, 1], 2))
+    agent(host, attempt(2, [0, 1, 2], 3, port=29501))
+    assert newest(host) == [(2, 0), (2, 1), (2, 2)]
+    assert group(host) == (3, 0, [])
+
+
+def test_a_missing_rank_is_not_taken_from_an_earlier_launch(host):
+    agent(host, attempt(1, [0], 2), node="a")
+    agent(host, attempt(1, [1], 2), node="b")
+    agent(host, attempt(2, [0], 2), node="a")
+    agent(host, attempt(3, [0], 2), node="a")
+    assert newest(host) == [(3, 0)]
+
+
+@pytest.mark.parametrize("skew", [0, -7200, 7200])
+def test_a_node_that_left_is_part_of_the_run(host, skew):
+    agent(host, attempt(5, [0], 2), node="left", skew=skew)
+    agent(host, attempt(1, [1], 2), attempt(2, [0], 1), node="stayed")
+    assert newest(host) == [(1, 1), (2, 0), (5, 0)]
+    assert group(host) == (1, 1, [])
+
+
+def test_a_node_that_joined_has_its_own_restart_count(host):
+    attempts = [attempt(1, [0], 1), attempt(2, [0], 1, restart=1), attempt(3, [1], 2, restart=1)]
+    agent(host, *attempts, node="first")
+    agent(host, attempt(4, [0], 2), node="joined")
+    assert newest(host) == [(1, 0), (2, 0), (3, 1), (4, 0)]
+    assert group(host) == (2, 2, [])
+
+
+def test_a_node_that_was_replaced_is_part_of_the_run(host):
+    agent(host, attempt(5, [1], 2), node="replaced")
+    agent(host, attempt(1, [0], 2), attempt(2, [0], 2), node="stayed")
+    agent(host, attempt(3, [1], 2), node="spare")
+    assert newest(host) == [(1, 0), (2, 0), (3, 1), (5, 1)]
+    assert group(host) == (2, 1, [])
+
+
+def test_programs_that_one_worker_runs_in_turn_are_one_attempt(host):
+    agent(host, attempt(1, [0, 1], 2), wrapper=["sh", "-c", '"$@"; "$@"; exit $?', "sh"])
+    assert newest(host) == [(1, 0), (1, 0), (1, 1), (1, 1)]
+    assert group(host) == (2, 0, [])

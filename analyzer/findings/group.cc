@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "analyzer/findings/merge.h"
+#include "analyzer/read/attempts.h"
 #include "analyzer/symbols/names.h"
 
 namespace cudaledger {
@@ -18,6 +19,28 @@ constexpr std::string_view kInterpreters[] = {"python", "pypy", "julia", "Rscrip
 
 bool AreKin(const format::Membership& a, const format::Membership& b) {
   return a.family == b.family || a.DescendsFrom(b) || b.DescendsFrom(a);
+}
+
+Processes RanksOfJob(const Report& report, uint64_t job) {
+  Processes ranks;
+  for (const Process& process : report.processes) {
+    if (process.member.rank && process.member.record.job == job) ranks.push_back(&process);
+  }
+  return ranks;
+}
+
+// Empty unless the processes are one torchrun launch.
+std::map<const Process*, int> AttemptsOf(const Processes& processes) {
+  std::vector<JobProcess> job;
+  for (const Process* process : processes) {
+    job.push_back({&process->member.record, process->host, process->start_unix_us,
+                   process->start_unix_us + process->duration_us});
+  }
+  std::map<const Process*, int> attempts;
+  if (const std::optional<std::vector<int>> numbers = NumberAttempts(job)) {
+    for (size_t i = 0; i < processes.size(); ++i) attempts[processes[i]] = (*numbers)[i];
+  }
+  return attempts;
 }
 
 // One report may hold several launches under one ID. They show as a rank that unrelated processes claim.
@@ -33,6 +56,8 @@ std::set<uint64_t> ReusedJobs(const Report& report) {
       if (check && !AreKin(*first, member)) reused.insert(member.job);
     }
   }
+  // The attempts of one torchrun launch look the same if no restart was counted between them.
+  std::erase_if(reused, [&](uint64_t job) { return !AttemptsOf(RanksOfJob(report, job)).empty(); });
   return reused;
 }
 
@@ -66,12 +91,8 @@ void FindMissing(const Report& report, Group& group) {
   const Member& first = group.processes.front()->member;
   // One rank's ledger was named, or the launcher started `cudaledger run` for each rank.
   if (report.processes.size() == 1 && (report.folder.empty() || first.has_run_id)) return;
-  Processes job;
-  for (const Process& process : report.processes) {
-    if (process.member.rank && process.member.record.job == first.record.job) job.push_back(&process);
-  }
   int next = 0;
-  for (const RankRange& range : RangesOf(job)) {
+  for (const RankRange& range : RangesOf(RanksOfJob(report, first.record.job))) {
     if (range.first >= group.world_size) break;
     if (range.first > next) group.missing.push_back({next, range.first - 1});
     next = std::min(range.last, group.world_size - 1) + 1;
@@ -83,18 +104,20 @@ Group MakeGroup(const Report& report, Processes processes, bool mixed) {
   Group group;
   group.mixed = mixed;
   group.processes = std::move(processes);
-  std::ranges::stable_sort(group.processes, {}, [](const Process* process) {
+  if (!mixed) group.attempts = AttemptsOf(group.processes);
+  std::ranges::stable_sort(group.processes, {}, [&](const Process* process) {
     const format::Membership& member = process->member.record;
-    return std::tuple(member.rank, -process->member.restart, member.family != member.process);
+    return std::tuple(member.rank, -group.AttemptOf(*process), member.family != member.process);
   });
   std::set<std::string_view> hosts;
   for (const Process* process : group.processes) {
     hosts.insert(process->host);
     if (!group.ranked()) continue;
     // An elastic job may have another size after a restart.
-    if (process->member.restart > group.restarts) group.world_size = 0;
-    group.restarts = std::max(group.restarts, process->member.restart);
-    if (process->member.restart == group.restarts)
+    const int attempt = group.AttemptOf(*process);
+    if (attempt > group.restarts) group.world_size = 0;
+    group.restarts = std::max(group.restarts, attempt);
+    if (attempt == group.restarts)
       group.world_size = std::max(group.world_size, process->member.world_size.value_or(0));
   }
   group.hosts = hosts.size();

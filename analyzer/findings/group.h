@@ -1,6 +1,7 @@
 // The processes of one job or program, with what they have in common merged. It points into a report.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -49,6 +50,11 @@ struct RankRange {
 
 struct Group {
   bool ranked() const { return !mixed && processes.front()->member.rank.has_value(); }
+  // How many restarts came before it. Under torchrun this can be more than its restart count.
+  int AttemptOf(const Process& process) const {
+    const auto found = attempts.find(&process);
+    return found == attempts.end() ? process.member.restart : found->second;
+  }
 
   Processes processes;  // By rank.
   bool mixed = false;   // Of several programs, none of which has a finding.
@@ -56,6 +62,7 @@ struct Group {
   size_t hosts = 0;
   int world_size = 0;
   int restarts = 0;
+  std::map<const Process*, int> attempts;  // Empty unless the group is one torchrun launch.
   std::vector<RankRange> missing;
 
   std::vector<Merged<Finding>> findings;  // The most important first.

@@ -234,10 +234,10 @@ void MergeGroup(Group& group) {
   }
 
   group.endings = Classes(
-      group, [](const Process& it) { return std::tuple(it.member.restart, it.state, it.ending, it.code); },
+      group, [&](const Process& it) { return std::tuple(group.AttemptOf(it), it.state, it.ending, it.code); },
       [](const Process& it) { return it.duration_us; });
-  std::ranges::stable_sort(group.endings, std::greater(), [](const Processes& ending) {
-    return std::pair(ending.front()->member.restart, ending.size());
+  std::ranges::stable_sort(group.endings, std::greater(), [&](const Processes& ending) {
+    return std::pair(group.AttemptOf(*ending.front()), ending.size());
   });
   group.conclusions = Classes(
       group, [](const Process& it) { return it.conclusion.causes.front().type; },

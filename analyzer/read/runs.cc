@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "analyzer/read/attempts.h"
 #include "analyzer/read/folder.h"
 
 namespace cudaledger {
@@ -132,6 +133,21 @@ Ledgers LaunchOf(const Listed& seed, const Ledgers& newest_first) {
   return run;
 }
 
+// Adds the attempts that torchrun did not count as restarts, and the nodes that left before the last one.
+Ledgers WithAllAttempts(Ledgers launch, const Ledgers& job) {
+  const absl::flat_hash_set<const Listed*> in_launch(launch.begin(), launch.end());
+  std::vector<JobProcess> processes;
+  std::vector<size_t> known;
+  for (const Listed* listed : job) {
+    if (in_launch.contains(listed)) known.push_back(processes.size());
+    processes.push_back({&listed->membership, HostOf(*listed), StartOf(*listed), listed->end_unix_us});
+  }
+  for (const size_t index : WholeLaunches(processes, known)) {
+    if (!in_launch.contains(job[index])) launch.push_back(job[index]);
+  }
+  return launch;
+}
+
 class Run {
  public:
   explicit Run(const std::vector<Listed>& ledgers) {
@@ -157,7 +173,7 @@ class Run {
       }
       if (const auto job = by_job_.extract(listed.membership.job)) {
         const bool reusable = (listed.membership.flags & format::Membership::kReusableJob) != 0;
-        follow(reusable ? LaunchOf(listed, job.mapped()) : job.mapped());
+        follow(reusable ? WithAllAttempts(LaunchOf(listed, job.mapped()), job.mapped()) : job.mapped());
       }
     }
   }

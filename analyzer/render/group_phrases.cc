@@ -47,8 +47,8 @@ std::string Who(const Group& group, const Processes& processes) {
 std::string WhoExactly(const Group& group, const Process& process) {
   std::string text = fmt::format("pid {}{}", process.pid, group.hosts > 1 ? " on " + process.host : "");
   if (!group.ranked()) return text;
-  if (process.member.restart < group.restarts)
-    text += fmt::format(", before restart {}", process.member.restart + 1);
+  if (group.AttemptOf(process) < group.restarts)
+    text += fmt::format(", before restart {}", group.AttemptOf(process) + 1);
   return fmt::format("rank {} ({})", process.member.rank.value_or(0), text);
 }
 

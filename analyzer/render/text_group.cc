@@ -60,12 +60,13 @@ void PrintEndings(Page& page, const Group& group) {
   if (group.endings.size() == 1) return;
   PrintFirst(page, group.endings, kMostOfASort + 1, "ending", [&](const Processes& ending) {
     const Process& longest = *ending.front();
-    const bool earlier = group.ranked() && longest.member.restart < group.restarts;
-    page.Line(ending.size() == 1
-                  ? fmt::format("  {} {}", WhoExactly(group, longest), Fate(longest))
-                  : fmt::format("  {}{}: {}", Who(group, ending),
-                                earlier ? fmt::format(", before restart {}", longest.member.restart + 1) : "",
-                                SharedFate(ending)));
+    const bool earlier = group.ranked() && group.AttemptOf(longest) < group.restarts;
+    page.Line(
+        ending.size() == 1
+            ? fmt::format("  {} {}", WhoExactly(group, longest), Fate(longest))
+            : fmt::format("  {}{}: {}", Who(group, ending),
+                          earlier ? fmt::format(", before restart {}", group.AttemptOf(longest) + 1) : "",
+                          SharedFate(ending)));
   });
 }
 

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <span>
 
+#include "preload/guest/manners.h"
 #include "preload/guest/text.h"
 
 namespace cudaledger {
@@ -46,10 +47,26 @@ bool PmiIsNotSlurms() {
   return Variable("PMI_JOBID").empty() || Variable("SLURM_PROCID") != Variable("PMI_RANK");
 }
 bool PmixIsNotSlurms() { return !Variable("PMIX_NAMESPACE").starts_with("slurm."); }
-// A batch script and an interactive shell also have SLURM_PROCID. Their steps have no number, or a huge one.
+
+// A shell with job control runs each command in a process group of its own. The task of `srun --pty` is in
+// the group of its session's leader, and other tasks have no controlling terminal.
+bool StartedByInteractiveShell() {
+  return getpgrp() != getsid(0) && Descriptor(open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+}
+
+constexpr Names kSlurmSizes = {"SLURM_STEP_NUM_TASKS", "SLURM_NTASKS", "SLURM_NPROCS"};
+
+// The shell of `srun --pty bash` is task 0 of an ordinary step. SLURM_PTY_PORT alone does not show that,
+// since every srun started from the shell inherits it. A step of one task loses nothing by having no rank.
+bool InSlurmShell() {
+  return !Variable("SLURM_PTY_PORT").empty() && Variable("SLURM_PROCID") == "0" &&
+         (Number(FirstOf(kSlurmSizes)) <= 1 || StartedByInteractiveShell());
+}
+
+// A batch script and salloc's shell also have SLURM_PROCID. Their steps have no number, or a huge one.
 bool InSlurmStep() {
   const std::string_view step = Variable("SLURM_STEP_ID");
-  return Variable("SLURM_PTY_PORT").empty() && (step.empty() ? !InBatchJob() : Number(step) >= 0);
+  return (step.empty() ? !InBatchJob() : Number(step) >= 0) && !InSlurmShell();
 }
 
 struct Launcher {
@@ -90,7 +107,7 @@ constexpr Launcher kLaunchers[] = {
     {"pmix", PmixIsNotSlurms, Launcher::kUniqueId, "PMIX_RANK", {"PMIX_LOCAL_RANK"}, {"PMIX_SIZE"},
      {"PMIX_NAMESPACE"}, nullptr, nullptr},
     {"slurm", InSlurmStep, Launcher::kUniqueId | Launcher::kScheduler, "SLURM_PROCID", {"SLURM_LOCALID"},
-     {"SLURM_STEP_NUM_TASKS", "SLURM_NTASKS", "SLURM_NPROCS"}, {"SLURM_JOB_ID", "SLURM_JOBID"}, "SLURM_RESTART_COUNT", "SLURM_STEP_ID"},
+     {kSlurmSizes[0], kSlurmSizes[1], kSlurmSizes[2]}, {"SLURM_JOB_ID", "SLURM_JOBID"}, "SLURM_RESTART_COUNT", "SLURM_STEP_ID"},
 };
 // clang-format on
 constexpr const char* kSchedulerIds[] = {"SLURM_JOB_ID", "SLURM_JOBID", "PBS_JOBID", "LSB_JOBID"};
@@ -140,6 +157,8 @@ void ReadLauncher(format::Membership& member) {
   const std::string_view id = FirstOf(launcher->id);
   if (id.empty() || (launcher->traits & Launcher::kUniqueId) == 0)
     member.flags |= format::Membership::kReusableJob;
+  if (UnderTorchrun() && !Variable("TORCHELASTIC_MAX_RESTARTS").empty())
+    member.flags |= format::Membership::kTrueAgent;
   if (!id.empty() && id != "none") {
     std::memset(member.job_name, 0, sizeof member.job_name);
     Copy(id, member.job_name);

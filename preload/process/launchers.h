@@ -6,6 +6,7 @@
 namespace cudaledger {
 
 // Reads the variables as they are now, since a program that starts its own ranks sets them itself.
+// Callers hold an Undisturbed.
 void ReadLauncher(format::Membership& member);
 
 }  // namespace cudaledger

@@ -48,6 +48,21 @@ bool WasStartedAsWorker(Buffer& buffer) {
       kWorkerMarks, [&](std::string_view mark) { return command.find(mark) != std::string_view::npos; });
 }
 
+// Whether the process was started with this process's TORCHELASTIC_RUN_ID, as all below the agent are.
+bool IsBelowAgent(pid_t pid) {
+  constexpr char kName[] = "TORCHELASTIC_RUN_ID";
+  struct Environment {
+    char bytes[256 << 10];
+  };
+  const Scratch<Environment> environment;
+  const char* id = std::getenv(kName);
+  if (!environment || id == nullptr) return false;
+  Text<256> entry;
+  entry.Format("%s=%s", kName, id);
+  return ReadFile(Text<32>().Format("/proc/%d/environ", pid).c_str(), environment->bytes)
+             .find(std::string_view(entry.c_str(), entry.size() + 1)) != std::string_view::npos;
+}
+
 }  // namespace
 
 void TraceLineage(const format::Identity& identity, format::Membership& member) {
@@ -58,8 +73,15 @@ void TraceLineage(const format::Identity& identity, format::Membership& member) 
   pid_t pid = getpid();
   bool parent_heads_family = started_as_worker && pid == loaded_by;
   member.family = member.process = StepUp(machine, pid, *buffer);
+  bool seeks_agent = std::string_view(member.launcher) == "torchrun";
+  uint32_t depth = 0;
   for (uint64_t& ancestor : member.ancestors) {
     if (pid <= 0) break;
+    ++depth;
+    if (seeks_agent && !IsBelowAgent(pid)) {
+      member.flags |= depth << format::Membership::kAgentShift;
+      seeks_agent = false;
+    }
     const bool is_loader = pid == loaded_by;
     ancestor = StepUp(machine, pid, *buffer);
     if (ancestor != 0 && (is_loader || parent_heads_family)) {

@@ -5,7 +5,8 @@
 
 namespace cudaledger {
 
-// Fills in the process, its ancestors and its family. Callers hold an Undisturbed.
+// Fills in the process, its ancestors, its family and torchrun's agent. The launcher must be filled in
+// already. Callers hold an Undisturbed.
 void TraceLineage(const format::Identity& identity, format::Membership& member);
 
 }  // namespace cudaledger

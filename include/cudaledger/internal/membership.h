@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 
 #include "cudaledger/internal/integrity.h"
 
@@ -11,11 +12,25 @@ namespace cudaledger::format {
 
 // Fixed when the ledger is made. Keys are hashes, and 0 is none; an unknown number is -1.
 struct Membership {
-  enum Flags : uint32_t { kReusableJob = 1, kWorker = 2 };
+  enum Flags : uint32_t {
+    kReusableJob = 1,
+    kWorker = 2,
+    kTrueAgent = 4,  // torchrun itself set the variables, so the agent starts no other launch.
+  };
+  // From this bit on, four bits of `flags` say how many generations up torchrun's agent is; 0 if unknown.
+  static constexpr int kAgentShift = 8;
 
   bool IsWhole() const { return seal == SealOf(this, sizeof *this); }
   bool DescendsFrom(const Membership& other) const {
     return other.process != 0 && std::ranges::count(ancestors, other.process) != 0;
+  }
+  // The torchrun process that started this rank, or 0.
+  uint64_t Agent() const { return AgentDepth() == 0 ? 0 : ancestors[AgentDepth() - 1]; }
+  // The agent's child: this process, or the script or rank that it descends from.
+  uint64_t Worker() const { return AgentDepth() <= 1 ? process : ancestors[AgentDepth() - 2]; }
+  size_t AgentDepth() const {
+    const size_t depth = flags >> kAgentShift & 15;
+    return depth <= std::size(ancestors) ? depth : 0;
   }
   bool HasSiblings() const { return world_size > 1 || (flags & kWorker) != 0; }
   // Whether both are ranks of one attempt, or of one family.
