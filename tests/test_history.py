@@ -3,6 +3,7 @@
 import json
 import random
 import signal
+import struct
 import subprocess
 import time
 from contextlib import contextmanager
@@ -99,6 +100,85 @@ def test_a_figure_that_nvml_does_not_give_is_missing(host, nvml):
         found = history_when(host, lambda h: on_device(h, "used") == CONTEXT + 100 * MIB and h["spans"] > 8)
     assert found["devices"]["0"]["process"] == {"low": [], "mean": [], "latest": None}
     assert all(other["bytes"] == 100 * MIB for other in found["devices"]["0"]["neighbours"])
+
+
+def settled_device(host, env):
+    """Return the history once it has device 0's use, and NVML has been asked about other processes."""
+    with running(host, "start", "leak=4", "wait", env={"CUDASIM_OTHERS_MIB": "100", **env}, until="leak"):
+        since_us = history_when(host, lambda h: on_device(h, "used") == CONTEXT + 104 * MIB)["latest_us"]
+        return history_when(host, lambda h: h["latest_us"] > since_us + 400_000)
+
+
+def neighbours(found):
+    return {other["pid"]: other["bytes"] // MIB for other in found["devices"]["0"]["neighbours"]}
+
+
+@pytest.mark.parametrize("nvml", ["mig", "mig-privileged"])
+def test_a_mig_instance_has_figures_of_its_own(host, nvml):
+    found = settled_device(host, {"CUDASIM_NVML": nvml})
+    assert (on_device(found, "process"), neighbours(found)) == (CONTEXT + 4 * MIB, {1: 100})
+    assert found["devices"]["0"]["capacity"] == 80 << 30
+    assert found["device"] == ["0 MIG-11111111-1111-1111-1111-111111111111 Simulated GPU"]
+
+
+def test_other_mig_instances_are_never_neighbours(host):
+    found = settled_device(host, {"CUDASIM_NVML": "mig-unnamed"})
+    assert (found["devices"]["0"]["capacity"], neighbours(found)) == (80 << 30, {})
+
+
+@pytest.mark.parametrize(("nvml", "attribute"), [("mps", "1"), ("mps", "-1"), ("mps-twice", "1")])
+def test_mps_clients_are_listed(host, nvml, attribute):
+    found = settled_device(host, {"CUDASIM_NVML": nvml, "CUDASIM_MPS": attribute})
+    assert (on_device(found, "process"), neighbours(found)) == (CONTEXT + 4 * MIB, {1: 100, 2: 30})
+
+
+def test_an_old_driver_needs_no_functions_for_mig_mps_or_numa(host):
+    found = settled_device(host, {"CUDASIM_NVML": "old", "CUDASIM_MPS": "-1", "CUDASIM_NUMA_NODE": "-1"})
+    assert (on_device(found, "process"), neighbours(found)) == (CONTEXT + 4 * MIB, {1: 100})
+    assert found["device"][0].startswith("0 GPU-")
+
+
+@pytest.mark.parametrize(
+    ("env", "is_node"), [({"CUDASIM_NVML": "numa"}, True), ({"CUDASIM_NUMA_NODE": "1"}, True), ({}, False)]
+)
+def test_a_device_that_is_a_numa_node_is_recorded_as_one(host, env, is_node):
+    with running(host, "start", "wait", env=env):
+        history_when(host, lambda h: on_device(h, "used"))
+    # The end of a format::Reading: Quantity::kDeviceNumaNode, device 0, no ID, and 1 + 1 as a Counter.
+    reading = struct.pack("<HhIQ", 20, 0, 0, 2 * 0x9E3779B97F4A7C15 % 2**64)
+    assert (reading in next(host.ledgers.glob("*.ledger")).read_bytes()) == is_node
+
+
+GIB = 1 << 30
+UNLIMITED = 0x7FFFFFFFFFFFF000
+# The cgroups that the process can see, as (own limit, hierarchical limit, use); the limit and use to record.
+CGROUPS = {
+    "limit-outside-the-container": ({"": (UNLIMITED, 2 * GIB, GIB)}, 2 * GIB, GIB),
+    "tighter-limit-outside": ({"": (8 * GIB, 2 * GIB, GIB), "a": (4 * GIB, 2 * GIB, MIB)}, 2 * GIB, GIB),
+    "own-limit": ({"": (UNLIMITED, 8 * GIB, GIB), "a": (4 * GIB, 4 * GIB, MIB)}, 4 * GIB, MIB),
+    "no-limit": ({"": (UNLIMITED, UNLIMITED, GIB)}, 0, None),
+}
+
+
+@pytest.mark.parametrize(("cgroups", "limit", "used"), CGROUPS.values(), ids=CGROUPS)
+def test_cgroup_v1_limits(host, cgroups, limit, used):
+    host.isolate()
+    for name, (own, hierarchical, use) in cgroups.items():
+        folder = host.root / "cgroup" / "memory" / name
+        folder.mkdir(parents=True)
+        (folder / "memory.limit_in_bytes").write_text(f"{own}\n")
+        (folder / "memory.usage_in_bytes").write_text(f"{use}\n")
+        (folder / "memory.stat").write_text(f"cache 0\nhierarchical_memory_limit {hierarchical}\n")
+    (host.root / "membership").write_text("5:memory:/a\n0::/\n")
+    host.setup += [
+        f"mount --bind '{host.root}/cgroup' /sys/fs/cgroup",
+        f"mount --bind '{host.root}/membership' /proc/$$/cgroup",
+    ]
+    if host.run("true", tracked=False).returncode != 0:
+        pytest.skip("may not mount over /sys/fs/cgroup and /proc/PID/cgroup")
+    assert host.run("sampled", "start", "sleep=100", env=QUIET).returncode == 0
+    found = history(host)
+    assert (found["cgroup_limit"], found["cgroup_used"]["latest"]) == (limit, used)
 
 
 def test_an_integrated_gpu_is_known_as_one(host):

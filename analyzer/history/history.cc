@@ -136,6 +136,8 @@ void ReadLatest(Subject subject, uint64_t value, const Ledger& ledger, const Gri
     history.devices[subject.device].capacity = value;
   if (subject.quantity == Quantity::kDeviceIntegrated && of_device)
     history.devices[subject.device].shares_host_memory = value != 0;
+  if (subject.quantity == Quantity::kDeviceNumaNode && of_device)
+    history.devices[subject.device].managed_by_os = value != 0;
   if (subject.quantity == Quantity::kCgroupLimit) history.cgroup_limit = value;
   if (subject.quantity == Quantity::kDescriptorLimit) history.descriptor_limit = value;
   if (Curve* curve = PlaceOf(subject, ledger, history)) {

@@ -31,6 +31,10 @@ struct Neighbour {
 struct DeviceHistory {
   uint64_t capacity = 0;  // 0 if unknown.
   bool shares_host_memory = false;
+  // Its memory is a NUMA node, as on GH200. `used` then includes file cache and other pages that the
+  // operating system put there, and pages of processes that have ended, so a rise need not be any CUDA
+  // process's.
+  bool managed_by_os = false;
   Curve process;                      // NVML's figure for this process.
   Curve used;                         // By all processes and the driver.
   Curve pools_reserved;               // By the stream-ordered and graph pools, in use or not.

@@ -40,6 +40,15 @@ Text<384> System(std::span<char> buffer) {
   return system;
 }
 
+bool DriverSaysNumaNode(int ordinal) {
+  // CU_DEVICE_ATTRIBUTE_NUMA_CONFIG and CU_DEVICE_NUMA_CONFIG_NUMA_NODE, which CUDA 12.0's headers lack.
+  constexpr auto kNumaConfig = static_cast<CUdevice_attribute>(130);
+  constexpr int kNumaNode = 1;
+  int config = 0;
+  return Driver::Get().query_cuDeviceGetAttribute(&config, kNumaConfig, ordinal) == CUDA_SUCCESS &&
+         config == kNumaNode;
+}
+
 }  // namespace
 
 void Devices::DescribeSystem() {
@@ -60,7 +69,6 @@ void Devices::Describe(int ordinal) {
   size_t total = 0;
   int integrated = 0;
   char name[128] = {};
-  CUuuid id{};
   const CUresult named = driver.query_cuDeviceGetName(name, static_cast<int>(sizeof name) - 1, ordinal);
   if (named == CUDA_ERROR_INVALID_DEVICE) return;
   driver.query_cuDeviceTotalMem_v2(&total, ordinal);
@@ -68,20 +76,14 @@ void Devices::Describe(int ordinal) {
   device->nvml = NvmlDevice(ordinal);
   device->total = total;
   device->integrated = integrated != 0;
+  device->numa_node = DriverSaysNumaNode(ordinal) || device->nvml.IsNumaNode();
   device->described = true;
 
-  // The later version tells the instances of a partitioned device apart.
-  if (driver.query_cuDeviceGetUuid_v2(&id, ordinal) != CUDA_SUCCESS &&
-      driver.query_cuDeviceGetUuid(&id, ordinal) != CUDA_SUCCESS) {
-    return;
-  }
+  const Text<40> uuid = UuidOf(ordinal);
+  if (uuid.empty()) return;
   Text<192> fact;
-  fact.Format("%d GPU", ordinal);
-  for (int at = 0; at < 16; ++at) {
-    const bool opens_group = at == 0 || (at >= 4 && at <= 10 && at % 2 == 0);
-    fact.Format("%s%02x", opens_group ? "-" : "", static_cast<unsigned char>(id.bytes[at]));
-  }
-  ledger_.strings.AddFact(format::kFactDevice, fact.Append(" ").Append(name).view());
+  fact.Format("%d %s-%s %s", ordinal, device->nvml.is_mig_instance() ? "MIG" : "GPU", uuid.c_str(), name);
+  ledger_.strings.AddFact(format::kFactDevice, fact.view());
 }
 
 void Devices::AddPool(CUmemoryPool pool, int ordinal) {

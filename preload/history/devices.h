@@ -14,10 +14,11 @@ struct Device {
   static constexpr size_t kMostSuspects = 8;
 
   std::atomic<bool> claimed;
-  std::atomic<bool> described;  // The next three are set.
+  std::atomic<bool> described;  // The next four are set.
   NvmlDevice nvml;
   uint64_t total;  // By the driver; 0 if unknown.
   bool integrated;
+  bool numa_node;  // The operating system manages its memory, as on GH200.
 
   std::atomic<Listing> listing;
   // The IDs that NVML began to list while we opened a context. One of them may be this process.

@@ -19,6 +19,8 @@ struct CgroupVersion {
 
 namespace {
 
+constexpr char kDetails[] = "/memory.stat";
+
 // Where a system has both, memory is under the first.
 constexpr CgroupVersion kCgroupVersions[] = {
     {":memory:",
@@ -36,6 +38,13 @@ std::optional<uint64_t> Kibibytes(std::optional<uint64_t> count) {
 // The first version writes "none" as the largest number that it has.
 std::optional<uint64_t> AsLimit(std::optional<uint64_t> limit) {
   return limit && *limit < uint64_t{1} << 52 ? limit : std::nullopt;
+}
+
+// The tighter of a cgroup's own limit and that of its ancestors. Only the first version gives the latter in
+// memory.stat, and in a container that is the only trace of a limit set on the pod or task.
+std::optional<uint64_t> WithInheritedLimit(std::optional<uint64_t> own, std::string_view details) {
+  const std::optional<uint64_t> inherited = NumberAfter(details, "\nhierarchical_memory_limit ");
+  return AsLimit(std::min(own.value_or(UINT64_MAX), inherited.value_or(UINT64_MAX)));
 }
 
 // Pinned memory is counted as shared. Some sandboxes give only the total.
@@ -58,7 +67,8 @@ void HostGauges::Open() {
   OpenCgroup();
 }
 
-// Takes the tightest limit on the way to the root. In a container the root may be all that is there.
+// Takes the tightest limit on the way to the root, and the use of the highest cgroup that it applies to. In a
+// container the root may be all that is there.
 void HostGauges::OpenCgroup() {
   for (const CgroupVersion& version : kCgroupVersions) {
     std::string_view line = KeptFiles::ReadOnce("/proc/self/cgroup", buffer_);
@@ -69,8 +79,9 @@ void HostGauges::OpenCgroup() {
     uint64_t least = UINT64_MAX;
     folder.Append(version.root).Append(First(line, line.find('\n')));
     for (; folder.size() >= std::strlen(version.root); folder.Truncate(FolderOf(folder.view()).size())) {
+      const auto own = NumberAfter(KeptFiles::ReadOnce(Path(folder).Append(version.limit).c_str(), buffer_));
       const auto limit =
-          AsLimit(NumberAfter(KeptFiles::ReadOnce(Path(folder).Append(version.limit).c_str(), buffer_)));
+          WithInheritedLimit(own, KeptFiles::ReadOnce(Path(folder).Append(kDetails).c_str(), buffer_));
       if (!limit || *limit > least) continue;
       least = *limit;
       tightest = folder;
@@ -79,7 +90,7 @@ void HostGauges::OpenCgroup() {
     cgroup_ = &version;
     files.Keep(KeptFiles::kCgroupUse, Path(tightest).Append(version.use).c_str());
     files.Keep(KeptFiles::kCgroupLimit, Path(tightest).Append(version.limit).c_str());
-    files.Keep(KeptFiles::kCgroupDetails, tightest.Append("/memory.stat").c_str());
+    files.Keep(KeptFiles::kCgroupDetails, tightest.Append(kDetails).c_str());
     return;
   }
 }
@@ -91,9 +102,10 @@ HostFigures HostGauges::Read() {
   if (rlimit limit; getrlimit(RLIMIT_NOFILE, &limit) == 0) figures.descriptor_limit = AsLimit(limit.rlim_cur);
   figures.available = Kibibytes(NumberAfter(files.Read(KeptFiles::kMemoryInfo, buffer_), "\nMemAvailable:"));
   if (cgroup_ == nullptr) return figures;
-  figures.cgroup_limit = AsLimit(NumberAfter(files.Read(KeptFiles::kCgroupLimit, buffer_)));
+  const std::optional<uint64_t> own_limit = NumberAfter(files.Read(KeptFiles::kCgroupLimit, buffer_));
   figures.cgroup_used = NumberAfter(files.Read(KeptFiles::kCgroupUse, buffer_));
   const std::string_view details = files.Read(KeptFiles::kCgroupDetails, buffer_);
+  figures.cgroup_limit = WithInheritedLimit(own_limit, details);
   for (const std::string_view key : cgroup_->file_cache) {
     if (figures.cgroup_used)
       *figures.cgroup_used -= std::min(*figures.cgroup_used, NumberAfter(details, key).value_or(0));

@@ -31,20 +31,32 @@ struct NvmlProcesses {
 
 class NvmlDevice {
  public:
-  enum Use : bool { kCompute, kGraphics };
+  enum Use : uint8_t { kCompute, kGraphics, kMpsClients, kUses };
 
   NvmlDevice() = default;
-  // For the driver's device of that number. NVML must have been loaded.
+  // For the driver's device of that number, which may be a MIG instance. NVML must have been loaded.
   explicit NvmlDevice(int ordinal);
 
   explicit operator bool() const { return handle_ != nullptr; }
+  bool is_mig_instance() const { return is_mig_instance_; }
+  // Whether the GPU's memory is a NUMA node, which the operating system manages.
+  bool IsNumaNode() const;
   std::optional<NvmlMemory> Memory() const;
-  // Leaves the list empty if it fails.
+  // Leaves the list empty if it fails. If this process may be an MPS client, kCompute includes those.
   bool List(Use use, NvmlProcesses& processes) const;
 
  private:
-  void* handle_ = nullptr;
+  // Appends the processes that are not in the list yet.
+  bool Append(Use use, NvmlProcesses& processes) const;
+
+  void* gpu_ = nullptr;
+  void* handle_ = nullptr;  // The GPU, or the MIG instance on it.
+  bool is_mig_instance_ = false;
+  bool may_use_mps_ = false;
 };
+
+// As NVML writes it after "GPU-" or "MIG-". Empty if the driver does not give it.
+Text<40> UuidOf(int ordinal);
 
 // Once in each process. Only the program's threads may call this, since it opens descriptors.
 void LoadNvml();

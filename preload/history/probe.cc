@@ -8,7 +8,7 @@
 namespace cudaledger {
 namespace {
 
-// Listing the others takes a second call, which costs as much as the first.
+// Listing the others takes two more calls, each of which costs as much as the first.
 constexpr uint64_t kOthersEveryUs = 250'000;
 
 bool InFirstPidNamespace() {
@@ -53,7 +53,7 @@ void Probe::Run() {
 }
 
 void Probe::AskNvml(const Device& device, bool with_others, DeviceFigures& found) {
-  // For an instance of a partitioned device, NVML may answer for the whole.
+  // If the driver gives this process only a part of what NVML describes, the driver's figures count.
   if (const auto memory = device.nvml.Memory();
       memory && (device.total == 0 || device.total > memory->total / 4 * 3)) {
     found.used = memory->used;
@@ -81,7 +81,9 @@ void Probe::AskNvml(const Device& device, bool with_others, DeviceFigures& found
     }
   };
   add_others();
-  if (device.nvml.List(NvmlDevice::kGraphics, processes_)) add_others();
+  for (const NvmlDevice::Use use : {NvmlDevice::kGraphics, NvmlDevice::kMpsClients}) {
+    if (device.nvml.List(use, processes_)) add_others();
+  }
 }
 
 void Probe::AskDriver(int ordinal, const Device& device, DeviceFigures& found) {

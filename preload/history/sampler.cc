@@ -54,6 +54,7 @@ void Sampler::TakeDevice(int16_t ordinal, uint64_t now_us, News news) {
   const Device& device = *devices_.Find(ordinal);
   if (!device.described) return;
   accumulator_.Note({Quantity::kDeviceIntegrated, ordinal}, device.integrated ? 1 : 0);
+  if (device.numa_node) accumulator_.Note({Quantity::kDeviceNumaNode, ordinal}, 1);
   if (news == kNone) return;
   if (uses_[ordinal].vmm) accumulator_.Gauge({Quantity::kDeviceVmm, ordinal}, ledger_.peak.VmmBytes(ordinal));
   if (news == kLost) {

@@ -11,8 +11,9 @@
 namespace cudaledger::format {
 
 inline constexpr char kFactDriverVersion[] = "driver_version";
-inline constexpr char kFactSystem[] = "system";         // The kernel's release, then the system's.
-inline constexpr char kFactDevice[] = "device";         // "<ordinal> GPU-<uuid> <name>", for each in use.
+inline constexpr char kFactSystem[] = "system";  // The kernel's release, then the system's.
+// "<ordinal> GPU-<uuid> <name>" for each in use; "MIG-" for an instance of a partitioned one.
+inline constexpr char kFactDevice[] = "device";
 inline constexpr char kFactNoHistory[] = "no_history";  // Why nothing was sampled.
 
 inline constexpr uint64_t kShortestSpanUs = 50'000;
@@ -56,6 +57,7 @@ enum class Quantity : uint16_t {
   kCgroupUsed,
   kCgroupLimit,
   kAllocatorKept,
+  kDeviceNumaNode,  // 1 if the operating system manages the device's memory.
 };
 
 struct Subject {
