@@ -5,9 +5,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
-find_library(LIBDW_LIBRARY dw REQUIRED DOC "elfutils' libdw (libdw-dev)")
-find_library(LIBELF_LIBRARY elf REQUIRED DOC "elfutils' libelf (libelf-dev)")
-find_path(LIBDW_INCLUDE_DIR elfutils/libdw.h REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/Elfutils.cmake)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED DOC "protozero's headers (libprotozero-dev)")
 
 # Joins the HTML report's page, style and scripts into one string literal.
@@ -34,12 +32,11 @@ foreach(folder findings render read history symbols)
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
 set_target_properties(cudaledger_analysis PROPERTIES UNITY_BUILD ${CUDALEDGER_UNITY} UNITY_BUILD_MODE GROUP)
-target_include_directories(cudaledger_analysis SYSTEM PUBLIC ${LIBDW_INCLUDE_DIR})
 target_include_directories(cudaledger_analysis SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(cudaledger_analysis
   PUBLIC cudaledger_format absl::flat_hash_map absl::flat_hash_set absl::node_hash_map absl::statusor absl::strings
-    absl::time fmt::fmt ${LIBDW_LIBRARY} ${LIBELF_LIBRARY}
-  PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+    absl::time fmt::fmt cudaledger_elfutils
+  PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(cudaledger ${sources})

@@ -13,7 +13,7 @@ for processor; do
   [[ $processor =~ ^(x86_64|aarch64)$ ]] || die "$processor is neither x86_64 nor aarch64"
 done
 conda_client >/dev/null || die "the compilers come from conda-forge. Put micromamba, mamba or conda on the PATH."
-install_missing gcc cmake ninja-build dpkg-dev make m4 qemu-user python3-pytest
+install_missing gcc cmake ninja-build dpkg-dev make m4 pkg-config dwz qemu-user python3-pytest
 cmake -P cmake/CudaHeaders.cmake 2>/dev/null || scripts/cuda-headers.sh build/cuda-headers
 
 dist=$PWD/build/dist
@@ -32,6 +32,7 @@ for processor; do
   say "Building cudaledger for $processor"
   cmake --preset default -B "$RELEASE_FOLDER/build" --toolchain "$PWD/cmake/ReleaseToolchain.cmake" \
     --log-level=WARNING -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-O2 -DNDEBUG" -DCUDALEDGER_LINK_LIBUNWIND=ON \
+    -DCUDALEDGER_ELFUTILS="$RELEASE_FOLDER/libraries/usr" \
     -DCUDALEDGER_BUNDLED_LICENCES="$RELEASE_FOLDER/libraries/licences" >/dev/null
   cmake --build "$RELEASE_FOLDER/build" --target cudaledger cudaledger_preload \
     cudasim_cuda cudasim_nvml scenario_core_runtime_calls_program_static
@@ -40,7 +41,11 @@ done
 rm -rf "$dist/_CPack_Packages"
 
 # elfutils is under the LGPL, so its source must be offered with the packages.
-(cd build/downloads/sources && tar -cf "$dist/cudaledger-third-party-sources.tar" ./*.dsc ./*.tar.*)
+(cd build/downloads && tar -cf "$dist/cudaledger-third-party-sources.tar" --transform 's,.*/,./,' \
+  {sources,elfutils}/*.{dsc,tar.*})
 
 say "Testing the packages"
 /usr/bin/python3 -m pytest tests/test_release.py -q --dist-dir="$dist" -k "$1 or ${2:-$1}"
+if [[ " $* " == *" x86_64 "* ]]; then
+  /usr/bin/python3 -m pytest tests/test_debug_formats.py -q --build-dir=build/release-x86_64/build
+fi

@@ -13,9 +13,17 @@ packages=(g++ cmake ninja-build pkg-config libunwind-dev libdw-dev libelf-dev zl
 if [[ ${1:-} == --demo ]]; then
   shift
 else
-  packages+=(python3-pytest libjemalloc2 libtcmalloc-minimal4 strace libbenchmark-dev python3-greenlet python3-ipython)
+  packages+=(python3-pytest libjemalloc2 libtcmalloc-minimal4 strace libbenchmark-dev python3-greenlet python3-ipython
+    dwz)
 fi
 install_missing "${packages[@]}"
+
+# An older elfutils reads neither zstd sections nor .dwp files.
+if has apt-get && [[ ! -e build/elfutils/lib/libdw.a ]] && ! pkg-config --atleast-version=0.191 libdw; then
+  install_missing dpkg-dev make m4 libzstd-dev liblzma-dev
+  scripts/elfutils.sh build/elfutils build/downloads/elfutils ||
+    say "Going on with this machine's elfutils. Reports will say which debug info it cannot read."
+fi
 
 cmake -P cmake/CudaHeaders.cmake 2>/dev/null || scripts/cuda-headers.sh build/cuda-headers
 

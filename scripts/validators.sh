@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the programs that the report formats are tested with: a browser, and each format's own reader.
+# Installs what some tests need: a browser, each report format's own reader, llvm-dwp and libdebuginfod.
 #
 #   scripts/validators.sh
 #
@@ -9,7 +9,7 @@ cd "$(dirname "$0")/.."
 source scripts/packages.sh
 
 packages=(chromium chromium-driver python3-selenium golang-go libdevel-nytprof-perl python3-junitparser
-  python3-jsonschema)
+  python3-jsonschema libdebuginfod1 llvm)
 has npm || packages+=(npm)
 install_missing "${packages[@]}"
 

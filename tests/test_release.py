@@ -14,7 +14,7 @@ NEWEST_GLIBC = (2, 27)
 NEWEST_LIBGCC = 7
 NEEDED = r"lib(c|m|dl|rt|pthread|gcc_s)\.so\.\d|ld-linux.*"
 BINARIES = ("bin/cudaledger", "lib/libcudaledger.so", "lib/libcudaledger_heap.so")
-BUNDLED = "abseil elfutils fmtlib libcli11 libprotozero libstdc++ libunwind nlohmann zlib"
+BUNDLED = "abseil elfutils fmtlib libcli11 libprotozero libstdc++ libunwind libzstd nlohmann xz-utils zlib"
 
 
 def output_of(*command):
@@ -63,6 +63,13 @@ def test_libunwind_stays_inside_the_preload(prefix):
 def test_licences(prefix):
     names = " ".join(path.name for path in (prefix / "share/doc/cudaledger/third-party").iterdir())
     assert [library for library in BUNDLED.split() if library not in names] == []
+
+
+def test_the_source_that_is_offered_is_of_the_elfutils_linked_in(prefix, dist):
+    (licence,) = prefix.glob("share/doc/cudaledger/third-party/elfutils_*")
+    sources = output_of("tar", "-tf", dist / "cudaledger-third-party-sources.tar").split()
+    assert f"./{licence.stem}.dsc" in sources
+    assert any(re.fullmatch(r"\./elfutils_.*\.orig\.tar\.\w+", name) for name in sources)
 
 
 @pytest.mark.parametrize("libraries", [BINARIES[1:2], BINARIES[1:]], ids=["plain", "heap"])
