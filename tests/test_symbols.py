@@ -100,8 +100,10 @@ def test_line_tables_alone_give_a_headers_line(build, run_and_report):
     assert [line for _, line, _ in places(run_and_report([app]).process)] == [4, 8, 9]
 
 
-def test_a_call_merged_from_two_lines_is_still_the_users(build, run_and_report):
-    source = """extern "C" int cuInit(unsigned), cuGraphCreate(void**, unsigned);
+@pytest.mark.parametrize("flags", [[], ["-gsplit-dwarf"]], ids=["whole", "split"])
+def test_a_call_merged_from_two_lines_is_still_the_users(flags, build, run_and_report):
+    source = """#line 1 "rig/app.cc"
+extern "C" int cuInit(unsigned), cuGraphCreate(void**, unsigned);
 void *first, *second;
 int main(int count, char**) {
   int error = cuInit(0);
@@ -111,7 +113,7 @@ int main(int count, char**) {
     error = cuGraphCreate(&second, 0);
   return error != 0;
 }"""
-    outcome = run_and_report([build("-g", "-O2", source=source, compiler="clang++")])
+    outcome = run_and_report([build("-g", "-O2", *flags, source=source, compiler="clang++")])
     assert outcome.process["sites"][0]["frames"][0]["file"].endswith("app.cc")
     assert outcome.process["notes"] == []
 

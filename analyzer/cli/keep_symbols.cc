@@ -50,7 +50,8 @@ absl::Status KeepSymbols(const Ledger& ledger, Symbolizer& symbolizer, const Set
 void SymbolKeeper::Hold(const ModuleIdentity& identity, const FoundFiles& files) {
   if (held_.contains(identity) || held_.size() >= kMostHeld) return;
   // Descriptors, and not mappings, since a file may be cut short in the meantime.
-  for (const ElfFile* file : {files.binary.get(), files.debug.get()}) {
+  for (const ElfFile* file :
+       {files.binary.get(), files.debug.get(), files.supplement.get(), files.package.get()}) {
     if (file != nullptr) held_.emplace(identity, File(fcntl(file->file().fd(), F_DUPFD_CLOEXEC, 3)));
   }
 }

@@ -20,7 +20,9 @@ absl::Status KeepSymbols(const Ledger& ledger, Symbolizer& symbolizer, const Set
 // that stacks which are first seen after a redeploy can still be resolved.
 class SymbolKeeper {
  public:
-  SymbolKeeper(SearchPaths paths, const Settings& settings) : paths_(std::move(paths)), settings_(settings) {}
+  // It asks no debuginfod server, which would hold up the program's start and the end of the run.
+  SymbolKeeper(const SearchPaths& paths, const Settings& settings)
+      : paths_{paths.sysroot, paths.debug_dirs, false}, settings_(settings) {}
   ~SymbolKeeper() { Stop(); }
 
   // For a program that may be gone before its ledger is first looked at.

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "absl/container/flat_hash_map.h"
@@ -93,6 +94,7 @@ void AddStaticLibraries(const Ledger& ledger, const StackReader& stacks, Process
 
 void AddSymbolNotes(Process& process) {
   std::set<std::string_view> rebuilt, missing, without_lines, partly_without;
+  std::map<std::string_view, std::string> problems;
   bool without_build_id = false;
   absl::flat_hash_set<std::pair<const Frame*, bool>> seen;
   const auto inspect = [&](const Origin& origin) {
@@ -109,9 +111,13 @@ void AddSymbolNotes(Process& process) {
       }
       const bool found = saved || binary.knowledge() == Binary::Knowledge::kNames ||
                          binary.knowledge() == Binary::Knowledge::kLines;
-      if (frame == origin.Blamed() && frame->file.empty() && found)
+      if (frame != origin.Blamed()) continue;
+      if (const std::string_view problem = binary.ProblemAt(frame->offset); !problem.empty()) {
+        problems.try_emplace(binary.name(), problem);
+      } else if (frame->file.empty() && found) {
         (binary.knowledge() == Binary::Knowledge::kLines ? partly_without : without_lines)
             .insert(binary.name());
+      }
     }
   };
   for (const Finding& finding : process.findings) inspect(process.sites[finding.sites.front()].origin);
@@ -131,8 +137,11 @@ void AddSymbolNotes(Process& process) {
   note(missing, "Warning: ", " cannot be found, so only offsets are shown. Use --sysroot or --debug-dir.");
   note(without_lines, "No debug info for ",
        ". For lines, compile with -g, or name a debug file's folder with --debug-dir.");
-  note(partly_without, "No debug info for part of ",
-       ". For lines, compile all of it with -g, and leave any .dwo files where they were built.");
+  note(partly_without, "No debug info for part of ", ". For lines, compile all of it with -g.");
+  for (const auto& [name, problem] : problems) {
+    process.notes.push_back(
+        fmt::format("Lines or inlined functions of {} may be missing: {}.", name, problem));
+  }
 }
 
 }  // namespace

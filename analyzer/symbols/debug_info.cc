@@ -4,8 +4,8 @@
 #include <dwarf.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
+#include <optional>
 #include <utility>
 
 #include "analyzer/symbols/names.h"
@@ -14,6 +14,7 @@ namespace cudaledger {
 namespace {
 
 constexpr int kDeepestNesting = 200;
+constexpr int kLongestChain = 16;
 
 template <class Visitor>
 void ForEachChild(Dwarf_Die parent, Visitor visit) {
@@ -22,9 +23,35 @@ void ForEachChild(Dwarf_Die parent, Visitor visit) {
     visit(child);
 }
 
-const char* Text(Dwarf_Die& die, unsigned attribute) {
+// The function that `die` is an instance of, or the declaration that it defines.
+std::optional<Dwarf_Die> Original(Dwarf_Die die) {
   Dwarf_Attribute value;
-  return dwarf_formstring(dwarf_attr_integrate(&die, attribute, &value));
+  if (dwarf_attr(&die, DW_AT_abstract_origin, &value) == nullptr &&
+      dwarf_attr(&die, DW_AT_specification, &value) == nullptr)
+    return std::nullopt;
+  Dwarf_Die target;
+  if (value.form != DW_FORM_ref_sup4 && value.form != DW_FORM_ref_sup8)
+    return dwarf_formref_die(&value, &target) != nullptr ? std::optional(target) : std::nullopt;
+  // Before 0.196, libdw follows these into the wrong file, also in dwarf_attr_integrate and dwarf_diename.
+  value.form = value.form == DW_FORM_ref_sup4 ? DW_FORM_data4 : DW_FORM_data8;
+  Dwarf_Word offset = 0;
+  const bool found = dwarf_formudata(&value, &offset) == 0 &&
+                     dwarf_offdie(dwarf_getalt(dwarf_cu_getdwarf(die.cu)), offset, &target) != nullptr;
+  return found ? std::optional(target) : std::nullopt;
+}
+
+// The first of `die` and its originals that has the attribute.
+std::optional<Dwarf_Die> Holder(std::optional<Dwarf_Die> die, unsigned attribute) {
+  for (int depth = 0; die && depth < kLongestChain; die = Original(*die), ++depth) {
+    if (dwarf_hasattr(&*die, attribute) != 0) return die;
+  }
+  return std::nullopt;
+}
+
+const char* Text(Dwarf_Die die, unsigned attribute) {
+  std::optional<Dwarf_Die> holder = Holder(die, attribute);
+  Dwarf_Attribute value;
+  return holder ? dwarf_formstring(dwarf_attr(&*holder, attribute, &value)) : nullptr;
 }
 
 Dwarf_Word Number(Dwarf_Die& die, unsigned attribute) {
@@ -33,27 +60,37 @@ Dwarf_Word Number(Dwarf_Die& die, unsigned attribute) {
   return dwarf_formudata(dwarf_attr(&die, attribute, &value), &number) == 0 ? number : 0;
 }
 
+// The entries that enclose `die`, innermost first. dwarf_getscopes_die would walk through the whole unit, and
+// loses its way in a DWARF 5 dwz file.
+std::vector<Dwarf_Die> Scopes(Dwarf_Die die) {
+  std::vector<Dwarf_Die> scopes;
+  Dwarf_Die scope;
+  if (dwarf_diecu(&die, &scope, nullptr, nullptr) == nullptr) return {};
+  while (scope.addr != die.addr) {
+    if (scopes.size() > kDeepestNesting) return {};
+    scopes.insert(scopes.begin(), scope);
+    // An entry lies after its parent, and before the parent's next sibling.
+    ForEachChild(scope, [&](Dwarf_Die child) {
+      if (child.addr <= die.addr) scope = child;
+    });
+  }
+  return scopes;
+}
+
 // GCC gives no linkage name to functions that are local to a file.
 std::string QualifiedName(Dwarf_Die die) {
-  const char* own = dwarf_diename(&die);
+  const char* own = Text(die, DW_AT_name);
   if (own == nullptr) return "";
   std::string name = own;
-  for (const unsigned reference : {DW_AT_abstract_origin, DW_AT_specification}) {
-    Dwarf_Attribute value;
-    if (Dwarf_Die target; dwarf_formref_die(dwarf_attr(&die, reference, &value), &target) != nullptr)
-      die = target;
-  }
-  Dwarf_Die* scopes = nullptr;
-  const int count = dwarf_getscopes_die(&die, &scopes);
-  for (int i = 1; i < count; ++i) {
-    const int tag = dwarf_tag(&scopes[i]);
+  for (int depth = 0; depth < kLongestChain && Original(die); ++depth) die = Original(die).value_or(die);
+  for (Dwarf_Die outer : Scopes(die)) {
+    const int tag = dwarf_tag(&outer);
     const bool is_type = tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
     const char* scope =
-        is_type || tag == DW_TAG_namespace || tag == DW_TAG_subprogram ? dwarf_diename(&scopes[i]) : nullptr;
+        is_type || tag == DW_TAG_namespace || tag == DW_TAG_subprogram ? Text(outer, DW_AT_name) : nullptr;
     if (scope != nullptr) name.insert(0, std::string(scope) + "::");
     if (scope == nullptr && is_type && name == "operator()") name = "{lambda}";
   }
-  std::free(scopes);
   return name;
 }
 
@@ -68,6 +105,17 @@ std::string FullPath(Dwarf_Die unit, const char* file) {
   const char* folder = Text(unit, DW_AT_comp_dir);
   const bool joined = folder == nullptr || std::string_view(file).starts_with(folder);
   return (std::filesystem::path(joined ? "" : folder) / file).lexically_normal();
+}
+
+const char* DeclaringFile(Dwarf_Die function, Dwarf_Files* units_files) {
+  std::optional<Dwarf_Die> holder = Holder(function, DW_AT_decl_file);
+  if (!holder) return nullptr;
+  uint8_t type = 0;
+  dwarf_cu_info(holder->cu, nullptr, &type, nullptr, nullptr, nullptr, nullptr, nullptr);
+  // A split unit has its skeleton's files. libdw 0.188 aborts if it is asked for them.
+  return type == DW_UT_split_compile
+             ? dwarf_filesrc(units_files, Number(*holder, DW_AT_decl_file), nullptr, nullptr)
+             : dwarf_decl_file(&*holder);
 }
 
 bool IsSourceFile(std::string_view file) {
@@ -115,37 +163,54 @@ const DebugInfo::Range* DebugInfo::Find(const std::vector<Range>& ranges, uint64
   return after != ranges.begin() && address < std::prev(after)->end ? &*std::prev(after) : nullptr;
 }
 
-DebugInfo::DebugInfo(Dwarf* dwarf) {
+DebugInfo::DebugInfo(ElfFile& file, ElfFile* package, Locations locations)
+    : split_(file, package, std::move(locations)) {
   Dwarf_Die unit;
-  for (Dwarf_CU* at = nullptr; dwarf_get_units(dwarf, at, &at, nullptr, nullptr, &unit, nullptr) == 0;)
-    AddRanges(unit, units_);
+  int status = 0;
+  for (Dwarf_CU* at = nullptr;
+       (status = dwarf_get_units(file.DebugInfo(), at, &at, nullptr, nullptr, &unit, nullptr)) == 0;) {
+    if (unit.addr == nullptr) damage_ = file.Unreadable("a unit is of an unknown type or DWARF version");
+    if (unit.addr != nullptr) AddRanges(unit, units_);
+  }
+  if (status < 0) damage_ = file.Unreadable(dwarf_errmsg(-1));
   // Several units may claim one inline function. The linker kept the first one's code, so that goes last.
   std::ranges::reverse(units_);
   std::ranges::stable_sort(units_, {}, &Range::start);
+}
+
+const DebugInfo::Unit& DebugInfo::Load(Dwarf_Die unit) {
+  const auto [entry, fresh] = loaded_.try_emplace(dwarf_dieoffset(&unit));
+  Unit& loaded = entry->second;
+  if (!fresh) return loaded;
+  // With -gsplit-dwarf the functions are in another file.
+  uint8_t type = 0;
+  dwarf_cu_info(unit.cu, nullptr, &type, nullptr, nullptr, nullptr, nullptr, nullptr);
+  const absl::StatusOr<Dwarf_Die> whole = type == DW_UT_skeleton ? split_.UnitOf(unit) : unit;
+  loaded.problem = std::string(whole.status().message());
+  AddFunctions(whole.value_or(unit), 0, loaded.functions);
+  std::ranges::stable_sort(loaded.functions, {}, &Range::start);
+  return loaded;
+}
+
+const std::string& DebugInfo::ProblemAt(uint64_t address) {
+  const Range* range = Find(units_, address);
+  return range == nullptr ? damage_ : Load(range->die).problem;
 }
 
 std::vector<SourcePlace> DebugInfo::At(uint64_t address) {
   const Range* range = Find(units_, address);
   if (range == nullptr) return {};
   Dwarf_Die unit = range->die;
-  const auto [known, fresh] = functions_by_unit_.try_emplace(dwarf_dieoffset(&unit));
-  // With -gsplit-dwarf the functions are in another file.
-  uint8_t type = 0;
-  Dwarf_Die split{};
-  dwarf_cu_info(unit.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr);
-  if (fresh) {
-    AddFunctions(type == DW_UT_skeleton && split.addr != nullptr ? split : unit, 0, known->second);
-    std::ranges::stable_sort(known->second, {}, &Range::start);
-  }
+  const Unit& loaded = Load(unit);
 
   std::string file;
   int line = 0;
   if (Dwarf_Line* row = dwarf_getsrc_die(&unit, address); row != nullptr && dwarf_lineno(row, &line) == 0) {
     file = FullPath(unit, dwarf_linesrc(row, nullptr, nullptr));
   }
-  const Range* function = Find(known->second, address);
+  const Range* function = Find(loaded.functions, address);
   // When the .dwo is missing, a header's line may be inlined into any function.
-  if (type == DW_UT_skeleton && split.addr == nullptr && !IsSourceFile(file)) return {};
+  if (!loaded.problem.empty() && !IsSourceFile(file)) return {};
   if (function == nullptr) return {{"", false, line == 0 ? "" : file, line}};
   std::vector<Dwarf_Die> chain{function->die};
   AddInlined(function->die, address, 0, chain);
@@ -162,7 +227,7 @@ std::vector<SourcePlace> DebugInfo::At(uint64_t address) {
   // A call that the compiler merged from two lines has none, but is still in its function's file.
   if (places.front().line == 0) {
     // Older libdw gives nothing for DWARF 5's file 0, which is the unit's own.
-    const char* declared = dwarf_decl_file(&chain.back());
+    const char* declared = DeclaringFile(chain.back(), files);
     places.front().file = FullPath(unit, declared != nullptr ? declared : dwarf_diename(&unit));
   }
   return places;

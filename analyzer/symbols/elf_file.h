@@ -2,6 +2,7 @@
 #pragma once
 
 #include <elfutils/libdw.h>
+#include <elfutils/libdwfl.h>
 
 #include <cstdint>
 #include <memory>
@@ -12,6 +13,11 @@
 #include "analyzer/read/file.h"
 
 namespace cudaledger {
+
+// Of the elfutils in use, such as 192 for 0.192.
+int ElfutilsRelease();
+// Tells the user that it is too old for `feature`, and what to do.
+std::string ElfutilsLacks(std::string_view feature);
 
 class ElfFile {
  public:
@@ -33,9 +39,22 @@ class ElfFile {
   std::optional<DebugLink> FindDebugLink() const;
   uint32_t Crc() const;
 
-  // Null if there is no debug info.
+  // The file into which dwz has moved what several debug files share. The IDs are in hexadecimal.
+  struct SupplementLink {
+    std::string path;
+    std::string id;
+  };
+  std::optional<SupplementLink> FindSupplementLink();
+  std::string IdAsSupplement() const;
+
+  // Null if there is no debug info, or if it cannot be read.
   Dwarf* DebugInfo();
-  bool HasSection(std::string_view name) const;
+  // Empty unless DebugInfo has met some that cannot be read.
+  const std::string& why_unreadable() const { return why_unreadable_; }
+  // Tells the user so.
+  std::string Unreadable(std::string_view reason) const;
+
+  bool HasSection(std::string_view name) const { return FindSection(name) != nullptr; }
   bool HasInterpreter() const;
   std::vector<std::string> NeededLibraries() const;
 
@@ -52,12 +71,17 @@ class ElfFile {
 
   ElfFile(std::string path, File file, Elf* elf)
       : path_(std::move(path)), file_(std::move(file)), elf_(elf) {}
-  void LoadFunctions();
+  Elf_Scn* FindSection(std::string_view name) const;
+  void AddFunction(const GElf_Sym& symbol, const char* name);
+  void LoadSymbolSections();
+  void LoadStrippedSymbols();
 
   std::string path_;
   File file_;
   Elf* elf_;
   std::optional<Dwarf*> dwarf_;
+  std::string why_unreadable_;
+  Dwfl* session_ = nullptr;
   std::optional<std::vector<Function>> functions_;
 };
 

@@ -1,9 +1,10 @@
-// Looks in the places that gdb does, and checks each candidate's build ID.
+// Checks each candidate's build ID, and asks debuginfod for what is not on disk.
 #include "analyzer/symbols/file_search.h"
 
 #include <fmt/core.h>
 
-#include "analyzer/symbols/names.h"
+#include "analyzer/symbols/debuginfod.h"
+#include "analyzer/symbols/split_dwarf.h"
 
 namespace cudaledger {
 namespace {
@@ -20,35 +21,118 @@ bool IsSameBuild(const ElfFile& file, const ModuleIdentity& module) {
          (nanoseconds == 0 || nanoseconds == module.file_mtime_ns % kSecond);
 }
 
-std::vector<std::string> DebugCandidates(const ModuleIdentity& module, const SearchPaths& paths,
-                                         const Whereabouts& elsewhere, const ElfFile* binary) {
-  const std::string name(FileName(module.path));
-  const std::string folder = module.path.substr(0, module.path.size() - name.size());
-  std::vector<std::string> names{name + ".debug", name};
-  if (const auto link = binary == nullptr ? std::nullopt : binary->FindDebugLink())
-    names.insert(names.begin(), link->name);
+class FileSearch {
+ public:
+  FileSearch(const ModuleIdentity& module, const SearchPaths& paths, const Whereabouts& elsewhere)
+      : module_(module), locations_(module, paths, elsewhere), use_debuginfod_(paths.use_debuginfod) {}
 
-  std::vector<std::string> roots = paths.debug_dirs;
-  roots.push_back(paths.sysroot + "/usr/lib/debug");
-  std::vector<std::string> folders{paths.sysroot + folder, paths.sysroot + folder + ".debug/"};
-  if (!elsewhere.root.empty()) {
-    roots.push_back(elsewhere.root + "/usr/lib/debug");
-    folders.insert(folders.end(), {elsewhere.root + folder, elsewhere.root + folder + ".debug/"});
-  }
-  std::vector<std::string> candidates;
-  for (const std::string& root : roots) {
-    if (module.build_id.size() > 2) {
-      candidates.push_back(fmt::format("{}/.build-id/{}/{}.debug", root, module.build_id.substr(0, 2),
-                                       module.build_id.substr(2)));
+  FoundFiles Run() && {
+    FindBinary();
+    if (found_.binary == nullptr || !TakeDebugInfo(*found_.binary)) FindDebugFile();
+    if (found_.with_debug_info != nullptr) {
+      found_.package = FindPackage(*found_.with_debug_info, module_.path, locations_);
+      FindSupplement();
     }
-    folders.insert(folders.end(), {root + "/", root + folder});
+    return std::move(found_);
   }
-  for (const std::string& place : folders) {
-    for (const std::string& file : names) candidates.push_back(place + file);
+
+ private:
+  // Offers the files on disk, and then a server's, until `take` says that it has what it needs.
+  template <class Taker>
+  bool Offer(const std::vector<std::string>& candidates, const std::string& build_id, Taker take) {
+    for (const std::string& path : candidates) {
+      if (std::unique_ptr<ElfFile> file = ElfFile::Open(path); file != nullptr && take(std::move(file)))
+        return true;
+    }
+    if (!use_debuginfod_) return false;
+    const absl::StatusOr<std::string> path = FetchDebugFile(build_id);
+    server_failure_ = std::string(path.status().message());
+    if (!path.ok() || path->empty()) return false;
+    found_.downloaded = true;
+    std::unique_ptr<ElfFile> file = ElfFile::Open(*path);
+    return file != nullptr && take(std::move(file));
   }
-  candidates.insert(candidates.end(), elsewhere.files.begin(), elsewhere.files.end());
-  return candidates;
-}
+
+  std::string Missing(std::string_view file) const {
+    return server_failure_.empty()
+               ? fmt::format("{} of this build was not found. Name its folder with --debug-dir", file)
+               : fmt::format("{} of this build is not on disk, and debuginfod failed: {}", file,
+                             server_failure_);
+  }
+
+  bool TakeDebugInfo(ElfFile& file) {
+    if (file.DebugInfo() == nullptr) {
+      if (!file.why_unreadable().empty()) found_.problem = file.Unreadable(file.why_unreadable());
+      return false;
+    }
+    found_.with_debug_info = &file;
+    found_.problem.clear();
+    return true;
+  }
+
+  void FindBinary() {
+    for (const std::string& path : locations_.OfBinary()) {
+      std::unique_ptr<ElfFile> file = ElfFile::Open(path);
+      if (file != nullptr && IsSameBuild(*file, module_)) {
+        found_.binary = std::move(file);
+        return;
+      }
+      found_.other_build_seen |= file != nullptr;
+    }
+  }
+
+  void FindDebugFile() {
+    const auto link = found_.binary == nullptr ? std::nullopt : found_.binary->FindDebugLink();
+    bool link_found = false;
+    const auto take = [&](std::unique_ptr<ElfFile> file) {
+      const bool has_crc = module_.build_id.empty() && link && file->Crc() == link->crc;
+      if (!has_crc && (module_.build_id.empty() || file->BuildId() != module_.build_id)) return false;
+      const bool complete = TakeDebugInfo(*file);
+      link_found |= !file->FindDebugLink();
+      if (complete || (found_.debug == nullptr && file->HasSection(".symtab")))
+        found_.debug = std::move(file);
+      return complete;
+    };
+    if (Offer(locations_.OfDebugFile(link ? link->name : ""), module_.build_id, take)) return;
+    if (!found_.problem.empty()) return;
+    if (link && !link_found) {
+      found_.problem = Missing("the debug file " + link->name);
+    } else if (!server_failure_.empty()) {
+      found_.problem = Missing("a debug file");
+    }
+  }
+
+  void FindSupplement() {
+    ElfFile& referrer = *found_.with_debug_info;
+    const std::optional<ElfFile::SupplementLink> link = referrer.FindSupplementLink();
+    if (!link) return;
+    const auto take = [&](std::unique_ptr<ElfFile> file) {
+      if (file->IdAsSupplement() != link->id) return false;
+      if (file->DebugInfo() != nullptr) {
+        found_.supplement = std::move(file);
+        return true;
+      }
+      found_.problem = file->Unreadable(file->why_unreadable().empty()
+                                            ? "libdw cannot open a dwz file that has only strings"
+                                            : file->why_unreadable());
+      return false;
+    };
+    if (Offer(locations_.OfPart(link->path, referrer.path(), link->id), link->id, take)) {
+      found_.problem.clear();
+      dwarf_setalt(referrer.DebugInfo(), found_.supplement->DebugInfo());
+      return;
+    }
+    if (found_.problem.empty()) found_.problem = Missing("the dwz file " + link->path);
+    // libdw takes any file at that path, and would give another build's names.
+    if (dwarf_getalt(referrer.DebugInfo()) != nullptr) found_.with_debug_info = nullptr;
+  }
+
+  const ModuleIdentity& module_;
+  const Locations locations_;
+  const bool use_debuginfod_;
+  std::string server_failure_;
+  FoundFiles found_;
+};
 
 }  // namespace
 
@@ -63,35 +147,7 @@ ModuleIdentity IdentityOf(const ElfFile& file) {
 }
 
 FoundFiles FindFiles(const ModuleIdentity& module, const SearchPaths& paths, const Whereabouts& elsewhere) {
-  FoundFiles found;
-  std::vector<std::string> candidates{paths.sysroot + module.path};
-  for (const std::string& root : paths.debug_dirs) {
-    candidates.insert(candidates.end(),
-                      {fmt::format("{}/{}", root, FileName(module.path)), root + module.path});
-  }
-  if (!paths.sysroot.empty()) candidates.push_back(module.path);
-  if (!elsewhere.root.empty()) candidates.push_back(elsewhere.root + module.path);
-  candidates.insert(candidates.end(), elsewhere.files.begin(), elsewhere.files.end());
-  for (const std::string& path : candidates) {
-    std::unique_ptr<ElfFile> file = ElfFile::Open(path);
-    if (file != nullptr && IsSameBuild(*file, module)) {
-      found.binary = std::move(file);
-      break;
-    }
-    found.other_build_seen |= file != nullptr;
-  }
-  if (found.binary != nullptr && found.binary->DebugInfo() != nullptr) return found;
-
-  const auto link = found.binary == nullptr ? std::nullopt : found.binary->FindDebugLink();
-  for (const std::string& path : DebugCandidates(module, paths, elsewhere, found.binary.get())) {
-    std::unique_ptr<ElfFile> file = ElfFile::Open(path);
-    if (file == nullptr || (!file->HasSection(".symtab") && file->DebugInfo() == nullptr)) continue;
-    if (module.build_id.empty() ? !link || file->Crc() != link->crc : file->BuildId() != module.build_id)
-      continue;
-    if (found.debug == nullptr || file->DebugInfo() != nullptr) found.debug = std::move(file);
-    if (found.debug->DebugInfo() != nullptr) break;
-  }
-  return found;
+  return FileSearch(module, paths, elsewhere).Run();
 }
 
 }  // namespace cudaledger

@@ -17,7 +17,9 @@ bool HasLine(const SourcePlace& place) { return place.line > 0 && !place.file.em
 
 auto Worth(const Resolved& resolved) {
   const std::vector<SourcePlace>& places = resolved.places;
-  return std::tuple(HasLine(places.front()), !places.back().function.empty(), places.size(),
+  const auto named =
+      std::ranges::count_if(places, [](const SourcePlace& place) { return !place.function.empty(); });
+  return std::tuple(HasLine(places.front()), !places.back().function.empty(), places.size(), named,
                     !resolved.symbol.empty());
 }
 
@@ -33,12 +35,14 @@ std::string_view Binary::name() const { return FileName(identity_.path); }
 void Binary::Open() {
   if (std::exchange(opened_, true) || identity_.path.empty()) return;
   files_ = FindFiles(identity_, paths_, elsewhere_);
-  ElfFile* best = files_.debug != nullptr ? files_.debug.get() : files_.binary.get();
-  if (best == nullptr) {
+  if (files_.binary == nullptr && files_.debug == nullptr) {
     knowledge_ = files_.other_build_seen ? Knowledge::kRebuilt : Knowledge::kMissing;
     return;
   }
-  if (best->DebugInfo() != nullptr) debug_info_ = std::make_unique<DebugInfo>(best->DebugInfo());
+  if (files_.with_debug_info != nullptr) {
+    debug_info_ = std::make_unique<DebugInfo>(*files_.with_debug_info, files_.package.get(),
+                                              Locations(identity_, paths_, elsewhere_));
+  }
   knowledge_ = debug_info_ != nullptr ? Knowledge::kLines : Knowledge::kNames;
 }
 
@@ -83,15 +87,31 @@ const char* Binary::SymbolAt(uint64_t offset) {
   return saved == saved_.end() || saved->second.symbol.empty() ? nullptr : saved->second.symbol.c_str();
 }
 
-Resolved Binary::Resolve(uint64_t offset) {
+Resolved Binary::ResolveInFiles(uint64_t offset) {
   const char* symbol = SymbolInFiles(offset);
   Resolved resolved{symbol == nullptr ? "" : symbol, {}};
   std::vector<SourcePlace>& places = resolved.places;
   if (debug_info_ != nullptr) places = debug_info_->At(offset);
   if (places.empty()) places.emplace_back();
   if (!places.back().has_linkage_name && symbol != nullptr) places.back().function = Demangle(symbol);
+  return resolved;
+}
+
+Resolved Binary::Resolve(uint64_t offset) {
+  Resolved resolved = ResolveInFiles(offset);
+  problems_.erase(offset);
   const auto saved = saved_.find(offset);
-  return saved != saved_.end() && Worth(saved->second) > Worth(resolved) ? saved->second : resolved;
+  const bool use_saved = saved != saved_.end() && Worth(saved->second) > Worth(resolved);
+  if (use_saved && HasLine(saved->second.places.front())) return saved->second;
+  const std::string& problem =
+      files_.problem.empty() && debug_info_ != nullptr ? debug_info_->ProblemAt(offset) : files_.problem;
+  if (!problem.empty()) problems_[offset] = problem;
+  return use_saved ? saved->second : resolved;
+}
+
+std::string_view Binary::ProblemAt(uint64_t offset) const {
+  const auto problem = problems_.find(offset);
+  return problem == problems_.end() ? std::string_view() : problem->second;
 }
 
 const std::vector<Frame>& Binary::FramesAt(uint64_t offset) {
@@ -145,16 +165,22 @@ void Symbolizer::Learn(const Ledger& ledger) {
 }
 
 SavedSymbols Symbolizer::Unsaved(const Ledger& ledger) {
-  absl::flat_hash_set<SavedSymbols::key_type> seen;
+  absl::flat_hash_map<SavedSymbols::key_type, decltype(Worth({}))> saved;
   for (const std::string& attachment : ledger.attachments) {
-    for (const auto& [address, resolved] : DecodeSymbols(attachment)) seen.insert(address);
+    for (const auto& [address, resolved] : DecodeSymbols(attachment))
+      saved[address] = std::max(saved[address], Worth(resolved));
   }
+  absl::flat_hash_set<SavedSymbols::key_type> seen;
   const std::vector<Binary*> binaries = BinariesOf(ledger);
   SavedSymbols unsaved;
   ledger.frames.ForEach([&](uint32_t, const format::Frame& frame) {
     Binary* binary = frame.module < binaries.size() ? binaries[frame.module] : nullptr;
-    if (binary != nullptr && seen.emplace(frame.module, frame.offset).second && binary->Knows(frame.offset))
-      unsaved[{frame.module, frame.offset}] = binary->Resolve(frame.offset);
+    if (binary == nullptr || !seen.emplace(frame.module, frame.offset).second) return;
+    const auto earlier = saved.find(std::pair(frame.module, frame.offset));
+    if (earlier == saved.end() ? !binary->Knows(frame.offset) : !binary->opened_files().downloaded) return;
+    Resolved resolved = binary->Resolve(frame.offset);
+    if (earlier == saved.end() || Worth(resolved) > earlier->second)
+      unsaved[{frame.module, frame.offset}] = std::move(resolved);
   });
   return unsaved;
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_map.h"
 #include "analyzer/read/ledger.h"
 #include "analyzer/symbols/file_search.h"
@@ -45,6 +46,9 @@ class Binary {
   bool Knows(uint64_t offset);
   bool HasSaved(uint64_t offset) const { return saved_.contains(offset); }
   Resolved Resolve(uint64_t offset);
+  // For an address that has frames: why debug info that exists could not be used for them, and the remedy.
+  // Empty if it could, or if nothing shows that there is any.
+  std::string_view ProblemAt(uint64_t offset) const;
 
   void Remember(uint64_t offset, Resolved saved);
   // A better file than those found so far may be there.
@@ -65,6 +69,7 @@ class Binary {
  private:
   void Open();
   const char* SymbolInFiles(uint64_t offset);
+  Resolved ResolveInFiles(uint64_t offset);
 
   ModuleIdentity identity_;
   const SearchPaths& paths_;
@@ -76,6 +81,7 @@ class Binary {
   std::unique_ptr<DebugInfo> debug_info_;
   absl::node_hash_map<uint64_t, std::vector<Frame>> frames_;
   absl::node_hash_map<uint64_t, Resolved> saved_;
+  absl::flat_hash_map<uint64_t, std::string> problems_;
   // Frames that have been bettered, to which a report may still point.
   std::vector<std::vector<Frame>> outdated_;
 };
@@ -96,7 +102,8 @@ class Symbolizer {
 
   // Takes in the ledger's saved symbols and, if its process runs, the ways to its binaries through /proc.
   void Learn(const Ledger& ledger);
-  // Resolves each address in the ledger's stacks that its attachments lack, and that anything is known about.
+  // Resolves each address in the ledger's stacks that its attachments lack, and that anything is known about;
+  // also those about which a downloaded file knows more.
   SavedSymbols Unsaved(const Ledger& ledger);
 
  private:
