@@ -32,7 +32,6 @@ build() {
   local folder
   for folder in lib/libeu libelf/libelf libcpu/libcpu backends/libebl_backends libebl/libebl libdwelf/libdwelf \
     libdwfl/libdwfl libdw/libdw; do
-    if [[ $folder == libdw/libdw ]]; then make -C libdw known-dwarf.h || return; fi
     make -j"$(nproc)" -C "${folder%/*}" "${folder#*/}.a" || return
   done
 }

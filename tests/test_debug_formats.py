@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.puppet import PLUGIN, SERVICE, Puppet
 from harness.validators import find_program, missing
 
 # The header's inline function is what dwz moves out of two programs. Padding makes compressing worthwhile.
@@ -35,6 +36,13 @@ int main() { return cuInit(0) + Start() - 3; }
 LINES = [("rig::Camera::Open()", 4), ("Start()", 3), ("main", 4)]
 NAMES = [("Start()", None), ("main", None)]
 BUILD_ID = "0123456789abcdef0123456789abcdef01234567"
+
+
+def stop_if_elfutils_is_old(report):
+    if re.search(r"elfutils \S+ does not support", report):
+        assert "compile with -g" not in report
+        stop = pytest.fail if os.environ.get("CUDALEDGER_TEST_REQUIRE_VALIDATORS") else pytest.skip
+        stop("this build's elfutils is too old; scripts/setup.sh builds a newer one")
 
 
 class Workshop:
@@ -92,10 +100,7 @@ class Workshop:
         """Return the first three frames' functions and lines, and the notes as one text."""
         (process,) = self.product.report(*options, self.ledgers)
         notes = "\n".join(process["notes"])
-        if re.search(r"elfutils \S+ does not support", notes):
-            assert "compile with -g" not in notes
-            give_up = pytest.fail if os.environ.get("CUDALEDGER_TEST_REQUIRE_VALIDATORS") else pytest.skip
-            give_up("this build's elfutils is too old; scripts/setup.sh builds a newer one")
+        stop_if_elfutils_is_old(notes)
         return [(frame["function"], frame["line"]) for frame in process["sites"][0]["frames"][:3]], notes
 
 
@@ -251,6 +256,24 @@ def test_another_builds_dwp_is_passed_over(shop):
     assert shop.read("--debug-dir", right.parent) == (LINES, "")
 
 
+def test_run_holds_a_dwp_through_a_redeploy(shop):
+    inlined = SERVICE.replace("static void Cache", "static inline __attribute__((always_inline)) void Cache")
+    (shop.folder / "app.c").write_text(inlined)
+    (shop.folder / "plugin.c").write_text(PLUGIN)
+    shop.do("cc", "-gdwarf-4", "-gsplit-dwarf", "-c", "app.c")
+    shop.do("cc", "-Wl,--build-id", "app.o", "plugin.c", shop.product.sim / "libcuda.so.1", "-o", "app")
+    shop.pack("dwp")
+    puppet = Puppet(shop.product, shop.root)
+    shop.folder.rename(puppet.program.parent).joinpath("app").rename(puppet.program)
+    puppet.program.with_name("app.dwp").rename(puppet.program.with_suffix(".dwp"))
+    with puppet.start("start", before=[shop.product.tool, "run", "--"], preload=False) as service:
+        puppet.remove()
+        service.do("cache")
+        report = service.finish()
+    stop_if_elfutils_is_old(report)
+    assert re.search(r"in Cache .*app.c:10", report)
+
+
 @pytest.mark.parametrize("kept", [["_Z5Startv", "main"], ["main", "_start"]], ids=["all", "neighbours"])
 def test_mini_debug_info(kept, shop):
     shop.build()
@@ -368,6 +391,16 @@ def test_a_silent_server_is_asked_once(shop, server, monkeypatch):
     monkeypatch.setenv("DEBUGINFOD_TIMEOUT", "1")
     assert "debuginfod failed: timed out" in shop.read()[1]
     assert len(server.asked) == 1
+
+
+def test_without_libdebuginfod_the_report_says_so(shop, server, monkeypatch):
+    shop.build()
+    shop.separate()
+    publish(shop, server, "app.debug")
+    shop.run()
+    (shop.root / "libdebuginfod.so.1").touch()
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(shop.root))
+    assert "install libdebuginfod" in shop.read()[1]
 
 
 def test_a_server_that_is_down_is_no_reason_to_recompile(shop, server, monkeypatch):

@@ -98,7 +98,7 @@ class FileSearch {
     if (link && !link_found) {
       found_.problem = Missing("the debug file " + link->name);
     } else if (!server_failure_.empty()) {
-      found_.problem = Missing("a debug file");
+      found_.problem = Missing("a debug file") + ". If it was built without -g, there is none";
     }
   }
 
