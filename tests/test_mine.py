@@ -82,10 +82,13 @@ def test_rules_and_baselines_last_whichever_line_is_blamed(run, product, tmp_pat
         assert [site["baseline"] for site in process["sites"] if site["bytes"] == 100] == ["known"]
 
 
-def test_generated_rule_tells_the_packages_lines_apart(run, product, tmp_path):
-    rules = product.cli("report", "--gen-suppressions", run("engine.main(0)", work="old").ledgers).stdout
+@pytest.mark.parametrize("more", ["", "\nhelper.take(300)"])
+def test_generated_rule_tells_the_packages_lines_apart(more, run, product, tmp_path):
+    rules = product.cli(
+        "report", "--gen-suppressions", run("engine.main(0)" + more, work="old").ledgers
+    ).stdout
     (tmp_path / "rules").write_text(rules)
-    (process,) = product.report("--suppressions", tmp_path / "rules", run("engine.main(1)").ledgers)
+    (process,) = product.report("--suppressions", tmp_path / "rules", run("engine.main(1)" + more).ledgers)
     assert [site["bytes"] for site in process["sites"] if site["status"] == "unreleased"] == [200]
 
 

@@ -112,6 +112,14 @@ def test_generated_rule_follows_its_line_among_copies(product, tmp_path):
     assert shown(product, run("\n" * 6, [copy.format(size) for size in (1, 2, 3)]), rules) == [1, 3]
 
 
+def test_generated_rule_tells_leaks_inside_a_library_without_lines_apart(product, tmp_path):
+    build(product, tmp_path, ["-s", "-shared", "-fPIC"], PROGRAM)[0].rename(tmp_path / "libvendor.so")
+    source = "void Save(const char*);\nint main(int, char** arguments) { Save(arguments[1]); }"
+    command = build(product, tmp_path, ["-g", "-Wl,--no-as-needed", tmp_path / "libvendor.so"], source)
+    rules = generate(product, record(product, tmp_path, [*command, "c"]))
+    assert shown(product, record(product, tmp_path, [*command, "cd"]), rules) == [100]
+
+
 def test_generated_rule_does_not_hide_a_further_caller(product, tmp_path):
     start = "import threading\ndef job():\n    cuda.cuCtxCreate_v2(ctypes.byref(ctypes.c_void_p()), 0, 0)\n"
     calls = "    allocate(9)\nthreading.Thread(target=job).start()\nif sys.argv[1]: job()\n"
@@ -158,9 +166,7 @@ def test_bad_continuation_is_named(text, cause, product, tmp_path):
 
 
 def test_rule_that_matches_only_cuda_is_warned_of(ledgers, product, tmp_path):
-    frames = next(site for site in product.report(ledgers)[0]["sites"] if site["bytes"] == 300)["frames"]
-    shared = "libcudart" in frames[0]["module"]
-    for pattern in ["cudaMalloc", "cuMemAlloc", *["libcudart", "libcuda"] * shared]:
+    for pattern in ("libcudart", "libcuda", "cudaMalloc", "cuMemAlloc"):
         assert shown(product, ledgers, f"leak:{pattern}") == []
         text = product.cli("report", "--suppressions", ledgers.parent / "rules", ledgers).stdout
         assert f"Warning: the rule leak:{pattern} (" in text

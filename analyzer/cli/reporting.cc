@@ -138,8 +138,10 @@ absl::Status Deliver(const Report& report, const Invocation& invocation, int fd)
         "warning: tracking was incomplete or saw no CUDA, which {} cannot show; the text report says why",
         format.name));
   }
-  // Only the text on a stream is sure to be read by a person.
-  if (render != RenderText || !invocation.output_file.empty()) ComplainOfWarnings(report);
+  // Text and JSON hold the warnings, but only text on a stream, or what is on stderr, is sure to be seen.
+  const bool seen = invocation.output_file.empty() &&
+                    (render == RenderText || (render == RenderJson && fd == STDERR_FILENO));
+  if (!seen) ComplainOfWarnings(report);
   return Deliver([&](const RenderOptions& options, std::ostream& out) { render(report, options, out); },
                  invocation, fd);
 }

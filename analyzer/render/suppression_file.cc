@@ -42,9 +42,23 @@ std::string PlacePattern(const Frame& frame, const Origin& origin) {
                      frame.binary->build_hash());
 }
 
+// One blamed line may lead to several leaks inside a library without debug info, or inside a package.
+std::vector<size_t> FramesOfRule(const Origin& origin) {
+  std::vector<size_t> frames;
+  for (size_t i = origin.runtime_frames; i < origin.blame; ++i) {
+    const Frame& frame = *origin.frames[i];
+    const bool in_package = i >= origin.package_frame && IsPython(frame) &&
+                            FoldedAs(frame) == FoldedAs(*origin.frames[origin.package_frame]);
+    if (FoldedAs(frame).empty() || in_package) frames.push_back(i);
+  }
+  std::ranges::copy(CallPath(origin), std::back_inserter(frames));
+  return frames;
+}
+
 std::string RuleFor(std::string_view type, const Origin& origin) {
-  std::string rule = fmt::format("{}:{}", Printable(type), kBlamedOnly);
-  const std::vector<size_t> path = CallPath(origin);
+  std::string rule = Printable(type) + ":";
+  const std::vector<size_t> path = FramesOfRule(origin);
+  if (path.empty() || path.front() == origin.blame) rule += kBlamedOnly;
   if (path.empty()) return fmt::format("{}{}\n", rule, kNoStackPattern);
   for (const size_t number : path) {
     const Frame& frame = *origin.frames[number];
