@@ -33,6 +33,8 @@ CUresult OwnerIn(Handle handle, Owner* owner);
 CUresult CurrentOwner(Owner* owner);
 Handle GreenContextOf(Handle context);
 int PrimaryDevice(Handle context, bool* active);
+CUresult CtxGetLimit(size_t* value, CUlimit limit);
+CUresult CtxSetLimit(CUlimit limit, size_t value);
 CUresult CtxCreate(Handle* context, unsigned, int device);
 CUresult CtxCreateWithAffinity(Handle* context, void*, int, unsigned flags, int device);
 CUresult CtxCreateWithParams(Handle* context, void*, unsigned flags, int device);

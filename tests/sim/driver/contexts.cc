@@ -16,11 +16,14 @@ namespace {
 constexpr size_t kContextCost = size_t{524} << 20;
 constexpr int kMaxStackDepth = 1024;
 
+constexpr size_t kFirstStackSize = 1024;
+
 struct Context {
   int device;
   bool active;
   int users;     // attachments of an ordinary context; retains and green contexts of a primary one
   Handle green;  // the green context that this handle stands for, if any
+  size_t stack_size = kFirstStackSize;
 };
 
 struct Device {
@@ -61,10 +64,18 @@ CUresult Activate(int device) {
   return CUDA_SUCCESS;
 }
 
+// Every thread that the device can hold gets a stack.
+void SetStackSize(Context& context, size_t bytes) {
+  Memory(context.device).used_by_process +=
+      (bytes - context.stack_size) * kMultiprocessors * kThreadsPerMultiprocessor;
+  context.stack_size = bytes;
+}
+
 void Deactivate(Handle handle) {
   Context& context = contexts.at(handle);
   if (!context.active) return;
   context.active = false;
+  SetStackSize(context, kFirstStackSize);
   --devices[context.device].active_contexts;
   Memory(context.device).used_by_process -= kContextCost;
   if (!mapped_costs.empty()) {
@@ -108,6 +119,22 @@ CUresult OwnerIn(Handle handle, Owner* owner) {
 }
 
 CUresult CurrentOwner(Owner* owner) { return OwnerIn(stack[depth], owner); }
+
+CUresult CtxGetLimit(size_t* value, CUlimit limit) {
+  Owner owner;
+  CUDASIM_TRY(CurrentOwner(&owner));
+  if (limit != CU_LIMIT_STACK_SIZE) return CUDA_ERROR_UNSUPPORTED_LIMIT;
+  *value = contexts.at(owner.context).stack_size;
+  return CUDA_SUCCESS;
+}
+
+CUresult CtxSetLimit(CUlimit limit, size_t value) {
+  Owner owner;
+  CUDASIM_TRY(CurrentOwner(&owner));
+  if (limit != CU_LIMIT_STACK_SIZE) return CUDA_ERROR_UNSUPPORTED_LIMIT;
+  SetStackSize(contexts.at(owner.context), value);
+  return CUDA_SUCCESS;
+}
 
 Handle GreenContextOf(Handle context) { return contexts.at(context).green; }
 

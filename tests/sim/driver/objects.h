@@ -48,6 +48,10 @@ enum class Kind : uint8_t {
   kVacant,
 };
 
+// As on an H100.
+constexpr long kMultiprocessors = 132;
+constexpr long kThreadsPerMultiprocessor = 2048;
+
 struct Owner {
   Handle context = 0;  // 0 for what outlives every context
   int device = 0;

@@ -1,7 +1,11 @@
 // Starts and shuts down the simulated driver, describes its devices, and serves the control API.
 #include "tests/sim/driver/process.h"
 
+#include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <chrono>
@@ -83,6 +87,22 @@ void ShutDown() {
   phase.compare_exchange_strong(fresh, Phase::kShutDown);
 }
 
+// The real driver keeps a process's address space, with all its mappings, until the last copy of a device
+// descriptor is closed. Here a helper that shares the address space waits for that.
+void OutliveProcessWhileChildrenRun() {
+  static int ends[2];
+  alignas(16) static char stack[1 << 16];
+  if (pipe2(ends, O_CLOEXEC) != 0) Crash("no pipe could be made");
+  const auto wait_for_last_close = [](void*) {
+    for (int fd = 0; fd < 1024; ++fd) {
+      if (fd != ends[0]) syscall(SYS_close, fd);
+    }
+    char byte;
+    return static_cast<int>(syscall(SYS_read, ends[0], &byte, 1));
+  };
+  if (clone(wait_for_last_close, std::end(stack), CLONE_VM, nullptr) < 0) Crash("no helper could be started");
+}
+
 Kind KindNamed(const char* name) {
   for (int index = 0; index < kNamedKinds; ++index) {
     if (std::strcmp(kKindNames[index], name) == 0) return static_cast<Kind>(index);
@@ -140,6 +160,7 @@ CUresult Init(unsigned flags) {
   started = std::chrono::steady_clock::now();
   // The lock may be held by a thread that the child does not have, so the child must never take it.
   pthread_atfork(nullptr, nullptr, [] { phase = Phase::kForked; });
+  if (Setting("CUDASIM_CHILDREN_KEEP_MEMORY", 0) != 0) OutliveProcessWhileChildrenRun();
   if (Setting("CUDASIM_NO_SHUTDOWN", 0) == 0) std::atexit(ShutDown);
   phase = Phase::kRunning;
   return CUDA_SUCCESS;
@@ -213,10 +234,13 @@ CUresult DeviceGetAttribute(int* value, CUdevice_attribute attribute, int device
   constexpr int kNumaConfig = 130;
   constexpr int kMpsEnabled = 133;
   const int number = attribute;
-  const long answer = attribute == CU_DEVICE_ATTRIBUTE_INTEGRATED ? long{integrated}
-                      : number == kNumaConfig                     ? numa_node
-                      : number == kMpsEnabled                     ? mps_enabled
-                                                                  : -1;
+  const long answer = attribute == CU_DEVICE_ATTRIBUTE_INTEGRATED             ? long{integrated}
+                      : attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? kMultiprocessors
+                      : attribute == CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR
+                          ? kThreadsPerMultiprocessor
+                      : number == kNumaConfig ? numa_node
+                      : number == kMpsEnabled ? mps_enabled
+                                              : -1;
   if (answer < 0) return CUDA_ERROR_INVALID_VALUE;
   *value = static_cast<int>(answer);
   return CUDA_SUCCESS;
@@ -260,6 +284,13 @@ CudaSimDeviceMemory CudaSimMemory(int device) {
   if (phase == Phase::kForked) return Memory(device);
   const std::lock_guard lock(driver_lock);
   return MemoryNow(device);
+}
+
+CUevent_st* CudaSimMakeEventUnseen() {
+  const std::lock_guard lock(driver_lock);
+  Handle event = 0;
+  EventCreate(&event);
+  return reinterpret_cast<CUevent>(event);
 }
 
 void CudaSimTakeUntracked(int device, int64_t bytes) {
