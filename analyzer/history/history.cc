@@ -120,6 +120,7 @@ Curve* PlaceOf(Subject subject, const Ledger& ledger, History& history) {
     case Quantity::kDeviceUsed:    return of_device(&DeviceHistory::used);
     case Quantity::kDevicePools:   return of_device(&DeviceHistory::pools_reserved);
     case Quantity::kDeviceVmm:     return of_device(&DeviceHistory::vmm);
+    case Quantity::kDeviceKernelStacks: return of_device(&DeviceHistory::kernel_stacks);
     case Quantity::kResident:      return &history.resident;
     case Quantity::kAllocatorKept: return &history.allocator_kept;
     case Quantity::kDescriptors:   return &history.descriptors;

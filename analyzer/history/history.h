@@ -38,6 +38,7 @@ struct DeviceHistory {
   Curve process;                      // NVML's figure for this process.
   Curve used;                         // By all processes and the driver.
   Curve pools_reserved;               // By the stream-ordered and graph pools, in use or not.
+  Curve kernel_stacks;                // Reserved for them, beyond what a new context has.
   Curve vmm;                          // Behind VMM handles and mappings, counted once. Empty if none.
   std::vector<Neighbour> neighbours;  // At the latest sample, the largest first.
 };

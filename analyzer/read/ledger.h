@@ -20,6 +20,11 @@ enum class State : uint8_t { kRunning, kExited, kDied, kUnknown };
 // Written by `snapshot`: how long the process had run, in microseconds.
 inline constexpr char kFactSnapshot[] = "snapshot_us";
 
+struct Child {
+  int pid = 0;
+  std::string name;
+};
+
 struct Ledger {
   // Empty if there is no such string.
   std::string_view String(format::StringId id) const;
@@ -40,6 +45,7 @@ struct Ledger {
   bool cut_short = false;
   // Where in /proc the process is likely to be, while it runs; else 0.
   int live_pid = 0;
+  std::vector<Child> surviving_children;
 
   std::vector<std::string> attachments;
   // Whole blocks of the tables that a later version added.
@@ -56,6 +62,7 @@ struct Ledger {
   Records<format::Thread> threads;
   Records<format::Error> errors;
   Records<format::Holders> holders;
+  Records<format::References> references;
   Records<format::Label> labels;
   Records<format::Checkpoint> checkpoints;
   Records<format::Reclaim> reclaims;
@@ -75,6 +82,7 @@ void ForEachTable(SomeLedger& ledger, Visitor visit) {
   visit(ledger.contexts);
   visit(ledger.holders);
   visit(ledger.errors);
+  visit(ledger.references);
   visit(ledger.tallies);
   visit(ledger.sites);
   visit(ledger.frames);

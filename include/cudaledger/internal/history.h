@@ -57,7 +57,8 @@ enum class Quantity : uint16_t {
   kCgroupUsed,
   kCgroupLimit,
   kAllocatorKept,
-  kDeviceNumaNode,  // 1 if the operating system manages the device's memory.
+  kDeviceNumaNode,      // 1 if the operating system manages the device's memory.
+  kDeviceKernelStacks,  // Reserved for kernels' stacks, beyond what a new context has.
 };
 
 struct Subject {

@@ -44,6 +44,12 @@ struct Counter {
 
   void Add(uint64_t amount) { __atomic_fetch_add(&stored, amount * kMultiplier, __ATOMIC_RELAXED); }
   void Subtract(uint64_t amount) { Add(0 - amount); }
+  void AddWrapping(uint64_t amount) {
+    uint64_t old = __atomic_load_n(&stored, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange_n(&stored, &old, (old * kInverse + amount) % kLimit * kMultiplier, true,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+  }
   // For a counter that only the calling thread writes. The second wraps around at kLimit.
   void IncrementAlone() { __atomic_store_n(&stored, stored + kMultiplier, __ATOMIC_RELEASE); }
   void AddAlone(uint64_t amount) { Set((Get() + amount) % kLimit); }

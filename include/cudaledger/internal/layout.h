@@ -40,6 +40,8 @@ enum class Gap : uint8_t {
   kTooManyProviders,
   kBypassed,
   kDriverUnseen,
+  kStalled,
+  kAbandonedCall,
 };
 struct GapInfo {
   const char* name;
@@ -54,6 +56,12 @@ inline constexpr GapInfo kGaps[] = {
     {"too_many_providers", "too many copies of one CUDA library are loaded"},
     {"bypassed", "a library calls CUDA past the preload, as one loaded with RTLD_DEEPBIND does"},
     {"driver_unseen", "the CUDA driver was started, but cudaledger saw no call to it"},
+    {"stalled",
+     "a thread was held up inside cudaledger, as by a stalled disk, so other threads' creates and releases "
+     "were passed on unrecorded"},
+    {"abandoned_call",
+     "the program left a CUDA call by longjmp, an exception or cancellation, so what that call made or "
+     "released is not known"},
 };
 
 struct Status {
@@ -74,6 +82,8 @@ struct Header {
   Status status;
   Membership membership;  // Zeros in the first ledgers of version 1.
   Counter file_size;      // With the room allocated ahead, where symbols may be saved; or 0.
+  Counter pid_namespace;  // The inode of the namespace in which `identity.pid` counts; or 0.
+  Counter has_forked;     // 1 if children may have a private mapping of this file.
 };
 
 // Opens every block but the first. Record `first + i` of the table is at

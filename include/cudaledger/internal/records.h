@@ -76,13 +76,15 @@ enum class Door : uint8_t { kExport, kDlsym, kResolver, kRuntime };
 // One call, made from one stack, that creates one kind of resource on one device.
 struct Site {
   static constexpr char kTable[] = "sites";
-  enum Flags : uint8_t { kOwned = 1, kKept = 2 };
+  enum Flags : uint8_t { kOwned = 1, kKept = 2, kLaunched = 4 };
   uint32_t seal;
   StackId stack;
   StringId kind;
   StringId api;
-  StackId owner_stack;  // With kKept, the StringId of the program's reason instead.
-  int16_t device;       // -1 for none.
+  // With kKept, the StringId of the program's reason instead. With kLaunched, the stack that launched the
+  // graph to which `stack` added the allocation.
+  StackId owner_stack;
+  int16_t device;  // -1 for none.
   Door door;
   uint8_t flags;
   struct Counters {
@@ -141,6 +143,10 @@ struct Handle {
 // How a context's device memory was measured.
 enum class Gauge : uint8_t { kNone, kProcess, kDevice };
 
+// What has been made in a context. Without kFactContextUse, kHandles was never recorded.
+enum class ContextUse : uint8_t { kNothing, kDeviceMemory, kHandles };
+inline constexpr char kFactContextUse[] = "context_use";
+
 // A live context. Slots are reused; `id` is not.
 struct Context {
   static constexpr char kTable[] = "contexts";
@@ -155,7 +161,21 @@ struct Context {
   uint8_t primary;
   Gauge gauge;
   struct Counters {
-    Counter used;  // 1 once device memory has been allocated in it.
+    Counter used;  // A ContextUse.
+  } counters;
+};
+
+// How often one site took or dropped a reference to the counted handles that began at another.
+struct References {
+  static constexpr char kTable[] = "references";
+  enum Action : uint32_t { kCreate, kRetain, kRelease };
+
+  uint32_t seal;
+  SiteId first;  // Took the first reference. For a primary context, the very first on its device.
+  SiteId site;
+  Action action;
+  struct Counters {
+    Counter count;
   } counters;
 };
 
