@@ -14,7 +14,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 file(GLOB heap_sources CONFIGURE_DEPENDS heap/*.cc)
 list(REMOVE_ITEM sources ${heap_sources})
 add_library(cudaledger_preload_sources INTERFACE)
-target_sources(cudaledger_preload_sources INTERFACE ${sources} loader/dlsym_${CMAKE_SYSTEM_PROCESSOR}.S)
+target_sources(cudaledger_preload_sources INTERFACE ${sources}
+  hooks/stubs_${CMAKE_SYSTEM_PROCESSOR}.S loader/dlsym_${CMAKE_SYSTEM_PROCESSOR}.S)
 target_include_directories(cudaledger_preload_sources SYSTEM INTERFACE ${LIBUNWIND_INCLUDE_DIR})
 target_link_libraries(cudaledger_preload_sources INTERFACE
   cudaledger_format cudaledger_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})

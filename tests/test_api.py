@@ -117,7 +117,7 @@ def test_alive_since_says_when_it_cannot_tell(host, run):
     done = run("start alloc=1 keep begin other=2 end ask")
     assert answers(done) == [(0, 0, 0)]
     assert "no bin/cudaledger" in done.stderr
-    assert "SUMMARY: no leaks" in done.stderr
+    assert "SUMMARY: 0 sites with findings" in done.stderr
 
 
 def test_what_is_kept_is_held(host, run):

@@ -72,6 +72,25 @@ def test_unknown_version_of_an_entry_point(host, door):
     require_gap(host, "unknown_variant", "cuMemAlloc")
 
 
+def test_an_unknown_version_gets_all_its_arguments(host):
+    host.use_bare_driver()
+    host.compare("plugin_host", "load=libfuture_user.so", "call=WithManyArguments")
+    require_gap(host, "unknown_variant", "cuMemAlloc_v10")
+
+
+def test_only_looking_up_an_unknown_version_is_no_gap(host):
+    host.use_bare_driver()
+    assert warnings(host.compare("plugin_host", "load=libfuture_user.so", "call=OnlyLookUp")) == []
+    assert host.process()["complete"]
+
+
+@pytest.mark.parametrize(("library", "noted"), [("libnvcuvid.so.1", False), ("libsame_as_decoder.so", True)])
+def test_releasing_what_was_made_unseen_is_noted_unless_nvidia_did_it(host, library, noted):
+    host.compare("plugin_host", *TRACKED_WORK, f"load={library}", "call=cuvidCreateDecoder")
+    host.require_leak(1000)
+    assert any("creation was not seen" in note for note in host.process()["notes"]) == noted
+
+
 @pytest.mark.parametrize(("ending", "status"), [([], 0), (["unload"], 0), (["kill"], -signal.SIGKILL)])
 def test_library_that_takes_memory_outside_cuda(host, ending, status):
     steps = [*TRACKED_WORK, "load=libnvcuvid.so.1", "call=cuvidCreateDecoder", *ending]

@@ -93,3 +93,12 @@ def test_standard_error_is_a_pipe_that_nobody_reads(host):
     os.close(writer)
     assert (done.returncode, done.stdout) == (3, "start\nleak\n")
     host.require_leak(1000)
+
+
+def test_a_lone_preload_gives_counts_and_no_verdict(host):
+    copy_preload(host, host.root / "a" / "b")
+    # To the preload alone, what NCCL hands out looks like what it keeps.
+    library = shutil.copy(host.programs / "libfirst_twin.so", host.root / "libnccl.so.2")
+    done = host.compare("plugin_host", f"load={library}", "call=Work")
+    assert "SUMMARY: 0 sites with findings; 2 other live handles not judged" in done.stderr
+    assert "no leaks" not in done.stderr

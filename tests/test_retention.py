@@ -1,7 +1,10 @@
 """The default folder is private, and keeps only recent runs; a folder that was asked for keeps all."""
 
 import fcntl
+import json
 import stat
+
+from harness.jobs import FOLDER, PYTHON
 
 RUNS_KEPT = 20
 
@@ -57,3 +60,12 @@ def test_ended_ranks_of_a_running_job_stay(host):
         fcntl.flock(file, fcntl.LOCK_EX)
         run_many(host, RUNS_KEPT + 2)
     assert set(host.default_folder.iterdir()) >= set(ranks)
+
+
+def test_the_attempts_of_one_torchrun_count_once(host):
+    host.isolate()
+    # A change of membership starts the same rank again, and is no restart.
+    attempts = [{"ranks": [0], "restart": 0, "port": port, "size": 1, "leak": 1} for port in range(RUNS_KEPT + 3)]
+    command = [*PYTHON, FOLDER / "agent.py", json.dumps(attempts), host.programs / "workload"]
+    assert host.run(*command, env={"CUDALEDGER_OUTPUT": "", "CUDALEDGER_QUIET": "1"}).returncode == 0
+    assert len(list(host.default_folder.iterdir())) == len(attempts)

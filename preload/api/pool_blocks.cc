@@ -12,6 +12,7 @@ constinit Hook pool_hook{"cudaledger_pool_alloc", "cudaledger_pool_alloc", Hook:
 void PoolAlloc(uint64_t address, uint64_t bytes) {
   const Call call{pool_hook, CUDALEDGER_CALLER(), {}, format::Door::kExport, false};
   if (address == 0 || CurrentLedger() == nullptr) return;
+  if (InsideHookedCall()) ForgetAbandonedCalls(call.caller);
   if (CreatedQuickly<Kind::kPoolBlock>(call, address, bytes, {0, 0})) return;
   if (Recorder recorder(call, Recorder::kIfOpen); recorder)
     recorder.Created({Kind::kPoolBlock, address, bytes, recorder.CurrentContext()});

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <ctime>
 
 namespace cudaledger {
@@ -11,8 +12,9 @@ namespace {
 
 constexpr int kSpins = 200;
 constexpr int kShortSleeps = 100;
-// Sleeps are counted instead of timed, so that a stopped process does not break its locks on resuming.
-constexpr int kMostSleeps = 30000;
+// About two seconds. Sleeps are counted instead of timed, so that nobody gives up merely because the whole
+// process was stopped.
+constexpr int kMostSleeps = 2000;
 
 }  // namespace
 
@@ -21,20 +23,25 @@ void SleepMicroseconds(long microseconds) {
   syscall(SYS_nanosleep, &pause, nullptr);
 }
 
-void Lock::Wait() {
+bool Lock::Wait() {
+  const KeepErrno keep;
+  uintptr_t awaited = 0;
   for (int sleeps = 0;; ++sleeps) {
     for (int spin = 0; spin < kSpins; ++spin) {
-      if (holder_.load(std::memory_order_relaxed) == nullptr && TakeFrom(nullptr)) return;
+      if (holder_.load(std::memory_order_relaxed) == 0 && TryAcquire()) return true;
     }
-    const char* holder = holder_.load(std::memory_order_relaxed);
-    if (holder != nullptr && (sleeps >= kMostSleeps || holder == abandoner_)) {
-      abandoner_ = holder;
-      any_broken_ = true;
-      if (TakeFrom(holder)) return;
-      sleeps = 0;
-    }
+    uintptr_t holder = holder_.load(std::memory_order_relaxed);
+    if (holder == 0) continue;
+    if ((holder & kStalled) != 0 || holder == ThisThread() || holder == abandoner_) break;
+    // A lock that changes hands is only busy.
+    if (holder != awaited) sleeps = std::min(sleeps, kShortSleeps);
+    awaited = holder;
+    if (sleeps >= kMostSleeps && holder_.compare_exchange_strong(holder, holder | kStalled)) break;
     SleepMicroseconds(sleeps < kShortSleeps ? 10 : 1000);
   }
+  ++times_given_up_;
+  if (const auto handler = on_giving_up_.load()) handler();
+  return false;
 }
 
 }  // namespace cudaledger

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 
 #include "preload/guest/manners.h"
 
@@ -9,41 +10,53 @@ namespace cudaledger {
 
 // Never held across a call into the driver, the loader or the unwinder.
 //
-// A signal handler that calls exit() can leave a lock held for good while the program's destructors
-// wait for other threads. Such a lock is broken: one waiter takes it over, and tracking stops.
+// Its holder can still be held up for any time: by a stalled disk, by a debugger, or by a signal handler that
+// never returns. The lock is never taken from it. A waiter gives up instead, and does without what the lock
+// guards.
 class Lock {
  public:
-  void Acquire() {
-    if (!TakeFrom(nullptr)) Wait();
-  }
-  void Release() { holder_.store(nullptr, std::memory_order_release); }
+  [[nodiscard]] bool Acquire() { return TryAcquire() || Wait(); }
+  void Release() { holder_.store(0, std::memory_order_release); }
 
-  // Says that the calling thread will never release what it holds. Without this, as after a longjmp out
-  // of a handler, a lock is broken only after a long wait.
-  static void AbandonAll() { abandoner_.store(&this_thread_); }
-  static bool AnyBroken() { return any_broken_.load(std::memory_order_relaxed); }
+  // Says that the calling thread will never release what it holds, so that nobody waits for it.
+  static void AbandonAll() { abandoner_.store(ThisThread()); }
+  // Sets the function that a thread calls when it gives up. That function must take no lock.
+  static void OnGivingUp(void (*handler)()) { on_giving_up_ = handler; }
+  // How often the calling thread has given up. What it looked up meanwhile may be partial.
+  static uint32_t TimesGivenUp() { return times_given_up_; }
 
  private:
-  bool TakeFrom(const char* holder) {
-    return holder_.compare_exchange_strong(holder, &this_thread_, std::memory_order_acquire);
-  }
-  void Wait();
+  // Added to the holder by the first waiter that gives up, so that later ones do not wait at all.
+  static constexpr uintptr_t kStalled = 1;
 
-  static inline CUDALEDGER_THREAD_LOCAL char this_thread_ = 0;
-  static inline std::atomic<const char*> abandoner_{nullptr};
-  static inline std::atomic<bool> any_broken_{false};
-  std::atomic<const char*> holder_{nullptr};
+  static uintptr_t ThisThread() { return reinterpret_cast<uintptr_t>(&times_given_up_); }
+  bool TryAcquire() {
+    uintptr_t nobody = 0;
+    return holder_.compare_exchange_strong(nobody, ThisThread(), std::memory_order_acquire);
+  }
+  bool Wait();
+
+  static inline CUDALEDGER_THREAD_LOCAL uint32_t times_given_up_ = 0;
+  static inline std::atomic<uintptr_t> abandoner_{0};
+  static inline std::atomic<void (*)()> on_giving_up_{nullptr};
+  std::atomic<uintptr_t> holder_{0};
 };
 
+// False if the lock could not be had. Nothing that it guards may then be touched.
 class Locked {
  public:
-  explicit Locked(Lock& lock) : lock_(lock) { lock_.Acquire(); }
+  explicit Locked(Lock& lock) : lock_(lock), held_(lock.Acquire()) {}
   Locked(const Locked&) = delete;
   Locked& operator=(const Locked&) = delete;
-  ~Locked() { lock_.Release(); }
+  ~Locked() {
+    if (held_) lock_.Release();
+  }
+
+  explicit operator bool() const { return held_; }
 
  private:
   Lock& lock_;
+  const bool held_;
 };
 
 // Sleeps without being a cancellation point.

@@ -88,6 +88,7 @@ void Devices::Describe(int ordinal) {
 
 void Devices::AddPool(CUmemoryPool pool, int ordinal) {
   const Locked locked(lock_);
+  if (!locked) return;
   // A call through the runtime is seen again at the driver.
   if (ordinal >= 0 && std::ranges::find(pools_, pool, &Pool::handle) == pools_.end())
     static_cast<void>(pools_.Push({pool, ordinal}));
@@ -95,6 +96,7 @@ void Devices::AddPool(CUmemoryPool pool, int ordinal) {
 
 int Devices::RemovePool(CUmemoryPool pool) {
   const Locked locked(lock_);
+  if (!locked) return -1;
   Pool* found = std::ranges::find(pools_, pool, &Pool::handle);
   if (found == pools_.end()) return -1;
   const int ordinal = found->ordinal;
@@ -104,7 +106,7 @@ int Devices::RemovePool(CUmemoryPool pool) {
 
 std::optional<Devices::Pool> Devices::PoolAt(size_t index) {
   const Locked locked(lock_);
-  return index < pools_.size() ? std::optional(pools_[index]) : std::nullopt;
+  return locked && index < pools_.size() ? std::optional(pools_[index]) : std::nullopt;
 }
 
 }  // namespace cudaledger

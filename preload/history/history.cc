@@ -22,6 +22,7 @@ struct State {
   Ledger& ledger;
   Devices devices;
   Sampling sampling;
+  std::atomic<bool> gate_closed{false};
 };
 
 // After a fork that ran no handlers this is still the parent's, which its ledger shows.
@@ -102,6 +103,11 @@ Devices* KnownDevices() {
 
 void StopHistory() {
   if (State* state = Current(); state != nullptr && OwnLedger() != nullptr) state->sampling.Stop();
+}
+
+void StopQueryingDriver() {
+  if (State* state = Current(); state != nullptr && !state->gate_closed.exchange(true))
+    state->devices.gate.Close(0);
 }
 
 void ForgetHistoryInChild() {

@@ -15,6 +15,8 @@ Devices* KnownDevices();
 
 // At exit. Safe in a signal handler and in a vforked child.
 void StopHistory();
+// For when the end of a context or a pool may have gone unrecorded, so that their values are not safe to use.
+void StopQueryingDriver();
 void ForgetHistoryInChild();
 
 // Spans a call that may end a context or a pool, during which the driver is asked about neither.

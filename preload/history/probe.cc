@@ -30,6 +30,20 @@ void AddOther(const NvmlProcess& process, DeviceFigures& found) {
   if (place < found.other_count) found.others[place] = process;
 }
 
+// The driver reserves a stack for every thread that the device can run, and raises their size for good when a
+// kernel needs more. The first size is part of what a context costs.
+uint64_t KernelStacksOfCurrentContext(int ordinal) {
+  constexpr size_t kFirstSize = 1024;
+  const Driver& driver = Driver::Get();
+  size_t size = 0;
+  int processors = 0;
+  int threads = 0;
+  if (driver.query_cuCtxGetLimit(&size, CU_LIMIT_STACK_SIZE) != CUDA_SUCCESS || size <= kFirstSize) return 0;
+  driver.query_cuDeviceGetAttribute(&processors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, ordinal);
+  driver.query_cuDeviceGetAttribute(&threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, ordinal);
+  return (size - kFirstSize) * static_cast<uint64_t>(processors) * static_cast<uint64_t>(threads);
+}
+
 }  // namespace
 
 Probe::Probe(Ledger& ledger, Devices& devices)
@@ -89,10 +103,10 @@ void Probe::AskNvml(const Device& device, bool with_others, DeviceFigures& found
 void Probe::AskDriver(int ordinal, const Device& device, DeviceFigures& found) {
   // On an integrated GPU the driver counts the file cache as used, which would look like growth.
   const bool wants_use = !found.used && !device.integrated;
-  if (!wants_use && !found.has_default_pool && !has_graphs) {
-    found.pools = 0;
-    return;
-  }
+  const bool wants_stacks = found.process && found.process != found.process_when_asked;
+  const bool wants_pools = found.has_default_pool || has_graphs;
+  if (!wants_pools) found.pools = 0;
+  if (!wants_use && !wants_stacks && !wants_pools) return;
   const Driver& driver = Driver::Get();
   const std::optional<format::Context> context = ledger_.contexts.AnyOn(ordinal);
   if (!context) return;
@@ -106,18 +120,24 @@ void Probe::AskDriver(int ordinal, const Device& device, DeviceFigures& found) {
   // In this mode, no call of this thread is refused for another thread's capture, or ends it.
   CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
   driver.query_cuThreadExchangeStreamCaptureMode(&mode);
-  found.pools = PoolsOn(ordinal, found.has_default_pool);
+  if (wants_use || wants_pools) found.pools = PoolsOn(ordinal, found.has_default_pool);
 
   // A green context's value may be gone while the primary context that it opened lives on.
-  if (!wants_use || context->opener == 0 || ledger_.sites.KindOf(context->opener) == Kind::kGreenContext)
+  if (!(wants_use || wants_stacks) || context->opener == 0 ||
+      ledger_.sites.KindOf(context->opener) == Kind::kGreenContext)
     return;
   auto* value = reinterpret_cast<CUcontext>(context->value);
   if (driver.query_cuCtxPushCurrent_v2(value) != CUDA_SUCCESS) return;
   size_t free = 0;
   size_t total = 0;
-  if (driver.query_cuMemGetInfo_v2(&free, &total) == CUDA_SUCCESS && free <= total) {
+  if (wants_use && driver.query_cuMemGetInfo_v2(&free, &total) == CUDA_SUCCESS && free <= total) {
     found.used = total - free;
     found.capacity = total;
+  }
+  if (wants_stacks) {
+    found.process_when_asked = found.process;
+    if (const uint64_t bytes = KernelStacksOfCurrentContext(ordinal); bytes != 0 || found.kernel_stacks)
+      found.kernel_stacks = bytes;
   }
   driver.query_cuCtxPopCurrent_v2(&value);
 }

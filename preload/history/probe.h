@@ -14,6 +14,9 @@ struct DeviceFigures {
   std::optional<uint64_t> used;
   std::optional<uint64_t> capacity;
   std::optional<uint64_t> pools;
+  // Known once it has first been above zero. It is asked for only when `process` has changed.
+  std::optional<uint64_t> kernel_stacks;
+  std::optional<uint64_t> process_when_asked;
   // A context or pool was being destroyed, so the driver was not asked.
   bool driver_was_busy;
   bool has_others;  // The next two are up to date.

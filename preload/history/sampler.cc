@@ -67,6 +67,7 @@ void Sampler::TakeDevice(int16_t ordinal, uint64_t now_us, News news) {
   accumulator_.Gauge({Quantity::kDeviceProcess, ordinal}, found.process);
   if (found.used || !found.driver_was_busy) accumulator_.Gauge({Quantity::kDeviceUsed, ordinal}, found.used);
   if (!found.driver_was_busy) accumulator_.Gauge({Quantity::kDevicePools, ordinal}, found.pools);
+  if (found.kernel_stacks) accumulator_.Gauge({Quantity::kDeviceKernelStacks, ordinal}, found.kernel_stacks);
   if (found.capacity) accumulator_.Note({Quantity::kDeviceCapacity, ordinal}, found.capacity);
   if (found.has_others) TakeNeighbours(ordinal, now_us);
 }

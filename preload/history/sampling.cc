@@ -120,7 +120,7 @@ void Sampling::SampleUntilAlone() {
     const uint64_t rest_us = cost_us * kRestPerWork + random % (cost_us * kRestPerWork / 2 + 1);
     never.WaitWhile(0, std::max(pause_us, rest_us));
     if (host_.ProgramHasEnded(kOwnThreads)) break;
-    if (!stopped_ && !Lock::AnyBroken()) cost_us = CostOf([&] { SampleOnce(); });
+    if (!stopped_) cost_us = CostOf([&] { SampleOnce(); });
   }
   alone_ = true;
   asked_.Set(asked_.Get() + 1);

@@ -28,7 +28,7 @@ namespace cudaledger {
 template <Kind kKind, class Value = Out<0>, class Size = NoBytes, class Place = InCurrentContext>
 struct Creates {
   static auto Run(const Call& call, auto real, auto... arguments) {
-    const CallScope scope(kKind, Word(At<0>(arguments...)));
+    const CallScope scope(call, kKind, Word(At<0>(arguments...)));
     const auto result = real(arguments...);
     if (scope.echo()) [[unlikely]]
       return result;
@@ -50,7 +50,7 @@ struct Creates {
 template <Kind kKind>
 struct Releases {
   static auto Run(const Call& call, auto real, auto handle, auto... rest) {
-    const CallScope scope(kKind, Word(handle));
+    const CallScope scope(call, kKind, Word(handle));
     // Freeing a null pointer is how many programs start the runtime.
     if (scope.echo() || (Info(kKind).Is(kPointer) && Word(handle) == 0)) [[unlikely]]
       return real(handle, rest...);
@@ -68,17 +68,6 @@ struct Releases {
     const auto result = real(handle, rest...);
     EndRelease(call, taken, result);
     return result;
-  }
-};
-
-// On a stream that is capturing, the call only adds a node to a graph.
-template <size_t kStream, class Action>
-struct UnlessCapturing {
-  static auto Run(const Call& call, auto real, auto... arguments) {
-    if (!Driver::IsCapturing(At<kStream>(arguments...), call.hook.per_thread)) [[likely]]
-      return Action::Run(call, real, arguments...);
-    ++nesting.driver_releases;
-    return real(arguments...);
   }
 };
 

@@ -102,7 +102,7 @@ CUresult Initialises::Run(const Call& call, PFN_cuInit_v2000 real, unsigned flag
 }
 
 CUresult CreateContext(const Call& call, RealCall real, CUcontext* context, CUdevice device) {
-  const CallScope scope(Kind::kContext, Word(context));
+  const CallScope scope(call, Kind::kContext, Word(context));
   if (scope.echo()) return real();
   Costs costs;
   const CUresult result = Measure(real, device, true, costs);
@@ -117,7 +117,7 @@ CUresult CreateContext(const Call& call, RealCall real, CUcontext* context, CUde
 
 CUresult AttachesContext::Run(const Call& call, PFN_cuCtxAttach_v2000 real, CUcontext* context,
                               unsigned flags) {
-  const CallScope scope(Kind::kContext, Word(context));
+  const CallScope scope(call, Kind::kContext, Word(context));
   const CUresult result = real(context, flags);
   // Programs attach to find out whether there is a context, so a failure is no error.
   if (scope.echo() || result != CUDA_SUCCESS) return result;
@@ -129,7 +129,7 @@ CUresult AttachesContext::Run(const Call& call, PFN_cuCtxAttach_v2000 real, CUco
 }
 
 CUresult ReleaseContext(const Call& call, PFN_cuCtxDestroy_v4000 real, CUcontext context, bool destroy) {
-  const CallScope scope(Kind::kContext, Word(context));
+  const CallScope scope(call, Kind::kContext, Word(context));
   if (scope.echo()) return real(context);
   const MayEndContext may_end;
   const Taken taken = BeginRelease(call, Kind::kContext, Word(context));
@@ -147,7 +147,7 @@ CUresult ReleaseContext(const Call& call, PFN_cuCtxDestroy_v4000 real, CUcontext
 
 CUresult RetainsPrimary::Run(const Call& call, PFN_cuDevicePrimaryCtxRetain_v7000 real, CUcontext* context,
                              CUdevice device) {
-  const CallScope scope(Kind::kPrimaryContext, Word(context));
+  const CallScope scope(call, Kind::kPrimaryContext, Word(context));
   if (scope.echo()) return real(context, device);
   Costs costs;
   const CUresult result =
@@ -162,7 +162,7 @@ CUresult RetainsPrimary::Run(const Call& call, PFN_cuDevicePrimaryCtxRetain_v700
 }
 
 CUresult ReleasesPrimary::Run(const Call& call, PFN_cuDevicePrimaryCtxRelease_v7000 real, CUdevice device) {
-  const CallScope scope(Kind::kPrimaryContext, Word(device));
+  const CallScope scope(call, Kind::kPrimaryContext, Word(device));
   if (scope.echo()) return real(device);
   const MayEndContext may_end;
   const ContextRef context = KnownPrimary(call, device);
@@ -180,7 +180,7 @@ CUresult ReleasesPrimary::Run(const Call& call, PFN_cuDevicePrimaryCtxRelease_v7
 
 // A reset ends the context, but keeps its references.
 CUresult ResetsPrimary::Run(const Call& call, PFN_cuDevicePrimaryCtxReset_v7000 real, CUdevice device) {
-  const CallScope scope(Kind::kPrimaryContext, Word(device));
+  const CallScope scope(call, Kind::kPrimaryContext, Word(device));
   const MayEndContext may_end;
   const ContextRef context = KnownPrimary(call, device);
   const CUresult result = real(device);
@@ -191,7 +191,7 @@ CUresult ResetsPrimary::Run(const Call& call, PFN_cuDevicePrimaryCtxReset_v7000 
 
 // A green context is a view of the primary context, which it retains. What is made in it belongs to that.
 CUresult CreateGreenContext(const Call& call, RealCall real, CUgreenCtx* context, CUdevice device) {
-  const CallScope scope(Kind::kGreenContext, Word(context));
+  const CallScope scope(call, Kind::kGreenContext, Word(context));
   if (scope.echo()) return real();
   Costs costs;
   const CUresult result = Measure(real, device, PrepareRetain(call, device), costs);
@@ -205,7 +205,7 @@ CUresult CreateGreenContext(const Call& call, RealCall real, CUgreenCtx* context
 }
 
 CUresult DestroysGreenContext::Run(const Call& call, PFN_cuGreenCtxDestroy_v12040 real, CUgreenCtx context) {
-  const CallScope scope(Kind::kGreenContext, Word(context));
+  const CallScope scope(call, Kind::kGreenContext, Word(context));
   if (scope.echo()) return real(context);
   const MayEndContext may_end;
   const Taken taken = BeginRelease(call, Kind::kGreenContext, Word(context));

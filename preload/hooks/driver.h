@@ -11,6 +11,7 @@
 #define CUDALEDGER_DRIVER_QUERIES(X)                                                 \
   X(cuCtxGetCurrent, PFN_cuCtxGetCurrent_v4000)                                      \
   X(cuCtxGetDevice, PFN_cuCtxGetDevice_v2000)                                        \
+  X(cuCtxGetLimit, PFN_cuCtxGetLimit_v3010)                                          \
   X(cuCtxPushCurrent_v2, PFN_cuCtxPushCurrent_v4000)                                 \
   X(cuCtxPopCurrent_v2, PFN_cuCtxPopCurrent_v4000)                                   \
   X(cuDriverGetVersion, PFN_cuDriverGetVersion_v2020)                                \

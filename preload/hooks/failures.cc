@@ -90,6 +90,9 @@ void Recorder::ReleaseFailed(const Taken& taken, int code) {
   } else if (const auto other = FindUnderOtherKind(ledger(), taken.kind, taken.value)) {
     related = other->site;
     type = ErrorType::kMismatchedRelease;
+  } else if (const GraphNotes::Node node = ledger().graphs.NodeAt(taken.value);
+             Info(taken.kind).Is(kPointer) && node.added_by != 0 && !node.launched) {
+    related = node.added_by;
   } else if (const auto past = handles.Recall(taken.key)) {
     related = past->site;
     first_release = past->release;
@@ -101,7 +104,7 @@ void Recorder::ReleaseFailed(const Taken& taken, int code) {
   error.related_site = related;
   error.first_release = first_release;
   const bool address = Info(taken.kind).Is(kPointer | kOnHost);
-  if (type == ErrorType::kInvalidRelease && address && ledger().errors.IsNew(type, error)) {
+  if (type == ErrorType::kInvalidRelease && address && related == 0 && ledger().errors.IsNew(type, error)) {
     if (const auto around = handles.FindOverlapping(taken.kind, taken.value, 1)) {
       error.related_site = around->site;
       error.bytes = taken.value - around->value;

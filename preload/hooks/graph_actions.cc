@@ -1,6 +1,8 @@
 // Follows the memory nodes of executable graphs, whose allocations begin and end at a launch.
 #include "preload/hooks/graph_actions.h"
 
+#include "preload/hooks/hook_names.h"
+
 namespace cudaledger {
 namespace {
 
@@ -32,7 +34,8 @@ void Collect(CUgraph graph, int depth, PrivateVector<Effect>& effects) {
     bool ok = true;
     if (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC &&
         driver.query_cuGraphMemAllocNodeGetParams(node, &allocation) == CUDA_SUCCESS) {
-      ok = effects.Push({allocation.dptr, allocation.bytesize, allocation.poolProps.location.id, true});
+      ok = effects.Push({allocation.dptr, allocation.bytesize, allocation.poolProps.location.id, true,
+                         CurrentLedger()->graphs.NodeAt(allocation.dptr).added_by});
     } else if (type == CU_GRAPH_NODE_TYPE_MEM_FREE &&
                driver.query_cuGraphMemFreeNodeGetParams(node, &freed) == CUDA_SUCCESS) {
       ok = effects.Push({freed, 0, -1, false});
@@ -68,7 +71,42 @@ void Net(PrivateVector<Effect>& effects) {
   effects.Truncate(kept);
 }
 
+// The site of the call that added the allocation, with the stack of this launch; 0 if there is none.
+format::SiteId SiteOfLaunched(Recorder& recorder, const Effect& effect) {
+  if (effect.added_by == 0) return 0;
+  Ledger& ledger = recorder.ledger();
+  const format::Site& added = ledger.sites[effect.added_by];
+  SiteSpec spec{added.stack,      Kind::kGraphMemory, FindHook(ledger.strings[added.api])->api,
+                effect.device,    added.door,         added.flags,
+                added.owner_stack};
+  if (nesting.owner.id != 0 || nesting.owner.reason() != 0) return InternSite(ledger, spec, nesting.owner);
+  if ((added.flags & format::Site::kKept) == 0) {
+    spec.flags = format::Site::kLaunched;
+    spec.owner_stack = recorder.Stack();
+  }
+  return ledger.sites.Intern(spec);
+}
+
 }  // namespace
+
+void NoteAllocationNode(const Call& call, CUdeviceptr address) {
+  if (Recorder recorder(call, Recorder::kIfOpen); recorder)
+    recorder.ledger().graphs.SetNode(
+        address, {recorder.Site(Kind::kGraphMemory, recorder.CurrentContext().device), false});
+}
+
+void NoteIfAllocationNode(const Call& call, const void* node_parameters) {
+  // The start of CUgraphNodeParams for an allocation, which older headers lack.
+  struct {
+    CUgraphNodeType type;
+    int reserved[3];
+    CUDA_MEM_ALLOC_NODE_PARAMS allocation;
+  } node;
+  std::memcpy(&node.type, node_parameters, sizeof node.type);
+  if (node.type != CU_GRAPH_NODE_TYPE_MEM_ALLOC) return;
+  std::memcpy(&node, node_parameters, sizeof node);
+  NoteAllocationNode(call, node.allocation.dptr);
+}
 
 void NoteMemoryNodes(CUgraphExec exec, CUgraph graph) {
   const LedgerAccess access(LedgerAccess::kIfOpen);
@@ -100,7 +138,7 @@ CUgraph MovedChildGraph(const void* node_parameters) {
 CUresult Launches::Run(const Call& call, PFN_cuGraphLaunch_v10000 real, CUgraphExec exec, CUstream stream) {
   const Ledger* ledger = CurrentLedger();
   if (ledger == nullptr || !ledger->graphs.any_effects()) return real(exec, stream);
-  const CallScope scope(Kind::kGraphMemory, Word(exec));
+  const CallScope scope(call, Kind::kGraphMemory, Word(exec));
   const CUresult result = real(exec, stream);
   if (scope.echo() || result != CUDA_SUCCESS) return result;
   Recorder recorder(call, Recorder::kIfOpen);
@@ -114,14 +152,16 @@ CUresult Launches::Run(const Call& call, PFN_cuGraphLaunch_v10000 real, CUgraphE
     // A launch that frees the last one's memory by itself gets the same address, and so replaces it.
     const ContextRef current = recorder.CurrentContext();
     recorder.Created({Kind::kGraphMemory, effect->address, effect->bytes,
-                      current.device == effect->device ? current : ContextRef{0, effect->device}});
+                      current.device == effect->device ? current : ContextRef{0, effect->device}, 0,
+                      SiteOfLaunched(recorder, *effect)});
+    recorder.ledger().graphs.SetNode(effect->address, {effect->added_by, true});
   }
   return result;
 }
 
 CUresult EndsCapture::Run(const Call& call, PFN_cuStreamEndCapture_v10000 real, CUstream stream,
                           CUgraph* graph) {
-  const CallScope scope(Kind::kGraph, Word(stream));
+  const CallScope scope(call, Kind::kGraph, Word(stream));
   const CUresult result = real(stream, graph);
   if (scope.echo()) return result;
   RecordCreate(call, result, [&](Recorder& recorder, bool ok) {

@@ -12,6 +12,35 @@ void NoteBorrowedGraph(CUstream stream, CUgraph graph);
 // If `node_parameters` describe a child graph that the parent takes over, that graph; else null.
 CUgraph MovedChildGraph(const void* node_parameters);
 
+// Notes the call that has added an allocation to a graph. Launches are blamed on it.
+void NoteAllocationNode(const Call& call, CUdeviceptr address);
+// The same, if `node_parameters` describe an allocation.
+void NoteIfAllocationNode(const Call& call, const void* node_parameters);
+
+// On a stream that is capturing, the call only adds a node to a graph.
+template <size_t kStream, class Action>
+struct UnlessCapturing {
+  static auto Run(const Call& call, auto real, auto first, auto... rest) {
+    if (!Driver::IsCapturing(At<kStream>(first, rest...), call.hook.per_thread)) [[likely]]
+      return Action::Run(call, real, first, rest...);
+    ++nesting.driver_releases;
+    const auto result = real(first, rest...);
+    // An allocating call is given a place for the address.
+    if constexpr (std::is_pointer_v<decltype(first)>) {
+      if (result == CUDA_SUCCESS) NoteAllocationNode(call, *first);
+    }
+    return result;
+  }
+};
+
+struct AddsAllocationNode {
+  static CUresult Run(const Call& call, auto real, auto... arguments) {
+    const CUresult result = real(arguments...);
+    if (result == CUDA_SUCCESS) NoteAllocationNode(call, At<sizeof...(arguments) - 1>(arguments...)->dptr);
+    return result;
+  }
+};
+
 struct Instantiates {
   static CUresult Run(const Call& call, auto real, CUgraphExec* exec, CUgraph graph, auto... rest) {
     const CUresult result = Creates<Kind::kGraphExec>::Run(call, real, exec, graph, rest...);
@@ -62,8 +91,10 @@ struct EndsCapture {
 struct AddsNode {
   static CUresult Run(const Call& call, auto real, auto... arguments) {
     const CUresult result = real(arguments...);
-    CUgraph child =
-        result == CUDA_SUCCESS ? MovedChildGraph(At<sizeof...(arguments) - 1>(arguments...)) : nullptr;
+    if (result != CUDA_SUCCESS) return result;
+    const void* node_parameters = At<sizeof...(arguments) - 1>(arguments...);
+    NoteIfAllocationNode(call, node_parameters);
+    CUgraph child = MovedChildGraph(node_parameters);
     if (child != nullptr) EndRelease(call, BeginRelease(call, Kind::kGraph, Word(child)), 0);
     return result;
   }

@@ -21,6 +21,8 @@ struct Provider {
 struct Binding {
   static constexpr int kDoorShift = 56;
   static constexpr int kStartupShift = 58;
+  // Set while `library` may still be that of an earlier function.
+  static constexpr uint64_t kUnfinished = uint64_t{1} << 59;
   std::atomic<uint64_t> function_and_door{0};
   std::atomic<uint32_t> library{0};
 };

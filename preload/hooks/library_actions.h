@@ -21,7 +21,7 @@ constexpr int CodeOf(Kind kind, int result) {
 template <Kind kKind, size_t kOut = 0>
 struct CreatesOwner {
   static int Run(const Call& call, auto real, auto... arguments) {
-    const CallScope scope(kKind, Word(At<kOut>(arguments...)));
+    const CallScope scope(call, kKind, Word(At<kOut>(arguments...)));
     if (scope.echo()) return real(arguments...);
     const Ownership owner = NewOwner(call);
     const int result = (OwnerScope(owner), real(arguments...));
@@ -35,7 +35,7 @@ struct CreatesOwner {
 // ncclCommInitAll. What it makes on the calling thread is listed under the first communicator.
 struct CreatesCommunicators {
   static int Run(const Call& call, auto real, void** communicators, int count, const int* devices) {
-    const CallScope scope(Kind::kNcclComm, Word(communicators));
+    const CallScope scope(call, Kind::kNcclComm, Word(communicators));
     if (scope.echo()) return real(communicators, count, devices);
     const Ownership owner = NewOwner(call);
     const int result = (OwnerScope(owner), real(communicators, count, devices));
@@ -59,7 +59,7 @@ struct CreatesCommunicators {
 template <Kind kKind, bool kCreates = true>
 struct Extends {
   static int Run(const Call& call, auto real, auto handle, auto... rest) {
-    const CallScope scope(kKind, Word(handle));
+    const CallScope scope(call, kKind, Word(handle));
     if (scope.echo()) return real(handle, rest...);
     const int result = (OwnerScope(OwnerOf(call, Word(handle))), real(handle, rest...));
     if (kCreates && result != 0) {

@@ -9,9 +9,9 @@
 #include "preload/hooks/hook_names.h"
 #include "preload/hooks/providers.h"
 #include "preload/hooks/runtime_startup.h"
+#include "preload/hooks/unknown_variants.h"
 #include "preload/loader/object_list.h"
 #include "preload/loader/real_loader.h"
-#include "preload/process/notes.h"
 #include "preload/process/tracking.h"
 #include "preload/samples/samples.h"
 
@@ -53,8 +53,7 @@ void* DlsymOfTrackedName(void* handle, const char* name) {
   }
   if (function == nullptr) return nullptr;
   if (Hook* hook = FindHook(name)) return Bind(*hook, function, format::Door::kDlsym, startup);
-  NoteGap(format::Gap::kUnknownVariant, name);
-  return function;
+  return WatchUnknownVariant(name, function);
 }
 
 // Whether dlsym(RTLD_NEXT) would give `caller` our export where it would otherwise have found nothing.
@@ -100,10 +99,7 @@ void* WrapResolved(const Call& call, const char* name, void* answer, uint64_t fl
     // Two variants may be one function.
     if (match == nullptr || hook->per_thread == ((flags & kPerThreadFlag) != 0)) match = hook;
   }
-  if (match == nullptr) {
-    NoteGap(format::Gap::kUnknownVariant, name);
-    return answer;
-  }
+  if (match == nullptr) return WatchUnknownVariant(name, answer);
   // A driver that takes its functions' addresses through its GOT answers with our exports.
   void* real =
       object.IsPreload() ? ProviderFor(*match, nullptr, call.caller.return_address).function : answer;

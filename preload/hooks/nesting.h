@@ -17,37 +17,60 @@ struct Ownership {
   format::StackId stack;
 };
 
-// Values, not pointers to stack frames: a call may be left by longjmp or a cancellation.
+// A call may be left by longjmp, an exception or cancellation, and then runs none of the destructors below.
+// So each call is known by its caller's stack pointer, which is only ever compared.
 struct Nesting {
   Key call;
+  uintptr_t call_frame;  // 0 outside any hooked call.
   Ownership owner;
+  uintptr_t owner_frame;
+  uint32_t reason_before_owner;
   uint32_t driver_releases;
 };
-inline CUDALEDGER_THREAD_LOCAL Nesting nesting{{0, 0}, {0, 0}, 0};
+inline CUDALEDGER_THREAD_LOCAL Nesting nesting{{0, 0}, 0, {0, 0}, 0, 0, 0};
+
+inline bool InsideHookedCall() { return nesting.call_frame != 0; }
+// For a thread that seems to be inside a hooked call: forgets each that is not on its stack, and notes a gap.
+void ForgetAbandonedCalls(const Caller& caller);
+void NoteAbandonedCall();
 
 // Spans a real call. One call can pass two hooks, when another interposer or a library's front end looks
 // up the function behind it; the inner one is an echo, and records nothing.
 class CallScope {
  public:
-  CallScope(Kind kind, uint64_t first_argument)
-      : outer_(std::exchange(nesting.call, HandleKey(kind, first_argument))) {
+  [[gnu::always_inline]] CallScope(const Call& call, Kind kind, uint64_t first_argument) : call_(call) {
+    if (InsideHookedCall()) [[unlikely]]
+      ForgetAbandonedCalls(call.caller);
+    outer_ = std::exchange(nesting.call, HandleKey(kind, first_argument));
+    outer_frame_ = std::exchange(nesting.call_frame, call.caller.stack_pointer);
     EndLookUpBurst();
   }
   CallScope(const CallScope&) = delete;
   CallScope& operator=(const CallScope&) = delete;
-  ~CallScope() { nesting.call = outer_; }
+  [[gnu::always_inline]] ~CallScope() {
+    if (nesting.call_frame != call_.caller.stack_pointer) [[unlikely]]
+      NoteAbandonedCall();
+    nesting.call = outer_;
+    nesting.call_frame = outer_frame_;
+  }
 
   bool echo() const { return outer_ == nesting.call; }
 
  private:
-  Key outer_;
+  const Call& call_;
+  Key outer_{0, 0};
+  uintptr_t outer_frame_;
 };
 
-// While it lasts, what the thread makes belongs to `owner`, unless an outer call has claimed it.
+// Inside a CallScope. While it lasts, what the thread makes belongs to `owner`, unless an outer call has
+// claimed it.
 class OwnerScope {
  public:
   explicit OwnerScope(Ownership owner) : outer_(nesting.owner) {
-    if (outer_.id == 0 && owner.id != 0) nesting.owner = owner;
+    if (outer_.id != 0 || owner.id == 0) return;
+    nesting.owner = owner;
+    nesting.owner_frame = nesting.call_frame;
+    nesting.reason_before_owner = outer_.reason();
   }
   OwnerScope(const OwnerScope&) = delete;
   OwnerScope& operator=(const OwnerScope&) = delete;

@@ -22,7 +22,9 @@ struct DestroysPool {
   static CUresult Run(const Call& call, auto real, CUmemoryPool pool) {
     const HoldOffProbe hold;
     Devices* devices = KnownDevices();
-    const int device = devices != nullptr && !InsideLedger() ? devices->RemovePool(pool) : -1;
+    int device = -1;
+    if (const LedgerAccess access(LedgerAccess::kIfOpen); access && devices != nullptr)
+      device = devices->RemovePool(pool);
     const CUresult result = Releases<Kind::kMemoryPool>::Run(call, real, pool);
     if (result != CUDA_SUCCESS && device >= 0) devices->AddPool(pool, device);
     return result;

@@ -119,12 +119,14 @@ void* Bind(Hook& hook, void* function, format::Door door, bool startup) {
     for (int number = 0; number < kBindings; ++number) {
       Binding& binding = hook.bindings[number];
       uint64_t old = binding.function_and_door.load();
-      const bool vacant = old == 0 || (recycle && !StillProvides(hook, binding));
-      if (old == word ||
-          (vacant && (binding.function_and_door.compare_exchange_strong(old, word) || old == word))) {
-        binding.library = library;
-        return hook.wrapper(number);
-      }
+      const bool vacant =
+          old == 0 || (recycle && (old & Binding::kUnfinished) == 0 && !StillProvides(hook, binding));
+      const bool claimed =
+          vacant && binding.function_and_door.compare_exchange_strong(old, word | Binding::kUnfinished);
+      if (!claimed && (old & ~Binding::kUnfinished) != word) continue;
+      binding.library = library;
+      binding.function_and_door = word;
+      return hook.wrapper(number);
     }
   }
   NoteGap(format::Gap::kTooManyProviders, hook.symbol);

@@ -25,7 +25,7 @@ void* Bind(Hook& hook, void* function, format::Door door, bool startup);
           {caller.return_address, caller.stack_pointer, caller.frame_pointer},
           provider,
           static_cast<format::Door>(word >> Binding::kDoorShift & 3),
-          (word >> Binding::kStartupShift) != 0};
+          (word >> Binding::kStartupShift & 1) != 0};
 }
 
 }  // namespace cudaledger

@@ -29,7 +29,7 @@ template <Kind kKind>
   const ContextRef* where = KnownPlace(access, beside);
   if (where == nullptr || !ledger.has_created.load(std::memory_order_relaxed)) [[unlikely]]
     return false;
-  if (Info(kKind).Is(kOnDevice) && thread.marked_used != where->id) [[unlikely]]
+  if (thread.MarkedFor(kKind) != where->id) [[unlikely]]
     return false;
   // A stack with Python frames has no site in this memo.
   const Recognizer::Memo* memo = thread.recognizer.Find(call.caller, UnloadEpoch::Get());

@@ -1,6 +1,7 @@
 // Records creations and releases: the path that every tracked call can take.
 #include "preload/hooks/recorder.h"
 
+#include "cudaledger/internal/libraries.h"
 #include "preload/api/reasons.h"
 #include "preload/hooks/blind_spots.h"
 #include "preload/hooks/driver.h"
@@ -10,11 +11,19 @@ namespace cudaledger {
 
 Recognizer::Memo& Recorder::Memo() {
   if (memo_ != nullptr) return *memo_;
+  const uint32_t given_up = Lock::TimesGivenUp();
   memo_ = thread().recognizer.Find(call_.caller, UnloadEpoch::Get());
   if (memo_ != nullptr && memo_->shape != 0)
     memo_ = thread().weaver.Find(memo_->shape, ledger().depth, ledger().strings);
   if (memo_ == nullptr) [[unlikely]]
     memo_ = LearnStack();
+  // A stack that was read without one of the tables may lack names, so it serves only this call.
+  if (Lock::TimesGivenUp() != given_up) [[unlikely]] {
+    thread().partial_memo = *memo_;
+    memo_ = &thread().partial_memo;
+    thread().recognizer.Forget(UnloadEpoch::Get());
+    thread().weaver.Forget();
+  }
   return *memo_;
 }
 
@@ -86,6 +95,7 @@ ContextRef Recorder::CurrentContext() {
     if ((result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_FOUND) || active == 0) return {};
     context = contexts.OpenOnce(
         {0, 0, value, ledger().Now(), 0, 0, 0, static_cast<int16_t>(device), primary, {}, {}});
+    if (context.id == 0) return {};
   }
   state.context_value = value;
   state.context_version = version;
@@ -118,7 +128,7 @@ void Recorder::Created(const Made& made) {
   // The primary context is released by its device's number.
   const Key key = KeyOf(made.kind, primary ? static_cast<uint32_t>(made.where.device) : made.value);
   const format::Handle handle{0,
-                              Site(made.kind, made.where.device),
+                              made.site != 0 ? made.site : Site(made.kind, made.where.device),
                               made.value,
                               made.bytes,
                               ledger().Now(),
@@ -129,10 +139,27 @@ void Recorder::Created(const Made& made) {
   if (const uint32_t slot = handles.Add(thread().own, handle, handles.PlaceToAdd(key), made.kind))
       [[unlikely]]
     Displace(ledger(), thread(), slot, made.where.id);
-  if (Info(made.kind).Is(kOnDevice) && thread().marked_used != made.where.id) {
-    ledger().contexts.MarkUsed(made.where.id);
-    thread().marked_used = made.where.id;
-  }
+  if (Info(made.kind).Is(kCounted) && (primary || made.id != 0))
+    ledger().references.CountRetain(made.kind, primary ? made.where.device : made.id, handle.site);
+  MarkContextUsed(made);
+}
+
+void Recorder::MarkContextUsed(const Made& made) {
+  if (made.kind == Kind::kContext || made.kind == Kind::kPrimaryContext) return;
+  // A kernel library is in no context. But the runtime loads one just before the first launch of its
+  // kernels, which no hook sees.
+  const uint32_t context = made.kind == Kind::kLibrary ? CurrentContext().id : made.where.id;
+  if (std::exchange(thread().MarkedFor(made.kind), context) == context) return;
+  ledger().contexts.MarkUsed(context, Info(made.kind).Is(kOnDevice) ? format::ContextUse::kDeviceMemory
+                                                                    : format::ContextUse::kHandles);
+}
+
+void Recorder::CountRelease(const format::Handle& handle) {
+  const Kind kind = ledger().sites.KindOf(handle.site);
+  if (!Info(kind).Is(kCounted)) return;
+  const int device = WhereIs(handle).device;
+  ledger().references.CountRelease(kind, kind == Kind::kPrimaryContext ? device : handle.id,
+                                   Site(kind, device));
 }
 
 // A library's was leaked with an unloaded copy of that library, and keeps its record. The driver's went
@@ -156,6 +183,14 @@ Taken Recorder::Take(Kind kind, uint64_t value) {
   return {kind, value, key, ledger().handles.Take(place, stack, call_.door), stack};
 }
 
+// Whether a call comes from one of NVIDIA's libraries, which make some handles through tables of functions
+// that the driver gives only to them. What they release unseen is their own.
+static bool UsesPrivateTables(const Ledger& ledger, format::StackId stack) {
+  const uint32_t module = stack == 0 ? 0 : ledger.stacks[stack].module;
+  const std::string_view file = module == 0 ? "" : BaseName(ledger.strings[ledger.modules[module].path]);
+  return FindLibrary(kOutsideLibraries, file) != nullptr || FindLibrary(kKeepingLibraries, file) != nullptr;
+}
+
 bool Recorder::Settle(const Taken& taken, int code) {
   // A library's code for "the driver has shut down" is its own.
   if (code != 0 && !(call_.hook.family == Hook::kLibrary ? Driver::Get().HasShutDown()
@@ -165,8 +200,10 @@ bool Recorder::Settle(const Taken& taken, int code) {
     return false;
   }
   if (taken.slot != 0) {
+    CountRelease(ledger().handles[taken.slot]);
     ledger().handles.Retire(thread().own, taken.slot);
-  } else if (code == 0 && taken.value != 0 && taken.kind != Kind::kPrimaryContext) {
+  } else if (code == 0 && taken.value != 0 && taken.kind != Kind::kPrimaryContext &&
+             !UsesPrivateTables(ledger(), taken.stack)) {
     ledger().file.status().unmatched_releases.Add(1);
   }
   return true;

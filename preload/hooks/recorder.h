@@ -13,6 +13,7 @@ struct Made {
   uint64_t bytes = 0;
   ContextRef where = {};
   uint32_t id = 0;
+  format::SiteId site = 0;  // If not that of the call itself.
 };
 
 // A handle on its way out; `slot` is 0 if the ledger did not have it.
@@ -62,6 +63,8 @@ class Recorder : public LedgerAccess {
  private:
   Recognizer::Memo& Memo();
   Recognizer::Memo* LearnStack();
+  void MarkContextUsed(const Made& made);
+  void CountRelease(const format::Handle& handle);
   bool WillBeRetried(Kind kind, int code);
   void ReleaseFailed(const Taken& taken, int code);
   format::Error ErrorAt(Kind kind, int device, int code, uint64_t value);

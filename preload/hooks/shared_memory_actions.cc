@@ -13,7 +13,7 @@ std::optional<format::Handle> FirstMappingIn(Recorder& recorder, uint64_t start,
 
 CUresult RetainsVmmHandle::Run(const Call& call, PFN_cuMemRetainAllocationHandle_v11000 real,
                                CUmemGenericAllocationHandle* handle, void* address) {
-  const CallScope scope(Kind::kVmmHandle, Word(handle));
+  const CallScope scope(call, Kind::kVmmHandle, Word(handle));
   const CUresult result = real(handle, address);
   // Libraries call this to find out whether an address is VMM memory, so a failure is no error.
   if (scope.echo() || result != CUDA_SUCCESS) return result;
@@ -28,7 +28,7 @@ CUresult RetainsVmmHandle::Run(const Call& call, PFN_cuMemRetainAllocationHandle
 
 CUresult Maps::Run(const Call& call, PFN_cuMemMap_v10020 real, CUdeviceptr address, size_t size,
                    size_t offset, CUmemGenericAllocationHandle handle, unsigned long long flags) {
-  const CallScope scope(Kind::kVmmMapping, address);
+  const CallScope scope(call, Kind::kVmmMapping, address);
   const CUresult result = real(address, size, offset, handle, flags);
   if (scope.echo()) return result;
   RecordCreate(call, result, [&](Recorder& recorder, bool) {
@@ -40,7 +40,7 @@ CUresult Maps::Run(const Call& call, PFN_cuMemMap_v10020 real, CUdeviceptr addre
 }
 
 CUresult Unmaps::Run(const Call& call, PFN_cuMemUnmap_v10020 real, CUdeviceptr address, size_t size) {
-  const CallScope scope(Kind::kVmmMapping, address);
+  const CallScope scope(call, Kind::kVmmMapping, address);
   if (scope.echo()) return real(address, size);
   const Taken first = BeginRelease(call, Kind::kVmmMapping, address);
   PrivateVector<Taken> others;

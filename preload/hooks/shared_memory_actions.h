@@ -9,7 +9,7 @@ namespace cudaledger {
 template <class Size = NoBytes, class Place = OnNoDevice>
 struct CreatesVmmHandle {
   static CUresult Run(const Call& call, auto real, CUmemGenericAllocationHandle* handle, auto... rest) {
-    const CallScope scope(Kind::kVmmHandle, Word(handle));
+    const CallScope scope(call, Kind::kVmmHandle, Word(handle));
     const CUresult result = real(handle, rest...);
     if (scope.echo()) return result;
     RecordCreate(call, result, [&](Recorder& recorder, bool ok) {
@@ -43,7 +43,7 @@ Made DescribeImport(Recorder& recorder, CUdeviceptr address, bool counted);
 template <bool kCounted>
 struct Imports {
   static CUresult Run(const Call& call, auto real, CUdeviceptr* address, auto... rest) {
-    const CallScope scope(Kind::kIpcMemory, Word(address));
+    const CallScope scope(call, Kind::kIpcMemory, Word(address));
     const CUresult result = real(address, rest...);
     if (scope.echo()) return result;
     RecordCreate(call, result, [&](Recorder& recorder, bool ok) {

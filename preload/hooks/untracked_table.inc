@@ -9,7 +9,6 @@ UNTRACKED(cuMemFree, v2000, "32-bit interface; using it marks the ledger incompl
 UNTRACKED(cuArrayCreate, v2000, "32-bit interface; using it marks the ledger incomplete")
 UNTRACKED(cuArray3DCreate, v2000, "32-bit interface; using it marks the ledger incomplete")
 
-UNTRACKED(cuGraphAddMemAllocNode, all, "allocates nothing until the graph is launched")
 UNTRACKED(cuGraphAddMemFreeNode, all, "frees nothing until the graph is launched")
 UNTRACKED(cuGraphDestroyNode, all, "nodes belong to their graph")
 UNTRACKED(cuGraphConditionalHandleCreate, all, "belongs to its graph")

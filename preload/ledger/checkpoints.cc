@@ -26,6 +26,7 @@ void Checkpoints::Mark(std::string_view name, uint64_t time_us) {
   format::Checkpoint checkpoint{0, 0, time_us, {}};
   checkpoint.name.Assign(name);
   const Locked locked(lock_);
+  if (!locked) return;
   checkpoint.order = ++marks_;
   const uint32_t* known = by_name_.Find(KeyOfName(checkpoint));
   if (known != nullptr && table_[*known].time_us > time_us) return;

@@ -23,11 +23,13 @@ ContextRef Contexts::OpenLocked(format::Context context) {
 
 ContextRef Contexts::Open(const format::Context& context) {
   const Locked locked(lock_);
+  if (!locked) return {};
   return OpenLocked(context);
 }
 
 ContextRef Contexts::OpenOnce(const format::Context& context) {
   const Locked locked(lock_);
+  if (!locked) return {};
   if (context.primary != 0 && FindLocked(context.value).device != context.device) ++version_;
   if (context.primary != 0) device_of_primary_value_.Set({context.value}, context.device);
   const ContextRef known = FindLocked(context.value);
@@ -36,6 +38,7 @@ ContextRef Contexts::OpenOnce(const format::Context& context) {
 
 void Contexts::Close(uint32_t id) {
   const Locked locked(lock_);
+  if (!locked) return;
   const Entry* entry = by_id_.Find({id});
   if (entry == nullptr) return;
   if (const uint32_t* newest = created_by_value_.Find({entry->value}); newest != nullptr && *newest == id) {
@@ -65,16 +68,19 @@ ContextRef Contexts::FindLocked(uint64_t value) const {
 
 ContextRef Contexts::Find(uint64_t value) {
   const Locked locked(lock_);
+  if (!locked) return {};
   return FindLocked(value);
 }
 
 ContextRef Contexts::FindPrimary(int device) {
   const Locked locked(lock_);
+  if (!locked) return {};
   return PrimaryLocked(device);
 }
 
 std::optional<format::Context> Contexts::AnyOn(int device) {
   const Locked locked(lock_);
+  if (!locked) return std::nullopt;
   std::optional<format::Context> found;
   by_id_.ForEach([&](const Key& id, const Entry& entry) {
     if (entry.device == device && entry.slot != 0 && (!found || id.word < found->id))
@@ -85,25 +91,31 @@ std::optional<format::Context> Contexts::AnyOn(int device) {
 
 bool Contexts::IsPrimary(uint64_t value) {
   const Locked locked(lock_);
+  if (!locked) return false;
   return device_of_primary_value_.Find({value}) != nullptr;
 }
 
 int Contexts::CountReferences(int device, int change) {
   const Locked locked(lock_);
+  if (!locked) return 0;
   Primary* primary = primary_by_device_.Insert(DeviceKey(device));
   return primary == nullptr ? 0 : primary->references += change;
 }
 
 void Contexts::ChargeMapped(uint32_t id, uint64_t bytes) {
   const Locked locked(lock_);
+  if (!locked) return;
   Entry* entry = by_id_.Find({id});
   if (entry != nullptr && entry->mapped_bytes == 0) mapped_bytes_ += entry->mapped_bytes = bytes;
 }
 
-void Contexts::MarkUsed(uint32_t id) {
+void Contexts::MarkUsed(uint32_t id, format::ContextUse use) {
   const Locked locked(lock_);
+  if (!locked) return;
   const Entry* entry = by_id_.Find({id});
-  if (entry != nullptr && entry->slot != 0) table_[entry->slot].counters.used.Set(1);
+  if (entry == nullptr || entry->slot == 0) return;
+  format::Counter& used = table_[entry->slot].counters.used;
+  if (used.Get() == 0 || use == format::ContextUse::kDeviceMemory) used.Set(static_cast<uint64_t>(use));
 }
 
 }  // namespace cudaledger

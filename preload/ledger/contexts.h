@@ -32,7 +32,7 @@ class Contexts {
   // Adds to the references to a device's primary context, and returns their number.
   int CountReferences(int device, int change);
 
-  void MarkUsed(uint32_t id);
+  void MarkUsed(uint32_t id, format::ContextUse use);
 
   // The host memory that the driver maps from its device files, which the kernel counts as file cache.
   // Charging one context twice has no effect.

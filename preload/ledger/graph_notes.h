@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "cudaledger/internal/records.h"
 #include "preload/guest/flat_map.h"
 #include "preload/guest/lock.h"
 
@@ -16,11 +17,28 @@ class GraphNotes {
     uint64_t bytes;
     int device;
     bool allocates;
+    format::SiteId added_by = 0;  // The call that put the allocation into the graph, if a hook saw it.
   };
+  // The newest allocation node that has one address.
+  struct Node {
+    format::SiteId added_by;
+    bool launched;
+  };
+
+  void SetNode(uint64_t address, Node node) {
+    if (const Locked locked(lock_); locked) nodes_.Set({address}, node);
+  }
+  // `added_by` is 0 if there is none.
+  Node NodeAt(uint64_t address) {
+    const Locked locked(lock_);
+    const Node* node = locked ? nodes_.Find({address}) : nullptr;
+    return node == nullptr ? Node{} : *node;
+  }
 
   // Takes over `effects`.
   void SetEffects(uint64_t exec, PrivateVector<Effect> effects) {
     const Locked locked(lock_);
+    if (!locked) return effects.Free();
     if (auto* old = effects_.Find({exec})) old->Free();
     if (effects.empty() || !effects_.Set({exec}, effects)) {
       effects_.Erase({exec});
@@ -33,6 +51,7 @@ class GraphNotes {
 
   std::optional<Effect> EffectAt(uint64_t exec, size_t index) {
     const Locked locked(lock_);
+    if (!locked) return std::nullopt;
     const auto* effects = effects_.Find({exec});
     return effects != nullptr && index < effects->size() ? std::optional((*effects)[index]) : std::nullopt;
   }
@@ -40,12 +59,14 @@ class GraphNotes {
   // A stream that captures into an existing graph.
   void Borrow(uint64_t stream, uint64_t graph) {
     const Locked locked(lock_);
+    if (!locked) return;
     borrowed_.Set({stream}, graph);
   }
 
   // That graph, or 0.
   uint64_t TakeBorrowed(uint64_t stream) {
     const Locked locked(lock_);
+    if (!locked) return 0;
     const uint64_t* found = borrowed_.Find({stream});
     const uint64_t graph = found == nullptr ? 0 : *found;
     borrowed_.Erase({stream});
@@ -56,6 +77,7 @@ class GraphNotes {
   Lock lock_;
   std::atomic<bool> any_effects_{false};
   FlatMap<Key, PrivateVector<Effect>> effects_;
+  FlatMap<Key, Node> nodes_;
   FlatMap<Key, uint64_t> borrowed_;
 };
 

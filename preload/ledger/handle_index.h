@@ -53,11 +53,12 @@ class HandleIndex {
     Shard& shard = shards_[place.shard];
     const Locked locked(shard.lock);
     fill();
-    return shard.newest.InsertNew({place.mark, slot});
+    return locked && shard.newest.InsertNew({place.mark, slot});
   }
   [[gnu::always_inline]] uint32_t TakeSole(const Place& place, format::StackId release) {
     Shard& shard = shards_[place.shard];
     const Locked locked(shard.lock);
+    if (!locked) return 0;
     SlotMap::Entry* entry = shard.newest.Find(place.mark, [](uint32_t) { return true; });
     if (entry == nullptr || shard.older.size() != 0) return 0;
     const uint32_t slot = entry->slot;
@@ -73,6 +74,7 @@ class HandleIndex {
   Inserted Insert(const Place& place, uint32_t slot, Predicate is_reference) {
     Shard& shard = shards_[place.shard];
     const Locked locked(shard.lock);
+    if (!locked) return {false, 0};
     SlotMap::Entry* newest = shard.newest.Insert(place.mark, Matching{*this, place});
     if (newest == nullptr) return {false, 0};
     uint32_t older = newest->slot;
@@ -89,6 +91,7 @@ class HandleIndex {
   uint32_t Take(const Place& place, format::StackId release, Score score) {
     Shard& shard = shards_[place.shard];
     const Locked locked(shard.lock);
+    if (!locked) return 0;
     SlotMap::Entry* entry = shard.newest.Find(place.mark, Matching{*this, place});
     if (entry == nullptr) return 0;
     const uint32_t slot = entry->slot;
@@ -103,6 +106,7 @@ class HandleIndex {
   void Show(const Place& place, Visitor visit) {
     Shard& shard = shards_[place.shard];
     const Locked locked(shard.lock);
+    if (!locked) return;
     if (const SlotMap::Entry* entry = shard.newest.Find(place.mark, Matching{*this, place}))
       visit(entry->slot);
   }
@@ -112,6 +116,7 @@ class HandleIndex {
   void ShowAll(Visitor visit) {
     for (Shard& shard : shards_) {
       const Locked locked(shard.lock);
+      if (!locked) continue;
       shard.newest.ForEach([&](SlotMap::Entry entry) { visit(entry.slot); });
     }
   }
@@ -122,6 +127,7 @@ class HandleIndex {
     for (uint32_t number = 0; number < kShards; ++number) {
       Shard& shard = shards_[number];
       const Locked locked(shard.lock);
+      if (!locked) continue;
       shard.newest.EraseIf([&](SlotMap::Entry entry) {
         if (!matches(entry.slot)) return false;
         Remember({WordOf(entry.slot, number), entry.mark, number}, {records_[entry.slot].site, release});
@@ -139,6 +145,7 @@ class HandleIndex {
 
   std::optional<PastRelease> Recall(const Place& place) {
     const Locked locked(shards_[place.shard].lock);
+    if (!locked) return std::nullopt;
     for (const Past& past : SetOf(place)) {
       if (past.name == NameOf(place) && past.release.site != 0) return past.release;
     }

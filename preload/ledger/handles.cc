@@ -29,6 +29,11 @@ uint64_t CountedBytes(const format::Handle& handle) { return std::min(handle.byt
 
 }  // namespace
 
+// If it was for want of a lock, that has been noted as a gap.
+void Handles::NoteIndexFailure() {
+  if (file_.gaps() == 0) file_.NoteGap(format::Gap::kOutOfMemory);
+}
+
 void Handles::CountUnrecorded(format::SiteId site) {
   file_.status().unrecorded_creates.Add(1);
   if (site != 0) sites_[site].counters.unrecorded.Add(1);
@@ -73,7 +78,7 @@ uint32_t Handles::AddUnindexed(OwnShare& own, const format::Handle& handle) {
   // Its release could never be matched, so a record would become a false leak.
   CountUnrecorded(handle.site);
   Retire(own, slot);
-  file_.NoteGap(format::Gap::kOutOfMemory);
+  NoteIndexFailure();
   return 0;
 }
 
@@ -110,8 +115,7 @@ void Handles::RetireReclaimed(OwnShare& own, uint32_t slot) {
 }
 
 void Handles::PutBack(const Key& key, uint32_t slot) {
-  if (!index_.Insert(HandleIndex::Locate(key), slot, [](uint32_t) { return true; }).ok)
-    file_.NoteGap(format::Gap::kOutOfMemory);
+  if (!index_.Insert(HandleIndex::Locate(key), slot, [](uint32_t) { return true; }).ok) NoteIndexFailure();
 }
 
 void Handles::Reclaim(OwnShare& own, uint32_t context, format::StackId release) {

@@ -86,6 +86,7 @@ class Handles {
   bool Restock(OwnShare& own, format::SiteId site);
   void GiveBackHalf(OwnShare& own);
   uint32_t InsertBeside(OwnShare& own, uint32_t slot, Place place, Kind kind);
+  void NoteIndexFailure();
   void CountUnrecorded(format::SiteId site);
 
   LedgerFile& file_;

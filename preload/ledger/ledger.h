@@ -7,6 +7,7 @@
 #include "preload/ledger/checkpoints.h"
 #include "preload/ledger/errors.h"
 #include "preload/ledger/graph_notes.h"
+#include "preload/ledger/references.h"
 #include "preload/ledger/threads.h"
 
 namespace cudaledger {
@@ -56,6 +57,7 @@ struct Ledger {
   Handles handles{file, sites, stacks, peak, labels};
   Contexts contexts{file};
   Errors errors{file, strings, sites};
+  References references{file};
   GraphNotes graphs;
   Threads threads{file};
 

@@ -70,6 +70,7 @@ int LedgerFile::Start(int fd, const format::Identity& identity, uint64_t size_li
   format::Identity own = identity;
   own.inode = inode_;
   Publish(header_->identity, own);
+  if (struct stat space; stat("/proc/self/ns/pid", &space) == 0) header_->pid_namespace.Set(space.st_ino);
   blocks_ = 1;
   status().blocks.Set(blocks_);
   return 0;
@@ -81,13 +82,18 @@ void LedgerFile::Abandon() {
   size_ = 0;
 }
 
-bool LedgerFile::FindFile() {
+bool LedgerFile::Locate(Path& path) {
+  const Locked locked(path_lock_);
+  if (!locked) return false;
   const auto is_there = [&] {
     struct stat file;
     return lstat(path_.c_str(), &file) == 0 && file.st_dev == device_ && file.st_ino == inode_;
   };
-  return !in_memory_ &&
-         (is_there() || (PathOfMapping(reinterpret_cast<uintptr_t>(header_), path_) && is_there()));
+  const bool found =
+      !in_memory_ &&
+      (is_there() || (PathOfMapping(reinterpret_cast<uintptr_t>(header_), path_) && is_there()));
+  path.Assign(path_.view());
+  return found;
 }
 
 bool LedgerFile::Grow(Need need) {
@@ -102,8 +108,11 @@ bool LedgerFile::Grow(Need need) {
 
   const Undisturbed undisturbed;
   int error = 0;
-  if (FindFile()) {
-    const Descriptor file(Descriptor::OpenAside(path_.c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC));
+  const uint32_t given_up = Lock::TimesGivenUp();
+  const bool found = Locate(path_to_grow_);
+  if (Lock::TimesGivenUp() != given_up) return false;
+  if (found) {
+    const Descriptor file(Descriptor::OpenAside(path_to_grow_.c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC));
     struct stat opened;
     if (!file || fstat(file.get(), &opened) != 0) {
       error = errno;
@@ -120,7 +129,8 @@ bool LedgerFile::Grow(Need need) {
     error = Extend(-1, bytes);
   }
   if (error == 0) return true;
-  failed_at_[need] = time(nullptr);
+  // A descriptor may be free again at the very next call, and finding that out costs little.
+  if (error != EMFILE && error != ENFILE) failed_at_[need] = time(nullptr);
   if (need == kOptional) return false;
   growth_error_ = error;
   NoteGap(format::Gap::kCannotGrow);
@@ -130,6 +140,7 @@ bool LedgerFile::Grow(Need need) {
 char* LedgerFile::NewBlock(const char* table, uint32_t first, uint32_t record_size, uint32_t sealed_size,
                            Need need) {
   const Locked locked(lock_);
+  if (!locked) return nullptr;
   if (need == kOptional && optional_blocks_ >= size_limit_ / 4 / format::kBlockSize) return nullptr;
   if (blocks_ * format::kBlockSize == size_ && !Grow(need)) return nullptr;
   optional_blocks_ += need == kOptional ? 1 : 0;
@@ -149,17 +160,22 @@ void LedgerFile::NoteGap(format::Gap gap) {
   if ((gaps() & bit) == 0 && (gaps_.fetch_or(bit) & bit) == 0) status().gaps.Add(bit);
 }
 
-bool LedgerFile::Locate(Path& path) {
-  const Locked locked(lock_);
-  const bool found = FindFile();
-  path.Assign(path_.view());
-  return found;
+// The mapping comes from a descriptor of its own, so it does not keep the file's lock alive.
+void LedgerFile::MarkChildren() {
+  if (children_marked_.exchange(true)) return;
+  const Undisturbed undisturbed;
+  const Scratch<Path> path;
+  if (!path || !Locate(*path)) return;
+  const Descriptor file(open(path->c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
+  if (file && mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE, file.get(), 0) != MAP_FAILED)
+    header_->has_forked.Set(1);
 }
 
 bool LedgerFile::CopyTo(int fd) {
   const Locked locked(lock_);
-  return std::ranges::all_of(
-      extents_, [&](const Extent& extent) { return WriteQuietly(fd, extent.start, extent.size); });
+  return locked && std::ranges::all_of(extents_, [&](const Extent& extent) {
+           return WriteQuietly(fd, extent.start, extent.size);
+         });
 }
 
 }  // namespace cudaledger

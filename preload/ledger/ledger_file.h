@@ -37,6 +37,9 @@ class LedgerFile {
   bool Locate(Path& path);
   void SetPath(std::string_view path) { path_.Assign(path); }
   bool CopyTo(int fd);
+  // Call before a fork. Children then inherit a mapping of the file that cannot be read or written, by which
+  // the analyzer finds those that outlive this process.
+  void MarkChildren();
 
  private:
   struct Extent {
@@ -46,21 +49,23 @@ class LedgerFile {
 
   int Extend(int fd, size_t bytes);
   bool Grow(Need need);
-  bool FindFile();
 
-  Lock lock_;
+  Lock lock_;  // Held while the file grows, which takes as long as the disk does.
   format::Header* header_ = nullptr;
   PrivateVector<Extent> extents_;
   uint64_t size_ = 0;
   uint64_t size_limit_ = 0;
   uint64_t blocks_ = 0;
   uint64_t optional_blocks_ = 0;
-  bool in_memory_ = false;
+  std::atomic<bool> in_memory_{false};
+  std::atomic<bool> children_marked_{false};
   dev_t device_ = 0;
   ino_t inode_ = 0;
   time_t failed_at_[2] = {};  // By Need.
   std::atomic<int> growth_error_{0};
   std::atomic<uint32_t> gaps_{0};
+  Path path_to_grow_;
+  Lock path_lock_;
   Path path_;
 };
 

@@ -13,6 +13,7 @@ namespace cudaledger {
 Modules::Place Modules::Locate(uintptr_t address, uint64_t epoch) {
   {
     const Locked locked(lock_);
+    if (!locked) return {0, address};
     if (epoch > epoch_) {
       ranges_.Truncate(0);
       epoch_ = epoch;
@@ -26,6 +27,7 @@ Modules::Place Modules::Locate(uintptr_t address, uint64_t epoch) {
   if (module == 0) return {0, address};
   const auto* segment = object.SegmentAt(address);
   const Locked locked(lock_);
+  if (!locked) return {module, address - object.bias};
   // Without room for these, the next call only takes longer.
   if (epoch == epoch_)
     static_cast<void>(ranges_.Push({object.bias + segment->p_vaddr, segment->p_memsz, object.bias, module}));
@@ -56,6 +58,7 @@ uint32_t Modules::Intern(const LoadedObject& object) {
   }
 
   const Locked locked(lock_);
+  if (!locked) return 0;
   uint32_t* number = by_identity_.Insert(
       {format::Mix(format::Mix(format::Mix(0, module.path), module.file_mtime_ns), module.file_size),
        module.build_id + 1});
@@ -67,6 +70,7 @@ uintptr_t Modules::AddressOf(Place place) {
   uintptr_t address = 0;
   {
     const Locked locked(lock_);
+    if (!locked) return 0;
     if (const uintptr_t* bias = place.module == 0 ? nullptr : last_bias_.Find({place.module}))
       address = *bias + place.offset;
   }

@@ -33,6 +33,7 @@ int64_t Peak::Change(const format::Handle& handle, int sign) {
   if (!IsVmm(kind)) return sign * static_cast<int64_t>(handle.bytes);
   if (device >= kMostDevices) return 0;
   const Locked locked(lock_);
+  if (!locked) return 0;
   Piece* piece = sign > 0 ? pieces_.Insert({handle.id}) : pieces_.Find({handle.id});
   if (piece == nullptr) return 0;
   if (sign > 0 ? piece->references++ != 0 : --piece->references != 0) return 0;
@@ -84,6 +85,7 @@ void Peak::Record(uint64_t now_us, uint64_t total, Kind vmm_kind) {
     peak.holders[place] = {site, sites_.LiveCount(site), bytes};
   });
   const Locked locked(lock_);
+  if (!locked) return;
   if (static_cast<int64_t>(total) <= highest_) return;
   highest_ = static_cast<int64_t>(total);
   if (slot_ == 0) slot_ = store_.Take<format::Peak>(2);

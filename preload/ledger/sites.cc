@@ -13,6 +13,7 @@ constexpr uint64_t kBusy = 32;
 
 format::SiteId Sites::Intern(const SiteSpec& spec) {
   const Locked locked(lock_);
+  if (!locked) return 0;
   if (const format::SiteId* known = by_key_.Find(spec.key())) return *known;
   format::Site site{};
   site.stack = spec.stack;
@@ -49,7 +50,10 @@ bool Sites::CountWithoutTally(OwnTallies& own, format::SiteId site, uint64_t byt
 }
 
 void Sites::CountReclaimed(format::SiteId site, uint64_t bytes, uint64_t made_us) {
+  table_[site].counters.reclaimed.Add(1);
+  table_[site].counters.reclaimed_bytes.Add(bytes);
   const Locked locked(lock_);
+  if (!locked) return;
   uint32_t* number = reclaim_of_site_.Insert({site});
   if (number != nullptr && *number == 0) *number = reclaims_.Add({0, site, {}});
   if (number != nullptr && *number != 0) {
@@ -57,8 +61,6 @@ void Sites::CountReclaimed(format::SiteId site, uint64_t bytes, uint64_t made_us
     newest.Set(std::max(newest.Get(), made_us));
   }
   after_newest_reclaimed_us_ = std::max<uint64_t>(after_newest_reclaimed_us_, made_us + 1);
-  table_[site].counters.reclaimed.Add(1);
-  table_[site].counters.reclaimed_bytes.Add(bytes);
 }
 
 uint64_t Sites::LiveCount(format::SiteId site) const {

@@ -12,6 +12,7 @@ format::StackId Stacks::Child(format::StackId caller, format::Frame frame) {
   frame.caller = caller;
   const WideKey key{frame.offset, uint64_t{caller} << 32 | frame.module, frame.flags + 1};
   const Locked locked(lock_);
+  if (!locked) return 0;
   if (const format::StackId* known = children_.Find(key)) return *known;
   const format::StackId stack = frames_.Add(frame);
   if (stack != 0 && !children_.Set(key, stack)) file_.NoteGap(format::Gap::kOutOfMemory);

@@ -8,6 +8,7 @@ format::StringId Strings::Intern(std::string_view text) {
   if (text.empty()) return 0;
   const Key key{format::MixText(0, text)};
   const Locked locked(lock_);
+  if (!locked) return 0;
   if (const format::StringId* known = by_hash_.Find(key); known != nullptr && (*this)[*known] == text)
     return *known;
 
@@ -34,6 +35,7 @@ void Strings::AddFact(std::string_view key, std::string_view value) {
   const format::Fact fact{0, Intern(key), Intern(value), 0};
   if (fact.key == 0) return;
   const Locked locked(lock_);
+  if (!locked) return;
   bool* known = known_facts_.Insert({fact.value, fact.key});
   if (known != nullptr && !*known) *known = facts_.Add(fact) != 0;
 }

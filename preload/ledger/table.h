@@ -68,6 +68,7 @@ class Table {
   // Fills `numbers` with empty slots, and returns how many there was room for.
   size_t Take(std::span<uint32_t> numbers) {
     const Locked locked(lock_);
+    if (!locked) return 0;
     size_t count = 0;
     for (; count < numbers.size(); ++count) {
       numbers[count] = free_.empty() ? Append(1) : free_.Pop();
@@ -79,11 +80,13 @@ class Table {
   // The first of `count` adjacent slots in one block, or 0.
   uint32_t TakeRun(uint32_t count) {
     const Locked locked(lock_);
+    if (!locked) return 0;
     return Append(count);
   }
 
   void GiveBack(std::span<const uint32_t> numbers) {
     const Locked locked(lock_);
+    if (!locked) return;
     for (const uint32_t number : numbers) {
       if (!free_.Push(number)) return;
     }
@@ -92,6 +95,7 @@ class Table {
   // Takes the first block now, while there is sure to be room.
   void Reserve() {
     const Locked locked(lock_);
+    if (!locked) return;
     if (blocks_ == 0) AddBlock();
   }
 

@@ -28,6 +28,7 @@ format::Tally* Tallies::Add(OwnTallies& own, format::SiteId site) {
 format::Tally* Tallies::Open(OwnTallies& own, format::SiteId site) {
   format::Tally** place = own.by_site.Make(site);
   const Locked locked(lock_);
+  if (!locked) return nullptr;
   Chain* chain = by_site_.Make(site);
   if (place == nullptr || chain == nullptr) return nullptr;
   if (chain->common == nullptr) chain->common = Add(own, site);
@@ -36,8 +37,9 @@ format::Tally* Tallies::Open(OwnTallies& own, format::SiteId site) {
 
 void Tallies::CountFirstGone(OwnTallies& own, format::SiteId site, uint64_t bytes) {
   if (format::Tally* tally = Open(own, site)) return tally->counters.CountGone(bytes);
-  const Locked locked(lock_);
-  by_site_.Find(site)->common->counters.CountGone(bytes);
+  format::Tally::Counters& common = by_site_.Find(site)->common->counters;
+  common.gone.Add(1);
+  common.live_bytes.AddWrapping(0 - bytes);
 }
 
 uint64_t Tallies::Sum(format::SiteId site, format::Counter format::Tally::Counters::*counter) const {

@@ -45,7 +45,7 @@ class Tallies {
 
   struct Chain {
     std::atomic<uint32_t> newest;
-    // For threads that find no room for their own. Written under the lock.
+    // For threads that cannot get their own. Its counters are changed atomically.
     format::Tally* common;
   };
 

@@ -8,8 +8,7 @@ namespace cudaledger {
 
 ThreadState* Threads::Enter(uint64_t time_us) {
   ThreadState* state = nullptr;
-  {
-    const Locked locked(lock_);
+  if (const Locked locked(lock_); locked) {
     state = idle_;
     if (state != nullptr) idle_ = state->next_idle;
   }
@@ -25,6 +24,7 @@ ThreadState* Threads::Enter(uint64_t time_us) {
 void Threads::Leave(ThreadState& state) {
   if (state.slot != 0) table_.Remove(state.slot);
   const Locked locked(lock_);
+  if (!locked) return;
   state.next_idle = idle_;
   idle_ = &state;
 }

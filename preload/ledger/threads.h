@@ -26,6 +26,8 @@ struct ThreadState {
     return known.key == key && known.watch.Holds() ? &known.where : nullptr;
   }
 
+  uint32_t& MarkedFor(Kind kind) { return Info(kind).Is(kOnDevice) ? marked_for_memory : marked_for_handles; }
+
   uint32_t thread = 0;
   uint32_t slot = 0;
   ThreadState* next_idle = nullptr;
@@ -34,10 +36,13 @@ struct ThreadState {
   uint64_t context_value = 0;
   uint32_t context_version = 0;
   ContextRef context;
-  uint32_t marked_used = 0;
+  // The last context that it marked as having device memory, and as having any other handle.
+  uint32_t marked_for_memory = 0;
+  uint32_t marked_for_handles = 0;
   Whereabouts whereabouts[16];
 
   OwnShare own;
+  Recognizer::Memo partial_memo{};
   Recognizer recognizer;
   python::Weaver weaver;
 };

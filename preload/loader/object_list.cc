@@ -70,7 +70,8 @@ uint64_t UnloadEpoch::Refresh() {
     // Stored under the loader's lock, so that it never goes back.
     dl_iterate_phdr(
         [](dl_phdr_info* info, size_t, void*) {
-          if (epoch_.load(std::memory_order_relaxed) != info->dlpi_subs) epoch_.store(info->dlpi_subs);
+          const uint64_t unloads = info->dlpi_subs + presumed_unloads_;
+          if (epoch_.load(std::memory_order_relaxed) != unloads) epoch_.store(unloads);
           return 1;
         },
         nullptr);

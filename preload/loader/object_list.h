@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "preload/guest/manners.h"
 #include "preload/loader/loaded_object.h"
 
 namespace cudaledger {
@@ -31,15 +32,27 @@ class UnloadEpoch {
   static uint64_t Refresh();
 
   // While a dlclose is under way, its addresses may be reused at any moment.
-  static void BeginClose() { ++closing_; }
+  static void BeginClose() {
+    ++own_closing_;
+    ++closing_;
+  }
   static void EndClose() {
     Refresh();
     --closing_;
+    --own_closing_;
+  }
+  // Other threads' calls of dlclose never end in a child, and may or may not have unloaded something.
+  static void AfterForkInChild() {
+    if (closing_.exchange(own_closing_) == own_closing_) return;
+    ++presumed_unloads_;
+    ++epoch_;
   }
 
  private:
   static inline std::atomic<uint64_t> epoch_{0};
   static inline std::atomic<int> closing_{0};
+  static inline CUDALEDGER_THREAD_LOCAL int own_closing_ = 0;
+  static inline uint64_t presumed_unloads_ = 0;  // Beyond the loader's count.
 };
 
 }  // namespace cudaledger

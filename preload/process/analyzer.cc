@@ -47,6 +47,28 @@ bool FindAnalyzer(Path& path) {
   return false;
 }
 
+// As /dev/fd/63, which a shell's <(...) gives.
+bool IsNamedBySetting(const char* fd) {
+  Text<32> name;
+  name.Format("/fd/%s", fd);
+  for (char* const* setting = AnalyzerEnvironment(); *setting != nullptr; ++setting) {
+    if (std::strstr(*setting, name.c_str()) != nullptr) return true;
+  }
+  return false;
+}
+
+// While the helper has a copy of a descriptor, the program's close of it ends no pipe or connection, and
+// drops no file lock.
+void CloseProgramsDescriptors() {
+  const int folder = open("/proc/self/fd", O_RDONLY | O_CLOEXEC);
+  alignas(dirent64) char entries[4096];
+  ForEachEntry(folder, entries, [&](const char* name) {
+    const long fd = std::strtol(name, nullptr, 10);
+    if (fd > STDERR_FILENO && fd != folder && !IsNamedBySetting(name)) syscall(SYS_close, fd);
+  });
+  close(folder);
+}
+
 // Runs in a process of its own, which has its own descriptors, folder and signal handlers.
 int Supervise(void* argument) {
   Job& job = *static_cast<Job*>(argument);
@@ -56,7 +78,11 @@ int Supervise(void* argument) {
   if (job.input >= 0 && (dup2(job.input, STDIN_FILENO) < 0 || fcntl(STDIN_FILENO, F_SETFD, 0) < 0)) return 1;
   if (dup2(job.output, STDOUT_FILENO) < 0) return 1;
   // What the loader might say about the analyzer is not the program's output.
-  if (const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC); nowhere >= 0) dup2(nowhere, STDERR_FILENO);
+  if (const int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC); nowhere >= 0) {
+    dup2(nowhere, STDERR_FILENO);
+    if (job.input < 0) dup2(nowhere, STDIN_FILENO);
+  }
+  CloseProgramsDescriptors();
 
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);

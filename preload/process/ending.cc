@@ -9,6 +9,7 @@
 
 #include "preload/history/history.h"
 #include "preload/hooks/blind_spots.h"
+#include "preload/hooks/nesting.h"
 #include "preload/loader/dynamic_section.h"
 #include "preload/process/summary.h"
 #include "preload/process/tracking.h"
@@ -23,6 +24,7 @@ void AtExit(int status, void*) {
   if (interrupted) {
     Lock::AbandonAll();
   } else {
+    if (InsideHookedCall()) ForgetAbandonedCalls(CUDALEDGER_CALLER());
     LookForBlindSpots();
   }
   MarkEnding(format::Ending::kExit, status);

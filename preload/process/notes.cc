@@ -46,6 +46,12 @@ void NoteGap(format::Gap gap, std::string_view detail) {
   DeliverNow();
 }
 
+void NoteOwnGap(format::Gap gap) {
+  if (CurrentLedger() == nullptr) noted_gaps |= 1U << static_cast<unsigned>(gap);
+  // Asked again, since another thread may have opened it meanwhile.
+  if (Ledger* ledger = CurrentLedger()) ledger->file.NoteGap(gap);
+}
+
 void NoteFact(const char* key, std::string_view value) {
   Keep(key, value);
   DeliverNow();

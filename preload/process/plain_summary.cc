@@ -126,6 +126,7 @@ void PrintSite(Ledger& ledger, const Line& line, bool with_names) {
 void PrintPlainSummary(Ledger& ledger, const char* path, bool interrupted) {
   Line largest[kSitesShown] = {};
   uint64_t findings = 0;
+  uint64_t unjudged = 0;
   uint64_t topic = format::Mix(ledger.file.gaps() + 1, ledger.errors.end());
   bool from_python = false;
   const auto add = [&](Line line) {
@@ -140,10 +141,14 @@ void PrintPlainSummary(Ledger& ledger, const char* path, bool interrupted) {
   };
   FlatMap<Key, Line> kept = KeptHandles(ledger);
   for (format::SiteId site = 1, end = ledger.sites.end(); site < end; ++site) {
-    if (IsHeld(ledger, site)) continue;
+    if (IsHeld(ledger, site)) {
+      if (!Info(ledger.sites.KindOf(site)).Is(kSampled)) unjudged += ledger.sites.LiveCount(site);
+      continue;
+    }
     const format::Site::Counters& totals = ledger.sites[site].counters;
     Line alive{site, "UNRELEASED", ledger.sites.LiveCount(site), ledger.sites.LiveBytes(site)};
     if (const Line* part = kept.Find({site})) {
+      unjudged += part->count;
       alive.count -= std::min(alive.count, part->count);
       alive.bytes -= std::min(alive.bytes, part->bytes);
     }
@@ -153,11 +158,14 @@ void PrintPlainSummary(Ledger& ledger, const char* path, bool interrupted) {
   kept.Clear();
 
   const bool complete = ledger.file.gaps() == 0;
-  Text<128> verdict;
-  if (findings != 0 || !complete)
-    verdict.Format("%" PRIu64 " site%s with findings", findings, findings == 1 ? "" : "s");
+  // Only counts: without symbols, what a library keeps cannot be told from what it handed to the program.
+  Text<256> verdict;
+  verdict.Format("%" PRIu64 " site%s with findings", findings, findings == 1 ? "" : "s");
   if (findings > kSitesShown) verdict.Format(", the largest %zu shown", kSitesShown);
-  if (verdict.empty()) verdict.Append("no leaks");
+  if (unjudged != 0) {
+    verdict.Format("; %" PRIu64 " other live handle%s not judged, as libraries made or the program keeps %s",
+                   unjudged, unjudged == 1 ? "" : "s", unjudged == 1 ? "it" : "them");
+  }
   if (const uint32_t errors = ledger.errors.end() - 1)
     verdict.Format("; calls failed at %u site%s", errors, errors == 1 ? "" : "s");
 

@@ -32,6 +32,9 @@ class RunCounter {
   int RunOf(const Neighbour& ledger) {
     const format::Header& header = ledger.header;
     int run = Known(header.identity.run_id);
+    // All that one torchrun starts is one run, however often its workers change.
+    if (run == 0 && (header.membership.flags & format::Membership::kTrueAgent) != 0)
+      run = Known(header.membership.Agent());
     if (run == 0 && header.identity.run_id == 0) run = RunOfJob(ledger);
     const bool overlaps = header.identity.run_id == 0 && ledger.end_us > previous_start_us_;
     if (run == 0) run = overlaps ? runs_ : ++runs_;
@@ -43,6 +46,7 @@ class RunCounter {
   void Join(const format::Header& header, int run) {
     run_of_key_.Set({header.identity.run_id}, run);
     run_of_key_.Set({header.membership.job}, run);
+    run_of_key_.Set({header.membership.Agent()}, run);
     start_of_rank_.Set(RankKey(header.membership, run), header.identity.start_unix_us);
   }
 

@@ -8,7 +8,9 @@
 #include "preload/guest/environment.h"
 #include "preload/guest/proc_files.h"
 #include "preload/history/history.h"
+#include "preload/hooks/nesting.h"
 #include "preload/loader/fork_safety.h"
+#include "preload/loader/object_list.h"
 #include "preload/process/announcement.h"
 #include "preload/process/ending.h"
 #include "preload/process/notes.h"
@@ -42,6 +44,8 @@ void LeaveThread(void*) {
   ThreadLink& link = thread_link;
   if (link.ledger == nullptr || link.inside || link.ledger != CurrentLedger()) return;
   const KeepErrno keep;
+  // The thread was cancelled, or called pthread_exit, inside a hooked call.
+  if (InsideHookedCall()) NoteAbandonedCall();
   link.inside = true;
   link.ledger->threads.Leave(*link.state);
   link = {nullptr, nullptr, nullptr, nullptr, false, true};
@@ -65,6 +69,7 @@ void Describe(Ledger& ledger) {
     ledger.strings.AddFact(format::kFactCommand, command.empty() ? program_invocation_name : command);
   }
   ledger.strings.AddFact(format::kFactUnwinder, LibunwindIsLoaded() ? "libunwind" : "libgcc");
+  ledger.strings.AddFact(format::kFactContextUse, "handles");
   ledger.errors.Reserve();
 }
 
@@ -91,7 +96,7 @@ Ledger* OpenLedger() {
   StartProcess();
   Current* now = MakeCurrent();
   if (now == nullptr) WarnAboutMemory();
-  if (now == nullptr || Lock::AnyBroken()) return nullptr;
+  if (now == nullptr) return nullptr;
   if (__atomic_load_n(&now->tried, __ATOMIC_ACQUIRE)) return now->ledger;
   const Undisturbed undisturbed;
   LoadUnwinder();
@@ -100,7 +105,7 @@ Ledger* OpenLedger() {
     // A child that inherited the new file's descriptor would keep its lock, and so seem to keep us alive.
     const HoldOffFork hold;
     const Locked locked(now->opening);
-    if (now->tried) return now->ledger;
+    if (!locked || now->tried) return now->ledger;
     WarnAboutBadSettings();
     ledger = NewPrivate<Ledger>();
     if (ledger == nullptr) WarnAboutMemory();
@@ -125,7 +130,15 @@ Ledger* OpenLedger() {
   return ledger;
 }
 
+// The sampler's own threads miss none of the program's calls.
+void AfterGivingUpOnLock() {
+  if (!InsideLedger()) return;
+  NoteOwnGap(format::Gap::kStalled);
+  StopQueryingDriver();
+}
+
 void BeforeFork() {
+  if (Ledger* ledger = OwnLedger(); ledger != nullptr && !InsideLedger()) ledger->file.MarkChildren();
   HoldOffFork::BeforeFork();
   samples::BeforeFork();
 }
@@ -138,6 +151,7 @@ void AfterForkInParent() {
 void AfterForkInChild() {
   samples::AfterForkInChild();
   HoldOffFork::AfterForkInChild();
+  UnloadEpoch::AfterForkInChild();
   ForgetHistoryInChild();
   if (Current* now = current.load()) new (now) Current{};
 }
@@ -154,6 +168,7 @@ void StartProcess() {
   const KeepErrno keep;
   RememberEnvironment();
   RememberStandardError();
+  Lock::OnGivingUp(AfterGivingUpOnLock);
   pthread_atfork(BeforeFork, AfterForkInParent, AfterForkInChild);
   WatchForExit();
   startup = 2;
@@ -182,7 +197,7 @@ void LedgerAccess::Enter(Need need) {
   errno_ = errno;
   ThreadLink& link = thread_link;
   ledger_ = CurrentLedger();
-  if (link.inside || Lock::AnyBroken()) [[unlikely]] {
+  if (link.inside) [[unlikely]] {
     if (ledger_ != nullptr) ledger_->file.NoteGap(format::Gap::kInterrupted);
     return;
   }

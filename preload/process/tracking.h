@@ -43,8 +43,8 @@ class LedgerAccess {
   [[gnu::always_inline]] explicit LedgerAccess(Need need) {
     ThreadLink& link = thread_link;
     ledger_ = link.ledger;
-    if (ledger_ == nullptr || ledger_ != link.current->load(std::memory_order_relaxed) || link.inside ||
-        Lock::AnyBroken()) [[unlikely]] {
+    if (ledger_ == nullptr || ledger_ != link.current->load(std::memory_order_relaxed) || link.inside)
+        [[unlikely]] {
       if (need != kIfReady) Enter(need);
       return;
     }

@@ -96,10 +96,7 @@ bool Places::Learn(const Interpreter& interpreter, Memory& memory, const LiveFra
     return true;
   if (copies_ == nullptr) copies_ = static_cast<uint8_t*>(MapPrivate(kRoomForCopies));
   if (copies_ == nullptr) return true;
-  if (copied_ + bytes > kRoomForCopies || known_.size() >= kMostKnown) {
-    known_.Clear();
-    copied_ = 0;
-  }
+  if (copied_ + bytes > kRoomForCopies || known_.size() >= kMostKnown) Forget();
   const auto keep = [&](uint16_t field, Bytes data, uint8_t form) {
     const uintptr_t object = Peek(frame.code + field);
     const Source source{object,

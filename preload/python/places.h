@@ -12,6 +12,10 @@ class Places {
   // False if the frame holds no code object.
   bool Find(const Interpreter& interpreter, Memory& memory, const LiveFrame& frame, Strings& strings,
             format::PythonPlace& place);
+  void Forget() {
+    known_.Clear();
+    copied_ = 0;
+  }
 
  private:
   // What a place was read from: a string, or the start of a line table.

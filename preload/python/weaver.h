@@ -23,6 +23,10 @@ class Weaver {
   // Reads the thread's Python frames. The memo is valid until the next call; null means: call Weave.
   Recognizer::Memo* Find(uint64_t shape, size_t depth, Strings& strings);
   Recognizer::Memo* Weave(const Trace& trace, size_t depth, Stacks& stacks, uint64_t epoch);
+  void Forget() {
+    memos_.Clear();
+    places_.Forget();
+  }
 
  private:
   struct Found {

@@ -24,9 +24,7 @@ constinit Store store;
 CUDALEDGER_THREAD_LOCAL bool holds_for_fork = false;
 constinit std::atomic<bool> has_forked{false};
 
-bool MayEnter() {
-  return !InsideLedger() && !holds_for_fork && !Lock::AnyBroken() && store.IsFor(CurrentLedger());
-}
+bool MayEnter() { return !InsideLedger() && !holds_for_fork && store.IsFor(CurrentLedger()); }
 
 // Like a LedgerAccess, but without the thread's state.
 class Inside {
@@ -49,6 +47,7 @@ void SettleWaiting(Ledger& ledger) {
     Store::Waiting seen;
     {
       const Locked locked(lock);
+      if (!locked) return;
       store.Attach(ledger);
       if (number >= store.waiting().size()) return;
       seen = store.waiting()[number];
@@ -56,6 +55,7 @@ void SettleWaiting(Ledger& ledger) {
     if (seen.key.tag == 0) continue;
     const format::SiteId site = SiteOf(ledger, seen.stack, false);
     const Locked locked(lock);
+    if (!locked) return;
     store.Settle(number, seen, site);
   }
 }
@@ -71,6 +71,7 @@ void Record(const Caller& caller, heap::Api api, Add add) {
   if (source.site == 0) source = UnwoundSource(caller, api, stack);
   {
     const Locked locked(lock);
+    if (!locked) return;
     if (source.site != 0) store.Attach(*CurrentLedger());
     add(source);
   }
@@ -90,6 +91,7 @@ auto Removing(Remove remove) -> decltype(remove()) {
   const KeepErrno keep;
   const Inside inside;
   const Locked locked(lock);
+  if (!locked) return {};
   return remove();
 }
 
@@ -161,7 +163,7 @@ void AfterUnload() {
   });
   std::ranges::sort(loaded, {}, &Extent::start);
   const Locked locked(lock);
-  for (Store::Waiting& entry : whole ? store.waiting() : std::span<Store::Waiting>()) {
+  for (Store::Waiting& entry : whole&& locked ? store.waiting() : std::span<Store::Waiting>()) {
     for (uintptr_t& address : std::span(entry.stack.addresses, entry.stack.size)) {
       const Extent* next = std::ranges::upper_bound(loaded, address, {}, &Extent::start);
       if (next == loaded.begin() || !next[-1].Contains(address)) address = 0;
@@ -173,7 +175,7 @@ void AfterUnload() {
 void BeforeFork() {
   if (description.allocator == nullptr || !MayEnter()) return;
   holds_for_fork = true;
-  lock.Acquire();
+  if (!lock.Acquire()) holds_for_fork = false;
 }
 
 void AfterForkInChild() {

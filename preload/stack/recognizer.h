@@ -32,6 +32,7 @@ class Recognizer {
     return unwinder_.Unwind(caller, &frame_pointer_, depth);
   }
   Memo* Remember(const Caller& caller, const Trace& trace, uint32_t stack, uint64_t shape = 0);
+  void Forget(uint64_t epoch);
 
  private:
   static constexpr uint32_t kRoot = UINT32_MAX;
@@ -65,7 +66,6 @@ class Recognizer {
   };
 
   bool OnOwnStack(uintptr_t address) const { return address - stack_low_ < stack_size_; }
-  void Forget(uint64_t epoch);
   bool Store(std::span<const StackWord> words, Branch& branch);
   Root& RootOf(const Caller& caller);
   Memo* FindFromRoot(const Caller& caller, uint64_t epoch);

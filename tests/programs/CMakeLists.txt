@@ -26,21 +26,27 @@ function(add_host type name)
   add_dependencies(host_programs host_${name})
 endfunction()
 
-foreach(name churn exit_in_handler heap_user sampled service workload)
+foreach(name asks_alive churn exit_in_handler fork_in_dlclose heap_user sampled service stalled workload)
   add_host(program ${name} SOURCES ${name}.c LINK cudasim_cuda)
 endforeach()
 target_compile_options(host_heap_user PRIVATE -fno-builtin)
+set_target_properties(host_fork_in_dlclose PROPERTIES ENABLE_EXPORTS ON)
+target_link_libraries(host_asks_alive PRIVATE cudaledger_api)
+add_host(program leaves_calls SOURCES leaves_calls.cc LINK host_calls_back cudasim_cuda)
 add_host(program plugin_host SOURCES plugin_host.c)
 add_host(program early_and_late SOURCES early_and_late.c LINK host_early_library cudasim_cuda)
 add_host(program odd_stacks SOURCES odd_stacks.c no_unwind_data.c LINK cudasim_cuda)
 set_source_files_properties(no_unwind_data.c PROPERTIES
   COMPILE_OPTIONS "-g0;-fno-asynchronous-unwind-tables;-fno-unwind-tables;-fomit-frame-pointer")
 
-foreach(name bare_driver interposer odd_file_system prober thread_watcher video_decoder)
+foreach(name bare_driver calls_back interposer odd_file_system prober slow_to_unload stalled_disk
+             thread_watcher)
   add_host(library ${name} SOURCES plugins/${name}.c)
 endforeach()
 set_target_properties(host_bare_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs/bare)
+add_host(library video_decoder SOURCES plugins/video_decoder.c LINK cudasim_cuda)
+add_host(library same_as_decoder SOURCES plugins/video_decoder.c LINK cudasim_cuda)
 set_target_properties(host_video_decoder PROPERTIES OUTPUT_NAME nvcuvid SUFFIX .so.1)
 add_host(library early_library SOURCES plugins/early_library.c LINK cudasim_cuda)
 add_host(library new_user SOURCES plugins/new_user.cc OPTIONS -O0)
@@ -61,6 +67,11 @@ add_host(library static_cufft SOURCES plugins/cufft_user.c LINK cudasim_cufft_ob
 # As in libcufft_static.a, whose calls are bound when it is linked.
 target_link_options(host_static_cufft PRIVATE LINKER:-Bsymbolic)
 set_target_properties(host_static_runtime host_static_cufft PROPERTIES LINKER_LANGUAGE CXX)
+
+file(GLOB loader ${PROJECT_SOURCE_DIR}/preload/loader/*.cc)
+add_host(program bind_race LINK cudaledger_format
+  SOURCES bind_race.cc ${loader} ${PROJECT_SOURCE_DIR}/preload/hooks/providers.cc ${PROJECT_SOURCE_DIR}/preload/guest/lock.cc)
+add_labelled_test(bind_race preload COMMAND host_bind_race)
 
 # The tests that need a sanitizer are skipped where the compiler lacks it.
 foreach(sanitizer address thread)

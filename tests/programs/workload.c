@@ -1,6 +1,7 @@
 // An ordinary CUDA program of any size, which can also disturb its own surroundings between calls.
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -98,6 +99,28 @@ static void LimitMemory(const char* spare) {
   REQUIRE(setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes}) == 0);
 }
 
+// Holds `count` events for a moment in which no descriptor can be opened.
+static void HoldWithoutDescriptors(const char* count) {
+  struct rlimit limit;
+  REQUIRE(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+  REQUIRE(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max}) == 0);
+  CUevent* events = calloc(atol(count), sizeof(CUevent));
+  for (long i = 0; i < atol(count); ++i) CU(cuEventCreate(&events[i], 0));
+  for (long i = 0; i < atol(count); ++i) CU(cuEventDestroy(events[i]));
+  free(events);
+  REQUIRE(setrlimit(RLIMIT_NOFILE, &limit) == 0);
+}
+
+// The child, whose ID is printed, lives until the named pipe `name` has been opened and closed.
+static void ForkWaiter(const char* name) {
+  const pid_t child = fork();
+  if (child != 0) return (void)dprintf(1, "child %d\n", child);
+  close(STDOUT_FILENO);
+  close(STDERR_FILENO);
+  char byte;
+  _exit(read(open(name, O_RDONLY), &byte, 1) != 0);
+}
+
 static void Shell(const char* command) { REQUIRE(system(command) == 0); }
 static void Kill(const char*) { raise(SIGKILL); }
 static void Exit(const char* status) { exit(atoi(status)); }
@@ -112,6 +135,8 @@ int main(int, char** arguments) {
                                        {"consume", Consume},
                                        {"pending-errors", PendingErrors},
                                        {"limit-memory", LimitMemory},
+                                       {"hold-without-descriptors", HoldWithoutDescriptors},
+                                       {"fork-waiter", ForkWaiter},
                                        {"shell", Shell},
                                        {"kill", Kill},
                                        {"exit", Exit},

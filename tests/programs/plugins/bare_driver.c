@@ -47,6 +47,15 @@ CUresult cuMemAlloc_v9(size_t bytes, CUdeviceptr* memory) {
   return CUDA_SUCCESS;
 }
 
+// Its arguments are in every register that takes an integer, on the stack, and in floating-point registers.
+double cuMemAlloc_v10(long a, long b, long c, long d, long e, long f, long g, long h, long i, double x,
+                      double y) {
+  const long digits[] = {a, b, c, d, e, f, g, h, i};
+  long number = 0;
+  for (int at = 0; at < 9; ++at) number = 10 * number + digits[at];
+  return (double)number + x - y;
+}
+
 CUresult cuGetProcAddress(const char* name, void** function, int, cuuint64_t,
                           CUdriverProcAddressQueryResult*) {
   *function = strcmp(name, "cuMemAlloc") == 0 ? (void*)cuMemAlloc_v9 : NULL;

@@ -1,0 +1,44 @@
+// Looks on the stack for the hooked calls that a thread has entered and has not been seen to leave.
+#include "preload/hooks/nesting.h"
+
+#include "cudaledger/internal/settings.h"
+#include "preload/loader/extent.h"
+#include "preload/loader/object_list.h"
+#include "preload/process/notes.h"
+#include "preload/process/tracking.h"
+
+namespace cudaledger {
+namespace {
+
+// Whether the stack shows that no hook is running on behalf of a caller whose stack pointer is `frame`.
+bool WasLeft(const Trace& trace, uintptr_t frame) {
+  // A signal's own stack may lie anywhere, so one frame above `frame` settles nothing by itself.
+  const std::span<const uintptr_t> pointers = trace.stack_pointers;
+  for (size_t i = 1; i < pointers.size(); ++i) {
+    if (pointers[i - 1] < frame && pointers[i] >= frame)
+      return !Extent::Of(OwnBase()).Contains(trace.addresses[i - 1]);
+  }
+  return trace.whole || pointers.back() >= frame;
+}
+
+}  // namespace
+
+void NoteAbandonedCall() { NoteOwnGap(format::Gap::kAbandonedCall); }
+
+void ForgetAbandonedCalls(const Caller& caller) {
+  const LedgerAccess access(LedgerAccess::kIfOpen);
+  if (!access) return;
+  Recognizer& recognizer = access.thread().recognizer;
+  // This readies it for the unwind.
+  recognizer.Find(caller, UnloadEpoch::Get());
+  const Trace trace = recognizer.Unwind(caller, kMostFrames);
+  if (!WasLeft(trace, nesting.call_frame)) return;
+
+  NoteAbandonedCall();
+  if (nesting.owner.id != 0 && WasLeft(trace, nesting.owner_frame))
+    nesting.owner = {0, nesting.reason_before_owner};
+  nesting.call = {0, 0};
+  nesting.call_frame = nesting.owner.id != 0 ? nesting.owner_frame : 0;
+}
+
+}  // namespace cudaledger
