@@ -6,9 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
-#include <sstream>
 
-#include "absl/strings/numbers.h"
 #include "analyzer/read/header.h"
 #include "analyzer/read/mappings.h"
 #include "analyzer/read/reader.h"
@@ -62,16 +60,9 @@ void LookIn(pid_t pid, const std::vector<MappedFile>& files, Search& search) {
 
 std::vector<pid_t> DescendantsOf(pid_t ancestor) {
   std::multimap<pid_t, pid_t> children;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry("/proc", error), end; !error && entry != end;
-       entry.increment(error)) {
-    pid_t pid = 0;
-    if (!absl::SimpleAtoi(entry->path().filename().string(), &pid)) continue;
-    // The program's name, in brackets, may hold anything.
-    const std::string line = ReadWholeFile(ProcPath(pid, "stat"), 4096).value_or("");
-    std::istringstream fields(line.substr(line.rfind(')') + 1));
-    char state = 0;
-    if (pid_t parent = 0; fields >> state >> parent && pid != ancestor) children.emplace(parent, pid);
+  for (const pid_t pid : AllProcesses()) {
+    if (const std::optional<ProcessStatus> status = StatusOfProcess(pid); status && pid != ancestor)
+      children.emplace(status->parent, pid);
   }
   std::vector<pid_t> found{ancestor};
   for (size_t next = 0; next < found.size(); ++next) {

@@ -20,6 +20,8 @@ bool WriteAll(const File& file, std::string_view content) {
   return true;
 }
 
+std::string UnfinishedName(const std::string& path) { return fmt::format("{}.{}.new", path, getpid()); }
+
 }  // namespace
 
 absl::Status FileError(std::string_view path) {
@@ -71,6 +73,20 @@ absl::StatusOr<std::string> ReadWholeFile(const std::string& path, size_t most_b
   return content;
 }
 
+absl::Status CheckWritable(const std::string& path) {
+  struct stat old;
+  if (stat(path.c_str(), &old) == 0 && S_ISDIR(old.st_mode))
+    return absl::InvalidArgumentError(fmt::format("{}: is a folder; name a file", path));
+  // A link or a device is written in place, and a dangling link makes its target.
+  if (lstat(path.c_str(), &old) == 0 && !S_ISREG(old.st_mode))
+    return access(path.c_str(), W_OK) == 0 || errno == ENOENT ? absl::OkStatus() : FileError(path);
+  const std::string unfinished = UnfinishedName(path);
+  if (File(open(unfinished.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)).fd() < 0)
+    return FileError(path);
+  unlink(unfinished.c_str());
+  return absl::OkStatus();
+}
+
 absl::Status WriteWholeFile(const std::string& path, std::string_view content, mode_t mode) {
   struct stat old;
   const bool exists = lstat(path.c_str(), &old) == 0;
@@ -78,7 +94,7 @@ absl::Status WriteWholeFile(const std::string& path, std::string_view content, m
     const File file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode));
     return file.fd() >= 0 && WriteAll(file, content) ? absl::OkStatus() : FileError(path);
   }
-  const std::string unfinished = fmt::format("{}.{}.new", path, getpid());
+  const std::string unfinished = UnfinishedName(path);
   const File file(
       open(unfinished.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? old.st_mode & mode : mode));
   if (file.fd() < 0) return FileError(path);

@@ -40,6 +40,9 @@ absl::StatusOr<std::string> ReadWholeFile(const std::string& path, size_t most_b
 // Replaces a regular file only once the new content is whole. `mode` is for a new file.
 absl::Status WriteWholeFile(const std::string& path, std::string_view content, mode_t mode);
 
+// Not OK if WriteWholeFile would fail for want of a folder or a permission. Changes nothing.
+absl::Status CheckWritable(const std::string& path);
+
 // "PATH: what errno says".
 absl::Status FileError(std::string_view path);
 

@@ -8,7 +8,11 @@
 
 #include <algorithm>
 #include <chrono>
+#include <csignal>
 #include <cstring>
+#include <map>
+
+#include "analyzer/read/mappings.h"
 
 namespace cudaledger {
 namespace {
@@ -31,13 +35,44 @@ bool IsSound(const format::Header& header) {
          std::ranges::all_of(counters, &format::Counter::Valid) && status.blocks.Get() != 0;
 }
 
-bool WrittenOnThisMachine(const format::Identity& identity) {
+bool WrittenSinceBoot(const format::Identity& identity) {
   static const std::string kBootId =
       ReadWholeFile("/proc/sys/kernel/random/boot_id", 64).value_or("").substr(0, 36);
+  return !kBootId.empty() && std::memcmp(identity.boot_id, kBootId.data(), kBootId.size()) == 0;
+}
+
+bool WrittenOnThisMachine(const format::Identity& identity) {
   char host[sizeof identity.host] = {};
   gethostname(host, sizeof host - 1);
-  return (!kBootId.empty() && std::memcmp(identity.boot_id, kBootId.data(), kBootId.size()) == 0) ||
-         std::memcmp(identity.host, host, sizeof host) == 0;
+  return WrittenSinceBoot(identity) || std::memcmp(identity.host, host, sizeof host) == 0;
+}
+
+// The driver keeps a dead process's mappings, and so its lock, while a forked child has the device open.
+// Only a reader to whom the process's ID means the same can tell.
+bool IsKnownToHaveEnded(const format::Header& header) {
+  struct stat space {};
+  if (!WrittenSinceBoot(header.identity) || stat("/proc/self/ns/pid", &space) != 0 ||
+      header.pid_namespace.Get() != space.st_ino) {
+    return false;
+  }
+  const auto pid = static_cast<pid_t>(header.identity.pid);
+  if (kill(pid, 0) != 0) return errno == ESRCH;
+  return StatusOfProcess(pid).value_or(ProcessStatus()).ended;
+}
+
+// By inode: the processes that have a ledger's file mapped privately, and not also shared as its writer has.
+std::multimap<uint64_t, pid_t> FindMarkedChildren() {
+  std::multimap<uint64_t, pid_t> children;
+  for (const pid_t pid : AllProcesses()) {
+    std::map<uint64_t, bool> shared;
+    for (const MappedFile& mapped : MappedFiles(pid).value_or(std::vector<MappedFile>())) {
+      if (mapped.path.ends_with(format::kExtension)) shared[mapped.inode] |= mapped.shared;
+    }
+    for (const auto& [inode, is_writer] : shared) {
+      if (!is_writer) children.emplace(inode, pid);
+    }
+  }
+  return children;
 }
 
 // If this fails, the report only knows less about the end.
@@ -72,9 +107,32 @@ absl::StatusOr<format::Header> ReadHeader(const File& file, std::string_view pat
 }
 
 bool IsInUse(const File& file) {
-  if (flock(file.fd(), LOCK_SH | LOCK_NB) != 0) return errno == EWOULDBLOCK;
-  flock(file.fd(), LOCK_UN);
-  return false;
+  if (flock(file.fd(), LOCK_SH | LOCK_NB) == 0) {
+    flock(file.fd(), LOCK_UN);
+    return false;
+  }
+  if (errno != EWOULDBLOCK) return false;
+  const absl::StatusOr<format::Header> header = ReadHeader(file, "");
+  return !header.ok() || !IsKnownToHaveEnded(*header);
+}
+
+std::vector<Child> SurvivingChildren(const format::Header& header, State state) {
+  if (state == State::kRunning || header.has_forked.Get() != 1 || !WrittenSinceBoot(header.identity))
+    return {};
+  // One search serves all the ledgers of a report.
+  constexpr uint64_t kFreshUs = 1'000'000;
+  static thread_local std::multimap<uint64_t, pid_t> marked;
+  static thread_local uint64_t searched_us = 0;
+  if (UnixMicroseconds() - searched_us > kFreshUs) {
+    marked = FindMarkedChildren();
+    searched_us = UnixMicroseconds();
+  }
+  std::vector<Child> children;
+  for (auto [child, end] = marked.equal_range(header.identity.inode); child != end; ++child) {
+    if (const std::optional<ProcessStatus> status = StatusOfProcess(child->second); status && !status->ended)
+      children.push_back({child->second, status->name});
+  }
+  return children;
 }
 
 State StateOf(const format::Header& header, const File& file, bool in_use) {

@@ -9,8 +9,12 @@ namespace cudaledger {
 // The error says which of empty, cut short, not a ledger, too new or damaged the file is.
 absl::StatusOr<format::Header> ReadHeader(const File& file, std::string_view path);
 
-// Whether a process has the file mapped for writing.
+// Whether a running process has the file mapped for writing.
 bool IsInUse(const File& file);
+
+// Of a process that has ended: those that were forked from it after it started CUDA, and still run its
+// program.
+std::vector<Child> SurvivingChildren(const format::Header& header, State state);
 
 State StateOf(const format::Header& header, const File& file, bool in_use);
 

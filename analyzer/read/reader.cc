@@ -215,6 +215,7 @@ absl::StatusOr<Ledger> ReadLedger(const File& file, const std::string& path) {
   if (ledger.state != State::kExited)
     ledger.duration_us = std::max(ledger.duration_us, LatestSampleTime(ledger));
 
+  ledger.surviving_children = SurvivingChildren(ledger.header, ledger.state);
   if (ledger.cut_short) {
     ledger.damage = fmt::format("the ledger is cut short after {} bytes", file.Stat().st_size);
   } else if (damaged != 0) {
