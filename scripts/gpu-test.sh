@@ -19,7 +19,7 @@ fi
 
 export PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 
-modules=("$root"/tests/test_{scenarios,frameworks,jobs,memory}.py)
+modules=("$root"/tests/test_{scenarios,frameworks,jobs,memory,statements}.py)
 [[ ! -d $prefix/examples ]] || modules+=("$root"/tests/test_{examples,heap_growth,listener}.py)
 
 for python in python3 /usr/bin/python3; do

@@ -93,10 +93,16 @@ def test_service_grows_at_two_of_its_sites(slow_runs):
     [
         ("inference_service --host", {"host"}),
         ("inference_service --fixed", {"flat", "one_time"}),
-        ("idle_drift", {"other_process"}),
+        ("idle_drift", {"one_time"}),
         ("first_event", {"one_time"}),
     ],
 )
 def test_example_without_a_growing_site(line, types, slow_runs):
     assert findings(slow_runs[line].process) == []
     assert conclusion(slow_runs[line]) in types
+
+
+def test_drift_on_a_device_with_room_is_told_without_blame(slow_runs):
+    text = slow_runs["idle_drift"].process["conclusion"]["text"]
+    assert "Outside this process, use of device 0 rose by" in text
+    assert "pid" not in text

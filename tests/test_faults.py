@@ -6,6 +6,7 @@ import stat
 
 import pytest
 
+from harness.findings import blamed_frame
 from harness.hosts import gaps, unreleased, warnings
 
 WORK = ["workload", "start", "leak=1000"]
@@ -102,6 +103,17 @@ def test_size_limit(host):
     require_warning(done, "incomplete", "CUDALEDGER_MAX_SIZE")
     require_counted(host, "size_limit", 56000)
     assert [path.stat().st_size for path in host.ledgers.iterdir()] == [512 << 10]
+
+
+def test_a_moment_without_descriptors(host):
+    done = host.compare(*WORK, "hold-without-descriptors=50000", GROW)
+    require_warning(done, "incomplete", "Too many open files")
+    assert " 0 events" not in done.stderr
+    process = host.process()
+    # Recording goes on as soon as there is a descriptor.
+    assert [site["count"] for site in process["sites"] if site["kind"] == "event"] == [50000]
+    (missed,) = process["unrecorded"]
+    assert (missed["kind"], blamed_frame(missed)["function"]) == ("event", "HoldWithoutDescriptors")
 
 
 @pytest.mark.parametrize("spare_kib", [0, 16, 256, 1024, 1536, 1800, 2048, 3072, 4096])

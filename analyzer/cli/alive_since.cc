@@ -50,6 +50,7 @@ int AliveSinceCommand(const Invocation& invocation) {
     }
     if (site.status != Status::kUnreleased) continue;
     totals.Add(finding.totals);
+    for (const size_t number : finding.explained) totals.Add(process.sites[number].totals);
     if (shown++ < kMostLeftInFull) {
       PrintFinding(page, process, finding, nullptr);
     } else {

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <filesystem>
 #include <iostream>
+#include <map>
 #include <random>
 #include <set>
 
@@ -47,9 +48,13 @@ std::set<std::string> UnreadableIn(const std::string& folder) {
   return problems;
 }
 
+// The same wherever the ledger is moved.
+using ProcessKey = std::pair<uint32_t, uint64_t>;
+ProcessKey KeyOf(const Listed& listed) { return {listed.identity.pid, listed.identity.start_unix_us}; }
+
 std::vector<Listed> LedgersOfRun(const Settings& settings, const std::string& run_id, uint64_t start_us) {
   std::vector<Listed> own;
-  std::set<std::pair<uint32_t, uint64_t>> seen;
+  std::set<ProcessKey> seen;
   // An ID that the user chose may have been used before.
   const bool chosen = run_id == settings.Text(Setting::kRunId);
   for (const std::string& folder : FoldersToSearch(settings)) {
@@ -58,10 +63,21 @@ std::vector<Listed> LedgersOfRun(const Settings& settings, const std::string& ru
       const format::Identity& identity = listed.identity;
       if (identity.run_id != format::MixText(0, run_id) || (chosen && identity.start_unix_us < start_us))
         continue;
-      if (seen.emplace(identity.pid, identity.start_unix_us).second) own.push_back(listed);
+      if (seen.insert(KeyOf(listed)).second) own.push_back(listed);
     }
   }
   return own;
+}
+
+Process EndingOf(const std::vector<std::string>& command, const ChildResult& child, uint64_t duration_us) {
+  const bool killed = WIFSIGNALED(child.wait_status);
+  Process process;
+  process.command = command;
+  process.pid = static_cast<uint32_t>(child.pid);
+  process.state = killed ? State::kDied : State::kExited;
+  process.code = killed ? WTERMSIG(child.wait_status) : WEXITSTATUS(child.wait_status);
+  process.duration_us = duration_us;
+  return process;
 }
 
 // A program that brings its own __asan_default_options hides the preload's.
@@ -91,6 +107,13 @@ int RunCommand(const Invocation& invocation) {
   // Whatever can be refused is refused now, and not after a long run.
   if (const absl::Status usable = CheckDestination(invocation, STDERR_FILENO); !usable.ok())
     return Refuse(usable);
+  // The report may be meant for the same folder.
+  if (!settings.Text(Setting::kOutput).empty()) MakeFolder(OutputFolder(settings));
+  const bool to_file = !invocation.output_file.empty() && invocation.output_file != "-";
+  if (const absl::Status writable = to_file ? CheckWritable(invocation.output_file) : absl::OkStatus();
+      !writable.ok())
+    return Refuse(absl::InvalidArgumentError(
+        fmt::format("cannot write the report to {}", std::string(writable.message()))));
   absl::StatusOr<AnalysisOptions> options = AnalysisOptionsOf(invocation);
   if (!options.ok()) return Refuse(options.status());
   absl::StatusOr<Variables> variables = PreloadVariables(settings);
@@ -110,12 +133,13 @@ int RunCommand(const Invocation& invocation) {
                                  : fmt::format("{:x}-{:x}", start_us, std::random_device()());
   variables->emplace_back(Info(Setting::kRunId).variable, run_id);
   variables->emplace_back(Info(Setting::kQuiet).variable, "1");
-  if (!settings.Text(Setting::kOutput).empty()) MakeFolder(OutputFolder(settings));
   const std::set<std::string> unreadable_before = UnreadableIn(OutputFolder(settings));
 
+  std::map<ProcessKey, std::string> seen;
   const auto list_ledgers = [&] {
     std::vector<std::string> paths;
-    for (const Listed& listed : LedgersOfRun(settings, run_id, start_us)) paths.push_back(listed.path);
+    for (const Listed& listed : LedgersOfRun(settings, run_id, start_us))
+      paths.push_back(seen[KeyOf(listed)] = listed.path);
     return paths;
   };
   const ChildResult child = RunChild(
@@ -124,6 +148,7 @@ int RunCommand(const Invocation& invocation) {
     Complain(fmt::format("cannot run {}: {}", command.front(), std::strerror(child.start_error)));
     return child.start_error == ENOENT ? 127 : 126;
   }
+  const Process ending = EndingOf(command, child, UnixMicroseconds() - start_us);
   // Nobody reading the report must not change the status.
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
@@ -151,14 +176,26 @@ int RunCommand(const Invocation& invocation) {
   std::ranges::set_difference(UnreadableIn(report.folder), unreadable_before,
                               std::back_inserter(report.unreadable));
 
-  const bool quiet = settings.given().contains(Setting::kQuiet) && invocation.output_file.empty();
-  if (const absl::Status delivered = quiet ? absl::OkStatus() : Deliver(report, invocation, STDERR_FILENO);
-      !delivered.ok()) {
-    Complain(fmt::format("{}; the ledgers are in {}", std::string(delivered.message()), report.folder));
+  for (const Listed& listed : ledgers) seen.erase(KeyOf(listed));
+  for (const auto& [key, path] : seen) {
+    if (std::error_code error; !std::filesystem::exists(path, error))
+      report.unreadable.push_back(
+          fmt::format("{}: the ledger of pid {} was deleted during the run", path, key.first));
   }
-  const int status =
-      WIFSIGNALED(child.wait_status) ? 128 + WTERMSIG(child.wait_status) : WEXITSTATUS(child.wait_status);
-  return status != 0 ? status : Verdict(report, settings);
+  // A shell or a launcher has no ledger either, and its ending matters only if it was violent.
+  if (std::ranges::count(report.processes, ending.pid, &Process::pid) == 0 &&
+      (report.processes.empty() || !report.unreadable.empty() || ending.state == State::kDied)) {
+    report.command = ending;
+  }
+
+  const bool quiet = settings.given().contains(Setting::kQuiet) && invocation.output_file.empty();
+  const absl::Status delivered = quiet ? absl::OkStatus() : Deliver(report, invocation, STDERR_FILENO);
+  if (!delivered.ok())
+    Complain(fmt::format("{}; the ledgers are in {}", std::string(delivered.message()), report.folder));
+  if (ending.code != 0) return ending.state == State::kDied ? 128 + ending.code : ending.code;
+  const int verdict = Verdict(report, settings);
+  // A job that expects the file must not pass without it.
+  return verdict == 0 && to_file && !delivered.ok() ? kUsageError : verdict;
 }
 
 }  // namespace cudaledger

@@ -5,10 +5,25 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/findings/stack.h"
 #include "analyzer/history/history.h"
 #include "analyzer/history/trend.h"
 
 namespace cudaledger {
+
+// What handles take, each or per second.
+struct Cost {
+  Cost& operator+=(const Cost& more) {
+    device += more.device;
+    host += more.host;
+    descriptors += more.descriptors;
+    return *this;
+  }
+
+  double device = 0;  // Bytes.
+  double host = 0;
+  double descriptors = 0;
+};
 
 // Something that fills up, and when it will at the present rate.
 struct Forecast {
@@ -28,22 +43,26 @@ struct Share {
     kTracked,
     kContexts,
     kPools,
+    kKernelStacks,
     kRounding,
     kHandles,
     kManaged,
     kHeap,
     kAllocator,
+    kSideEffects,
     kUnexplained
   };
-  static constexpr const char* kNames[] = {
-      "before_cuda",        "tracked", "contexts", "pools",     "rounding",
-      "streams_and_events", "managed", "heap",     "allocator", "unexplained"};
+  static constexpr const char* kNames[] = {"before_cuda",   "tracked",   "contexts",           "pools",
+                                           "kernel_stacks", "rounding",  "streams_and_events", "managed",
+                                           "heap",          "allocator", "side_effects",       "unexplained"};
 
   Type type = kTracked;
   bool estimated = false;
   Curve curve;
-  double bytes = 0;   // At the account's moment. What is unexplained may be negative.
-  double growth = 0;  // Since the account's start.
+  double bytes = 0;   // At the account's moment. Never negative.
+  double growth = 0;  // Since the account's start. It may have fallen.
+  // Its part of the account's growth. The parts are never negative, and add up to that growth.
+  double part_of_growth = 0;
 };
 
 // A step up in what is unexplained.
@@ -70,7 +89,8 @@ struct Account {
   double growth = 0;
   Trend trend;
   std::vector<Share> shares;
-  Trend unexplained;
+  Trend pools;                  // Of that share, if the total grows.
+  Trend unexplained;            // The same, with the side effects.
   std::vector<Moment> moments;  // Empty if it rose evenly.
   std::optional<Forecast> forecast;
 };
@@ -102,16 +122,30 @@ struct Cause {
   double host_bytes = 0;  // Of a one-time cost.
   std::optional<Forecast> forecast = {};
   bool rose_outside = false;
+  double free_bytes = 0;                   // Of the device, for a cause outside the process.
+  bool managed_by_os = false;              // The device's memory.
   std::vector<Neighbour> neighbours = {};  // Those that gained most come first.
 };
 
-// A large rise after the start-up that has ended.
+// Growth that no handle's size accounts for, and that keeps step with growing sites.
+struct SideEffect {
+  Cause::Type type = Cause::kDriver;  // The cause that it would otherwise be taken for.
+  int device = -1;
+  double per_second = 0;
+  bool charged = false;  // Only one line can be behind it, and it is part of that line's growth.
+};
+
+// A rise after the start-up that was not given back, and is no steady growth.
 struct PastRise {
   int device = -1;
   double bytes = 0;
   bool untracked = false;
   uint64_t first_us = 0;
   uint64_t last_us = 0;
+  std::optional<Share::Type> share = {};  // That which gained most of it.
+  std::optional<Origin> origin = {};      // The call that did, if it is tracked.
+  // It has been quiet for less time than it rose, so it may well go on.
+  bool unsettled = false;
 };
 
 struct Conclusion {
@@ -120,11 +154,14 @@ struct Conclusion {
   // Whether memory rises in a way that may yet be a leak of this process.
   bool IsInDoubt() const {
     const Cause& cause = causes.front();
-    return cause.type == Cause::kScattered || (cause.type == Cause::kUnknown && cause.rose_outside);
+    return cause.type == Cause::kScattered || (cause.type == Cause::kUnknown && cause.rose_outside) ||
+           (past_rise && past_rise->unsettled);
   }
 
   std::vector<Cause> causes = {Cause()};  // The main one first. Only kinds of growth come together.
   std::optional<PastRise> past_rise;
+  // Steady growth outside the process, on a device that still has room.
+  std::optional<Cause> drift;
   std::string driver_version;
   std::string system;
   std::string why_no_history;  // Empty if there is one, however short.

@@ -15,6 +15,7 @@ namespace {
 constexpr double kLeastRise = 8 << 20;
 // In a shorter run, a host rise of a few percent is as likely to be warm-up.
 constexpr uint64_t kWarmUpUs = 600'000'000;
+constexpr double kLeastPoolRise = 128 << 20;
 constexpr size_t kMostMoments = 3;
 
 void SetAt(Curve& curve, size_t span, double value) {
@@ -186,6 +187,8 @@ bool Complete(Account& account, const Curve& measured, const History& history, c
   const double rate = account.trend.per_second;
   account.forecast = ForecastOf(history, account.device, account.device < 0 ? Cost{0, rate} : Cost{rate, 0},
                                 account.trend.end - 1);
+  if (const Share* pools = account.Find(Share::kPools))
+    account.pools = Judge(pools->curve, run, kLeastPoolRise);
   if (const Share* unexplained = account.Find(Share::kUnexplained)) {
     // The estimates for other hardware may be out by as much as they explain.
     double doubt = 0;
@@ -204,7 +207,25 @@ bool Complete(Account& account, const Curve& measured, const History& history, c
   return true;
 }
 
+// The figures are not all of one instant, so they can add up to more than the whole. The excess comes off the
+// least certain, which are the last.
+void Trim(std::vector<Share>& shares, double Share::*part, double whole) {
+  double left = std::max(whole, 0.0);
+  for (Share& share : shares) left -= share.*part = std::clamp(share.*part, 0.0, left);
+}
+
 }  // namespace
+
+void RemoveNegativeParts(Account& account) {
+  for (Share& share : account.shares) {
+    share.part_of_growth = share.growth;
+    if (share.type != Share::kUnexplained) continue;
+    for (size_t span = 0; span <= share.curve.mean.size(); ++span)
+      SetAt(share.curve, span, std::max(ValueAt(share.curve, span), 0.0));
+  }
+  Trim(account.shares, &Share::bytes, account.bytes);
+  Trim(account.shares, &Share::part_of_growth, account.growth);
+}
 
 const Share* Account::Find(Share::Type type) const {
   const auto found = std::ranges::find(shares, type, &Share::type);
@@ -232,16 +253,8 @@ std::optional<PeakUse> PeakOf(const Ledger& ledger, const History& history, cons
   for (const Peak::Holder& holder : history.peak->holders) {
     const format::Site* site = ledger.sites.Find(holder.site);
     if (site == nullptr) continue;
-    Holder more{stacks.Read(*site), {&KindNamed(ledger.String(site->kind)), holder.count, holder.bytes}};
-    const auto same = std::ranges::find_if(peak.holders, [&](const Holder& each) {
-      return each.amount.kind == more.amount.kind && BlameKey(each.origin) == BlameKey(more.origin);
-    });
-    if (same == peak.holders.end()) {
-      peak.holders.push_back(std::move(more));
-    } else {
-      same->amount.count += holder.count;
-      same->amount.bytes += holder.bytes;
-    }
+    AddHolder(peak.holders,
+              {stacks.Read(*site), {&KindNamed(ledger.String(site->kind)), holder.count, holder.bytes}});
   }
   std::ranges::stable_sort(peak.holders, std::greater(),
                            [](const Holder& each) { return each.amount.bytes; });

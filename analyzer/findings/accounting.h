@@ -8,6 +8,9 @@ namespace cudaledger {
 // One for each device, then one for the host; none without a history.
 std::vector<Account> DrawUpAccounts(const Ledger& ledger, const History& history, const Process& process);
 
+// The last step, once nothing more is to be judged from the shares.
+void RemoveNegativeParts(Account& account);
+
 std::optional<PeakUse> PeakOf(const Ledger& ledger, const History& history, const StackReader& stacks);
 
 }  // namespace cudaledger

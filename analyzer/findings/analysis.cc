@@ -13,7 +13,9 @@
 #include "analyzer/findings/growth.h"
 #include "analyzer/findings/host_heap.h"
 #include "analyzer/findings/ranking.h"
+#include "analyzer/findings/references.h"
 #include "analyzer/findings/released_calls.h"
+#include "analyzer/findings/side_effects.h"
 #include "analyzer/findings/sites.h"
 #include "analyzer/history/arithmetic.h"
 
@@ -35,6 +37,7 @@ Process Describe(const Ledger& ledger) {
   process.state = ledger.state;
   process.ending = ledger.ending();
   process.code = static_cast<int>(ledger.header.status.code.Get() & 0xFF);
+  process.surviving_children = ledger.surviving_children;
   process.start_unix_us = identity.start_unix_us;
   process.duration_us = ledger.duration_us;
   process.checkpoints = CheckpointsOf(ledger);
@@ -93,14 +96,18 @@ void Analysis::Add(const Ledger& ledger) {
   process.errors = CollectErrors(ledger, stacks);
   JudgeSites(history, process);
   process.memory = DrawUpAccounts(ledger, history, process);
+  FindSideEffects(history, process);
   process.peak = PeakOf(ledger, history, stacks);
-  process.conclusion = Conclude(ledger, history, process);
+  process.conclusion = Conclude(ledger, history, stacks, process);
+  std::ranges::for_each(process.memory, RemoveNegativeParts);
   if (options_.keep_released_calls || options_.baseline)
     process.released_calls = ReleasedCalls(ledger, stacks, known_sites_, process);
   Filter(process);
   Suppress(options_.rules, process, report_.rules);
   if (options_.baseline) options_.baseline->Compare(process);
   RankFindings(history, options_.keep_every_course, process);
+  AddReferences(ledger, stacks, process);
+  unseen_releases_.Find(ledger, stacks, process);
   CollectCaveats(ledger, stacks, process);
   report_.processes.push_back(std::move(process));
 }

@@ -7,6 +7,7 @@
 #include "analyzer/findings/known_sites.h"
 #include "analyzer/findings/report.h"
 #include "analyzer/findings/suppressions.h"
+#include "analyzer/findings/unseen_releases.h"
 
 namespace cudaledger {
 
@@ -39,6 +40,7 @@ class Analysis {
   AnalysisOptions options_;
   Symbolizer symbolizer_;
   KnownSites known_sites_;
+  UnseenReleases unseen_releases_;
   Report report_;
 };
 

@@ -6,6 +6,7 @@
 namespace cudaledger {
 
 // Needs the sites' growth and the accounts.
-Conclusion Conclude(const Ledger& ledger, const History& history, const Process& process);
+Conclusion Conclude(const Ledger& ledger, const History& history, const StackReader& stacks,
+                    const Process& process);
 
 }  // namespace cudaledger

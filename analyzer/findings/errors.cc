@@ -11,6 +11,8 @@
 namespace cudaledger {
 namespace {
 
+constexpr int kOutOfMemory = 2;
+
 // clang-format off
 constexpr std::pair<int, std::string_view> kDriverCodes[] = {
     {1, "invalid value"}, {2, "out of memory"}, {3, "not initialised"}, {4, "shut down"},
@@ -44,16 +46,8 @@ std::vector<Holder> HoldersOf(std::span<const format::Holders::Entry> entries, c
   for (const format::Holders::Entry& entry : entries) {
     const format::Site* site = ledger.sites.Find(entry.site);
     if (site == nullptr) continue;
-    Holder holder{stacks.Read(*site), {&KindNamed(ledger.String(site->kind)), entry.count, entry.bytes}};
-    const auto same = std::ranges::find_if(holders, [&](const Holder& other) {
-      return other.amount.kind == holder.amount.kind && BlameKey(other.origin) == BlameKey(holder.origin);
-    });
-    if (same == holders.end()) {
-      holders.push_back(std::move(holder));
-    } else {
-      same->amount.count += entry.count;
-      same->amount.bytes += entry.bytes;
-    }
+    AddHolder(holders,
+              {stacks.Read(*site), {&KindNamed(ledger.String(site->kind)), entry.count, entry.bytes}});
   }
   return holders;
 }
@@ -95,6 +89,7 @@ std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks
     error.device = site.device;
     error.code = record.code;
     error.code_meaning = MeaningOf(*error.kind, record.code);
+    error.out_of_memory = !error.IsMisuse() && !error.kind->Is(kLibraryHandle) && record.code == kOutOfMemory;
     error.value = record.value;
     error.bytes = record.bytes;
     error.time_us = record.time_us;

@@ -73,7 +73,7 @@ Cost RateOf(const KindInfo& kind, const Totals& totals, const Growth& growth) {
   rate.host = std::max(rate.host, growth.owned_host_per_second);
   if (kind.Is(kOnDevice | kLibraryHandle))
     rate.device += growth.bytes_per_second * TakenPerByte(kind, totals, growth);
-  return rate;
+  return rate += growth.side_effects;
 }
 
 std::optional<Forecast> ForecastOf(const History& history, int device, Cost per_second, size_t span) {
@@ -91,14 +91,10 @@ std::optional<Forecast> ForecastOf(const History& history, int device, Cost per_
     const double room = static_cast<double>(history.cgroup_limit) - Figure(history.cgroup_used, span);
     Consider(first, Forecast::kCgroup, -1, room, per_second.host);
   }
-  return first;
-}
-
-std::optional<Forecast> ForecastOfDescriptors(const History& history, const Trend& trend) {
-  std::optional<Forecast> first;
-  const double room =
-      static_cast<double>(history.descriptor_limit) - Figure(history.descriptors, trend.end - 1);
-  if (history.descriptor_limit != 0) Consider(first, Forecast::kDescriptors, -1, room, trend.per_second);
+  if (history.descriptor_limit != 0) {
+    const double room = static_cast<double>(history.descriptor_limit) - Figure(history.descriptors, span);
+    Consider(first, Forecast::kDescriptors, -1, room, per_second.descriptors);
+  }
   return first;
 }
 

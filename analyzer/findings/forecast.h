@@ -5,11 +5,6 @@
 
 namespace cudaledger {
 
-struct Cost {
-  double device = 0;
-  double host = 0;
-};
-
 // What one handle takes beyond the bytes asked for. These are means measured on an H100 with driver 580,
 // so whatever is derived from them is an estimate.
 Cost TypicalCost(const KindInfo& kind);
@@ -18,12 +13,11 @@ Cost TypicalCost(const KindInfo& kind);
 bool IsRounded(const KindInfo& kind);
 double Rounded(double bytes);
 
-// Bytes per second.
+// Per second, with its side effects.
 Cost RateOf(const KindInfo& kind, const Totals& totals, const Growth& growth);
 
 // The first limit that this rate reaches, counting from span `span`; nothing if that is too far off to
 // matter.
 std::optional<Forecast> ForecastOf(const History& history, int device, Cost per_second, size_t span);
-std::optional<Forecast> ForecastOfDescriptors(const History& history, const Trend& trend);
 
 }  // namespace cudaledger

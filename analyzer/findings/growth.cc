@@ -77,8 +77,7 @@ bool OthersLoseIt(const Course& course, const Peers& peers, const Rising& rising
 size_t SpansUntilFull(const History& history, const Process& process) {
   uint64_t first_us = UINT64_MAX;
   for (const Error& error : process.errors) {
-    if (!error.IsMisuse() && error.code_meaning == "out of memory")
-      first_us = std::min(first_us, error.time_us);
+    if (error.out_of_memory) first_us = std::min(first_us, error.time_us);
   }
   return first_us / history.span_us < history.spans ? first_us / history.span_us + 1 : 0;
 }

@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "analyzer/findings/forecast.h"
 #include "analyzer/findings/growth.h"
+#include "analyzer/findings/same_memory.h"
 
 namespace cudaledger {
 namespace {
@@ -33,6 +34,7 @@ void AddGrowth(Growth& sum, const Growth& more) {
   sum.bytes_per_second += more.bytes_per_second;
   sum.owned_per_second += more.owned_per_second;
   sum.owned_host_per_second += more.owned_host_per_second;
+  sum.side_effects += more.side_effects;
   sum.count_reached += more.count_reached;
   sum.bytes_reached += more.bytes_reached;
   sum.first = std::min(sum.first, more.first);
@@ -42,7 +44,10 @@ void AddGrowth(Growth& sum, const Growth& more) {
 void GatherFindings(Process& process) {
   absl::flat_hash_map<std::tuple<std::string, const KindInfo*, Status, bool>, size_t> by_line;
   absl::flat_hash_set<std::pair<size_t, uint32_t>> threads;
+  const std::map<size_t, size_t> explainers = ExplainSameMemory(process.sites);
+  std::vector<size_t> finding_of_site(process.sites.size());
   for (size_t number = 0; number < process.sites.size() && process.sites[number].IsFinding(); ++number) {
+    if (explainers.contains(number)) continue;
     const Site& site = process.sites[number];
     const std::string name = SumKey(site, site.growth.basis);
     // The heap is no finding for being unreleased, so it does not matter how much of it still is.
@@ -52,6 +57,7 @@ void GatherFindings(Process& process) {
     if (fresh) process.findings.emplace_back().threads_ended = true;
     Finding& finding = process.findings[entry->second];
     finding.sites.push_back(number);
+    finding_of_site[number] = entry->second;
     finding.totals.Add(site.totals);
     if (fresh) {
       finding.growth = site.growth;
@@ -62,6 +68,8 @@ void GatherFindings(Process& process) {
     for (const uint32_t thread : site.threads)
       finding.threads += threads.emplace(entry->second, thread).second ? 1 : 0;
   }
+  for (const auto& [site, explainer] : explainers)
+    process.findings[finding_of_site[explainer]].explained.push_back(site);
 }
 
 }  // namespace

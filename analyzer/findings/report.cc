@@ -28,11 +28,22 @@ void AddAmount(std::vector<Amount>& amounts, const Amount& more) {
   }
 }
 
+void AddHolder(std::vector<Holder>& holders, Holder more) {
+  const std::string line = BlameKey(more.origin);
+  const auto same = std::ranges::find_if(holders, [&](const Holder& each) {
+    return each.amount.kind == more.amount.kind && each.origin.api == more.origin.api &&
+           BlameKey(each.origin) == line;
+  });
+  if (same == holders.end()) return holders.push_back(std::move(more));
+  same->amount.count += more.amount.count;
+  same->amount.bytes += more.amount.bytes;
+}
+
 void Totals::Add(const Totals& other) {
-  for (const auto field :
-       {&Totals::count, &Totals::bytes, &Totals::owned_bytes, &Totals::reserved_bytes,
-        &Totals::owned_host_bytes, &Totals::samples, &Totals::rounding_bytes, &Totals::lent_bytes,
-        &Totals::footprint, &Totals::made, &Totals::unrecorded, &Totals::device_cost, &Totals::host_cost}) {
+  for (const auto field : {&Totals::count, &Totals::bytes, &Totals::owned_bytes, &Totals::reserved_bytes,
+                           &Totals::owned_host_bytes, &Totals::samples, &Totals::rounding_bytes,
+                           &Totals::lent_bytes, &Totals::footprint, &Totals::made, &Totals::unrecorded,
+                           &Totals::device_cost, &Totals::host_cost, &Totals::unused_contexts}) {
     this->*field += other.*field;
   }
   for (const Amount& amount : other.owned) AddAmount(owned, amount);

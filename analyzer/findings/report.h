@@ -47,9 +47,10 @@ struct Totals {
   // process's sites, these count each byte once.
   uint64_t footprint = 0;
   uint64_t made = 0;         // Over the whole run.
-  uint64_t unrecorded = 0;   // Made after the ledger was full, and perhaps released.
+  uint64_t unrecorded = 0;   // Made while the ledger had no room, and perhaps released.
   uint64_t device_cost = 0;  // Measured, for contexts.
   uint64_t host_cost = 0;
+  uint64_t unused_contexts = 0;  // Those in which nothing was ever made.
   std::vector<Amount> owned;
   std::vector<Amount> contents;  // Of contexts.
 };
@@ -74,6 +75,7 @@ struct Growth {
   uint64_t count_reached = 0;
   uint64_t bytes_reached = 0;
   bool untouched = false;  // Of the host heap: resident memory did not rise with it.
+  Cost side_effects = {};  // Per second: what rises in step with it, beyond its own bytes.
 };
 
 // How a finding or an error compares with the baseline.
@@ -99,6 +101,24 @@ struct ListedHandle : format::Handle {
   std::string name;
 };
 
+// The calls at one line that took, or dropped, references to a counted handle.
+struct ReferenceCall {
+  bool release = false;
+  bool by_runtime = false;  // For itself, at whatever lines.
+  Origin origin;
+  uint64_t count = 0;
+};
+
+// A release call in the program's code that never reached the driver, and that the static runtime may have
+// refused.
+struct UnseenRelease {
+  enum Reason : uint8_t { kCallback, kShutdown };
+  static constexpr const char* kNames[] = {"stream_callback", "after_shutdown"};
+
+  Reason reason = kCallback;
+  Origin origin;  // Only the function that has the call.
+};
+
 struct Site {
   static constexpr size_t kMostNames = 16;
 
@@ -115,8 +135,12 @@ struct Site {
   Standing standing;
   int device = -1;
   Origin origin;
+  std::optional<Origin> launch;  // Of the graph, if this is memory that one allocates.
   Totals totals;
   Growth growth;
+  std::vector<uint64_t> explained_by;  // The IDs of the sites whose finding this one is part of.
+  std::vector<ReferenceCall> references;
+  std::optional<UnseenRelease> unseen_release;
   // The recorded sites whose histories add up to this one's, and those of what it owns.
   std::vector<format::SiteId> records;
   std::vector<format::SiteId> owned_records;
@@ -137,7 +161,8 @@ struct Site {
 // The sites of one kind and status that blame one line, or that together make one keeper grow. Those that
 // grow are apart from those that do not.
 struct Finding {
-  std::vector<size_t> sites;  // The largest first.
+  std::vector<size_t> sites;      // The largest first.
+  std::vector<size_t> explained;  // Sites that hold the same memory, and are not in the totals.
   Totals totals;
   Growth growth;
   // Means by span. Only the first findings of a very long list have them.
@@ -153,6 +178,9 @@ struct Holder {
   Amount amount;
 };
 
+// Adds to the entry of the same kind, call and line.
+void AddHolder(std::vector<Holder>& holders, Holder more);
+
 struct Error {
   bool IsMisuse() const { return type != "failed_create"; }
 
@@ -163,6 +191,7 @@ struct Error {
   uint64_t count = 0;
   int code = 0;
   std::string code_meaning;
+  bool out_of_memory = false;  // A create that the driver refused for that reason.
   uint64_t value = 0;
   uint64_t bytes = 0;  // Asked for; or, for an inner pointer, how far in.
   uint64_t time_us = 0;
@@ -178,7 +207,10 @@ struct Context {
   format::Context record{};
   std::optional<Origin> opener;
   std::vector<Amount> contents;
-  bool stray = false;  // Nothing was ever allocated in it, while another device was in use.
+  bool unused = false;  // Nothing was ever made in it.
+  // The program worked elsewhere: this is an unused primary context, or has had no device memory while
+  // another device has.
+  bool stray = false;
 };
 
 // When the tracked device memory was highest.
@@ -215,6 +247,7 @@ struct Process {
   State state = State::kUnknown;
   format::Ending ending = format::Ending::kNone;
   int code = 0;
+  std::vector<Child> surviving_children;
   uint64_t start_unix_us = 0;
   uint64_t duration_us = 0;
 
@@ -229,6 +262,7 @@ struct Process {
   std::vector<Finding> findings;     // The most important first.
   std::vector<Error> errors;         // Misuse first.
   std::vector<Error> known_errors;   // The baseline has them.
+  std::vector<Holder> unrecorded;    // Made while the ledger had no room; the most first.
   std::vector<Context> contexts;
   std::vector<Checkpoint> checkpoints;
   std::optional<uint64_t> since_us;  // What was made earlier is left out.
@@ -240,6 +274,7 @@ struct Process {
   uint64_t span_us = 0;                  // Of every curve.
   std::vector<Account> memory;           // Each device, then the host.
   std::map<std::string, Curve> handles;  // How many were alive, by kind.
+  std::vector<SideEffect> side_effects;
   std::optional<PeakUse> peak;
   Conclusion conclusion;
 };
@@ -255,6 +290,8 @@ struct RuleUse {
 
 struct Report {
   std::vector<Process> processes;
+  // The command that `run` started, if no ledger tells how it ended. Only that is set.
+  std::optional<Process> command;
   std::vector<std::string> unreadable;
   size_t older_ledgers = 0;
   std::vector<RuleUse> rules;

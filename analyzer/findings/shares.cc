@@ -66,12 +66,18 @@ Curve Rounding(const Ledger& ledger, const History& history, int device) {
   return sum;
 }
 
+// Further references to a primary context open nothing.
+Curve CountOf(Kind context_kind, const History& history, int device) {
+  const Curve count = Sum(history, {context_kind}, device, &Holdings::count);
+  if (context_kind == Kind::kContext) return count;
+  return Derived(count, [](double references, size_t) { return std::min(references, 1.0); });
+}
+
 // Adds a device's contexts, at the mean cost measured for them. Only live ones keep their measurement.
 void AddContexts(Share& share, const Ledger& ledger, const History& history, int device, bool on_host) {
   for (const Kind kind : {Kind::kPrimaryContext, Kind::kContext}) {
     const bool primary = kind == Kind::kPrimaryContext;
-    Curve count = Sum(history, {kind}, device, &Holdings::count);
-    if (primary) count = Derived(count, [](double references, size_t) { return std::min(references, 1.0); });
+    const Curve count = CountOf(kind, history, device);
     double sum = 0;
     double measured = 0;
     ledger.contexts.ForEach([&](uint32_t, const format::Context& context) {
@@ -124,6 +130,19 @@ std::vector<Share> WithoutEmpty(std::vector<Share> shares) {
 
 }  // namespace
 
+Curve CostOfFirstContext(const Account& account, const History& history) {
+  const Share* contexts = account.Find(Share::kContexts);
+  if (contexts == nullptr) return {};
+  Curve count;
+  for (const auto& [device, unused] : history.devices) {
+    for (const Kind kind : {Kind::kPrimaryContext, Kind::kContext}) {
+      if (account.device < 0 || account.device == device) AddTo(count, CountOf(kind, history, device));
+    }
+  }
+  return Derived(contexts->curve,
+                 [&](double bytes, size_t span) { return bytes / std::fmax(ValueAt(count, span), 1); });
+}
+
 std::vector<Share> SharesOfDevice(const Ledger& ledger, const History& history, int device) {
   const auto bytes_of = [&](std::initializer_list<Kind> kinds) {
     return Sum(history, kinds, device, &Holdings::bytes);
@@ -132,7 +151,8 @@ std::vector<Share> SharesOfDevice(const Ledger& ledger, const History& history, 
   const Curve pooled = bytes_of({Kind::kAsyncMemory, Kind::kGraphMemory});
   Curve tracked = bytes_of({Kind::kDeviceMemory, Kind::kArray});
   AddTo(tracked, pooled);
-  AddTo(tracked, Derived(figures.vmm, [](double bytes, size_t) { return std::isnan(bytes) ? 0 : bytes; }));
+  const auto or_zero = [](double bytes, size_t) { return std::isnan(bytes) ? 0 : bytes; };
+  AddTo(tracked, Derived(figures.vmm, or_zero));
   const Curve kept = Derived(figures.pools_reserved, [&](double reserved, size_t span) {
     return std::isnan(reserved) ? 0 : std::max(reserved - ValueAt(pooled, span), 0.0);
   });
@@ -141,6 +161,7 @@ std::vector<Share> SharesOfDevice(const Ledger& ledger, const History& history, 
   return WithoutEmpty({{Share::kTracked, false, tracked},
                        contexts,
                        {Share::kPools, false, kept},
+                       {Share::kKernelStacks, true, Derived(figures.kernel_stacks, or_zero)},
                        {Share::kRounding, true, Rounding(ledger, history, device)},
                        Handles(history, device, &Cost::device),
                        {Share::kManaged, true, bytes_of({Kind::kManagedMemory})}});

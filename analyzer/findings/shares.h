@@ -9,4 +9,7 @@ namespace cudaledger {
 std::vector<Share> SharesOfDevice(const Ledger& ledger, const History& history, int device);
 std::vector<Share> SharesOfHost(const Ledger& ledger, const History& history, const Process& process);
 
+// The part of an account's contexts that any program which uses CUDA has to pay for.
+Curve CostOfFirstContext(const Account& account, const History& history);
+
 }  // namespace cudaledger

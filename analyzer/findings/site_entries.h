@@ -26,6 +26,7 @@ class SiteEntries {
   size_t OfHandle(uint32_t slot);
   // That of the handles inside whose creating call a site's allocations were made, or kNoSite.
   size_t OfMaker(format::SiteId number);
+  bool HasLive(format::SiteId number) const { return live_sites_[number] != kNoSite; }
   bool HasHeld(format::SiteId number) const;
 
   // Adds the handle's name and checkpoint to its entry.

@@ -56,6 +56,7 @@ class Collector {
       }
     }
     FinishContexts();
+    FinishUnrecorded();
   }
 
  private:
@@ -117,6 +118,7 @@ class Collector {
     site.totals.footprint += distinct - lent;
     site.totals.lent_bytes += lent;
     ++site.totals.count;
+    NoteLaunch(site, ledger_.sites.slots[handle.site]);
     const bool further_reference =
         kind.Is(kCounted) && handle.id != 0 && oldest_references_[handle.id] != &handle;
     site.totals.bytes += further_reference || kind.Is(kAddressesOnly) ? 0 : handle.bytes;
@@ -158,14 +160,34 @@ class Collector {
     });
   }
 
+  // They may all have been released, so by themselves they make no finding.
+  void AddUnrecorded(format::SiteId number, uint64_t count) {
+    if (entries_.HasLive(number)) process_.sites[entries_.Live(number)].totals.unrecorded += count;
+    unrecorded_.emplace_back(count, number);
+  }
+
+  void FinishUnrecorded() {
+    constexpr size_t kMostNamed = 256;
+    std::ranges::sort(unrecorded_, std::greater());
+    unrecorded_.resize(std::min(unrecorded_.size(), kMostNamed));
+    for (const auto& [count, number] : unrecorded_)
+      AddHolder(process_.unrecorded, {stacks_.Read(ledger_.sites.slots[number]), {kinds_[number], count}});
+    std::ranges::stable_sort(process_.unrecorded, std::greater(),
+                             [](const Holder& each) { return each.amount.count; });
+  }
+
+  void NoteLaunch(Site& site, const format::Site& record) const {
+    if ((record.flags & format::Site::kLaunched) != 0 && !site.launch)
+      site.launch = stacks_.Read(record.owner_stack, "cuGraphLaunch", record.door);
+  }
+
   void AddPast(uint32_t number, const format::Site& record) {
     const format::Site::Counters& counters = record.counters;
     if (kinds_[number]->Is(kOnDevice) && counters.made.Get() != 0 && record.device >= 0) {
       devices_in_use_.insert(record.device);
       if (!kinds_[number]->Is(kEndsWithContext)) devices_used_without_context_.insert(record.device);
     }
-    if (counters.unrecorded.Get() != 0)
-      process_.sites[entries_.Live(number)].totals.unrecorded += counters.unrecorded.Get();
+    if (const uint64_t unrecorded = counters.unrecorded.Get()) AddUnrecorded(number, unrecorded);
     if (counters.reclaimed.Get() == 0 || !annotations_.ReclaimedSince(number, since_us_)) return;
     const size_t entry = entries_.For(number, Status::kReclaimed);
     if (entry == kNoSite) return;
@@ -191,6 +213,7 @@ class Collector {
       owner = entries_.OfMaker(number);
     }
     Site& site = process_.sites[owner != kNoSite ? owner : entries_.Any(number)];
+    NoteLaunch(site, *record);
     (owner == kNoSite ? site.records
      : sampled        ? site.owned_host_records
                       : site.owned_records)
@@ -198,6 +221,18 @@ class Collector {
   }
 
   void FinishContexts() {
+    const bool knows_handles = !ledger_.Facts(format::kFactContextUse).empty();
+    for (Context& context : process_.contexts) {
+      const int device = context.record.device;
+      const auto use = static_cast<format::ContextUse>(context.record.counters.used.Get());
+      if (use == format::ContextUse::kDeviceMemory || devices_used_without_context_.contains(device))
+        continue;
+      context.unused =
+          knows_handles && use == format::ContextUse::kNothing && ledger_.header.status.gaps.Get() == 0;
+      // Any other sort of context is a finding already, if it is still there.
+      context.stray = devices_in_use_.size() > (devices_in_use_.contains(device) ? 1 : 0) ||
+                      (context.unused && context.record.primary != 0 && !devices_in_use_.empty());
+    }
     std::set<size_t> charged;
     for (const auto& [entry, number] : contexts_of_sites_) {
       const Context& context = process_.contexts[number];
@@ -205,13 +240,8 @@ class Collector {
       totals.device_cost += context.record.device_cost;
       if (charged.insert(number).second) totals.footprint += context.record.device_cost;
       totals.host_cost += context.record.host_cost;
+      totals.unused_contexts += context.unused ? 1 : 0;
       for (const Amount& amount : context.contents) AddAmount(totals.contents, amount);
-    }
-    for (Context& context : process_.contexts) {
-      const int device = context.record.device;
-      context.stray = context.record.counters.used.Get() == 0 &&
-                      !devices_used_without_context_.contains(device) &&
-                      devices_in_use_.size() > (devices_in_use_.contains(device) ? 1 : 0);
     }
     std::ranges::sort(process_.contexts, {},
                       [](const Context& context) { return std::tuple(!context.stray, context.record.id); });
@@ -236,6 +266,7 @@ class Collector {
   absl::flat_hash_map<std::tuple<const void*, size_t, uint32_t>, uint64_t> counted_;
   std::set<std::pair<size_t, size_t>> contexts_of_sites_;
   absl::flat_hash_set<std::pair<size_t, uint32_t>> threads_of_sites_;
+  std::vector<std::pair<uint64_t, format::SiteId>> unrecorded_;
   absl::flat_hash_set<int> devices_in_use_;
   absl::flat_hash_set<int> devices_used_without_context_;
 };

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
@@ -29,17 +30,51 @@ std::string AtSites(const Process& process, const Cause& cause) {
   if (count == 1 && !first.kind->Is(kSampled) && !first.held_by.empty() && IsOnLibraryThread(first.origin))
     return "in what is kept by " + first.held_by;
   if (count == 1) return "at " + PlaceOfFirst(process);
-  return fmt::format("at {} places, fastest at {}{}", Number(count), PlaceOfFirst(process),
+  const bool one_line =
+      std::ranges::all_of(std::span(process.findings).first(count), [&](const Finding& each) {
+        const Origin& origin = process.sites[each.sites.front()].origin;
+        return BlameKey(origin) == BlameKey(first.origin) && CallerApartFrom(origin, first.origin) == nullptr;
+      });
+  return fmt::format("at {}{}{}", one_line ? "" : Number(count) + " places, fastest at ",
+                     PlaceOfFirst(process),
                      cause.forecast ? " (together, " + Outlook(*cause.forecast) + ")" : "");
 }
 
-std::string Level(const Conclusion& conclusion) {
-  if (!conclusion.past_rise) return "Nothing keeps growing, on the device or on the host.";
-  const PastRise& rise = *conclusion.past_rise;
-  return fmt::format("Nothing keeps growing, though {} rose by {}{} between {} and {}.",
+std::string CauseOf(const PastRise& rise) {
+  if (rise.origin) return ", most of it by " + OneLine(*rise.origin);
+  switch (rise.share.value_or(Share::kUnexplained)) {
+    case Share::kKernelStacks:
+      return ", when the driver reserved a larger stack for every thread that the GPU can run, for a kernel "
+             "with much "
+             "local memory or a higher stack limit";
+    case Share::kContexts:
+      return ", when another context was opened";
+    case Share::kPools:
+      return ", in freed memory that its pools keep";
+    case Share::kAllocator:
+      return ", in freed memory that the allocator keeps";
+    case Share::kHandles:
+      return ", for streams and events";
+    default:
+      return "";
+  }
+}
+
+// "its memory on device 0 rose by 1.3 GiB between 2.1 s and 2.3 s", with the cause.
+std::string Step(const PastRise& rise) {
+  return fmt::format("{} rose by {}{} between {} and {}{}",
                      rise.device < 0 ? "host memory" : fmt::format("its memory on device {}", rise.device),
-                     SignedSize(rise.bytes), rise.untracked ? ", untracked," : "", Duration(rise.first_us),
-                     Duration(rise.last_us));
+                     SignedSize(rise.bytes), rise.share == Share::kUnexplained ? ", untracked," : "",
+                     Duration(rise.first_us), Duration(rise.last_us), CauseOf(rise));
+}
+
+// For a process in which nothing was seen to grow.
+std::string Level(const Conclusion& conclusion, std::string_view if_flat) {
+  if (!conclusion.past_rise) return std::string(if_flat);
+  if (!conclusion.past_rise->unsettled)
+    return "Nothing keeps growing, though " + Step(*conclusion.past_rise) + ".";
+  return fmt::format("No steady growth was seen, but {}. A longer run will tell whether that goes on.",
+                     Step(*conclusion.past_rise));
 }
 
 std::string Inside(const Process& process, const Cause& cause) {
@@ -97,6 +132,14 @@ std::string RiseOutside(const Cause& cause) {
                      cause.forecast ? " (" + Outlook(*cause.forecast) + ")" : "");
 }
 
+// For a user who came because free memory falls, and was given no finding.
+std::string Drift(const Process& process) {
+  const std::optional<Cause>& drift = process.conclusion.drift;
+  if (!drift || !process.findings.empty()) return "";
+  return fmt::format(" Outside this process, use of device {} rose by {}, and {} is still free.",
+                     drift->device, SignedSize(drift->bytes), SignedSize(drift->free_bytes));
+}
+
 std::string OneTimeCost(const Cause& cause) {
   return fmt::format(
       "about {} on the device{} is the one-time cost of a context", SignedSize(cause.bytes),
@@ -133,20 +176,22 @@ std::string WhereItWent(const Process& process) {
           "Memory on {} was still rising ({}), but at no one site, as in start-up; a longer run will tell.",
           cause.device < 0 ? "the host" : fmt::format("device {}", cause.device), Rate(0, cause.per_second));
     case Cause::kOtherProcess:
-      return fmt::format("This process is flat; {} because of another process: {}.", RiseOutside(cause),
-                         Neighbours(cause));
+      return fmt::format("{} Device {} had only {} free because of other processes: {}.",
+                         Level(conclusion, "This process is flat."), cause.device,
+                         SignedSize(cause.free_bytes), Neighbours(cause));
     case Cause::kSystem:
       return fmt::format(
-          "This process is flat; {}, so the cause is the driver and system ({}) or a process that NVML does "
-          "not "
+          "{} Outside it, {}, so the cause is the driver and system ({}){} or a process that NVML does not "
           "list.",
-          RiseOutside(cause), Versions(conclusion));
+          Level(conclusion, "This process is flat."), RiseOutside(cause), Versions(conclusion),
+          cause.managed_by_os ? ", which may keep its file cache in this GPU's memory," : "");
     case Cause::kUnknown:
-      return Unknown(conclusion, cause);
+      return Unknown(conclusion, cause) +
+             (conclusion.past_rise ? " Also, " + Step(*conclusion.past_rise) + "." : "");
     case Cause::kOneTime:
-      return fmt::format("Nothing keeps growing: {}.", OneTimeCost(cause));
+      return fmt::format("Nothing keeps growing: {}.{}", OneTimeCost(cause), Drift(process));
     case Cause::kFlat:
-      return Level(conclusion);
+      return Level(conclusion, "Nothing keeps growing, on the device or on the host.") + Drift(process);
     default:
       if (!conclusion.why_no_history.empty())
         return fmt::format("There is no history to tell what grows: {}.", conclusion.why_no_history);

@@ -19,6 +19,7 @@ namespace cudaledger {
 namespace {
 
 constexpr size_t kMostQuoted = 3;
+constexpr size_t kMostReferenceLines = 4;
 
 uint64_t HighestOf(const std::vector<float>& values) {
   return static_cast<uint64_t>(std::accumulate(
@@ -38,6 +39,61 @@ bool IsPythonArena(const Site& site) {
     return false;
   const Frame& caller = *site.origin.frames.front();
   return IsPythonFile(caller.binary->name()) && !caller.function.starts_with("new_mmap_object");
+}
+
+// For VMM memory, all the calls that undo the line, in the order in which they must be made.
+std::string ReleaseCalls(const Process& process, const Site& site, const Finding& finding) {
+  if (finding.explained.empty()) return ReleaseCall(*site.kind, site.origin);
+  std::vector<std::string_view> calls;
+  for (const Kind kind : {Kind::kVmmMapping, Kind::kVmmHandle, Kind::kVmmRange}) {
+    const auto is_it = [&](size_t number) { return process.sites[number].kind == &Info(kind); };
+    if (site.kind == &Info(kind) || std::ranges::any_of(finding.explained, is_it))
+      calls.emplace_back(Info(kind).driver_release);
+  }
+  return fmt::format("{} and {}", fmt::join(calls.begin(), calls.end() - 1, ", "), calls.back());
+}
+
+void AddUnseenRelease(const UnseenRelease& unseen, std::vector<std::string>& remarks) {
+  remarks.push_back(
+      fmt::format("The program calls {}, but that call never reached the driver.", OneLine(unseen.origin)));
+  remarks.push_back(fmt::format(
+      "If it runs {}, the static runtime refuses it unseen: release {}.",
+      unseen.reason == UnseenRelease::kCallback ? "in a stream callback" : "in the destructor of a global",
+      unseen.reason == UnseenRelease::kCallback ? "outside the callback" : "before main returns"));
+}
+
+void AddReferences(const std::vector<ReferenceCall>& calls, bool all, std::vector<std::string>& remarks) {
+  for (const bool release : {false, true}) {
+    size_t lines = 0;
+    uint64_t rest = 0;
+    const char* verb = release ? "Released" : "Retained";
+    for (const ReferenceCall& call : calls) {
+      if (call.release != release) continue;
+      if (++lines > kMostReferenceLines && !all) {
+        rest += call.count;
+      } else {
+        remarks.push_back(
+            fmt::format("{} {} by {}.", verb, Times(call.count),
+                        call.by_runtime ? "the CUDA runtime, for itself" : OneLine(call.origin)));
+      }
+    }
+    if (rest != 0) remarks.push_back(fmt::format("{} {} elsewhere; --all shows where.", verb, Times(rest)));
+  }
+  const auto own = [&](bool release) {
+    return std::ranges::count_if(
+        calls, [=](const ReferenceCall& call) { return call.release == release && !call.by_runtime; });
+  };
+  if (own(false) > 1 && own(true) > 0)
+    remarks.emplace_back(
+        "CUDA does not say which retain a release undoes, so the blamed line is the best match.");
+}
+
+std::string SideEffects(const Cost& rate) {
+  std::vector<std::string> parts;
+  if (rate.device > 0) parts.push_back(Rate(0, rate.device) + " on the device");
+  if (rate.host > 0) parts.push_back(Rate(0, rate.host) + " on the host");
+  if (rate.descriptors > 0) parts.push_back(Rate(rate.descriptors, 0) + " in descriptors");
+  return fmt::format("More is taken in step with this line: {}.", fmt::join(parts, ", "));
 }
 
 std::string Advice(const Process& process, const Site& site, const Finding& finding, bool ran_out) {
@@ -70,9 +126,9 @@ std::string Advice(const Process& process, const Site& site, const Finding& find
                : "Their number is steady; their size grows.";
   if (IsSteady(process, finding) && !ran_out)
     return fmt::format("Not growing. If it is not in use, release it with {}.",
-                       ReleaseCall(*site.kind, site.origin));
+                       ReleaseCalls(process, site, finding));
   return fmt::format("Release {} with {}{}", finding.totals.count == 1 ? "it" : "each",
-                     ReleaseCall(*site.kind, site.origin),
+                     ReleaseCalls(process, site, finding),
                      site.status == Status::kReclaimed ? "; only the end of the context did." : ".");
 }
 
@@ -175,7 +231,8 @@ std::string Compared(const Standing& standing) {
                      standing.bytes != 0 ? " (" + Size(standing.bytes) + ")" : "");
 }
 
-std::vector<std::string> Remarks(const Process& process, const Finding& finding, const Error* failure) {
+std::vector<std::string> Remarks(const Process& process, const Finding& finding, const Error* failure,
+                                 bool all) {
   const Site& site = process.sites[finding.sites.front()];
   const Totals& totals = finding.totals;
   const bool one = totals.count == 1;
@@ -184,11 +241,24 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
   if (site.standing.type != Standing::kNoBaseline) add(Compared(StandingOfSum(process, finding)));
   if (!totals.owned.empty()) add(fmt::format("{} {}.", one ? "It owns" : "They own", Amounts(totals.owned)));
   if (!totals.contents.empty()) add(fmt::format("Inside: {}.", Amounts(totals.contents)));
+  if (totals.unused_contexts != 0 && totals.unused_contexts >= totals.count)
+    add(fmt::format("Nothing was ever made in {}.", one ? "it" : "them"));
+  if (site.launch) add(fmt::format("Allocated when its graph is launched, by {}.", OneLine(*site.launch)));
+  std::vector<Amount> explained;
+  for (const size_t number : finding.explained) {
+    const Site& each = process.sites[number];
+    AddAmount(explained,
+              {each.kind, each.status == Status::kReleased ? each.growth.count_reached : each.totals.count});
+  }
+  if (!explained.empty()) add(fmt::format("The same memory also has {}.", Amounts(explained)));
+  AddReferences(site.references, all, remarks);
+  if (const Cost& side = finding.growth.side_effects; side.device + side.host + side.descriptors > 0)
+    add(SideEffects(side));
   if (totals.lent_bytes != 0)
     add(fmt::format("{} of this is handed out as pool blocks.", Size(totals.lent_bytes)));
   if (site.kind->Is(kBorrowed)) add("Totals count these bytes in the pool's own buffers.");
   if (totals.unrecorded != 0)
-    add(fmt::format("{} more were made here after the ledger was full.", Number(totals.unrecorded)));
+    add(fmt::format("{} more were made here while the ledger had no room.", Number(totals.unrecorded)));
   if (IsOnLibraryThread(site.origin)) {
     add(fmt::format("Made on one of {}'s own threads, so no line of yours is on the stack.",
                     FoldedAs(*site.origin.Blamed())));
@@ -198,7 +268,11 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
             : fmt::format("The {} threads that made them have all ended.", Number(finding.threads)));
   }
   if (finding.growth.untouched) add("Resident memory does not rise with it, so it may never be written to.");
-  add(Advice(process, site, finding, failure != nullptr));
+  if (site.unseen_release) {
+    AddUnseenRelease(*site.unseen_release, remarks);
+  } else {
+    add(Advice(process, site, finding, failure != nullptr));
+  }
   if (failure != nullptr) {
     remarks.back() +=
         fmt::format(" {} here failed {}: {}.", failure->origin.api, Times(failure->count), Failure(*failure));
@@ -235,6 +309,29 @@ std::string Failure(const Error& error) {
 }
 
 std::string Times(uint64_t count) { return count == 1 ? "once" : Number(count) + " times"; }
+
+std::string StrayAdvice(const Context& context) {
+  return context.unused ? "Nothing was ever allocated or created in it, while the program worked in another "
+                          "context. Select that "
+                          "device or context before this call, or leave the call out."
+                        : "Nothing was ever allocated in it, while another device was in use. Select the "
+                          "device before this call.";
+}
+
+std::string SurvivingChildren(const Process& process) {
+  constexpr size_t kMostNamed = 8;
+  const std::vector<Child>& children = process.surviving_children;
+  std::vector<std::string> names;
+  for (const Child& child : children) {
+    names.push_back(fmt::format("pid {} ({})", child.pid, child.name));
+    if (names.size() < kMostNamed || children.size() == kMostNamed) continue;
+    names.push_back(fmt::format("and {} more", children.size() - kMostNamed));
+    break;
+  }
+  const bool one = children.size() == 1;
+  return fmt::format("{} forked after CUDA started {} still running, and may keep its GPU memory in use: {}.",
+                     Count(children.size(), "child", "children"), one ? "is" : "are", fmt::join(names, ", "));
+}
 
 std::string Headline(const Context& context) {
   const format::Context& record = context.record;

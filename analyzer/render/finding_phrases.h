@@ -17,7 +17,8 @@ std::string Label(const Process& process, const Site& site);
 std::string Headline(const KindInfo& kind, const Totals& totals);
 std::string Headline(const Site& site, const Finding& finding);
 // The sentences under a finding's stack. `failure` is a failed create at its own line, or null.
-std::vector<std::string> Remarks(const Process& process, const Finding& finding, const Error* failure);
+std::vector<std::string> Remarks(const Process& process, const Finding& finding, const Error* failure,
+                                 bool all);
 // Why a site is no finding.
 std::string Excuse(const Site& site);
 // The names and checkpoints of some sites' handles.
@@ -35,7 +36,9 @@ std::string Failure(const Error& error);
 
 // "Primary context on device 0, about 524 MiB".
 std::string Headline(const Context& context);
-inline constexpr char kStrayAdvice[] =
-    "Nothing was ever allocated in it, while another device was in use. Select the device before this call.";
+std::string StrayAdvice(const Context& context);
+
+// For a process that has some.
+std::string SurvivingChildren(const Process& process);
 
 }  // namespace cudaledger

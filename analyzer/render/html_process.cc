@@ -41,7 +41,7 @@ class HtmlRows {
     const Site& site = process_.sites[finding.sites.front()];
     const bool mild = IsSteady(process_, finding) || (site.reclaimed && !finding.growth.growing());
     Json row = OfSites(finding.sites, finding.totals, mild ? "warning" : "alarm", Headline(site, finding),
-                       Remarks(process_, finding, nullptr));
+                       Remarks(process_, finding, nullptr, true));
     row["course"] = Letters(CurveOf(finding));
     if (!finding.growth.growing()) return row;
     row["rate"] = Rate(finding.growth);
@@ -81,8 +81,10 @@ class HtmlRows {
     const uint64_t host_cost = context.record.host_cost;
     return {
         {"title", Headline(context) + (host_cost != 0 ? ", and " + Size(host_cost) + " on the host" : "")},
-        {"stray", context.stray ? kStrayAdvice : ""},
-        {"contents", context.contents.empty() ? "empty" : Printable(Amounts(context.contents, kKindCount))},
+        {"stray", context.stray ? StrayAdvice(context) : ""},
+        {"contents", context.unused             ? "nothing was ever made in it"
+                     : context.contents.empty() ? "empty"
+                                                : Printable(Amounts(context.contents, kKindCount))},
         {"opener", context.opener ? stacks_.Add(process_, *context.opener, "") : Json()}};
   }
 
@@ -140,8 +142,9 @@ Json ChartsOf(const Process& process) {
                                    account.total)});
     // A share has one colour in every chart.
     for (int colour = 0;
-         const Share::Type type : {Share::kTracked, Share::kContexts, host ? Share::kHeap : Share::kPools,
-                                   Share::kUnexplained, Share::kAllocator}) {
+         const Share::Type type :
+         {Share::kTracked, Share::kContexts, host ? Share::kHeap : Share::kPools, Share::kUnexplained,
+          host ? Share::kAllocator : Share::kKernelStacks, Share::kSideEffects}) {
       const Share* share = account.Find(type);
       ++colour;
       if (share != nullptr)

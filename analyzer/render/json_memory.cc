@@ -14,6 +14,9 @@ Json FromPastRise(const std::optional<PastRise>& rise) {
   return {{"device", Device(rise->device)},
           {"bytes", Whole(rise->bytes)},
           {"untracked", rise->untracked},
+          {"share", rise->share ? Json(Share::kNames[*rise->share]) : Json()},
+          {"made_by", rise->origin ? WithOrigin(Json::object(), *rise->origin) : Json()},
+          {"unsettled", rise->unsettled},
           {"from", Seconds(rise->first_us)},
           {"to", Seconds(rise->last_us)}};
 }
@@ -24,7 +27,8 @@ Json FromCause(const Cause& cause) {
   if (cause.bytes > 0) json[cause.rose_outside ? "rise_bytes" : "context_bytes"] = Whole(cause.bytes);
   if (cause.host_bytes > 0) json["context_host_bytes"] = Whole(cause.host_bytes);
   if (cause.forecast) json["runs_out"] = FromForecast(cause.forecast);
-  if (cause.rose_outside) {
+  if (cause.type == Cause::kOtherProcess) json["free_bytes"] = Whole(cause.free_bytes);
+  if (cause.rose_outside || cause.type == Cause::kOtherProcess) {
     json["processes"] = Array(cause.neighbours, [](const Neighbour& each) {
       return Json{{"pid", each.pid}, {"name", OrNull(each.name)}, {"bytes", each.bytes}};
     });
@@ -44,6 +48,10 @@ Json FromGrowth(const Growth& growth, uint64_t span_us) {
           {"bytes_per_second", growth.bytes_per_second},
           {"owned_per_second", growth.owned_per_second},
           {"owned_host_bytes_per_second", growth.owned_host_per_second},
+          {"side_effects",
+           {{"device_bytes_per_second", growth.side_effects.device},
+            {"host_bytes_per_second", growth.side_effects.host},
+            {"descriptors_per_second", growth.side_effects.descriptors}}},
           {"count_reached", growth.count_reached},
           {"bytes_reached", growth.bytes_reached},
           {"from", Seconds(growth.first * span_us)},
@@ -94,12 +102,9 @@ Json FromAccount(const Account& account) {
 
 Json FromPeak(const std::optional<PeakUse>& peak) {
   if (!peak) return {};
-  const auto from_holder = [](const Holder& holder) {
-    return WithOrigin(FromAmount(holder.amount), holder.origin);
-  };
   return {{"time", Seconds(peak->time_us)},
           {"bytes", peak->bytes},
-          {"holders", Array(peak->holders, from_holder)}};
+          {"holders", Array(peak->holders, FromHolder)}};
 }
 
 Json FromConclusion(const Process& process) {

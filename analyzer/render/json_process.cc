@@ -35,6 +35,13 @@ void AddLineHashes(Json& json, const Origin& origin) {
   }
 }
 
+Json FromReferenceCall(const ReferenceCall& call) {
+  return WithOrigin({{"action", call.release ? "release" : "retain"},
+                     {"count", call.count},
+                     {"by_runtime", call.by_runtime}},
+                    call.origin);
+}
+
 Json FromSite(const Process& process, const Site& site, const RenderOptions& options) {
   const Totals& totals = site.totals;
   Json json{{"id", fmt::format("{:016x}", site.id)},
@@ -61,6 +68,12 @@ Json FromSite(const Process& process, const Site& site, const RenderOptions& opt
   if (site.kind->Is(kSampled)) json["estimated"] = true;
   if (site.growth.growing()) json["growth"] = FromGrowth(site.growth, process.span_us);
   if (!totals.contents.empty()) json["contents"] = Array(totals.contents, FromAmount);
+  if (!site.explained_by.empty())
+    json["explained_by"] = Array(site.explained_by, [](uint64_t id) { return fmt::format("{:016x}", id); });
+  if (site.launch) json["launch"] = WithOrigin(Json::object(), *site.launch);
+  if (!site.references.empty()) json["references"] = Array(site.references, FromReferenceCall);
+  if (const std::optional<UnseenRelease>& unseen = site.unseen_release)
+    json["unseen_release"] = WithOrigin({{"reason", UnseenRelease::kNames[unseen->reason]}}, unseen->origin);
   if (!site.held_by.empty()) json["held_by"] = site.held_by;
   if (!site.kept_because.empty()) json["kept_because"] = site.kept_because;
   if (!site.names.empty()) json["names"] = site.names;
@@ -102,11 +115,8 @@ Json FromError(const Error& error) {
     json[error.IsMisuse() ? "creation" : "overlaps"] =
         WithOrigin({{"kind", error.related_kind->name}}, *error.related);
   if (error.first_release) json["first_release"] = WithOrigin(Json::object(), *error.first_release);
-  const auto from_holder = [](const Holder& holder) {
-    return WithOrigin(FromAmount(holder.amount), holder.origin);
-  };
-  if (!error.IsMisuse()) json["holders_by_bytes"] = Array(error.by_bytes, from_holder);
-  if (!error.IsMisuse()) json["holders_by_count"] = Array(error.by_count, from_holder);
+  if (!error.IsMisuse()) json["holders_by_bytes"] = Array(error.by_bytes, FromHolder);
+  if (!error.IsMisuse()) json["holders_by_count"] = Array(error.by_count, FromHolder);
   return json;
 }
 
@@ -131,6 +141,7 @@ Json FromContext(const Context& context) {
            !measured ? Json() : Json(record.gauge == format::Gauge::kProcess ? "process" : "device")},
           {"host_cost", record.host_cost != 0 ? Json(record.host_cost) : Json()},
           {"stray", context.stray},
+          {"unused", context.unused},
           {"contents", Array(context.contents, FromAmount)},
           {"opened_by", context.opener ? WithOrigin(Json::object(), *context.opener) : Json()}};
 }
@@ -147,6 +158,7 @@ void RenderProcess(const Process& process, const RenderOptions& options, OriginW
   for (size_t rank = options.top.value_or(SIZE_MAX); rank < process.findings.size();
        ++rank, ++omitted_findings) {
     for (const size_t site : process.findings[rank].sites) omitted[site] = true;
+    for (const size_t site : process.findings[rank].explained) omitted[site] = true;
   }
   out << Opened(
       {{"pid", process.pid},
@@ -173,6 +185,11 @@ void RenderProcess(const Process& process, const RenderOptions& options, OriginW
        {"omitted_findings", omitted_findings},
        {"gaps", Array(process.gaps, from_gap)},
        {"notes", process.notes},
+       {"unrecorded", Array(process.unrecorded, FromHolder)},
+       {"surviving_children", Array(process.surviving_children,
+                                    [](const Child& child) {
+                                      return Json{{"pid", child.pid}, {"name", child.name}};
+                                    })},
        {"checkpoints", Array(process.checkpoints, FromCheckpoint)},
        {"since", process.since_us ? Json(Seconds(*process.since_us)) : Json()},
        {"conclusion", FromConclusion(process)},

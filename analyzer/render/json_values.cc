@@ -62,6 +62,8 @@ void OriginWriter::Write(Json json, const Origin& origin, std::ostream& out) {
   out << text << "]}";
 }
 
+Json FromHolder(const Holder& holder) { return WithOrigin(FromAmount(holder.amount), holder.origin); }
+
 Json FromAmount(const Amount& amount) {
   return {{"kind", amount.kind->name}, {"count", amount.count}, {"bytes", amount.bytes}};
 }

@@ -22,6 +22,7 @@ Json OrNull(const std::string& text);
 Json Whole(double value);
 Json Device(int device);
 Json FromAmount(const Amount& amount);
+Json FromHolder(const Holder& holder);
 // Adds the call, the frames and the blame.
 Json WithOrigin(Json json, const Origin& origin);
 

@@ -102,7 +102,9 @@ void RenderText(const Report& report, const RenderOptions& options, std::ostream
   if (report.processes.empty() && report.unreadable.empty()) {
     page.Labelled(
         "cudaledger: ", Page::kStrong,
-        fmt::format("no process was seen to call CUDA, or none could write a ledger in {}", report.folder));
+        fmt::format(
+            "no process was seen to call CUDA, or its ledger in {} could not be written or was deleted",
+            report.folder));
     page.Line("If the program does use CUDA, `cudaledger doctor PROGRAM` may tell why it was not seen.");
   }
   if (!report.processes.empty() && std::ranges::all_of(report.processes, &Process::cuda_failed_to_start)) {
@@ -110,6 +112,11 @@ void RenderText(const Report& report, const RenderOptions& options, std::ostream
   }
   const std::vector<Group> groups = GroupsOf(report);
   PrintProblems(page, report, groups);
+  if (report.command) {
+    page.Labelled("cudaledger: ", Page::kStrong,
+                  fmt::format("{} ({}) {}", CommandOf(*report.command, options), WhoIs(*report.command),
+                              Fate(*report.command)));
+  }
   PrintGroups(page, groups);
   PrintRules(page, report);
   if (report.older_ledgers != 0)

@@ -63,6 +63,10 @@ void PrintMisuse(Page& page, const Error& error) {
   if (error.type == "invalid_release") {
     if (!error.related)
       return page.Line("  No such handle is alive: it was never made, or was released long before.");
+    if (error.bytes == 0 && error.related_kind == &Info(Kind::kGraphMemory)) {
+      PrintRelated(page, "The allocation was only added to a graph", *error.related);
+      return page.Line("  Its memory exists once the graph is launched, and can be freed only then.");
+    }
     return PrintRelated(page, fmt::format("The address is {} bytes into memory made", Number(error.bytes)),
                         *error.related);
   }
@@ -96,8 +100,15 @@ void PrintFinding(Page& page, const Process& process, const Finding& finding, co
     if (page.options().all || &each == &site) page.Stack(each.origin, kCallers);
     PrintHandles(page, each);
   }
+  for (const size_t number :
+       page.options().all || page.options().list ? finding.explained : std::vector<size_t>()) {
+    const Site& each = process.sites[number];
+    page.Line(fmt::format("  {}: {}", Headline(*each.kind, each.totals), OneLine(each.origin)));
+    PrintHandles(page, each);
+  }
   if (!page.options().all) PrintOtherCallers(page, process, finding);
-  for (const std::string& remark : Remarks(process, finding, failure)) page.Line("  " + remark);
+  for (const std::string& remark : Remarks(process, finding, failure, page.options().all))
+    page.Line("  " + remark);
   if (failure != nullptr && !failure->by_bytes.empty() &&
       BlameKey(failure->by_bytes.front().origin) != BlameKey(site.origin)) {
     PrintHolders(page, "Most bytes then:", failure->by_bytes);
@@ -151,10 +162,11 @@ void PrintContext(Page& page, const Context& context) {
   }
   const bool with_stack = context.opener && (page.options().all || context.stray);
   if (context.opener && !with_stack) text += ", opened by " + OneLine(*context.opener);
+  if (context.unused && !context.stray) text += "; nothing was ever made in it";
   if (with_stack) page.Gap();
   page.Labelled(context.stray ? "STRAY CONTEXT  " : "", Page::kWarning, text);
   if (with_stack) page.Stack(*context.opener, kCallers);
-  if (context.stray) page.Line(std::string("  ") + kStrayAdvice);
+  if (context.stray) page.Line("  " + StrayAdvice(context));
   if (with_stack) page.Gap();
 }
 

@@ -19,9 +19,18 @@ constexpr size_t kDevicesShown = 2;
 constexpr size_t kTakersShown = 5;
 constexpr uint64_t kPeakWorthALine = 1 << 20;
 // In the order of Share::Type.
-constexpr const char* kShareWords[] = {
-    "before CUDA",        "tracked", "contexts",  "kept by pools",         "rounding",
-    "streams and events", "managed", "live heap", "freed, kept by malloc", "unexplained"};
+constexpr const char* kShareWords[] = {"before CUDA",
+                                       "tracked",
+                                       "contexts",
+                                       "kept by pools",
+                                       "kernels' stacks",
+                                       "rounding",
+                                       "streams and events",
+                                       "managed",
+                                       "live heap",
+                                       "freed, kept by malloc",
+                                       "in step with the findings",
+                                       "unexplained"};
 
 void PrintWrapped(Page& page, std::string label, const std::vector<std::string>& words, Page::Tone tone) {
   std::string line;
@@ -42,20 +51,24 @@ std::string NameOf(const Account& account) {
 
 // For memory that grows, what matters is what the growth is made of.
 void PrintBriefly(Page& page, const Account& account) {
-  const bool growing = account.trend.verdict == Trend::kGrowing;
-  const double Share::*figure = growing ? &Share::growth : &Share::bytes;
+  const bool growing = account.trend.verdict == Trend::kGrowing && account.growth > 0;
+  const double Share::*figure = growing ? &Share::part_of_growth : &Share::bytes;
   std::string total = SignedSize(account.bytes) + (account.measured ? "" : " known of (no NVML figure)");
   if (growing)
     total += fmt::format(", {} since {}", SignedSize(account.growth, true), Duration(account.first_us));
   std::vector<std::string> words{total + ":"};
   for (const Share& share : account.shares) {
-    const bool slight = std::abs(share.*figure) <= (growing ? account.growth : account.bytes) / 100;
+    const bool slight = share.*figure <= (growing ? account.growth : account.bytes) / 100;
     if (slight && share.type != Share::kUnexplained) continue;
     words.push_back(fmt::format("{}{} {},", share.estimated ? "~" : "", SignedSize(share.*figure),
                                 kShareWords[share.type]));
   }
   words.back().pop_back();
   PrintWrapped(page, fmt::format("{:<10}", NameOf(account)), words, Page::kStrong);
+}
+
+std::string Change(double bytes) {
+  return bytes <= -0.5 ? SignedSize(-bytes) + " less" : SignedSize(bytes, true);
 }
 
 void PrintInFull(Page& page, const Account& account) {
@@ -69,12 +82,12 @@ void PrintInFull(Page& page, const Account& account) {
             Page::kStrong);
   for (const Share& share : account.shares) {
     row(fmt::format("  {}{}", kShareWords[share.type], share.estimated ? " (estimate)" : ""),
-        SignedSize(share.bytes), SignedSize(share.growth, true), share.curve);
+        SignedSize(share.bytes), Change(share.growth), share.curve);
   }
   row(!account.measured    ? "  in all (no NVML figure)"
       : account.device < 0 ? "  resident"
                            : "  according to NVML",
-      SignedSize(account.bytes), SignedSize(account.growth, true), account.total);
+      SignedSize(account.bytes), Change(account.growth), account.total);
 }
 
 void PrintPeak(Page& page, const PeakUse& peak) {

@@ -23,6 +23,7 @@ namespace {
 constexpr size_t kLinesInFull = 15;
 constexpr size_t kLinesInAll = 27;
 constexpr size_t kContextsShown = 2;
+constexpr size_t kUnrecordedShown = 2;
 constexpr size_t kLongestArguments = 60;
 constexpr size_t kLongestProgram = 200;
 
@@ -119,6 +120,14 @@ void PrintHeld(Page& page, const Process& process) {
                         off.empty() ? "" : fmt::format("; with `{}` each tensor has its own stack", off)));
 }
 
+void PrintUnrecorded(Page& page, const Process& process) {
+  for (size_t i = 0; i < process.unrecorded.size() && (i < kUnrecordedShown || page.options().all); ++i) {
+    const Holder& each = process.unrecorded[i];
+    page.Line(fmt::format("Not recorded, and perhaps released since: {} from {}.", Amounts({each.amount}),
+                          OneLine(each.origin)));
+  }
+}
+
 void PrintContexts(Page& page, const Process& process) {
   size_t shown = 0;
   for (const Context& context : process.contexts) {
@@ -175,10 +184,12 @@ std::string CommandOf(const Process& process, const RenderOptions& options) {
 void PrintProcess(Page& page, const Process& process) {
   page.Labelled("cudaledger: ", Page::kStrong,
                 fmt::format("{} ({}) {}", CommandOf(process, page.options()), WhoIs(process), Fate(process)));
+  if (!process.surviving_children.empty()) page.Line(SurvivingChildren(process), Page::kWarning);
   PrintFindings(page, process);
   PrintContexts(page, process);
   PrintHeld(page, process);
   for (const std::string& note : process.notes) page.Line(note);
+  PrintUnrecorded(page, process);
   PrintMemory(page, process);
   PrintClosingSentence(page, process);
 }

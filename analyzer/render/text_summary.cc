@@ -16,6 +16,13 @@ struct Tally {
     missing += CountOf(group.missing);
     grows |= group.conclusions.front().front()->conclusion.IsGrowth();
     for (const Process* process : group.processes) in_doubt |= process->conclusion.IsInDoubt();
+    for (const Process* process : group.processes) {
+      const std::optional<PastRise>& rise = process->conclusion.past_rise;
+      rose |= rise && rise->unsettled;
+    }
+    strays += group.processes.size() == 1
+                  ? std::ranges::count(group.processes.front()->contexts, true, &Context::stray)
+                  : group.strays.size();
     const auto add_error = [&](const Error& error) { ++(error.IsMisuse() ? misuse : failed); };
     if (group.processes.size() == 1) {
       for (const Finding& finding : group.processes.front()->findings) AddFinding(finding.growth.growing());
@@ -30,8 +37,9 @@ struct Tally {
     growing += is_growing ? 1 : 0;
   }
 
-  uint64_t findings = 0, growing = 0, misuse = 0, failed = 0, missing = 0;
+  uint64_t findings = 0, growing = 0, misuse = 0, failed = 0, missing = 0, strays = 0;
   bool grows = false;
+  bool rose = false;
   bool in_doubt = false;
 };
 
@@ -63,12 +71,14 @@ Verdicts VerdictsOn(const Report& report, const std::vector<Group>& groups) {
   if (tally.findings + tally.misuse + hidden == 0 && conclusive) {
     parts.emplace_back(report.filtered ? "nothing matches the filters"
                        : known != 0    ? "nothing new or larger"
-                       : suppressed != 0 || tally.grows || tally.in_doubt || tally.missing != 0
+                       : suppressed != 0 || tally.grows || tally.in_doubt || tally.missing + tally.strays != 0
                            ? "no findings"
                            : "no leaks");
   }
   if (all_since && conclusive && !parts.empty()) parts.front() += " since \"" + report.since + "\"";
   if (tally.grows && tally.growing == 0) parts.emplace_back("but the process grows");
+  if (tally.rose && !tally.grows && tally.findings == 0) parts.emplace_back("but memory rose");
+  if (tally.strays != 0) parts.push_back(Count(tally.strays, "stray context"));
   if (tally.misuse != 0) parts.push_back(Count(tally.misuse, "misused release"));
   if (tally.failed != 0) parts.push_back(Count(tally.failed, "failed create"));
   if (suppressed != 0) parts.push_back(Count(suppressed, "site") + " suppressed");

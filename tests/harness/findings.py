@@ -17,6 +17,7 @@ SHOWN = ("error", "kind", "status", "api", "device", "growing", *SUMMED)
 def findings(process: Json) -> list[Json]:
     """Return the sites and errors that the report puts before the user; an error's type is under "error"."""
     sites = [s for s in process["sites"] if s["status"] in ("unreleased", "reclaimed") or s["growing"]]
+    sites = [site for site in sites if not site.get("explained_by")]
     return sites + [{**error, "error": error["type"]} for error in process["errors"]]
 
 

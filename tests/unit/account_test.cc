@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "analyzer/render/growth_phrases.h"
-#include "tests/unit/played_run.h"
+#include "tests/unit/played_device.h"
 
 namespace cudaledger {
 namespace {
@@ -12,36 +12,6 @@ namespace {
 using format::Quantity;
 using testing::HasSubstr;
 using testing::Not;
-
-constexpr double kContext = 500 * kMiB;
-
-// A process with one context, on a device that it has to itself.
-class Accounts : public PlayedRun {
- protected:
-  const Process& Play(double seconds) {
-    const format::SiteId retain =
-        Holding("primary_context", Stack({{"libcublas.so.13", 1}}), [](double time) { return time > 0.3; });
-    ledger.contexts.Add(
-        {0, 1, 1, 0, static_cast<uint64_t>(kContext), 90 << 20, retain, 0, 1, format::Gauge::kProcess, {}});
-    const Shape own = [this](double time) { return (time > 0.3 ? kContext : 0) + device_(time); };
-    if (has_nvml_figure_) Gauge(Quantity::kDeviceProcess, 0, own);
-    Gauge(Quantity::kDeviceUsed, 0, [own, this](double time) { return own(time) + others_(time); });
-    Gauge(Quantity::kResident, -1,
-          [this](double time) { return (time > 0.3 ? 110 : 20) * kMiB + host_(time); });
-    return PlayedRun::Play(seconds);
-  }
-
-  static Cause::Type TypeOf(const Process& process) { return process.conclusion.causes.front().type; }
-  static double Growth(const Account& account, Share::Type type) {
-    const Share* share = account.Find(type);
-    return share == nullptr ? 0 : share->growth / account.growth;
-  }
-
-  bool has_nvml_figure_ = true;
-  Shape device_ = [](double) { return 0; };
-  Shape others_ = device_;
-  Shape host_ = device_;
-};
 
 TEST_F(Accounts, BuffersRoundingAndStreamsExplainTheGrowth) {
   Holding(

@@ -11,13 +11,13 @@ int main() {
   cudaGraph_t graph;
   cudaGraphExec_t exec;
   OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  // EXPECT kind=graph_memory status=unreleased api=cudaMallocAsync count=1 bytes=4096
   OK(cudaMallocAsync(&result, 4096, stream));
   OK(cudaStreamEndCapture(stream, &graph));
   OK(cudaGraphInstantiate(&exec, graph, 0));
 
   OK(cudaGraphLaunch(exec, stream));
   OK(cudaFreeAsync(result, stream));
-  // EXPECT kind=graph_memory status=unreleased api=cudaGraphLaunch count=1 bytes=4096
   OK(cudaGraphLaunch(exec, stream));
   OK(cudaStreamSynchronize(stream));
   OK(cudaGraphExecDestroy(exec));

@@ -14,12 +14,12 @@ int main() {
   CUgraphExec exec;
   CUDA_MEM_ALLOC_NODE_PARAMS result = scenario::AllocationNode(8192);
   OK(cuGraphCreate(&graph, 0));
+  // EXPECT kind=graph_memory status=unreleased api=cuGraphAddMemAllocNode count=1 bytes=8192
   OK(cuGraphAddMemAllocNode(&node, graph, nullptr, 0, &result));
   OK(cuGraphInstantiateWithFlags(&exec, graph, CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH));
   OK(cuGraphDestroy(graph));
 
   for (int i = 0; i < 3; ++i) OK(cuGraphLaunch(exec, nullptr));
-  // EXPECT kind=graph_memory status=unreleased api=cuGraphLaunch count=1 bytes=8192
   OK(cuGraphLaunch(exec, nullptr));
   OK(cuCtxSynchronize());
   FIX(cuMemFree(result.dptr));

@@ -15,6 +15,7 @@ int main() {
   CUgraphNode node;
   CUDA_MEM_ALLOC_NODE_PARAMS message = scenario::AllocationNode(8192);
   OK(cuGraphCreate(&producer, 0));
+  // EXPECT kind=graph_memory status=unreleased count=1 bytes=8192
   OK(cuGraphAddMemAllocNode(&node, producer, nullptr, 0, &message));
   OK(cuGraphCreate(&consumer, 0));
   OK(cuGraphAddMemFreeNode(&node, consumer, nullptr, 0, message.dptr));
@@ -23,7 +24,6 @@ int main() {
   OK(cuGraphInstantiateWithFlags(&consume, consumer, 0));
 
   for (int i = 0; i < 3; ++i) {
-    // EXPECT kind=graph_memory status=unreleased count=1 bytes=8192
     OK(cuGraphLaunch(produce, nullptr));
     if (i != 2 || scenario::Fixed()) OK(cuGraphLaunch(consume, nullptr));
   }

@@ -1,0 +1,101 @@
+// Compares the end of the start-up with the end of the run, and looks for what gained the difference.
+#include "analyzer/findings/past_rise.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analyzer/findings/shares.h"
+#include "analyzer/history/arithmetic.h"
+
+namespace cudaledger {
+namespace {
+
+constexpr double kLeastStep = 32 << 20;
+
+struct Spans {
+  double Gain(const Curve& curve) const { return ValueAt(curve, last) - ValueAt(curve, first); }
+
+  size_t first;
+  size_t last;
+};
+
+// The call whose sites gained more than `least` between them.
+std::optional<Origin> CallThatGained(const Ledger& ledger, const History& history, const StackReader& stacks,
+                                     int device, Spans spans, double least) {
+  // Naming a site takes far longer than measuring it.
+  constexpr size_t kMostNamed = 256;
+  std::vector<std::pair<double, const format::Site*>> gains;
+  for (const format::SiteId number : history.sites) {
+    const format::Site* site = ledger.sites.Find(number);
+    if (site == nullptr) continue;
+    const KindInfo& kind = KindNamed(ledger.String(site->kind));
+    if (device < 0 ? !kind.Is(kOnHost | kSampled) : !kind.Is(kOnDevice) || site->device != device) continue;
+    if (const double gain = spans.Gain(history.Site(number).bytes); gain > 0) gains.emplace_back(gain, site);
+  }
+  std::ranges::stable_sort(gains, std::greater(), [](const auto& each) { return each.first; });
+  gains.resize(std::min(gains.size(), kMostNamed));
+
+  std::vector<Holder> calls;
+  for (const auto& [gain, site] : gains) {
+    const auto bytes = static_cast<uint64_t>(std::min(gain, 1e18));
+    AddHolder(calls, {stacks.Read(*site), {&KindNamed(ledger.String(site->kind)), 0, bytes}});
+  }
+  const auto most = std::ranges::max_element(calls, {}, [](const Holder& each) { return each.amount.bytes; });
+  if (most == calls.end() || static_cast<double>(most->amount.bytes) <= least) return std::nullopt;
+  return most->origin;
+}
+
+// Leaves out the first tenth of the run and the first context, which are the start-up.
+std::optional<PastRise> RiseOf(const Account& account, const History& history, Spans& spans) {
+  if (!account.measured) return std::nullopt;
+  const Curve first_context = CostOfFirstContext(account, history);
+  Curve curve = account.total;
+  AddTo(curve, first_context, -1);
+  // The driver has a context's memory some time before the ledger has the context.
+  const auto opened = std::ranges::find_if(first_context.mean, [](float bytes) { return bytes > 0; });
+  const size_t after_opening =
+      opened == first_context.mean.end() ? 0 : opened - first_context.mean.begin() + 1;
+  spans = {std::min(std::max(history.spans / 10, after_opening), account.last), account.last};
+  while (spans.first < spans.last && std::isnan(ValueAt(curve, spans.first))) ++spans.first;
+  // A figure that lags behind the ledger leaves less than nothing.
+  const double base = std::max(ValueAt(curve, spans.first), 0.0);
+  PastRise rise{account.device, ValueAt(curve, spans.last) - base};
+  if (!(rise.bytes >= kLeastStep)) return std::nullopt;
+
+  for (const Share& share : account.shares) {
+    double gain = ValueAt(share.curve, spans.last) - std::max(ValueAt(share.curve, spans.first), 0.0);
+    if (share.type == Share::kContexts) gain -= spans.Gain(first_context);
+    if (gain > rise.bytes / 2 && !rise.share) rise.share = share.type;
+  }
+  rise.untracked = rise.share == Share::kUnexplained || rise.share == Share::kKernelStacks;
+
+  size_t end = spans.first;
+  while (end < spans.last && !(ValueAt(curve, end) >= base + 0.95 * rise.bytes)) ++end;
+  size_t begin = end;
+  while (begin > spans.first && !(ValueAt(curve, begin) <= base + 0.05 * rise.bytes)) --begin;
+  rise.first_us = begin * history.span_us;
+  rise.last_us = std::min((end + 1) * history.span_us, history.latest_us);
+  const bool paid_once = rise.share == Share::kKernelStacks || rise.share == Share::kContexts;
+  rise.unsettled = !paid_once && spans.last - end < end - begin;
+  return rise;
+}
+
+}  // namespace
+
+std::optional<PastRise> FindPastRise(const Ledger& ledger, const History& history, const StackReader& stacks,
+                                     const Process& process) {
+  std::optional<PastRise> largest;
+  for (const Account& account : process.memory) {
+    Spans spans{};
+    std::optional<PastRise> rise = RiseOf(account, history, spans);
+    if (!rise ||
+        (largest && std::pair(rise->unsettled, rise->bytes) <= std::pair(largest->unsettled, largest->bytes)))
+      continue;
+    if (rise->share == Share::kTracked || rise->share == Share::kHeap)
+      rise->origin = CallThatGained(ledger, history, stacks, account.device, spans, rise->bytes / 2);
+    largest = std::move(rise);
+  }
+  return largest;
+}
+
+}  // namespace cudaledger

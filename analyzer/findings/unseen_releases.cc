@@ -1,0 +1,99 @@
+// The runtime refuses a release in a stream callback, and once it has shut down at exit. A call that got
+// past it is in one of the ledger's stacks.
+#include "analyzer/findings/unseen_releases.h"
+
+#include <algorithm>
+#include <span>
+
+#include "cudaledger/internal/libraries.h"
+
+namespace cudaledger {
+namespace {
+
+constexpr size_t kMostFindingsSearched = 32;
+constexpr std::string_view kCallbackCalls = "cudaStreamAddCallback cudaLaunchHostFunc cudaGraphAddHostNode";
+
+// What a ledger's stacks show of one binary.
+struct Seen {
+  Binary* binary = nullptr;
+  std::set<uint64_t> offsets;
+};
+
+Seen SeenOf(const Ledger& ledger, const StackReader& stacks, const Binary* wanted) {
+  Seen seen;
+  ledger.frames.ForEach([&](uint32_t, const format::Frame& frame) {
+    if (frame.IsPython() || stacks.BinaryOf(frame) != wanted) return;
+    seen.binary = stacks.BinaryOf(frame);
+    seen.offsets.insert(frame.offset);
+  });
+  return seen;
+}
+
+bool WasReached(const Seen& seen, CallSite site, std::string_view name) {
+  if (!site.tail_call) return seen.offsets.contains(site.offset);
+  return std::ranges::any_of(seen.offsets, [&](uint64_t offset) {
+    const char* symbol = seen.binary->SymbolAt(offset);
+    return symbol != nullptr && symbol == name;
+  });
+}
+
+bool IsInDestructor(const Origin& origin) {
+  return std::ranges::any_of(origin.frames, [](const Frame* frame) {
+    return frame->function.starts_with('~') || frame->function.find("::~") != std::string::npos;
+  });
+}
+
+// The binary into which the runtime that made the site's handles is linked; null if that is the shared one.
+const Binary* WithStaticRuntime(const Site& site) {
+  const Origin& origin = site.origin;
+  if (!origin.through_runtime || origin.frames.empty() || !origin.library.empty()) return nullptr;
+  return IsNamed(origin.frames.front()->binary->name(), kRuntimeName) ? nullptr
+                                                                      : origin.frames.front()->binary;
+}
+
+}  // namespace
+
+const std::vector<UnseenReleases::Call>& UnseenReleases::CallsOf(Binary& binary, std::string_view name) {
+  const auto [known, fresh] = calls_.try_emplace({&binary, std::string(name)});
+  if (!fresh) return known->second;
+  for (const CallSite site : FindCallsOf(binary.opened_files(), name)) {
+    Origin origin;
+    origin.api = name;
+    for (const Frame& frame : binary.FramesAt(site.offset)) origin.frames.push_back(&frame);
+    const Frame& function = *origin.frames.back();
+    if (function.function.empty() || FoldedAs(function) == kRuntimeFold) continue;
+    while (origin.blame + 1 < origin.frames.size() && !FoldedAs(*origin.Blamed()).empty()) ++origin.blame;
+    known->second.push_back({site, std::move(origin)});
+  }
+  return known->second;
+}
+
+void UnseenReleases::Find(const Ledger& ledger, const StackReader& stacks, Process& process) {
+  std::map<const Binary*, Seen> seen_by_binary;
+  for (const Finding& finding :
+       std::span(process.findings).first(std::min(process.findings.size(), kMostFindingsSearched))) {
+    Site& site = process.sites[finding.sites.front()];
+    const Binary* binary = WithStaticRuntime(site);
+    if (binary == nullptr || site.status != Status::kUnreleased || site.kind->runtime_release == nullptr)
+      continue;
+    Seen& seen = seen_by_binary[binary];
+    if (seen.binary == nullptr) seen = SeenOf(ledger, stacks, binary);
+    if (seen.binary == nullptr) continue;
+
+    const bool has_callbacks =
+        AnyWord(kCallbackCalls, [&](std::string_view name) { return !CallsOf(*seen.binary, name).empty(); });
+    AnyWord(site.kind->runtime_release, [&](std::string_view name) {
+      if (!name.starts_with("cuda")) return false;
+      for (const Call& call : CallsOf(*seen.binary, name)) {
+        const bool at_exit = process.state == State::kExited && IsInDestructor(call.origin);
+        if (!(has_callbacks || at_exit) || WasReached(seen, call.site, name)) continue;
+        site.unseen_release = {has_callbacks ? UnseenRelease::kCallback : UnseenRelease::kShutdown,
+                               call.origin};
+        return true;
+      }
+      return false;
+    });
+  }
+}
+
+}  // namespace cudaledger
