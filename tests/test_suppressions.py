@@ -193,6 +193,8 @@ def test_the_warning_reaches_the_user_in_every_format(ledgers, product, tmp_path
     assert warning in json.loads((tmp_path / "json").read_text())["processes"][0]["notes"][0]
     assert warning in product.cli("diff", *options, ledgers, ledgers).stdout
     assert warning in product.cli("diff", *options, "--format", "json", ledgers, ledgers).stderr
-    for more in ([], ["--format", "junit", "--report-file", "report.xml"]):
+    assert warning in (tmp_path / "junit").read_text()
+    assert warning in product.cli("watch", *options, "-n", "1", ledgers).stdout
+    for more in ([], ["--quiet"], ["--format", "json"], ["--format", "junit", "--report-file", "report.xml"]):
         outcome = product.run([ledgers.parent / "app", "a"], tmp_path, options=[*options, *more])
         assert outcome.stderr.count(warning) == 1

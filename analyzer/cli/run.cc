@@ -189,6 +189,7 @@ int RunCommand(const Invocation& invocation) {
   }
 
   const bool quiet = settings.given().contains(Setting::kQuiet) && invocation.output_file.empty();
+  if (quiet) ComplainOfWarnings(report);
   const absl::Status delivered = quiet ? absl::OkStatus() : Deliver(report, invocation, STDERR_FILENO);
   if (!delivered.ok())
     Complain(fmt::format("{}; the ledgers are in {}", std::string(delivered.message()), report.folder));

@@ -113,6 +113,8 @@ void RenderJunit(const Report& report, const RenderOptions& options, std::ostrea
     whole.Add("ledger is readable", Suite::kError, problem);
   if (std::ranges::all_of(report.processes, &Process::cuda_failed_to_start))
     whole.Add("CUDA was tracked", Suite::kError, "no process was seen to use CUDA");
+  for (const std::string& warning : WarningsOf(report))
+    whole.Add("no leak is hidden", Suite::kSkipped, warning);
   if (!whole.cases.empty()) whole.Write(out);
   for (const Group& group : GroupsOf(report)) SuiteOf(group, options).Write(out);
   out << "</testsuites>\n";

@@ -211,6 +211,8 @@ void RenderLiveView(const Report& report, std::string_view awaited, const Render
   if (report.processes.empty()) {
     AddWrapped({fmt::format("Waiting: {}", awaited)}, viewport.columns, lines);
   } else {
+    for (const std::string& warning : WarningsOf(report))
+      AddWrapped({"Warning: " + warning, Page::kWarning}, viewport.columns, lines);
     AddFindings(report, options, viewport, lines);
   }
   if (lines.size() < viewport.rows) {
