@@ -139,7 +139,7 @@ def rebuild(host):
             return host.product.cli("run", *options, *command)
         done = host.product.cli("run", "-o", host.root / "old", "--format", "json", *command)
         # Earlier versions wrote no hashes, and none are written where the source cannot be read.
-        baseline.write_text(done.stderr if hashes else re.sub(r',"line_hashes":{.*?}', "", done.stderr))
+        baseline.write_text(done.stderr if hashes else re.sub(r',\n"line_hashes":.*]', "", done.stderr))
         return done
 
     return run

@@ -45,9 +45,9 @@ def test_a_counted_handle_shows_its_retains_and_releases(run):
     (site,) = findings(outcome.process)
     calls = [call for call in site["references"] if not call["by_runtime"]]
     assert sorted((call["action"], blamed_frame(call)["function"], call["count"]) for call in calls) == [
-        ("release", "Encode", 3),
-        ("retain", "Encode", 3),
-        ("retain", "OpenDecoder", 3),
+        ("release", "Encode()", 3),
+        ("retain", "Encode()", 3),
+        ("retain", "OpenDecoder()", 3),
     ]
     assert "Released 3 times by cuDevicePrimaryCtxRelease in Encode" in outcome.stderr
 

@@ -130,7 +130,9 @@ void CheckProgram(const std::string& name, const Settings& settings, std::vector
   identity.path = std::filesystem::absolute(*path);
   const FoundFiles found = FindFiles(identity, {});
   ElfFile& best = found.debug != nullptr ? *found.debug : *file;
-  if (best.DebugInfo() != nullptr) {
+  if (!found.problem.empty()) {
+    checks.push_back({Check::kWarning, "debug info", found.problem});
+  } else if (found.with_debug_info != nullptr) {
     checks.push_back({Check::kOk, "debug info", best.path()});
   } else {
     checks.push_back(

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/numbers.h"
@@ -45,12 +46,7 @@ OldEntry EntryOf(const Document& object) {
   entry.extent.count = AmountAt(object, "count");
   entry.api = TextAt(object, "api");
   entry.blame = AmountAt(object, "blame");
-  const Document hashes = object.value("line_hashes", Document::object());
-  for (const Document& frame : object.at("frames")) {
-    const std::string number = std::to_string(entry.frames.size());
-    entry.frames.push_back(OldFrameOf(frame));
-    if (hashes.contains(number)) entry.frames.back().line_hash = HashAt(hashes, number);
-  }
+  for (const Document& frame : object.at("frames")) entry.frames.push_back(OldFrameOf(frame));
   return entry;
 }
 
@@ -75,6 +71,17 @@ std::vector<OldEntry> EntriesOf(const Document& process, std::set<uint64_t>& ids
   return entries;
 }
 
+void AddLineHashes(const Document& lines, std::vector<OldEntry>& entries) {
+  std::map<std::pair<std::string, int>, uint64_t> hashes;
+  for (const Document& line : lines) hashes[{TextAt(line, "file"), line.at("line")}] = HashAt(line, "hash");
+  for (OldEntry& entry : entries) {
+    for (OldFrame& frame : entry.frames) {
+      if (const auto hash = hashes.find({frame.file, frame.line}); hash != hashes.end())
+        frame.line_hash = hash->second;
+    }
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<OldReport> ReadOldReport(const std::string& path) {
@@ -92,6 +99,10 @@ absl::StatusOr<OldReport> ReadOldReport(const std::string& path) {
     OldReport old;
     for (const Document& process : report.at("processes"))
       old.processes.push_back(EntriesOf(process, old.ids));
+    const Document hashes = report.value("line_hashes", Document::array());
+    // If a process was taken out by hand, nothing says whose the hashes are.
+    for (size_t number = 0; hashes.size() == old.processes.size() && number < hashes.size(); ++number)
+      AddLineHashes(hashes.at(number), old.processes[number]);
     return old;
   } catch (const std::exception& error) {
     // The library's messages begin with an ID in brackets.

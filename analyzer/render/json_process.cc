@@ -27,14 +27,6 @@ void AddStanding(Json& json, const Standing& standing) {
   if (standing.uncertain) json["baseline_uncertain"] = true;
 }
 
-// By these, a later run that has this report as its baseline finds the lines again.
-void AddLineHashes(Json& json, const Origin& origin) {
-  for (const size_t frame : CallPath(origin)) {
-    if (const uint64_t hash = origin.sources->HashOf(*origin.frames[frame]); hash != 0)
-      json["line_hashes"][std::to_string(frame)] = fmt::format("{:016x}", hash);
-  }
-}
-
 Json FromReferenceCall(const ReferenceCall& call) {
   return WithOrigin({{"action", call.release ? "release" : "retain"},
                      {"count", call.count},
@@ -80,7 +72,6 @@ Json FromSite(const Process& process, const Site& site, const RenderOptions& opt
   for (const auto& [checkpoint, count] : site.made_after)
     json["made_after"].push_back({{"checkpoint", process.checkpoints[checkpoint].name}, {"count", count}});
   AddStanding(json, site.standing);
-  if (site.status != Status::kHeld || site.growth.growing()) AddLineHashes(json, site.origin);
   if (!site.suppressed_by.empty()) json["suppressed_by"] = site.suppressed_by;
   if (options.list) json["handles"] = Array(site.handles, FromHandle);
   return json;
@@ -108,7 +99,6 @@ Json FromError(const Error& error) {
                   {"time", Seconds(error.time_us)}},
                  error.origin);
   AddStanding(json, error.standing);
-  AddLineHashes(json, error.origin);
   if (error.value != 0 || error.IsMisuse()) json["value"] = Hex(error.value);
   if (error.bytes != 0) json[error.IsMisuse() ? "offset_in_allocation" : "requested_bytes"] = error.bytes;
   if (error.related)

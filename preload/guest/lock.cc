@@ -26,13 +26,15 @@ void SleepMicroseconds(long microseconds) {
 bool Lock::Wait() {
   const KeepErrno keep;
   uintptr_t awaited = 0;
+  bool interrupted = false;
   for (int sleeps = 0;; ++sleeps) {
     for (int spin = 0; spin < kSpins; ++spin) {
       if (holder_.load(std::memory_order_relaxed) == 0 && TryAcquire()) return true;
     }
     uintptr_t holder = holder_.load(std::memory_order_relaxed);
     if (holder == 0) continue;
-    if ((holder & kStalled) != 0 || holder == ThisThread() || holder == abandoner_) break;
+    interrupted = holder == ThisThread() || holder == abandoner_;
+    if (interrupted || (holder & kStalled) != 0) break;
     // A lock that changes hands is only busy.
     if (holder != awaited) sleeps = std::min(sleeps, kShortSleeps);
     awaited = holder;
@@ -40,7 +42,7 @@ bool Lock::Wait() {
     SleepMicroseconds(sleeps < kShortSleeps ? 10 : 1000);
   }
   ++times_given_up_;
-  if (const auto handler = on_giving_up_.load()) handler();
+  if (const auto handler = on_giving_up_.load()) handler(interrupted);
   return false;
 }
 

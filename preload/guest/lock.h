@@ -20,8 +20,9 @@ class Lock {
 
   // Says that the calling thread will never release what it holds, so that nobody waits for it.
   static void AbandonAll() { abandoner_.store(ThisThread()); }
-  // Sets the function that a thread calls when it gives up. That function must take no lock.
-  static void OnGivingUp(void (*handler)()) { on_giving_up_ = handler; }
+  // Sets the function that a thread calls when it gives up, which must take no lock. `interrupted` says that
+  // the holder is known to be in a signal handler.
+  static void OnGivingUp(void (*handler)(bool interrupted)) { on_giving_up_ = handler; }
   // How often the calling thread has given up. What it looked up meanwhile may be partial.
   static uint32_t TimesGivenUp() { return times_given_up_; }
 
@@ -38,7 +39,7 @@ class Lock {
 
   static inline CUDALEDGER_THREAD_LOCAL uint32_t times_given_up_ = 0;
   static inline std::atomic<uintptr_t> abandoner_{0};
-  static inline std::atomic<void (*)()> on_giving_up_{nullptr};
+  static inline std::atomic<void (*)(bool)> on_giving_up_{nullptr};
   std::atomic<uintptr_t> holder_{0};
 };
 

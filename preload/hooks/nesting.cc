@@ -5,7 +5,6 @@
 #include "preload/loader/extent.h"
 #include "preload/loader/object_list.h"
 #include "preload/process/notes.h"
-#include "preload/process/tracking.h"
 
 namespace cudaledger {
 namespace {
@@ -27,7 +26,7 @@ void NoteAbandonedCall() { NoteOwnGap(format::Gap::kAbandonedCall); }
 
 void ForgetAbandonedCalls(const Caller& caller) {
   const LedgerAccess access(LedgerAccess::kIfOpen);
-  if (!access) return;
+  if (!access || !InsideHookedCall()) return;
   Recognizer& recognizer = access.thread().recognizer;
   // This readies it for the unwind.
   recognizer.Find(caller, UnloadEpoch::Get());

@@ -6,6 +6,7 @@
 #include "preload/guest/manners.h"
 #include "preload/hooks/runtime_startup.h"
 #include "preload/ledger/handle_index.h"
+#include "preload/process/tracking.h"
 
 namespace cudaledger {
 
@@ -30,7 +31,7 @@ struct Nesting {
 inline CUDALEDGER_THREAD_LOCAL Nesting nesting{{0, 0}, 0, {0, 0}, 0, 0, 0};
 
 inline bool InsideHookedCall() { return nesting.call_frame != 0; }
-// For a thread that seems to be inside a hooked call: forgets each that is not on its stack, and notes a gap.
+// Forgets each hooked call that the thread seems to be inside and that is not on its stack, and notes a gap.
 void ForgetAbandonedCalls(const Caller& caller);
 void NoteAbandonedCall();
 
@@ -39,7 +40,8 @@ void NoteAbandonedCall();
 class CallScope {
  public:
   [[gnu::always_inline]] CallScope(const Call& call, Kind kind, uint64_t first_argument) : call_(call) {
-    if (InsideHookedCall()) [[unlikely]]
+    // A thread's first call gives it its state, so that its end is noticed even if it ends inside this call.
+    if (InsideHookedCall() || thread_link.ledger == nullptr) [[unlikely]]
       ForgetAbandonedCalls(call.caller);
     outer_ = std::exchange(nesting.call, HandleKey(kind, first_argument));
     outer_frame_ = std::exchange(nesting.call_frame, call.caller.stack_pointer);

@@ -131,9 +131,9 @@ Ledger* OpenLedger() {
 }
 
 // The sampler's own threads miss none of the program's calls.
-void AfterGivingUpOnLock() {
+void AfterGivingUpOnLock(bool interrupted) {
   if (!InsideLedger()) return;
-  NoteOwnGap(format::Gap::kStalled);
+  NoteOwnGap(interrupted ? format::Gap::kInterrupted : format::Gap::kStalled);
   StopQueryingDriver();
 }
 

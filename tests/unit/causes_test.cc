@@ -117,9 +117,9 @@ TEST_F(Causes, WhatLeakedModulesTakeIsNoSecondCause) {
 
 TEST_F(Causes, AContextThatIsStillOpeningDoesNotShrinkAStep) {
   // NVML counts the context's memory before the call that opens it returns.
-  const Shape opening = [](double time) { return time < 0.3 ? 0.8 * kContext : 0; };
-  device_ = [=](double time) { return opening(time) + (time > 1.2 ? kGiB : 0); };
-  EXPECT_NEAR(Play(2.7).conclusion.past_rise.value().bytes, kGiB, kMiB);
+  opened_at_ = 1;
+  device_ = [](double time) { return (time <= 1 ? 0.8 * kContext : 0) + (time > 3 ? kGiB : 0); };
+  EXPECT_NEAR(Play(6).conclusion.past_rise.value().bytes, kGiB, kMiB);
 }
 
 TEST_F(Causes, ALeakThatBeginsLaterThanTheModulesIsStillTold) {

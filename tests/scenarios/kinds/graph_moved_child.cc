@@ -13,6 +13,7 @@ int main() {
   CUgraphNode node;
   CUDA_MEM_ALLOC_NODE_PARAMS result = scenario::AllocationNode(8192);
   OK(cuGraphCreate(&child, 0));
+  // EXPECT kind=graph_memory status=unreleased count=1 bytes=8192
   OK(cuGraphAddMemAllocNode(&node, child, nullptr, 0, &result));
 
   CUgraphNodeParams params{};
@@ -23,7 +24,6 @@ int main() {
 
   CUgraphExec exec;
   OK(cuGraphInstantiateWithFlags(&exec, parent, 0));
-  // EXPECT kind=graph_memory status=unreleased count=1 bytes=8192
   OK(cuGraphLaunch(exec, nullptr));
   OK(cuCtxSynchronize());
   FIX(cuMemFree(result.dptr));
