@@ -144,7 +144,7 @@ struct PastRise {
   uint64_t last_us = 0;
   std::optional<Share::Type> share = {};  // That which gained most of it.
   std::optional<Origin> origin = {};      // The call that did, if it is tracked.
-  // It has been quiet for less time than it rose, so it may well go on.
+  // It looks like a leak, and has been quiet for less time than it rose, so it may well go on.
   bool unsettled = false;
 };
 

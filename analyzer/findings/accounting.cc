@@ -172,8 +172,7 @@ bool Complete(Account& account, const Curve& measured, const History& history, c
   Balance(account, measured);
   if (account.total.mean.empty()) return false;
   double least = kLeastRise;
-  if (account.device < 0 && history.latest_us < kWarmUpUs)
-    least = std::max(least, ValueAt(account.total, history.spans / 2) / 20);
+  if (MayBeWarmUp(account, history)) least = std::max(least, ValueAt(account.total, history.spans / 2) / 20);
   account.trend = Judge(account.total, run, least);
   if (!ChooseSpans(account, history, run)) return false;
 
@@ -215,6 +214,10 @@ void Trim(std::vector<Share>& shares, double Share::*part, double whole) {
 }
 
 }  // namespace
+
+bool MayBeWarmUp(const Account& account, const History& history) {
+  return account.device < 0 && history.latest_us < kWarmUpUs;
+}
 
 void RemoveNegativeParts(Account& account) {
   for (Share& share : account.shares) {

@@ -61,6 +61,20 @@ void AddRecordedGaps(const Ledger& ledger, Process& process) {
   }
 }
 
+void AddSurvivingChildren(Process& process) {
+  constexpr size_t kMostNamed = 8;
+  const std::vector<Child>& children = process.surviving_children;
+  if (children.empty()) return;
+  std::vector<std::string> names;
+  for (const Child& child : children) {
+    if (names.size() < kMostNamed) names.push_back(fmt::format("pid {} ({})", child.pid, child.name));
+  }
+  if (children.size() > kMostNamed) names.push_back(fmt::format("and {} more", children.size() - kMostNamed));
+  process.notes.push_back(fmt::format(
+      "Children that it forked after CUDA started still run, and may keep its GPU memory in use: {}.",
+      fmt::join(names, ", ")));
+}
+
 void AddStaticLibraries(const Ledger& ledger, const StackReader& stacks, Process& process) {
   // By frame: the nearest frame, itself or a caller, that is such a function outside its own library.
   std::vector<std::pair<const NamedLibrary*, const Binary*>> makers(
@@ -147,6 +161,7 @@ void AddSymbolNotes(Process& process) {
 }  // namespace
 
 void CollectCaveats(const Ledger& ledger, const StackReader& stacks, Process& process) {
+  AddSurvivingChildren(process);
   AddRecordedGaps(ledger, process);
   AddStaticLibraries(ledger, stacks, process);
   bool made_anything = false;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analyzer/findings/accounting.h"
 #include "analyzer/findings/shares.h"
 #include "analyzer/history/arithmetic.h"
 
@@ -46,7 +47,8 @@ std::optional<Origin> CallThatGained(const Ledger& ledger, const History& histor
 }
 
 // Leaves out the first tenth of the run and the first context, which are the start-up.
-std::optional<PastRise> RiseOf(const Account& account, const History& history, Spans& spans) {
+std::optional<PastRise> RiseOf(const Ledger& ledger, const History& history, const StackReader& stacks,
+                               const Account& account) {
   if (!account.measured) return std::nullopt;
   const Curve first_context = CostOfFirstContext(account, history);
   Curve curve = account.total;
@@ -55,7 +57,7 @@ std::optional<PastRise> RiseOf(const Account& account, const History& history, S
   const auto opened = std::ranges::find_if(first_context.mean, [](float bytes) { return bytes > 0; });
   const size_t after_opening =
       opened == first_context.mean.end() ? 0 : opened - first_context.mean.begin() + 1;
-  spans = {std::min(std::max(history.spans / 10, after_opening), account.last), account.last};
+  Spans spans{std::min(std::max(history.spans / 10, after_opening), account.last), account.last};
   while (spans.first < spans.last && std::isnan(ValueAt(curve, spans.first))) ++spans.first;
   // A figure that lags behind the ledger leaves less than nothing.
   const double base = std::max(ValueAt(curve, spans.first), 0.0);
@@ -75,8 +77,12 @@ std::optional<PastRise> RiseOf(const Account& account, const History& history, S
   while (begin > spans.first && !(ValueAt(curve, begin) <= base + 0.05 * rise.bytes)) --begin;
   rise.first_us = begin * history.span_us;
   rise.last_us = std::min((end + 1) * history.span_us, history.latest_us);
-  const bool paid_once = rise.share == Share::kKernelStacks || rise.share == Share::kContexts;
-  rise.unsettled = !paid_once && spans.last - end < end - begin;
+  if (rise.share == Share::kTracked || rise.share == Share::kHeap)
+    rise.origin = CallThatGained(ledger, history, stacks, account.device, spans, rise.bytes / 2);
+  // A slow start-up takes a little at many lines, and much of the host's memory unseen.
+  const bool could_be_leak =
+      rise.origin || (rise.share == Share::kUnexplained && !MayBeWarmUp(account, history));
+  rise.unsettled = could_be_leak && spans.last - end < end - begin;
   return rise;
 }
 
@@ -86,14 +92,10 @@ std::optional<PastRise> FindPastRise(const Ledger& ledger, const History& histor
                                      const Process& process) {
   std::optional<PastRise> largest;
   for (const Account& account : process.memory) {
-    Spans spans{};
-    std::optional<PastRise> rise = RiseOf(account, history, spans);
-    if (!rise ||
-        (largest && std::pair(rise->unsettled, rise->bytes) <= std::pair(largest->unsettled, largest->bytes)))
-      continue;
-    if (rise->share == Share::kTracked || rise->share == Share::kHeap)
-      rise->origin = CallThatGained(ledger, history, stacks, account.device, spans, rise->bytes / 2);
-    largest = std::move(rise);
+    std::optional<PastRise> rise = RiseOf(ledger, history, stacks, account);
+    if (rise &&
+        (!largest || std::pair(rise->unsettled, rise->bytes) > std::pair(largest->unsettled, largest->bytes)))
+      largest = std::move(rise);
   }
   return largest;
 }

@@ -88,12 +88,13 @@ void AddReferences(const std::vector<ReferenceCall>& calls, bool all, std::vecto
         "CUDA does not say which retain a release undoes, so the blamed line is the best match.");
 }
 
-std::string SideEffects(const Cost& rate) {
+std::string SideEffects(const KindInfo& kind, const Cost& rate) {
   std::vector<std::string> parts;
   if (rate.device > 0) parts.push_back(Rate(0, rate.device) + " on the device");
   if (rate.host > 0) parts.push_back(Rate(0, rate.host) + " on the host");
   if (rate.descriptors > 0) parts.push_back(Rate(rate.descriptors, 0) + " in descriptors");
-  return fmt::format("More is taken in step with this line: {}.", fmt::join(parts, ", "));
+  return fmt::format("Its {}cost, judged by what rises in step with it: {}.",
+                     kind.Is(kOnDevice | kOnHost | kLibraryHandle) ? "further " : "", fmt::join(parts, ", "));
 }
 
 std::string Advice(const Process& process, const Site& site, const Finding& finding, bool ran_out) {
@@ -253,7 +254,7 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
   if (!explained.empty()) add(fmt::format("The same memory also has {}.", Amounts(explained)));
   AddReferences(site.references, all, remarks);
   if (const Cost& side = finding.growth.side_effects; side.device + side.host + side.descriptors > 0)
-    add(SideEffects(side));
+    add(SideEffects(*site.kind, side));
   if (totals.lent_bytes != 0)
     add(fmt::format("{} of this is handed out as pool blocks.", Size(totals.lent_bytes)));
   if (site.kind->Is(kBorrowed)) add("Totals count these bytes in the pool's own buffers.");
@@ -310,27 +311,15 @@ std::string Failure(const Error& error) {
 
 std::string Times(uint64_t count) { return count == 1 ? "once" : Number(count) + " times"; }
 
-std::string StrayAdvice(const Context& context) {
-  return context.unused ? "Nothing was ever allocated or created in it, while the program worked in another "
-                          "context. Select that "
-                          "device or context before this call, or leave the call out."
-                        : "Nothing was ever allocated in it, while another device was in use. Select the "
-                          "device before this call.";
-}
-
-std::string SurvivingChildren(const Process& process) {
-  constexpr size_t kMostNamed = 8;
-  const std::vector<Child>& children = process.surviving_children;
-  std::vector<std::string> names;
-  for (const Child& child : children) {
-    names.push_back(fmt::format("pid {} ({})", child.pid, child.name));
-    if (names.size() < kMostNamed || children.size() == kMostNamed) continue;
-    names.push_back(fmt::format("and {} more", children.size() - kMostNamed));
-    break;
-  }
-  const bool one = children.size() == 1;
-  return fmt::format("{} forked after CUDA started {} still running, and may keep its GPU memory in use: {}.",
-                     Count(children.size(), "child", "children"), one ? "is" : "are", fmt::join(names, ", "));
+std::vector<std::string> StrayAdvice(const Context& context) {
+  if (!context.unused)
+    return {
+        "Nothing was ever allocated in it, while another device was in use. Select the device before this "
+        "call."};
+  return {
+      "Nothing was ever allocated or created in it; the program's work was done elsewhere, or before it "
+      "opened.",
+      "Select the right device or context before this call, or leave the call out."};
 }
 
 std::string Headline(const Context& context) {

@@ -36,9 +36,6 @@ std::string Failure(const Error& error);
 
 // "Primary context on device 0, about 524 MiB".
 std::string Headline(const Context& context);
-std::string StrayAdvice(const Context& context);
-
-// For a process that has some.
-std::string SurvivingChildren(const Process& process);
+std::vector<std::string> StrayAdvice(const Context& context);
 
 }  // namespace cudaledger

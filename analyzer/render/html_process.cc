@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "absl/strings/str_join.h"
 #include "analyzer/history/arithmetic.h"
 #include "analyzer/render/finding_phrases.h"
 #include "analyzer/render/growth_phrases.h"
@@ -81,7 +82,7 @@ class HtmlRows {
     const uint64_t host_cost = context.record.host_cost;
     return {
         {"title", Headline(context) + (host_cost != 0 ? ", and " + Size(host_cost) + " on the host" : "")},
-        {"stray", context.stray ? StrayAdvice(context) : ""},
+        {"stray", context.stray ? absl::StrJoin(StrayAdvice(context), " ") : ""},
         {"contents", context.unused             ? "nothing was ever made in it"
                      : context.contents.empty() ? "empty"
                                                 : Printable(Amounts(context.contents, kKindCount))},

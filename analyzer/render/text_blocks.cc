@@ -166,7 +166,8 @@ void PrintContext(Page& page, const Context& context) {
   if (with_stack) page.Gap();
   page.Labelled(context.stray ? "STRAY CONTEXT  " : "", Page::kWarning, text);
   if (with_stack) page.Stack(*context.opener, kCallers);
-  if (context.stray) page.Line("  " + StrayAdvice(context));
+  for (const std::string& advice : context.stray ? StrayAdvice(context) : std::vector<std::string>())
+    page.Line("  " + advice);
   if (with_stack) page.Gap();
 }
 

@@ -184,7 +184,6 @@ std::string CommandOf(const Process& process, const RenderOptions& options) {
 void PrintProcess(Page& page, const Process& process) {
   page.Labelled("cudaledger: ", Page::kStrong,
                 fmt::format("{} ({}) {}", CommandOf(process, page.options()), WhoIs(process), Fate(process)));
-  if (!process.surviving_children.empty()) page.Line(SurvivingChildren(process), Page::kWarning);
   PrintFindings(page, process);
   PrintContexts(page, process);
   PrintHeld(page, process);

@@ -102,6 +102,13 @@ TEST_F(Causes, ARiseThatHasOnlyJustPausedIsNotNoLeaks) {
   EXPECT_THAT(Rendered(ledger, RenderText), HasSubstr("SUMMARY: no findings, but memory rose"));
 }
 
+TEST_F(Causes, ASlowStartUpOnTheHostIsToldAndIsNoLeak) {
+  host_ = [](double time) { return (time > 2 ? 200 * kMiB : 0) + (time > 4.5 ? 200 * kMiB : 0); };
+  Play(6);
+  EXPECT_THAT(Rendered(ledger, RenderText),
+              AllOf(HasSubstr("rose by 400 MiB"), HasSubstr("SUMMARY: no leaks")));
+}
+
 TEST_F(Causes, WhatLeakedModulesTakeIsNoSecondCause) {
   Holding("module", Line(1), [](double time) { return time; });
   device_ = [](double time) { return std::floor(time) * 2 * kMiB; };
