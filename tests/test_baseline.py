@@ -199,3 +199,55 @@ def test_diff_shows_it_or_warns(rebuild, host, swap):
     if swap in ("one freed, another added", "the free moved", "through a wrapper"):
         assert done.returncode == 9
     assert done.returncode == 9 or "a new leak could stand in place" in done.stdout
+
+
+def blocks(first, second):
+    one = ["if (which) {", "int a = 1;", *first, "a++;", "}"]
+    return [*one, "{", "int b = 2;", "b++;", *second, "}"]
+
+
+@pytest.mark.parametrize("fix", [[f"{FIRST} {FREE_FIRST}"], [], [SECOND, FREE_SECOND]])
+def test_same_text_in_another_block_is_new(rebuild, host, fix):
+    rebuild(blocks([FIRST], []))
+    rules = host.root / "rules"
+    rules.write_text(host.product.cli("report", "--gen-suppressions", host.root / "old").stdout)
+    assert rebuild(blocks(fix, [FIRST]), above="\n").returncode == 9
+    options = ["--suppressions", rules, "--error-exitcode", "9"]
+    assert host.product.cli("report", *options, host.root / "new").returncode == 9
+
+
+def test_lines_added_around_a_leak_leave_it_known(rebuild):
+    rebuild(blocks([FIRST], []))
+    added = [f"a += {number};" for number in range(40)]
+    done = rebuild(blocks([*added, FIRST, *added[:3]], []))
+    assert done.returncode == 0
+    assert "Warning" not in done.stderr
+
+
+def test_leaks_that_changed_places_are_known(rebuild):
+    lines = [FIRST, "cuMemAlloc_v2(&second, 64);"]
+    rebuild(blocks(lines, []))
+    assert rebuild(blocks(lines[::-1], [])).returncode == 0
+
+
+GLOBALS = """extern "C" int cudaMalloc(void**, unsigned long);
+struct Pool { void* data; Pool() { cudaMalloc(&data, 64); } };
+static Pool pool;
+int main() {}
+"""
+
+
+def test_leak_in_a_global_outlasts_unrelated_code(product, tmp_path):
+    def run(source, *options):
+        (tmp_path / "app.cc").write_text(source)
+        line = ["c++", "-g", "app.cc", "-o", "app", product.sim / "libcudart_static.a", "-pthread", "-ldl"]
+        subprocess.run(line, cwd=tmp_path, check=True)
+        return product.cli("run", "-o", tmp_path / "ledgers", *options, "--", tmp_path / "app")
+
+    run(GLOBALS, "--format", "json", "--report-file", tmp_path / "old.json")
+    (tmp_path / "rules").write_text(product.cli("report", "--gen-suppressions", tmp_path / "ledgers").stdout)
+    for more, status in (("", 0), ("static Pool other;\n", 9)):
+        source = f"int First() {{ return 1; }}\n{GLOBALS}{more}int Last() {{ return 2; }}\n"
+        for option, name in (("--baseline", "old.json"), ("--suppressions", "rules")):
+            done = run(source, option, tmp_path / name, "--error-exitcode", "9")
+            assert done.returncode == status, done.stderr

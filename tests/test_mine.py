@@ -114,6 +114,11 @@ def test_mine_names_an_installed_package(run, product):
     assert product.cli("report", "--mine", "^", ledgers).returncode == 2
 
 
+def test_mine_keeps_the_blame_from_the_one_package_that_it_calls(run, product):
+    (process,) = product.report("--mine", "engine", run("engine.through(helper)").ledgers)
+    assert blamed(process) == ["engine/__init__.py:8"]
+
+
 def test_mine_names_a_header_among_a_frameworks(host, product):
     (host.root / "include" / "torch").mkdir(parents=True)
     (host.root / "include" / "torch" / "my_ops.h").write_text(HEADER)

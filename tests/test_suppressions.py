@@ -112,6 +112,18 @@ def test_generated_rule_follows_its_line_among_copies(product, tmp_path):
     assert shown(product, run("\n" * 6, [copy.format(size) for size in (1, 2, 3)]), rules) == [1, 3]
 
 
+@pytest.mark.parametrize(("call", "warned"), [("allocate(5)", False), ("other = allocate(5000)", True)])
+def test_rule_that_matches_by_an_edited_line_is_warned_of(call, warned, product, tmp_path):
+    def run(text):
+        (tmp_path / "app.py").write_text(text)
+        return record(product, tmp_path, [*PYTHON, tmp_path / "app.py", ""])
+
+    (tmp_path / "rules").write_text(generate(product, run(SCRIPT + "allocate(5)\n")))
+    done = product.cli("report", "--suppressions", tmp_path / "rules", run(f"\n{SCRIPT}{call}\n"))
+    assert "UNRELEASED  1 device" not in done.stdout
+    assert ("by a line that has changed" in done.stdout) == warned
+
+
 def test_generated_rule_tells_leaks_inside_a_library_without_lines_apart(product, tmp_path):
     build(product, tmp_path, ["-s", "-shared", "-fPIC"], PROGRAM)[0].rename(tmp_path / "libvendor.so")
     source = "void Save(const char*);\nint main(int, char** arguments) { Save(arguments[1]); }"
@@ -166,7 +178,7 @@ def test_bad_continuation_is_named(text, cause, product, tmp_path):
 
 
 def test_rule_that_matches_only_cuda_is_warned_of(ledgers, product, tmp_path):
-    for pattern in ("libcudart", "libcuda", "cudaMalloc", "cuMemAlloc"):
+    for pattern in ("libcudart", "libcuda", "cudaMalloc", "cuMemAlloc", "libc", "libc.so", "^_start$"):
         assert shown(product, ledgers, f"leak:{pattern}") == []
         text = product.cli("report", "--suppressions", ledgers.parent / "rules", ledgers).stdout
         assert f"Warning: the rule leak:{pattern} (" in text

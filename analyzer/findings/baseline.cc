@@ -7,7 +7,6 @@
 #include <span>
 
 #include "analyzer/findings/growth.h"
-#include "analyzer/symbols/names.h"
 
 namespace cudaledger {
 namespace {
@@ -94,25 +93,46 @@ void WarnOfUncertainMatches(Process& process) {
   std::ranges::for_each(process.sites, take);
   std::ranges::for_each(process.known_errors, take);
   if (first == nullptr) return;
-  std::string what = first->api;
-  if (const Frame* frame = first->Blamed()) {
-    what += fmt::format(" in {}", frame->function.empty() ? frame->binary->title() : frame->function);
-    if (frame->line != 0) what += fmt::format(" ({}:{})", FileName(frame->file), frame->line);
-  }
   process.Warn(
       fmt::format("the baseline cannot tell whether {}{} is the old finding on a changed line, or a new one "
                   "in place of one "
                   "that was fixed. It passes as known. Check it, and write the baseline again.",
-                  what, count > 1 ? fmt::format(", like {} more,", count - 1) : ""));
+                  CallAndPlace(*first), count > 1 ? fmt::format(", like {} more,", count - 1) : ""));
 }
 
 }  // namespace
 
 Baseline::Baseline(OldReport old) : ids_(std::move(old.ids)) {
   for (size_t process = 0; process < old.processes.size(); ++process) {
-    for (OldEntry& entry : old.processes[process])
+    for (OldEntry& entry : old.processes[process]) {
+      std::vector<std::string> names;
+      for (size_t i = entry.blame; i < entry.frames.size(); ++i) {
+        if (!InitializerStem(entry.frames[i].function).empty()) names.push_back(entry.frames[i].function);
+      }
+      if (!names.empty()) initializers_.insert(std::move(names));
       old_[FingerprintWithType(entry.fingerprint, entry.type)][process].push_back(std::move(entry));
+    }
   }
+}
+
+uint64_t Baseline::FingerprintInFile(uint64_t fingerprint, const Origin& origin, std::string_view kind,
+                                     std::string_view error_type) const {
+  fingerprint = FingerprintWithType(fingerprint, error_type);
+  const auto is_initializer = [](const Frame* frame) { return !InitializerStem(frame->function).empty(); };
+  if (old_.contains(fingerprint) || std::ranges::none_of(origin.frames, is_initializer)) return fingerprint;
+  // The names that it has now come first: clang's numbers tell the globals of a file apart.
+  std::vector<std::string> own;
+  for (const Frame* frame : std::span(origin.frames).subspan(origin.own_frame)) {
+    if (is_initializer(frame)) own.push_back(frame->function);
+  }
+  const auto with = [&](const std::vector<std::string>& names) {
+    return FingerprintWithType(OldFingerprintOf(origin, kind, names), error_type);
+  };
+  if (initializers_.contains(own) && old_.contains(with(own))) return with(own);
+  for (const std::vector<std::string>& names : initializers_) {
+    if (old_.contains(with(names))) return with(names);
+  }
+  return fingerprint;
 }
 
 const Baseline::Entries& Baseline::Allowed(uint64_t fingerprint, const std::set<uint64_t>& names) {
@@ -183,15 +203,17 @@ void Baseline::Compare(Process& process) {
     const Frame* blamed = site.origin.Blamed();
     SiteKey key;
     key.id = site.id;
-    if (blamed != nullptr && !blamed->function.empty()) key.fingerprint = site.fingerprint;
-    add(site.fingerprint, site.origin, key, site.IsFinding() ? ExtentOf(site) : Extent(),
+    const uint64_t fingerprint = FingerprintInFile(site.fingerprint, site.origin, site.kind->name, "");
+    if (blamed != nullptr && !blamed->function.empty()) key.fingerprint = fingerprint;
+    add(fingerprint, site.origin, key, site.IsFinding() ? ExtentOf(site) : Extent(),
         site.IsFinding() ? &site.standing : nullptr);
   };
   std::ranges::for_each(process.sites, add_site);
   std::ranges::for_each(process.released_calls, add_site);
   for (Error& error : process.errors) {
     SiteKey key;
-    key.fingerprint = FingerprintWithType(FingerprintOf(error.origin, error.kind->name), error.type);
+    key.fingerprint = FingerprintInFile(FingerprintOf(error.origin, error.kind->name), error.origin,
+                                        error.kind->name, error.type);
     add(key.fingerprint, error.origin, key, {false, error.count}, &error.standing);
   }
   for (auto& [fingerprint, entries] : by_fingerprint)

@@ -30,10 +30,14 @@ class Baseline {
   // paths have the frames with these names.
   const Entries& Allowed(uint64_t fingerprint, const std::set<uint64_t>& names);
   void CompareEntries(uint64_t fingerprint, Entries& now, bool same_build);
+  // With the error's type, and as the file has it if an earlier version wrote that.
+  uint64_t FingerprintInFile(uint64_t fingerprint, const Origin& origin, std::string_view kind,
+                             std::string_view error_type) const;
 
   std::set<uint64_t> ids_;
   std::map<uint64_t, std::map<size_t, std::vector<OldEntry>>> old_;  // By fingerprint, then by process.
   std::map<std::pair<uint64_t, std::set<uint64_t>>, Entries> allowed_;
+  std::set<std::vector<std::string>> initializers_;  // Their names in each old stack that has any.
 };
 
 }  // namespace cudaledger

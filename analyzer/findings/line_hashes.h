@@ -15,7 +15,7 @@ struct FoundLine {
   enum How : uint8_t {
     kGone,
     kEdited,  // Other text stands between its neighbours.
-    kLikely,  // Its text is there, but among other neighbours, or as well at another place.
+    kLikely,  // Its text is there, but with only some of its neighbours, or as well at another place.
     kSure,
   };
 
@@ -30,11 +30,28 @@ class LineHashes {
 
   // 0 if the line is blank or does not exist.
   uint64_t At(int line) const;
-  // `old_line` only decides between lines that fit equally well.
+  // The same text is another line if the old neighbours stayed behind, or are not with it. `old_line` only
+  // decides between lines that fit equally well.
   FoundLine Find(uint64_t hash, int old_line) const;
 
  private:
+  // How well a place in the file has the neighbours of a hash. Greater is better.
+  struct Fit;
+
+  bool HasText(int index, uint64_t hash, unsigned shift) const;
+  void AddSide(Fit& fit, uint64_t hash, int index, int step) const;
+  bool FitsBetterElsewhere(uint64_t hash, int index, const Fit& fit) const;
+  FoundLine FindText(uint64_t hash, int old_line) const;
+  FoundLine FindEdited(uint64_t hash, int old_line) const;
+
+  // A line that is not blank.
+  struct Written {
+    int line = 0;
+    bool has_word = false;  // A lone brace could be anywhere.
+  };
+
   std::vector<uint64_t> hashes_;
+  std::vector<Written> written_;
 };
 
 // The source files of one run. Each is read when it is first asked for.

@@ -15,11 +15,13 @@ inline constexpr std::string_view kNoStackPattern = "<no stack>";
 
 enum class RuleMatch : uint8_t {
   kNone,
-  kOnlyCuda,  // Only the call's name, or frames of the runtime, the driver or cudaledger.
+  // Only the call's name, frames of the runtime, the driver or cudaledger, or those that start a thread.
+  kEveryCall,
   kProgram,
 };
 
-RuleMatch MatchRule(const Rule& rule, const Origin& origin);
+// A line with a hash counts only if it is found at least as surely as `least`.
+RuleMatch MatchRule(const Rule& rule, const Origin& origin, FoundLine::How least = FoundLine::kEdited);
 
 // A function's name as every compiler gives it.
 std::string LastingFunction(const Frame& frame);

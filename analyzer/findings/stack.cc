@@ -135,7 +135,33 @@ std::string_view ScriptFolder(const Origin& origin) {
   return {};
 }
 
+uint64_t MixName(uint64_t hash, std::string_view function, std::string_view file) {
+  // A cell gets a new name with each edit.
+  return format::MixText(format::MixText(hash, BareName(function)),
+                         CellOf(file).empty() ? FileName(file) : "cell");
+}
+
+// It runs all of a file's initializers, and its line is the file's last.
+constexpr std::string_view kFileInitializer = "_GLOBAL__sub_I_";
+
 }  // namespace
+
+std::string_view InitializerStem(std::string_view function) {
+  constexpr std::string_view kVariableInitializer = "__cxx_global_var_init";
+  for (const std::string_view stem : {kFileInitializer, kVariableInitializer}) {
+    if (function.starts_with(stem)) return stem;
+  }
+  return {};
+}
+
+std::string CallAndPlace(const Origin& origin) {
+  std::string text = origin.api;
+  if (const Frame* frame = origin.Blamed()) {
+    text += fmt::format(" in {}", frame->function.empty() ? frame->binary->title() : frame->function);
+    if (frame->line != 0) text += fmt::format(" ({}:{})", FileName(frame->file), frame->line);
+  }
+  return text;
+}
 
 std::vector<size_t> CallPath(const Origin& origin) {
   const Frame* blamed = origin.Blamed();
@@ -143,6 +169,7 @@ std::vector<size_t> CallPath(const Origin& origin) {
   std::vector<size_t> path{origin.blame};
   for (size_t i = origin.blame + 1; i < origin.frames.size() && !StartsTest(*origin.frames[i]); ++i) {
     const Frame& frame = *origin.frames[i];
+    if (InitializerStem(frame.function) == kFileInitializer) continue;
     const bool in_blamed_package =
         IsPython(*blamed) && IsPython(frame) && FoldedAs(frame) == FoldedAs(*blamed);
     if (FoldedAs(frame).empty() || in_blamed_package) path.push_back(i);
@@ -196,19 +223,27 @@ uint64_t IdOf(const Origin& origin, std::string_view kind) {
 }
 
 uint64_t MixFunction(uint64_t hash, std::string_view function, std::string_view file) {
-  // A cell gets a new name with each edit.
-  return format::MixText(format::MixText(hash, BareName(function)),
-                         CellOf(file).empty() ? FileName(file) : "cell");
+  const std::string_view stem = InitializerStem(function);
+  return MixName(hash, stem.empty() ? function : stem, file);
 }
 
 uint64_t FingerprintOf(const Origin& origin, std::string_view kind) {
+  return OldFingerprintOf(origin, kind, {});
+}
+
+uint64_t OldFingerprintOf(const Origin& origin, std::string_view kind, std::span<const std::string> names) {
   uint64_t hash = format::MixText(0, kind);
   // Not from the blamed frame, which depends on the rest of the run.
   for (const Frame* frame : std::span(origin.frames).subspan(origin.own_frame)) {
     const bool blamed_package = IsPython(*frame) && frame == origin.frames[origin.own_frame];
     if (!blamed_package && StartsTest(*frame)) break;
     if ((!FoldedAs(*frame).empty() && !blamed_package) || frame->function.empty()) continue;
-    hash = MixFunction(hash, frame->function, frame->file);
+    if (names.empty() || InitializerStem(frame->function).empty()) {
+      hash = MixFunction(hash, frame->function, frame->file);
+    } else {
+      hash = MixName(hash, names.front(), frame->file);
+      names = names.subspan(1);
+    }
   }
   return hash;
 }
@@ -226,6 +261,9 @@ StackReader::StackReader(const Ledger& ledger, Symbolizer& symbolizer, std::span
     binaries_[number] = (module.flags & format::Module::kPreload) != 0 ? nullptr : &binary;
   });
   sole_package_ = SolePackageOf(ledger, *this);
+  // That is a guess at which Python code is the user's, and --mine has the answer. Every frame was just read.
+  if (std::ranges::any_of(*python_frames_, [&](const auto& known) { return IsMine(known.second, mine_); }))
+    sole_package_.clear();
 }
 
 const Frame& StackReader::PythonFrame(const format::Frame& record) const {

@@ -45,6 +45,13 @@ struct Origin {
 // callers.
 std::vector<size_t> CallPath(const Origin& origin);
 
+// Compilers name the functions that construct globals after the file's first symbol, or number them. This is
+// the part of such a name that lasts, or empty for any other function.
+std::string_view InitializerStem(std::string_view function);
+
+// As "cudaMalloc in Load (model.cc:40)".
+std::string CallAndPlace(const Origin& origin);
+
 // Whether it is the frame in which Python imports a module.
 bool IsImport(const Frame& frame);
 // Whether Python was importing a module for the user's innermost line.
@@ -58,6 +65,9 @@ std::string BlameKey(const Origin& origin);
 uint64_t IdOf(const Origin& origin, std::string_view kind);
 // The same after a rebuild.
 uint64_t FingerprintOf(const Origin& origin, std::string_view kind);
+// As earlier versions wrote it, with the whole names of initializers. `names` has those that the older build
+// had in the stack, innermost first.
+uint64_t OldFingerprintOf(const Origin& origin, std::string_view kind, std::span<const std::string> names);
 // Adds a function to a fingerprint.
 uint64_t MixFunction(uint64_t hash, std::string_view function, std::string_view file);
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "absl/strings/ascii.h"
@@ -174,18 +175,25 @@ bool MatchesPattern(std::string_view pattern, std::string_view text) {
 
 void Suppress(const std::vector<Rule>& rules, Process& process, std::vector<RuleUse>& uses) {
   std::set<size_t> too_broad;
+  std::map<size_t, std::string> uncertain;  // The first call that each hid.
   // `kept` is true for what the runtime or the driver holds for itself, which such a rule is rightly written
   // for.
   const auto apply = [&](const Origin& origin, auto has_type, uint64_t count, uint64_t bytes,
                          bool kept) -> RuleUse* {
     RuleMatch match = RuleMatch::kNone;
-    const auto rule = std::ranges::find_if(rules, [&](const Rule& each) {
-      match = has_type(each.type) ? MatchRule(each, origin) : RuleMatch::kNone;
-      return match != RuleMatch::kNone;
-    });
-    if (rule == rules.end()) return nullptr;
-    const auto number = static_cast<size_t>(rule - rules.begin());
-    if (match == RuleMatch::kOnlyCuda && !kept) {
+    const auto find = [&](auto from, FoundLine::How least) {
+      return std::find_if(from, rules.end(), [&](const Rule& each) {
+        const RuleMatch result = has_type(each.type) ? MatchRule(each, origin, least) : RuleMatch::kNone;
+        if (result != RuleMatch::kNone) match = result;
+        return result != RuleMatch::kNone;
+      });
+    };
+    const auto guess = find(rules.begin(), FoundLine::kEdited);
+    if (guess == rules.end()) return nullptr;
+    const auto sure = find(guess, FoundLine::kSure);
+    const auto number = static_cast<size_t>((sure != rules.end() ? sure : guess) - rules.begin());
+    if (sure == rules.end()) uncertain.try_emplace(number, CallAndPlace(origin));
+    if (match == RuleMatch::kEveryCall && !kept) {
       too_broad.insert(number);
       ++process.hidden_by_broad_rules;
     }
@@ -212,11 +220,17 @@ void Suppress(const std::vector<Rule>& rules, Process& process, std::vector<Rule
                false) != nullptr;
   });
   for (const size_t number : too_broad) {
+    process.Warn(fmt::format(
+        "the rule {} ({}) hides your own leaks: it matches only the call's name, or frames of the "
+        "CUDA runtime, the driver or a thread's start, which every such call passes through. Remove "
+        "it, or name your own function or file.",
+        uses[number].rule, uses[number].place));
+  }
+  for (const auto& [number, call] : uncertain) {
     process.Warn(
-        fmt::format("the rule {} ({}) hides your own leaks: it matches only the call's name or frames of the "
-                    "CUDA runtime or driver, which every such call passes through. Remove it, or name your "
-                    "own function or file.",
-                    uses[number].rule, uses[number].place));
+        fmt::format("the rule {} ({}) hides {} by a line that has changed, so this may be a new finding in "
+                    "place of the old one. Check it, and generate the rule again.",
+                    uses[number].rule, uses[number].place, call));
   }
 }
 

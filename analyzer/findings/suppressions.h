@@ -44,8 +44,8 @@ absl::StatusOr<std::vector<Rule>> ParseSuppressions(std::string_view text, std::
 // Anywhere in the text, unless anchored by ^ or $; * stands for anything.
 bool MatchesPattern(std::string_view pattern, std::string_view text);
 
-// Marks sites, removes errors, and warns of rules that match only CUDA itself. `uses` has one entry for each
-// rule.
+// Marks sites, removes errors, and warns of rules that match every call, or a line that has changed. `uses`
+// has one entry for each rule.
 void Suppress(const std::vector<Rule>& rules, Process& process, std::vector<RuleUse>& uses);
 
 }  // namespace cudaledger
