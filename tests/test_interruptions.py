@@ -59,8 +59,9 @@ def test_a_leak_after_an_abandoned_call(host, call, way, depth):
     assert unreleased(process, "device_memory") == 1000
 
 
-def test_an_abandoned_call_that_is_the_last(host):
-    host.compare("leaves_calls", "memory", "throw", "-1")
+@pytest.mark.parametrize("depth", ["-1", "-2"], ids=["exit", "_exit"])
+def test_an_abandoned_call_that_is_the_last(host, depth):
+    host.compare("leaves_calls", "memory", "throw", depth)
     assert list(gaps(host.process())) == ["abandoned_call"]
 
 

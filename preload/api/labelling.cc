@@ -76,11 +76,11 @@ int Keep(const char* kind, uint64_t value, const char* reason) {
 }
 
 void BeginKeeping(const char* reason) {
-  if (keeping_depth++ == 0 && nesting.owner.id == 0) nesting.owner.stack = NumberOfReason(reason);
+  if (keeping_depth++ == 0) nesting.Reason() = NumberOfReason(reason);
 }
 
 void EndKeeping() {
-  if (keeping_depth != 0 && --keeping_depth == 0 && nesting.owner.id == 0) nesting.owner.stack = 0;
+  if (keeping_depth != 0 && --keeping_depth == 0) nesting.Reason() = 0;
 }
 
 }  // namespace cudaledger::api

@@ -50,7 +50,7 @@ void Collect(CUgraph graph, int depth, PrivateVector<Effect>& effects) {
 
 // Leaves one effect for each address that the graph does not both allocate and free. Within a graph, an
 // address may be used again after its free; the last allocation is the one that lasts.
-void Net(PrivateVector<Effect>& effects) {
+void Net(PrivateVector<Effect>& effects, GraphNotes& notes) {
   struct Balance {
     int count;
     Effect last_allocation;
@@ -64,8 +64,8 @@ void Net(PrivateVector<Effect>& effects) {
   }
   size_t kept = 0;
   balances.ForEach([&](const Key& key, const Balance& balance) {
-    if (balance.count != 0)
-      effects[kept++] = balance.count > 0 ? balance.last_allocation : Effect{key.word, 0, -1, false};
+    if (balance.count == 0) return notes.ForgetNode(key.word);
+    effects[kept++] = balance.count > 0 ? balance.last_allocation : Effect{key.word, 0, -1, false};
   });
   balances.Clear();
   effects.Truncate(kept);
@@ -113,7 +113,7 @@ void NoteMemoryNodes(CUgraphExec exec, CUgraph graph) {
   if (!access) return;
   PrivateVector<Effect> effects;
   if (graph != nullptr) Collect(graph, 0, effects);
-  Net(effects);
+  Net(effects, access.ledger().graphs);
   access.ledger().graphs.SetEffects(Word(exec), effects);
 }
 

@@ -13,9 +13,12 @@ namespace {
 bool WasLeft(const Trace& trace, uintptr_t frame) {
   // A signal's own stack may lie anywhere, so one frame above `frame` settles nothing by itself.
   const std::span<const uintptr_t> pointers = trace.stack_pointers;
+  const Extent preload = Extent::Of(OwnBase());
   for (size_t i = 1; i < pointers.size(); ++i) {
+    // An unwind by frame pointers knows only a lower bound of each stack pointer, and so is one frame late.
     if (pointers[i - 1] < frame && pointers[i] >= frame)
-      return !Extent::Of(OwnBase()).Contains(trace.addresses[i - 1]);
+      return !preload.Contains(trace.addresses[i - 1]) &&
+             (i < 2 || !preload.Contains(trace.addresses[i - 2]));
   }
   return trace.whole || pointers.back() >= frame;
 }

@@ -21,6 +21,9 @@ struct Ownership {
 // A call may be left by longjmp, an exception or cancellation, and then runs none of the destructors below.
 // So each call is known by its caller's stack pointer, which is only ever compared.
 struct Nesting {
+  // The reason for keeping that applies once no call owns what the thread makes.
+  uint32_t& Reason() { return owner.id == 0 ? owner.stack : reason_before_owner; }
+
   Key call;
   uintptr_t call_frame;  // 0 outside any hooked call.
   Ownership owner;

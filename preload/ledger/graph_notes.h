@@ -28,6 +28,9 @@ class GraphNotes {
   void SetNode(uint64_t address, Node node) {
     if (const Locked locked(lock_); locked) nodes_.Set({address}, node);
   }
+  void ForgetNode(uint64_t address) {
+    if (const Locked locked(lock_); locked) nodes_.Erase({address});
+  }
   // `added_by` is 0 if there is none.
   Node NodeAt(uint64_t address) {
     const Locked locked(lock_);

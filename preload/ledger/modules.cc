@@ -47,6 +47,8 @@ uint32_t Modules::Intern(const LoadedObject& object) {
   Text<160> build_id;
   for (const unsigned char byte : object.BuildId()) build_id.Format("%02x", byte);
   format::Module module{0, strings_.Intern(path->view()), strings_.Intern(build_id.view()), 0, 0, 0};
+  // Without its strings it would share a number with every other such module.
+  if ((module.path == 0 && !path->empty()) || (module.build_id == 0 && !build_id.empty())) return 0;
   if (*object.name == '\0') module.flags |= format::Module::kProgram;
   if (object.IsPreload() || BaseName(path->view()) == kHeapLibrary) module.flags |= format::Module::kPreload;
   // A file that was replaced since it was loaded has no identity to record.

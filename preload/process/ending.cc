@@ -31,10 +31,12 @@ void AtExit(int status, void*) {
   if (Ledger* ledger = OwnLedger()) PrintSummary(*ledger, interrupted);
 }
 
-[[noreturn]] void ExitAtOnce(int status) {
+[[noreturn]] void ExitAtOnce(int status, const Caller& caller) {
   static void (*real)(int) = nullptr;
+  Ledger* ledger = InsideLedger() ? nullptr : OwnLedger();
+  if (ledger != nullptr && InsideHookedCall()) ForgetAbandonedCalls(caller);
   MarkEnding(format::Ending::kExit, status);
-  if (Ledger* ledger = OwnLedger(); ledger != nullptr && !InsideLedger()) PrintSummaryOfWorker(*ledger);
+  if (ledger != nullptr) PrintSummaryOfWorker(*ledger);
   if (Hidden(real, "_exit") != nullptr) real(status);
   for (;;) syscall(SYS_exit_group, status);
 }
@@ -105,8 +107,8 @@ void CudaledgerExit(int status) { cudaledger::Exit(status); }
 CUDALEDGER_EXPORT int daemon(int keep_folder, int keep_streams) noexcept {
   return cudaledger::Daemon(keep_folder, keep_streams);
 }
-CUDALEDGER_EXPORT void _exit(int status) { cudaledger::ExitAtOnce(status); }
-CUDALEDGER_EXPORT void _Exit(int status) noexcept { cudaledger::ExitAtOnce(status); }
+CUDALEDGER_EXPORT void _exit(int status) { cudaledger::ExitAtOnce(status, CUDALEDGER_CALLER()); }
+CUDALEDGER_EXPORT void _Exit(int status) noexcept { cudaledger::ExitAtOnce(status, CUDALEDGER_CALLER()); }
 
 #define CUDALEDGER_EXEC(name, parameters, ...)     \
   CUDALEDGER_EXPORT int name parameters noexcept { \

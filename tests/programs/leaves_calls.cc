@@ -1,7 +1,9 @@
 // Leaves a hooked call without returning from it, and then leaks 1000 bytes: leaves_calls CALL WAY DEPTH.
+// A DEPTH of -1 returns from main instead, and -2 calls _exit.
 #include <csetjmp>
 #include <string_view>
 
+#include "cudaledger/cudaledger.h"
 #include "tests/programs/program.h"
 
 extern "C" {
@@ -59,7 +61,11 @@ int main(int count, char** arguments) {
     pthread_t thread;
     REQUIRE(pthread_create(&thread, nullptr, Enter, nullptr) == 0 && pthread_join(thread, nullptr) == 0);
   } else {
+    cudaledger_begin_keeping("only until the call is left");
     Enter(nullptr);
+    cudaledger_end_keeping();
   }
-  if (const int depth = atoi(arguments[3]); depth >= 0) LeakBelow(depth);
+  const int depth = atoi(arguments[3]);
+  if (depth == -2) _exit(0);
+  if (depth >= 0) LeakBelow(depth);
 }
