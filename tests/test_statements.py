@@ -40,6 +40,11 @@ def test_vmm_memory_of_one_line_is_one_finding(run):
     assert "SUMMARY: 1 finding." in outcome.stderr
 
 
+def test_diff_counts_vmm_memory_once(run, product):
+    old, new = (run("kinds/vmm_one_line", fixed).process["ledger"] for fixed in (True, False))
+    assert product.cli("diff", old, new).stdout.startswith("cudaledger: 1 new; +3 handles and +6.0 MiB")
+
+
 def test_a_counted_handle_shows_its_retains_and_releases(run):
     outcome = run("core/retained_in_two_places")
     (site,) = findings(outcome.process)

@@ -130,6 +130,20 @@ std::vector<MemoryChange> CompareMemory(const Report& before, const Report& afte
   return changes;
 }
 
+void MarkExplained(std::vector<LineChange>& lines) {
+  std::set<std::pair<uint64_t, Delta::Direction>> changed;
+  for (const LineChange& line : lines) {
+    for (const SiteChange& change : line.sites) changed.emplace(change.site().id, line.delta.direction());
+  }
+  for (LineChange& line : lines) {
+    line.explained = std::ranges::all_of(line.sites, [&](const SiteChange& change) {
+      return std::ranges::any_of(change.site().explained_by, [&](uint64_t id) {
+        return changed.contains({id, line.delta.direction()});
+      });
+    });
+  }
+}
+
 }  // namespace
 
 void Delta::Add(const Delta& other) {
@@ -223,6 +237,7 @@ Changes Compare(const Report& before, const Report& after) {
                         Rank(change.delta));
     });
   }
+  MarkExplained(changes.lines);
   std::ranges::stable_sort(changes.lines, std::greater(),
                            [](const LineChange& line) { return Rank(line.delta); });
   return changes;

@@ -41,6 +41,7 @@ struct SiteChange {
 struct LineChange {
   std::vector<SiteChange> sites;  // Those that changed most come first.
   Delta delta;
+  bool explained = false;  // It is the same memory as that of another line, which changed in the same way.
 };
 
 // The measured memory of one device, or of the host.

@@ -73,7 +73,7 @@ struct Group {
   std::vector<Merged<Kept>> kept;
   // In each of these the one to show comes first.
   std::vector<Processes> endings;      // The latest attempt's first, then the most common.
-  std::vector<Processes> conclusions;  // Growth first.
+  std::vector<Processes> conclusions;  // Growth first, then what may be growth, then what rose once.
   std::vector<Difference> differences;
 
   std::vector<std::vector<Kept>> kept_by_process;  // What `kept` points into.

@@ -240,8 +240,17 @@ void MergeGroup(Group& group) {
     return std::pair(group.AttemptOf(*ending.front()), ending.size());
   });
   group.conclusions = Classes(
-      group, [](const Process& it) { return it.conclusion.causes.front().type; },
-      [](const Process& it) { return std::pair(it.conclusion.causes.front().per_second, it.device_bytes); });
+      group,
+      [](const Process& it) {
+        const Conclusion& its = it.conclusion;
+        return std::tuple(!its.IsGrowth(), !its.IsGrowth() && !its.IsInDoubt(), !its.past_rise,
+                          its.causes.front().type);
+      },
+      [](const Process& it) {
+        const Conclusion& its = it.conclusion;
+        return std::tuple(its.causes.front().per_second, its.past_rise ? its.past_rise->bytes : 0,
+                          it.device_bytes);
+      });
   if (!group.mixed) FindDifferences(group);
 }
 

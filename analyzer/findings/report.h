@@ -255,7 +255,7 @@ struct Process {
   bool cuda_failed_to_start = false;
   std::vector<std::string> notes;
   std::vector<std::string> warnings;   // Why suppressions or the baseline may have hidden a leak.
-  uint64_t hidden_by_broad_rules = 0;  // Sites and errors, by rules that match only CUDA itself.
+  uint64_t hidden_by_broad_rules = 0;  // Sites and errors, by rules that match every call.
 
   std::vector<Site> sites;
   std::vector<Site> released_calls;  // Only for a comparison.

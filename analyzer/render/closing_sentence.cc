@@ -208,7 +208,11 @@ std::string ClosingSentence(const Process& process) {
     return cause.type == Cause::kHost || (cause.type == Cause::kScattered && cause.device < 0);
   });
   const bool untried = !process.heap.sampled() && process.heap.problem.empty();
-  return WhereItWent(process) + (on_host && untried ? " To name the line, run it with --host-heap." : "");
+  if (untried && on_host) return WhereItWent(process) + " To name the line, run it with --host-heap.";
+  // A steady leak on the heap looks just like a side effect of the findings.
+  if (untried && std::ranges::count(process.side_effects, Cause::kHost, &SideEffect::type) != 0)
+    return WhereItWent(process) + " To rule out a separate leak on the host, run it with --host-heap.";
+  return WhereItWent(process);
 }
 
 }  // namespace cudaledger

@@ -65,6 +65,7 @@ Json FromSite(const SiteChange& change, double elapsed) {
                            {"owned_bytes_delta", difference(&Totals::owned_bytes)},
                            {"count_per_second", rate(change.delta.count())},
                            {"bytes_per_second", rate(change.delta.bytes())},
+                           {"explained_by", json::Array(site.explained_by, HashText)},
                            {"old", side(change.before, before)},
                            {"new", side(change.after, after)}},
                           site.origin);

@@ -40,6 +40,7 @@ std::string Answer(const Changes& changes) {
   size_t lines[std::size(Delta::kNames)] = {};
   double count = 0, bytes = 0, heap = 0;
   for (const LineChange& line : changes.lines) {
+    if (line.explained) continue;
     ++lines[line.delta.direction()];
     if (line.sites.front().site().kind->Is(kSampled)) {
       heap += line.delta.bytes();
@@ -164,7 +165,7 @@ void RenderDiffText(const Changes& changes, const RenderOptions& options, std::o
   size_t shown = 0, omitted = 0;
   bool brief = false;
   for (const LineChange& line : changes.lines) {
-    if (line.delta.direction() == Delta::kSame) continue;
+    if (line.delta.direction() == Delta::kSame || (line.explained && !options.all)) continue;
     if (options.top ? shown >= *options.top : !unlimited && shown != 0 && page.lines() >= kChangeLinesInAll) {
       ++omitted;
       continue;

@@ -54,12 +54,14 @@ std::string ReleaseCalls(const Process& process, const Site& site, const Finding
 }
 
 void AddUnseenRelease(const UnseenRelease& unseen, std::vector<std::string>& remarks) {
+  const bool in_callback = unseen.reason == UnseenRelease::kCallback;
   remarks.push_back(
       fmt::format("The program calls {}, but that call never reached the driver.", OneLine(unseen.origin)));
-  remarks.push_back(fmt::format(
-      "If it runs {}, the static runtime refuses it unseen: release {}.",
-      unseen.reason == UnseenRelease::kCallback ? "in a stream callback" : "in the destructor of a global",
-      unseen.reason == UnseenRelease::kCallback ? "outside the callback" : "before main returns"));
+  remarks.push_back(
+      fmt::format("If it is meant for this and runs {}, the static runtime refuses it unseen: release {}.",
+                  in_callback ? "in a stream callback" : "in the destructor of a global",
+                  in_callback ? "outside the callback" : "before main returns"));
+  remarks.push_back(fmt::format("Otherwise a call of {} is missing.", unseen.origin.api));
 }
 
 void AddReferences(const std::vector<ReferenceCall>& calls, bool all, std::vector<std::string>& remarks) {

@@ -74,10 +74,10 @@ std::string Change(double bytes) {
 void PrintInFull(Page& page, const Account& account) {
   const auto row = [&](const std::string& name, const std::string& bytes, const std::string& growth,
                        const Curve& curve) {
-    page.Line(fmt::format("{:<32}{:>16}{:>20}  {}", name, bytes, growth, Sparkline(curve.mean, 24)));
+    page.Line(fmt::format("{:<38}{:>14}{:>18}  {}", name, bytes, growth, Sparkline(curve.mean, 24)));
   };
   page.Gap();
-  page.Line(fmt::format("{:<32}{:>16}{:>20}", NameOf(account), "at " + Duration(account.last_us),
+  page.Line(fmt::format("{:<38}{:>14}{:>18}", NameOf(account), "at " + Duration(account.last_us),
                         "since " + Duration(account.first_us)),
             Page::kStrong);
   for (const Share& share : account.shares) {

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "analyzer/findings/group.h"
 #include "analyzer/render/growth_phrases.h"
 #include "tests/unit/played_device.h"
 
@@ -120,6 +121,25 @@ TEST_F(Causes, WhatLeakedModulesTakeIsNoSecondCause) {
   EXPECT_NEAR(finding.growth.side_effects.host, kMiB, 0.1 * kMiB);
   EXPECT_NEAR(finding.forecast.value().seconds, (80 * kGiB - kContext) / (2 * kMiB) - 600, 2000);
   EXPECT_NEAR(Growth(process.memory.front(), Share::kSideEffects), 1, 0.05);
+}
+
+TEST_F(Causes, ASideEffectOnTheHostSaysHowToCheckIt) {
+  Holding("module", Line(1), [](double time) { return time; });
+  host_ = [](double time) { return std::floor(time) * kMiB; };
+  EXPECT_THAT(ClosingSentence(Play(600)), HasSubstr("--host-heap"));
+}
+
+TEST_F(Causes, AFlatProcessDoesNotStandForOneThatRose) {
+  device_ = [](double time) { return time > 300 ? kGiB : 0; };
+  Report report = {};
+  report.processes = {Play(600), analysis_->report().processes.back()};
+  Process& flat = report.processes.front();
+  flat.conclusion.past_rise.reset();
+  flat.device_bytes += 1;
+  ++flat.pid;
+  const std::vector<Group> groups = GroupsOf(report);
+  ASSERT_EQ(groups.at(0).conclusions.size(), 2U);
+  EXPECT_TRUE(groups.at(0).conclusions.front().front()->conclusion.past_rise.has_value());
 }
 
 TEST_F(Causes, AContextThatIsStillOpeningDoesNotShrinkAStep) {
