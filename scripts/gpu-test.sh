@@ -19,8 +19,11 @@ fi
 
 export PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 
-modules=("$root"/tests/test_{scenarios,frameworks,jobs,memory,statements}.py)
-[[ ! -d $prefix/examples ]] || modules+=("$root"/tests/test_{examples,heap_growth,listener}.py)
+e2e=$root/tests/e2e
+modules=("$e2e"/{tracking/test_scenarios,python/test_frameworks,jobs/test_real_launchers}.py
+  "$e2e"/{memory/test_memory_breakdown,reports/test_explanations}.py)
+[[ ! -d $prefix/examples ]] ||
+  modules+=("$e2e"/{reports/test_examples,memory/test_heap_growth,api/test_gtest_listener}.py)
 
 for python in python3 /usr/bin/python3; do
   if "$python" -c 'import pytest' 2>/dev/null; then

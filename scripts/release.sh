@@ -45,7 +45,7 @@ rm -rf "$dist/_CPack_Packages"
   {sources,elfutils}/*.{dsc,tar.*})
 
 say "Testing the packages"
-/usr/bin/python3 -m pytest tests/test_release.py -q --dist-dir="$dist" -k "$1 or ${2:-$1}"
+/usr/bin/python3 -m pytest tests/e2e/packaging/test_release.py -q --dist-dir="$dist" -k "$1 or ${2:-$1}"
 if [[ " $* " == *" x86_64 "* ]]; then
-  /usr/bin/python3 -m pytest tests/test_debug_formats.py -q --build-dir=build/release-x86_64/build
+  /usr/bin/python3 -m pytest tests/e2e/symbols/test_debug_formats.py -q --build-dir=build/release-x86_64/build
 fi

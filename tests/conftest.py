@@ -71,7 +71,7 @@ def preload(product: Product) -> Path:
 
 @pytest.fixture(scope="session")
 def program(build_dir: Path) -> Callable[[str], Path]:
-    """Give the path of a program in the build tree, such as "scenarios/static/core/reset"."""
+    """Give the path of a program in the build tree, such as "scenarios/static/contexts/reset"."""
 
     def find(name: str) -> Path:
         assert (build_dir / name).exists(), f"{build_dir / name} was not built"
@@ -88,7 +88,7 @@ def run_and_report(product: Product, tmp_path: Path) -> Callable[..., Outcome]:
 
 @pytest.fixture
 def host(pytestconfig: pytest.Config, product: Product, build_dir: Path, tmp_path: Path) -> Host:
-    """Give a way to run the programs of tests/programs with and without the plain preload."""
+    """Give a way to run the programs of tests/fixtures/programs with and without the plain preload."""
     if product.emulator or not product.sim:
         pytest.skip("needs the simulated driver and no emulator")
     programs = build_dir / "programs"
@@ -107,5 +107,5 @@ def puppet(host: Host) -> Puppet:
 @pytest.fixture(scope="session")
 def nasty(product: Product, tmp_path_factory: pytest.TempPathFactory) -> Path:
     """Give the ledgers of a run that grows by 250 buffers, under names that are hard on every format."""
-    command = [*PYTHON, str(ROOT / "tests/formats/nasty.py"), NASTY, "5"]
+    command = [*PYTHON, str(ROOT / "tests/fixtures/formats/nasty.py"), NASTY, "5"]
     return record(product, tmp_path_factory.mktemp("nasty"), command, PYTHONPATH=str(ROOT / "python"))

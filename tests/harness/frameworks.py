@@ -1,4 +1,4 @@
-"""Runs the programs of tests/frameworks, and compares their findings with their LEAK comments."""
+"""Runs the programs of tests/fixtures/frameworks, and compares their findings with their LEAK comments."""
 
 import re
 import sys
@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.product import Json, Outcome, Product
-from harness.scenario import ROOT
+from harness.scenario import FIXTURES
 
-FOLDER = ROOT / "tests" / "frameworks"
+FOLDER = FIXTURES / "frameworks"
 
 # A file's name, a line and a kind.
 Leaks = Counter[tuple[str, int, str]]

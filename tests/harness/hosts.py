@@ -38,7 +38,7 @@ def gaps(process: Json) -> dict[str, list[str]]:
 
 @dataclass
 class Host:
-    """One test's surroundings. A command's first word may name a program of tests/programs."""
+    """One test's surroundings. A command's first word may name a program of tests/fixtures/programs."""
 
     product: Product
     programs: Path

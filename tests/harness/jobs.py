@@ -1,4 +1,4 @@
-"""Runs the programs of tests/jobs, and makes ledgers look as if they came from other machines."""
+"""Runs the programs of tests/fixtures/jobs, and makes ledgers look as if they came from other machines."""
 
 import json
 import struct
@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 from harness.product import Json, Product
-from harness.scenario import ROOT
+from harness.scenario import FIXTURES
 
-FOLDER = ROOT / "tests" / "jobs"
+FOLDER = FIXTURES / "jobs"
 PYTHON = [sys.executable, "-B"]
 SCREEN_LINES = 45
 

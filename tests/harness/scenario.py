@@ -8,6 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 SCENARIOS = ROOT / "tests" / "scenarios"
+FIXTURES = ROOT / "tests" / "fixtures"
 BUILDS = ["static", "shared", "per-thread"]
 OLDER_BUILDS = {"cuda-10.0": 10000, "cuda-11.4": 11040}
 DIRECTIVES = {

@@ -5,8 +5,8 @@
 // CUDA: 10.0
 #include <cuda.h>
 
+#include "tests/fake_cuda/prototypes.h"
 #include "tests/scenarios/scenario.h"
-#include "tests/sim/prototypes.h"
 
 int main() {
   OK(cuInit(0));

@@ -5,8 +5,8 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
+#include "tests/fake_cuda/control.h"
 #include "tests/scenarios/scenario.h"
-#include "tests/sim/control.h"
 
 int main() {
   void* buffer;

@@ -7,9 +7,9 @@
 
 #include <cstdint>
 
+#include "tests/fake_cuda/prototypes.h"
 #include "tests/scenarios/frame_clock.h"
 #include "tests/scenarios/scenario.h"
-#include "tests/sim/prototypes.h"
 
 int main() {
   cudaMemPool_t pool;

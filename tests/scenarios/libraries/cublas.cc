@@ -1,7 +1,7 @@
 // A forgotten cuBLAS or cuBLASLt handle is one finding, with the memory and events inside it listed under it.
 // LINK: -lcublas -lcublasLt
+#include "tests/fake_cuda/prototypes.h"
 #include "tests/scenarios/scenario.h"
-#include "tests/sim/prototypes.h"
 
 int main() {
   for (int i = 0; i < 3; ++i) {

@@ -1,7 +1,7 @@
 // A cuDNN handle counts once, although cuDNN passes the call on to a sub-library under the same name.
 // LINK: -lcudnn
+#include "tests/fake_cuda/prototypes.h"
 #include "tests/scenarios/scenario.h"
-#include "tests/sim/prototypes.h"
 
 int main() {
   for (int i = 0; i < 3; ++i) {

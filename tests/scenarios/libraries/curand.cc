@@ -1,7 +1,7 @@
 // A device and a host generator of cuRAND are forgotten.
 // LINK: -lcurand
+#include "tests/fake_cuda/prototypes.h"
 #include "tests/scenarios/scenario.h"
-#include "tests/sim/prototypes.h"
 
 int main() {
   LibraryHandle* generator;

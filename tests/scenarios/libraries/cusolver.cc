@@ -1,7 +1,7 @@
 // cuSOLVER handles are forgotten; the cuBLAS handle inside a dense one is not a second finding.
 // LINK: -lcusolver
+#include "tests/fake_cuda/prototypes.h"
 #include "tests/scenarios/scenario.h"
-#include "tests/sim/prototypes.h"
 
 int main() {
   LibraryHandle* handle;

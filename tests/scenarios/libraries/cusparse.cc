@@ -1,7 +1,7 @@
 // A cuSPARSE handle is forgotten.
 // LINK: -lcusparse
+#include "tests/fake_cuda/prototypes.h"
 #include "tests/scenarios/scenario.h"
-#include "tests/sim/prototypes.h"
 
 int main() {
   LibraryHandle* handle;

@@ -2,8 +2,8 @@
 // ONLY: simulated
 #include <dlfcn.h>
 
+#include "tests/fake_cuda/prototypes.h"
 #include "tests/scenarios/scenario.h"
-#include "tests/sim/prototypes.h"
 
 int main() {
   void* library = dlopen("libcublas.so.13", RTLD_NOW | RTLD_LOCAL);

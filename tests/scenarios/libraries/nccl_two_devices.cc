@@ -1,8 +1,8 @@
 // One NCCL call makes a communicator for each device; a rank that opts out of a split gets none.
 // ONLY: simulated
 // LINK: -lnccl
+#include "tests/fake_cuda/prototypes.h"
 #include "tests/scenarios/scenario.h"
-#include "tests/sim/prototypes.h"
 
 int main() {
   LibraryHandle *comms[2], *part;

@@ -1,0 +1,53 @@
+"""A ledger of each released format version opens whole, and reads as it did."""
+
+import gzip
+import json
+import re
+
+import pytest
+
+from harness.scenario import FIXTURES, ROOT
+
+GOLDEN = sorted((FIXTURES / "golden").glob("*.ledger.gz"))
+BLOCK_SIZE = 16384
+# Readers skip what they do not know, so these needed no new version.
+ADDED_TABLES = {"references"}
+# Sentences may be reworded.
+FREE_TO_CHANGE = {"text", "notes", "ledger"}
+
+
+def assert_contains(actual, wanted, place="report"):
+    """Later releases may add fields, but not change or drop any."""
+    if isinstance(wanted, dict):
+        for key in wanted.keys() - FREE_TO_CHANGE:
+            assert_contains(actual[key], wanted[key], f"{place}.{key}")
+    elif isinstance(wanted, list):
+        assert len(actual) == len(wanted), place
+        for index, value in enumerate(wanted):
+            assert_contains(actual[index], value, f"{place}[{index}]")
+    else:
+        assert actual == (pytest.approx(wanted) if isinstance(wanted, float) else wanted), place
+
+
+def test_there_is_one_for_each_version():
+    assert [path.name for path in GOLDEN] == ["version-1.ledger.gz"]
+
+
+def test_the_newest_uses_every_table_of_its_day():
+    headers = "".join(path.read_text() for path in (ROOT / "include/cudaledger/internal").glob("*.h"))
+    data = gzip.decompress(GOLDEN[-1].read_bytes())
+    names = (data[at + 16 : at + 64].rstrip(b"\0") for at in range(BLOCK_SIZE, len(data), BLOCK_SIZE))
+    known = set(re.findall(r'kTable\[] = "(\w+)"', headers))
+    assert {name.decode() for name in names if name} == known - ADDED_TABLES
+    assert b"attached" in data
+
+
+@pytest.mark.parametrize("packed", GOLDEN, ids=lambda path: path.name)
+def test_reads_as_it_did(packed, product, tmp_path):
+    ledger = tmp_path / "golden.ledger"
+    ledger.write_bytes(gzip.decompress(packed.read_bytes()))
+    # With no binaries to be found, every name comes from the ledger itself.
+    (process,) = product.report("--list", "--all", "--sysroot", tmp_path, ledger)
+    assert process["complete"]
+    report = json.loads(packed.with_name(packed.name.replace(".ledger.gz", ".json")).read_text())
+    assert_contains([process], report["processes"])

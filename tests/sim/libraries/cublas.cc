@@ -1,9 +1,0 @@
-// A simulated cuBLAS, whose handle owns what the real one does: 64.1 MiB in three buffers, and 18 events.
-#include "tests/sim/libraries/library_handle.h"
-
-int cublasCreate_v2(LibraryHandle** handle) {
-  return cudasim::CreateHandle("cublasCreate", handle,
-                               {.buffer_sizes = {1024, 128 << 10, 64 << 20}, .events = 18});
-}
-
-int cublasDestroy_v2(LibraryHandle* handle) { return cudasim::DestroyHandle("cublasDestroy", handle); }

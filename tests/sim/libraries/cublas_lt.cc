@@ -1,6 +1,0 @@
-// A simulated cuBLASLt, whose handle owns nothing on the device.
-#include "tests/sim/libraries/library_handle.h"
-
-int cublasLtCreate(LibraryHandle** handle) { return cudasim::CreateHandle("cublasLtCreate", handle, {}); }
-
-int cublasLtDestroy(LibraryHandle* handle) { return cudasim::DestroyHandle("cublasLtDestroy", handle); }

@@ -1,0 +1,117 @@
+// Compares recognised stacks and fresh unwinds with libgcc's backtrace.
+#include "tests/unit/preload/unwind/observer.h"
+
+#include <unwind.h>
+
+#include <algorithm>
+#include <cinttypes>
+#include <cstdio>
+#include <cstdlib>
+
+#include "preload/loader/object_list.h"
+
+namespace cudaledger::stack_test {
+namespace {
+
+thread_local Observer* current = nullptr;
+
+Addresses Backtrace(const Caller& caller) {
+  Addresses addresses;
+  _Unwind_Backtrace(
+      [](_Unwind_Context* context, void* argument) {
+        auto& addresses = *static_cast<Addresses*>(argument);
+        int interrupted = 0;
+        const uintptr_t pc = _Unwind_GetIPInfo(context, &interrupted);
+        const uintptr_t address = interrupted != 0 ? pc : pc - 1;
+        if (pc == 0) return _URC_END_OF_STACK;
+        addresses.push_back(address);
+        return _URC_NO_REASON;
+      },
+      &addresses);
+  addresses.erase(addresses.begin(), std::ranges::find(addresses, caller.return_address - 1));
+  return addresses;
+}
+
+void Print(const char* title, const Addresses& addresses) {
+  std::fprintf(stderr, "%s, %zu frames:\n", title, addresses.size());
+  for (const uintptr_t address : addresses) {
+    const LoadedObject object = ObjectAt(reinterpret_cast<void*>(address));
+    std::fprintf(stderr, "  %s+0x%" PRIxPTR "\n", object.name, address - object.bias);
+  }
+}
+
+void RequireEqual(const Addresses& found, const Addresses& wanted, const char* what) {
+  if (found == wanted) return;
+  Print("found", found);
+  Print("wanted", wanted);
+  Require(false, what);
+}
+
+Addresses FirstOf(Addresses addresses, size_t count) {
+  addresses.resize(std::min(count, addresses.size()));
+  return addresses;
+}
+
+}  // namespace
+
+void Require(bool holds, const char* what) {
+  if (holds) return;
+  std::fprintf(stderr, "Not true: %s\n", what);
+  std::_Exit(1);
+}
+
+Observer::Observer(const Options& options) : options_(options) { recognizer_->Adopt(); }
+
+void Observer::Check(std::vector<Link> links) {
+  current = this;
+  links_ = std::move(links);
+  links_.push_back({Hook});
+  // Volatile, so that the loop is not unrolled into two call sites.
+  const volatile int rounds = 2;
+  for (int round = 0; round < rounds; ++round) links_[0].function(links_.data());
+  // Where the frame pointer holds ordinary data, no two runs need be alike.
+  if (options_.beyond_libgcc == Beyond::kAnything) return;
+  Require(recognised_ == options_.expect_recognition,
+          "a repeated stack is recognised if libunwind is loaded");
+}
+
+int Observer::Hook(Link* link) {
+  link->return_address = __builtin_return_address(0);
+  current->Observe(CUDALEDGER_CALLER());
+  return 0;
+}
+
+void Observer::Observe(const Caller& caller) {
+  const Recognizer::Memo* memo = recognizer_->Find(caller, UnloadEpoch::Get());
+  recognised_ = memo != nullptr;
+  const Trace trace = recognizer_->Unwind(caller, options_.depth);
+  Stack fresh{{trace.addresses.begin(), trace.addresses.end()}, trace.cut};
+  Compare(fresh, caller);
+  if (recognised_) {
+    const Stack& known = known_.at(memo->stack - 1);
+    RequireEqual(known.addresses, fresh.addresses, "the recognised stack is the real one");
+    Require(known.cut == fresh.cut, "the recognised stack is cut if the real one is");
+    return;
+  }
+  cut_stacks_ += fresh.cut ? 1 : 0;
+  known_.push_back(std::move(fresh));
+  recognizer_->Remember(caller, trace, static_cast<uint32_t>(known_.size()));
+}
+
+void Observer::Compare(const Stack& found, const Caller& caller) const {
+  const Addresses wanted = Backtrace(caller);
+  if (options_.beyond_libgcc == Beyond::kNothing) {
+    RequireEqual(found.addresses, FirstOf(wanted, options_.depth), "the stack equals libgcc's");
+    Require(found.cut == (wanted.size() > options_.depth), "the stack is cut if it is too deep");
+    return;
+  }
+  RequireEqual(FirstOf(found.addresses, wanted.size()), wanted, "the stack begins as libgcc's");
+  if (options_.beyond_libgcc == Beyond::kAnything) return;
+  Addresses written;
+  for (auto link = links_.rbegin(); link != links_.rend(); ++link) {
+    written.push_back(processor::PlainAddress(reinterpret_cast<uintptr_t>(link->return_address)) - 1);
+  }
+  RequireEqual(FirstOf(found.addresses, written.size()), written, "the stack has every link's frame");
+}
+
+}  // namespace cudaledger::stack_test

@@ -1,0 +1,199 @@
+// Checks unwinding and recognition over seeded random call trees: stack_test CASE [SEED [ROUNDS]].
+//
+// It does without GoogleTest, so that it needs nothing more to be cross-compiled.
+#include <dlfcn.h>
+#include <sys/mman.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <initializer_list>
+#include <random>
+#include <set>
+#include <string>
+#include <thread>
+
+#include "preload/loader/object_list.h"
+#include "tests/unit/preload/unwind/detours.h"
+#include "tests/unit/preload/unwind/observer.h"
+
+namespace cudaledger::stack_test {
+namespace {
+
+using Beyond = Observer::Beyond;
+using Functions = std::vector<FrameFunction*>;
+using Random = std::mt19937;
+
+size_t rounds = 1500;
+
+void* Open(const std::string& variant) {
+  void* library = dlopen((FRAMES_FOLDER "/frames_" + variant + ".so").c_str(), RTLD_NOW | RTLD_LOCAL);
+  Require(library != nullptr, "the library of frames loads");
+  return library;
+}
+
+FrameFunction* Find(void* library, const char* name) {
+  return reinterpret_cast<FrameFunction*>(dlsym(library, name));
+}
+
+Functions FramesOf(std::initializer_list<const char*> variants) {
+  Functions functions;
+  for (const char* variant : variants) {
+    void* library = Open(variant);
+    for (const char* name : kFrameNames) functions.push_back(Find(library, name));
+  }
+  return functions;
+}
+
+Functions AllFrames() { return FramesOf({"O0", "O2", "O2_frame_pointer", "O2_protected"}); }
+
+// Few sizes, so that different stacks often share their stack pointer and innermost return address.
+std::vector<Link> RandomLinks(Random& random, const Functions& functions, size_t most) {
+  std::vector<Link> links(1 + random() % most);
+  for (Link& link : links) link = {functions[random() % functions.size()], random() % 4 * 16};
+  return links;
+}
+
+void Explore(Random& random, const Functions& functions, const Observer::Options& options = {}) {
+  Observer observer(options);
+  for (size_t round = 0; round < rounds; ++round) observer.Check(RandomLinks(random, functions, 6));
+  Require(observer.distinct_stacks() > rounds / 4, "many different stacks were seen");
+}
+
+void ExploreDetours(Random& random, const Functions& detours, size_t most) {
+  PrepareDetours();
+  const Functions functions = AllFrames();
+  Observer observer({});
+  for (size_t round = 0; round < rounds / 4; ++round) {
+    std::vector<Link> links = RandomLinks(random, functions, 5);
+    for (const Link& detour : RandomLinks(random, detours, most)) {
+      links.insert(links.begin() + static_cast<ptrdiff_t>(random() % (links.size() + 1)), detour);
+    }
+    observer.Check(links);
+  }
+}
+
+void Threads(Random& random) {
+  const Functions functions = AllFrames();
+  std::vector<std::jthread> threads;
+  threads.reserve(3);
+  for (int i = 0; i < 3; ++i) {
+    threads.emplace_back([&functions, own = Random(random())]() mutable { Explore(own, functions); });
+  }
+}
+
+void Deep(Random& random) {
+  const Functions functions = AllFrames();
+  for (const size_t depth : {size_t{1}, size_t{12}, size_t{128}, size_t{kMostFrames}}) {
+    Observer observer({.depth = depth});
+    const Functions small = {functions[0], functions[random() % 2 + 3]};
+    for (int round = 0; round < 30; ++round) {
+      observer.Check(RandomLinks(random, depth < kMostFrames ? functions : small, 2 * depth));
+    }
+    Require(observer.cut_stacks() > 0, "some stacks were cut");
+    Require(depth == 1 || observer.cut_stacks() < observer.distinct_stacks(), "some stacks were whole");
+  }
+}
+
+// These differ only near the top, and have more words in all than a thread would keep apart.
+void Many(Random& random) {
+  const Functions functions = FramesOf({"O0"});
+  FrameFunction* const two_call_sites = Find(Open("O2"), "TwoCallSites");
+  std::vector<Link> links(EMULATED ? 10 : 110, {functions[0], 0});
+  const size_t shared = links.size();
+  constexpr size_t kLevels = EMULATED ? 8 : 12;
+  links.resize(shared + kLevels, {two_call_sites, 0});
+  Observer observer({.depth = 2 * links.size()});
+  const size_t start = random();
+  // Volatile, so that the passes are not unrolled into two call sites.
+  const volatile size_t stacks = size_t{1} << kLevels;
+  for (size_t route = start; route != start + 2 * stacks; ++route) {
+    for (size_t level = 0; level < kLevels; ++level) links[shared + level].size = (route >> level & 1) * 16;
+    observer.Check(links);
+  }
+  Require(observer.distinct_stacks() == stacks, "every stack of the first pass is recognised in the second");
+}
+
+void Unloading(Random& random) {
+  Observer observer({});
+  std::set<std::pair<FrameFunction*, bool>> loads;
+  std::set<FrameFunction*> places;
+  for (int round = 0; round < 60; ++round) {
+    const bool padded = random() % 2 == 0;
+    void* library = Open(padded ? "O2_padded" : "O2");
+    const Functions functions = {Find(library, "Plain"), Find(library, "Alloca")};
+    loads.emplace(functions[0], padded);
+    places.insert(functions[0]);
+    for (int i = 0; i < 10; ++i) observer.Check(RandomLinks(random, functions, 3));
+    UnloadEpoch::BeginClose();
+    dlclose(library);
+    UnloadEpoch::EndClose();
+  }
+  // qemu-user does not hand a freed address out again soon.
+  Require(loads.size() > places.size() || EMULATED, "two libraries were loaded at one address");
+}
+
+void Probing(Random&) {
+  const auto page = static_cast<size_t>(getpagesize());
+  void* pages = mmap(nullptr, 3 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const auto start = reinterpret_cast<uintptr_t>(pages);
+  mprotect(static_cast<char*>(pages) + page, page, PROT_NONE);
+  munmap(static_cast<char*>(pages) + 2 * page, page);
+  PageProbe probe;
+  errno = EDOM;
+  Require(probe.Readable(start) && probe.Readable(start + page - 8), "a mapped word is readable");
+  for (const uintptr_t address :
+       {uintptr_t{8}, start + page - 4, start + page, start + 2 * page, ~uintptr_t{7}}) {
+    Require(!probe.Readable(address), "a protected or unmapped word is not readable");
+  }
+  Require(errno == EDOM, "errno is kept");
+}
+
+struct Case {
+  std::string_view name;
+  void (*run)(Random&);
+};
+
+constexpr Case kCases[] = {
+    {"unoptimised", [](Random& random) { Explore(random, FramesOf({"O0"})); }},
+    {"optimised", [](Random& random) { Explore(random, FramesOf({"O2"})); }},
+    {"protected", [](Random& random) { Explore(random, FramesOf({"O2_protected"})); }},
+    {"mixed", [](Random& random) { Explore(random, AllFrames()); }},
+    {"no_unwind_data",
+     [](Random& random) {
+       Explore(random, FramesOf({"O0", "O2_frame_pointer", "no_unwind_data"}),
+               {.beyond_libgcc = Beyond::kEveryLink});
+     }},
+    {"no_way_to_unwind",
+     [](Random& random) {
+       Explore(random, FramesOf({"O2", "bare"}), {.beyond_libgcc = Beyond::kAnything});
+     }},
+    {"signals",
+     [](Random& random) {
+       ExploreDetours(random, {ThroughSignal, ThroughSignalOnAlternateStack, ThroughFault}, 3);
+     }},
+    {"makecontext", [](Random& random) { ExploreDetours(random, {ThroughMakecontext}, 1); }},
+    {"threads", Threads},
+    {"deep", Deep},
+    {"many", Many},
+    {"unloading", Unloading},
+    {"probing", Probing},
+    {"without_libunwind",
+     [](Random& random) { Explore(random, AllFrames(), {.expect_recognition = false}); }},
+};
+
+}  // namespace
+}  // namespace cudaledger::stack_test
+
+int main(int argc, char** argv) {
+  namespace test = cudaledger::stack_test;
+  test::Random random(argc > 2 ? std::strtoul(argv[2], nullptr, 10) : 1);
+  if (argc > 3) test::rounds = std::strtoul(argv[3], nullptr, 10);
+  for (const test::Case& each : test::kCases) {
+    if (argc < 2 || each.name != argv[1]) continue;
+    if (each.name != "without_libunwind") test::Require(cudaledger::LoadLibunwind(), "libunwind loads");
+    each.run(random);
+    return 0;
+  }
+  std::fputs("usage: stack_test CASE [SEED [ROUNDS]]\n", stderr);
+  return 2;
+}
