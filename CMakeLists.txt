@@ -48,7 +48,8 @@ include(cmake/CudaHeaders.cmake)
 
 # What the preload and the analyzer share: the file format and the kind and option tables.
 add_library(cudaledger_format INTERFACE)
-target_include_directories(cudaledger_format INTERFACE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
+target_include_directories(cudaledger_format INTERFACE
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/internal ${PROJECT_SOURCE_DIR})
 target_compile_definitions(cudaledger_format INTERFACE CUDALEDGER_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(preload)

@@ -11,7 +11,7 @@
 namespace cudaledger {
 namespace {
 
-constexpr size_t kMostLeftInFull = 8;
+constexpr size_t kMaxLeftInFull = 8;
 
 int CannotTell(const absl::Status& status) {
   std::cout << "0 0 0 0\nCannot tell: " << Printable(std::string(status.message())) << '\n';
@@ -51,7 +51,7 @@ int AliveSinceCommand(const Invocation& invocation) {
     if (site.status != Status::kUnreleased) continue;
     totals.Add(finding.totals);
     for (const size_t number : finding.explained) totals.Add(process.sites[number].totals);
-    if (shown++ < kMostLeftInFull) {
+    if (shown++ < kMaxLeftInFull) {
       PrintFinding(page, process, finding, nullptr);
     } else {
       PrintFindingBriefly(page, process, finding);

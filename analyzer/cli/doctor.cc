@@ -16,13 +16,13 @@
 #include "analyzer/findings/errors.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/symbols/file_search.h"
-#include "cudaledger/internal/folders.h"
-#include "cudaledger/internal/libraries.h"
+#include "catalog/libraries.h"
+#include "config/ledger_folders.h"
 
 namespace cudaledger {
 namespace {
 
-constexpr uint64_t kLeastFreeBytes = 1 << 20;
+constexpr uint64_t kMinFreeBytes = 1 << 20;
 
 struct Check {
   enum Result : uint8_t { kOk, kWarning, kProblem };
@@ -87,7 +87,7 @@ Check CheckOutput(const Settings& settings) {
   struct statfs system {};
   statfs(existing.c_str(), &system);
   const uint64_t free = system.f_bavail * static_cast<uint64_t>(system.f_bsize);
-  if (system.f_blocks != 0 && free < kLeastFreeBytes) return fail("its file system is full");
+  if (system.f_blocks != 0 && free < kMinFreeBytes) return fail("its file system is full");
   if (std::ranges::count(kUnsafeFileSystems, static_cast<uint32_t>(system.f_type)) != 0) {
     return {
         Check::kWarning, "output folder",

@@ -48,10 +48,10 @@ bool PrintInTurn(const Report& report, const Invocation& invocation,
 // A launcher such as torchrun ends last, and its own "no leaks" would be taken for the job's. This also tells
 // of the ranks that were killed.
 void AddOffspring(Analysis& analysis, const Ledger& ledger) {
-  const format::Membership own = MemberOf(ledger).record;
+  const format::JobInfo own = MemberOf(ledger).record;
   if (own.HasSiblings() || ledger.path.empty()) return;
   for (const Listed& listed : ListBeside(ledger.path)) {
-    if (!listed.membership.HasSiblings() || !listed.membership.DescendsFrom(own)) continue;
+    if (!listed.job_info.HasSiblings() || !listed.job_info.DescendsFrom(own)) continue;
     AddLedger(analysis, ReadLedger(listed.path)).IgnoreError();
     analysis.report().folder = std::filesystem::path(ledger.path).parent_path();
   }

@@ -23,7 +23,7 @@ constexpr nanoseconds kUsualPause = std::chrono::seconds(2);
 // The thread rests this many times as long as it worked.
 constexpr int kRestPerWork = 100;
 // Well below the usual limit on descriptors.
-constexpr size_t kMostHeld = 256;
+constexpr size_t kMaxHeld = 256;
 
 nanoseconds ThreadTime() {
   timespec time{};
@@ -48,7 +48,7 @@ absl::Status KeepSymbols(const Ledger& ledger, Symbolizer& symbolizer, const Set
 }
 
 void SymbolKeeper::Hold(const ModuleIdentity& identity, const FoundFiles& files) {
-  if (held_.contains(identity) || held_.size() >= kMostHeld) return;
+  if (held_.contains(identity) || held_.size() >= kMaxHeld) return;
   // Descriptors, and not mappings, since a file may be cut short in the meantime.
   for (const ElfFile* file :
        {files.binary.get(), files.debug.get(), files.supplement.get(), files.package.get()}) {

@@ -21,8 +21,8 @@ void AddSettings(CLI::App& command, SettingInfo::Reader reader, Settings& settin
     const SettingInfo& info = kSettings[i];
     if (info.reader != reader || (!only.empty() && !only.contains(static_cast<Setting>(i)))) continue;
     std::string help = info.help;
-    if (*info.fallback != '\0' && std::string_view(info.fallback) != "0")
-      help += std::string(" (default: ") + info.fallback + ")";
+    if (*info.default_value != '\0' && std::string_view(info.default_value) != "0")
+      help += std::string(" (default: ") + info.default_value + ")";
     help += std::string(" [") + info.variable + "]";
     const auto give = [&settings, i](const std::string& value) {
       settings.Give(static_cast<Setting>(i), value);

@@ -11,8 +11,8 @@
 #include "analyzer/read/file.h"
 #include "analyzer/read/folder.h"
 #include "analyzer/symbols/names.h"
-#include "cudaledger/internal/folders.h"
-#include "cudaledger/internal/libraries.h"
+#include "catalog/libraries.h"
+#include "config/ledger_folders.h"
 
 namespace cudaledger {
 namespace {

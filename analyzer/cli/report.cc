@@ -11,12 +11,12 @@ namespace {
 
 // A checkpoint that no process reached is more likely a slip.
 absl::Status CheckSince(const Report& report) {
-  constexpr size_t kMostListed = 8;
+  constexpr size_t kMaxListed = 8;
   std::set<std::string> names;
   for (const Process& process : report.processes) {
     if (report.since.empty() || process.since_us) return absl::OkStatus();
     for (const Checkpoint& checkpoint : process.checkpoints) {
-      if (names.size() < kMostListed) names.insert('"' + checkpoint.name + '"');
+      if (names.size() < kMaxListed) names.insert('"' + checkpoint.name + '"');
     }
   }
   if (report.processes.empty()) return absl::OkStatus();

@@ -32,7 +32,7 @@ std::string Problem(Setting setting, const std::string& text) {
     if (ParseNumber(info, text)) return "";
     return fmt::format(
         "\"{}\" is not {}{}", text, Expected(info),
-        info.type == SettingInfo::kSwitch ? "" : fmt::format(" from {} to {}", info.least, info.most));
+        info.type == SettingInfo::kSwitch ? "" : fmt::format(" from {} to {}", info.min, info.max));
   }
   if (Split(info, text).empty()) return "the list is empty";
   for (const std::string& word : Split(info, text)) {
@@ -91,7 +91,7 @@ std::vector<std::string> Settings::BadVariables(SettingInfo::Reader reader) cons
 std::string Settings::Text(Setting setting) const {
   if (given_.contains(setting)) return given_.at(setting);
   std::string variable = Variable(setting);
-  return !variable.empty() && Problem(setting, variable).empty() ? variable : Info(setting).fallback;
+  return !variable.empty() && Problem(setting, variable).empty() ? variable : Info(setting).default_value;
 }
 
 std::vector<std::string> Settings::List(Setting setting) const { return Split(Info(setting), Text(setting)); }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "cudaledger/internal/settings.h"
+#include "config/settings.h"
 
 namespace cudaledger {
 

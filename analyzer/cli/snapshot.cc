@@ -33,7 +33,7 @@ int SnapshotCommand(const Invocation& invocation) {
   absl::StatusOr<Ledger> ledger = ReadOriginal(invocation);
   if (!ledger.ok()) return Refuse(ledger.status());
   const std::string& path = ledger->path;
-  // Fresh seals would hide the damage.
+  // Fresh checksums would hide the damage.
   if (!ledger->damage.empty())
     return Refuse(absl::DataLossError(fmt::format("{}: {}; copy it with cp", path, ledger->damage)));
   if (std::error_code error; std::filesystem::equivalent(path, invocation.output_file, error)) {
@@ -46,7 +46,8 @@ int SnapshotCommand(const Invocation& invocation) {
         fmt::format("{}: the copy would replace a running process's ledger", invocation.output_file)));
   }
   // A copy has no lock to tell its state by.
-  if (ledger->state == State::kRunning) ledger->AddFact(kFactSnapshot, std::to_string(ledger->duration_us));
+  if (ledger->state == State::kRunning)
+    ledger->AddFact(kMetadataSnapshot, std::to_string(ledger->duration_us));
   if (ledger->state == State::kDied) NoteDeath(ledger->header.status, ledger->duration_us);
 
   // Every address is resolved afresh, in case there are better files than when it was saved.

@@ -12,11 +12,11 @@
 namespace cudaledger {
 namespace {
 
-constexpr double kLeastRise = 8 << 20;
+constexpr double kMinRise = 8 << 20;
 // In a shorter run, a host rise of a few percent is as likely to be warm-up.
 constexpr uint64_t kWarmUpUs = 600'000'000;
-constexpr double kLeastPoolRise = 128 << 20;
-constexpr size_t kMostMoments = 3;
+constexpr double kMinPoolRise = 128 << 20;
+constexpr size_t kMaxMoments = 3;
 
 void SetAt(Curve& curve, size_t span, double value) {
   if (span == curve.mean.size()) return void(curve.latest = value);
@@ -79,13 +79,13 @@ void Balance(Account& account, const Curve& measured) {
 
 // While a call is under way, the driver has the memory and the ledger does not. Of a few spans next to each
 // other, take the one that is least disturbed so.
-size_t Calmest(const Account& account, std::vector<size_t> spans) {
+size_t Calmest(const Account& account, std::vector<size_t> buckets) {
   const Share* unexplained = account.Find(Share::kUnexplained);
-  if (unexplained == nullptr) return spans.front();
+  if (unexplained == nullptr) return buckets.front();
   const auto size = [&](size_t span) { return std::abs(ValueAt(unexplained->curve, span)); };
-  const size_t best = std::ranges::min(spans, {}, size);
-  return size(spans.front()) <= size(best) + ValueAt(account.total, spans.front()) / 20 ? spans.front()
-                                                                                        : best;
+  const size_t best = std::ranges::min(buckets, {}, size);
+  return size(buckets.front()) <= size(best) + ValueAt(account.total, buckets.front()) / 20 ? buckets.front()
+                                                                                            : best;
 }
 
 // What is known to be in use, of the memory taken since the first CUDA call.
@@ -126,16 +126,16 @@ size_t SpanBeforeCleanUp(const Account& account, const Run& run, size_t last) {
 // False if there is no figure to go by.
 bool ChooseSpans(Account& account, const History& history, const Run& run) {
   const auto few_from = [&](size_t span, int step, double least = 0) {
-    std::vector<size_t> spans;
-    for (; span <= history.spans && spans.size() < 4; span += static_cast<size_t>(step)) {
-      if (ValueAt(account.total, span) >= least) spans.push_back(span);
+    std::vector<size_t> buckets;
+    for (; span <= history.buckets && buckets.size() < 4; span += static_cast<size_t>(step)) {
+      if (ValueAt(account.total, span) >= least) buckets.push_back(span);
     }
-    return spans;
+    return buckets;
   };
   const bool growing = account.trend.verdict == Trend::kGrowing;
-  const size_t end = run.exited
-                         ? SpanBeforeCleanUp(account, run, (growing ? account.trend.end : history.spans) - 1)
-                         : history.spans;
+  const size_t end =
+      run.exited ? SpanBeforeCleanUp(account, run, (growing ? account.trend.end : history.buckets) - 1)
+                 : history.buckets;
   const std::vector<size_t> late =
       few_from(end, -1, run.exited && !growing ? std::fmax(0.9 * ValueAt(account.total, end), 0) : 0);
   if (late.empty()) return false;
@@ -143,7 +143,7 @@ bool ChooseSpans(Account& account, const History& history, const Run& run) {
   const size_t start = std::min(growing ? account.trend.first : account.last / 2, account.last);
   account.first = std::min(Calmest(account, few_from(start, 1)), account.last);
   const auto time_of = [&](size_t span) {
-    return span == history.spans ? history.latest_us : span * history.span_us + history.span_us / 2;
+    return span == history.buckets ? history.latest_us : span * history.bucket_us + history.bucket_us / 2;
   };
   account.first_us = time_of(account.first);
   account.last_us = time_of(account.last);
@@ -151,17 +151,17 @@ bool ChooseSpans(Account& account, const History& history, const Run& run) {
 }
 
 // A step in the middle of a span shows in two means, so neighbouring rises are one moment.
-std::vector<Moment> MomentsOf(const Curve& curve, const Trend& trend, uint64_t span_us) {
+std::vector<Moment> MomentsOf(const Curve& curve, const Trend& trend, uint64_t bucket_us) {
   const double whole = Rise(curve, trend.first, trend.end);
   std::vector<Moment> moments;
   for (size_t span = trend.first + 1; span < trend.end; ++span) {
     if (!(Rise(curve, span - 1, span + 1) > 2 * whole / static_cast<double>(trend.end - trend.first)))
       continue;
-    moments.push_back({span * span_us, Rise(curve, span - 1, std::min(span + 2, trend.end))});
+    moments.push_back({span * bucket_us, Rise(curve, span - 1, std::min(span + 2, trend.end))});
     ++span;
   }
   std::ranges::stable_sort(moments, std::greater(), &Moment::bytes);
-  moments.resize(std::min(moments.size(), kMostMoments));
+  moments.resize(std::min(moments.size(), kMaxMoments));
   double largest = 0;
   for (const Moment& moment : moments) largest += moment.bytes;
   std::ranges::sort(moments, {}, &Moment::time_us);
@@ -171,8 +171,9 @@ std::vector<Moment> MomentsOf(const Curve& curve, const Trend& trend, uint64_t s
 bool Complete(Account& account, const Curve& measured, const History& history, const Run& run) {
   Balance(account, measured);
   if (account.total.mean.empty()) return false;
-  double least = kLeastRise;
-  if (MayBeWarmUp(account, history)) least = std::max(least, ValueAt(account.total, history.spans / 2) / 20);
+  double least = kMinRise;
+  if (MayBeWarmUp(account, history))
+    least = std::max(least, ValueAt(account.total, history.buckets / 2) / 20);
   account.trend = Judge(account.total, run, least);
   if (!ChooseSpans(account, history, run)) return false;
 
@@ -187,7 +188,7 @@ bool Complete(Account& account, const Curve& measured, const History& history, c
   account.forecast = ForecastOf(history, account.device, account.device < 0 ? Cost{0, rate} : Cost{rate, 0},
                                 account.trend.end - 1);
   if (const Share* pools = account.Find(Share::kPools))
-    account.pools = Judge(pools->curve, run, kLeastPoolRise);
+    account.pools = Judge(pools->curve, run, kMinPoolRise);
   if (const Share* unexplained = account.Find(Share::kUnexplained)) {
     // The estimates for other hardware may be out by as much as they explain.
     double doubt = 0;
@@ -201,7 +202,7 @@ bool Complete(Account& account, const Curve& measured, const History& history, c
       account.unexplained = account.trend;
     }
     if (account.unexplained.verdict == Trend::kGrowing)
-      account.moments = MomentsOf(unexplained->curve, account.unexplained, history.span_us);
+      account.moments = MomentsOf(unexplained->curve, account.unexplained, history.bucket_us);
   }
   return true;
 }
@@ -237,7 +238,7 @@ const Share* Account::Find(Share::Type type) const {
 
 std::vector<Account> DrawUpAccounts(const Ledger& ledger, const History& history, const Process& process) {
   std::vector<Account> accounts;
-  if (history.spans == 0) return accounts;
+  if (history.buckets == 0) return accounts;
   const auto add = [&](int device, std::vector<Share> shares, const Curve& measured) {
     Account account;
     account.device = device;

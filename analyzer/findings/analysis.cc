@@ -28,7 +28,7 @@ Process Describe(const Ledger& ledger) {
   process.ledger = ledger.path;
   process.pid = identity.pid;
   process.host.assign(identity.host, strnlen(identity.host, sizeof identity.host));
-  for (std::string_view command : ledger.Facts(format::kFactCommand)) {
+  for (std::string_view command : ledger.Facts(format::kMetadataCommand)) {
     // A program that renames itself pads its arguments with zeros.
     while (command.ends_with('\0')) command.remove_suffix(1);
     process.command = absl::StrSplit(std::string(command), absl::ByChar('\0'));
@@ -91,7 +91,7 @@ void Analysis::Add(const Ledger& ledger) {
   for (const auto& [kind, held] : history.kinds) {
     if (!KindNamed(kind.first).Is(kSampled)) AddTo(process.handles[kind.first], held.count);
   }
-  process.span_us = history.span_us;
+  process.bucket_us = history.bucket_us;
   CollectSites(ledger, history, stacks, known_sites_, options_.keep_handles, process);
   process.errors = CollectErrors(ledger, stacks);
   JudgeSites(history, process);

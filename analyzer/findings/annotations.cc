@@ -31,8 +31,8 @@ std::optional<uint64_t> TimeMeant(std::string_view since, const std::vector<Chec
 
 Annotations::Annotations(const Ledger& ledger) {
   ledger.labels.ForEach([&](uint32_t, const format::Label& label) { labels_[label.slot] = &label; });
-  ledger.reclaims.ForEach([&](uint32_t, const format::Reclaim& reclaim) {
-    newest_reclaimed_[reclaim.site] = reclaim.counters.newest_made_us.Get();
+  ledger.reclaims.ForEach([&](uint32_t, const format::ReclaimTime& reclaim) {
+    newest_reclaimed_[reclaim.site] = reclaim.counters.newest_created_us.Get();
   });
 
   const auto for_each_of = [&](Kind kind, auto visit) {
@@ -53,7 +53,7 @@ Annotations::Annotations(const Ledger& ledger) {
   for (size_t i = 1; i < blocks_.size(); ++i)
     blocks_[i].bytes_below = blocks_[i - 1].bytes_below + blocks_[i - 1].bytes;
   for_each_of(Kind::kVmmMapping, [&](const format::Handle& mapping) {
-    lent_by_piece_[mapping.id] += LentBetween(mapping.value, mapping.bytes);
+    lent_by_piece_[mapping.shared_id()] += LentBetween(mapping.value, mapping.bytes);
   });
 }
 
@@ -75,8 +75,8 @@ uint64_t Annotations::LentBetween(uint64_t start, uint64_t bytes) const {
 uint64_t Annotations::Lent(const format::Handle& handle, const KindInfo& kind) const {
   if (blocks_.empty()) return 0;
   if (kind.Is(kPointer | kOnHost)) return std::min(LentBetween(handle.value, handle.bytes), handle.bytes);
-  const auto piece = lent_by_piece_.find(handle.id);
-  return kind.Is(kOnDevice) && handle.id != 0 && piece != lent_by_piece_.end()
+  const auto piece = lent_by_piece_.find(handle.shared_id());
+  return kind.Is(kOnDevice) && handle.shared_id() != 0 && piece != lent_by_piece_.end()
              ? std::min(piece->second, handle.bytes)
              : 0;
 }

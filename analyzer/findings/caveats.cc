@@ -11,7 +11,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
 #include "analyzer/findings/errors.h"
-#include "cudaledger/internal/libraries.h"
+#include "catalog/libraries.h"
 
 namespace cudaledger {
 namespace {
@@ -37,14 +37,15 @@ void AddRecordedGaps(const Ledger& ledger, Process& process) {
     process.gaps.push_back({"damaged", ledger.damage + ", so this report is partial", {}});
   const format::Status& status = ledger.header.status;
   const uint64_t bits = status.gaps.Get();
-  for (size_t bit = 0; bit < std::size(format::kGaps); ++bit) {
+  for (size_t bit = 0; bit < std::size(format::kTrackingGaps); ++bit) {
     if ((bits >> bit & 1) == 0) continue;
-    Gap& gap = process.gaps.emplace_back(Gap{format::kGaps[bit].name, format::kGaps[bit].cause, {}});
+    Gap& gap =
+        process.gaps.emplace_back(Gap{format::kTrackingGaps[bit].name, format::kTrackingGaps[bit].cause, {}});
     for (const std::string_view detail : ledger.Facts(gap.type)) {
       if (!detail.empty()) gap.details.emplace_back(detail);
     }
   }
-  if (bits >> std::size(format::kGaps) != 0)
+  if (bits >> std::size(format::kTrackingGaps) != 0)
     process.gaps.push_back(
         {"unknown", "calls were missed, for a reason that a newer cudaledger can name", {}});
 
@@ -62,14 +63,14 @@ void AddRecordedGaps(const Ledger& ledger, Process& process) {
 }
 
 void AddSurvivingChildren(Process& process) {
-  constexpr size_t kMostNamed = 8;
+  constexpr size_t kMaxNamed = 8;
   const std::vector<Child>& children = process.surviving_children;
   if (children.empty()) return;
   std::vector<std::string> names;
   for (const Child& child : children) {
-    if (names.size() < kMostNamed) names.push_back(fmt::format("pid {} ({})", child.pid, child.name));
+    if (names.size() < kMaxNamed) names.push_back(fmt::format("pid {} ({})", child.pid, child.name));
   }
-  if (children.size() > kMostNamed) names.push_back(fmt::format("and {} more", children.size() - kMostNamed));
+  if (children.size() > kMaxNamed) names.push_back(fmt::format("and {} more", children.size() - kMaxNamed));
   process.notes.push_back(fmt::format(
       "Children that it forked after CUDA started still run, and may keep its GPU memory in use: {}.",
       fmt::join(names, ", ")));
@@ -166,16 +167,16 @@ void CollectCaveats(const Ledger& ledger, const StackReader& stacks, Process& pr
   AddStaticLibraries(ledger, stacks, process);
   bool made_anything = false;
   ledger.sites.ForEach([&](uint32_t, const format::Site& site) {
-    made_anything |= site.counters.made.Get() != 0 && !KindNamed(ledger.String(site.kind)).Is(kSampled);
+    made_anything |= site.counters.created.Get() != 0 && !KindNamed(ledger.String(site.kind)).Is(kSampled);
   });
-  for (const std::string_view text : ledger.Facts(format::kFactInitError)) {
+  for (const std::string_view text : ledger.Facts(format::kMetadataInitError)) {
     int code = 0;
     if (made_anything || !absl::SimpleAtoi(std::string(text), &code)) continue;
     process.cuda_failed_to_start = true;
     process.notes.push_back(fmt::format("cuInit failed with error {} ({}).", code,
                                         MeaningOf(code).empty() ? "see cuda.h" : MeaningOf(code)));
   }
-  for (const std::string_view name : ledger.Facts(format::kFactUnreadPython))
+  for (const std::string_view name : ledger.Facts(format::kMetadataUnreadPython))
     process.notes.push_back(
         fmt::format("Stacks have no Python lines: the frames of {} cannot be read.", name));
   if (ledger.live_pid != 0 && static_cast<uint32_t>(ledger.live_pid) != process.pid) {
@@ -186,13 +187,13 @@ void CollectCaveats(const Ledger& ledger, const StackReader& stacks, Process& pr
     process.notes.push_back(fmt::format("The host heap cannot be sampled: {}{}.", heap.problem,
                                         heap.allocator.empty() ? "" : " (" + heap.allocator + ")"));
   }
-  if (!ledger.Facts(format::kFactHeapForked).empty()) {
+  if (!ledger.Facts(format::kMetadataHeapForked).empty()) {
     process.notes.emplace_back(
         "Not sampled: the heap of any child that it forked and that made no CUDA call, such as a DataLoader "
         "worker.");
   }
   std::set<std::string> outside;
-  for (const std::string_view file : ledger.Facts(format::kFactOutsideLibrary)) {
+  for (const std::string_view file : ledger.Facts(format::kMetadataOutsideLibrary)) {
     const NamedLibrary* library = FindLibrary(kOutsideLibraries, file);
     outside.insert(library == nullptr ? std::string(file) : fmt::format("{} ({})", file, library->title));
   }

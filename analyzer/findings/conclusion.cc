@@ -31,7 +31,7 @@ double OverlapOfVmm(const History& history, const Process& process, int device) 
   }
   if (handles == 0 || mappings == 0) return 0;
   const auto known = history.devices.find(device);
-  const double seconds = static_cast<double>((end - 1 - first) * history.span_us) / 1e6;
+  const double seconds = static_cast<double>((end - 1 - first) * history.bucket_us) / 1e6;
   const double distinct = known == history.devices.end() ? 0 : Rise(known->second.vmm, first, end) / seconds;
   return std::clamp(handles + mappings - distinct, 0.0, std::min(handles, mappings));
 }
@@ -166,9 +166,9 @@ std::string LastFact(const Ledger& ledger, std::string_view key) {
 Conclusion Conclude(const Ledger& ledger, const History& history, const StackReader& stacks,
                     const Process& process) {
   Conclusion conclusion;
-  conclusion.driver_version = LastFact(ledger, format::kFactDriverVersion);
-  conclusion.system = LastFact(ledger, format::kFactSystem);
-  conclusion.why_no_history = LastFact(ledger, format::kFactNoHistory);
+  conclusion.driver_version = LastFact(ledger, format::kMetadataDriverVersion);
+  conclusion.system = LastFact(ledger, format::kMetadataSystem);
+  conclusion.why_no_history = LastFact(ledger, format::kMetadataNoHistory);
   const Run run = RunOf(history, process);
   if (VerdictOnLevel(history, run) == Trend::kTooShort) {
     conclusion.causes = {CauseOfLevel(process, Cause::kTooShort)};

@@ -40,10 +40,10 @@ std::string_view MeaningOf(const KindInfo& kind, int code) {
   return std::ranges::any_of(kLibraryOutOfMemory, same) ? "allocation failed" : "";
 }
 
-std::vector<Holder> HoldersOf(std::span<const format::Holders::Entry> entries, const Ledger& ledger,
+std::vector<Holder> HoldersOf(std::span<const format::TopSites::Entry> entries, const Ledger& ledger,
                               const StackReader& stacks) {
   std::vector<Holder> holders;
-  for (const format::Holders::Entry& entry : entries) {
+  for (const format::TopSites::Entry& entry : entries) {
     const format::Site* site = ledger.sites.Find(entry.site);
     if (site == nullptr) continue;
     AddHolder(holders,
@@ -60,9 +60,9 @@ std::string_view MeaningOf(int driver_code) {
 }
 
 std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks) {
-  absl::flat_hash_map<uint32_t, const format::Holders*> latest;
-  ledger.holders.ForEach([&](uint32_t, const format::Holders& holders) {
-    const format::Holders*& known = latest[holders.error];
+  absl::flat_hash_map<uint32_t, const format::TopSites*> latest;
+  ledger.holders.ForEach([&](uint32_t, const format::TopSites& holders) {
+    const format::TopSites*& known = latest[holders.error];
     if (known == nullptr || known->failure < holders.failure) known = &holders;
   });
 
@@ -91,7 +91,7 @@ std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks
     error.code_meaning = MeaningOf(*error.kind, record.code);
     error.out_of_memory = !error.IsMisuse() && !error.kind->Is(kLibraryHandle) && record.code == kOutOfMemory;
     error.value = record.value;
-    error.bytes = record.bytes;
+    error.bytes = record.bytes_or_offset;
     error.time_us = record.time_us;
     if (const format::Site* related = ledger.sites.Find(record.related_site)) {
       error.related = stacks.Read(*related);
@@ -99,7 +99,7 @@ std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks
       if (error.IsMisuse()) error.device = related->device;
     }
     // Only its stack is recorded, which shows the call if it went through the runtime.
-    if (record.first_release != 0) error.first_release = stacks.Read(record.first_release, "", site.door);
+    if (record.first_release != 0) error.first_release = stacks.Read(record.first_release, "", site.lookup);
     if (const auto holders = latest.find(number); holders != latest.end()) {
       error.by_bytes = HoldersOf(holders->second->by_bytes, ledger, stacks);
       error.by_count = HoldersOf(holders->second->by_count, ledger, stacks);

@@ -6,7 +6,7 @@
 #include "analyzer/findings/python_files.h"
 #include "analyzer/findings/suppressions.h"
 #include "analyzer/symbols/names.h"
-#include "cudaledger/internal/libraries.h"
+#include "catalog/libraries.h"
 
 namespace cudaledger {
 namespace {

@@ -17,7 +17,7 @@ namespace {
 constexpr size_t kFewGroups = 3;
 constexpr std::string_view kInterpreters[] = {"python", "pypy", "julia", "Rscript"};
 
-bool AreKin(const format::Membership& a, const format::Membership& b) {
+bool AreKin(const format::JobInfo& a, const format::JobInfo& b) {
   return a.family == b.family || a.DescendsFrom(b) || b.DescendsFrom(a);
 }
 
@@ -45,13 +45,13 @@ std::map<const Process*, int> AttemptsOf(const Processes& processes) {
 
 // One report may hold several launches under one ID. They show as a rank that unrelated processes claim.
 std::set<uint64_t> ReusedJobs(const Report& report) {
-  std::map<std::tuple<uint64_t, int, int>, const format::Membership*> eldest;
+  std::map<std::tuple<uint64_t, int, int>, const format::JobInfo*> eldest;
   std::set<uint64_t> reused;
   for (const bool check : {false, true}) {
     for (const Process& process : report.processes) {
-      const format::Membership& member = process.member.record;
+      const format::JobInfo& member = process.member.record;
       if (member.rank < 0) continue;
-      const format::Membership*& first = eldest[{member.job, member.restart, member.rank}];
+      const format::JobInfo*& first = eldest[{member.job, member.restart, member.rank}];
       if (first == nullptr || first->DescendsFrom(member)) first = &member;
       if (check && !AreKin(*first, member)) reused.insert(member.job);
     }
@@ -65,7 +65,7 @@ std::vector<Processes> Partition(const Report& report) {
   // A spawned worker's command line does not name the program, but its family's head does.
   std::map<uint64_t, const Process*> heads;
   for (const Process& process : report.processes) {
-    const format::Membership& member = process.member.record;
+    const format::JobInfo& member = process.member.record;
     if (member.family == 0 || member.rank >= 0) continue;
     if (!heads.contains(member.family) || member.family == member.process) heads[member.family] = &process;
   }
@@ -73,7 +73,7 @@ std::vector<Processes> Partition(const Report& report) {
   std::map<std::tuple<uint64_t, uint64_t, std::string>, size_t> numbers;
   std::vector<Processes> parts;
   for (const Process& process : report.processes) {
-    const format::Membership& member = process.member.record;
+    const format::JobInfo& member = process.member.record;
     std::tuple<uint64_t, uint64_t, std::string> key{member.job, 0, ""};
     if (member.rank < 0) {
       key = {0, 0, ProgramOf(heads.contains(member.family) ? *heads[member.family] : process)};
@@ -106,7 +106,7 @@ Group MakeGroup(const Report& report, Processes processes, bool mixed) {
   group.processes = std::move(processes);
   if (!mixed) group.attempts = AttemptsOf(group.processes);
   std::ranges::stable_sort(group.processes, {}, [&](const Process* process) {
-    const format::Membership& member = process->member.record;
+    const format::JobInfo& member = process->member.record;
     return std::tuple(member.rank, -group.AttemptOf(*process), member.family != member.process);
   });
   std::set<std::string_view> hosts;

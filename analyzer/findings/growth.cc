@@ -35,7 +35,7 @@ LeastRise LeastRiseOf(const Site& site, Growth::Basis basis) {
 // Loading a large package takes seconds, or a minute on a network's disk, and fills the heap steadily.
 bool MayBeStartUp(const Site& site, const History& history) {
   constexpr uint64_t kLongestImportsUs = 120'000'000;
-  return site.kind->Is(kSampled) && history.spans * history.span_us < kLongestImportsUs &&
+  return site.kind->Is(kSampled) && history.buckets * history.bucket_us < kLongestImportsUs &&
          IsInsideImport(site.origin);
 }
 
@@ -79,7 +79,7 @@ size_t SpansUntilFull(const History& history, const Process& process) {
   for (const Error& error : process.errors) {
     if (error.out_of_memory) first_us = std::min(first_us, error.time_us);
   }
-  return first_us / history.span_us < history.spans ? first_us / history.span_us + 1 : 0;
+  return first_us / history.bucket_us < history.buckets ? first_us / history.bucket_us + 1 : 0;
 }
 
 size_t EmptySpansAtStart(const Curve& count) {
@@ -137,12 +137,12 @@ class Judges {
   Trend TrendOf(const Curve& curve, double least_rise) const {
     const Trend trend = Judge(curve, run_, least_rise);
     if (trend.verdict != Trend::kNotGrowing || until_full_ == 0) return trend;
-    const size_t end = run_.work_end != 0 ? run_.work_end : history_.spans;
+    const size_t end = run_.work_end != 0 ? run_.work_end : history_.buckets;
     if (ValueAt(curve, end - 1) < 0.9 * ValueAt(curve, until_full_ - 1)) return trend;
     Curve before = curve;
     before.low.resize(until_full_);
     before.mean.resize(until_full_);
-    const Trend earlier = Judge(before, {run_.span_us, false, 0, run_.warm_up}, least_rise);
+    const Trend earlier = Judge(before, {run_.bucket_us, false, 0, run_.warm_up}, least_rise);
     return earlier.verdict == Trend::kGrowing ? earlier : trend;
   }
 
@@ -260,7 +260,7 @@ class Judges {
 
 void Course::Add(const Site& site, const History& history) {
   samples_freed += site.gone;
-  size_t first = history.spans;
+  size_t first = history.buckets;
   for (const format::SiteId record : site.records) {
     const Holdings holdings = history.Site(record);
     AddTo(count, holdings.count);
@@ -287,17 +287,17 @@ bool MayHaveCleanedUp(const Process& process) {
 
 Run RunOf(const History& history, const Process& process) {
   const size_t warm_up =
-      history.span_us == 0 ? 0 : (process.since_us.value_or(0) + history.span_us - 1) / history.span_us;
-  if (!MayHaveCleanedUp(process)) return {history.span_us, /*exited=*/false, 0, warm_up};
+      history.bucket_us == 0 ? 0 : (process.since_us.value_or(0) + history.bucket_us - 1) / history.bucket_us;
+  if (!MayHaveCleanedUp(process)) return {history.bucket_us, /*exited=*/false, 0, warm_up};
   Curve handles;
   for (const auto& [kind, held] : history.kinds) {
     if (!KindNamed(kind.first).Is(kSampled)) AddTo(handles, held.count);
   }
-  return {history.span_us, /*exited=*/true, EndOfWork(handles), warm_up};
+  return {history.bucket_us, /*exited=*/true, EndOfWork(handles), warm_up};
 }
 
 Trend::Verdict VerdictOnLevel(const History& history, const Run& run) {
-  const std::vector<float> zeros(history.spans);
+  const std::vector<float> zeros(history.buckets);
   return zeros.empty() ? Trend::kTooShort : Judge({zeros, zeros, 0}, run, 1).verdict;
 }
 
@@ -330,7 +330,7 @@ void JudgeSites(const History& history, Process& process) {
     growth.count_reached = 0;
     // Over the later half, since a context may still have been opening in the first.
     const size_t middle = (growth.first + growth.end) / 2;
-    const double seconds = static_cast<double>((growth.end - middle) * history.span_us) / 1e6;
+    const double seconds = static_cast<double>((growth.end - middle) * history.bucket_us) / 1e6;
     growth.untouched = !history.resident.mean.empty() &&
                        Rise(history.resident, middle, growth.end) < growth.bytes_per_second * seconds / 8;
   }

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "absl/strings/numbers.h"
-#include "cudaledger/internal/settings.h"
+#include "config/settings.h"
 
 namespace cudaledger {
 namespace {
@@ -16,12 +16,12 @@ constexpr size_t kInnerFrames = 16;
 
 HostHeap HostHeapOf(const Ledger& ledger) {
   HostHeap heap;
-  for (const std::string_view interval : ledger.Facts(format::kFactHeapInterval)) {
+  for (const std::string_view interval : ledger.Facts(format::kMetadataHeapInterval)) {
     if (!absl::SimpleAtoi(std::string(interval), &heap.interval)) heap.interval = 0;
   }
-  for (const std::string_view allocator : ledger.Facts(format::kFactHeapAllocator))
+  for (const std::string_view allocator : ledger.Facts(format::kMetadataHeapAllocator))
     heap.allocator = allocator;
-  for (const std::string_view problem : ledger.Facts(format::kFactHeapProblem)) heap.problem = problem;
+  for (const std::string_view problem : ledger.Facts(format::kMetadataHeapProblem)) heap.problem = problem;
   return heap;
 }
 
@@ -44,9 +44,9 @@ std::string TakerOf(const Origin& origin) {
 }
 
 Makers::Makers(const Ledger& ledger) : ledger_(ledger) {
-  if (ledger.Facts(format::kFactHeapInterval).empty()) return;
+  if (ledger.Facts(format::kMetadataHeapInterval).empty()) return;
   ledger.sites.ForEach([&](uint32_t number, const format::Site& site) {
-    if (site.counters.made.Get() == 0 || KindNamed(ledger.String(site.kind)).Is(kSampled)) return;
+    if (site.counters.created.Get() == 0 || KindNamed(ledger.String(site.kind)).Is(kSampled)) return;
     by_stack_[site.stack].push_back(number);
     by_inner_frames_[InnerKey(site.stack)].push_back(number);
   });
@@ -70,7 +70,7 @@ uint64_t Makers::InnerKey(format::StackId stack) const {
 std::span<const format::SiteId> Makers::Of(const format::Site& sampled) const {
   std::span<const format::SiteId> outermost;
   const format::Frame* frame = ledger_.frames.Find(sampled.stack);
-  for (size_t depth = 0; frame != nullptr && depth < kMostFrames;
+  for (size_t depth = 0; frame != nullptr && depth < kMaxFrames;
        ++depth, frame = ledger_.frames.Find(frame->caller)) {
     if (!IsPreloads(*frame)) continue;
     if (const auto same = by_stack_.find(frame->caller); same != by_stack_.end()) {

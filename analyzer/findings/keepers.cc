@@ -7,7 +7,7 @@
 #include "analyzer/findings/keeper_rules.h"
 #include "analyzer/findings/python_files.h"
 #include "analyzer/findings/suppressions.h"
-#include "cudaledger/internal/libraries.h"
+#include "catalog/libraries.h"
 
 namespace cudaledger {
 namespace {

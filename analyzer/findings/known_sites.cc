@@ -10,7 +10,7 @@ namespace {
 using format::Mix;
 
 // One ledger with very many sites must not be held twice.
-constexpr size_t kMostKnown = 20'000;
+constexpr size_t kMaxKnown = 20'000;
 
 }  // namespace
 
@@ -22,7 +22,7 @@ uint64_t SiteNamer::KeyOfText(format::StringId text) {
 
 uint64_t SiteNamer::KeyOf(const format::Frame& frame) {
   if (frame.IsPython()) {
-    const auto place = format::PythonPlace::Of(frame);
+    const auto place = format::PythonLocation::Of(frame);
     return Mix(Mix(KeyOfText(place.file), KeyOfText(place.function)), place.line);
   }
   // When a later ledger brings better symbols, the frames are made anew, at another address.
@@ -46,7 +46,7 @@ uint64_t SiteNamer::KeyOf(format::StackId stack) {
 SiteName SiteNamer::NameOf(const format::Site& site, const KindInfo& kind) {
   const uint64_t stack = format::MixText(KeyOf(site.stack), stacks_.sole_package());
   const uint64_t key = Mix(Mix(Mix(stack, KeyOfText(site.api)), KeyOfText(site.kind)),
-                           static_cast<uint64_t>(site.door) << 8 | site.flags);
+                           static_cast<uint64_t>(site.lookup) << 8 | site.flags);
   if (const auto known = known_.find(key); known != known_.end()) return known->second;
   SiteName name;
   name.origin = stacks_.Read(site);
@@ -54,7 +54,7 @@ SiteName SiteNamer::NameOf(const format::Site& site, const KindInfo& kind) {
                                    : KeeperOf(name.origin, kind, (site.flags & format::Site::kOwned) != 0);
   name.id = IdOf(name.origin, kind.name);
   name.fingerprint = FingerprintOf(name.origin, kind.name);
-  if (known_.size() < kMostKnown) known_.emplace(key, name);
+  if (known_.size() < kMaxKnown) known_.emplace(key, name);
   return name;
 }
 

@@ -8,7 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
-#include "cudaledger/internal/integrity.h"
+#include "format/checksum.h"
 
 namespace cudaledger {
 namespace {
@@ -17,7 +17,7 @@ constexpr uint64_t kTextBits = 0xFFFF'FF00'0000'0000;
 constexpr uint64_t kWithoutNumbersBits = 0x0000'FF00'0000'0000;
 constexpr uint64_t kNextNeighbourBits = 0x0000'0000'FFFF'0000;
 constexpr uint64_t kNeighbourBits = 0x0000'00FF'FFFF'FF00;
-constexpr uint64_t kMostRepeats = 0xFF;
+constexpr uint64_t kMaxRepeats = 0xFF;
 // Where a hash has each neighbour.
 constexpr unsigned kSecondBefore = 32, kBefore = 24, kAfter = 16, kSecondAfter = 8;
 // A neighbour has only eight bits, so one that is further away than this may well match by chance.
@@ -69,7 +69,7 @@ LineHashes::LineHashes(const std::vector<std::string>& lines) : hashes_(lines.si
   for (size_t i = 0; i < written_.size(); ++i) {
     uint64_t& hash = hashes_[static_cast<size_t>(written_[i].line) - 1];
     for (const size_t neighbour : {i, i + 1, i + 3, i + 4}) hash = hash << 8U | as_neighbours[neighbour];
-    const uint64_t repeat = std::min(++repeats[hash], kMostRepeats);
+    const uint64_t repeat = std::min(++repeats[hash], kMaxRepeats);
     hash = hash << 8U | repeat;
   }
 }

@@ -14,7 +14,7 @@ namespace cudaledger {
 namespace {
 
 // Aligning takes the product of the two sides' lengths.
-constexpr size_t kMostAligned = size_t{512} * 512;
+constexpr size_t kMaxAligned = size_t{512} * 512;
 
 // The sites of one side that have one fingerprint and the same lines.
 struct Place {
@@ -132,7 +132,7 @@ void MatchPlaces(Places& before, Places& after, std::vector<Match>& matches) {
     if (place.AllFound() && place.how == FoundLine::kSure) join_same_lines(place);
   }
   const std::vector<Place*> earlier = Unmatched(before), later = Unmatched(after);
-  if (earlier.size() * later.size() <= kMostAligned) {
+  if (earlier.size() * later.size() <= kMaxAligned) {
     Align(earlier, later, matches);
   } else {
     // The order of so many stacks can only be trusted if none came or went.

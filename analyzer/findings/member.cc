@@ -30,8 +30,8 @@ Member MemberOf(const Ledger& ledger) {
   Member member;
   member.devices = DevicesOf(ledger);
   member.has_run_id = ledger.header.identity.run_id != 0;
-  if (!ledger.header.membership.IsWhole()) return member;
-  const format::Membership& record = member.record = ledger.header.membership;
+  if (!ledger.header.job_info.IsValid()) return member;
+  const format::JobInfo& record = member.record = ledger.header.job_info;
   member.rank = Known(record.rank);
   member.local_rank = Known(record.local_rank);
   if (record.rank >= 0 && record.world_size > record.rank) member.world_size = record.world_size;

@@ -24,7 +24,7 @@ struct Member {
   std::string job;       // Empty if the launcher gives none.
   std::string launcher;  // Empty without a rank.
   std::vector<DeviceInUse> devices;
-  format::Membership record;
+  format::JobInfo record;
 };
 
 Member MemberOf(const Ledger& ledger);

@@ -10,7 +10,7 @@
 namespace cudaledger {
 namespace {
 
-constexpr double kLeastOutsideRise = 32 << 20;
+constexpr double kMinOutsideRise = 32 << 20;
 // With less than this part of a device free, its memory is short even if no allocation has failed yet.
 constexpr double kPartFreeWhenShort = 0.25;
 
@@ -40,8 +40,8 @@ std::optional<double> ShortageFromOthers(const Account& account, const DeviceHis
   std::vector<std::pair<size_t, double>> moments;
   for (const Error& error : process.errors) {
     if (!error.out_of_memory || error.kind->Is(kOnHost) || error.device != account.device) continue;
-    for (const uint64_t span : {error.time_us / history.span_us, error.time_us / history.span_us + 1})
-      moments.emplace_back(std::min<uint64_t>(span, history.spans), static_cast<double>(error.bytes));
+    for (const uint64_t span : {error.time_us / history.bucket_us, error.time_us / history.bucket_us + 1})
+      moments.emplace_back(std::min<uint64_t>(span, history.buckets), static_cast<double>(error.bytes));
   }
   moments.emplace_back(account.last, 0);
   for (const auto& [span, asked] : moments) {
@@ -63,17 +63,17 @@ Outside OutsideOf(const Account& account, const History& history, const Process&
   while (start < account.last && !(ValueAt(account.total, start) >= account.bytes / 2)) ++start;
   start = std::min(start + 1, account.last);
   const double rise = ValueAt(others, account.last) - ValueAt(others, start);
-  const Trend trend = Judge(others, run, kLeastOutsideRise);
+  const Trend trend = Judge(others, run, kMinOutsideRise);
 
   Cause cause{Cause::kUnknown, account.device};
-  cause.rose_outside = rise >= kLeastOutsideRise;
+  cause.rose_outside = rise >= kMinOutsideRise;
   const bool steady = cause.rose_outside && trend.verdict == Trend::kGrowing;
   cause.bytes = cause.rose_outside ? rise : 0;
   cause.per_second = steady ? trend.per_second : 0;
   if (steady) cause.forecast = ForecastOf(history, account.device, {trend.per_second, 0}, trend.end - 1);
   cause.managed_by_os = device.managed_by_os;
   const auto gain = [&](const Neighbour& neighbour) {
-    const bool newcomer = neighbour.first_us > (start + 1) * history.span_us;
+    const bool newcomer = neighbour.first_us > (start + 1) * history.bucket_us;
     return static_cast<double>(neighbour.bytes) - (newcomer ? 0 : static_cast<double>(neighbour.first_bytes));
   };
   cause.neighbours = device.neighbours;
@@ -93,11 +93,11 @@ Outside OutsideOf(const Account& account, const History& history, const Process&
           ShortageFromOthers(account, device, others, start, history, process)) {
     cause.free_bytes = *free;
     cause.type =
-        listed > 0 && listed >= ValueAt(others, history.spans) / 2 ? Cause::kOtherProcess : Cause::kSystem;
+        listed > 0 && listed >= ValueAt(others, history.buckets) / 2 ? Cause::kOtherProcess : Cause::kSystem;
     if (cause.type == Cause::kOtherProcess || cause.rose_outside) return {cause, {}};
   }
   // The list is of the latest sample, by when a process that took the memory may have ended.
-  if (!steady || ValueAt(others, history.spans) - ValueAt(others, start) < rise / 2) return {};
+  if (!steady || ValueAt(others, history.buckets) - ValueAt(others, start) < rise / 2) return {};
   cause.type = gained >= rise / 2 ? Cause::kOtherProcess : Cause::kSystem;
   if (cause.type == Cause::kSystem) return {cause, {}};
   cause.free_bytes = device.shares_host_memory

@@ -11,7 +11,7 @@
 namespace cudaledger {
 namespace {
 
-constexpr double kLeastStep = 32 << 20;
+constexpr double kMinStep = 32 << 20;
 
 struct Spans {
   double Gain(const Curve& curve) const { return ValueAt(curve, last) - ValueAt(curve, first); }
@@ -22,19 +22,20 @@ struct Spans {
 
 // The call whose sites gained more than `least` between them.
 std::optional<Origin> CallThatGained(const Ledger& ledger, const History& history, const StackReader& stacks,
-                                     int device, Spans spans, double least) {
+                                     int device, Spans buckets, double least) {
   // Naming a site takes far longer than measuring it.
-  constexpr size_t kMostNamed = 256;
+  constexpr size_t kMaxNamed = 256;
   std::vector<std::pair<double, const format::Site*>> gains;
   for (const format::SiteId number : history.sites) {
     const format::Site* site = ledger.sites.Find(number);
     if (site == nullptr) continue;
     const KindInfo& kind = KindNamed(ledger.String(site->kind));
     if (device < 0 ? !kind.Is(kOnHost | kSampled) : !kind.Is(kOnDevice) || site->device != device) continue;
-    if (const double gain = spans.Gain(history.Site(number).bytes); gain > 0) gains.emplace_back(gain, site);
+    if (const double gain = buckets.Gain(history.Site(number).bytes); gain > 0)
+      gains.emplace_back(gain, site);
   }
   std::ranges::stable_sort(gains, std::greater(), [](const auto& each) { return each.first; });
-  gains.resize(std::min(gains.size(), kMostNamed));
+  gains.resize(std::min(gains.size(), kMaxNamed));
 
   std::vector<Holder> calls;
   for (const auto& [gain, site] : gains) {
@@ -57,32 +58,32 @@ std::optional<PastRise> RiseOf(const Ledger& ledger, const History& history, con
   const auto opened = std::ranges::find_if(first_context.mean, [](float bytes) { return bytes > 0; });
   const size_t after_opening =
       opened == first_context.mean.end() ? 0 : opened - first_context.mean.begin() + 1;
-  Spans spans{std::min(std::max(history.spans / 10, after_opening), account.last), account.last};
-  while (spans.first < spans.last && std::isnan(ValueAt(curve, spans.first))) ++spans.first;
+  Spans buckets{std::min(std::max(history.buckets / 10, after_opening), account.last), account.last};
+  while (buckets.first < buckets.last && std::isnan(ValueAt(curve, buckets.first))) ++buckets.first;
   // A figure that lags behind the ledger leaves less than nothing.
-  const double base = std::max(ValueAt(curve, spans.first), 0.0);
-  PastRise rise{account.device, ValueAt(curve, spans.last) - base};
-  if (!(rise.bytes >= kLeastStep)) return std::nullopt;
+  const double base = std::max(ValueAt(curve, buckets.first), 0.0);
+  PastRise rise{account.device, ValueAt(curve, buckets.last) - base};
+  if (!(rise.bytes >= kMinStep)) return std::nullopt;
 
   for (const Share& share : account.shares) {
-    double gain = ValueAt(share.curve, spans.last) - std::max(ValueAt(share.curve, spans.first), 0.0);
-    if (share.type == Share::kContexts) gain -= spans.Gain(first_context);
+    double gain = ValueAt(share.curve, buckets.last) - std::max(ValueAt(share.curve, buckets.first), 0.0);
+    if (share.type == Share::kContexts) gain -= buckets.Gain(first_context);
     if (gain > rise.bytes / 2 && !rise.share) rise.share = share.type;
   }
   rise.untracked = rise.share == Share::kUnexplained || rise.share == Share::kKernelStacks;
 
-  size_t end = spans.first;
-  while (end < spans.last && !(ValueAt(curve, end) >= base + 0.95 * rise.bytes)) ++end;
+  size_t end = buckets.first;
+  while (end < buckets.last && !(ValueAt(curve, end) >= base + 0.95 * rise.bytes)) ++end;
   size_t begin = end;
-  while (begin > spans.first && !(ValueAt(curve, begin) <= base + 0.05 * rise.bytes)) --begin;
-  rise.first_us = begin * history.span_us;
-  rise.last_us = std::min((end + 1) * history.span_us, history.latest_us);
+  while (begin > buckets.first && !(ValueAt(curve, begin) <= base + 0.05 * rise.bytes)) --begin;
+  rise.first_us = begin * history.bucket_us;
+  rise.last_us = std::min((end + 1) * history.bucket_us, history.latest_us);
   if (rise.share == Share::kTracked || rise.share == Share::kHeap)
-    rise.origin = CallThatGained(ledger, history, stacks, account.device, spans, rise.bytes / 2);
+    rise.origin = CallThatGained(ledger, history, stacks, account.device, buckets, rise.bytes / 2);
   // A slow start-up takes a little at many lines, and much of the host's memory unseen.
   const bool could_be_leak =
       rise.origin || (rise.share == Share::kUnexplained && !MayBeWarmUp(account, history));
-  rise.unsettled = could_be_leak && spans.last - end < end - begin;
+  rise.unsettled = could_be_leak && buckets.last - end < end - begin;
   return rise;
 }
 

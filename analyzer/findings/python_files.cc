@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "analyzer/symbols/names.h"
-#include "cudaledger/internal/libraries.h"
+#include "catalog/libraries.h"
 
 namespace cudaledger {
 namespace {

@@ -13,9 +13,9 @@
 namespace cudaledger {
 namespace {
 
-constexpr size_t kMostCurves = 10'000;
+constexpr size_t kMaxCurves = 10'000;
 // Few views show the course of what does not grow, and a job has a thousand such lists.
-constexpr size_t kMostLevelCurves = 64;
+constexpr size_t kMaxLevelCurves = 64;
 
 // What grows comes first, the fastest first. Then what repeats ranks above what was made once; then by
 // memory, measured or asked for.
@@ -82,9 +82,9 @@ void RankFindings(const History& history, bool every_course, Process& process) {
   std::ranges::stable_sort(process.findings, std::greater(), [&](const Finding& finding) {
     return Rank(process.sites[finding.sites.front()], finding.totals, finding.growth);
   });
-  for (size_t rank = 0; rank < std::min(kMostCurves, process.findings.size()); ++rank) {
+  for (size_t rank = 0; rank < std::min(kMaxCurves, process.findings.size()); ++rank) {
     Finding& finding = process.findings[rank];
-    if (rank >= kMostLevelCurves && !every_course && !finding.growth.growing()) break;
+    if (rank >= kMaxLevelCurves && !every_course && !finding.growth.growing()) break;
     Course course;
     for (const size_t site : finding.sites) course.Add(process.sites[site], history);
     finding.counts = std::move(course.count.mean);

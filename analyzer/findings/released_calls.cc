@@ -13,7 +13,7 @@ std::vector<Site> ReleasedCalls(const Ledger& ledger, const StackReader& stacks,
   std::vector<Site> calls;
   ledger.sites.ForEach([&](uint32_t, const format::Site& record) {
     const KindInfo& kind = KindNamed(ledger.String(record.kind));
-    if (record.counters.made.Get() == 0 || kind.Is(kSampled)) return;
+    if (record.counters.created.Get() == 0 || kind.Is(kSampled)) return;
     SiteName name = namer.NameOf(record, kind);
     if (!name.held_by.empty() || !listed.emplace(name.id, record.device).second) return;
     Site& call = calls.emplace_back();

@@ -11,7 +11,7 @@
 #include "analyzer/findings/member.h"
 #include "analyzer/findings/stack.h"
 #include "analyzer/read/ledger.h"
-#include "cudaledger/internal/kinds.h"
+#include "catalog/kinds.h"
 
 namespace cudaledger {
 
@@ -120,7 +120,7 @@ struct UnseenRelease {
 };
 
 struct Site {
-  static constexpr size_t kMostNames = 16;
+  static constexpr size_t kMaxNames = 16;
 
   bool IsFinding() const {
     return !standing.known() && (status == Status::kUnreleased || status == Status::kReclaimed ||
@@ -245,7 +245,7 @@ struct Process {
   Member member;
   std::vector<std::string> command;
   State state = State::kUnknown;
-  format::Ending ending = format::Ending::kNone;
+  format::ExitKind ending = format::ExitKind::kNone;
   int code = 0;
   std::vector<Child> surviving_children;
   uint64_t start_unix_us = 0;
@@ -271,7 +271,7 @@ struct Process {
   uint64_t host_bytes = 0;
   HostHeap heap;
 
-  uint64_t span_us = 0;                  // Of every curve.
+  uint64_t bucket_us = 0;                // Of every curve.
   std::vector<Account> memory;           // Each device, then the host.
   std::map<std::string, Curve> handles;  // How many were alive, by kind.
   std::vector<SideEffect> side_effects;

@@ -11,7 +11,7 @@
 namespace cudaledger {
 namespace {
 
-constexpr double kLeastDescriptors = 32;
+constexpr double kMinDescriptors = 32;
 // About twice what one was seen to open.
 constexpr double kDescriptorsOfContext = 64;
 
@@ -130,7 +130,7 @@ void SplitOff(Account& account, const Curve& count, double per_handle) {
 }  // namespace
 
 Trend TrendOfDescriptors(const History& history, const Run& run) {
-  const Trend trend = Judge(history.descriptors, run, kLeastDescriptors);
+  const Trend trend = Judge(history.descriptors, run, kMinDescriptors);
   if (trend.verdict != Trend::kGrowing) return trend;
   double contexts = 0;
   for (const auto& [key, holdings] : history.kinds) {
@@ -144,7 +144,7 @@ Trend TrendOfDescriptors(const History& history, const Run& run) {
 }
 
 void FindSideEffects(const History& history, Process& process) {
-  if (history.spans == 0) return;
+  if (history.buckets == 0) return;
   for (Account& account : process.memory) {
     const int device = account.device;
     if (account.pools.verdict == Trend::kGrowing) {

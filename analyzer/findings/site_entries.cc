@@ -18,7 +18,7 @@ absl::flat_hash_map<format::SiteId, int> DevicesOfOwners(const Ledger& ledger) {
   if (unplaced.empty()) return {};
   absl::flat_hash_map<uint32_t, format::SiteId> owners;
   ledger.handles.ForEach([&](uint32_t, const format::Handle& handle) {
-    if (handle.id != 0 && unplaced.contains(handle.site)) owners[handle.id] = handle.site;
+    if (handle.owner_id() != 0 && unplaced.contains(handle.site)) owners[handle.owner_id()] = handle.site;
   });
   absl::flat_hash_map<format::SiteId, int> devices;
   ledger.handles.ForEach([&](uint32_t, const format::Handle& handle) {
@@ -54,7 +54,7 @@ size_t SiteEntries::For(uint32_t number, Status status, const format::Label* kee
   site.held_by = std::move(name.held_by);
   if (site.held_by.empty() && (keeping != nullptr || (record.flags & format::Site::kKept) != 0)) {
     site.held_by = kProgramKeeper;
-    site.kept_because = ledger_.String(keeping != nullptr ? keeping->reason : record.owner_stack);
+    site.kept_because = ledger_.String(keeping != nullptr ? keeping->reason : record.kept_reason());
   }
   site.reclaimed = status == Status::kReclaimed;
   if (!site.held_by.empty() && status == Status::kReclaimed) return kNoSite;
@@ -63,7 +63,7 @@ size_t SiteEntries::For(uint32_t number, Status status, const format::Label* kee
   for (const Status other : {Status::kUnreleased, Status::kHeld, Status::kReclaimed}) {
     const auto entry = entries_.find({site.id, other, site.device});
     if (status != Status::kReleased || entry == entries_.end()) continue;
-    process_.sites[entry->second].gone += record.counters.gone.Get();
+    process_.sites[entry->second].gone += record.counters.ended.Get();
     return entry->second;
   }
   site.fingerprint = name.fingerprint;
@@ -72,8 +72,8 @@ size_t SiteEntries::For(uint32_t number, Status status, const format::Label* kee
       entries_.try_emplace({site.id, site.status, site.device}, process_.sites.size());
   if (fresh) process_.sites.push_back(std::move(site));
   if (made_counted_.emplace(entry->second, number).second) {
-    process_.sites[entry->second].totals.made += record.counters.made.Get();
-    process_.sites[entry->second].gone += record.counters.gone.Get();
+    process_.sites[entry->second].totals.made += record.counters.created.Get();
+    process_.sites[entry->second].gone += record.counters.ended.Get();
   }
   return entry->second;
 }
@@ -85,7 +85,7 @@ size_t SiteEntries::Live(uint32_t number) {
 
 size_t SiteEntries::OfHandle(uint32_t slot) {
   const format::Handle& handle = ledger_.handles.slots[slot];
-  if (handle.time_us < process_.since_us.value_or(0)) return kNoSite;
+  if (handle.time_us() < process_.since_us.value_or(0)) return kNoSite;
   const format::Label* label = annotations_.LabelOf(slot, handle);
   if (label == nullptr || label->kept == 0) return Live(handle.site);
   const auto [entry, fresh] = kept_sites_.try_emplace(handle.site);
@@ -98,15 +98,15 @@ void SiteEntries::Annotate(Site& site, uint32_t slot, const format::Handle& hand
   const std::string_view name = label == nullptr ? "" : label->name.view();
   if (keep_handles_) {
     site.handles.push_back({handle, std::string(name)});
-    if (site.kind->Is(kSampled)) site.handles.back().context = 0;
+    if (site.kind->Is(kSampled)) site.handles.back().context_or_weight = 0;
   }
   if (!name.empty()) {
     ++site.named;
     site.names.emplace(name);
-    if (site.names.size() > Site::kMostNames) site.names.erase(std::prev(site.names.end()));
+    if (site.names.size() > Site::kMaxNames) site.names.erase(std::prev(site.names.end()));
   }
   const std::vector<Checkpoint>& checkpoints = process_.checkpoints;
-  const auto next = std::ranges::upper_bound(checkpoints, handle.time_us, {}, &Checkpoint::time_us);
+  const auto next = std::ranges::upper_bound(checkpoints, handle.time_us(), {}, &Checkpoint::time_us);
   if (next != checkpoints.begin()) ++site.made_after[static_cast<size_t>(next - checkpoints.begin()) - 1];
 }
 

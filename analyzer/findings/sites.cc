@@ -36,11 +36,12 @@ class Collector {
     });
     ledger_.contexts.ForEach([&](uint32_t, const format::Context& context) { AddContext(context); });
     ledger_.handles.ForEach([&](uint32_t slot, const format::Handle& handle) {
-      if (MayOwn(handle.site) && handle.id != 0 && handle.owner == 0) owners_[handle.id] = slot;
+      if (MayOwn(handle.site) && handle.owner_id() != 0 && handle.owner == 0)
+        owners_[handle.owner_id()] = slot;
       if (!kinds_[handle.site]->Is(kCounted) || handle.bytes == 0) return;
-      const format::Handle*& oldest = oldest_references_[handle.id];
+      const format::Handle*& oldest = oldest_references_[handle.shared_id()];
       if (oldest == nullptr ||
-          std::tie(handle.time_us, handle.site) < std::tie(oldest->time_us, oldest->site))
+          std::tuple(handle.time_us(), handle.site) < std::tuple(oldest->time_us(), oldest->site))
         oldest = &handle;
     });
     ledger_.handles.ForEach([&](uint32_t slot, const format::Handle& handle) {
@@ -82,8 +83,8 @@ class Collector {
   // The handle's bytes, unless the sum named by `scope` already has the memory behind it.
   uint64_t BytesOnce(const format::Handle& handle, const void* scope, size_t index = 0) {
     if (kinds_[handle.site]->Is(kAddressesOnly)) return 0;
-    if (handle.id == 0 || handle.bytes == 0) return handle.bytes;
-    uint64_t& counted = counted_[{scope, index, handle.id}];
+    if (handle.shared_id() == 0 || handle.bytes == 0) return handle.bytes;
+    uint64_t& counted = counted_[{scope, index, handle.shared_id()}];
     return std::max(handle.bytes, counted) - std::exchange(counted, std::max(handle.bytes, counted));
   }
 
@@ -93,11 +94,11 @@ class Collector {
     const uint64_t lent = std::min(annotations_.Lent(handle, kind), distinct);
     if (kind.Is(kOnDevice | kOnHost)) {
       const bool on_host =
-          kind.Is(kOnHost) || (handle.id != 0 && ledger_.sites.slots[handle.site].device < 0);
+          kind.Is(kOnHost) || (handle.shared_id() != 0 && ledger_.sites.slots[handle.site].device < 0);
       (on_host ? process_.host_bytes : process_.device_bytes) += distinct;
     }
     const bool is_context = &kind == &Info(Kind::kContext) || &kind == &Info(Kind::kPrimaryContext);
-    const auto context = contexts_.find(handle.context);
+    const auto context = contexts_.find(handle.context());
     if (context != contexts_.end() && !is_context && kind.Is(kEndsWithContext)) {
       AddAmount(process_.contexts[context->second].contents,
                 {&kind, 1, BytesOnce(handle, &contexts_, context->second)});
@@ -120,7 +121,7 @@ class Collector {
     ++site.totals.count;
     NoteLaunch(site, ledger_.sites.slots[handle.site]);
     const bool further_reference =
-        kind.Is(kCounted) && handle.id != 0 && oldest_references_[handle.id] != &handle;
+        kind.Is(kCounted) && handle.shared_id() != 0 && oldest_references_[handle.shared_id()] != &handle;
     site.totals.bytes += further_reference || kind.Is(kAddressesOnly) ? 0 : handle.bytes;
     if (const auto asked = static_cast<double>(handle.bytes); IsRounded(kind))
       site.totals.rounding_bytes += static_cast<uint64_t>(std::max(Rounded(asked) - asked, 0.0));
@@ -131,7 +132,7 @@ class Collector {
     if (threads_of_sites_.emplace(entry, handle.thread).second) site.threads.push_back(handle.thread);
     // Thread IDs are reused, so the living one must be old enough.
     const auto thread = living_threads_.find(handle.thread);
-    if (thread != living_threads_.end() && thread->second <= handle.time_us) site.threads_ended = false;
+    if (thread != living_threads_.end() && thread->second <= handle.time_us()) site.threads_ended = false;
   }
 
   void AddSamples() {
@@ -139,7 +140,7 @@ class Collector {
     ledger_.handles.ForEach([&](uint32_t slot, const format::Handle& sample) {
       if (!kinds_[sample.site]->Is(kSampled)) return;
       process_.heap.bytes += sample.bytes;
-      if (sample.time_us < since_us_) return;
+      if (sample.time_us() < since_us_) return;
       const auto library = owners_.find(sample.owner);
       const size_t owner =
           library != owners_.end() ? entries_.OfHandle(library->second) : entries_.OfMaker(sample.site);
@@ -155,7 +156,8 @@ class Collector {
       site.totals.bytes += sample.bytes;
       site.totals.footprint += sample.bytes;
       site.totals.count =
-          ((sixteenths[entry] += sample.context) + format::kSixteenths / 2) / format::kSixteenths;
+          ((sixteenths[entry] += sample.weight_in_sixteenths()) + format::Handle::kSixteenths / 2) /
+          format::Handle::kSixteenths;
       entries_.Annotate(site, slot, sample);
     });
   }
@@ -167,9 +169,9 @@ class Collector {
   }
 
   void FinishUnrecorded() {
-    constexpr size_t kMostNamed = 256;
+    constexpr size_t kMaxNamed = 256;
     std::ranges::sort(unrecorded_, std::greater());
-    unrecorded_.resize(std::min(unrecorded_.size(), kMostNamed));
+    unrecorded_.resize(std::min(unrecorded_.size(), kMaxNamed));
     for (const auto& [count, number] : unrecorded_)
       AddHolder(process_.unrecorded, {stacks_.Read(ledger_.sites.slots[number]), {kinds_[number], count}});
     std::ranges::stable_sort(process_.unrecorded, std::greater(),
@@ -178,12 +180,12 @@ class Collector {
 
   void NoteLaunch(Site& site, const format::Site& record) const {
     if ((record.flags & format::Site::kLaunched) != 0 && !site.launch)
-      site.launch = stacks_.Read(record.owner_stack, "cuGraphLaunch", record.door);
+      site.launch = stacks_.Read(record.launch_stack(), "cuGraphLaunch", record.lookup);
   }
 
   void AddPast(uint32_t number, const format::Site& record) {
     const format::Site::Counters& counters = record.counters;
-    if (kinds_[number]->Is(kOnDevice) && counters.made.Get() != 0 && record.device >= 0) {
+    if (kinds_[number]->Is(kOnDevice) && counters.created.Get() != 0 && record.device >= 0) {
       devices_in_use_.insert(record.device);
       if (!kinds_[number]->Is(kEndsWithContext)) devices_used_without_context_.insert(record.device);
     }
@@ -200,8 +202,8 @@ class Collector {
     const format::Site* record = ledger_.sites.Find(number);
     const bool sampled = kinds_[number]->Is(kSampled);
     const Owned& owned = owners_of_sites_[number];
-    const uint64_t alive = record->counters.made.Get() - record->counters.gone.Get();
-    const auto by_stack = owners_by_stack_.find(record->owner_stack);
+    const uint64_t alive = record->counters.created.Get() - record->counters.ended.Get();
+    const auto by_stack = owners_by_stack_.find(record->owner_stack());
     const bool has_orphans = entries_.HasHeld(number);
     size_t owner = kNoSite;
     if (owned.count != 0 && (2 * owned.count >= alive || !has_orphans)) {
@@ -221,7 +223,7 @@ class Collector {
   }
 
   void FinishContexts() {
-    const bool knows_handles = !ledger_.Facts(format::kFactContextUse).empty();
+    const bool knows_handles = !ledger_.Facts(format::kMetadataContextUse).empty();
     for (Context& context : process_.contexts) {
       const int device = context.record.device;
       const auto use = static_cast<format::ContextUse>(context.record.counters.used.Get());
@@ -277,8 +279,9 @@ void CollectSites(const Ledger& ledger, const History& history, const StackReade
                   bool keep_handles, Process& process) {
   Collector(ledger, stacks, known, keep_handles, process).Run(history);
   for (Site& site : process.sites) {
-    std::ranges::sort(site.handles, {},
-                      [](const format::Handle& handle) { return std::tie(handle.time_us, handle.value); });
+    std::ranges::sort(site.handles, {}, [](const format::Handle& handle) {
+      return std::tuple(handle.time_us(), handle.value);
+    });
   }
 }
 

@@ -9,8 +9,8 @@
 #include "absl/strings/ascii.h"
 #include "analyzer/findings/sole_package.h"
 #include "analyzer/symbols/names.h"
-#include "cudaledger/internal/libraries.h"
-#include "cudaledger/internal/settings.h"
+#include "catalog/libraries.h"
+#include "config/settings.h"
 
 namespace cudaledger {
 namespace {
@@ -32,9 +32,9 @@ std::string_view PlainName(std::string_view function) {
 
 // The static runtime's frames are in the program itself. They end at the first plain function named like
 // the runtime's, which is its entry point: any further one, such as cudaAllocMapped, is the user's.
-void FindRuntime(Origin& origin, format::Door door) {
+void FindRuntime(Origin& origin, format::LookupMethod lookup) {
   const auto& frames = origin.frames;
-  origin.through_runtime = door == format::Door::kRuntime;
+  origin.through_runtime = lookup == format::LookupMethod::kRuntime;
   if (frames.empty() || (FoldedAs(*frames[0]) != kRuntimeFold && !origin.through_runtime)) return;
   origin.through_runtime = true;
   bool entered = false;
@@ -274,7 +274,7 @@ const Frame& StackReader::PythonFrame(const format::Frame& record) const {
   // A ledger could otherwise make each of its frames take as much memory as its longest string.
   constexpr size_t kLongestName = 256;
   constexpr size_t kLongestPath = 1024;
-  const auto place = format::PythonPlace::Of(record);
+  const auto place = format::PythonLocation::Of(record);
   const std::string_view file = ledger_.String(place.file);
   frame.function = ledger_.String(place.function).substr(0, kLongestName);
   if (frame.function.empty()) frame.function = "<unnamed>";
@@ -285,12 +285,13 @@ const Frame& StackReader::PythonFrame(const format::Frame& record) const {
   return frame;
 }
 
-Origin StackReader::Read(format::StackId stack, std::string_view hooked_api, format::Door door) const {
+Origin StackReader::Read(format::StackId stack, std::string_view hooked_api,
+                         format::LookupMethod lookup) const {
   Origin origin;
   origin.api = origin.hooked_api = hooked_api;
   origin.sources = sources_;
   const format::Frame* record = ledger_.frames.Find(stack);
-  for (size_t depth = 0; record != nullptr && depth < kMostFrames;
+  for (size_t depth = 0; record != nullptr && depth < kMaxFrames;
        ++depth, record = ledger_.frames.Find(record->caller)) {
     if (record->IsPython()) {
       origin.frames.push_back(&PythonFrame(*record));
@@ -302,7 +303,7 @@ Origin StackReader::Read(format::StackId stack, std::string_view hooked_api, for
       }
     }
     // Saved symbols are untrusted, and may give each address hundreds of inlined frames.
-    const bool too_many = origin.frames.size() >= 4 * kMostFrames;
+    const bool too_many = origin.frames.size() >= 4 * kMaxFrames;
     if (!origin.cut && (too_many || (record->flags & format::Frame::kCallersCut) != 0)) {
       origin.cut = true;
       origin.cut_after = origin.frames.size();
@@ -311,7 +312,7 @@ Origin StackReader::Read(format::StackId stack, std::string_view hooked_api, for
   }
   if (!origin.frames.empty() && origin.frames[0]->function.starts_with("operator new"))
     origin.api = "operator new";
-  FindRuntime(origin, door);
+  FindRuntime(origin, lookup);
   FindLibrary(origin);
   origin.blame = origin.own_frame = FindOwnFrame(origin, mine_);
   origin.package_frame = FindPackageFrame(origin);

@@ -76,9 +76,9 @@ class StackReader {
   // `mine` has the patterns of --mine, and must outlast this.
   StackReader(const Ledger& ledger, Symbolizer& symbolizer, std::span<const std::string> mine = {});
 
-  Origin Read(format::StackId stack, std::string_view hooked_api, format::Door door) const;
+  Origin Read(format::StackId stack, std::string_view hooked_api, format::LookupMethod lookup) const;
   Origin Read(const format::Site& site) const {
-    return Read(site.stack, ledger_.String(site.api), site.door);
+    return Read(site.stack, ledger_.String(site.api), site.lookup);
   }
 
   // Null for cudaledger's own frames.

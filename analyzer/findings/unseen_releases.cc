@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <span>
 
-#include "cudaledger/internal/libraries.h"
+#include "catalog/libraries.h"
 
 namespace cudaledger {
 namespace {
 
-constexpr size_t kMostFindingsSearched = 32;
+constexpr size_t kMaxFindingsSearched = 32;
 constexpr std::string_view kCallbackCalls = "cudaStreamAddCallback cudaLaunchHostFunc cudaGraphAddHostNode";
 
 // What a ledger's stacks show of one binary.
@@ -71,7 +71,7 @@ const std::vector<UnseenReleases::Call>& UnseenReleases::CallsOf(Binary& binary,
 void UnseenReleases::Find(const Ledger& ledger, const StackReader& stacks, Process& process) {
   std::map<const Binary*, Seen> seen_by_binary;
   for (const Finding& finding :
-       std::span(process.findings).first(std::min(process.findings.size(), kMostFindingsSearched))) {
+       std::span(process.findings).first(std::min(process.findings.size(), kMaxFindingsSearched))) {
     Site& site = process.sites[finding.sites.front()];
     const Binary* binary = WithStaticRuntime(site);
     if (binary == nullptr || site.status != Status::kUnreleased || site.kind->runtime_release == nullptr)

@@ -10,14 +10,14 @@ namespace cudaledger {
 
 using format::Quantity;
 using format::Series;
-using format::Subject;
+using format::SeriesKey;
 
 // The spans of a run, and which of them a sample fell in.
 struct Grid {
   template <class Points>
   Curve Fill(Points points, double latest) const {
-    Curve curve{std::vector(scale.spans, kMissing), std::vector(scale.spans, kMissing), latest};
-    for (uint32_t span = 0; span < scale.spans; ++span) {
+    Curve curve{std::vector(scale.buckets, kMissing), std::vector(scale.buckets, kMissing), latest};
+    for (uint32_t span = 0; span < scale.buckets; ++span) {
       const format::Point point = points(span);
       if (!point.known() || !sampled[span]) continue;
       curve.low[span] = point.low.value();
@@ -28,11 +28,11 @@ struct Grid {
   Curve Of(const Series& series, double latest) const {
     return Fill([&](uint32_t span) { return series.At(scale.level, span); }, latest);
   }
-  Curve Constant(format::Figure figure, double latest) const {
+  Curve Constant(format::SampleValue figure, double latest) const {
     return Fill([&](uint32_t) { return format::Point{figure, figure}; }, latest);
   }
 
-  format::Scale scale;
+  format::TimeScale scale;
   std::vector<bool> sampled;
 };
 
@@ -42,27 +42,27 @@ struct SiteRecords {
     double bytes = 0;
   };
 
-  const Series* Find(Subject subject) const {
+  const Series* Find(SeriesKey subject) const {
     const auto found = series.find(subject);
     return found == series.end() ? nullptr : &found->second;
   }
 
   Grid grid;
-  std::map<Subject, Series> series;
-  absl::flat_hash_map<format::SiteId, format::Step> steps;
+  std::map<SeriesKey, Series> series;
+  absl::flat_hash_map<format::SiteId, format::ConstantSeries> steps;
   std::vector<Live> live;
 };
 
 namespace {
 
-constexpr format::Figure kZero = format::Figure::Of(0);
+constexpr format::SampleValue kZero = format::SampleValue::Of(0);
 // A device's number comes from the file, and each one costs several curves.
-constexpr int kMostDevices = 1024;
+constexpr int kMaxDevices = 1024;
 
-std::map<Subject, uint64_t> KnownReadings(const Ledger& ledger) {
-  std::map<Subject, uint64_t> known;
-  ledger.history.readings.ForEach([&](uint32_t, const format::Reading& reading) {
-    if (const uint64_t stored = reading.counters.value_and_one.Get()) known[reading.subject] = stored - 1;
+std::map<SeriesKey, uint64_t> KnownReadings(const Ledger& ledger) {
+  std::map<SeriesKey, uint64_t> known;
+  ledger.history.readings.ForEach([&](uint32_t, const format::LatestValue& reading) {
+    if (const uint64_t stored = reading.counters.value_plus_one.Get()) known[reading.subject] = stored - 1;
   });
   return known;
 }
@@ -73,17 +73,18 @@ std::shared_ptr<SiteRecords> Gather(const Ledger& ledger, uint64_t latest_us) {
     Series& kept = records->series.try_emplace(series.subject, series).first->second;
     if (series.version > kept.version) kept = series;
   });
-  ledger.history.steps.ForEach([&](uint32_t, const format::Step& step) { records->steps[step.site] = step; });
+  ledger.history.steps.ForEach(
+      [&](uint32_t, const format::ConstantSeries& step) { records->steps[step.site] = step; });
   records->live.resize(ledger.sites.slots.size());
   ledger.sites.ForEach([&](uint32_t id, const format::Site& site) {
-    const uint64_t made = site.counters.made.Get();
-    records->live[id] = {static_cast<double>(made - std::min(made, site.counters.gone.Get())),
+    const uint64_t made = site.counters.created.Get();
+    records->live[id] = {static_cast<double>(made - std::min(made, site.counters.ended.Get())),
                          static_cast<double>(site.counters.live_bytes.Get())};
   });
   Grid& grid = records->grid;
-  grid.scale = format::Scale::At(latest_us);
+  grid.scale = format::TimeScale::At(latest_us);
   const Series* sampled = records->Find({Quantity::kSampled});
-  for (uint32_t span = 0; span < grid.scale.spans; ++span)
+  for (uint32_t span = 0; span < grid.scale.buckets; ++span)
     grid.sampled.push_back(sampled == nullptr || sampled->At(grid.scale.level, span).known());
   return records;
 }
@@ -101,14 +102,14 @@ std::vector<format::SiteId> SitesWithHistory(const Ledger& ledger, const SiteRec
 }
 
 // Where a series belongs in the history, or null.
-Curve* PlaceOf(Subject subject, const Ledger& ledger, History& history) {
-  if (subject.device < -1 || subject.device >= kMostDevices) return nullptr;
+Curve* PlaceOf(SeriesKey subject, const Ledger& ledger, History& history) {
+  if (subject.device < -1 || subject.device >= kMaxDevices) return nullptr;
   const auto of_device = [&](Curve DeviceHistory::*curve) {
     return subject.device < 0 ? nullptr : &(history.devices[subject.device].*curve);
   };
   const auto of_kind = [&](Curve Holdings::*curve) {
     constexpr size_t kLongestName = 64;
-    const std::string_view name = ledger.String(subject.id);
+    const std::string_view name = ledger.String(subject.kind());
     if (name.empty() || name.size() > kLongestName) return static_cast<Curve*>(nullptr);
     return &(history.kinds[{std::string(name), subject.device}].*curve);
   };
@@ -131,8 +132,8 @@ Curve* PlaceOf(Subject subject, const Ledger& ledger, History& history) {
   // clang-format on
 }
 
-void ReadLatest(Subject subject, uint64_t value, const Ledger& ledger, const Grid& grid, History& history) {
-  const bool of_device = subject.device >= 0 && subject.device < kMostDevices;
+void ReadLatest(SeriesKey subject, uint64_t value, const Ledger& ledger, const Grid& grid, History& history) {
+  const bool of_device = subject.device >= 0 && subject.device < kMaxDevices;
   if (subject.quantity == Quantity::kDeviceCapacity && of_device)
     history.devices[subject.device].capacity = value;
   if (subject.quantity == Quantity::kDeviceIntegrated && of_device)
@@ -144,21 +145,21 @@ void ReadLatest(Subject subject, uint64_t value, const Ledger& ledger, const Gri
   if (Curve* curve = PlaceOf(subject, ledger, history)) {
     // A kind has no series until it holds something.
     const bool of_kind = subject.quantity == Quantity::kKindCount || subject.quantity == Quantity::kKindBytes;
-    *curve = grid.Constant(of_kind && history.sites_complete ? kZero : format::Figure::Missing(),
+    *curve = grid.Constant(of_kind && history.sites_complete ? kZero : format::SampleValue::Missing(),
                            static_cast<double>(value));
   }
 }
 
 void ReadNeighbours(const Ledger& ledger, History& history) {
-  std::map<int, const format::Neighbours*> newest;
-  ledger.history.neighbours.ForEach([&](uint32_t, const format::Neighbours& record) {
-    if (record.device < 0 || record.device >= kMostDevices) return;
-    const format::Neighbours*& kept = newest[static_cast<int>(record.device)];
+  std::map<int, const format::OtherProcesses*> newest;
+  ledger.history.neighbours.ForEach([&](uint32_t, const format::OtherProcesses& record) {
+    if (record.device < 0 || record.device >= kMaxDevices) return;
+    const format::OtherProcesses*& kept = newest[static_cast<int>(record.device)];
     if (kept == nullptr || record.version > kept->version) kept = &record;
   });
   for (const auto& [device, record] : newest) {
     std::vector<Neighbour>& neighbours = history.devices[device].neighbours;
-    for (const format::Neighbours::Entry& entry : record->entries) {
+    for (const format::OtherProcesses::Entry& entry : record->entries) {
       if (entry.bytes == 0) continue;
       neighbours.push_back({static_cast<uint32_t>(entry.pid),
                             std::string(entry.name, strnlen(entry.name, sizeof entry.name)),
@@ -175,7 +176,7 @@ std::optional<Peak> ReadPeak(const Ledger& ledger) {
   });
   if (newest == nullptr) return std::nullopt;
   Peak peak{newest->time_us, newest->bytes, {}};
-  for (const format::Holders::Entry& entry : newest->holders) {
+  for (const format::TopSites::Entry& entry : newest->holders) {
     if (ledger.sites.Find(entry.site) != nullptr)
       peak.holders.push_back({static_cast<format::SiteId>(entry.site), entry.count, entry.bytes});
   }
@@ -200,10 +201,10 @@ Holdings History::Site(format::SiteId site) const {
     if (!sites_complete && live.count != 0) return {};
     return {grid.Constant(kZero, live.count), grid.Constant(kZero, live.bytes)};
   }
-  const format::Step& step = found->second;
+  const format::ConstantSeries& step = found->second;
   if (step.counters.dropped.Get() != 0) return {};
-  const auto curve = [&](format::Figure amount, double latest) {
-    return grid.Fill([&](uint32_t span) { return step.At(amount, span_us, span); }, latest);
+  const auto curve = [&](format::SampleValue amount, double latest) {
+    return grid.Fill([&](uint32_t span) { return step.At(amount, bucket_us, span); }, latest);
   };
   return {curve(step.count, live.count), curve(step.bytes, live.bytes)};
 }
@@ -213,14 +214,14 @@ uint64_t LatestSampleTime(const Ledger& ledger) { return KnownReadings(ledger)[{
 History ReadHistory(const Ledger& ledger) {
   History history;
   history.peak = ReadPeak(ledger);
-  const std::map<Subject, uint64_t> readings = KnownReadings(ledger);
+  const std::map<SeriesKey, uint64_t> readings = KnownReadings(ledger);
   const auto clock = readings.find({Quantity::kClock});
   if (clock == readings.end()) return history;
   const std::shared_ptr<const SiteRecords> records = Gather(ledger, clock->second);
   const Grid& grid = records->grid;
   history.latest_us = clock->second;
-  history.span_us = grid.scale.span_us();
-  history.spans = grid.scale.spans;
+  history.bucket_us = grid.scale.bucket_us();
+  history.buckets = grid.scale.buckets;
   history.sites = SitesWithHistory(ledger, *records);
   history.sites_complete = !readings.contains({Quantity::kSitesIncomplete});
   history.site_records = records;
@@ -230,7 +231,7 @@ History ReadHistory(const Ledger& ledger) {
   }
   for (auto& [kind, holdings] : history.kinds) {
     for (Curve* curve : {&holdings.count, &holdings.bytes}) {
-      if (curve->low.size() != history.spans) *curve = grid.Constant(kZero, curve->latest);
+      if (curve->low.size() != history.buckets) *curve = grid.Constant(kZero, curve->latest);
     }
   }
   ReadNeighbours(ledger, history);

@@ -55,14 +55,14 @@ struct Peak {
   std::vector<Holder> holders;  // The largest first.
 };
 
-// Every curve that was measured has `spans` points. Point i covers the time from i * span_us.
+// Every curve that was measured has `buckets` points. Point i covers the time from i * bucket_us.
 struct History {
   // Zeros for a site that is not in `sites`; empty curves if its history could not be kept. `latest` is what
   // the site holds in the ledger as it was read, which for an exited process is after its clean-up.
   Holdings Site(format::SiteId site) const;
 
-  uint64_t span_us = 0;
-  size_t spans = 0;  // 0 if the ledger has no history, or the run was shorter than one span.
+  uint64_t bucket_us = 0;
+  size_t buckets = 0;  // 0 if the ledger has no history, or the run was shorter than one span.
   uint64_t latest_us = 0;
 
   // In order. A site that is not here was empty for most of every span, unless `sites_complete` is false.

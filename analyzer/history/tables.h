@@ -2,15 +2,15 @@
 #pragma once
 
 #include "analyzer/read/records.h"
-#include "cudaledger/internal/history.h"
+#include "format/history.h"
 
 namespace cudaledger {
 
 struct HistoryTables {
-  Records<format::Reading> readings;
-  Records<format::Step> steps;
+  Records<format::LatestValue> readings;
+  Records<format::ConstantSeries> steps;
   Records<format::Series> series;
-  Records<format::Neighbours> neighbours;
+  Records<format::OtherProcesses> neighbours;
   Records<format::Peak> peaks;
 };
 

@@ -19,9 +19,9 @@ using Values = std::span<const float>;
 using View = std::vector<Point>;
 
 constexpr double kShortestRunSeconds = 4;
-constexpr size_t kLeastFigures = 12;
+constexpr size_t kMinFigures = 12;
 // In handles. Fewer may be a staging buffer, released as the start-up ends.
-constexpr double kLeastCleanUp = 16;
+constexpr double kMinCleanUp = 16;
 // In spans. A block hides the noise and the teeth that are narrower than it.
 constexpr size_t kBlockWidths[] = {2, 3, 4, 6, 8, 11, 15};
 
@@ -40,12 +40,12 @@ bool IsFlat(Values low, Values mean, double least_rise) {
 
 // The number of spans before the final clean-up. That is a fall in the last quarter that nothing follows, and
 // that gives back what the later part of the run gained.
-size_t BeforeCleanUp(const View& lows, size_t spans) {
+size_t BeforeCleanUp(const View& lows, size_t buckets) {
   const auto since = [&](size_t span) {
     return std::find_if(lows.begin(), lows.end() - 1,
                         [&](const Point& point) { return point.time >= static_cast<double>(span); });
   };
-  const auto peak = std::max_element(since(spans * 3 / 4), lows.end(), Lower);
+  const auto peak = std::max_element(since(buckets * 3 / 4), lows.end(), Lower);
   const double fall = peak->value - lows.back().value;
   auto top = lows.end() - 1;
   while (top > peak && top->value < peak->value - fall / 4) --top;
@@ -53,9 +53,9 @@ size_t BeforeCleanUp(const View& lows, size_t spans) {
 
   // The span that was open at the exit is not in the curve, and may hold the rest of the clean-up.
   const double seen = std::min(0.85, 1 - 1 / std::max(1.0, lows.back().time - top->time));
-  const double gained = peak->value - std::min_element(since(spans / 3), peak + 1, Lower)->value;
+  const double gained = peak->value - std::min_element(since(buckets / 3), peak + 1, Lower)->value;
   const double rebound = lows.back().value - std::min_element(top, lows.end(), Lower)->value;
-  return fall > seen * gained && rebound <= fall / 50 ? static_cast<size_t>(top->time) + 1 : spans;
+  return fall > seen * gained && rebound <= fall / 50 ? static_cast<size_t>(top->time) + 1 : buckets;
 }
 
 double Quantum(Values low) {
@@ -122,7 +122,7 @@ bool ReachesTheEnd(const View& points, const trend::Rise& rise) {
 std::optional<trend::Rise> FindInAnyView(Values low, Values mean, double span_seconds, double least_rise) {
   const trend::Scale scale = {static_cast<double>(low.size()), span_seconds, least_rise, Quantum(low)};
   const View lows = Blocks(low, 1, /*lowest=*/true);
-  if (lows.size() < kLeastFigures / 2) return std::nullopt;
+  if (lows.size() < kMinFigures / 2) return std::nullopt;
   if (auto rise = FindRise(lows, scale, /*exact=*/true)) return rise;
   if (auto rise = FindRise(WhilePresent(lows), scale, /*exact=*/true)) return rise;
   if (!IsWorthBlocks(lows, mean, least_rise)) return std::nullopt;
@@ -140,8 +140,8 @@ Trend JudgeAfterWarmUp(Curve curve, const Run& run, double least_rise) {
   for (std::vector<float>* values : {&curve.low, &curve.mean})
     values->erase(values->begin(),
                   values->begin() + static_cast<ptrdiff_t>(std::min(run.warm_up, values->size())));
-  Trend trend =
-      Judge(curve, {run.span_us, run.exited, run.work_end - std::min(run.work_end, run.warm_up)}, least_rise);
+  Trend trend = Judge(curve, {run.bucket_us, run.exited, run.work_end - std::min(run.work_end, run.warm_up)},
+                      least_rise);
   if (trend.verdict != Trend::kGrowing) return trend;
   trend.first += run.warm_up;
   trend.end += run.warm_up;
@@ -152,25 +152,25 @@ Trend JudgeAfterWarmUp(Curve curve, const Run& run, double least_rise) {
 
 Trend Judge(const Curve& curve, const Run& run, double least_rise) {
   if (run.warm_up != 0) return JudgeAfterWarmUp(curve, run, least_rise);
-  const double span_seconds = static_cast<double>(run.span_us) / 1e6;
-  const size_t spans = std::min(curve.low.size(), curve.mean.size());
-  const Values low(curve.low.data(), spans);
-  const Values mean(curve.mean.data(), spans);
+  const double span_seconds = static_cast<double>(run.bucket_us) / 1e6;
+  const size_t buckets = std::min(curve.low.size(), curve.mean.size());
+  const Values low(curve.low.data(), buckets);
+  const Values mean(curve.mean.data(), buckets);
 
   // Figures that are few, or that ended long ago, do not say what happens now.
   const auto known = [](float value) { return std::isfinite(value); };
   const auto figures = static_cast<size_t>(std::count_if(low.begin(), low.end(), known));
-  if (static_cast<double>(spans) * span_seconds < kShortestRunSeconds || figures < kLeastFigures ||
+  if (static_cast<double>(buckets) * span_seconds < kShortestRunSeconds || figures < kMinFigures ||
       static_cast<double>(figures) * span_seconds < kShortestRunSeconds / 2 ||
-      std::none_of(low.end() - static_cast<ptrdiff_t>(spans / 4), low.end(), known))
+      std::none_of(low.end() - static_cast<ptrdiff_t>(buckets / 4), low.end(), known))
     return {};
   if (IsFlat(low, mean, least_rise)) return {.verdict = Trend::kNotGrowing};
 
   // The work ended where this curve or the whole process began to clean up, or else with the run.
-  const size_t own_end = run.exited ? BeforeCleanUp(Blocks(low, 1, /*lowest=*/true), spans) : spans;
-  const size_t work_end = run.work_end > spans / 2 ? std::min(run.work_end, own_end) : own_end;
+  const size_t own_end = run.exited ? BeforeCleanUp(Blocks(low, 1, /*lowest=*/true), buckets) : buckets;
+  const size_t work_end = run.work_end > buckets / 2 ? std::min(run.work_end, own_end) : own_end;
   size_t tried = 0;
-  for (const size_t end : {work_end, own_end, spans}) {
+  for (const size_t end : {work_end, own_end, buckets}) {
     if (std::exchange(tried, end) == end) continue;
     if (const auto rise = FindInAnyView(low.first(end), mean.first(end), span_seconds, least_rise)) {
       const auto first = static_cast<size_t>(std::max(rise->first, 0.0));
@@ -183,11 +183,11 @@ Trend Judge(const Curve& curve, const Run& run, double least_rise) {
 size_t EndOfWork(const Curve& handles) {
   const View lows = Blocks(handles.low, 1, /*lowest=*/true);
   if (lows.empty()) return 0;
-  const auto spans = static_cast<double>(handles.low.size());
+  const auto buckets = static_cast<double>(handles.low.size());
   // Back from a point, for as long as releases follow one another closely and nothing is made.
   const auto start_of_fall = [&](size_t top) {
     for (size_t i = top; i > 0 && lows[i - 1].value >= lows[i].value; --i) {
-      if (lows[top].time - lows[i].time > spans / 12 || lows[i - 1].time < spans * 2 / 3) break;
+      if (lows[top].time - lows[i].time > buckets / 12 || lows[i - 1].time < buckets * 2 / 3) break;
       if (lows[i - 1].value > lows[i].value) top = i - 1;
     }
     return top;
@@ -202,8 +202,9 @@ size_t EndOfWork(const Curve& handles) {
   while (pause > 0 && idle(pause)) --pause;
   const size_t earlier = start_of_fall(pause);
   const double released = lows[earlier].value - lows[pause].value;
-  const bool released_half = released >= std::max(lows[pause].value, kLeastCleanUp);
-  return static_cast<size_t>(lows[released_half && lows[pause].time >= spans * 3 / 4 ? earlier : last].time) +
+  const bool released_half = released >= std::max(lows[pause].value, kMinCleanUp);
+  return static_cast<size_t>(
+             lows[released_half && lows[pause].time >= buckets * 3 / 4 ? earlier : last].time) +
          1;
 }
 

@@ -19,7 +19,7 @@ struct Trend {
 };
 
 struct Run {
-  uint64_t span_us = 0;
+  uint64_t bucket_us = 0;
   // The process has ended, and a fall at the very end may be its final clean-up.
   bool exited = false;
   // The spans before it began to release everything, which no one curve need show. 0 if that is not known.

@@ -19,7 +19,7 @@ constexpr double kYoungSeconds = 30;
 constexpr double kShortestRiseSeconds = 2;
 constexpr double kShortestRiseShare = 1.0 / 6;
 constexpr double kBurstSeconds = 0.25;
-constexpr int kLeastMoments = 5;
+constexpr int kMinMoments = 5;
 
 // The deepest fall after the time `from`, from a level that had held for `held` points.
 double DeepestFall(Points points, double from, size_t held) {
@@ -157,14 +157,14 @@ Rise Measure(const Floor& floor, size_t base) {
   return {floor[base + 1].time - 1, rate};
 }
 
-bool LastsLongEnough(double spans, const Scale& scale) {
-  return spans * scale.span_seconds > kShortestRiseSeconds && spans >= kShortestRiseShare * scale.length;
+bool LastsLongEnough(double buckets, const Scale& scale) {
+  return buckets * scale.span_seconds > kShortestRiseSeconds && buckets >= kShortestRiseShare * scale.length;
 }
 
 // A buffer that is enlarged by a fixed factor takes few steps, and may wait ever longer for the next.
 bool Multiplies(const Floor& floor, const Scale& scale) {
   const size_t last = floor.steps();
-  if (last < kLeastMoments || !LastsLongEnough(floor[last].time - floor[1].time + 1, scale)) return false;
+  if (last < kMinMoments || !LastsLongEnough(floor[last].time - floor[1].time + 1, scale)) return false;
   const double factor = floor.Size(last) / floor.Size(last - 1);
   for (size_t step = last - 2; step < last; ++step)
     if (std::abs(floor.Size(step) / floor.Size(step - 1) / factor - 1) > 0.05) return false;
@@ -194,7 +194,7 @@ bool KeepsRising(const Floor& floor, size_t base, const Scale& scale, double fal
   // Four steps are enough if they are regular, and the first is not the start-up's.
   const bool plain =
       regular && fall == 0 && base == 0 && floor[1].time > scale.length / 10 && length > scale.length / 2;
-  if (Moments(floor, base, scale) < (beats_chance || plain ? kLeastMoments - 1 : kLeastMoments)) return false;
+  if (Moments(floor, base, scale) < (beats_chance || plain ? kMinMoments - 1 : kMinMoments)) return false;
   if (!LastsLongEnough(length - pauses.at_end + 1, scale)) return false;
   // One long pause separates two events. Pauses that recur are the rhythm of one leak.
   // A climb that is unbroken for most of the time has only stalled, as programs do on a busy device.
@@ -216,7 +216,7 @@ bool KeepsRising(const Floor& floor, size_t base, const Scale& scale, double fal
 }  // namespace
 
 std::optional<Rise> FindRise(Points points, const Scale& scale, bool exact) {
-  if (points.size() < kLeastMoments) return std::nullopt;
+  if (points.size() < kMinMoments) return std::nullopt;
   // A start-up may free what it needed for a moment.
   const double settled = std::clamp(2 / scale.span_seconds, scale.length / 5, scale.length / 3);
   const double fall = DeepestFall(points, settled, 1);
@@ -232,7 +232,7 @@ std::optional<Rise> FindRise(Points points, const Scale& scale, bool exact) {
     while (first + 1 < points.size() && points[first].time < start * scale.length) ++first;
     size_t base = floor.StepAt(points[first].time);
     const double rise = floor.RiseAfter(base);
-    if (rise < least || base + kLeastMoments - 1 > floor.steps()) break;
+    if (rise < least || base + kMinMoments - 1 > floor.steps()) break;
 
     // A ramp at the start must not lend its weight to the noise that follows it.
     const double later_rise = floor.RiseAfter(floor.StepAt((floor[base + 1].time + floor.end()) / 2));

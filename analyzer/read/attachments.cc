@@ -19,7 +19,7 @@ namespace {
 using format::kBlockSize;
 
 constexpr uint64_t kStartInHeader = 10 * 1024;
-static_assert(format::Told::kOffset + sizeof(format::Told) <= kStartInHeader);
+static_assert(format::PrintedFindings::kOffset + sizeof(format::PrintedFindings) <= kStartInHeader);
 // Bounds the memory that a small file can ask for.
 constexpr uint64_t kBestCompression = 32;
 

@@ -36,9 +36,9 @@ using AgentAttempts = std::vector<Attempt>;
 
 // Where the variables were not set by torchrun, the parent may be a shell that starts one launch after
 // another.
-bool CanFollow(const Attempt& before, const format::Membership& member) {
+bool CanFollow(const Attempt& before, const format::JobInfo& member) {
   if (member.restart != before.restart) return member.restart > before.restart;
-  return member.rendezvous != before.rendezvous || (member.flags & format::Membership::kTrueAgent) != 0;
+  return member.rendezvous != before.rendezvous || (member.flags & format::JobInfo::kFromTorchrunAgent) != 0;
 }
 
 // In the order in which they began.
@@ -53,7 +53,7 @@ std::vector<AgentAttempts> AgentsOf(std::span<const JobProcess> job) {
   std::map<HostAndProcess, std::pair<size_t, size_t>> agent_and_attempt_of_worker;
   for (const size_t index : order) {
     const JobProcess& process = job[index];
-    const format::Membership& member = *process.membership;
+    const format::JobInfo& member = *process.job_info;
     if (member.Agent() == 0 || member.rank < 0) continue;
     // All that one worker runs is of one attempt.
     const auto [worker, is_new_worker] =

@@ -11,13 +11,13 @@
 #include <string_view>
 #include <vector>
 
-#include "cudaledger/internal/membership.h"
+#include "format/job_info.h"
 
 namespace cudaledger {
 
 // One process of a job.
 struct JobProcess {
-  const format::Membership* membership;
+  const format::JobInfo* job_info;
   std::string_view host;
   uint64_t start_unix_us;
   uint64_t end_unix_us;

@@ -7,7 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "cudaledger/internal/kinds.h"
+#include "catalog/kinds.h"
 
 namespace cudaledger {
 
@@ -15,8 +15,8 @@ size_t DropDangling(Ledger& ledger) {
   size_t dropped = 0;
   const auto keep_if = [&](auto& table, auto sound) {
     for (size_t number = 1; number < table.slots.size(); ++number) {
-      if (table.slots[number].seal == 0 || sound(table.slots[number], number)) continue;
-      table.slots[number].seal = 0;
+      if (table.slots[number].checksum == 0 || sound(table.slots[number], number)) continue;
+      table.slots[number].checksum = 0;
       ++dropped;
     }
   };
@@ -38,11 +38,11 @@ void AddTallies(Ledger& ledger) {
     counter.Set(std::min(counter.Get() + amount, format::Counter::kLimit - 1));
   };
   absl::flat_hash_map<format::SiteId, uint64_t> bytes;
-  std::exchange(ledger.tallies, {}).ForEach([&](uint32_t, const format::Tally& tally) {
+  std::exchange(ledger.tallies, {}).ForEach([&](uint32_t, const format::ThreadCounters& tally) {
     if (ledger.sites.Find(tally.site) == nullptr) return;
     format::Site::Counters& counters = ledger.sites.slots[tally.site].counters;
-    add(counters.made, tally.counters.made.Get());
-    add(counters.gone, tally.counters.gone.Get());
+    add(counters.created, tally.counters.created.Get());
+    add(counters.ended, tally.counters.ended.Get());
     bytes[tally.site] += tally.counters.live_bytes.Get();
   });
   for (const auto& [site, sum] : bytes)
@@ -52,9 +52,9 @@ void AddTallies(Ledger& ledger) {
 size_t CountVanished(const Ledger& ledger) {
   int64_t missing = 0;
   ledger.sites.ForEach([&](uint32_t, const format::Site& site) {
-    const uint64_t made = site.counters.made.Get();
-    missing +=
-        static_cast<int64_t>(std::min<uint64_t>(made - std::min(made, site.counters.gone.Get()), UINT32_MAX));
+    const uint64_t made = site.counters.created.Get();
+    missing += static_cast<int64_t>(
+        std::min<uint64_t>(made - std::min(made, site.counters.ended.Get()), UINT32_MAX));
   });
   ledger.handles.ForEach([&](uint32_t, const format::Handle&) { --missing; });
   ledger.threads.ForEach([&](uint32_t, const format::Thread&) { --missing; });
@@ -64,15 +64,15 @@ size_t CountVanished(const Ledger& ledger) {
 void DropOutdated(Ledger& ledger) {
   std::vector<format::Handle*> newest_first;
   for (format::Handle& handle : ledger.handles.slots) {
-    if (handle.seal != 0 && handle.id == 0) newest_first.push_back(&handle);
+    if (handle.checksum != 0 && handle.object == 0) newest_first.push_back(&handle);
   }
   std::ranges::stable_sort(newest_first, std::greater(), &format::Handle::time_us);
   absl::flat_hash_set<std::tuple<uint64_t, uint32_t, format::StringId>> seen;
   const std::string_view primary = Info(Kind::kPrimaryContext).name;
   for (format::Handle* handle : newest_first) {
     const format::StringId kind = ledger.sites.slots[handle->site].kind;
-    if (!seen.emplace(handle->value, handle->context, kind).second && ledger.String(kind) != primary)
-      handle->seal = 0;
+    if (!seen.emplace(handle->value, handle->context(), kind).second && ledger.String(kind) != primary)
+      handle->checksum = 0;
   }
 }
 

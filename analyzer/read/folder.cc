@@ -21,7 +21,7 @@ absl::StatusOr<Listed> List(const std::string& path) {
   if (!header.ok()) return header.status();
   const State state = StateOf(*header, *file, IsInUse(*file));
   return Listed{path, header->identity, header->identity.start_unix_us + DurationOf(*header, *file, state),
-                header->membership.IsWhole() ? header->membership : format::Membership()};
+                header->job_info.IsValid() ? header->job_info : format::JobInfo()};
 }
 
 // Links to folders are not followed, and a sub-folder that cannot be read may be anyone's.
@@ -94,7 +94,7 @@ std::vector<Listed> ListBeside(const std::string& ledger) {
 
 absl::StatusOr<Listing> ListTree(const std::string& folder) { return ListLevels(folder, kDeepestFolder, ""); }
 
-Owner CallingUser() { return Owner::Find(std::getenv("SUDO_UID"), std::getenv("SUDO_GID")); }
+FileOwner CallingUser() { return FileOwner::Find(std::getenv("SUDO_UID"), std::getenv("SUDO_GID")); }
 
 std::vector<std::string> PrivateFolders() {
   std::vector<std::string> folders;

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "cudaledger/internal/folders.h"
-#include "cudaledger/internal/layout.h"
+#include "config/ledger_folders.h"
+#include "format/layout.h"
 
 namespace cudaledger {
 
@@ -14,7 +14,7 @@ struct Listed {
   std::string path;
   format::Identity identity;
   uint64_t end_unix_us;
-  format::Membership membership;
+  format::JobInfo job_info;
 };
 
 struct Listing {
@@ -34,7 +34,7 @@ absl::StatusOr<Listing> ListTree(const std::string& folder);
 std::vector<Listed> NewestRun(const std::vector<Listed>& ledgers);
 
 // The user who typed the command, also under sudo.
-Owner CallingUser();
+FileOwner CallingUser();
 
 // The calling user's own folders, the default first. They may not exist.
 std::vector<std::string> PrivateFolders();

@@ -28,8 +28,8 @@ bool IsSound(const format::Header& header) {
                          status.gaps,
                          status.unrecorded_creates,
                          status.unmatched_releases};
-  return header.least_reader_version == ~header.least_reader_version_inverted &&
-         header.identity.seal == format::SealOf(&header.identity, sizeof header.identity) &&
+  return header.min_reader_version == ~header.min_reader_version_inverted &&
+         header.identity.checksum == format::ChecksumOf(&header.identity, sizeof header.identity) &&
          header.identity.block_size == format::kBlockSize &&
          header.identity.start_unix_us < uint64_t{1} << 60 &&
          std::ranges::all_of(counters, &format::Counter::Valid) && status.blocks.Get() != 0;
@@ -95,11 +95,11 @@ absl::StatusOr<format::Header> ReadHeader(const File& file, std::string_view pat
       return refuse("not a cudaledger ledger");
     if (size < sizeof header)
       return refuse(fmt::format("the ledger is cut short after {} bytes; copy it again", size));
-    if (header.least_reader_version == ~header.least_reader_version_inverted &&
-        header.least_reader_version > format::kVersion) {
+    if (header.min_reader_version == ~header.min_reader_version_inverted &&
+        header.min_reader_version > format::kVersion) {
       return refuse(fmt::format(
           "the ledger is in the newer format version {}, and this cudaledger reads up to {}; upgrade it",
-          header.least_reader_version, format::kVersion));
+          header.min_reader_version, format::kVersion));
     }
     if (IsSound(header)) return header;
   }
@@ -136,12 +136,12 @@ std::vector<Child> SurvivingChildren(const format::Header& header, State state) 
 }
 
 State StateOf(const format::Header& header, const File& file, bool in_use) {
-  switch (static_cast<format::Ending>(header.status.ending.Get())) {
-    case format::Ending::kExit:
+  switch (static_cast<format::ExitKind>(header.status.ending.Get())) {
+    case format::ExitKind::kExit:
       return State::kExited;
-    case format::Ending::kSignal:
+    case format::ExitKind::kSignal:
       return State::kDied;
-    case format::Ending::kNone:
+    case format::ExitKind::kNone:
       if (in_use) return State::kRunning;
       // A copy has no lock, whether or not its process lives.
       return file.Stat().st_ino == header.identity.inode && WrittenOnThisMachine(header.identity)
@@ -168,10 +168,10 @@ uint64_t UnixMicroseconds() {
 }
 
 void NoteDeath(format::Status& status, uint64_t duration_us) {
-  if (static_cast<format::Ending>(status.ending.Get()) != format::Ending::kNone) return;
+  if (static_cast<format::ExitKind>(status.ending.Get()) != format::ExitKind::kNone) return;
   status.end_us.Set(std::min(duration_us, format::Counter::kLimit - 1));
   status.code.Set(0);
-  status.ending.Set(static_cast<uint64_t>(format::Ending::kSignal));
+  status.ending.Set(static_cast<uint64_t>(format::ExitKind::kSignal));
 }
 
 void StampDeath(const File& file, format::Header header) {
@@ -186,10 +186,10 @@ void StampEnding(const std::string& path, int wait_status) {
   if (!header.ok()) return;
   format::Status& status = header->status;
   const bool killed = WIFSIGNALED(wait_status);
-  if (static_cast<format::Ending>(status.ending.Get()) != format::Ending::kExit)
+  if (static_cast<format::ExitKind>(status.ending.Get()) != format::ExitKind::kExit)
     status.end_us.Set(DurationOf(*header, *file, State::kRunning));
   status.code.Set(static_cast<uint64_t>(killed ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status)));
-  status.ending.Set(static_cast<uint64_t>(killed ? format::Ending::kSignal : format::Ending::kExit));
+  status.ending.Set(static_cast<uint64_t>(killed ? format::ExitKind::kSignal : format::ExitKind::kExit));
   WriteStatus(*file, status);
 }
 

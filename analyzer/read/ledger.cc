@@ -10,7 +10,7 @@ std::string_view Ledger::String(format::StringId id) const {
 
 format::StringId Ledger::AddString(std::string_view text) {
   if (text.empty()) return 0;
-  text = text.substr(0, format::kLongestString);
+  text = text.substr(0, format::kMaxStringSize);
   constexpr size_t kUnit = sizeof(format::StringHeader);
   constexpr size_t kPerBlock = (format::kBlockSize - sizeof(format::BlockHeader)) / kUnit;
   size_t id = strings.empty()
@@ -22,7 +22,7 @@ format::StringId Ledger::AddString(std::string_view text) {
 
 std::vector<std::string_view> Ledger::Facts(std::string_view key) const {
   std::vector<std::string_view> values;
-  facts.ForEach([&](uint32_t, const format::Fact& fact) {
+  facts.ForEach([&](uint32_t, const format::Metadata& fact) {
     if (String(fact.key) == key) values.push_back(String(fact.value));
   });
   return values;

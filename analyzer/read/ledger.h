@@ -9,16 +9,16 @@
 
 #include "analyzer/history/tables.h"
 #include "analyzer/read/records.h"
-#include "cudaledger/internal/annotations.h"
-#include "cudaledger/internal/layout.h"
-#include "cudaledger/internal/records.h"
+#include "format/annotations.h"
+#include "format/layout.h"
+#include "format/records.h"
 
 namespace cudaledger {
 
 enum class State : uint8_t { kRunning, kExited, kDied, kUnknown };
 
 // Written by `snapshot`: how long the process had run, in microseconds.
-inline constexpr char kFactSnapshot[] = "snapshot_us";
+inline constexpr char kMetadataSnapshot[] = "snapshot_us";
 
 struct Child {
   int pid = 0;
@@ -34,7 +34,7 @@ struct Ledger {
     facts.Add({0, AddString(key), AddString(value), 0});
   }
 
-  format::Ending ending() const { return static_cast<format::Ending>(header.status.ending.Get()); }
+  format::ExitKind ending() const { return static_cast<format::ExitKind>(header.status.ending.Get()); }
 
   std::string path;
   format::Header header{};
@@ -52,20 +52,21 @@ struct Ledger {
   std::string unknown_blocks;
 
   std::map<format::StringId, std::string> strings;
-  Records<format::Fact> facts;
+  Records<format::Metadata> facts;
   Records<format::Module> modules;
   Records<format::Frame> frames;
   Records<format::Site> sites;
-  Records<format::Tally> tallies;  // Empty once it is read: they are then part of the sites' counters.
+  Records<format::ThreadCounters>
+      tallies;  // Empty once it is read: they are then part of the sites' counters.
   Records<format::Handle> handles;
   Records<format::Context> contexts;
   Records<format::Thread> threads;
   Records<format::Error> errors;
-  Records<format::Holders> holders;
+  Records<format::TopSites> holders;
   Records<format::References> references;
   Records<format::Label> labels;
   Records<format::Checkpoint> checkpoints;
-  Records<format::Reclaim> reclaims;
+  Records<format::ReclaimTime> reclaims;
   HistoryTables history;
 };
 

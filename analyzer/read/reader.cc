@@ -1,4 +1,4 @@
-// Finds each table's blocks and checks every record's seal and counters.
+// Finds each table's blocks and checks every record's checksum and counters.
 #include "analyzer/read/reader.h"
 
 #include <fmt/core.h>
@@ -36,7 +36,7 @@ class Reader {
 
   template <class Record>
   void Read(Records<Record>& table) {
-    constexpr size_t kSealed = format::SealedSize<Record>();
+    constexpr size_t kSealed = format::ChecksummedSize<Record>();
     const std::vector<Block> blocks = BlocksOf(Record::kTable, kSealed, sizeof(Record) - kSealed);
     if (!blocks.empty())
       table.slots.resize(blocks.back().header.first + kPayload / blocks.back().header.record_size);
@@ -45,10 +45,10 @@ class Reader {
       file_.ReadAt(block.offset, buffer_, kPayload);
       for (size_t i = 0; i < kPayload / header.record_size; ++i) {
         char* bytes = buffer_ + i * header.record_size;
-        if (!Settle(block, bytes, header.record_size, header.sealed_size)) continue;
+        if (!Settle(block, bytes, header.record_size, header.checksummed_size)) continue;
         auto* slot = reinterpret_cast<char*>(&table.slots[header.first + i]);
         std::memcpy(slot, bytes, kSealed);
-        std::memcpy(slot + kSealed, bytes + header.sealed_size, sizeof(Record) - kSealed);
+        std::memcpy(slot + kSealed, bytes + header.checksummed_size, sizeof(Record) - kSealed);
       }
     }
     if (!table.slots.empty()) table.slots[0] = {};
@@ -74,7 +74,7 @@ class Reader {
     }
   }
 
-  // How their records are sealed is not known for sure, so they are only given the chance to settle.
+  // How their records are checksummed is not known for sure, so they are only given the chance to settle.
   void ReadUnknownTables() {
     FindNewBlocks();
     for (const Block& block : blocks_) {
@@ -85,7 +85,7 @@ class Reader {
       if (known) continue;
       file_.ReadAt(block.offset, buffer_, kPayload);
       for (size_t at = 0; in_use_ && at + header.record_size <= kPayload; at += header.record_size)
-        Settle(block, buffer_ + at, header.record_size, header.sealed_size);
+        Settle(block, buffer_ + at, header.record_size, header.checksummed_size);
       ledger_.unknown_blocks.append(reinterpret_cast<const char*>(&header), sizeof header)
           .append(buffer_, kPayload);
     }
@@ -106,9 +106,10 @@ class Reader {
       Block block{scanned_ * kBlockSize + sizeof(format::BlockHeader), {}};
       file_.ReadAt(scanned_ * kBlockSize, &block.header, sizeof block.header);
       const format::BlockHeader& found = block.header;
-      const bool sound = found.seal == format::SealOf(&found, sizeof found) && found.sealed_size >= 8 &&
-                         found.sealed_size <= found.record_size && found.record_size <= kPayload &&
-                         (found.sealed_size | found.record_size) % 8 == 0 &&
+      const bool sound = found.checksum == format::ChecksumOf(&found, sizeof found) &&
+                         found.checksummed_size >= 8 && found.checksummed_size <= found.record_size &&
+                         found.record_size <= kPayload &&
+                         (found.checksummed_size | found.record_size) % 8 == 0 &&
                          found.first <= (scanned_ - 1) * (kPayload / found.record_size);
       if (sound) blocks_.push_back(block);
       damaged_ += sound ? 0 : 1;
@@ -116,15 +117,15 @@ class Reader {
   }
 
   // In order, and without overlaps. A later writer's records may be longer than ours.
-  std::vector<Block> BlocksOf(std::string_view table, size_t sealed_size, size_t counters_size) {
+  std::vector<Block> BlocksOf(std::string_view table, size_t checksummed_size, size_t counters_size) {
     FindNewBlocks();
     std::vector<Block> found;
     uint64_t next = 0;
     for (const Block& block : blocks_) {
       const format::BlockHeader& header = block.header;
       if (TableOf(header) != table) continue;
-      if (header.sealed_size < sealed_size || header.record_size - header.sealed_size < counters_size ||
-          header.first < next) {
+      if (header.checksummed_size < checksummed_size ||
+          header.record_size - header.checksummed_size < counters_size || header.first < next) {
         ++damaged_;
         continue;
       }
@@ -135,13 +136,13 @@ class Reader {
   }
 
   // Whether `bytes`, which are part of the buffer, hold a whole record.
-  bool Settle(const Block& block, char* bytes, size_t size, size_t sealed_size) {
+  bool Settle(const Block& block, char* bytes, size_t size, size_t checksummed_size) {
     for (int attempt = 0;; ++attempt) {
-      uint32_t seal;
-      std::memcpy(&seal, bytes, sizeof seal);
-      if (seal == 0) return false;
-      bool whole = seal == format::SealOf(bytes, sealed_size);
-      for (size_t at = sealed_size; at < size; at += sizeof(format::Counter)) {
+      uint32_t checksum;
+      std::memcpy(&checksum, bytes, sizeof checksum);
+      if (checksum == 0) return false;
+      bool whole = checksum == format::ChecksumOf(bytes, checksummed_size);
+      for (size_t at = checksummed_size; at < size; at += sizeof(format::Counter)) {
         format::Counter counter;
         std::memcpy(&counter, bytes + at, sizeof counter);
         whole = whole && counter.Valid();
@@ -204,13 +205,13 @@ absl::StatusOr<Ledger> ReadLedger(const File& file, const std::string& path) {
   size_t damaged = reader.damaged() + DropDangling(ledger);
   if (in_use) DropOutdated(ledger);
 
-  const std::vector<std::string_view> snapshot = ledger.Facts(kFactSnapshot);
+  const std::vector<std::string_view> snapshot = ledger.Facts(kMetadataSnapshot);
   if (!snapshot.empty() && absl::SimpleAtoi(std::string(snapshot.back()), &ledger.duration_us))
     ledger.state = State::kRunning;
   if (damaged == 0 && (ledger.state == State::kExited || ledger.state == State::kDied) && !in_use)
     damaged = CountVanished(ledger);
   ledger.handles.ForEach([&](uint32_t, const format::Handle& handle) {
-    ledger.duration_us = std::max(ledger.duration_us, handle.time_us);
+    ledger.duration_us = std::max(ledger.duration_us, handle.time_us());
   });
   if (ledger.state != State::kExited)
     ledger.duration_us = std::max(ledger.duration_us, LatestSampleTime(ledger));

@@ -11,12 +11,12 @@ namespace cudaledger {
 template <class Record>
 struct Records {
   const Record* Find(uint64_t number) const {
-    return number < slots.size() && slots[number].seal != 0 ? &slots[number] : nullptr;
+    return number < slots.size() && slots[number].checksum != 0 ? &slots[number] : nullptr;
   }
 
   uint32_t Add(Record record) {
     if (slots.empty()) slots.emplace_back();
-    record.seal = 1;
+    record.checksum = 1;
     slots.push_back(record);
     return static_cast<uint32_t>(slots.size() - 1);
   }
@@ -25,7 +25,7 @@ struct Records {
   template <class Visitor>
   void ForEach(Visitor visit) const {
     for (size_t number = 1; number < slots.size(); ++number) {
-      if (slots[number].seal != 0) visit(static_cast<uint32_t>(number), slots[number]);
+      if (slots[number].checksum != 0) visit(static_cast<uint32_t>(number), slots[number]);
     }
   }
 

@@ -22,7 +22,7 @@ std::string_view HostOf(const Listed& listed) {
   return {listed.identity.host, strnlen(listed.identity.host, sizeof listed.identity.host)};
 }
 uint64_t StartOf(const Listed& listed) { return listed.identity.start_unix_us; }
-uint64_t ParentOf(const Listed& listed) { return listed.membership.ancestors[0]; }
+uint64_t ParentOf(const Listed& listed) { return listed.job_info.ancestors[0]; }
 uint64_t Distance(const Listed& a, const Listed& b) {
   return std::max(StartOf(a), StartOf(b)) - std::min(StartOf(a), StartOf(b));
 }
@@ -30,23 +30,21 @@ bool Overlap(const Listed& a, const Listed& b) {
   return a.end_unix_us >= StartOf(b) && b.end_unix_us >= StartOf(a);
 }
 bool AreKin(const Listed& a, const Listed& b) {
-  return (a.membership.family != 0 && a.membership.family == b.membership.family) ||
-         a.membership.DescendsFrom(b.membership) || b.membership.DescendsFrom(a.membership);
+  return (a.job_info.family != 0 && a.job_info.family == b.job_info.family) ||
+         a.job_info.DescendsFrom(b.job_info) || b.job_info.DescendsFrom(a.job_info);
 }
-std::pair<int, int> PlaceOf(const Listed& listed) {
-  return {listed.membership.restart, listed.membership.rank};
-}
+std::pair<int, int> PlaceOf(const Listed& listed) { return {listed.job_info.restart, listed.job_info.rank}; }
 
 // The newest launch among one host's ledgers of a job whose ID may have been used before.
 struct Launch {
   explicit Launch(const Ledgers& newest_first) {
     absl::flat_hash_map<uint64_t, const Listed*> by_process;
-    for (const Listed* listed : newest_first) by_process[listed->membership.process] = listed;
+    for (const Listed* listed : newest_first) by_process[listed->job_info.process] = listed;
     by_process.erase(0);
     // A rank's children belong wherever the rank does.
     const auto rank_of = [&](const Listed* listed) {
       const Listed* eldest = listed;
-      for (const uint64_t ancestor : listed->membership.ancestors) {
+      for (const uint64_t ancestor : listed->job_info.ancestors) {
         const auto found = by_process.find(ancestor);
         if (found != by_process.end() && PlaceOf(*found->second) == PlaceOf(*listed)) eldest = found->second;
       }
@@ -84,7 +82,7 @@ struct Launch {
 
   // Whether `older` can be of the same launch, or of the attempt before an elastic restart.
   static bool Precedes(const Listed& older, const Listed& newer) {
-    const format::Membership &a = older.membership, &b = newer.membership;
+    const format::JobInfo &a = older.job_info, &b = newer.job_info;
     if (Overlap(older, newer)) return true;
     if (a.restart != b.restart) return a.restart < b.restart;
     return a.rendezvous == b.rendezvous &&
@@ -121,8 +119,8 @@ Ledgers LaunchOf(const Listed& seed, const Ledgers& newest_first) {
     if (launch.ledgers.empty() || own.ledgers.empty()) continue;
     const Listed& newest = *launch.ledgers.front();
     const auto is_taken = [&](const Listed* listed) { return places.contains(PlaceOf(*listed)); };
-    const bool other_meeting = newest.membership.restart == own.ledgers.front()->membership.restart &&
-                               newest.membership.rendezvous != own.ledgers.front()->membership.rendezvous;
+    const bool other_meeting = newest.job_info.restart == own.ledgers.front()->job_info.restart &&
+                               newest.job_info.rendezvous != own.ledgers.front()->job_info.rendezvous;
     // A host with one launch, where the seed's has had more, may have taken part only in an earlier one.
     const bool stale = own.earlier != nullptr && launch.earlier == nullptr &&
                        Distance(newest, *own.earlier) < Distance(newest, *own.ledgers.back());
@@ -140,7 +138,7 @@ Ledgers WithAllAttempts(Ledgers launch, const Ledgers& job) {
   std::vector<size_t> known;
   for (const Listed* listed : job) {
     if (in_launch.contains(listed)) known.push_back(processes.size());
-    processes.push_back({&listed->membership, HostOf(*listed), StartOf(*listed), listed->end_unix_us});
+    processes.push_back({&listed->job_info, HostOf(*listed), StartOf(*listed), listed->end_unix_us});
   }
   for (const size_t index : WholeLaunches(processes, known)) {
     if (!in_launch.contains(job[index])) launch.push_back(job[index]);
@@ -152,10 +150,10 @@ class Run {
  public:
   explicit Run(const std::vector<Listed>& ledgers) {
     for (auto listed = ledgers.rbegin(); listed != ledgers.rend(); ++listed) {
-      for (const uint64_t key : {listed->identity.run_id, listed->membership.family}) {
+      for (const uint64_t key : {listed->identity.run_id, listed->job_info.family}) {
         if (key != 0) by_key_[key].push_back(&*listed);
       }
-      if (listed->membership.job != 0) by_job_[listed->membership.job].push_back(&*listed);
+      if (listed->job_info.job != 0) by_job_[listed->job_info.job].push_back(&*listed);
     }
   }
 
@@ -168,11 +166,11 @@ class Run {
       const auto follow = [&](const Ledgers& more) {
         waiting.insert(waiting.end(), more.begin(), more.end());
       };
-      for (const uint64_t key : {listed.identity.run_id, listed.membership.family}) {
+      for (const uint64_t key : {listed.identity.run_id, listed.job_info.family}) {
         if (const auto tied = by_key_.extract(key)) follow(tied.mapped());
       }
-      if (const auto job = by_job_.extract(listed.membership.job)) {
-        const bool reusable = (listed.membership.flags & format::Membership::kReusableJob) != 0;
+      if (const auto job = by_job_.extract(listed.job_info.job)) {
+        const bool reusable = (listed.job_info.flags & format::JobInfo::kReusableJob) != 0;
         follow(reusable ? WithAllAttempts(LaunchOf(listed, job.mapped()), job.mapped()) : job.mapped());
       }
     }

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "analyzer/read/file.h"
-#include "cudaledger/internal/layout.h"
+#include "format/layout.h"
 
 namespace cudaledger {
 
@@ -16,7 +16,7 @@ using Topics = std::map<uint64_t, uint64_t>;
 class Turn {
  public:
   // Only what went to the same place as `fd` counts.
-  Turn(std::string ledger_path, const format::Membership& member, int fd);
+  Turn(std::string ledger_path, const format::JobInfo& member, int fd);
 
   size_t earlier() const { return earlier_; }
   const Topics& told() const { return told_; }

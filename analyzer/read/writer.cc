@@ -10,8 +10,8 @@ namespace {
 constexpr size_t kRoomInBlock = format::kBlockSize - sizeof(format::BlockHeader);
 
 void Seal(void* record, size_t size) {
-  const uint32_t seal = format::SealOf(record, size);
-  std::memcpy(record, &seal, sizeof seal);
+  const uint32_t checksum = format::ChecksumOf(record, size);
+  std::memcpy(record, &checksum, sizeof checksum);
 }
 
 // Appends blocks for `count` records, and returns a function from a record's number to its bytes.
@@ -21,7 +21,7 @@ auto AddBlocks(std::string& bytes, size_t count) {
   const size_t start = bytes.size();
   for (size_t first = 0; first < count; first += kPerBlock) {
     format::BlockHeader header{
-        0, static_cast<uint32_t>(first), sizeof(Record), format::SealedSize<Record>(), {}};
+        0, static_cast<uint32_t>(first), sizeof(Record), format::ChecksummedSize<Record>(), {}};
     std::ranges::copy(Record::kTable, header.table);
     Seal(&header, sizeof header);
     bytes.append(reinterpret_cast<const char*>(&header), sizeof header).append(kRoomInBlock, '\0');
@@ -39,7 +39,7 @@ std::string Serialize(const Ledger& ledger) {
   ForEachTable(ledger, [&]<class Record>(const Records<Record>& table) {
     const auto place = AddBlocks<Record>(bytes, table.slots.size());
     table.ForEach([&](uint32_t number, const Record& record) {
-      Seal(std::memcpy(place(number), &record, sizeof record), format::SealedSize<Record>());
+      Seal(std::memcpy(place(number), &record, sizeof record), format::ChecksummedSize<Record>());
     });
   });
 
@@ -58,8 +58,8 @@ std::string Serialize(const Ledger& ledger) {
 
   format::Header header = ledger.header;
   std::ranges::copy(format::kMagic, header.magic);
-  header.least_reader_version = header.identity.writer_version = format::kVersion;
-  header.least_reader_version_inverted = ~format::kVersion;
+  header.min_reader_version = header.identity.writer_version = format::kVersion;
+  header.min_reader_version_inverted = ~format::kVersion;
   header.identity.block_size = format::kBlockSize;
   header.identity.inode = 0;
   Seal(&header.identity, sizeof header.identity);

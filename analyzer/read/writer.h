@@ -7,7 +7,7 @@
 
 namespace cudaledger {
 
-// Records keep their numbers, and get fresh seals. Attachments are left out.
+// Records keep their numbers, and get fresh checksums. Attachments are left out.
 std::string Serialize(const Ledger& ledger);
 
 }  // namespace cudaledger

@@ -88,7 +88,7 @@ std::string Inside(const Process& process, const Cause& cause) {
     if (!times.empty()) {
       details += fmt::format(", most at {}", fmt::join(times, ", "));
     } else if (account->unexplained.first > account->last / 10) {
-      details += " since " + Duration(account->unexplained.first * process.span_us);
+      details += " since " + Duration(account->unexplained.first * process.bucket_us);
     }
   }
   if (cause.forecast) details += "; " + Outlook(*cause.forecast);

@@ -116,10 +116,10 @@ void PrintLine(Page& page, const Changes& changes, const LineChange& line, bool 
 
 // It shows growth that is at no site.
 void PrintMeasured(Page& page, const Changes& changes) {
-  constexpr double kLeastShown = 1 << 20;
+  constexpr double kMinShown = 1 << 20;
   std::vector<std::string> parts;
   for (const MemoryChange& memory : changes.memory) {
-    if (std::abs(memory.after - memory.before) < kLeastShown) continue;
+    if (std::abs(memory.after - memory.before) < kMinShown) continue;
     parts.push_back(fmt::format("{} on {} (to {})", SignedSize(memory.after - memory.before, true),
                                 memory.device < 0 ? "the host" : fmt::format("device {}", memory.device),
                                 SignedSize(memory.after)));

@@ -13,13 +13,13 @@
 #include "analyzer/findings/keepers.h"
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
-#include "cudaledger/internal/libraries.h"
+#include "catalog/libraries.h"
 
 namespace cudaledger {
 namespace {
 
-constexpr size_t kMostQuoted = 3;
-constexpr size_t kMostReferenceLines = 4;
+constexpr size_t kMaxQuoted = 3;
+constexpr size_t kMaxReferenceLines = 4;
 
 uint64_t HighestOf(const std::vector<float>& values) {
   return static_cast<uint64_t>(std::accumulate(
@@ -71,7 +71,7 @@ void AddReferences(const std::vector<ReferenceCall>& calls, bool all, std::vecto
     const char* verb = release ? "Released" : "Retained";
     for (const ReferenceCall& call : calls) {
       if (call.release != release) continue;
-      if (++lines > kMostReferenceLines && !all) {
+      if (++lines > kMaxReferenceLines && !all) {
         rest += call.count;
       } else {
         remarks.push_back(
@@ -206,7 +206,7 @@ std::vector<std::string> Annotated(const Process& process, const std::vector<siz
   }
   std::vector<std::string> sentences, parts;
   for (const std::string_view name : names) {
-    if (parts.size() < kMostQuoted) parts.push_back(fmt::format("\"{}\"", name));
+    if (parts.size() < kMaxQuoted) parts.push_back(fmt::format("\"{}\"", name));
   }
   if (!parts.empty()) {
     sentences.push_back(

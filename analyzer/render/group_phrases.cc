@@ -9,7 +9,7 @@
 namespace cudaledger {
 namespace {
 
-constexpr size_t kMostNamed = 4;
+constexpr size_t kMaxNamed = 4;
 
 // In the order of Difference::Reason.
 constexpr const char* kReasons[] = {"growing",
@@ -25,7 +25,7 @@ constexpr const char* kReasons[] = {"growing",
 std::string Ranks(const std::vector<RankRange>& ranges) {
   size_t left = CountOf(ranges);
   std::string text = left == 1 ? "rank " : "ranks ";
-  for (size_t i = 0; i < ranges.size() && i < kMostNamed; ++i) {
+  for (size_t i = 0; i < ranges.size() && i < kMaxNamed; ++i) {
     const auto [first, last] = ranges[i];
     text += fmt::format("{}{}{}", i == 0 ? "" : ", ", first, first == last ? "" : fmt::format("-{}", last));
     left -= CountOf({ranges[i]});
@@ -37,11 +37,11 @@ std::string Who(const Group& group, const Processes& processes) {
   if (group.ranked()) return Ranks(RangesOf(processes));
   if (processes.size() == 1) return WhoExactly(group, *processes.front());
   std::string text = "pids ";
-  for (size_t i = 0; i < processes.size() && i < kMostNamed; ++i)
+  for (size_t i = 0; i < processes.size() && i < kMaxNamed; ++i)
     text += fmt::format("{}{}", i == 0 ? "" : ", ", processes[i]->pid);
-  return processes.size() <= kMostNamed
+  return processes.size() <= kMaxNamed
              ? text
-             : fmt::format("{} and {} more", text, Number(processes.size() - kMostNamed));
+             : fmt::format("{} and {} more", text, Number(processes.size() - kMaxNamed));
 }
 
 std::string WhoExactly(const Group& group, const Process& process) {

@@ -98,9 +98,9 @@ const Frame* CallerApartFrom(const Origin& origin, const Origin& other) {
 
 const Frame* TellingCaller(const Process& process, const Finding& finding) {
   const Origin& origin = process.sites[finding.sites.front()].origin;
-  constexpr size_t kMostCompared = 256;
+  constexpr size_t kMaxCompared = 256;
   for (const Finding& each :
-       std::span(process.findings).first(std::min(process.findings.size(), kMostCompared))) {
+       std::span(process.findings).first(std::min(process.findings.size(), kMaxCompared))) {
     const Origin& other = process.sites[each.sites.front()].origin;
     const Frame *mine = origin.Blamed(), *theirs = other.Blamed();
     if (mine == nullptr || theirs == nullptr || mine->line != theirs->line ||

@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 
 #include "analyzer/findings/keeper_rules.h"
-#include "cudaledger/internal/kinds.h"
-#include "cudaledger/internal/libraries.h"
+#include "catalog/kinds.h"
+#include "catalog/libraries.h"
 
 namespace cudaledger {
 

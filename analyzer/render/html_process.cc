@@ -214,7 +214,7 @@ Json HtmlProcess(const Process& process, const RenderOptions& options, HtmlStack
           {"fate", Fate(process)},
           {"start", json::Seconds(process.start_unix_us)},
           {"duration", json::Seconds(process.duration_us)},
-          {"step", json::Seconds(process.span_us)},
+          {"step", json::Seconds(process.bucket_us)},
           {"facts",
            {{"Host", Printable(process.host)},
             {"Devices", json::Array(process.member.devices, name_of)},

@@ -42,7 +42,7 @@ Json FromVerdict(Trend::Verdict verdict) {
   return verdict == Trend::kTooShort ? Json() : Json(verdict == Trend::kGrowing);
 }
 
-Json FromGrowth(const Growth& growth, uint64_t span_us) {
+Json FromGrowth(const Growth& growth, uint64_t bucket_us) {
   return {{"judged_by", Growth::kBasisNames[growth.basis]},
           {"count_per_second", growth.count_per_second},
           {"bytes_per_second", growth.bytes_per_second},
@@ -54,8 +54,8 @@ Json FromGrowth(const Growth& growth, uint64_t span_us) {
             {"descriptors_per_second", growth.side_effects.descriptors}}},
           {"count_reached", growth.count_reached},
           {"bytes_reached", growth.bytes_reached},
-          {"from", Seconds(growth.first * span_us)},
-          {"to", Seconds(growth.end * span_us)}};
+          {"from", Seconds(growth.first * bucket_us)},
+          {"to", Seconds(growth.end * bucket_us)}};
 }
 
 Json FromForecast(const std::optional<Forecast>& forecast) {

@@ -7,7 +7,7 @@ namespace cudaledger::json {
 
 // true, false or null.
 Json FromVerdict(Trend::Verdict verdict);
-Json FromGrowth(const Growth& growth, uint64_t span_us);
+Json FromGrowth(const Growth& growth, uint64_t bucket_us);
 Json FromForecast(const std::optional<Forecast>& forecast);
 // Whole numbers where that loses nothing worth having, and null for a missing figure.
 Json FromCurve(const std::vector<float>& values);

@@ -11,9 +11,9 @@ namespace {
 Json FromHandle(const ListedHandle& handle) {
   Json json{{"value", Hex(handle.value)},
             {"bytes", handle.bytes},
-            {"context", handle.context},
+            {"context", handle.context()},
             {"thread", handle.thread},
-            {"time", Seconds(handle.time_us)}};
+            {"time", Seconds(handle.time_us())}};
   if (!handle.name.empty()) json["name"] = handle.name;
   return json;
 }
@@ -58,7 +58,7 @@ Json FromSite(const Process& process, const Site& site, const RenderOptions& opt
     if (value != 0) json[name] = value;
   }
   if (site.kind->Is(kSampled)) json["estimated"] = true;
-  if (site.growth.growing()) json["growth"] = FromGrowth(site.growth, process.span_us);
+  if (site.growth.growing()) json["growth"] = FromGrowth(site.growth, process.bucket_us);
   if (!totals.contents.empty()) json["contents"] = Array(totals.contents, FromAmount);
   if (!site.explained_by.empty())
     json["explained_by"] = Array(site.explained_by, [](uint64_t id) { return fmt::format("{:016x}", id); });
@@ -80,7 +80,7 @@ Json FromSite(const Process& process, const Site& site, const RenderOptions& opt
 Json FromGrowing(const Process& process, const Finding& finding) {
   const auto id_of = [&](size_t site) { return fmt::format("{:016x}", process.sites[site].id); };
   Json json{{"sites", Array(finding.sites, id_of)}};
-  json.update(FromGrowth(finding.growth, process.span_us));
+  json.update(FromGrowth(finding.growth, process.bucket_us));
   json["runs_out"] = FromForecast(finding.forecast);
   json["count_history"] = FromCurve(finding.counts);
   json["bytes_history"] = FromCurve(finding.bytes);
@@ -121,19 +121,20 @@ Json FromDevice(const DeviceInUse& device) {
 
 Json FromContext(const Context& context) {
   const format::Context& record = context.record;
-  const bool measured = record.gauge != format::Gauge::kNone;
-  return {{"id", record.id},
-          {"value", Hex(record.value)},
-          {"device", Device(record.device)},
-          {"primary", record.primary != 0},
-          {"device_cost", measured ? Json(record.device_cost) : Json()},
-          {"device_cost_measured_on",
-           !measured ? Json() : Json(record.gauge == format::Gauge::kProcess ? "process" : "device")},
-          {"host_cost", record.host_cost != 0 ? Json(record.host_cost) : Json()},
-          {"stray", context.stray},
-          {"unused", context.unused},
-          {"contents", Array(context.contents, FromAmount)},
-          {"opened_by", context.opener ? WithOrigin(Json::object(), *context.opener) : Json()}};
+  const bool measured = record.cost_source != format::CostSource::kNone;
+  return {
+      {"id", record.id},
+      {"value", Hex(record.value)},
+      {"device", Device(record.device)},
+      {"primary", record.primary != 0},
+      {"device_cost", measured ? Json(record.device_cost) : Json()},
+      {"device_cost_measured_on",
+       !measured ? Json() : Json(record.cost_source == format::CostSource::kProcess ? "process" : "device")},
+      {"host_cost", record.host_cost != 0 ? Json(record.host_cost) : Json()},
+      {"stray", context.stray},
+      {"unused", context.unused},
+      {"contents", Array(context.contents, FromAmount)},
+      {"opened_by", context.opener ? WithOrigin(Json::object(), *context.opener) : Json()}};
 }
 
 }  // namespace
@@ -164,9 +165,9 @@ void RenderProcess(const Process& process, const RenderOptions& options, OriginW
        {"restart", process.member.restart},
        {"devices", Array(process.member.devices, FromDevice)},
        {"ledger", process.ledger},
-       {"exit_status", process.ending == format::Ending::kExit ? Json(process.code) : Json()},
+       {"exit_status", process.ending == format::ExitKind::kExit ? Json(process.code) : Json()},
        {"signal",
-        process.ending == format::Ending::kSignal && process.code != 0 ? Json(process.code) : Json()},
+        process.ending == format::ExitKind::kSignal && process.code != 0 ? Json(process.code) : Json()},
        {"start_time", Seconds(process.start_unix_us)},
        {"duration", Seconds(process.duration_us)},
        {"device_bytes", process.device_bytes},
@@ -183,7 +184,7 @@ void RenderProcess(const Process& process, const RenderOptions& options, OriginW
        {"checkpoints", Array(process.checkpoints, FromCheckpoint)},
        {"since", process.since_us ? Json(Seconds(*process.since_us)) : Json()},
        {"conclusion", FromConclusion(process)},
-       {"history_step", process.span_us != 0 ? Json(Seconds(process.span_us)) : Json()},
+       {"history_step", process.bucket_us != 0 ? Json(Seconds(process.bucket_us)) : Json()},
        {"peak", FromPeak(process.peak)}});
   const auto stream = [&](const char* name, const auto& items, auto convert) {
     out << ",\n\"" << name << "\":[";

@@ -19,7 +19,7 @@ namespace {
 
 constexpr size_t kPlainRows = 10;
 // Columns are dropped until there is this much room for the site.
-constexpr size_t kLeastSiteWidth = 24;
+constexpr size_t kMinSiteWidth = 24;
 
 struct Line {
   std::string text;
@@ -157,7 +157,7 @@ void AddTable(const std::vector<Row>& rows, bool several, const Viewport& viewpo
       widths[column] = std::max(widths[column], Width(cells[column]) + 1);
   }
   for (const Column spare : {kKind, kHistory, kBytes, kRate}) {
-    size_t used = kLeastSiteWidth;
+    size_t used = kMinSiteWidth;
     for (const size_t width : widths) used += width;
     if (viewport.columns != 0 && used > viewport.columns) widths[spare] = 0;
   }

@@ -67,13 +67,13 @@ std::string Via(const Origin& origin) {
 
 // The first few packages, or without Python the first frame's owner.
 std::string Owners(std::span<const Frame* const> folded) {
-  constexpr size_t kMostNamed = 3;
+  constexpr size_t kMaxNamed = 3;
   std::vector<std::string_view> owners;
   for (const Frame* frame : folded) {
     if (!IsPython(*frame)) continue;
     const std::string_view owner = FoldedAs(*frame);
     if (std::ranges::count(owners, owner) != 0) continue;
-    if (owners.size() == kMostNamed) return fmt::format("{} and others", fmt::join(owners, ", "));
+    if (owners.size() == kMaxNamed) return fmt::format("{} and others", fmt::join(owners, ", "));
     owners.push_back(owner);
   }
   return owners.empty() ? std::string(FoldedAs(*folded.front())) : fmt::format("{}", fmt::join(owners, ", "));

@@ -20,12 +20,12 @@ void PrintHandles(Page& page, const Site& site) {
   for (const ListedHandle& handle : site.handles) {
     if (site.kind->Is(kSampled)) {
       page.Line(fmt::format("    {:#x}  stands for {} B  thread {}  at {}", handle.value,
-                            Number(handle.bytes), handle.thread, Duration(handle.time_us)));
+                            Number(handle.bytes), handle.thread, Duration(handle.time_us())));
       continue;
     }
     page.Line(fmt::format("    {:#x}{}  device {}  context {}  thread {}  at {}{}", handle.value,
                           handle.bytes != 0 ? "  " + Number(handle.bytes) + " B" : "", site.device,
-                          handle.context, handle.thread, Duration(handle.time_us),
+                          handle.context(), handle.thread, Duration(handle.time_us()),
                           handle.name.empty() ? "" : "  \"" + handle.name + "\""));
   }
 }

@@ -18,7 +18,7 @@ namespace {
 // second number.
 constexpr size_t kGroupLinesInFull = 12;
 constexpr size_t kGroupLinesInAll = 22;
-constexpr size_t kMostOfASort = 3;
+constexpr size_t kMaxOfASort = 3;
 
 // Prints the first few, and counts the rest.
 template <class Items, class Print>
@@ -58,7 +58,7 @@ void PrintHeading(Page& page, const Group& group) {
 
 void PrintEndings(Page& page, const Group& group) {
   if (group.endings.size() == 1) return;
-  PrintFirst(page, group.endings, kMostOfASort + 1, "ending", [&](const Processes& ending) {
+  PrintFirst(page, group.endings, kMaxOfASort + 1, "ending", [&](const Processes& ending) {
     const Process& longest = *ending.front();
     const bool earlier = group.ranked() && group.AttemptOf(longest) < group.restarts;
     page.Line(
@@ -71,7 +71,7 @@ void PrintEndings(Page& page, const Group& group) {
 }
 
 void PrintDifferences(Page& page, const Group& group) {
-  PrintFirst(page, group.differences, kMostOfASort, "difference", [&](const Difference& difference) {
+  PrintFirst(page, group.differences, kMaxOfASort, "difference", [&](const Difference& difference) {
     const Process& first = *difference.processes.front();
     const std::string who =
         difference.processes.size() == 1 ? WhoExactly(group, first) : Who(group, difference.processes);
@@ -178,7 +178,7 @@ void PrintKept(Page& page, const Group& group) {
 }
 
 void PrintConclusions(Page& page, const Group& group) {
-  for (size_t i = 0; i < group.conclusions.size() && i < kMostOfASort; ++i) {
+  for (size_t i = 0; i < group.conclusions.size() && i < kMaxOfASort; ++i) {
     const Processes& alike = group.conclusions[i];
     const Process& worst = *alike.front();
     const bool too_short = worst.conclusion.causes.front().type == Cause::kTooShort;
@@ -218,7 +218,7 @@ void PrintGroup(Page& page, const Group& group) {
     PrintContext(page, *stray.shown.item);
   });
   PrintKept(page, group);
-  PrintFirst(page, group.notes, kMostOfASort + 1, "note", [&](const Merged<std::string>& note) {
+  PrintFirst(page, group.notes, kMaxOfASort + 1, "note", [&](const Merged<std::string>& note) {
     page.Line(*note.shown.item +
               (note.places == group.places ? "" : " (" + Who(group, note.processes) + ")"));
   });

@@ -12,8 +12,8 @@
 namespace cudaledger {
 namespace {
 
-constexpr size_t kMostListed = 8;
-constexpr size_t kMostNewsOfASort = 5;
+constexpr size_t kMaxListed = 8;
+constexpr size_t kMaxNewsOfASort = 5;
 
 }  // namespace
 
@@ -21,8 +21,8 @@ void RenderNews(const Report& report, const News& news, size_t earlier, const Re
                 std::ostream& out) {
   Page page(out, options);
   const Process& process = news.process;
-  if (news.topics.empty() && earlier >= kMostListed) {
-    if (earlier == kMostListed)
+  if (news.topics.empty() && earlier >= kMaxListed) {
+    if (earlier == kMaxListed)
       page.Labelled("cudaledger: ", Page::kStrong,
                     "further processes are listed only if they have something new.");
     return;
@@ -41,7 +41,7 @@ void RenderNews(const Report& report, const News& news, size_t earlier, const Re
   for (const Gap& gap : process.gaps) PrintGap(page, gap, "");
   size_t omitted = 0;
   const auto show = [&](const auto& items, auto in_full, auto briefly) {
-    const size_t most = options.top.value_or(kMostNewsOfASort);
+    const size_t most = options.top.value_or(kMaxNewsOfASort);
     for (size_t i = 0; i < items.size() && i < most; ++i) i == 0 ? in_full(items[i]) : briefly(items[i]);
     omitted += items.size() - std::min(items.size(), most);
   };

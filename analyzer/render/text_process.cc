@@ -161,7 +161,7 @@ std::string Fate(const Process& process) {
       if (process.code != 0) return fmt::format("was killed by {} after {}", SignalName(process.code), time);
       return "was killed or crashed after " + time + " or more";
     default:
-      if (process.ending == format::Ending::kExec)
+      if (process.ending == format::ExitKind::kExec)
         return "replaced itself with another program after " + time;
       return "ran for " + time + " or more; this copy of its ledger shows no end";
   }

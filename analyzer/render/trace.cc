@@ -83,7 +83,7 @@ class Timeline {
     for (size_t span = 0; span < values.size(); ++span) {
       const bool repeats = span != 0 && span + 1 != values.size() && values[span] == values[span - 1];
       const Json value = json::Whole(values[span]);
-      if (!repeats && !value.is_null()) Add(Event("C", name, span * process_.span_us, {{unit, value}}));
+      if (!repeats && !value.is_null()) Add(Event("C", name, span * process_.bucket_us, {{unit, value}}));
     }
   }
 

@@ -17,7 +17,7 @@ namespace cudaledger {
 namespace {
 
 // Once failed requests have taken this long in all, no more are made. A report may have hundreds of modules.
-constexpr std::chrono::seconds kMostTimeLost{10};
+constexpr std::chrono::seconds kMaxTimeLost{10};
 
 class DebuginfodClient {
  public:
@@ -28,7 +28,7 @@ class DebuginfodClient {
       return;
     }
     // The library's own defaults would wait for a silent server for 90 s, three times.
-    setenv("DEBUGINFOD_TIMEOUT", std::to_string(kMostTimeLost.count()).c_str(), 0);
+    setenv("DEBUGINFOD_TIMEOUT", std::to_string(kMaxTimeLost.count()).c_str(), 0);
     setenv("DEBUGINFOD_RETRY_LIMIT", "0", 0);
     const auto begin = reinterpret_cast<void* (*)()>(dlsym(library, "debuginfod_begin"));
     find_ = reinterpret_cast<Find>(dlsym(library, "debuginfod_find_debuginfo"));
@@ -52,7 +52,7 @@ class DebuginfodClient {
     absl::Status failure = absl::UnavailableError(
         result == -ETIME ? "timed out; DEBUGINFOD_TIMEOUT sets the seconds" : std::strerror(-result));
     time_lost_ += std::chrono::steady_clock::now() - start;
-    if (result == -ETIME || time_lost_ >= kMostTimeLost) given_up_ = failure;
+    if (result == -ETIME || time_lost_ >= kMaxTimeLost) given_up_ = failure;
     return failure;
   }
 

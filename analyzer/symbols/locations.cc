@@ -8,7 +8,7 @@
 namespace cudaledger {
 namespace {
 
-constexpr int kMostLinks = 40;
+constexpr int kMaxLinks = 40;
 
 // Follows symbolic links as the machine whose root this is would: an absolute one starts again at the root.
 std::filesystem::path FollowInRoot(const std::string& root, const std::filesystem::path& path,
@@ -29,7 +29,7 @@ std::filesystem::path FollowInRoot(const std::string& root, const std::filesyste
 void AddInRoot(const std::string& root, const std::string& path, std::vector<std::string>& candidates) {
   candidates.push_back(root + path);
   if (root.empty()) return;
-  int links_left = kMostLinks;
+  int links_left = kMaxLinks;
   const std::string followed = FollowInRoot(root, path, links_left);
   if (followed != path) candidates.push_back(root + followed);
 }

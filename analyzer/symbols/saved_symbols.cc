@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view kTitle = "symbols 1";
 // Many stacks can show one address, so these bound what a crafted file costs.
-constexpr size_t kMostPlaces = 256;
+constexpr size_t kMaxPlaces = 256;
 constexpr size_t kLongestField = 32 * 1024;
 
 class Fields {
@@ -54,7 +54,7 @@ std::string Encode(const SavedSymbols& symbols) {
   };
   add(kTitle);
   for (const auto& [address, resolved] : symbols) {
-    const auto places = std::span(resolved.places).last(std::min(resolved.places.size(), kMostPlaces));
+    const auto places = std::span(resolved.places).last(std::min(resolved.places.size(), kMaxPlaces));
     add(address.first, address.second, resolved.symbol, places.size());
     for (const SourcePlace& place : places) add(place.function, place.file, place.line);
   }
@@ -72,7 +72,7 @@ SavedSymbols DecodeSymbols(std::string_view content) {
     const auto offset = fields.Number<uint64_t>();
     Resolved resolved{std::string(fields.Text()), {}};
     const auto count = fields.Number<size_t>();
-    if (count == 0 || count > kMostPlaces) return {};
+    if (count == 0 || count > kMaxPlaces) return {};
     resolved.places.resize(count);
     for (SourcePlace& place : resolved.places) {
       place.function = fields.Text();

@@ -7,7 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "analyzer/read/mappings.h"
 #include "analyzer/symbols/names.h"
-#include "cudaledger/internal/integrity.h"
+#include "format/checksum.h"
 
 namespace cudaledger {
 namespace {

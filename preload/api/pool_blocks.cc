@@ -10,7 +10,7 @@ constinit Hook pool_hook{"cudaledger_pool_alloc", "cudaledger_pool_alloc", Hook:
 }  // namespace
 
 void PoolAlloc(uint64_t address, uint64_t bytes) {
-  const Call call{pool_hook, CUDALEDGER_CALLER(), {}, format::Door::kExport, false};
+  const Call call{pool_hook, CUDALEDGER_CALLER(), {}, format::LookupMethod::kExport, false};
   if (address == 0 || CurrentLedger() == nullptr) return;
   if (InsideHookedCall()) ForgetAbandonedCalls(call.caller);
   if (CreatedQuickly<Kind::kPoolBlock>(call, address, bytes, {0, 0})) return;
@@ -22,8 +22,8 @@ int PoolFree(uint64_t address) {
   const LedgerAccess access(LedgerAccess::kIfOpen);
   if (!access) return 0;
   Handles& handles = access.ledger().handles;
-  const uint32_t slot =
-      handles.Take(handles.PlaceToTake(HandleKey(Kind::kPoolBlock, address)), 0, format::Door::kExport);
+  const uint32_t slot = handles.Take(handles.PlaceToTake(HandleKey(Kind::kPoolBlock, address)), 0,
+                                     format::LookupMethod::kExport);
   if (slot != 0) handles.Retire(access.thread().own, slot);
   return slot != 0 ? 1 : 0;
 }

@@ -3,19 +3,19 @@
 
 #include <atomic>
 
-#include "cudaledger/internal/annotations.h"
+#include "format/annotations.h"
 
 namespace cudaledger {
 namespace {
 
 constexpr uint32_t kNoReason = 1;
-constexpr uint32_t kMostReasons = 256;
+constexpr uint32_t kMaxReasons = 256;
 
 struct ReasonEntry {
   std::atomic<bool> ready;
   format::FixedText<96> text;
 };
-ReasonEntry reasons[kMostReasons];
+ReasonEntry reasons[kMaxReasons];
 std::atomic<uint32_t> reason_count{kNoReason + 1};
 
 }  // namespace
@@ -24,11 +24,11 @@ uint32_t NumberOfReason(const char* reason) {
   if (reason == nullptr) return kNoReason;
   decltype(ReasonEntry::text) text;
   text.Assign(reason);
-  for (uint32_t number = 0; number < std::min(reason_count.load(), kMostReasons); ++number) {
+  for (uint32_t number = 0; number < std::min(reason_count.load(), kMaxReasons); ++number) {
     if (reasons[number].ready && reasons[number].text.view() == text.view()) return number;
   }
-  const uint32_t number = reason_count < kMostReasons ? reason_count++ : kMostReasons;
-  if (number >= kMostReasons) return kNoReason;
+  const uint32_t number = reason_count < kMaxReasons ? reason_count++ : kMaxReasons;
+  if (number >= kMaxReasons) return kNoReason;
   reasons[number].text = text;
   reasons[number].ready = true;
   return number;

@@ -14,10 +14,10 @@ namespace {
 
 constexpr std::string_view kKeptPrefixes[] = {
     "CUDALEDGER_", "LD_LIBRARY_PATH=", "NO_COLOR=", "TERM=", "SUDO_UID=", "SUDO_GID="};
-constexpr size_t kMostVariables = 64;
+constexpr size_t kMaxVariables = 64;
 
 char kept_text[64 * 1024];
-char* kept[kMostVariables + 1];
+char* kept[kMaxVariables + 1];
 char starting_folder[PATH_MAX];
 
 }  // namespace
@@ -25,7 +25,7 @@ char starting_folder[PATH_MAX];
 void RememberEnvironment() {
   size_t count = 0;
   size_t used = 0;
-  for (char** entry = environ; entry != nullptr && *entry != nullptr && count < kMostVariables; ++entry) {
+  for (char** entry = environ; entry != nullptr && *entry != nullptr && count < kMaxVariables; ++entry) {
     const std::string_view text = *entry;
     const auto begins = [&](std::string_view prefix) { return text.starts_with(prefix); };
     if (std::ranges::none_of(kKeptPrefixes, begins) || text.size() >= sizeof kept_text - used) continue;
@@ -47,7 +47,7 @@ const char* StartingVariable(std::string_view name) {
 
 uint64_t NumberSetting(Setting setting) {
   const SettingInfo& info = Info(setting);
-  return ParseNumber(info, TextSetting(setting)).value_or(ParseNumber(info, info.fallback).value_or(0));
+  return ParseNumber(info, TextSetting(setting)).value_or(ParseNumber(info, info.default_value).value_or(0));
 }
 
 void WarnAboutBadSettings() {
@@ -57,10 +57,9 @@ void WarnAboutBadSettings() {
     if (info.reader != SettingInfo::kPreload || info.type == SettingInfo::kText) continue;
     if (*text == '\0' || ParseNumber(info, text)) continue;
     Text<64> range;
-    if (info.type != SettingInfo::kSwitch)
-      range.Format(" from %" PRIu64 " to %" PRIu64, info.least, info.most);
+    if (info.type != SettingInfo::kSwitch) range.Format(" from %" PRIu64 " to %" PRIu64, info.min, info.max);
     PrintLine("cudaledger: warning: %s=%s is not %s%s; using %s", info.variable, text, Expected(info),
-              range.c_str(), info.fallback);
+              range.c_str(), info.default_value);
   }
 }
 

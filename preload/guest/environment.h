@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "cudaledger/internal/settings.h"
+#include "config/settings.h"
 
 namespace cudaledger {
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "cudaledger/internal/integrity.h"
+#include "format/checksum.h"
 #include "preload/guest/private_memory.h"
 
 namespace cudaledger {

@@ -14,7 +14,7 @@ constexpr int kSpins = 200;
 constexpr int kShortSleeps = 100;
 // About two seconds. Sleeps are counted instead of timed, so that nobody gives up merely because the whole
 // process was stopped.
-constexpr int kMostSleeps = 2000;
+constexpr int kMaxSleeps = 2000;
 
 }  // namespace
 
@@ -38,7 +38,7 @@ bool Lock::Wait() {
     // A lock that changes hands is only busy.
     if (holder != awaited) sleeps = std::min(sleeps, kShortSleeps);
     awaited = holder;
-    if (sleeps >= kMostSleeps && holder_.compare_exchange_strong(holder, holder | kStalled)) break;
+    if (sleeps >= kMaxSleeps && holder_.compare_exchange_strong(holder, holder | kStalled)) break;
     SleepMicroseconds(sleeps < kShortSleeps ? 10 : 1000);
   }
   ++times_given_up_;

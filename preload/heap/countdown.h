@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-#include "cudaledger/internal/integrity.h"
+#include "format/checksum.h"
 
 namespace cudaledger::heap {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 
-#include "cudaledger/internal/integrity.h"
+#include "format/checksum.h"
 
 namespace cudaledger::heap {
 

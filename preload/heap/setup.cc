@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <ctime>
 
-#include "cudaledger/internal/settings.h"
+#include "config/settings.h"
 #include "preload/guest/manners.h"
 #include "preload/guest/text.h"
 #include "preload/heap/allocator_figures.h"
@@ -25,7 +25,7 @@ uint64_t Number(Setting setting) {
   const SettingInfo& info = Info(setting);
   const char* text = std::getenv(info.variable);
   return ParseNumber(info, text == nullptr ? "" : text)
-      .value_or(ParseNumber(info, info.fallback).value_or(0));
+      .value_or(ParseNumber(info, info.default_value).value_or(0));
 }
 
 const link_map* FirstWith(const char* symbol, const link_map* object) {

@@ -12,7 +12,7 @@ inline constexpr uint64_t kLongestPauseUs = 1'000'000;
 
 // The time to the next sample. It varies with `random`, so that no rhythm of the program's hides from it.
 constexpr uint64_t PauseAfter(uint64_t now_us, uint64_t random, uint64_t longest_us = kLongestPauseUs) {
-  const uint64_t mean = std::min(format::Scale::At(now_us).span_us() / kSamplesPerSpan, longest_us);
+  const uint64_t mean = std::min(format::TimeScale::At(now_us).bucket_us() / kSamplesPerSpan, longest_us);
   return mean / 2 + random % mean;
 }
 
@@ -26,7 +26,7 @@ class Accumulator {
 
   void Begin(uint64_t now_us) {
     now_us_ = std::max(now_us, now_us_);
-    if (const format::Scale scale = format::Scale::At(now_us_); scale != writer_.scale()) {
+    if (const format::TimeScale scale = format::TimeScale::At(now_us_); scale != writer_.scale()) {
       if (samples_ != 0) CloseSpan();
       writer_.Advance(scale, samples_ != 0);
       samples_ = 0;
@@ -48,7 +48,7 @@ class Accumulator {
   }
 
   // A quantity with a series. One that is left out of a sample keeps its latest figure.
-  void Gauge(format::Subject subject, std::optional<uint64_t> value) {
+  void Gauge(format::SeriesKey subject, std::optional<uint64_t> value) {
     Line* line = Find(subject, value.has_value());
     if (line == nullptr) return;
     if (value) line->track.Add(static_cast<float>(*value), line->samples++ == 0);
@@ -56,7 +56,7 @@ class Accumulator {
   }
 
   // A quantity of which only the latest figure is kept.
-  void Note(format::Subject subject, std::optional<uint64_t> value) {
+  void Note(format::SeriesKey subject, std::optional<uint64_t> value) {
     if (Line* line = Find(subject, value.has_value())) SetLatest(*line, value);
   }
 
@@ -82,7 +82,7 @@ class Accumulator {
 
  private:
   struct Line {
-    format::Subject subject;
+    format::SeriesKey subject;
     Track track = {};
     uint32_t samples = 0;
     uint32_t reading = 0;
@@ -100,32 +100,33 @@ class Accumulator {
   };
 
   bool AddSite(format::SiteId id, const format::Site& site, bool of_heap) {
-    const format::Subject counts{Quantity::kKindCount, site.device, site.kind};
-    const format::Subject sizes{Quantity::kKindBytes, site.device, site.kind};
+    const format::SeriesKey counts{Quantity::kKindCount, site.device, site.kind};
+    const format::SeriesKey sizes{Quantity::kKindBytes, site.device, site.kind};
     uint32_t kind = 0;
     while (kind < kinds_.size() && kinds_[kind].counts.subject != counts) ++kind;
     if (kind == kinds_.size() && !kinds_.Push({{counts}, {sizes}})) return false;
     return id == sites_.size() + 1 && sites_.Push({{}, kind, of_heap});
   }
 
-  Line* Find(format::Subject subject, bool add) {
+  Line* Find(format::SeriesKey subject, bool add) {
     for (Line& line : gauges_) {
       if (line.subject == subject) return &line;
     }
     Line line{subject};
-    line.track.rest = format::Figure::Missing();
+    line.track.rest = format::SampleValue::Missing();
     return add && gauges_.Push(line) ? gauges_.end() - 1 : nullptr;
   }
 
   void SetLatest(Line& line, std::optional<uint64_t> value) {
     const uint64_t stored = value && *value < format::Counter::kLimit - 1 ? *value + 1 : 0;
     if (line.reading != 0) {
-      format::Counter& counter = store_.template At<format::Reading>(line.reading).counters.value_and_one;
+      format::Counter& counter =
+          store_.template At<format::LatestValue>(line.reading).counters.value_plus_one;
       if (counter.Get() != stored) counter.Set(stored);
-    } else if ((line.reading = store_.template Take<format::Reading>(1)) != 0) {
-      format::Reading reading{0, 0, line.subject, {}};
-      reading.counters.value_and_one.Set(stored);
-      Publish(store_.template At<format::Reading>(line.reading), reading);
+    } else if ((line.reading = store_.template Take<format::LatestValue>(1)) != 0) {
+      format::LatestValue reading{0, 0, line.subject, {}};
+      reading.counters.value_plus_one.Set(stored);
+      Publish(store_.template At<format::LatestValue>(line.reading), reading);
     }
   }
 

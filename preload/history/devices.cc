@@ -58,8 +58,8 @@ void Devices::DescribeSystem() {
   const Scratch<Buffer> buffer;
   if (!buffer) return;
   if (const Text<96> version = DriverVersion(buffer->bytes); !version.empty())
-    ledger_.strings.AddFact(format::kFactDriverVersion, version.view());
-  ledger_.strings.AddFact(format::kFactSystem, System(buffer->bytes).view());
+    ledger_.strings.AddFact(format::kMetadataDriverVersion, version.view());
+  ledger_.strings.AddFact(format::kMetadataSystem, System(buffer->bytes).view());
 }
 
 void Devices::Describe(int ordinal) {
@@ -83,7 +83,7 @@ void Devices::Describe(int ordinal) {
   if (uuid.empty()) return;
   Text<192> fact;
   fact.Format("%d %s-%s %s", ordinal, device->nvml.is_mig_instance() ? "MIG" : "GPU", uuid.c_str(), name);
-  ledger_.strings.AddFact(format::kFactDevice, fact.view());
+  ledger_.strings.AddFact(format::kMetadataDevice, fact.view());
 }
 
 void Devices::AddPool(CUmemoryPool pool, int ordinal) {

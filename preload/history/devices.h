@@ -11,7 +11,7 @@ namespace cudaledger {
 struct Device {
   // In a PID namespace NVML may list the host's IDs, and the one that equals ours is then a stranger's.
   enum Listing : uint8_t { kUntested, kUnderOwnId, kNotUnderOwnId };
-  static constexpr size_t kMostSuspects = 8;
+  static constexpr size_t kMaxSuspects = 8;
 
   std::atomic<bool> claimed;
   std::atomic<bool> described;  // The next four are set.
@@ -22,7 +22,7 @@ struct Device {
 
   std::atomic<Listing> listing;
   // The IDs that NVML began to list while we opened a context. One of them may be this process.
-  std::atomic<uint32_t> suspects[kMostSuspects];
+  std::atomic<uint32_t> suspects[kMaxSuspects];
 };
 
 // Must be made in zeroed memory.
@@ -31,7 +31,7 @@ class Devices {
   explicit Devices(Ledger& ledger) : ledger_(ledger) {}
 
   // Null if the device cannot be measured.
-  Device* Find(int ordinal) { return ordinal >= 0 && ordinal < kMostDevices ? &devices_[ordinal] : nullptr; }
+  Device* Find(int ordinal) { return ordinal >= 0 && ordinal < kMaxDevices ? &devices_[ordinal] : nullptr; }
 
   // Asks the driver and NVML about the device, once, and adds its facts to the ledger.
   void Describe(int ordinal);
@@ -53,7 +53,7 @@ class Devices {
 
  private:
   Ledger& ledger_;
-  Device devices_[kMostDevices];
+  Device devices_[kMaxDevices];
   Lock lock_;
   PrivateVector<Pool> pools_;
 };

@@ -62,7 +62,7 @@ void Start(Ledger& ledger) {
   const Undisturbed undisturbed;
   void* pages = MapPrivate(sizeof(State));
   if (pages == nullptr) {
-    ledger.strings.AddFact(format::kFactNoHistory, "there was no memory for one");
+    ledger.strings.AddFact(format::kMetadataNoHistory, "there was no memory for one");
     return;
   }
   auto* state = new (pages) State(ledger);
@@ -70,7 +70,7 @@ void Start(Ledger& ledger) {
   LoadNvml();
   state->devices.DescribeSystem();
   if (const Text<128> reason = StartSampling(*state, program_mask); !reason.empty())
-    ledger.strings.AddFact(format::kFactNoHistory, reason.view());
+    ledger.strings.AddFact(format::kMetadataNoHistory, reason.view());
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ Probe::Probe(Ledger& ledger, Devices& devices)
 
 void Probe::Run() {
   const bool with_others = ledger_.Now() >= others_due_us_;
-  for (int ordinal = 0; ordinal < kMostDevices; ++ordinal) {
+  for (int ordinal = 0; ordinal < kMaxDevices; ++ordinal) {
     DeviceFigures& found = figures[ordinal];
     if (!found.in_use) continue;
     found.process = found.used = found.capacity = found.pools = std::nullopt;

@@ -21,7 +21,7 @@ struct DeviceFigures {
   bool driver_was_busy;
   bool has_others;  // The next two are up to date.
   size_t other_count;
-  NvmlProcess others[format::Neighbours::kEntries];  // The largest first.
+  NvmlProcess others[format::OtherProcesses::kEntries];  // The largest first.
 };
 
 // The sampler fills in what it asks for, and leaves this alone while Run is under way.
@@ -31,7 +31,7 @@ class Probe {
 
   void Run();
 
-  DeviceFigures figures[kMostDevices];
+  DeviceFigures figures[kMaxDevices];
   bool has_graphs = false;
 
  private:

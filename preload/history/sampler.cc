@@ -23,7 +23,7 @@ void Sampler::NoteNewSites() {
 void Sampler::BriefProbe() {
   NoteNewSites();
   probe_.has_graphs = has_graphs_;
-  for (int ordinal = 0; ordinal < kMostDevices; ++ordinal) {
+  for (int ordinal = 0; ordinal < kMaxDevices; ++ordinal) {
     probe_.figures[ordinal].in_use = uses_[ordinal].any;
     probe_.figures[ordinal].has_default_pool = uses_[ordinal].stream_ordered;
   }
@@ -45,7 +45,7 @@ void Sampler::Take(uint64_t now_us, const HostFigures& host, News news) {
   accumulator_.Gauge({Quantity::kCgroupUsed}, host.cgroup_used);
   accumulator_.Note({Quantity::kCgroupLimit}, host.cgroup_limit);
   accumulator_.Note({Quantity::kDescriptorLimit}, host.descriptor_limit);
-  for (int16_t ordinal = 0; ordinal < kMostDevices; ++ordinal) TakeDevice(ordinal, now_us, news);
+  for (int16_t ordinal = 0; ordinal < kMaxDevices; ++ordinal) TakeDevice(ordinal, now_us, news);
   accumulator_.End(news != kNone);
   ledger_.peak.Survey(now_us);
 }
@@ -73,19 +73,19 @@ void Sampler::TakeDevice(int16_t ordinal, uint64_t now_us, News news) {
 }
 
 void Sampler::TakeNeighbours(int16_t ordinal, uint64_t now_us) {
-  using format::Neighbours;
+  using format::OtherProcesses;
   const DeviceFigures& found = probe_.figures[ordinal];
   uint32_t& slot = uses_[ordinal].neighbours;
-  if (slot == 0 && found.other_count != 0) slot = ledger_.history.Take<Neighbours>(2);
+  if (slot == 0 && found.other_count != 0) slot = ledger_.history.Take<OtherProcesses>(2);
   if (slot == 0) return;
-  auto& first = ledger_.history.At<Neighbours>(slot);
-  auto& second = ledger_.history.At<Neighbours>(slot + 1);
-  const Neighbours& before = first.version > second.version ? first : second;
-  Neighbours next{0, 0, ordinal, {}};
+  auto& first = ledger_.history.At<OtherProcesses>(slot);
+  auto& second = ledger_.history.At<OtherProcesses>(slot + 1);
+  const OtherProcesses& before = first.version > second.version ? first : second;
+  OtherProcesses next{0, 0, ordinal, {}};
   for (size_t index = 0; index < found.other_count; ++index) {
     const NvmlProcess& other = found.others[index];
-    Neighbours::Entry& entry = next.entries[index];
-    const auto* known = std::ranges::find(before.entries, other.pid, &Neighbours::Entry::pid);
+    OtherProcesses::Entry& entry = next.entries[index];
+    const auto* known = std::ranges::find(before.entries, other.pid, &OtherProcesses::Entry::pid);
     if (known != std::end(before.entries) && known->bytes != 0) {
       entry = *known;
     } else {

@@ -39,7 +39,7 @@ class Sampler {
   Accumulator<HistoryStore> accumulator_;
   format::SiteId next_site_ = 1;
   bool has_graphs_ = false;
-  Use uses_[kMostDevices];
+  Use uses_[kMaxDevices];
 };
 
 }  // namespace cudaledger

@@ -127,10 +127,10 @@ void Sampling::SampleUntilAlone() {
 }
 
 void Sampling::SampleOnce() {
-  const uint64_t span_us = format::Scale::At(Now()).span_us();
-  const uint64_t fresh_us = std::max(span_us, kFreshUs);
+  const uint64_t bucket_us = format::TimeScale::At(Now()).bucket_us();
+  const uint64_t fresh_us = std::max(bucket_us, kFreshUs);
   const uint64_t began_us = Now();
-  Sampler::News news = Consult(span_us);
+  Sampler::News news = Consult(bucket_us);
   const HostFigures host = host_.Read();
   const uint64_t now_us = Now();
   // On a busy device NVML waits for the driver, for hundreds of milliseconds, and then reads its figures.
@@ -140,7 +140,7 @@ void Sampling::SampleOnce() {
 }
 
 // Waits a little for the answer, so that it is of the same moment as the sites. A late one is used next time.
-Sampler::News Sampling::Consult(uint64_t span_us) {
+Sampler::News Sampling::Consult(uint64_t bucket_us) {
   if (!awaited_) {
     if (Now() < asked_us_ + std::min(probe_cost_us_ * kRestPerWork, kLongestProbeRestUs))
       return Sampler::kNone;
@@ -149,7 +149,7 @@ Sampler::News Sampling::Consult(uint64_t span_us) {
     awaited_ = true;
     const uint32_t before = asked_.Get();
     asked_.Set(before + 1);
-    answered_.WaitWhile(before, std::min(span_us / 4, kFreshUs / 2));
+    answered_.WaitWhile(before, std::min(bucket_us / 4, kFreshUs / 2));
   }
   awaited_ = answered_.Get() != asked_.Get();
   if (!awaited_) return Sampler::kFresh;

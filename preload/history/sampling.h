@@ -36,7 +36,7 @@ class Sampling {
 
   void SampleUntilAlone();
   void SampleOnce();
-  Sampler::News Consult(uint64_t span_us);
+  Sampler::News Consult(uint64_t bucket_us);
   void ProbeUntilAlone();
   uint64_t Now() const { return ClockMicroseconds(CLOCK_MONOTONIC) - ledger_.start_us; }
 

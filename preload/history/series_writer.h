@@ -3,7 +3,7 @@
 
 #include <bitset>
 
-#include "cudaledger/internal/history.h"
+#include "format/history.h"
 #include "preload/ledger/table.h"
 
 namespace cudaledger {
@@ -19,8 +19,8 @@ struct Track {
   double sum;
   float low;
   float last;
-  format::Figure rest;  // What a reader takes for the spans that have not been written.
-  uint32_t slot;        // The first of its two records, or 0.
+  format::SampleValue rest;  // What a reader takes for the spans that have not been written.
+  uint32_t slot;             // The first of its two records, or 0.
 };
 
 // A Store has `Take<Record>(count)`, which gives the first of adjacent empty slots or 0, and
@@ -32,21 +32,21 @@ class SeriesWriter {
 
   explicit SeriesWriter(Store& store) : store_(store) {}
 
-  const format::Scale& scale() const { return scale_; }
+  const format::TimeScale& scale() const { return scale_; }
 
   // Moves on to a later span. `sampled` says whether a sample fell in the one that was open.
-  void Advance(format::Scale next, bool sampled) {
-    sampled_[scale_.spans] = sampled;
-    const bool gap = !sampled || next.spans * next.span_us() != (scale_.spans + 1) * scale_.span_us();
-    std::bitset<format::kMostPoints> merged;
-    for (uint64_t span = 0; span <= scale_.spans; ++span) {
+  void Advance(format::TimeScale next, bool sampled) {
+    sampled_[scale_.buckets] = sampled;
+    const bool gap = !sampled || next.buckets * next.bucket_us() != (scale_.buckets + 1) * scale_.bucket_us();
+    std::bitset<format::kMaxPoints> merged;
+    for (uint64_t span = 0; span <= scale_.buckets; ++span) {
       if (sampled_[span]) merged[span >> (next.level - scale_.level)] = true;
     }
     sampled_ = merged;
     scale_ = next;
     if (!gap) return;
-    constexpr format::Figure kOne = format::Figure::Of(1);
-    Write(sampled_track_, {format::Quantity::kSampled}, scale_.spans, kOne, [&](uint32_t span) {
+    constexpr format::SampleValue kOne = format::SampleValue::Of(1);
+    Write(sampled_track_, {format::Quantity::kSampled}, scale_.buckets, kOne, [&](uint32_t span) {
       return sampled_[span] ? format::Point{kOne, kOne} : format::kNoPoint;
     });
   }
@@ -57,7 +57,7 @@ class SeriesWriter {
   }
 
   // Closes the open span, in which the track had `samples`. False if there was no room.
-  bool Close(Track& track, format::Subject subject, uint32_t samples) {
+  bool Close(Track& track, format::SeriesKey subject, uint32_t samples) {
     if (PointOf(track, samples) == format::Point{track.rest, track.rest}) return true;
     if (track.slot == 0) {
       const format::Point always = {track.rest, track.rest};
@@ -71,10 +71,11 @@ class SeriesWriter {
 
   // The same, with the earlier spans given by `earlier(span)`.
   template <class Earlier>
-  bool Close(Track& track, format::Subject subject, uint32_t samples, Earlier earlier) {
-    const format::Figure rest = samples == 0 ? format::Figure::Missing() : format::Figure::Of(track.last);
-    return Write(track, subject, scale_.spans + 1, rest, [&](uint32_t span) {
-      if (span == scale_.spans) return PointOf(track, samples);
+  bool Close(Track& track, format::SeriesKey subject, uint32_t samples, Earlier earlier) {
+    const format::SampleValue rest =
+        samples == 0 ? format::SampleValue::Missing() : format::SampleValue::Of(track.last);
+    return Write(track, subject, scale_.buckets + 1, rest, [&](uint32_t span) {
+      if (span == scale_.buckets) return PointOf(track, samples);
       return sampled_[span] ? earlier(span) : format::kNoPoint;
     });
   }
@@ -82,13 +83,14 @@ class SeriesWriter {
  private:
   static format::Point PointOf(const Track& track, uint32_t samples) {
     if (samples == 0) return format::kNoPoint;
-    return {format::Figure::Of(track.low), format::Figure::Of(track.sum / samples)};
+    return {format::SampleValue::Of(track.low), format::SampleValue::Of(track.sum / samples)};
   }
 
   template <class Points>
-  bool Write(Track& track, format::Subject subject, uint32_t size, format::Figure rest, Points points) {
+  bool Write(Track& track, format::SeriesKey subject, uint32_t size, format::SampleValue rest,
+             Points points) {
     if (!Reserve(track)) {
-      track.rest = format::Figure::Missing();
+      track.rest = format::SampleValue::Missing();
       return false;
     }
     Series series{0, 0, subject, static_cast<uint16_t>(scale_.level), static_cast<uint16_t>(size), rest, {}};
@@ -99,8 +101,8 @@ class SeriesWriter {
   }
 
   Store& store_;
-  format::Scale scale_;
-  std::bitset<format::kMostPoints> sampled_;
+  format::TimeScale scale_;
+  std::bitset<format::kMaxPoints> sampled_;
   Track sampled_track_{};
 };
 

@@ -9,12 +9,10 @@ namespace cudaledger {
 // leak which starts late still finds room.
 class SeriesAllowance {
  public:
-  static constexpr uint32_t kMostSites = 16384;
+  static constexpr uint32_t kMaxSites = 16384;
   static constexpr float kManyHandles = 16;
 
-  bool Allows(float count) const {
-    return given_ < (count >= kManyHandles ? kMostSites : kMostSites / 4 * 3);
-  }
+  bool Allows(float count) const { return given_ < (count >= kManyHandles ? kMaxSites : kMaxSites / 4 * 3); }
   void Give() { ++given_; }
 
  private:
@@ -50,7 +48,7 @@ class SiteHistory {
       case kStep:
         if (changes_ == 1) return true;
         if (changes_ != 2 || count_.last != 0) break;
-        store.template At<format::Step>(step_).counters.until_us.Set(changed_us_);
+        store.template At<format::ConstantSeries>(step_).counters.until_us.Set(changed_us_);
         state_ = kEmpty;
         changes_ = 0;
         return true;
@@ -72,33 +70,35 @@ class SiteHistory {
   enum State : uint8_t { kEmpty, kStep, kSeries, kDropped };
   static constexpr int kManyChanges = 3;
 
-  format::Step StepFromNow(format::SiteId site) const {
-    return {0, site, changed_us_, format::Figure::Of(count_.last), format::Figure::Of(bytes_.last), {}};
+  format::ConstantSeries StepFromNow(format::SiteId site) const {
+    return {0, site, changed_us_, format::SampleValue::Of(count_.last), format::SampleValue::Of(bytes_.last),
+            {}};
   }
 
   template <class Store>
   bool AddStep(format::SiteId site, Store& store) {
-    step_ = store.template Take<format::Step>(1);
-    if (step_ != 0) Publish(store.template At<format::Step>(step_), StepFromNow(site));
+    step_ = store.template Take<format::ConstantSeries>(1);
+    if (step_ != 0) Publish(store.template At<format::ConstantSeries>(step_), StepFromNow(site));
     return step_ != 0;
   }
 
   template <class Store>
   bool StartSeries(format::SiteId site, uint32_t samples, Store& store, SeriesWriter<Store>& writer,
                    SeriesAllowance& allowance) {
-    format::Step past = step_ != 0 ? store.template At<format::Step>(step_) : format::Step{};
+    format::ConstantSeries past =
+        step_ != 0 ? store.template At<format::ConstantSeries>(step_) : format::ConstantSeries{};
     const bool has_bytes = bytes_.sum != 0 || past.bytes.value() != 0;
     if (!allowance.Allows(count_.last) || !writer.Reserve(count_) || (has_bytes && !writer.Reserve(bytes_))) {
       if (state_ != kDropped && (step_ != 0 || AddStep(site, store)))
-        store.template At<format::Step>(step_).counters.dropped.Set(1);
+        store.template At<format::ConstantSeries>(step_).counters.dropped.Set(1);
       state_ = kDropped;
       return false;
     }
     allowance.Give();
     if (state_ == kDropped) past.counters.dropped.Set(1);
-    const auto start = [&](Track& track, format::Quantity quantity, format::Figure amount) {
+    const auto start = [&](Track& track, format::Quantity quantity, format::SampleValue amount) {
       writer.Close(track, {quantity, -1, site}, samples,
-                   [&](uint32_t span) { return past.At(amount, writer.scale().span_us(), span); });
+                   [&](uint32_t span) { return past.At(amount, writer.scale().bucket_us(), span); });
     };
     // A reader takes a site with a series of counts and none of bytes to have had no bytes.
     if (bytes_.slot != 0) start(bytes_, format::Quantity::kSiteBytes, past.bytes);

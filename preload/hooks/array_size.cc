@@ -51,7 +51,7 @@ constexpr Formats kFormats[] = {
 
 void NoteUnknownFormat(unsigned code) {
   const KeepErrno keep;
-  NoteGap(format::Gap::kUnknownVariant,
+  NoteGap(format::TrackingGap::kUnknownVariant,
           Text<64>().Format("array format 0x%02x, counted as 0 bytes", code).view());
 }
 

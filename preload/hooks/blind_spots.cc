@@ -1,7 +1,7 @@
 // Reads where loaded libraries' references to CUDA were bound.
 #include "preload/hooks/blind_spots.h"
 
-#include "cudaledger/internal/libraries.h"
+#include "catalog/libraries.h"
 #include "preload/hooks/driver.h"
 #include "preload/hooks/hook_names.h"
 #include "preload/loader/object_list.h"
@@ -16,7 +16,7 @@ std::atomic<bool> driver_seen{false};
 
 // Notes are made after the walk, since the loader's lock is held during it.
 struct Suspect {
-  format::Gap gap;
+  format::TrackingGap gap;
   const void* target;
   Text<200> detail;
 };
@@ -31,11 +31,11 @@ void FindSuspects(const LoadedObject& object, PrivateVector<Suspect>& suspects) 
     if (target == nullptr || object.Contains(target)) return;
     // A library that looks up the driver itself, as the runtime does, has these names in it.
     if (is_dlsym && (target != RealDlsym() || !object.HasConstantText("cuMemAlloc"))) return;
-    Suspect suspect{
-        is_dlsym || FindHook(name) != nullptr ? format::Gap::kBypassed : format::Gap::kUnknownVariant,
-        target,
-        {}};
-    if (suspect.gap == format::Gap::kUnknownVariant) {
+    Suspect suspect{is_dlsym || FindHook(name) != nullptr ? format::TrackingGap::kBypassed
+                                                          : format::TrackingGap::kUnknownVariant,
+                    target,
+                    {}};
+    if (suspect.gap == format::TrackingGap::kUnknownVariant) {
       suspect.detail.Assign(name);
     } else {
       suspect.detail.Assign(*object.name != '\0' ? BaseName(object.name) : program_invocation_short_name);
@@ -91,7 +91,7 @@ void CheckDriverWasSeen() {
   if (driver_seen || CurrentLedger() != nullptr || ParentUsedCuda() || !Driver::Get().WasInitialised())
     return;
   const LedgerAccess opened(LedgerAccess::kOpen);
-  NoteGap(format::Gap::kDriverUnseen, "");
+  NoteGap(format::TrackingGap::kDriverUnseen, "");
 }
 
 // The last chance to ask: after its own destructor, which follows ours, a driver that was never started
@@ -132,7 +132,7 @@ void NoteOutsideLibraries() {
     return false;
   });
   for (size_t i = 0; i < std::size(loaded); ++i) {
-    if (loaded[i]) NoteFact(format::kFactOutsideLibrary, kOutsideLibraries[i].names);
+    if (loaded[i]) NoteFact(format::kMetadataOutsideLibrary, kOutsideLibraries[i].names);
   }
 }
 

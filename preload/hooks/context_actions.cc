@@ -95,7 +95,7 @@ CUresult Initialises::Run(const Call& call, PFN_cuInit_v2000 real, unsigned flag
   if (const Recorder recorder(call, result == CUDA_SUCCESS ? Recorder::kOpen : Recorder::OpenUnlessForked());
       recorder) {
     if (result != CUDA_SUCCESS)
-      recorder.ledger().strings.AddFact(format::kFactInitError, Text<16>().Format("%d", result).view());
+      recorder.ledger().strings.AddFact(format::kMetadataInitError, Text<16>().Format("%d", result).view());
   }
   if (CurrentLedger() != nullptr) LookForBlindSpots();
   return result;
@@ -123,7 +123,7 @@ CUresult AttachesContext::Run(const Call& call, PFN_cuCtxAttach_v2000 real, CUco
   if (scope.echo() || result != CUDA_SUCCESS) return result;
   Recorder recorder(call, Recorder::kOpen);
   if (const auto made = recorder ? recorder.Find(Kind::kContext, Word(*context)) : std::nullopt) {
-    recorder.Created({Kind::kContext, made->value, 0, recorder.WhereIs(*made), made->id});
+    recorder.Created({Kind::kContext, made->value, 0, recorder.WhereIs(*made), made->shared_id()});
   }
   return result;
 }
@@ -174,7 +174,8 @@ CUresult ReleasesPrimary::Run(const Call& call, PFN_cuDevicePrimaryCtxRelease_v7
     access.ledger().contexts.CountReferences(device, -1);
   if (PrimaryIsActive(device)) return result;
   Recorder recorder(call, Recorder::kIfOpen);
-  if (recorder && TrueDoor(call) != format::Door::kRuntime) recorder.EndContext(context.id, taken.stack);
+  if (recorder && TrueDoor(call) != format::LookupMethod::kRuntime)
+    recorder.EndContext(context.id, taken.stack);
   return result;
 }
 

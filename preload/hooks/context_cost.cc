@@ -55,7 +55,7 @@ void ContextCost::NoteListing(bool under_own_id) const {
   size_t suspects = 0;
   for (const NvmlProcess& process : lists_->after.view()) {
     const bool known = std::ranges::count(lists_->before.view(), process.pid, &NvmlProcess::pid) != 0;
-    if (!known && suspects < Device::kMostSuspects) device->suspects[suspects++] = process.pid;
+    if (!known && suspects < Device::kMaxSuspects) device->suspects[suspects++] = process.pid;
   }
   device->listing = under_own_id ? Device::kUnderOwnId : Device::kNotUnderOwnId;
 }
@@ -74,10 +74,10 @@ void ContextCost::Finish(Costs& costs) const {
   if (after.resident > before_.resident) context.host_cost = after.resident - before_.resident;
   costs.mapped_bytes = after.resident_files - std::min(after.resident_files, before_.resident_files);
   if (own) {
-    context.gauge = format::Gauge::kProcess;
+    context.cost_source = format::CostSource::kProcess;
     context.device_cost = after.process.value_or(0) - before_.process.value_or(0);
   } else if (device_rise != 0) {
-    context.gauge = format::Gauge::kDevice;
+    context.cost_source = format::CostSource::kDevice;
     context.device_cost = device_rise;
   }
 }

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "cudaledger/internal/records.h"
+#include "format/records.h"
 #include "preload/guest/private_memory.h"
 #include "preload/history/nvml.h"
 

@@ -1,7 +1,7 @@
 // Finds the driver among the loaded objects, again after any unload.
 #include "preload/hooks/driver.h"
 
-#include "cudaledger/internal/libraries.h"
+#include "catalog/libraries.h"
 #include "preload/guest/manners.h"
 #include "preload/guest/text.h"
 

@@ -51,15 +51,15 @@ bool Recorder::WillBeRetried(Kind kind, int code) {
   const bool for_lack_of_context = code == CUDA_ERROR_INVALID_CONTEXT ||
                                    code == CUDA_ERROR_CONTEXT_IS_DESTROYED ||
                                    code == CUDA_ERROR_NOT_INITIALIZED;
-  return for_lack_of_context && kind != Kind::kPrimaryContext && TrueDoor(call_) == format::Door::kRuntime &&
-         CurrentContext().id == 0;
+  return for_lack_of_context && kind != Kind::kPrimaryContext &&
+         TrueDoor(call_) == format::LookupMethod::kRuntime && CurrentContext().id == 0;
 }
 
 void Recorder::CreateFailed(const Made& asked, int code) {
   if (code == kDeinitialised && call_.hook.family == Hook::kDriver) return;
   if (WillBeRetried(asked.kind, code)) return;
   format::Error error = ErrorAt(asked.kind, asked.where.device, code, asked.value);
-  error.bytes = asked.bytes;
+  error.bytes_or_offset = asked.bytes;
   const bool at_address = asked.kind == Kind::kRegisteredMemory || asked.kind == Kind::kVmmMapping;
   if (at_address && ledger().errors.IsNew(ErrorType::kFailedCreate, error)) {
     auto other = ledger().handles.FindOverlapping(asked.kind, asked.value, asked.bytes);
@@ -107,7 +107,7 @@ void Recorder::ReleaseFailed(const Taken& taken, int code) {
   if (type == ErrorType::kInvalidRelease && address && related == 0 && ledger().errors.IsNew(type, error)) {
     if (const auto around = handles.FindOverlapping(taken.kind, taken.value, 1)) {
       error.related_site = around->site;
-      error.bytes = taken.value - around->value;
+      error.bytes_or_offset = taken.value - around->value;
     }
   }
   ledger().errors.Add(type, error);

@@ -23,7 +23,7 @@ void Collect(CUgraph graph, int depth, PrivateVector<Effect>& effects) {
     return;
   const size_t bytes = count * sizeof(CUgraphNode);
   auto* nodes = static_cast<CUgraphNode*>(MapPrivate(bytes));
-  if (nodes == nullptr) return CurrentLedger()->file.NoteGap(format::Gap::kOutOfMemory);
+  if (nodes == nullptr) return CurrentLedger()->file.NoteGap(format::TrackingGap::kOutOfMemory);
   if (driver.query_cuGraphGetNodes(graph, nodes, &count) != CUDA_SUCCESS) count = 0;
   for (CUgraphNode node : std::span(nodes, count)) {
     CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
@@ -43,7 +43,7 @@ void Collect(CUgraph graph, int depth, PrivateVector<Effect>& effects) {
                driver.query_cuGraphChildGraphNodeGetGraph(node, &child) == CUDA_SUCCESS) {
       Collect(child, depth + 1, effects);
     }
-    if (!ok) CurrentLedger()->file.NoteGap(format::Gap::kOutOfMemory);
+    if (!ok) CurrentLedger()->file.NoteGap(format::TrackingGap::kOutOfMemory);
   }
   munmap(nodes, bytes);
 }
@@ -76,9 +76,9 @@ format::SiteId SiteOfLaunched(Recorder& recorder, const Effect& effect) {
   if (effect.added_by == 0) return 0;
   Ledger& ledger = recorder.ledger();
   const format::Site& added = ledger.sites[effect.added_by];
-  SiteSpec spec{added.stack,      Kind::kGraphMemory, FindHook(ledger.strings[added.api])->api,
-                effect.device,    added.door,         added.flags,
-                added.owner_stack};
+  SiteSpec spec{added.stack,   Kind::kGraphMemory, FindHook(ledger.strings[added.api])->api,
+                effect.device, added.lookup,       added.flags,
+                added.detail};
   if (nesting.owner.id != 0 || nesting.owner.reason() != 0) return InternSite(ledger, spec, nesting.owner);
   if ((added.flags & format::Site::kKept) == 0) {
     spec.flags = format::Site::kLaunched;

@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "cudaledger/internal/records.h"
+#include "format/records.h"
 #include "preload/stack/caller.h"
 
 namespace cudaledger {
@@ -46,7 +46,7 @@ struct Call {
   const Hook& hook;
   Caller caller;
   Provider provider;
-  format::Door door;
+  format::LookupMethod lookup;
   bool startup;  // Looked up in the way that a CUDA runtime does when it starts.
 };
 

@@ -75,8 +75,8 @@ struct Extends {
     const auto handle = recorder ? recorder.Find(kKind, value) : std::nullopt;
     if (!handle) return {};
     const format::Site& site = recorder.ledger().sites[handle->site];
-    return handle->owner != 0 ? Ownership{handle->owner, site.owner_stack}
-                              : Ownership{handle->id, site.stack};
+    return handle->owner != 0 ? Ownership{handle->owner, site.owner_stack()}
+                              : Ownership{handle->owner_id(), site.stack};
   }
 };
 

@@ -40,7 +40,7 @@ void* DlsymOfTrackedName(void* handle, const char* name) {
   const void* caller = __builtin_return_address(0);
   const KeepErrno keep;
   if (handle == RTLD_NEXT) return NotFound(caller, name);
-  const bool startup = IsDriverName(name) && NoteLookUp(name, format::Door::kDlsym, caller);
+  const bool startup = IsDriverName(name) && NoteLookUp(name, format::LookupMethod::kDlsym, caller);
 
   void* function = LookUp(handle, name);
   const bool ours = function != nullptr && IsOurs(function);
@@ -52,7 +52,7 @@ void* DlsymOfTrackedName(void* handle, const char* name) {
     if (function == nullptr) return NotFound(nullptr, name);
   }
   if (function == nullptr) return nullptr;
-  if (Hook* hook = FindHook(name)) return Bind(*hook, function, format::Door::kDlsym, startup);
+  if (Hook* hook = FindHook(name)) return Bind(*hook, function, format::LookupMethod::kDlsym, startup);
   return WatchUnknownVariant(name, function);
 }
 
@@ -72,7 +72,7 @@ bool OnlyOursIsNext(const void* caller, const char* name) {
 DlsymFunction* RouteCudaName(void* handle, const char* name, const void* caller) {
   const KeepErrno keep;
   if (FindHook(name) == nullptr && !IsTrackedApi(name)) {
-    if (IsDriverName(name)) NoteLookUp(name, format::Door::kDlsym, caller);
+    if (IsDriverName(name)) NoteLookUp(name, format::LookupMethod::kDlsym, caller);
     return RealDlsym();
   }
   // Another interposer is looking for what it wraps. If it comes before us it gets our export, and if it
@@ -87,8 +87,8 @@ void* WrapResolved(const Call& call, const char* name, void* answer, uint64_t fl
   const KeepErrno keep;
   const auto* caller = reinterpret_cast<const void*>(call.caller.return_address);
   // No runtime links against the driver.
-  const bool startup =
-      call.door != format::Door::kExport && NoteLookUp(name, format::Door::kResolver, caller);
+  const bool startup = call.lookup != format::LookupMethod::kExport &&
+                       NoteLookUp(name, format::LookupMethod::kResolver, caller);
   if (answer == nullptr || !IsTrackedApi(name)) return answer;
 
   const LoadedObject object = ObjectAt(answer);
@@ -103,7 +103,7 @@ void* WrapResolved(const Call& call, const char* name, void* answer, uint64_t fl
   // A driver that takes its functions' addresses through its GOT answers with our exports.
   void* real =
       object.IsPreload() ? ProviderFor(*match, nullptr, call.caller.return_address).function : answer;
-  return real == nullptr ? answer : Bind(*match, real, format::Door::kResolver, startup);
+  return real == nullptr ? answer : Bind(*match, real, format::LookupMethod::kResolver, startup);
 }
 
 }  // namespace cudaledger

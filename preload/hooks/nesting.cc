@@ -1,7 +1,7 @@
 // Looks on the stack for the hooked calls that a thread has entered and has not been seen to leave.
 #include "preload/hooks/nesting.h"
 
-#include "cudaledger/internal/settings.h"
+#include "config/settings.h"
 #include "preload/loader/extent.h"
 #include "preload/loader/object_list.h"
 #include "preload/process/notes.h"
@@ -25,7 +25,7 @@ bool WasLeft(const Trace& trace, uintptr_t frame) {
 
 }  // namespace
 
-void NoteAbandonedCall() { NoteOwnGap(format::Gap::kAbandonedCall); }
+void NoteAbandonedCall() { NoteOwnGap(format::TrackingGap::kAbandonedCall); }
 
 void ForgetAbandonedCalls(const Caller& caller) {
   const LedgerAccess access(LedgerAccess::kIfOpen);
@@ -33,7 +33,7 @@ void ForgetAbandonedCalls(const Caller& caller) {
   Recognizer& recognizer = access.thread().recognizer;
   // This readies it for the unwind.
   recognizer.Find(caller, UnloadEpoch::Get());
-  const Trace trace = recognizer.Unwind(caller, kMostFrames);
+  const Trace trace = recognizer.Unwind(caller, kMaxFrames);
   if (!WasLeft(trace, nesting.call_frame)) return;
 
   NoteAbandonedCall();

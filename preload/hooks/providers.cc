@@ -13,7 +13,7 @@
 namespace cudaledger {
 namespace {
 
-constexpr size_t kMostCandidates = 16;
+constexpr size_t kMaxCandidates = 16;
 constexpr size_t kCacheSize = 1024;
 
 // Written and read without a lock. `check` ties the other two to their question, so that a torn entry
@@ -56,7 +56,7 @@ void* WithHandleOf(const void* address, Function use) {
 
 Provider Resolve(const char* name, const char* version, const void* caller) {
   const KeepErrno keep_errno;
-  Provider found[kMostCandidates];
+  Provider found[kMaxCandidates];
   const std::span candidates(found, FindCandidates(name, version, found));
   if (candidates.empty()) return {};
   if (candidates.size() == 1 || LoaderIsStuck()) return candidates.front();
@@ -109,9 +109,9 @@ void* LookUpInScopeOf(const void* caller, const char* name) {
   return LoaderIsStuck() ? nullptr : WithHandleOf(caller, [&](void* handle) { return LookUp(handle, name); });
 }
 
-void* Bind(Hook& hook, void* function, format::Door door, bool startup) {
+void* Bind(Hook& hook, void* function, format::LookupMethod lookup, bool startup) {
   const uint64_t word = reinterpret_cast<uintptr_t>(function) |
-                        static_cast<uint64_t>(door) << Binding::kDoorShift |
+                        static_cast<uint64_t>(lookup) << Binding::kDoorShift |
                         uint64_t{startup} << Binding::kStartupShift;
   const uint32_t library = LibraryId(ObjectAt(function));
   // The second round takes over bindings to libraries that have been unloaded.
@@ -129,7 +129,7 @@ void* Bind(Hook& hook, void* function, format::Door door, bool startup) {
       return hook.wrapper(number);
     }
   }
-  NoteGap(format::Gap::kTooManyProviders, hook.symbol);
+  NoteGap(format::TrackingGap::kTooManyLibraryCopies, hook.symbol);
   return function;
 }
 

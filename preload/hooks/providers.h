@@ -14,7 +14,7 @@ Provider ProviderFor(const Hook& hook, const char* version, uintptr_t return_add
 void* LookUpInScopeOf(const void* caller, const char* name);
 
 // A wrapper that forwards to `function`; or `function` itself, with a gap noted, if none is left.
-void* Bind(Hook& hook, void* function, format::Door door, bool startup);
+void* Bind(Hook& hook, void* function, format::LookupMethod lookup, bool startup);
 
 [[gnu::always_inline]] inline Call CallThrough(const Hook& hook, int binding, Caller caller) {
   const Binding& bound = hook.bindings[binding];
@@ -24,7 +24,7 @@ void* Bind(Hook& hook, void* function, format::Door door, bool startup);
   return {hook,
           {caller.return_address, caller.stack_pointer, caller.frame_pointer},
           provider,
-          static_cast<format::Door>(word >> Binding::kDoorShift & 3),
+          static_cast<format::LookupMethod>(word >> Binding::kDoorShift & 3),
           (word >> Binding::kStartupShift & 1) != 0};
 }
 

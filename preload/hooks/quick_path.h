@@ -38,16 +38,16 @@ template <Kind kKind>
     return false;
   // Field by field, or else the compiler clears it first, with an instruction that is slow to start.
   format::Handle handle;
-  handle.time_us = ledger.Now();
+  handle.time_and_flag = ledger.Now();
   handle.site = memo->site;
   handle.value = value;
   handle.bytes = bytes;
   handle.thread = thread.thread;
-  handle.context = where->id;
+  handle.context_or_weight = where->id;
   handle.owner = nesting.owner.id;
-  handle.seal = handle.id = 0;
+  handle.checksum = handle.object = 0;
   if (const uint32_t slot = ledger.handles.Add(thread.own, handle, place, kKind)) [[unlikely]]
-    Displace(ledger, thread, slot, handle.context);
+    Displace(ledger, thread, slot, handle.context());
   return true;
 }
 

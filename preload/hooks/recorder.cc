@@ -1,7 +1,7 @@
 // Records creations and releases: the path that every tracked call can take.
 #include "preload/hooks/recorder.h"
 
-#include "cudaledger/internal/libraries.h"
+#include "catalog/libraries.h"
 #include "preload/api/reasons.h"
 #include "preload/hooks/blind_spots.h"
 #include "preload/hooks/driver.h"
@@ -43,7 +43,7 @@ Recognizer::Memo* Recorder::LearnStack() {
     memo = weaver.Find(shape, depth, ledger().strings);
     if (memo == nullptr) memo = weaver.Weave(trace, depth, ledger().stacks, epoch);
   } else {
-    if (shape != 0) ledger().strings.AddFact(format::kFactUnreadPython, weaver.interpreter().name.view());
+    if (shape != 0) ledger().strings.AddFact(format::kMetadataUnreadPython, weaver.interpreter().name.view());
     const format::StackId stack = ledger().stacks.Intern(trace, depth, epoch);
     // This stack may be the first to lead through an interpreter that was loaded late.
     memo = weaver.Update(epoch, ledger().modules.end()) ? LearnStack()
@@ -115,7 +115,7 @@ std::optional<ContextRef> Recorder::PlaceOf(const Key& key) {
 Key Recorder::KeyOf(Kind kind, uint64_t value) {
   if (kind == Kind::kPrimaryContext) [[unlikely]] {
     // References are netted by party: each copy of the runtime is one, and everyone else another.
-    const bool runtime = TrueDoor(call_) == format::Door::kRuntime && Stack() != 0;
+    const bool runtime = TrueDoor(call_) == format::LookupMethod::kRuntime && Stack() != 0;
     return HandleKey(kind, value, runtime ? ledger().stacks[Stack()].module : 0);
   }
   if (!Info(kind).Is(kSmallInteger)) return HandleKey(kind, value);
@@ -158,7 +158,7 @@ void Recorder::CountRelease(const format::Handle& handle) {
   const Kind kind = ledger().sites.KindOf(handle.site);
   if (!Info(kind).Is(kCounted)) return;
   const int device = WhereIs(handle).device;
-  ledger().references.CountRelease(kind, kind == Kind::kPrimaryContext ? device : handle.id,
+  ledger().references.CountRelease(kind, kind == Kind::kPrimaryContext ? device : handle.shared_id(),
                                    Site(kind, device));
 }
 
@@ -168,7 +168,7 @@ void Displace(Ledger& ledger, ThreadState& thread, uint32_t slot, uint32_t new_c
   const format::Handle& old = ledger.handles[slot];
   const KindInfo& kind = Info(ledger.sites.KindOf(old.site));
   const bool reclaimed =
-      kind.Is(kEndsWithContext) && (old.context != new_context || ledger.contexts.ending != 0);
+      kind.Is(kEndsWithContext) && (old.context() != new_context || ledger.contexts.ending != 0);
   if (reclaimed) {
     ledger.handles.RetireReclaimed(thread.own, slot);
   } else if (!kind.Is(kLibraryHandle) || old.owner != 0) {
@@ -180,7 +180,7 @@ Taken Recorder::Take(Kind kind, uint64_t value) {
   const Key key = KeyOf(kind, value);
   const Handles::Place place = ledger().handles.PlaceToTake(key);
   const format::StackId stack = Stack();
-  return {kind, value, key, ledger().handles.Take(place, stack, call_.door), stack};
+  return {kind, value, key, ledger().handles.Take(place, stack, call_.lookup), stack};
 }
 
 // Whether a call comes from one of NVIDIA's libraries, which make some handles through tables of functions

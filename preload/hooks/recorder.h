@@ -41,7 +41,7 @@ class Recorder : public LedgerAccess {
   format::SiteId Site(Kind kind, int device);
   ContextRef CurrentContext();
   ContextRef WhereIs(const format::Handle& handle) const {
-    return {handle.context, ledger().sites[handle.site].device};
+    return {handle.context(), ledger().sites[handle.site].device};
   }
   // Nothing if the ledger does not have the handle.
   std::optional<ContextRef> PlaceOf(const Key& key);
@@ -77,8 +77,8 @@ class Recorder : public LedgerAccess {
 inline WideKey SiteKey(const Call& call, Kind kind, int device, Ownership owner) {
   return {reinterpret_cast<uintptr_t>(&call.hook),
           uint64_t{owner.stack} << 32 | static_cast<uint32_t>(device),
-          static_cast<unsigned>(call.door) | unsigned{call.startup} << 8 | static_cast<unsigned>(kind) << 16 |
-              unsigned{owner.id != 0} << 24};
+          static_cast<unsigned>(call.lookup) | unsigned{call.startup} << 8 |
+              static_cast<unsigned>(kind) << 16 | unsigned{owner.id != 0} << 24};
 }
 
 // The last two fields of `spec` are taken from `owner`.

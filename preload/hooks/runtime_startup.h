@@ -17,11 +17,11 @@ enum class LookUpPhase : uint8_t { kIdle, kBegun, kBurst, kOther };
 inline CUDALEDGER_THREAD_LOCAL LookUpPhase look_up_phase = LookUpPhase::kIdle;
 
 // Notes a look-up of a driver name, and says whether it is part of a burst.
-bool NoteLookUp(std::string_view name, format::Door door, const void* caller);
+bool NoteLookUp(std::string_view name, format::LookupMethod lookup, const void* caller);
 // Notes a hooked call by this thread, which ends a burst.
 inline void EndLookUpBurst() { look_up_phase = LookUpPhase::kIdle; }
 
-// The call's door, or Door::kRuntime. Calls the loader.
-format::Door TrueDoor(const Call& call);
+// The call's door, or LookupMethod::kRuntime. Calls the loader.
+format::LookupMethod TrueDoor(const Call& call);
 
 }  // namespace cudaledger

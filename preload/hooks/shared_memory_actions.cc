@@ -21,7 +21,7 @@ CUresult RetainsVmmHandle::Run(const Call& call, PFN_cuMemRetainAllocationHandle
     auto known = recorder.Find(Kind::kVmmHandle, *handle);
     if (!known) known = FirstMappingIn(recorder, Word(address), 1);
     if (!known) return Made{Kind::kVmmHandle, *handle, 0, {}, recorder.ledger().NewId()};
-    return Made{Kind::kVmmHandle, *handle, known->bytes, recorder.WhereIs(*known), known->id};
+    return Made{Kind::kVmmHandle, *handle, known->bytes, recorder.WhereIs(*known), known->shared_id()};
   });
   return result;
 }
@@ -34,7 +34,7 @@ CUresult Maps::Run(const Call& call, PFN_cuMemMap_v10020 real, CUdeviceptr addre
   RecordCreate(call, result, [&](Recorder& recorder, bool) {
     const auto memory = recorder.Find(Kind::kVmmHandle, handle);
     return Made{Kind::kVmmMapping, address, size, memory ? recorder.WhereIs(*memory) : ContextRef{},
-                memory ? memory->id : recorder.ledger().NewId()};
+                memory ? memory->shared_id() : recorder.ledger().NewId()};
   });
   return result;
 }
@@ -50,7 +50,8 @@ CUresult Unmaps::Run(const Call& call, PFN_cuMemUnmap_v10020 real, CUdeviceptr a
       const auto next = FirstMappingIn(recorder, address + done, size - done);
       if (!next || next->value < address + done || next->bytes == 0) break;
       const Taken taken = recorder.Take(Kind::kVmmMapping, next->value);
-      if (taken.slot != 0 && !others.Push(taken)) recorder.ledger().file.NoteGap(format::Gap::kOutOfMemory);
+      if (taken.slot != 0 && !others.Push(taken))
+        recorder.ledger().file.NoteGap(format::TrackingGap::kOutOfMemory);
       done = next->value + next->bytes - address;
     }
   }
@@ -74,8 +75,8 @@ Made DescribeImport(Recorder& recorder, CUdeviceptr address, bool counted) {
   // Memory imported into a pool outlives the context, as the pool does.
   if (!counted) made.where.id = 0;
   const auto known = recorder.Find(Kind::kIpcMemory, address);
-  made.id =
-      known && known->id != 0 && known->context == made.where.id ? known->id : recorder.ledger().NewId();
+  made.id = known && known->shared_id() != 0 && known->context() == made.where.id ? known->shared_id()
+                                                                                  : recorder.ledger().NewId();
   return made;
 }
 

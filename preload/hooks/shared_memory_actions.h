@@ -17,7 +17,7 @@ struct CreatesVmmHandle {
                 Place::Get(recorder, ok, handle, rest...)};
       // Importing a handle that the process has already gives another reference to it.
       const auto known = ok ? recorder.Find(made.kind, made.value) : std::nullopt;
-      made.id = known ? known->id : recorder.ledger().NewId();
+      made.id = known ? known->shared_id() : recorder.ledger().NewId();
       return made;
     });
     return result;

@@ -30,7 +30,7 @@ void* WatchUnknownVariant(const char* name, void* function) {
   }
   const size_t number = target_count++;
   if (number >= std::size(targets)) {
-    NoteGap(format::Gap::kUnknownVariant, name);
+    NoteGap(format::TrackingGap::kUnknownVariant, name);
     return function;
   }
   targets[number].name.Assign(name);
@@ -45,7 +45,7 @@ extern "C" void* CudaledgerRouteStub(size_t number) {
   cudaledger::Target& target = cudaledger::targets[number];
   if (!target.called.exchange(true)) {
     const cudaledger::KeepErrno keep;
-    cudaledger::NoteGap(cudaledger::format::Gap::kUnknownVariant, target.name.view());
+    cudaledger::NoteGap(cudaledger::format::TrackingGap::kUnknownVariant, target.name.view());
   }
   return target.function;
 }

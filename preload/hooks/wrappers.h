@@ -27,7 +27,7 @@ struct Wrappers<Row, Result(Arguments...)> {
                                            Arguments... arguments) {
     const Provider provider = ProviderFor(hook, version, caller.return_address);
     if (provider.function == nullptr) return static_cast<Result>(kNoProvider);
-    return Run({hook, caller, provider, format::Door::kExport, false}, arguments...);
+    return Run({hook, caller, provider, format::LookupMethod::kExport, false}, arguments...);
   }
 
   template <int kBinding>

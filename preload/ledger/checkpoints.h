@@ -1,7 +1,7 @@
 // The program's named checkpoints, in bounded space.
 #pragma once
 
-#include "cudaledger/internal/annotations.h"
+#include "format/annotations.h"
 #include "preload/guest/flat_map.h"
 #include "preload/ledger/table.h"
 

@@ -14,7 +14,7 @@ Key KeyOf(format::ErrorType type, const format::Error& error) {
   return {uint64_t{error.site} << 32 | static_cast<uint32_t>(error.code), static_cast<uint32_t>(type) + 1};
 }
 
-using Holder = format::Holders::Entry;
+using Holder = format::TopSites::Entry;
 
 void KeepLargest(std::span<Holder> largest, Holder holder, uint64_t Holder::*measure) {
   for (Holder& place : largest) {
@@ -52,7 +52,7 @@ void Errors::RecordHolders(Entry& entry, uint64_t time_us) {
     return;
   entry.holders_time_us = time_us;
 
-  format::Holders holders{0, entry.error, errors_[entry.error].counters.count.Get(), {}, {}};
+  format::TopSites holders{0, entry.error, errors_[entry.error].counters.count.Get(), {}, {}};
   for (format::SiteId site = 1; site < end; ++site) {
     const uint64_t count = sites_.LiveCount(site);
     if (count == 0 || Info(sites_.KindOf(site)).Is(kSampled)) continue;

@@ -34,7 +34,7 @@ class Errors {
   Strings& strings_;
   Sites& sites_;
   Table<format::Error> errors_;
-  Table<format::Holders> holders_;
+  Table<format::TopSites> holders_;
   Lock lock_;
   FlatMap<Key, Entry> by_site_;
 };

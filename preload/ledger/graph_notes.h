@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "cudaledger/internal/records.h"
+#include "format/records.h"
 #include "preload/guest/flat_map.h"
 #include "preload/guest/lock.h"
 

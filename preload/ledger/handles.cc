@@ -4,9 +4,6 @@
 namespace cudaledger {
 namespace {
 
-// The lowest bit of a handle's time says where it was counted.
-constexpr uint64_t kTallied = 1;
-
 // Keeps a sum of sizes within a counter's range. Only address ranges come near it.
 uint64_t CountedBytes(const format::Handle& handle) { return std::min(handle.bytes, uint64_t{1} << 42); }
 
@@ -16,22 +13,22 @@ uint64_t CountedBytes(const format::Handle& handle) { return std::min(handle.byt
   const uint64_t words[] = {pair(0, handle.site),
                             handle.value,
                             handle.bytes,
-                            handle.time_us | (tallied ? kTallied : 0),
-                            pair(handle.thread, handle.context),
-                            pair(handle.owner, handle.id)};
+                            handle.time_and_flag | (tallied ? format::Handle::kInThreadCounters : 0),
+                            pair(handle.thread, handle.context_or_weight),
+                            pair(handle.owner, handle.object)};
   static_assert(sizeof words == sizeof slot);
   slot.site = handle.site;
 #pragma GCC unroll 6
   for (size_t i = 1; i < std::size(words); ++i)
     std::memcpy(reinterpret_cast<char*>(&slot) + 8 * i, &words[i], 8);
-  __atomic_store_n(&slot.seal, format::SealOf(words, sizeof words), __ATOMIC_RELEASE);
+  __atomic_store_n(&slot.checksum, format::ChecksumOf(words, sizeof words), __ATOMIC_RELEASE);
 }
 
 }  // namespace
 
 // If it was for want of a lock, that has been noted as a gap.
 void Handles::NoteIndexFailure() {
-  if (file_.gaps() == 0) file_.NoteGap(format::Gap::kOutOfMemory);
+  if (file_.gaps() == 0) file_.NoteGap(format::TrackingGap::kOutOfMemory);
 }
 
 void Handles::CountUnrecorded(format::SiteId site) {
@@ -40,7 +37,7 @@ void Handles::CountUnrecorded(format::SiteId site) {
 }
 
 [[gnu::noinline]] bool Handles::Restock(OwnShare& own, format::SiteId site) {
-  if (site != 0) own.spare_count = table_.Take({own.spare, OwnShare::kMostSpare / 2});
+  if (site != 0) own.spare_count = table_.Take({own.spare, OwnShare::kMaxSpare / 2});
   if (site != 0 && own.spare_count != 0) return true;
   CountUnrecorded(site);
   return false;
@@ -49,7 +46,7 @@ void Handles::CountUnrecorded(format::SiteId site) {
 uint32_t Handles::Add(OwnShare& own, const format::Handle& handle, Place place, Kind kind) {
   if ((own.spare_count == 0 || handle.site == 0) && !Restock(own, handle.site)) [[unlikely]]
     return 0;
-  const bool tallied = sites_.CountMade(own.tallies, handle.site, CountedBytes(handle));
+  const bool tallied = sites_.CountCreated(own.tallies, handle.site, CountedBytes(handle));
   if (Peak::Concerns(handle)) [[unlikely]]
     peak_.Add(handle);
   const uint32_t slot = own.spare[--own.spare_count];
@@ -59,10 +56,10 @@ uint32_t Handles::Add(OwnShare& own, const format::Handle& handle, Place place, 
 }
 
 uint32_t Handles::AddUnindexed(OwnShare& own, const format::Handle& handle) {
-  if (own.spare_count == 0) own.spare_count = table_.Take({own.spare, OwnShare::kMostSpare / 2});
+  if (own.spare_count == 0) own.spare_count = table_.Take({own.spare, OwnShare::kMaxSpare / 2});
   if (own.spare_count == 0) return 0;
   const uint32_t slot = own.spare[--own.spare_count];
-  Fill(table_[slot], handle, sites_.CountMade(own.tallies, handle.site, CountedBytes(handle)));
+  Fill(table_[slot], handle, sites_.CountCreated(own.tallies, handle.site, CountedBytes(handle)));
   return slot;
 }
 
@@ -70,8 +67,8 @@ uint32_t Handles::AddUnindexed(OwnShare& own, const format::Handle& handle) {
   const format::Handle& handle = table_[slot];
   const auto inserted = index_.Insert(place, slot, [&](uint32_t older) {
     // A new context or allocation may be given the value of one that is being destroyed.
-    const bool same_object =
-        kind == Kind::kPrimaryContext || (table_[older].id == handle.id && handle.id != 0);
+    const bool same_object = kind == Kind::kPrimaryContext ||
+                             (table_[older].shared_id() == handle.shared_id() && handle.shared_id() != 0);
     return Info(kind).Is(kCounted) && same_object;
   });
   if (inserted.ok) return inserted.displaced;
@@ -82,14 +79,14 @@ uint32_t Handles::AddUnindexed(OwnShare& own, const format::Handle& handle) {
   return 0;
 }
 
-uint32_t Handles::Take(Place place, format::StackId release, format::Door door) {
+uint32_t Handles::Take(Place place, format::StackId release, format::LookupMethod lookup) {
   // A release cancels the reference that is most like it: from the same module, through the same door,
   // and under the same callers.
   return index_.Take(place, release, [&](uint32_t slot) {
     const format::Site& site = sites_[table_[slot].site];
     const bool same_module =
         release != 0 && site.stack != 0 && stacks_[site.stack].module == stacks_[release].module;
-    return uint64_t{same_module} << 33 | uint64_t{site.door == door} << 32 |
+    return uint64_t{same_module} << 33 | uint64_t{site.lookup == lookup} << 32 |
            stacks_.Shared(site.stack, release);
   });
 }
@@ -99,10 +96,10 @@ uint32_t Handles::TakeSole(Place place, format::StackId release) { return index_
 void Handles::Retire(OwnShare& own, uint32_t slot) {
   format::Handle& handle = table_[slot];
   Unpublish(handle);
-  sites_.CountGone(own.tallies, handle.site, CountedBytes(handle), (handle.time_us & kTallied) != 0);
+  sites_.CountEnded(own.tallies, handle.site, CountedBytes(handle), handle.in_thread_counters());
   if (Peak::Concerns(handle)) [[unlikely]]
     peak_.Remove(handle);
-  if (own.spare_count == OwnShare::kMostSpare) [[unlikely]]
+  if (own.spare_count == OwnShare::kMaxSpare) [[unlikely]]
     GiveBackHalf(own);
   own.spare[own.spare_count++] = slot;
 }
@@ -111,7 +108,8 @@ void Handles::Retire(OwnShare& own, uint32_t slot) {
 void Handles::RetireReclaimed(OwnShare& own, uint32_t slot) {
   Retire(own, slot);
   const format::Handle& handle = table_[slot];
-  if (!labels_.IsKept(slot, handle)) sites_.CountReclaimed(handle.site, CountedBytes(handle), handle.time_us);
+  if (!labels_.IsKept(slot, handle))
+    sites_.CountReclaimed(handle.site, CountedBytes(handle), handle.time_us());
 }
 
 void Handles::PutBack(const Key& key, uint32_t slot) {
@@ -123,7 +121,7 @@ void Handles::Reclaim(OwnShare& own, uint32_t context, format::StackId release) 
   index_.TakeAll(
       release,
       [&](uint32_t slot) {
-        return table_[slot].context == context && Info(kind_of(slot)).Is(kEndsWithContext);
+        return table_[slot].context() == context && Info(kind_of(slot)).Is(kEndsWithContext);
       },
       // Further references to the context itself were released with it.
       [&](uint32_t slot) {
@@ -140,12 +138,12 @@ void Handles::RetireRange(OwnShare& own, Kind kind, uint64_t start, uint64_t siz
 
 bool Handles::AnySince(uint64_t time_us) {
   bool any = false;
-  index_.ShowAll([&](uint32_t slot) { any |= table_[slot].time_us >= time_us; });
+  index_.ShowAll([&](uint32_t slot) { any |= table_[slot].time_us() >= time_us; });
   return any;
 }
 
 [[gnu::noinline]] void Handles::GiveBackHalf(OwnShare& own) {
-  own.spare_count = OwnShare::kMostSpare / 2;
+  own.spare_count = OwnShare::kMaxSpare / 2;
   table_.GiveBack(std::span(own.spare).subspan(own.spare_count));
 }
 
@@ -158,7 +156,7 @@ std::optional<format::Handle> Handles::Find(const Key& key, Watch& watch) {
   std::optional<format::Handle> found;
   index_.Show(HandleIndex::Locate(key), [&](uint32_t slot) {
     found = table_[slot];
-    watch = {&table_[slot], table_[slot].seal};
+    watch = {&table_[slot], table_[slot].checksum};
   });
   return found;
 }

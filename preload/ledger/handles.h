@@ -13,9 +13,9 @@ namespace cudaledger {
 
 // What a thread has to itself, so that most calls need no lock but the index's.
 struct OwnShare {
-  static constexpr size_t kMostSpare = 32;
+  static constexpr size_t kMaxSpare = 32;
   size_t spare_count = 0;
-  uint32_t spare[kMostSpare];  // Empty slots.
+  uint32_t spare[kMaxSpare];  // Empty slots.
   OwnTallies tallies;
 };
 
@@ -51,7 +51,7 @@ class Handles {
 
   // A release has two steps, because the driver may give the value to another thread before it returns.
   // Take removes the handle from the index and returns its slot, or 0. Retire or PutBack must follow.
-  uint32_t Take(Place place, format::StackId release, format::Door door);
+  uint32_t Take(Place place, format::StackId release, format::LookupMethod lookup);
   // Quicker, but may miss a handle that is there.
   uint32_t TakeSole(Place place, format::StackId release);
   void Retire(OwnShare& own, uint32_t slot);
@@ -67,9 +67,9 @@ class Handles {
   std::optional<format::Handle> Find(const Key& key);
   // The same, with a way to tell later, without a lock, that the handle is still alive.
   struct Watch {
-    bool Holds() const { return __atomic_load_n(&record->seal, __ATOMIC_RELAXED) == seal; }
+    bool Holds() const { return __atomic_load_n(&record->checksum, __ATOMIC_RELAXED) == checksum; }
     const format::Handle* record;
-    uint32_t seal;
+    uint32_t checksum;
   };
   std::optional<format::Handle> Find(const Key& key, Watch& watch);
   // The lowest handle of a kind that shares its values with `kind` and overlaps the range. Slow.

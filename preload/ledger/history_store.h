@@ -1,7 +1,7 @@
 // The tables of the history. They give way to the others: a lack of room here is no gap in tracking.
 #pragma once
 
-#include "cudaledger/internal/history.h"
+#include "format/history.h"
 #include "preload/ledger/table.h"
 
 namespace cudaledger {
@@ -27,10 +27,10 @@ class HistoryStore {
     Part(LedgerFile& file) : table(file, LedgerFile::kOptional) {}
     Table<Record> table;
   };
-  struct Tables : Part<format::Reading>,
-                  Part<format::Step>,
+  struct Tables : Part<format::LatestValue>,
+                  Part<format::ConstantSeries>,
                   Part<format::Series>,
-                  Part<format::Neighbours>,
+                  Part<format::OtherProcesses>,
                   Part<format::Peak> {};
 
   Tables tables_;

@@ -1,7 +1,7 @@
 // The names and marks that the program gives to single handles.
 #pragma once
 
-#include "cudaledger/internal/annotations.h"
+#include "format/annotations.h"
 #include "preload/guest/flat_map.h"
 #include "preload/ledger/table.h"
 
@@ -21,7 +21,7 @@ class Labels {
     if (number == nullptr || (*number == 0 && table_.Take({number, 1}) == 0)) return false;
     format::Label& record = table_[*number];
     format::Label label = record;
-    if (!label.Fits(handle)) label = {0, slot, handle.value, handle.time_us, 0, 0, {}};
+    if (!label.Fits(handle)) label = {0, slot, handle.value, handle.time_and_flag, 0, 0, {}};
     change(label);
     Unpublish(record);
     Publish(record, label);
@@ -39,7 +39,7 @@ class Labels {
   template <class Visitor>
   void ForEach(Visitor visit) const {
     for (uint32_t number = 1, end = table_.end(); number < end; ++number) {
-      if (table_[number].seal != 0) visit(table_[number]);
+      if (table_[number].checksum != 0) visit(table_[number]);
     }
   }
 

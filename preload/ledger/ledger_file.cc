@@ -65,8 +65,8 @@ int LedgerFile::Start(int fd, const format::Identity& identity, uint64_t size_li
 
   header_ = reinterpret_cast<format::Header*>(extents_[0].start);
   std::memcpy(header_->magic, format::kMagic, sizeof format::kMagic);
-  header_->least_reader_version = format::kVersion;
-  header_->least_reader_version_inverted = ~format::kVersion;
+  header_->min_reader_version = format::kVersion;
+  header_->min_reader_version_inverted = ~format::kVersion;
   format::Identity own = identity;
   own.inode = inode_;
   Publish(header_->identity, own);
@@ -100,7 +100,7 @@ bool LedgerFile::Grow(Need need) {
   const uint64_t room = (size_limit_ - size_) / kExtentUnit * kExtentUnit;
   const size_t bytes = std::min(room, std::max(kFirstExtent, size_ / 16 / kExtentUnit * kExtentUnit));
   if (bytes == 0) {
-    if (need == kRequired) NoteGap(format::Gap::kSizeLimit);
+    if (need == kRequired) NoteGap(format::TrackingGap::kSizeLimit);
     return false;
   }
   // Space may come back, but asking on every call would slow the program.
@@ -133,11 +133,11 @@ bool LedgerFile::Grow(Need need) {
   if (error != EMFILE && error != ENFILE) failed_at_[need] = time(nullptr);
   if (need == kOptional) return false;
   growth_error_ = error;
-  NoteGap(format::Gap::kCannotGrow);
+  NoteGap(format::TrackingGap::kCannotGrow);
   return false;
 }
 
-char* LedgerFile::NewBlock(const char* table, uint32_t first, uint32_t record_size, uint32_t sealed_size,
+char* LedgerFile::NewBlock(const char* table, uint32_t first, uint32_t record_size, uint32_t checksummed_size,
                            Need need) {
   const Locked locked(lock_);
   if (!locked) return nullptr;
@@ -148,14 +148,14 @@ char* LedgerFile::NewBlock(const char* table, uint32_t first, uint32_t record_si
   char* block = last.start + last.size - (size_ - blocks_ * format::kBlockSize);
   // The analyzer may have appended symbols to the file where this extent now lies.
   std::memset(block, 0, format::kBlockSize);
-  format::BlockHeader header{0, first, record_size, sealed_size, {}};
+  format::BlockHeader header{0, first, record_size, checksummed_size, {}};
   std::strncpy(header.table, table, sizeof header.table - 1);
   Publish(*reinterpret_cast<format::BlockHeader*>(block), header);
   status().blocks.Set(++blocks_);
   return block + sizeof header;
 }
 
-void LedgerFile::NoteGap(format::Gap gap) {
+void LedgerFile::NoteGap(format::TrackingGap gap) {
   const uint32_t bit = 1U << static_cast<unsigned>(gap);
   if ((gaps() & bit) == 0 && (gaps_.fetch_or(bit) & bit) == 0) status().gaps.Add(bit);
 }

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "cudaledger/internal/layout.h"
+#include "format/layout.h"
 #include "preload/guest/lock.h"
 #include "preload/guest/private_memory.h"
 #include "preload/guest/text.h"
@@ -24,12 +24,13 @@ class LedgerFile {
   void Abandon();
 
   // The records' space in a new block, or null if there is no room.
-  char* NewBlock(const char* table, uint32_t first, uint32_t record_size, uint32_t sealed_size, Need need);
+  char* NewBlock(const char* table, uint32_t first, uint32_t record_size, uint32_t checksummed_size,
+                 Need need);
 
   format::Header& header() const { return *header_; }
   format::Status& status() const { return header_->status; }
 
-  void NoteGap(format::Gap gap);
+  void NoteGap(format::TrackingGap gap);
   uint32_t gaps() const { return gaps_.load(std::memory_order_relaxed); }
   int growth_error() const { return growth_error_; }
 

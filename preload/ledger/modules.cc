@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "cudaledger/internal/libraries.h"
+#include "catalog/libraries.h"
 #include "preload/guest/manners.h"
 #include "preload/guest/proc_files.h"
 #include "preload/loader/object_list.h"

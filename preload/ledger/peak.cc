@@ -31,16 +31,16 @@ int64_t Peak::Change(const format::Handle& handle, int sign) {
   const int device = sites_[handle.site].device;
   if (!Info(kind).Is(kOnDevice) || device < 0) return 0;
   if (!IsVmm(kind)) return sign * static_cast<int64_t>(handle.bytes);
-  if (device >= kMostDevices) return 0;
+  if (device >= kMaxDevices) return 0;
   const Locked locked(lock_);
   if (!locked) return 0;
-  Piece* piece = sign > 0 ? pieces_.Insert({handle.id}) : pieces_.Find({handle.id});
+  Piece* piece = sign > 0 ? pieces_.Insert({handle.shared_id()}) : pieces_.Find({handle.shared_id()});
   if (piece == nullptr) return 0;
   if (sign > 0 ? piece->references++ != 0 : --piece->references != 0) return 0;
   if (sign > 0) *piece = {handle.bytes, 1, device};
   const int64_t change = sign * static_cast<int64_t>(piece->bytes);
   vmm_bytes_[piece->device] += static_cast<uint64_t>(change);
-  if (sign < 0) pieces_.Erase({handle.id});
+  if (sign < 0) pieces_.Erase({handle.shared_id()});
   return change;
 }
 
@@ -49,7 +49,7 @@ void Peak::Add(const format::Handle& handle) {
   if (change == 0) return;
   const int64_t highest = highest_;
   if ((added_ += change) - removed_ + small_ > highest + Margin(highest, sites_.end()))
-    Survey(handle.time_us);
+    Survey(handle.time_us());
 }
 
 void Peak::Remove(const format::Handle& handle) { removed_ -= Change(handle, -1); }
@@ -63,7 +63,7 @@ void Peak::Survey(uint64_t now_us) {
     (!IsVmm(kind) ? total : kind == Kind::kVmmHandle ? in_handles : in_mappings) += bytes;
   });
   uint64_t vmm = 0;
-  for (int device = 0; device < kMostDevices; ++device) vmm += VmmBytes(device);
+  for (int device = 0; device < kMaxDevices; ++device) vmm += VmmBytes(device);
   total += vmm;
   // A buffer that was freed during the survey may have been counted along with its successor.
   const int64_t removed = removed_;

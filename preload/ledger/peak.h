@@ -7,7 +7,7 @@
 namespace cudaledger {
 
 // Devices with higher numbers are tracked, but not measured.
-inline constexpr int kMostDevices = 64;
+inline constexpr int kMaxDevices = 64;
 
 // Large handles keep a running total, so that a peak between two samples is not missed.
 class Peak {
@@ -16,7 +16,7 @@ class Peak {
 
   // Whether a handle must be passed to Add and Remove, after its site has been updated.
   static bool Concerns(const format::Handle& handle) {
-    return handle.bytes >= kLargeBytes || (handle.bytes != 0 && handle.id != 0);
+    return handle.bytes >= kLargeBytes || (handle.bytes != 0 && handle.shared_id() != 0);
   }
   void Add(const format::Handle& handle);
   void Remove(const format::Handle& handle);
@@ -45,7 +45,7 @@ class Peak {
   Lock lock_;
   FlatMap<Key, Piece> pieces_;  // By Handle::id.
   uint32_t slot_ = 0;
-  std::atomic<uint64_t> vmm_bytes_[kMostDevices];
+  std::atomic<uint64_t> vmm_bytes_[kMaxDevices];
   std::atomic<int64_t> highest_{0};
   std::atomic<int64_t> small_{0};  // What the last survey found beyond the large handles.
   alignas(64) std::atomic<int64_t> added_{0};

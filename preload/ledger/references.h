@@ -1,7 +1,7 @@
 // Counts the retains and releases of counted handles by site, since CUDA does not say which undoes which.
 #pragma once
 
-#include "cudaledger/internal/kinds.h"
+#include "catalog/kinds.h"
 #include "preload/guest/flat_map.h"
 #include "preload/ledger/table.h"
 

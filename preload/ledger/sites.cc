@@ -4,7 +4,7 @@
 namespace cudaledger {
 namespace {
 
-using TallyCounters = format::Tally::Counters;
+using TallyCounters = format::ThreadCounters::Counters;
 
 // A site that has made this many handles is worth a tally for each thread that uses it.
 constexpr uint64_t kBusy = 32;
@@ -19,37 +19,37 @@ format::SiteId Sites::Intern(const SiteSpec& spec) {
   site.stack = spec.stack;
   site.kind = strings_.Intern(Info(spec.kind).name);
   site.api = strings_.Intern(spec.api);
-  site.owner_stack = spec.owner_stack;
+  site.detail = spec.owner_stack;
   site.device = static_cast<int16_t>(spec.device);
-  site.door = spec.door;
+  site.lookup = spec.lookup;
   site.flags = spec.flags;
   if (site.kind == 0 || site.api == 0) return 0;
   Kind* kind = kinds_.Make(table_.end());
   if (kind == nullptr) {
-    file_.NoteGap(format::Gap::kOutOfMemory);
+    file_.NoteGap(format::TrackingGap::kOutOfMemory);
     return 0;
   }
   *kind = spec.kind;
   const format::SiteId number = table_.Add(site);
   if (number == 0) return 0;
-  if (!by_key_.Set(spec.key(), number)) file_.NoteGap(format::Gap::kOutOfMemory);
+  if (!by_key_.Set(spec.key(), number)) file_.NoteGap(format::TrackingGap::kOutOfMemory);
   end_.store(number + 1, std::memory_order_release);
   return number;
 }
 
 bool Sites::CountWithoutTally(OwnTallies& own, format::SiteId site, uint64_t bytes) {
   format::Site::Counters& counters = table_[site].counters;
-  const bool busy = counters.made.Get() >= kBusy;
-  if (format::Tally* tally = busy ? tallies_.Open(own, site) : nullptr) {
-    tally->counters.CountMade(bytes);
+  const bool busy = counters.created.Get() >= kBusy;
+  if (format::ThreadCounters* tally = busy ? tallies_.Open(own, site) : nullptr) {
+    tally->counters.CountCreated(bytes);
     return true;
   }
-  counters.made.Add(1);
+  counters.created.Add(1);
   if (bytes != 0) counters.live_bytes.Add(bytes);
   return false;
 }
 
-void Sites::CountReclaimed(format::SiteId site, uint64_t bytes, uint64_t made_us) {
+void Sites::CountReclaimed(format::SiteId site, uint64_t bytes, uint64_t created_us) {
   table_[site].counters.reclaimed.Add(1);
   table_[site].counters.reclaimed_bytes.Add(bytes);
   const Locked locked(lock_);
@@ -57,10 +57,10 @@ void Sites::CountReclaimed(format::SiteId site, uint64_t bytes, uint64_t made_us
   uint32_t* number = reclaim_of_site_.Insert({site});
   if (number != nullptr && *number == 0) *number = reclaims_.Add({0, site, {}});
   if (number != nullptr && *number != 0) {
-    format::Counter& newest = reclaims_[*number].counters.newest_made_us;
-    newest.Set(std::max(newest.Get(), made_us));
+    format::Counter& newest = reclaims_[*number].counters.newest_created_us;
+    newest.Set(std::max(newest.Get(), created_us));
   }
-  after_newest_reclaimed_us_ = std::max<uint64_t>(after_newest_reclaimed_us_, made_us + 1);
+  after_newest_reclaimed_us_ = std::max<uint64_t>(after_newest_reclaimed_us_, created_us + 1);
 }
 
 uint64_t Sites::LiveCount(format::SiteId site) const {
@@ -69,8 +69,8 @@ uint64_t Sites::LiveCount(format::SiteId site) const {
   // is much if this thread is put to sleep there, so the least of two readings counts.
   uint64_t least = UINT64_MAX;
   for (int reading = 0; reading < 2 && least != 0; ++reading) {
-    const uint64_t gone = counters.gone.Get() + tallies_.Sum(site, &TallyCounters::gone);
-    least = std::min(least, counters.made.Get() + tallies_.Sum(site, &TallyCounters::made) - gone);
+    const uint64_t gone = counters.ended.Get() + tallies_.Sum(site, &TallyCounters::ended);
+    least = std::min(least, counters.created.Get() + tallies_.Sum(site, &TallyCounters::created) - gone);
   }
   return least;
 }

@@ -1,8 +1,8 @@
 // The ledger's sites: one for each call, stack, device and owner.
 #pragma once
 
-#include "cudaledger/internal/annotations.h"
-#include "cudaledger/internal/kinds.h"
+#include "catalog/kinds.h"
+#include "format/annotations.h"
 #include "preload/ledger/strings.h"
 #include "preload/ledger/tallies.h"
 
@@ -13,14 +13,14 @@ struct SiteSpec {
   Kind kind;
   const char* api;  // A string literal.
   int device;
-  format::Door door;
+  format::LookupMethod lookup;
   uint8_t flags;
   format::StackId owner_stack;
 
   WideKey key() const {
     return {uint64_t{stack} << 32 | owner_stack, reinterpret_cast<uintptr_t>(api),
-            1U | unsigned{flags} << 1 | static_cast<unsigned>(door) << 4 | static_cast<unsigned>(kind) << 8 |
-                static_cast<unsigned>(device) << 16};
+            1U | unsigned{flags} << 1 | static_cast<unsigned>(lookup) << 4 |
+                static_cast<unsigned>(kind) << 8 | static_cast<unsigned>(device) << 16};
   }
 };
 
@@ -39,19 +39,19 @@ class Sites {
   format::Site& operator[](format::SiteId site) const { return table_[site]; }
   Kind KindOf(format::SiteId site) const { return *kinds_.Find(site); }
 
-  // Returns whether the handle was counted in a tally, which CountGone must be told.
-  bool CountMade(OwnTallies& own, format::SiteId site, uint64_t bytes) {
-    format::Tally* tally = own.Find(site);
+  // Returns whether the handle was counted in a tally, which CountEnded must be told.
+  bool CountCreated(OwnTallies& own, format::SiteId site, uint64_t bytes) {
+    format::ThreadCounters* tally = own.Find(site);
     if (tally == nullptr) return CountWithoutTally(own, site, bytes);
-    tally->counters.CountMade(bytes);
+    tally->counters.CountCreated(bytes);
     return true;
   }
-  void CountGone(OwnTallies& own, format::SiteId site, uint64_t bytes, bool tallied) {
-    if (tallied) return tallies_.CountGone(own, site, bytes);
-    table_[site].counters.gone.Add(1);
+  void CountEnded(OwnTallies& own, format::SiteId site, uint64_t bytes, bool tallied) {
+    if (tallied) return tallies_.CountEnded(own, site, bytes);
+    table_[site].counters.ended.Add(1);
     if (bytes != 0) table_[site].counters.live_bytes.Subtract(bytes);
   }
-  void CountReclaimed(format::SiteId site, uint64_t bytes, uint64_t made_us);
+  void CountReclaimed(format::SiteId site, uint64_t bytes, uint64_t created_us);
 
   // Whether any handle that was reclaimed was made at or after a time.
   bool ReclaimedSince(uint64_t time_us) const { return after_newest_reclaimed_us_ > time_us; }
@@ -70,7 +70,7 @@ class Sites {
   Strings& strings_;
   Table<format::Site> table_;
   Tallies tallies_;
-  Table<format::Reclaim> reclaims_;
+  Table<format::ReclaimTime> reclaims_;
   Lock lock_;
   FlatMap<Key, uint32_t> reclaim_of_site_;
   FlatMap<WideKey, format::SiteId> by_key_;

@@ -15,7 +15,7 @@ format::StackId Stacks::Child(format::StackId caller, format::Frame frame) {
   if (!locked) return 0;
   if (const format::StackId* known = children_.Find(key)) return *known;
   const format::StackId stack = frames_.Add(frame);
-  if (stack != 0 && !children_.Set(key, stack)) file_.NoteGap(format::Gap::kOutOfMemory);
+  if (stack != 0 && !children_.Set(key, stack)) file_.NoteGap(format::TrackingGap::kOutOfMemory);
   return stack;
 }
 

@@ -4,7 +4,7 @@
 namespace cudaledger {
 
 format::StringId Strings::Intern(std::string_view text) {
-  text = First(text, format::kLongestString);
+  text = First(text, format::kMaxStringSize);
   if (text.empty()) return 0;
   const Key key{format::MixText(0, text)};
   const Locked locked(lock_);
@@ -20,7 +20,7 @@ format::StringId Strings::Intern(std::string_view text) {
   __atomic_store_n(&header->length, static_cast<uint32_t>(text.size()), __ATOMIC_RELAXED);
   std::atomic_signal_fence(std::memory_order_seq_cst);
   std::memcpy(header + 1, text.data(), text.size());
-  __atomic_store_n(&header->seal, format::SealOf(header, size), __ATOMIC_RELEASE);
+  __atomic_store_n(&header->checksum, format::ChecksumOf(header, size), __ATOMIC_RELEASE);
   by_hash_.Set(key, id);
   return id;
 }
@@ -32,7 +32,7 @@ std::string_view Strings::operator[](format::StringId id) const {
 }
 
 void Strings::AddFact(std::string_view key, std::string_view value) {
-  const format::Fact fact{0, Intern(key), Intern(value), 0};
+  const format::Metadata fact{0, Intern(key), Intern(value), 0};
   if (fact.key == 0) return;
   const Locked locked(lock_);
   if (!locked) return;

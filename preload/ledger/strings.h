@@ -21,7 +21,7 @@ class Strings {
  private:
   Lock lock_;
   Table<format::StringHeader> strings_;
-  Table<format::Fact> facts_;
+  Table<format::Metadata> facts_;
   FlatMap<Key, format::StringId> by_hash_;
   FlatMap<Key, bool> known_facts_;
 };

@@ -6,23 +6,24 @@
 #include <cstring>
 #include <span>
 
-#include "cudaledger/internal/records.h"
+#include "format/records.h"
 #include "preload/ledger/ledger_file.h"
 
 namespace cudaledger {
 
-// Fills an empty slot. The seal goes last, so that a kill at any instruction leaves it empty or whole.
+// Fills an empty slot. The checksum goes last, so that a kill at any instruction leaves it empty or whole.
 template <class Record>
 void Publish(Record& slot, const Record& record) {
-  constexpr size_t kSeal = sizeof record.seal;
-  std::memcpy(reinterpret_cast<char*>(&slot) + kSeal, reinterpret_cast<const char*>(&record) + kSeal,
-              sizeof record - kSeal);
-  __atomic_store_n(&slot.seal, format::SealOf(&record, format::SealedSize<Record>()), __ATOMIC_RELEASE);
+  constexpr size_t kChecksumSize = sizeof record.checksum;
+  std::memcpy(reinterpret_cast<char*>(&slot) + kChecksumSize,
+              reinterpret_cast<const char*>(&record) + kChecksumSize, sizeof record - kChecksumSize);
+  __atomic_store_n(&slot.checksum, format::ChecksumOf(&record, format::ChecksummedSize<Record>()),
+                   __ATOMIC_RELEASE);
 }
 
 template <class Record>
 void Unpublish(Record& slot) {
-  __atomic_store_n(&slot.seal, 0, __ATOMIC_RELAXED);
+  __atomic_store_n(&slot.checksum, 0, __ATOMIC_RELAXED);
   std::atomic_signal_fence(std::memory_order_seq_cst);
 }
 
@@ -120,17 +121,17 @@ class Table {
 
   bool AddBlock() {
     if (blocks_ == kShelves * kShelfSize) {
-      file_.NoteGap(format::Gap::kSizeLimit);
+      file_.NoteGap(format::TrackingGap::kSizeLimit);
       return false;
     }
     Shelf*& shelf = shelves_[blocks_ / kShelfSize];
     if (shelf == nullptr) shelf = NewPrivate<Shelf>();
     if (shelf == nullptr) {
-      if (need_ == LedgerFile::kRequired) file_.NoteGap(format::Gap::kOutOfMemory);
+      if (need_ == LedgerFile::kRequired) file_.NoteGap(format::TrackingGap::kOutOfMemory);
       return false;
     }
     char* block = file_.NewBlock(Record::kTable, blocks_ * kPerBlock, sizeof(Record),
-                                 format::SealedSize<Record>(), need_);
+                                 format::ChecksummedSize<Record>(), need_);
     if (block != nullptr) shelf->blocks[blocks_++ % kShelfSize] = reinterpret_cast<Record*>(block);
     return block != nullptr;
   }

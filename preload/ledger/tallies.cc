@@ -8,7 +8,7 @@ constexpr uint32_t kRun = 16;
 
 }  // namespace
 
-format::Tally* Tallies::Add(OwnTallies& own, format::SiteId site) {
+format::ThreadCounters* Tallies::Add(OwnTallies& own, format::SiteId site) {
   if (own.next == own.end) {
     const uint32_t first = table_.end() + kRun < decltype(older_)::kLimit / 2 ? table_.TakeRun(kRun) : 0;
     if (first == 0) return nullptr;
@@ -17,7 +17,7 @@ format::Tally* Tallies::Add(OwnTallies& own, format::SiteId site) {
   }
   uint32_t* older = older_.Make(own.next);
   if (older == nullptr) return nullptr;
-  format::Tally& tally = table_[own.next];
+  format::ThreadCounters& tally = table_[own.next];
   Publish(tally, {0, site, {}});
   std::atomic<uint32_t>& newest = by_site_.Find(site)->newest;
   *older = newest.load(std::memory_order_relaxed);
@@ -25,8 +25,8 @@ format::Tally* Tallies::Add(OwnTallies& own, format::SiteId site) {
   return &tally;
 }
 
-format::Tally* Tallies::Open(OwnTallies& own, format::SiteId site) {
-  format::Tally** place = own.by_site.Make(site);
+format::ThreadCounters* Tallies::Open(OwnTallies& own, format::SiteId site) {
+  format::ThreadCounters** place = own.by_site.Make(site);
   const Locked locked(lock_);
   if (!locked) return nullptr;
   Chain* chain = by_site_.Make(site);
@@ -36,13 +36,13 @@ format::Tally* Tallies::Open(OwnTallies& own, format::SiteId site) {
 }
 
 void Tallies::CountFirstGone(OwnTallies& own, format::SiteId site, uint64_t bytes) {
-  if (format::Tally* tally = Open(own, site)) return tally->counters.CountGone(bytes);
-  format::Tally::Counters& common = by_site_.Find(site)->common->counters;
-  common.gone.Add(1);
+  if (format::ThreadCounters* tally = Open(own, site)) return tally->counters.CountEnded(bytes);
+  format::ThreadCounters::Counters& common = by_site_.Find(site)->common->counters;
+  common.ended.Add(1);
   common.live_bytes.AddWrapping(0 - bytes);
 }
 
-uint64_t Tallies::Sum(format::SiteId site, format::Counter format::Tally::Counters::*counter) const {
+uint64_t Tallies::Sum(format::SiteId site, format::Counter format::ThreadCounters::Counters::*counter) const {
   uint64_t sum = 0;
   const Chain* chain = by_site_.Find(site);
   for (uint32_t number = chain == nullptr ? 0 : chain->newest.load(std::memory_order_acquire); number != 0;

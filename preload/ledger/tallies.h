@@ -8,15 +8,15 @@ namespace cudaledger {
 
 // A thread's own tallies. They pass on with its state, and so are never freed.
 struct OwnTallies {
-  format::Tally* Find(format::SiteId site) const {
-    format::Tally* const* tally = by_site.Find(site);
+  format::ThreadCounters* Find(format::SiteId site) const {
+    format::ThreadCounters* const* tally = by_site.Find(site);
     return tally == nullptr ? nullptr : *tally;
   }
 
   // Empty slots, taken in runs so that threads seldom share a cache line.
   uint32_t next = 0;
   uint32_t end = 0;
-  SparseArray<format::Tally*> by_site;
+  SparseArray<format::ThreadCounters*> by_site;
 };
 
 // Must be made in zeroed memory.
@@ -25,31 +25,31 @@ class Tallies {
   explicit Tallies(LedgerFile& file) : table_(file, LedgerFile::kOptional) {}
 
   // Null if there is no room.
-  format::Tally* Open(OwnTallies& own, format::SiteId site);
+  format::ThreadCounters* Open(OwnTallies& own, format::SiteId site);
 
   // For a handle that was counted in some tally of its site.
-  void CountGone(OwnTallies& own, format::SiteId site, uint64_t bytes) {
-    if (format::Tally* tally = own.Find(site)) [[likely]] {
-      tally->counters.CountGone(bytes);
+  void CountEnded(OwnTallies& own, format::SiteId site, uint64_t bytes) {
+    if (format::ThreadCounters* tally = own.Find(site)) [[likely]] {
+      tally->counters.CountEnded(bytes);
     } else {
       CountFirstGone(own, site, bytes);
     }
   }
 
   // One counter over all of a site's tallies. Takes no lock.
-  uint64_t Sum(format::SiteId site, format::Counter format::Tally::Counters::*counter) const;
+  uint64_t Sum(format::SiteId site, format::Counter format::ThreadCounters::Counters::*counter) const;
 
  private:
-  format::Tally* Add(OwnTallies& own, format::SiteId site);
+  format::ThreadCounters* Add(OwnTallies& own, format::SiteId site);
   void CountFirstGone(OwnTallies& own, format::SiteId site, uint64_t bytes);
 
   struct Chain {
     std::atomic<uint32_t> newest;
     // For threads that cannot get their own. Its counters are changed atomically.
-    format::Tally* common;
+    format::ThreadCounters* common;
   };
 
-  Table<format::Tally> table_;
+  Table<format::ThreadCounters> table_;
   Lock lock_;
   SparseArray<Chain> by_site_;
   SparseArray<uint32_t> older_;  // By tally: the next of the same site.

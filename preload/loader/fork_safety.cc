@@ -17,7 +17,7 @@ namespace {
 
 // Every wait is bounded, since the program's own fork handlers may take locks in any order.
 constexpr long kPauseMicroseconds = 100;
-constexpr int kMostPauses = 3000;
+constexpr int kMaxPauses = 3000;
 
 enum class Loader : char { kFree, kUntested, kTesting, kStuck };
 
@@ -30,7 +30,7 @@ CUDALEDGER_THREAD_LOCAL bool had_threads = false;
 template <class Condition>
 void WaitUntil(Condition done) {
   const KeepErrno keep;
-  for (int pauses = 0; pauses < kMostPauses && !done(); ++pauses) SleepMicroseconds(kPauseMicroseconds);
+  for (int pauses = 0; pauses < kMaxPauses && !done(); ++pauses) SleepMicroseconds(kPauseMicroseconds);
 }
 
 void* TryLoader(void*) {

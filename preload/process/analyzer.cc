@@ -16,7 +16,7 @@ namespace cudaledger {
 namespace {
 
 constexpr long kPollMicroseconds = 1000;
-constexpr int kMostPolls = 120'000;
+constexpr int kMaxPolls = 120'000;
 
 struct Job {
   Path analyzer;
@@ -97,7 +97,7 @@ int Supervise(void* argument) {
 
   int status = 0;
   for (int polls = 0; waitpid(analyzer, &status, WNOHANG) == 0; ++polls) {
-    if (polls == kMostPolls) kill(analyzer, SIGKILL);
+    if (polls == kMaxPolls) kill(analyzer, SIGKILL);
     SleepMicroseconds(kPollMicroseconds);
   }
   return status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGINT) ? 0 : 1;

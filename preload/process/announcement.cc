@@ -26,7 +26,7 @@ void Announce(LedgerFile& file) {
   const Scratch<Path> word;
   if (!path || !word || NumberSetting(Setting::kQuiet) != 0 || !file.Locate(*path)) return;
   const format::Header& header = file.header();
-  if (!header.membership.HasSiblings()) {
+  if (!header.job_info.HasSiblings()) {
     return PrintLine("cudaledger: tracking pid %d. Read its ledger at any time: cudaledger report %s",
                      getpid(), word->AppendQuoted(path->view()).c_str());
   }
@@ -36,7 +36,7 @@ void Announce(LedgerFile& file) {
   ToldBy(file).announced = 1;
   PrintLine(
       "cudaledger: tracking pid %d and the other %s. Read their ledgers at any time: cudaledger report %s",
-      getpid(), header.membership.world_size > 1 ? "ranks" : "workers",
+      getpid(), header.job_info.world_size > 1 ? "ranks" : "workers",
       word->AppendQuoted(path->view()).c_str());
 }
 

@@ -27,7 +27,7 @@ void AtExit(int status, void*) {
     if (InsideHookedCall()) ForgetAbandonedCalls(CUDALEDGER_CALLER());
     LookForBlindSpots();
   }
-  MarkEnding(format::Ending::kExit, status);
+  MarkEnding(format::ExitKind::kExit, status);
   if (Ledger* ledger = OwnLedger()) PrintSummary(*ledger, interrupted);
 }
 
@@ -35,7 +35,7 @@ void AtExit(int status, void*) {
   static void (*real)(int) = nullptr;
   Ledger* ledger = InsideLedger() ? nullptr : OwnLedger();
   if (ledger != nullptr && InsideHookedCall()) ForgetAbandonedCalls(caller);
-  MarkEnding(format::Ending::kExit, status);
+  MarkEnding(format::ExitKind::kExit, status);
   if (ledger != nullptr) PrintSummaryOfWorker(*ledger);
   if (Hidden(real, "_exit") != nullptr) real(status);
   for (;;) syscall(SYS_exit_group, status);
@@ -52,18 +52,18 @@ void Exit(int status) {
 // The C library ends the parent with an _exit of its own. The child has no ledger yet.
 int Daemon(int keep_folder, int keep_streams) {
   static int (*real)(int, int) = nullptr;
-  MarkEnding(format::Ending::kExit, 0);
+  MarkEnding(format::ExitKind::kExit, 0);
   const int result = Hidden(real, "daemon")(keep_folder, keep_streams);
-  MarkEnding(format::Ending::kNone, 0);
+  MarkEnding(format::ExitKind::kNone, 0);
   return result;
 }
 
 // An exec drops the mapping and its lock, which would look like a death.
 template <class... Arguments>
 int Exec(int (*&cache)(Arguments...), const char* name, Arguments... arguments) {
-  MarkEnding(format::Ending::kExec, 0);
+  MarkEnding(format::ExitKind::kExec, 0);
   const int result = Hidden(cache, name)(arguments...);
-  MarkEnding(format::Ending::kNone, 0);
+  MarkEnding(format::ExitKind::kNone, 0);
   return result;
 }
 
@@ -85,7 +85,7 @@ int ExecList(const char* first, va_list& rest, Function exec) {
 
 void WatchForExit() { on_exit(AtExit, nullptr); }
 
-void MarkEnding(format::Ending ending, int code) {
+void MarkEnding(format::ExitKind ending, int code) {
   Ledger* ledger = OwnLedger();
   if (ledger == nullptr) return;
   format::Status& status = ledger->file.status();

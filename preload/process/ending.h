@@ -1,7 +1,7 @@
 // Records how the process ends, and gives the summary if it ends through exit.
 #pragma once
 
-#include "cudaledger/internal/layout.h"
+#include "format/layout.h"
 
 namespace cudaledger {
 
@@ -10,6 +10,6 @@ namespace cudaledger {
 void WatchForExit();
 
 // Safe in a signal handler and in a vforked child.
-void MarkEnding(format::Ending ending, int code);
+void MarkEnding(format::ExitKind ending, int code);
 
 }  // namespace cudaledger

@@ -138,7 +138,7 @@ void Copy(std::string_view text, char (&field)[kSize]) {
 
 }  // namespace
 
-void ReadLauncher(format::Membership& member) {
+void ReadLauncher(format::JobInfo& member) {
   const std::string_view scheduled = FirstOf(kSchedulerIds);
   const Launcher* launcher = Innermost();
   Copy(scheduled, member.job_name);
@@ -156,9 +156,9 @@ void ReadLauncher(format::Membership& member) {
 
   const std::string_view id = FirstOf(launcher->id);
   if (id.empty() || (launcher->traits & Launcher::kUniqueId) == 0)
-    member.flags |= format::Membership::kReusableJob;
+    member.flags |= format::JobInfo::kReusableJob;
   if (UnderTorchrun() && !Variable("TORCHELASTIC_MAX_RESTARTS").empty())
-    member.flags |= format::Membership::kTrueAgent;
+    member.flags |= format::JobInfo::kFromTorchrunAgent;
   if (!id.empty() && id != "none") {
     std::memset(member.job_name, 0, sizeof member.job_name);
     Copy(id, member.job_name);

@@ -65,7 +65,7 @@ bool IsBelowAgent(pid_t pid) {
 
 }  // namespace
 
-void TraceLineage(const format::Identity& identity, format::Membership& member) {
+void TraceLineage(const format::Identity& identity, format::JobInfo& member) {
   const Scratch<Buffer> buffer;
   if (!buffer) return;
   const uint64_t machine = format::MixText(format::MixText(0, identity.boot_id), identity.host);
@@ -79,14 +79,14 @@ void TraceLineage(const format::Identity& identity, format::Membership& member) 
     if (pid <= 0) break;
     ++depth;
     if (seeks_agent && !IsBelowAgent(pid)) {
-      member.flags |= depth << format::Membership::kAgentShift;
+      member.flags |= depth << format::JobInfo::kAgentShift;
       seeks_agent = false;
     }
     const bool is_loader = pid == loaded_by;
     ancestor = StepUp(machine, pid, *buffer);
     if (ancestor != 0 && (is_loader || parent_heads_family)) {
       member.family = ancestor;
-      member.flags |= format::Membership::kWorker;
+      member.flags |= format::JobInfo::kWorker;
     }
     parent_heads_family = is_loader && started_as_worker;
   }

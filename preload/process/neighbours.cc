@@ -24,20 +24,21 @@ bool Inspect(int folder, const char* name, Neighbour& ledger) {
       std::memcmp(header.magic, format::kMagic, sizeof format::kMagic) != 0) {
     return false;
   }
-  if (!header.membership.IsWhole()) header.membership = {};
+  if (!header.job_info.IsValid()) header.job_info = {};
   const uint64_t start_us = header.identity.start_unix_us;
   ledger.end_us = header.status.ending.Get() != 0
                       ? start_us + header.status.end_us.Get()
                       : std::max(start_us, static_cast<uint64_t>(status.st_mtime) * 1'000'000);
   const auto told = [&](size_t offset, size_t size) {
     uint64_t value = 0;
-    return pread(file.get(), &value, size, static_cast<off_t>(format::Told::kOffset + offset)) > 0 ? value
-                                                                                                   : 0;
+    return pread(file.get(), &value, size, static_cast<off_t>(format::PrintedFindings::kOffset + offset)) > 0
+               ? value
+               : 0;
   };
-  ledger.announced = told(offsetof(format::Told, announced), 1) != 0;
-  ledger.summarised = told(offsetof(format::Told, summarised), 1) != 0;
-  ledger.log_file = told(offsetof(format::Told, log_file), 8);
-  ledger.first_topic = told(offsetof(format::Told, entries), 8);
+  ledger.announced = told(offsetof(format::PrintedFindings, announced), 1) != 0;
+  ledger.summarised = told(offsetof(format::PrintedFindings, summarised), 1) != 0;
+  ledger.log_file = told(offsetof(format::PrintedFindings, log_file), 8);
+  ledger.first_finding = told(offsetof(format::PrintedFindings, entries), 8);
   std::memcpy(ledger.name, name, std::strlen(name) + 1);
   return true;
 }

@@ -4,7 +4,7 @@
 #include <climits>
 #include <string_view>
 
-#include "cudaledger/internal/layout.h"
+#include "format/layout.h"
 #include "preload/guest/private_memory.h"
 
 namespace cudaledger {
@@ -16,7 +16,7 @@ struct Neighbour {
   bool announced;
   bool summarised;
   uint64_t log_file;
-  uint64_t first_topic;
+  uint64_t first_finding;
   char name[NAME_MAX + 1];
 };
 

@@ -15,8 +15,8 @@ struct Note {
 };
 
 // Past this, gaps still count, without their details.
-constexpr size_t kMostNotes = 32;
-Note notes[kMostNotes];
+constexpr size_t kMaxNotes = 32;
+Note notes[kMaxNotes];
 std::atomic<size_t> note_count{0};
 std::atomic<uint32_t> noted_gaps{0};
 
@@ -24,8 +24,8 @@ void Keep(const char* key, std::string_view value) {
   for (const Note& note : notes) {
     if (note.key == key && note.value.view() == First(value, 255)) return;
   }
-  const size_t number = note_count < kMostNotes ? note_count++ : kMostNotes;
-  if (number >= kMostNotes) return;
+  const size_t number = note_count < kMaxNotes ? note_count++ : kMaxNotes;
+  if (number >= kMaxNotes) return;
   notes[number].value.Assign(value);
   notes[number].key = key;
 }
@@ -40,13 +40,13 @@ void DeliverNow() {
 
 }  // namespace
 
-void NoteGap(format::Gap gap, std::string_view detail) {
-  Keep(format::kGaps[static_cast<size_t>(gap)].name, detail);
+void NoteGap(format::TrackingGap gap, std::string_view detail) {
+  Keep(format::kTrackingGaps[static_cast<size_t>(gap)].name, detail);
   noted_gaps |= 1U << static_cast<unsigned>(gap);
   DeliverNow();
 }
 
-void NoteOwnGap(format::Gap gap) {
+void NoteOwnGap(format::TrackingGap gap) {
   if (CurrentLedger() == nullptr) noted_gaps |= 1U << static_cast<unsigned>(gap);
   // Asked again, since another thread may have opened it meanwhile.
   if (Ledger* ledger = CurrentLedger()) ledger->file.NoteGap(gap);
@@ -62,27 +62,27 @@ void DeliverNotes(Ledger& ledger) {
     if (const char* key = note.key) ledger.strings.AddFact(key, note.value.view());
   }
   for (uint32_t left = noted_gaps; left != 0; left &= left - 1) {
-    ledger.file.NoteGap(static_cast<format::Gap>(std::countr_zero(left)));
+    ledger.file.NoteGap(static_cast<format::TrackingGap>(std::countr_zero(left)));
   }
 }
 
 const char* WhyIncomplete() {
   const Ledger* ledger = CurrentLedger();
   const uint32_t gaps = noted_gaps | (ledger == nullptr ? 0 : ledger->file.gaps());
-  return gaps == 0 ? nullptr : format::kGaps[std::countr_zero(gaps)].cause;
+  return gaps == 0 ? nullptr : format::kTrackingGaps[std::countr_zero(gaps)].cause;
 }
 
 void WarnAboutGap(Ledger& ledger) {
   const auto gap = static_cast<size_t>(std::countr_zero(ledger.file.gaps()));
   const char* detail = "";
   for (const Note& note : notes) {
-    if (note.key == format::kGaps[gap].name && *detail == '\0') detail = note.value.c_str();
+    if (note.key == format::kTrackingGaps[gap].name && *detail == '\0') detail = note.value.c_str();
   }
-  if (static_cast<format::Gap>(gap) == format::Gap::kCannotGrow) {
+  if (static_cast<format::TrackingGap>(gap) == format::TrackingGap::kCannotGrow) {
     detail = strerror(ledger.file.growth_error());
-    ledger.strings.AddFact(format::kGaps[gap].name, detail);
+    ledger.strings.AddFact(format::kTrackingGaps[gap].name, detail);
   }
-  PrintLine("cudaledger: warning: tracking is incomplete: %s%s%s%s", format::kGaps[gap].cause,
+  PrintLine("cudaledger: warning: tracking is incomplete: %s%s%s%s", format::kTrackingGaps[gap].cause,
             *detail != '\0' ? " (" : "", detail, *detail != '\0' ? ")" : "");
 }
 

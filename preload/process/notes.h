@@ -7,9 +7,9 @@
 
 namespace cudaledger {
 
-void NoteGap(format::Gap gap, std::string_view detail);
+void NoteGap(format::TrackingGap gap, std::string_view detail);
 // For a gap that this process's children do not share. Takes no lock.
-void NoteOwnGap(format::Gap gap);
+void NoteOwnGap(format::TrackingGap gap);
 void NoteFact(const char* key, std::string_view value);
 
 // Writes what was noted earlier, also by a parent before it forked, into a new ledger.

@@ -8,7 +8,7 @@
 
 #include <cinttypes>
 
-#include "cudaledger/internal/folders.h"
+#include "config/ledger_folders.h"
 #include "preload/guest/console.h"
 #include "preload/guest/environment.h"
 #include "preload/guest/manners.h"
@@ -28,7 +28,9 @@ constexpr uint32_t kBtrfs = 0x9123683E;
 Path requested_folder;
 bool away_from_requested = false;
 
-Owner LedgerOwner() { return Owner::Find(StartingVariable("SUDO_UID"), StartingVariable("SUDO_GID")); }
+FileOwner LedgerOwner() {
+  return FileOwner::Find(StartingVariable("SUDO_UID"), StartingVariable("SUDO_GID"));
+}
 
 format::Identity MakeIdentity(uint64_t start_unix_us) {
   format::Identity identity{};
@@ -125,7 +127,7 @@ int CreateIn(int folder, const format::Identity& identity, Path& path, Fill fill
 
 int Start(int fd, const format::Header& header, LedgerFile& file) {
   const int error = file.Start(fd, header.identity, NumberSetting(Setting::kMaxSize));
-  if (error == 0) Publish(file.header().membership, header.membership);
+  if (error == 0) Publish(file.header().job_info, header.job_info);
   return error;
 }
 
@@ -159,8 +161,8 @@ bool PlaceLedger(LedgerFile& file, uint64_t start_unix_us) {
     return false;
   }
   header->identity = MakeIdentity(start_unix_us);
-  ReadLauncher(header->membership);
-  TraceLineage(header->identity, header->membership);
+  ReadLauncher(header->job_info);
+  TraceLineage(header->identity, header->job_info);
   int first_error = 0;
   bool placed = false;
   away_from_requested = false;

@@ -10,8 +10,9 @@ using Name = Text<NAME_MAX + 1>;
 // The part of a ledger's name that tells the host, with the dots around it.
 Name HostInNames(const format::Identity& identity);
 
-inline format::Told& ToldBy(LedgerFile& file) {
-  return *reinterpret_cast<format::Told*>(reinterpret_cast<char*>(&file.header()) + format::Told::kOffset);
+inline format::PrintedFindings& ToldBy(LedgerFile& file) {
+  return *reinterpret_cast<format::PrintedFindings*>(reinterpret_cast<char*>(&file.header()) +
+                                                     format::PrintedFindings::kOffset);
 }
 
 // Starts `file` in the folder asked for, else in a private one, else in memory, with one warning if not

@@ -4,8 +4,8 @@
 #include <bit>
 #include <cinttypes>
 
-#include "cudaledger/internal/folders.h"
-#include "cudaledger/internal/libraries.h"
+#include "catalog/libraries.h"
+#include "config/ledger_folders.h"
 #include "preload/guest/console.h"
 #include "preload/loader/fork_safety.h"
 #include "preload/process/placement.h"
@@ -17,7 +17,7 @@ namespace {
 
 constexpr size_t kSitesShown = 10;
 constexpr int kFramesShown = 6;
-constexpr int kMostAlikeListed = 8;
+constexpr int kMaxAlikeListed = 8;
 
 struct Line {
   format::SiteId site;
@@ -36,7 +36,8 @@ bool IsHeld(const Ledger& ledger, format::SiteId number) {
   const format::Site& site = ledger.sites[number];
   if ((site.flags & (format::Site::kOwned | format::Site::kKept)) != 0) return true;
   if (Info(ledger.sites.KindOf(number)).Is(kSampled)) return true;
-  if (site.door == format::Door::kRuntime && Info(ledger.sites.KindOf(number)).Is(kRuntimeKeeps)) return true;
+  if (site.lookup == format::LookupMethod::kRuntime && Info(ledger.sites.KindOf(number)).Is(kRuntimeKeeps))
+    return true;
   return site.stack != 0 && FindLibrary(kKeepingLibraries, FileOf(ledger, site.stack)) != nullptr;
 }
 
@@ -46,7 +47,7 @@ FlatMap<Key, Line> KeptHandles(const Ledger& ledger) {
   ledger.labels.ForEach([&](const format::Label& label) {
     const format::Handle& handle = ledger.handles[label.slot];
     Line* sum =
-        label.kept != 0 && handle.seal != 0 && label.Fits(handle) ? kept.Insert({handle.site}) : nullptr;
+        label.kept != 0 && handle.checksum != 0 && label.Fits(handle) ? kept.Insert({handle.site}) : nullptr;
     if (sum == nullptr) return;
     ++sum->count;
     sum->bytes += handle.bytes;
@@ -59,7 +60,7 @@ format::StackId ScriptFrame(const Ledger& ledger, format::StackId stack) {
   for (; stack != 0; stack = ledger.stacks[stack].caller) {
     const format::Frame& frame = ledger.stacks[stack];
     if (frame.IsPython() &&
-        ledger.strings[format::PythonPlace::Of(frame).file].find("-packages/") == std::string_view::npos)
+        ledger.strings[format::PythonLocation::Of(frame).file].find("-packages/") == std::string_view::npos)
       break;
   }
   return stack;
@@ -72,7 +73,7 @@ uint64_t KeyOf(const Ledger& ledger, const Line& line) {
   for (format::StackId stack = site.stack; stack != 0; stack = ledger.stacks[stack].caller) {
     const format::Frame& frame = ledger.stacks[stack];
     if (frame.IsPython()) {
-      const auto place = format::PythonPlace::Of(frame);
+      const auto place = format::PythonLocation::Of(frame);
       key = format::Mix(format::MixText(key, BaseName(ledger.strings[place.file])), place.line);
     } else if (frame.module != 0) {
       key = format::Mix(format::MixText(key, FileOf(ledger, stack)), frame.offset);
@@ -89,7 +90,7 @@ void PrintStack(Ledger& ledger, format::StackId stack, bool with_names) {
     if (stack == script) script = 0;
     const format::Frame& frame = ledger.stacks[stack];
     if (frame.IsPython()) {
-      const auto place = format::PythonPlace::Of(frame);
+      const auto place = format::PythonLocation::Of(frame);
       const std::string_view file = ledger.strings[place.file];
       const std::string_view function = ledger.strings[place.function];
       PrintLine("    %.*s:%u  %.*s", static_cast<int>(file.size()), file.data(), place.line,
@@ -173,15 +174,15 @@ void PrintPlainSummary(Ledger& ledger, const char* path, bool interrupted) {
   const Siblings siblings(header, path, true);
   const uint64_t log_file = LogFileOf(STDERR_FILENO);
   const auto alike = std::ranges::count_if(siblings, [&](const Neighbour& other) {
-    return other.summarised && other.log_file == log_file && other.first_topic == topic;
+    return other.summarised && other.log_file == log_file && other.first_finding == topic;
   });
-  format::Told& told = ToldBy(ledger.file);
+  format::PrintedFindings& told = ToldBy(ledger.file);
   told.entries[0].key = topic;
   told.log_file = log_file;
   told.summarised = 1;
-  if (alike >= kMostAlikeListed) return;
+  if (alike >= kMaxAlikeListed) return;
   Text<48> who;
-  if (header.membership.rank >= 0) who.Format("rank %d, ", header.membership.rank);
+  if (header.job_info.rank >= 0) who.Format("rank %d, ", header.job_info.rank);
   who.Format("pid %u", header.identity.pid);
   if (alike != 0) return PrintLine("cudaledger: %s exited: %s, as above.", who.c_str(), verdict.c_str());
 

@@ -33,8 +33,8 @@ class RunCounter {
     const format::Header& header = ledger.header;
     int run = Known(header.identity.run_id);
     // All that one torchrun starts is one run, however often its workers change.
-    if (run == 0 && (header.membership.flags & format::Membership::kTrueAgent) != 0)
-      run = Known(header.membership.Agent());
+    if (run == 0 && (header.job_info.flags & format::JobInfo::kFromTorchrunAgent) != 0)
+      run = Known(header.job_info.Agent());
     if (run == 0 && header.identity.run_id == 0) run = RunOfJob(ledger);
     const bool overlaps = header.identity.run_id == 0 && ledger.end_us > previous_start_us_;
     if (run == 0) run = overlaps ? runs_ : ++runs_;
@@ -45,13 +45,13 @@ class RunCounter {
 
   void Join(const format::Header& header, int run) {
     run_of_key_.Set({header.identity.run_id}, run);
-    run_of_key_.Set({header.membership.job}, run);
-    run_of_key_.Set({header.membership.Agent()}, run);
-    start_of_rank_.Set(RankKey(header.membership, run), header.identity.start_unix_us);
+    run_of_key_.Set({header.job_info.job}, run);
+    run_of_key_.Set({header.job_info.Agent()}, run);
+    start_of_rank_.Set(RankKey(header.job_info, run), header.identity.start_unix_us);
   }
 
  private:
-  static Key RankKey(const format::Membership& member, int run) {
+  static Key RankKey(const format::JobInfo& member, int run) {
     return {format::Mix(format::Mix(member.job, static_cast<uint32_t>(member.rank)),
                         static_cast<uint32_t>(member.restart)),
             static_cast<uint32_t>(run)};
@@ -64,9 +64,9 @@ class RunCounter {
 
   // Under an ID that can be reused, a rank that had ended before it began again is of an earlier run.
   int RunOfJob(const Neighbour& ledger) {
-    const format::Membership& member = ledger.header.membership;
+    const format::JobInfo& member = ledger.header.job_info;
     const int run = Known(member.job);
-    if (run == 0 || (member.flags & format::Membership::kReusableJob) == 0) return run;
+    if (run == 0 || (member.flags & format::JobInfo::kReusableJob) == 0) return run;
     const uint64_t* again_us = start_of_rank_.Find(RankKey(member, run));
     return again_us != nullptr && ledger.end_us < *again_us ? 0 : run;
   }

@@ -1,7 +1,7 @@
 // Keeps only recent runs in a private folder.
 #pragma once
 
-#include "cudaledger/internal/layout.h"
+#include "format/layout.h"
 
 namespace cudaledger {
 

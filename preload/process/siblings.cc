@@ -9,7 +9,7 @@
 namespace cudaledger {
 namespace {
 
-constexpr int kMostMillisecondsOfWaiting = 5000;
+constexpr int kMaxMillisecondsOfWaiting = 5000;
 
 int OpenFolderOf(const char* ledger_path) {
   const Scratch<Path> folder;
@@ -20,27 +20,27 @@ int OpenFolderOf(const char* ledger_path) {
 }  // namespace
 
 Siblings::Siblings(const format::Header& own, const char* ledger_path, bool in_turn)
-    : folder_(own.membership.HasSiblings() ? OpenFolderOf(ledger_path) : -1) {
+    : folder_(own.job_info.HasSiblings() ? OpenFolderOf(ledger_path) : -1) {
   if (!folder_) return;
-  for (int waited = 0; in_turn && waited < kMostMillisecondsOfWaiting; ++waited) {
+  for (int waited = 0; in_turn && waited < kMaxMillisecondsOfWaiting; ++waited) {
     if (flock(folder_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) break;
     SleepMicroseconds(1000);
   }
   ListNeighbours(folder_.get(), HostInNames(own.identity).view(), ledgers_);
 
-  const format::Membership& me = own.membership;
+  const format::JobInfo& me = own.job_info;
   // What began before this rank's last ledger is of an earlier run.
   uint64_t last_time_us = 0;
   for (const Neighbour& other : ledgers_) {
-    const format::Membership& it = other.header.membership;
+    const format::JobInfo& it = other.header.job_info;
     if (!other.in_use && it.job == me.job && it.rank == me.rank)
       last_time_us = std::max(last_time_us, other.header.identity.start_unix_us);
   }
   const Neighbour* end = std::remove_if(ledgers_.begin(), ledgers_.end(), [&](const Neighbour& other) {
-    const format::Membership& it = other.header.membership;
+    const format::JobInfo& it = other.header.job_info;
     const bool same_run =
         other.in_use || other.end_us > own.identity.start_unix_us || it.family == me.family ||
-        (me.flags & format::Membership::kReusableJob) == 0 ||
+        (me.flags & format::JobInfo::kReusableJob) == 0 ||
         (it.ancestors[0] == me.ancestors[0] && other.header.identity.start_unix_us > last_time_us);
     return !it.HasSiblings() || !me.IsSiblingOf(it) || !same_run;
   });

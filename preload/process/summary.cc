@@ -31,7 +31,7 @@ void PrintSummary(Ledger& ledger, bool interrupted) {
 }
 
 void PrintSummaryOfWorker(Ledger& ledger) {
-  if ((ledger.file.header().membership.flags & format::Membership::kWorker) == 0) return;
+  if ((ledger.file.header().job_info.flags & format::JobInfo::kWorker) == 0) return;
   // _exit stops every thread at once, so none may get time to act. It may be called by a signal handler.
   if (OtherThreadsAreAtRest()) PrintSummary(ledger, true);
 }

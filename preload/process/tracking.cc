@@ -62,14 +62,14 @@ Current* MakeCurrent() {
 
 void Describe(Ledger& ledger) {
   struct Buffer {
-    char bytes[format::kLongestString / 2];
+    char bytes[format::kMaxStringSize / 2];
   };
   if (const Scratch<Buffer> buffer; buffer) {
     const std::string_view command = ReadFile("/proc/self/cmdline", buffer->bytes);
-    ledger.strings.AddFact(format::kFactCommand, command.empty() ? program_invocation_name : command);
+    ledger.strings.AddFact(format::kMetadataCommand, command.empty() ? program_invocation_name : command);
   }
-  ledger.strings.AddFact(format::kFactUnwinder, LibunwindIsLoaded() ? "libunwind" : "libgcc");
-  ledger.strings.AddFact(format::kFactContextUse, "handles");
+  ledger.strings.AddFact(format::kMetadataUnwinder, LibunwindIsLoaded() ? "libunwind" : "libgcc");
+  ledger.strings.AddFact(format::kMetadataContextUse, "handles");
   ledger.errors.Reserve();
 }
 
@@ -78,7 +78,7 @@ void WarnAboutMemory() {
   if (!warned.exchange(true))
     PrintLine("cudaledger: warning: there is no memory for a ledger; nothing is tracked");
   // A later call may find memory, and its ledger will have missed this one.
-  NoteGap(format::Gap::kOutOfMemory, "");
+  NoteGap(format::TrackingGap::kOutOfMemory, "");
 }
 
 // libunwind opens a pipe and keeps it. That must not take the number of a closed standard stream.
@@ -115,7 +115,7 @@ Ledger* OpenLedger() {
       Describe(*ledger);
       if (!ever_opened.exchange(true)) {
         have_thread_exit_key = pthread_key_create(&thread_exit_key, LeaveThread) == 0;
-        std::at_quick_exit([] { MarkEnding(format::Ending::kExit, 0); });
+        std::at_quick_exit([] { MarkEnding(format::ExitKind::kExit, 0); });
       }
       now->pid = getpid();
       now->ledger.store(ledger);
@@ -133,7 +133,7 @@ Ledger* OpenLedger() {
 // The sampler's own threads miss none of the program's calls.
 void AfterGivingUpOnLock(bool interrupted) {
   if (!InsideLedger()) return;
-  NoteOwnGap(interrupted ? format::Gap::kInterrupted : format::Gap::kStalled);
+  NoteOwnGap(interrupted ? format::TrackingGap::kInterrupted : format::TrackingGap::kStalled);
   StopQueryingDriver();
 }
 
@@ -198,7 +198,7 @@ void LedgerAccess::Enter(Need need) {
   ThreadLink& link = thread_link;
   ledger_ = CurrentLedger();
   if (link.inside) [[unlikely]] {
-    if (ledger_ != nullptr) ledger_->file.NoteGap(format::Gap::kInterrupted);
+    if (ledger_ != nullptr) ledger_->file.NoteGap(format::TrackingGap::kInterrupted);
     return;
   }
   link.inside = entered_ = true;
@@ -211,7 +211,7 @@ void LedgerAccess::Enter(Need need) {
     link.current = &current.load()->ledger;
     link.errno_at = errno_at_;
     link.ledger = link.state != nullptr ? ledger_ : nullptr;
-    if (link.state == nullptr) ledger_->file.NoteGap(format::Gap::kOutOfMemory);
+    if (link.state == nullptr) ledger_->file.NoteGap(format::TrackingGap::kOutOfMemory);
     if (have_thread_exit_key) pthread_setspecific(thread_exit_key, link.state);
   }
   thread_ = link.state;

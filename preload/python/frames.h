@@ -24,7 +24,7 @@ class Walker {
   std::span<const LiveFrame> Walk(const Interpreter& interpreter, Memory& memory, size_t depth);
 
  private:
-  LiveFrame frames_[kMostFrames + kMostFrames / kOuterShare];
+  LiveFrame frames_[kMaxFrames + kMaxFrames / kOuterShare];
 };
 
 }  // namespace cudaledger::python

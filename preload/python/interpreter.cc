@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "cudaledger/internal/libraries.h"
+#include "catalog/libraries.h"
 #include "preload/guest/private_memory.h"
 #include "preload/guest/proc_files.h"
 #include "preload/loader/object_list.h"

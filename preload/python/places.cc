@@ -8,7 +8,7 @@ namespace {
 
 using Bytes = std::span<const uint8_t>;
 
-constexpr size_t kMostKnown = size_t{1} << 14;
+constexpr size_t kMaxKnown = size_t{1} << 14;
 constexpr size_t kRoomForCopies = size_t{2} << 20;
 constexpr size_t kLargestTable = size_t{64} << 20;
 
@@ -66,7 +66,7 @@ bool Places::Holds(const Known& known, const Layout& layout, uintptr_t code) con
 }
 
 bool Places::Find(const Interpreter& interpreter, Memory& memory, const LiveFrame& frame, Strings& strings,
-                  format::PythonPlace& place) {
+                  format::PythonLocation& place) {
   const Known* known = known_.Find({frame.code, static_cast<uint64_t>(frame.offset)});
   if (known == nullptr || !Holds(*known, *interpreter.layout, frame.code)) [[unlikely]]
     return Learn(interpreter, memory, frame, strings, place);
@@ -75,7 +75,7 @@ bool Places::Find(const Interpreter& interpreter, Memory& memory, const LiveFram
 }
 
 bool Places::Learn(const Interpreter& interpreter, Memory& memory, const LiveFrame& frame, Strings& strings,
-                   format::PythonPlace& place) {
+                   format::PythonLocation& place) {
   if (memory.Read(memory.Read(frame.code + kObjectType) + kTypeName) != interpreter.code_type_name)
     return false;
   const Layout& layout = *interpreter.layout;
@@ -89,14 +89,14 @@ bool Places::Learn(const Interpreter& interpreter, Memory& memory, const LiveFra
   const int64_t number = line.number > 0 ? line.number : first_line;
   place.file = strings.Intern(AsUtf8(file, text_));
   place.function = strings.Intern(AsUtf8(name, text_));
-  place.line = number > 0 && number <= format::PythonPlace::kLastLine ? static_cast<uint32_t>(number) : 0;
+  place.line = number > 0 && number <= format::PythonLocation::kLastLine ? static_cast<uint32_t>(number) : 0;
 
   const size_t bytes = file.bytes.size() + name.bytes.size() + line.bytes;
   if ((file.form & name.form & kCompact) == 0 || table.data() == nullptr || bytes > kRoomForCopies)
     return true;
   if (copies_ == nullptr) copies_ = static_cast<uint8_t*>(MapPrivate(kRoomForCopies));
   if (copies_ == nullptr) return true;
-  if (copied_ + bytes > kRoomForCopies || known_.size() >= kMostKnown) Forget();
+  if (copied_ + bytes > kRoomForCopies || known_.size() >= kMaxKnown) Forget();
   const auto keep = [&](uint16_t field, Bytes data, uint8_t form) {
     const uintptr_t object = Peek(frame.code + field);
     const Source source{object,

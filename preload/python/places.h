@@ -11,7 +11,7 @@ class Places {
  public:
   // False if the frame holds no code object.
   bool Find(const Interpreter& interpreter, Memory& memory, const LiveFrame& frame, Strings& strings,
-            format::PythonPlace& place);
+            format::PythonLocation& place);
   void Forget() {
     known_.Clear();
     copied_ = 0;
@@ -33,12 +33,12 @@ class Places {
   struct Known {
     Source sources[3];
     int32_t first_line;
-    format::PythonPlace place;
+    format::PythonLocation place;
   };
 
   bool Holds(const Known& known, const Layout& layout, uintptr_t code) const;
   bool Learn(const Interpreter& interpreter, Memory& memory, const LiveFrame& frame, Strings& strings,
-             format::PythonPlace& place);
+             format::PythonLocation& place);
 
   FlatMap<WideKey, Known> known_;
   size_t copied_ = 0;

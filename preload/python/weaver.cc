@@ -4,7 +4,7 @@
 namespace cudaledger::python {
 namespace {
 
-constexpr size_t kMostMemos = size_t{1} << 16;
+constexpr size_t kMaxMemos = size_t{1} << 16;
 constexpr size_t kNativeFramesPerKept = 4;
 
 }  // namespace
@@ -23,7 +23,7 @@ bool Weaver::Update(uint64_t epoch, uint32_t modules) {
 }
 
 size_t Weaver::NativeDepth(size_t depth) const {
-  return interpreter_.layout == nullptr ? depth : std::min<size_t>(kNativeFramesPerKept * depth, kMostFrames);
+  return interpreter_.layout == nullptr ? depth : std::min<size_t>(kNativeFramesPerKept * depth, kMaxFrames);
 }
 
 uint64_t Weaver::ShapeOf(const Trace& trace) const {
@@ -97,7 +97,7 @@ size_t Weaver::Shorten(size_t count, size_t depth) {
 
 Recognizer::Memo* Weaver::Weave(const Trace& trace, size_t depth, Stacks& stacks, uint64_t epoch) {
   unremembered_ = {stacks.Intern({woven_, Shorten(Merge(trace, stacks, epoch), depth)}), 0, {}};
-  if (memos_.size() >= kMostMemos) memos_.Clear();
+  if (memos_.size() >= kMaxMemos) memos_.Clear();
   Recognizer::Memo* memo = unremembered_.stack == 0 ? nullptr : memos_.Insert(key_);
   return memo == nullptr ? &unremembered_ : &(*memo = unremembered_);
 }

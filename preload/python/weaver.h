@@ -30,7 +30,7 @@ class Weaver {
 
  private:
   struct Found {
-    format::PythonPlace place;
+    format::PythonLocation place;
     uintptr_t anchor;
   };
 
@@ -49,11 +49,11 @@ class Weaver {
   // What Find read.
   WideKey key_{};
   size_t found_count_ = 0;
-  Found found_[kMostFrames + kMostFrames / kOuterShare];
+  Found found_[kMaxFrames + kMaxFrames / kOuterShare];
 
   FlatMap<WideKey, Recognizer::Memo> memos_;
   Recognizer::Memo unremembered_{};
-  format::Frame woven_[2 * kMostFrames + kMostFrames / kOuterShare];
+  format::Frame woven_[2 * kMaxFrames + kMaxFrames / kOuterShare];
 };
 
 }  // namespace cudaledger::python

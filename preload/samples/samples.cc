@@ -124,7 +124,7 @@ bool Unmapped(uintptr_t return_address, uintptr_t start, uint64_t size) {
   return !IsOwn(return_address) && Removing([&] { return store.RemoveMappings(start, size); });
 }
 
-void NoteFork(Ledger& ledger) { ledger.strings.AddFact(format::kFactHeapForked, "yes"); }
+void NoteFork(Ledger& ledger) { ledger.strings.AddFact(format::kMetadataHeapForked, "yes"); }
 
 void Describe(const heap::Description& given) { description = given; }
 
@@ -133,14 +133,14 @@ void Describe(const heap::Description& given) { description = given; }
 void Deliver(Ledger& ledger) {
   if (description.allocator == nullptr) {
     if (NumberSetting(Setting::kHostHeap) != 0)
-      ledger.strings.AddFact(format::kFactHeapProblem, "libcudaledger_heap.so is not in LD_PRELOAD");
+      ledger.strings.AddFact(format::kMetadataHeapProblem, "libcudaledger_heap.so is not in LD_PRELOAD");
     return;
   }
-  ledger.strings.AddFact(format::kFactHeapAllocator, BaseName(description.allocator));
+  ledger.strings.AddFact(format::kMetadataHeapAllocator, BaseName(description.allocator));
   const char* problem =
       store.IsFor(&ledger) ? description.problem : "it was forked from a process that used CUDA";
-  if (problem != nullptr) return ledger.strings.AddFact(format::kFactHeapProblem, problem);
-  ledger.strings.AddFact(format::kFactHeapInterval,
+  if (problem != nullptr) return ledger.strings.AddFact(format::kMetadataHeapProblem, problem);
+  ledger.strings.AddFact(format::kMetadataHeapInterval,
                          Text<24>().Format("%" PRIu64, description.interval).view());
   if (has_forked) NoteFork(ledger);
   SettleWaiting(ledger);

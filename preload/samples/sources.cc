@@ -46,7 +46,7 @@ bool MayRecognise(const Ledger& ledger, const Caller& caller, heap::Api api) {
 Source RecognisedSource(const Caller& caller, heap::Api api) {
   Ledger* ledger = CurrentLedger();
   if (ledger == nullptr || !MayRecognise(*ledger, caller, api)) return {};
-  const Call call{heap_hooks[static_cast<size_t>(api)], caller, {}, format::Door::kExport, false};
+  const Call call{heap_hooks[static_cast<size_t>(api)], caller, {}, format::LookupMethod::kExport, false};
   Recorder recorder(call, Recorder::kIfOpen);
   if (!recorder) return {};
   return {recorder.Site(Kind::kHostMemory, -1), nesting.owner.id, recorder.thread().thread, ledger->Now()};
@@ -72,7 +72,7 @@ format::SiteId SiteOf(Ledger& ledger, const BareStack& stack, bool owned) {
   const Trace trace{{stack.addresses, stack.size}, {}, false, stack.cut, {}, false};
   return InternSite(ledger,
                     {ledger.stacks.Intern(trace, ledger.depth, UnloadEpoch::Refresh()), Kind::kHostMemory,
-                     heap_hooks[static_cast<size_t>(stack.api)].api, -1, format::Door::kExport, 0, 0},
+                     heap_hooks[static_cast<size_t>(stack.api)].api, -1, format::LookupMethod::kExport, 0, 0},
                     owned ? nesting.owner : Ownership{});
 }
 

@@ -9,7 +9,7 @@ bool Store::Add(const Key& key, heap::Sample sample, const Source& source) {
   block->sample = sample;
   if (source.site != 0) {
     const uint64_t sixteenths = std::min<uint64_t>(
-        sample.weight * format::kSixteenths / std::max<uint64_t>(sample.size, 1), UINT32_MAX);
+        sample.weight * format::Handle::kSixteenths / std::max<uint64_t>(sample.size, 1), UINT32_MAX);
     block->slot = ledger_.load()->handles.AddUnindexed(
         share_, {0, source.site, key.word, sample.weight, source.time_us, source.thread,
                  static_cast<uint32_t>(sixteenths), source.owner, 0});
@@ -63,7 +63,7 @@ bool Store::RemoveMappings(uintptr_t start, uint64_t size) {
     if (block.waiting != 0) source.stack = &(stack = waiting_[block.waiting - 1].stack);
     if (block.slot != 0) {
       const format::Handle& handle = ledger_.load()->handles[block.slot];
-      source = {handle.site, handle.owner, handle.thread, handle.time_us & ~uint64_t{1}};
+      source = {handle.site, handle.owner, handle.thread, handle.time_us()};
     }
     Remove({first, kMapping});
     std::copy(below + 1, mapping_starts_.end(), below);

@@ -10,8 +10,8 @@ namespace {
 
 // Past either, about 16 MiB in all, the thread starts afresh: alloca can give one stack any number of forms.
 // Both grow with the ledger's frames, so that stacks which really differ are never too many.
-constexpr size_t kMostWords = size_t{1} << 19;
-constexpr size_t kMostBranches = size_t{3} << 15;
+constexpr size_t kMaxWords = size_t{1} << 19;
+constexpr size_t kMaxBranches = size_t{3} << 15;
 constexpr size_t kWordsPerFrame = 16;
 constexpr size_t kShortestSharedRun = 4;
 // Without a stack limit, glibc says that the main thread's stack reaches down to the heap.
@@ -151,7 +151,7 @@ bool Recognizer::Store(std::span<const StackWord> words, Branch& branch) {
       return true;
     }
   }
-  const size_t most = std::min<size_t>(kMostWords + kWordsPerFrame * highest_stack_, INT32_MAX);
+  const size_t most = std::min<size_t>(kMaxWords + kWordsPerFrame * highest_stack_, INT32_MAX);
   if (words_.size() + words.size() > most) return false;
   branch.begin = static_cast<uint32_t>(words_.size());
   branch.end = branch.begin + run.tag;
@@ -176,7 +176,7 @@ Recognizer::Memo* Recognizer::Remember(const Caller& caller, const Trace& trace,
   highest_stack_ = std::max(highest_stack_, stack);
   const auto storage = std::pair(words_.begin(), branches_.begin());
   Branch branch{0, 0, unremembered_};
-  const bool room = branches_.size() < kMostBranches + highest_stack_ &&
+  const bool room = branches_.size() < kMaxBranches + highest_stack_ &&
                     Store(trace.words.subspan(miss_.shared_words), branch);
   const auto number = static_cast<uint32_t>(branches_.size());
   if (!room || !branches_.Push(branch) || !edges_.Set(miss_.edge, number)) {

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <span>
 
-#include "cudaledger/internal/settings.h"
+#include "config/settings.h"
 #include "preload/guest/manners.h"
 
 namespace cudaledger {
@@ -85,7 +85,7 @@ class StackReader {
   PageProbe probe_;
   size_t count_ = 0;
   bool repeatable_ = true;
-  StackWord words_[4 * kMostFrames];
+  StackWord words_[4 * kMaxFrames];
 };
 
 }  // namespace cudaledger

@@ -54,8 +54,8 @@ class Unwinder {
 
   FlatMap<Key, Rule> rules_;
   StackReader reader_;
-  uintptr_t addresses_[kMostFrames + 1];
-  uintptr_t stack_pointers_[kMostFrames + 1];
+  uintptr_t addresses_[kMaxFrames + 1];
+  uintptr_t stack_pointers_[kMaxFrames + 1];
   bool at_outermost_ = false;
   CursorSpace cursor_;
 };

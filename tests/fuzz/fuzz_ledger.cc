@@ -1,5 +1,6 @@
-// Fuzzes the reader and all that follows it. Random bytes would fail the first seal, so the input is a
-// list of changes to a sample ledger: some made before it is sealed, as by a hostile writer, and some after.
+// Fuzzes the reader and all that follows it. Random bytes would fail the first checksum, so the input is a
+// list of changes to a sample ledger: some made before it is checksummed, as by a hostile writer, and some
+// after.
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
@@ -53,8 +54,8 @@ void ChangeFile(std::string& bytes, const Change& change) {
     bytes[block + change.place[1] + change.target / kTargets * 64] = change.value;
   if (change.target % kTargets != kBlockHeader) return;
   bytes[block + change.place[1] % 24] = change.value;
-  const uint32_t seal = format::SealOf(&bytes[block], sizeof(format::BlockHeader));
-  std::memcpy(&bytes[block], &seal, sizeof seal);
+  const uint32_t checksum = format::ChecksumOf(&bytes[block], sizeof(format::BlockHeader));
+  std::memcpy(&bytes[block], &checksum, sizeof checksum);
 }
 
 void Check(std::string_view bytes) {
@@ -63,7 +64,7 @@ void Check(std::string_view bytes) {
   const History history = ReadHistory(*ledger);
   for (const format::SiteId site : history.sites) {
     const Holdings held = history.Site(site);
-    if (held.count.low.size() != history.spans || held.bytes.mean.size() != history.spans) std::abort();
+    if (held.count.low.size() != history.buckets || held.bytes.mean.size() != history.buckets) std::abort();
   }
   const RenderOptions everything{{}, true, true, false};
   const std::string text = Rendered(*ledger, RenderText) + Rendered(*ledger, RenderText, everything) +

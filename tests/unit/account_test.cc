@@ -93,7 +93,7 @@ TEST_F(Accounts, ARiseAtManyDifferentLinesIsNotCalledFlat) {
 }
 
 TEST_F(Accounts, DriftThatNoProcessOwnsIsTheSystems) {
-  ledger.AddFact(format::kFactDriverVersion, "580.1");
+  ledger.AddFact(format::kMetadataDriverVersion, "580.1");
   others_ = [](double time) { return time * kMiB / 600; };
   const Process& process = Play(70 * kHour);
   EXPECT_EQ(TypeOf(process), Cause::kSystem);

@@ -26,7 +26,7 @@ class Causes : public Accounts {
   // Another process, which holds all the rest of the device's use.
   void Neighbour(const Shape& bytes) {
     others_ = bytes;
-    format::Neighbours record{0, 1, 0, {}};
+    format::OtherProcesses record{0, 1, 0, {}};
     record.entries[0] = {77, 0, static_cast<uint64_t>(bytes(0)), static_cast<uint64_t>(bytes(600)),
                          "trainer"};
     ledger.history.neighbours.Add(record);
@@ -37,7 +37,7 @@ class Causes : public Accounts {
     error.type = ledger.AddString("failed_create");
     error.site = Site("device_memory", Line(9));
     error.code = 2;
-    error.bytes = static_cast<uint64_t>(bytes);
+    error.bytes_or_offset = static_cast<uint64_t>(bytes);
     error.time_us = static_cast<uint64_t>(seconds * 1e6);
     error.counters.count.Set(1);
     ledger.errors.Add(error);

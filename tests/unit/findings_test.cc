@@ -106,7 +106,7 @@ TEST_F(Findings, AThousandFindingsFitAScreen) {
 
 TEST_F(Findings, TheProgramsTextCannotSteerATerminal) {
   const std::string hostile = "a\x1b[2J\r\n\x07\xC2\x9B\xFF\xE2\x80\xAEz";
-  ledger.AddFact(format::kFactCommand, hostile);
+  ledger.AddFact(format::kMetadataCommand, hostile);
   Handle({0, Site(hostile, Stack({{hostile, 1}})), 1, 0, 0, 0, 0, 0, 0});
   for (const auto render : {RenderText, RenderJson, RenderSuppressions}) {
     const std::string text = Rendered(ledger, render, {{}, true, true, false});

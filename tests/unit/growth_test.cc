@@ -159,7 +159,7 @@ TEST_F(Growths, AHandleGrowsWithWhatItOwns) {
   const format::SiteId inner = Holding(
       "device_memory", Stack({{"libcufft.so.12", 1}, {"app", 9}}), [](double time) { return time; }, kMiB);
   ledger.sites.slots[inner].flags = format::Site::kOwned;
-  ledger.sites.slots[inner].owner_stack = stack;
+  ledger.sites.slots[inner].detail = stack;
   owners_[inner] = 7;
   const Process& process = Play(60);
   ASSERT_EQ(process.sites.size(), 1U);
@@ -174,7 +174,7 @@ TEST_F(Growths, WhatOneSlowCreateMakesIsNotGrowth) {
       "device_memory", Stack({{"libnccl.so.2", 1}, {"app", 9}}),
       [](double time) { return std::clamp(time - 5, 0.0, 4.6) * 40; }, kMiB);
   ledger.sites.slots[inner].flags = format::Site::kOwned;
-  ledger.sites.slots[inner].owner_stack = stack;
+  ledger.sites.slots[inner].detail = stack;
   owners_[inner] = 7;
   EXPECT_EQ(Play(10).sites.at(0).growth.verdict, Trend::kNotGrowing);
 }

@@ -49,15 +49,15 @@ TEST_F(HistoryTest, ARampReadsBackAtEveryLength) {
   script_.gauges[{Quantity::kDeviceProcess, 1}] = [](double now) { return 1000 * now; };
   for (const double seconds : {2.4, 4.79, 4.8, 5.0, 61.0, kHour, 35 * kDay}) {
     const History history = Play(seconds);
-    const double span = static_cast<double>(history.span_us) / 1e6;
-    ASSERT_GE(history.spans, 48U) << seconds;
-    ASSERT_LT(history.spans, 96U);
-    EXPECT_NEAR(static_cast<double>(history.spans) * span, seconds - span / 2, span * 0.51);
+    const double span = static_cast<double>(history.bucket_us) / 1e6;
+    ASSERT_GE(history.buckets, 48U) << seconds;
+    ASSERT_LT(history.buckets, 96U);
+    EXPECT_NEAR(static_cast<double>(history.buckets) * span, seconds - span / 2, span * 0.51);
     EXPECT_NEAR(history.devices.at(1).process.latest, 1000 * seconds, 1);
     for (const Curve& curve : {history.Site(site).count, history.kinds.at({"device_memory", 0}).count,
                                history.devices.at(1).process}) {
-      ASSERT_EQ(curve.mean.size(), history.spans);
-      for (size_t i = 0; i < history.spans; ++i) {
+      ASSERT_EQ(curve.mean.size(), history.buckets);
+      for (size_t i = 0; i < history.buckets; ++i) {
         EXPECT_NEAR(curve.mean[i] / 1000 / span, static_cast<double>(i) + 0.5, 0.25) << seconds;
         EXPECT_NEAR(curve.low[i] / 1000 / span, static_cast<double>(i) + 0.18, 0.22) << seconds;
       }
@@ -91,7 +91,7 @@ TEST_F(HistoryTest, SitesThatHoldOneAmountNeedNoSeries) {
   });
   EXPECT_EQ(history.sites, (std::vector{kept, freed}));
   const auto at = [&](format::SiteId site, uint64_t second) {
-    return history.Site(site).bytes.low.at(second * 1'000'000 / history.span_us);
+    return history.Site(site).bytes.low.at(second * 1'000'000 / history.bucket_us);
   };
   EXPECT_EQ((std::vector{at(idle, 30), at(kept, 18), at(kept, 22), at(kept, 58)}),
             (std::vector<float>{0, 0, 768, 768}));
@@ -103,7 +103,7 @@ TEST_F(HistoryTest, ASiteKeepsItsPastWhenItStartsToChange) {
   const format::SiteId returns = Add([](double now) { return Buffers(now < 10 || now > 40 ? 2 : 0); });
   const History history = Play(60);
   const auto at = [&](format::SiteId site, uint64_t second) {
-    return history.Site(site).count.low.at(second * 1'000'000 / history.span_us);
+    return history.Site(site).count.low.at(second * 1'000'000 / history.bucket_us);
   };
   EXPECT_EQ((std::vector{at(grows, 5), at(grows, 30)}), (std::vector<float>{0, 40}));
   EXPECT_NEAR(at(grows, 55), 54, 1);
@@ -120,10 +120,10 @@ TEST_F(HistoryTest, SpansWithoutSamplesHaveNoFigures) {
   script_.stopped = [](double now) { return now > 3 && now < 99; };
   const History history = Play(120);
   for (const Curve& curve : {history.Site(site).count, history.available}) {
-    for (size_t i = 0; i < history.spans; ++i)
+    for (size_t i = 0; i < history.buckets; ++i)
       EXPECT_EQ(std::isnan(curve.mean[i]), i >= 2 && i < 61 + (std::isnan(curve.mean[61]) ? 1U : 0U)) << i;
   }
-  for (size_t i = 62; i < history.spans; ++i) EXPECT_EQ(history.available.mean[i], 7);
+  for (size_t i = 62; i < history.buckets; ++i) EXPECT_EQ(history.available.mean[i], 7);
   EXPECT_TRUE(std::isnan(history.devices.at(0).used.mean.back()));
   EXPECT_TRUE(std::isnan(history.devices.at(0).used.latest));
   EXPECT_TRUE(history.devices.at(0).process.mean.empty());
@@ -142,14 +142,14 @@ TEST_F(HistoryTest, ThirtyDaysTakeNoMoreRoomThanOneHour) {
   const size_t bytes = Serialize(builder_.ledger).size();
   const size_t records = RecordsInUse();
   random.seed(1);
-  EXPECT_GE(Play(30 * kDay).spans, 48U);
+  EXPECT_GE(Play(30 * kDay).buckets, 48U);
   EXPECT_EQ(Serialize(builder_.ledger).size(), bytes);
   EXPECT_EQ(RecordsInUse(), records);
 }
 
 TEST_F(HistoryTest, PastTheLimitSitesAreUnknownButALargeLeakFindsRoom) {
   format::SiteId last = 0;
-  for (uint32_t i = 0; i < SeriesAllowance::kMostSites; ++i)
+  for (uint32_t i = 0; i < SeriesAllowance::kMaxSites; ++i)
     last = Add([](double now) { return Held{now < 0.07 ? 1U : 2U, 0}; }, "event");
   const format::SiteId leak = Add([](double now) { return Buffers(now < 0.1 ? 0 : 1000 * now); });
   const History history = Play(0.3);
@@ -157,13 +157,13 @@ TEST_F(HistoryTest, PastTheLimitSitesAreUnknownButALargeLeakFindsRoom) {
   EXPECT_EQ(history.Site(1).count.low.back(), 2);
   EXPECT_TRUE(history.Site(last).count.low.empty());
   EXPECT_GT(history.Site(leak).count.low.back(), 200);
-  EXPECT_EQ(history.kinds.at({"event", 0}).count.low.back(), 2 * SeriesAllowance::kMostSites);
+  EXPECT_EQ(history.kinds.at({"event", 0}).count.low.back(), 2 * SeriesAllowance::kMaxSites);
 }
 
 TEST_F(HistoryTest, AWriteThatWasCutShortLeavesTheSpanBefore) {
   const format::SiteId site = Add([](double now) { return Buffers(100 * now); });
   const Curve whole = Play(4.76).Site(site).count;
-  const Records<format::Reading> clock = builder_.ledger.history.readings;
+  const Records<format::LatestValue> clock = builder_.ledger.history.readings;
   // The series have moved on to the next level, and the process was killed before its clock did.
   Play(4.91);
   builder_.ledger.history.readings = clock;
@@ -175,7 +175,7 @@ TEST_F(HistoryTest, AWriteThatWasCutShortLeavesTheSpanBefore) {
 TEST_F(HistoryTest, ALedgerWithoutOneHasNoCurves) {
   const format::SiteId site = Add([](double) { return Buffers(1); });
   const History history = ReadHistory(builder_.ledger);
-  EXPECT_EQ(history.spans, 0U);
+  EXPECT_EQ(history.buckets, 0U);
   EXPECT_TRUE(std::isnan(history.Site(site).count.latest));
 }
 

@@ -13,8 +13,17 @@ class Accounts : public PlayedRun {
   const Process& Play(double seconds) {
     const format::SiteId retain = Holding("primary_context", Stack({{"libcublas.so.13", 1}}),
                                           [this](double time) { return time > opened_at_; });
-    ledger.contexts.Add(
-        {0, 1, 1, 0, static_cast<uint64_t>(kContext), 90 << 20, retain, 0, 1, format::Gauge::kProcess, {}});
+    ledger.contexts.Add({0,
+                         1,
+                         1,
+                         0,
+                         static_cast<uint64_t>(kContext),
+                         90 << 20,
+                         retain,
+                         0,
+                         1,
+                         format::CostSource::kProcess,
+                         {}});
     const Shape own = [this](double time) { return (time > opened_at_ ? kContext : 0) + device_(time); };
     if (has_nvml_figure_) Gauge(format::Quantity::kDeviceProcess, 0, own);
     Gauge(format::Quantity::kDeviceUsed, 0, [own, this](double time) { return own(time) + others_(time); });

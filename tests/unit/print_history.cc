@@ -44,9 +44,9 @@ void Print(const Ledger& ledger) {
   const History history = ReadHistory(ledger);
   const auto quoted = [](std::string_view text) { return fmt::format(R"("{}")", text); };
   fmt::print(R"({{"damage":"{}","spans":{},"span_us":{},"latest_us":{},"sites_complete":{},)", ledger.damage,
-             history.spans, history.span_us, history.latest_us, history.sites_complete);
-  for (const char* key :
-       {format::kFactDriverVersion, format::kFactSystem, format::kFactDevice, format::kFactNoHistory})
+             history.buckets, history.bucket_us, history.latest_us, history.sites_complete);
+  for (const char* key : {format::kMetadataDriverVersion, format::kMetadataSystem, format::kMetadataDevice,
+                          format::kMetadataNoHistory})
     fmt::print(R"("{}":[{}],)", key, Joined(ledger.Facts(key), quoted));
   fmt::print(R"("sites":[{}],)",
              Joined(history.sites, [&](format::SiteId site) { return Show(history.Site(site)); }));

@@ -50,7 +50,7 @@ TEST(Reader, KeepsATableThatItDoesNotKnow) {
   std::string bytes = Serialize(SampleLedger());
   format::BlockHeader* header = BlockOf(bytes, "facts");
   header->table[0] = 'p';
-  header->seal = format::SealOf(header, sizeof *header);
+  header->checksum = format::ChecksumOf(header, sizeof *header);
   const std::string block(reinterpret_cast<const char*>(header), format::kBlockSize);
   const absl::StatusOr<Ledger> copy = ReadBytes(Serialize(*ReadBytes(bytes)));
   EXPECT_EQ(copy->damage, "");
@@ -91,9 +91,9 @@ TEST(Reader, NamesWhatIsWrongWithAFile) {
   EXPECT_EQ(Refusal("#!/bin/sh\n"), "sample.ledger: not a cudaledger ledger");
   EXPECT_NE(Refusal(bytes.substr(0, 40)).find("cut short"), std::string::npos);
   auto* header = reinterpret_cast<format::Header*>(bytes.data());
-  header->least_reader_version = 2;
+  header->min_reader_version = 2;
   EXPECT_NE(Refusal(bytes).find("damaged"), std::string::npos);
-  header->least_reader_version_inverted = ~2U;
+  header->min_reader_version_inverted = ~2U;
   EXPECT_NE(Refusal(bytes).find("newer format version 2"), std::string::npos);
 }
 
@@ -141,7 +141,7 @@ TEST(Reader, DoesNotBelieveHugeCounts) {
   reinterpret_cast<format::Header*>(bytes.data())->status.blocks.Set(uint64_t{1} << 50);
   format::BlockHeader* block = BlockOf(bytes, "handles");
   block->first = 0xF0000000;
-  block->seal = format::SealOf(block, sizeof *block);
+  block->checksum = format::ChecksumOf(block, sizeof *block);
   const absl::StatusOr<Ledger> read = ReadBytes(bytes);
   ASSERT_TRUE(read.ok());
   EXPECT_TRUE(read->cut_short);
@@ -165,16 +165,16 @@ TEST(Reader, AcceptsALaterWritersTablesKindsAndFields) {
 
   format::BlockHeader* unknown = BlockOf(bytes, "contexts");
   std::ranges::copy("futures!", unknown->table);
-  unknown->seal = format::SealOf(unknown, sizeof *unknown);
+  unknown->checksum = format::ChecksumOf(unknown, sizeof *unknown);
   format::BlockHeader* longer = BlockOf(bytes, "threads");
-  longer->sealed_size = 24;
+  longer->checksummed_size = 24;
   longer->record_size = 32;
-  longer->seal = format::SealOf(longer, sizeof *longer);
+  longer->checksum = format::ChecksumOf(longer, sizeof *longer);
   auto* records = reinterpret_cast<uint32_t*>(longer + 1);
   std::fill_n(records, 16, 0);
   records[9] = 99;
   records[12] = 12345;
-  records[8] = format::SealOf(records + 8, 24);
+  records[8] = format::ChecksumOf(records + 8, 24);
 
   const absl::StatusOr<Ledger> read = ReadBytes(bytes);
   EXPECT_EQ(read->damage, "");

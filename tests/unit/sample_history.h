@@ -18,7 +18,7 @@ struct Held {
 struct HistoryScript {
   std::map<format::SiteId, std::function<Held(double)>> sites;
   // Such as {{Quantity::kDeviceProcess, 0}, ...} or {{Quantity::kResident}, ...}; also limits and capacities.
-  std::map<format::Subject, std::function<std::optional<uint64_t>(double)>> gauges;
+  std::map<format::SeriesKey, std::function<std::optional<uint64_t>(double)>> gauges;
   // No sample is taken while this is true, as when the process is stopped.
   std::function<bool(double)> stopped;
   uint64_t seed = 1;

@@ -14,7 +14,7 @@ namespace cudaledger {
 
 LedgerBuilder::LedgerBuilder() {
   ledger.header.identity.pid = 42;
-  ledger.header.status.ending.Set(static_cast<uint64_t>(format::Ending::kExit));
+  ledger.header.status.ending.Set(static_cast<uint64_t>(format::ExitKind::kExit));
   ledger.state = State::kExited;
 }
 
@@ -37,7 +37,7 @@ format::StackId LedgerBuilder::NamedStack(const std::vector<std::string>& frames
     format::Frame frame =
         colon == std::string::npos
             ? format::Frame{0, 0, ledger.modules.Add({0, file, 0, 0, 0, 0}), 0, 1}
-            : format::PythonPlace{file, ledger.AddString(text.substr(colon + 1)), 7}.AsFrame();
+            : format::PythonLocation{file, ledger.AddString(text.substr(colon + 1)), 7}.AsFrame();
     frame.caller = stack;
     stack = ledger.frames.Add(frame);
   }
@@ -50,14 +50,14 @@ format::SiteId LedgerBuilder::Site(std::string_view kind, format::StackId stack,
 }
 
 void LedgerBuilder::Handle(format::Handle handle) {
-  ledger.sites.slots[handle.site].counters.made.Add(1);
+  ledger.sites.slots[handle.site].counters.created.Add(1);
   ledger.handles.Add(handle);
 }
 
 Ledger SampleLedger(double seconds) {
   LedgerBuilder builder;
   Ledger& ledger = builder.ledger;
-  ledger.AddFact(format::kFactCommand, std::string_view("./app\0--flag\0", 13));
+  ledger.AddFact(format::kMetadataCommand, std::string_view("./app\0--flag\0", 13));
   const format::SiteId context = builder.Site("context", builder.Stack({{"app", 0x10}}));
   const format::SiteId plan = builder.Site("cufft_plan", builder.Stack({{"app", 0x20}, {"app", 0x90}}));
   const format::SiteId inner =
@@ -65,7 +65,8 @@ Ledger SampleLedger(double seconds) {
   const format::SiteId buffer = builder.Site("device_memory", builder.Stack({{"app", 0x40}}));
   ledger.sites.slots[inner].flags = format::Site::kOwned;
   ledger.sites.slots[buffer].counters.reclaimed.Add(2);
-  ledger.contexts.Add({0, 1, 0xC000, 5, 500 << 20, 80 << 20, context, 0, 0, format::Gauge::kProcess, {}});
+  ledger.contexts.Add(
+      {0, 1, 0xC000, 5, 500 << 20, 80 << 20, context, 0, 0, format::CostSource::kProcess, {}});
   ledger.threads.Add({0, 7, 0});
   builder.Handle({0, context, 0xC000, 0, 5, 7, 1, 0, 1});
   builder.Handle({0, plan, 1, 0, 6, 7, 1, 0, 2});

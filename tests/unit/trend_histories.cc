@@ -14,12 +14,12 @@
 namespace cudaledger::testing {
 namespace {
 
-constexpr double kLeastRise = 4;
+constexpr double kMinRise = 4;
 
 uint64_t Seed() { return static_cast<uint64_t>(::testing::GTEST_FLAG(random_seed)); }
 
-format::Scale ScaleOf(const RandomRun& run) {
-  return format::Scale::At(static_cast<uint64_t>(run.seconds() * 1e6));
+format::TimeScale ScaleOf(const RandomRun& run) {
+  return format::TimeScale::At(static_cast<uint64_t>(run.seconds() * 1e6));
 }
 
 // Through the preload's accumulator and the analyzer's reader.
@@ -32,7 +32,7 @@ Curve Recorded(const RandomRun& run, const Shape& shape, Dice& dice) {
     return Held{amount, 0};
   };
   // Most samples of a long run would fall early in what ends up as its first span.
-  const double begin = static_cast<double>(ScaleOf(run).span_us()) / 2e6;
+  const double begin = static_cast<double>(ScaleOf(run).bucket_us()) / 2e6;
   script.stopped = [&](double now) { return now < begin || run.SamplerIsStopped(now); };
   script.seed = static_cast<uint64_t>(dice.Between(0, 1e9));
   PlayHistory(builder.ledger, run.seconds(), script);
@@ -42,12 +42,12 @@ Curve Recorded(const RandomRun& run, const Shape& shape, Dice& dice) {
 // Straight into the last spans, which is a hundred times quicker. It takes the fewest samples that a span
 // gets.
 Curve Sampled(const RandomRun& run, const Shape& shape, Dice& dice) {
-  const format::Scale scale = ScaleOf(run);
-  const double span_seconds = static_cast<double>(scale.span_us()) / 1e6;
+  const format::TimeScale scale = ScaleOf(run);
+  const double span_seconds = static_cast<double>(scale.bucket_us()) / 1e6;
   const auto level = run.Site(shape);
   Curve curve;
   double now = 0;
-  for (uint32_t span = 1; span <= scale.spans; ++span) {
+  for (uint32_t span = 1; span <= scale.buckets; ++span) {
     double low = HUGE_VAL;
     double sum = 0;
     int samples = 0;
@@ -65,7 +65,7 @@ Curve Sampled(const RandomRun& run, const Shape& shape, Dice& dice) {
 }
 
 Trend::Verdict Verdict(const Curve& curve, const RandomRun& run, const Shape& shape) {
-  return Judge(curve, run.AsRun(shape, ScaleOf(run).span_us()), kLeastRise).verdict;
+  return Judge(curve, run.AsRun(shape, ScaleOf(run).bucket_us()), kMinRise).verdict;
 }
 
 int Total(const char* what, const std::map<std::string, int>& by_shape) {

@@ -24,7 +24,7 @@ class RandomRun {
   }
 
   double seconds() const { return seconds_; }
-  Run AsRun(const Shape& shape, uint64_t span_us) const { return {span_us, exits_ || shape.tidies_up}; }
+  Run AsRun(const Shape& shape, uint64_t bucket_us) const { return {bucket_us, exits_ || shape.tidies_up}; }
 
   bool SamplerIsStopped(double now) const {
     for (const Stall& stall : stalls_)

@@ -10,12 +10,12 @@
 namespace cudaledger {
 namespace {
 
-constexpr cudaledger::Run kKilled = {.span_us = 100'000};
-constexpr cudaledger::Run kExited = {.span_us = 100'000, .exited = true};
+constexpr cudaledger::Run kKilled = {.bucket_us = 100'000};
+constexpr cudaledger::Run kExited = {.bucket_us = 100'000, .exited = true};
 
-Curve Plot(int spans, const std::function<double(int)>& value) {
+Curve Plot(int buckets, const std::function<double(int)>& value) {
   Curve curve;
-  for (int span = 0; span < spans; ++span) curve.low.push_back(static_cast<float>(value(span)));
+  for (int span = 0; span < buckets; ++span) curve.low.push_back(static_cast<float>(value(span)));
   curve.mean = curve.low;
   return curve;
 }
@@ -75,7 +75,7 @@ TEST(Verdict, LeakThatEndsWhenTheProcessBeginsToCleanUp) {
   const Curve handles = Plot(60, [](int i) { return Line(std::min(i, 44)) + std::min(100, 6 * (61 - i)); });
   EXPECT_EQ(Judge(leak, kExited, 4).verdict, Trend::kNotGrowing);
   ASSERT_EQ(EndOfWork(handles), 45);
-  EXPECT_EQ(Judge(leak, {kExited.span_us, true, 45}, 4).verdict, Trend::kGrowing);
+  EXPECT_EQ(Judge(leak, {kExited.bucket_us, true, 45}, 4).verdict, Trend::kGrowing);
   // Before a long pause, only a late release of half of everything is the clean-up.
   EXPECT_EQ(EndOfWork(Plot(60, [](int i) { return i < 45 ? 100 : 50; })), 45U);
   EXPECT_EQ(EndOfWork(Plot(60, [](int i) { return i < 40 ? 100 : 50; })), 60U);

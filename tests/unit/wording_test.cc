@@ -4,7 +4,7 @@
 #include "analyzer/findings/suppressions.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/symbols/names.h"
-#include "cudaledger/internal/settings.h"
+#include "config/settings.h"
 
 namespace cudaledger {
 namespace {

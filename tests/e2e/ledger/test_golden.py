@@ -34,7 +34,7 @@ def test_there_is_one_for_each_version():
 
 
 def test_the_newest_uses_every_table_of_its_day():
-    headers = "".join(path.read_text() for path in (ROOT / "include/cudaledger/internal").glob("*.h"))
+    headers = "".join(path.read_text() for path in (ROOT / "include/internal/format").glob("*.h"))
     data = gzip.decompress(GOLDEN[-1].read_bytes())
     names = (data[at + 16 : at + 64].rstrip(b"\0") for at in range(BLOCK_SIZE, len(data), BLOCK_SIZE))
     known = set(re.findall(r'kTable\[] = "(\w+)"', headers))

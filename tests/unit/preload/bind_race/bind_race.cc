@@ -13,7 +13,7 @@
 
 namespace cudaledger {
 
-void NoteGap(format::Gap, std::string_view) {}
+void NoteGap(format::TrackingGap, std::string_view) {}
 
 namespace {
 
@@ -22,7 +22,9 @@ char* second_page = nullptr;
 void* rivals_wrapper = nullptr;
 
 void* FunctionNumber(int number) { return reinterpret_cast<char*>(&getpid) + number; }
-void* BindNumber(int number) { return Bind(*hook, FunctionNumber(number), format::Door::kDlsym, false); }
+void* BindNumber(int number) {
+  return Bind(*hook, FunctionNumber(number), format::LookupMethod::kDlsym, false);
+}
 
 void RunRival(int) {
   mprotect(second_page, getpagesize(), PROT_READ | PROT_WRITE);

@@ -83,11 +83,11 @@ void Threads(Random& random) {
 
 void Deep(Random& random) {
   const Functions functions = AllFrames();
-  for (const size_t depth : {size_t{1}, size_t{12}, size_t{128}, size_t{kMostFrames}}) {
+  for (const size_t depth : {size_t{1}, size_t{12}, size_t{128}, size_t{kMaxFrames}}) {
     Observer observer({.depth = depth});
     const Functions small = {functions[0], functions[random() % 2 + 3]};
     for (int round = 0; round < 30; ++round) {
-      observer.Check(RandomLinks(random, depth < kMostFrames ? functions : small, 2 * depth));
+      observer.Check(RandomLinks(random, depth < kMaxFrames ? functions : small, 2 * depth));
     }
     Require(observer.cut_stacks() > 0, "some stacks were cut");
     Require(depth == 1 || observer.cut_stacks() < observer.distinct_stacks(), "some stacks were whole");

@@ -21,9 +21,9 @@ inline constexpr uint32_t kUnsafeFileSystems[] = {0x6969,     0x517B,     0xFF53
                                                   0x00C36400, 0x0BD00BD0, 0x47504653, 0x19830326, 0x5346414F,
                                                   0x6B414653, 0x2FC12FC1, 0xCA451A4E};
 
-struct Owner {
+struct FileOwner {
   // Under sudo, ledgers belong to the user who typed the command. The arguments may be null.
-  static Owner Find(const char* sudo_uid, const char* sudo_gid) {
+  static FileOwner Find(const char* sudo_uid, const char* sudo_gid) {
     const auto number = [](const char* text) {
       return text == nullptr ? 0U : static_cast<unsigned>(std::strtoul(text, nullptr, 10));
     };
@@ -40,7 +40,7 @@ struct Owner {
 
 // Opens a private folder, or gives -1 and sets errno. Its parent is open to all, so someone else may
 // have put a link or a folder of their own under its name.
-inline int OpenPrivateFolder(const char* path, Owner owner, bool create) {
+inline int OpenPrivateFolder(const char* path, FileOwner owner, bool create) {
   const bool made = create && mkdir(path, 0700) == 0;
   if (create && !made && errno != EEXIST) return -1;
   const int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);

@@ -6,22 +6,22 @@
 #include <cstdint>
 #include <iterator>
 
-#include "cudaledger/internal/integrity.h"
+#include "format/checksum.h"
 
 namespace cudaledger::format {
 
 // Fixed when the ledger is made. Keys are hashes, and 0 is none; an unknown number is -1.
-struct Membership {
+struct JobInfo {
   enum Flags : uint32_t {
     kReusableJob = 1,
     kWorker = 2,
-    kTrueAgent = 4,  // torchrun itself set the variables, so the agent starts no other launch.
+    kFromTorchrunAgent = 4,  // torchrun itself set the variables, so the agent starts no other launch.
   };
   // From this bit on, four bits of `flags` say how many generations up torchrun's agent is; 0 if unknown.
   static constexpr int kAgentShift = 8;
 
-  bool IsWhole() const { return seal == SealOf(this, sizeof *this); }
-  bool DescendsFrom(const Membership& other) const {
+  bool IsValid() const { return checksum == ChecksumOf(this, sizeof *this); }
+  bool DescendsFrom(const JobInfo& other) const {
     return other.process != 0 && std::ranges::count(ancestors, other.process) != 0;
   }
   // The torchrun process that started this rank, or 0.
@@ -34,12 +34,12 @@ struct Membership {
   }
   bool HasSiblings() const { return world_size > 1 || (flags & kWorker) != 0; }
   // Whether both are ranks of one attempt, or of one family.
-  bool IsSiblingOf(const Membership& other) const {
+  bool IsSiblingOf(const JobInfo& other) const {
     return (family != 0 && family == other.family) ||
            (rank >= 0 && job == other.job && rendezvous == other.rendezvous && restart == other.restart);
   }
 
-  uint32_t seal = 0;
+  uint32_t checksum = 0;
   uint32_t flags = 0;
   uint64_t job = 0;         // With kReusableJob, other runs may have the same.
   uint64_t rendezvous = 0;  // Equal for the ranks of one attempt.
@@ -56,7 +56,7 @@ struct Membership {
 
 // What a process has printed, so that the rest of its job need not repeat it. It lies in the first block,
 // and no report depends on it.
-struct Told {
+struct PrintedFindings {
   static constexpr uint64_t kOffset = 1024;
   struct Entry {
     uint64_t key;

@@ -1,4 +1,4 @@
-// Seals and counters, which let a reader tell a whole value from a torn or damaged one.
+// Checksums and counters, which let a reader tell a whole value from a torn or damaged one.
 #pragma once
 
 #include <cstddef>
@@ -12,7 +12,7 @@ inline constexpr uint64_t kMultiplier = 0x9E3779B97F4A7C15;
 inline constexpr uint64_t kInverse = 0xF1DE83E19937733D;
 static_assert(kMultiplier * kInverse == 1);
 
-// One step of the hash that seals, site IDs and run IDs are made of. It is part of the format.
+// One step of the hash that checksums, site IDs and run IDs are made of. It is part of the format.
 constexpr uint64_t Mix(uint64_t hash, uint64_t word) {
   hash = (hash ^ word) * kMultiplier;
   return hash ^ (hash >> 32);
@@ -23,9 +23,9 @@ constexpr uint64_t MixText(uint64_t hash, std::string_view text) {
   return Mix(hash, text.size() + 0x100);
 }
 
-// The checksum of a record whose first four bytes are its seal. `size` is a multiple of 8.
+// The checksum of a record whose first four bytes are its checksum. `size` is a multiple of 8.
 // Never 0, which marks an empty slot.
-inline uint32_t SealOf(const void* record, size_t size) {
+inline uint32_t ChecksumOf(const void* record, size_t size) {
   uint64_t hash = size;
 #pragma GCC unroll 6
   for (size_t at = 0; at < size; at += 8) {
@@ -33,11 +33,11 @@ inline uint32_t SealOf(const void* record, size_t size) {
     std::memcpy(&word, static_cast<const char*>(record) + at, 8);
     hash = Mix(hash, at == 0 ? word >> 32 : word);
   }
-  const auto seal = static_cast<uint32_t>(hash);
-  return seal == 0 ? 1 : seal;
+  const auto checksum = static_cast<uint32_t>(hash);
+  return checksum == 0 ? 1 : checksum;
 }
 
-// A number that changes in place, so that no seal can cover it. It is stored times kMultiplier: one
+// A number that changes in place, so that no checksum can cover it. It is stored times kMultiplier: one
 // atomic addition still updates it, and a changed byte decodes to something out of range.
 struct Counter {
   static constexpr uint64_t kLimit = uint64_t{1} << 52;
@@ -51,8 +51,8 @@ struct Counter {
     }
   }
   // For a counter that only the calling thread writes. The second wraps around at kLimit.
-  void IncrementAlone() { __atomic_store_n(&stored, stored + kMultiplier, __ATOMIC_RELEASE); }
-  void AddAlone(uint64_t amount) { Set((Get() + amount) % kLimit); }
+  void IncrementUnshared() { __atomic_store_n(&stored, stored + kMultiplier, __ATOMIC_RELEASE); }
+  void AddUnshared(uint64_t amount) { Set((Get() + amount) % kLimit); }
   void Set(uint64_t value) { __atomic_store_n(&stored, value * kMultiplier, __ATOMIC_RELEASE); }
   uint64_t Get() const { return __atomic_load_n(&stored, __ATOMIC_ACQUIRE) * kInverse; }
   bool Valid() const { return Get() < kLimit; }

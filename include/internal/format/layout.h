@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "cudaledger/internal/integrity.h"
-#include "cudaledger/internal/membership.h"
+#include "format/checksum.h"
+#include "format/job_info.h"
 
 namespace cudaledger::format {
 
@@ -16,7 +16,7 @@ inline constexpr uint32_t kBlockSize = 16 * 1024;
 
 // Fixed when the ledger is made.
 struct Identity {
-  uint32_t seal;
+  uint32_t checksum;
   uint32_t pid;
   uint32_t writer_version;
   uint32_t block_size;
@@ -27,27 +27,27 @@ struct Identity {
   char host[72];
 };
 
-enum class Ending : uint8_t { kNone, kExit, kExec, kSignal };
+enum class ExitKind : uint8_t { kNone, kExit, kExec, kSignal };
 
-// Why calls may have been missed. Each is a bit of Status::gaps, and its name is the key of facts
+// Why calls may have been missed. Each is a bit of Status::gaps, and its name is the key of metadata
 // that give details.
-enum class Gap : uint8_t {
+enum class TrackingGap : uint8_t {
   kSizeLimit,
   kCannotGrow,
   kOutOfMemory,
   kInterrupted,
   kUnknownVariant,
-  kTooManyProviders,
+  kTooManyLibraryCopies,
   kBypassed,
   kDriverUnseen,
   kStalled,
   kAbandonedCall,
 };
-struct GapInfo {
+struct TrackingGapInfo {
   const char* name;
   const char* cause;
 };
-inline constexpr GapInfo kGaps[] = {
+inline constexpr TrackingGapInfo kTrackingGaps[] = {
     {"size_limit", "the ledger reached its size limit, CUDALEDGER_MAX_SIZE; later handles are only counted"},
     {"cannot_grow", "the ledger's file could not grow; later handles are only counted"},
     {"out_of_memory", "cudaledger ran out of memory"},
@@ -66,7 +66,7 @@ inline constexpr GapInfo kGaps[] = {
 
 struct Status {
   Counter blocks;  // In use, the header's included. A shorter file was cut.
-  Counter ending;  // An Ending, written after the next two.
+  Counter ending;  // An ExitKind, written after the next two.
   Counter code;    // The exit status or the signal.
   Counter end_us;
   Counter gaps;
@@ -76,11 +76,11 @@ struct Status {
 
 struct Header {
   char magic[16];
-  uint32_t least_reader_version;
-  uint32_t least_reader_version_inverted;  // So that damage is not mistaken for a newer format.
+  uint32_t min_reader_version;
+  uint32_t min_reader_version_inverted;  // So that damage is not mistaken for a newer format.
   Identity identity;
   Status status;
-  Membership membership;  // Zeros in the first ledgers of version 1.
+  JobInfo job_info;       // Zeros in the first ledgers of version 1.
   Counter file_size;      // With the room allocated ahead, where symbols may be saved; or 0.
   Counter pid_namespace;  // The inode of the namespace in which `identity.pid` counts; or 0.
   Counter has_forked;     // 1 if children may have a private mapping of this file.
@@ -89,22 +89,22 @@ struct Header {
 // Opens every block but the first. Record `first + i` of the table is at
 // sizeof(BlockHeader) + i * record_size, as many as fit. Record 0 of a table stands for "none".
 struct BlockHeader {
-  uint32_t seal;
+  uint32_t checksum;
   uint32_t first;
   uint32_t record_size;
-  uint32_t sealed_size;  // A record is this many sealed bytes, then counters.
+  uint32_t checksummed_size;  // A record is this many checksummed bytes, then counters.
   char table[48];
 };
 static_assert(sizeof(BlockHeader) == 64);
 
 // The "strings" table has 8-byte records. A string is this header and its bytes, padded with zeros to
-// whole records, all under one seal and in one block. It is known by the number of its first record.
+// whole records, all under one checksum and in one block. It is known by the number of its first record.
 struct StringHeader {
   static constexpr char kTable[] = "strings";
-  uint32_t seal;
+  uint32_t checksum;
   uint32_t length;
 };
-inline constexpr size_t kLongestString = kBlockSize - sizeof(BlockHeader) - 2 * sizeof(StringHeader);
+inline constexpr size_t kMaxStringSize = kBlockSize - sizeof(BlockHeader) - 2 * sizeof(StringHeader);
 
 constexpr size_t StringSize(size_t length) { return sizeof(StringHeader) + (length + 7) / 8 * 8; }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "cudaledger/internal/records.h"
+#include "format/records.h"
 
 namespace cudaledger::format {
 
@@ -26,12 +26,14 @@ struct FixedText {
 struct Label {
   static constexpr char kTable[] = "labels";
   // No later handle in the slot has the same time.
-  bool Fits(const Handle& handle) const { return handle.value == value && handle.time_us == made_us; }
+  bool Fits(const Handle& handle) const {
+    return handle.value == value && handle.time_and_flag == time_and_flag;
+  }
 
-  uint32_t seal;
+  uint32_t checksum;
   uint32_t slot;
   uint64_t value;
-  uint64_t made_us;
+  uint64_t time_and_flag;
   uint32_t kept;
   StringId reason;
   FixedText<96> name;
@@ -40,19 +42,19 @@ struct Label {
 // Handles made before it have an earlier time, and those made after it do not.
 struct Checkpoint {
   static constexpr char kTable[] = "checkpoints";
-  uint32_t seal;
+  uint32_t checksum;
   uint32_t order;
   uint64_t time_us;
   FixedText<240> name;
 };
 
 // Lets a report that begins at a checkpoint leave out a site whose reclaimed handles are all older.
-struct Reclaim {
+struct ReclaimTime {
   static constexpr char kTable[] = "reclaims";
-  uint32_t seal;
+  uint32_t checksum;
   SiteId site;
   struct Counters {
-    Counter newest_made_us;
+    Counter newest_created_us;
   } counters;
 };
 

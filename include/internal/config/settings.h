@@ -48,20 +48,20 @@ struct SettingInfo {
   const char* variable;
   Type type;
   const char* placeholder;
-  const char* fallback;
-  uint64_t least;
-  uint64_t most;
+  const char* default_value;
+  uint64_t min;
+  uint64_t max;
   const char* help;
 };
 
-inline constexpr uint64_t kMostFrames = 1024;
+inline constexpr uint64_t kMaxFrames = 1024;
 
 // In the order of Setting.
 // clang-format off
 inline constexpr SettingInfo kSettings[] = {
     {SettingInfo::kPreload, "-o,--output", "CUDALEDGER_OUTPUT", SettingInfo::kText, "DIR", "", 0, 0,
      "Folder for the ledgers, made if missing (default: a private folder under /var/tmp)"},
-    {SettingInfo::kPreload, "--depth", "CUDALEDGER_DEPTH", SettingInfo::kNumber, "N", "128", 1, kMostFrames,
+    {SettingInfo::kPreload, "--depth", "CUDALEDGER_DEPTH", SettingInfo::kNumber, "N", "128", 1, kMaxFrames,
      "Frames to keep of each call stack"},
     {SettingInfo::kPreload, "--max-size", "CUDALEDGER_MAX_SIZE", SettingInfo::kSize, "SIZE", "2G", 1 << 18, uint64_t{1} << 36,
      "Largest ledger, in bytes or with K, M or G; past it, calls are only counted"},
@@ -139,9 +139,9 @@ constexpr std::optional<uint64_t> ParseNumber(const SettingInfo& setting, std::s
   for (const char digit : text) {
     if (digit < '0' || digit > '9') return std::nullopt;
     value = value * 10 + static_cast<uint64_t>(digit - '0');
-    if (value > setting.most >> shift) return std::nullopt;
+    if (value > setting.max >> shift) return std::nullopt;
   }
-  if (text.empty() || value << shift < setting.least) return std::nullopt;
+  if (text.empty() || value << shift < setting.min) return std::nullopt;
   return value << shift;
 }
 
