@@ -12,7 +12,7 @@ constexpr int64_t kBatch = 1000;
 struct Case {
   const char* name;
   std::vector<int64_t> sizes;
-  int most_threads = 1;
+  int max_threads = 1;
 };
 
 void Run(benchmark::State& state, const char* name) {
@@ -42,7 +42,7 @@ int main(int argc, char** argv) {
                                            {"replace_random", live}}) {
     benchmark::RegisterBenchmark(one.name, Run, one.name)
         ->ArgsProduct({one.sizes})
-        ->ThreadRange(1, one.most_threads);
+        ->ThreadRange(1, one.max_threads);
   }
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;

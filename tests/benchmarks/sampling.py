@@ -15,7 +15,7 @@ Samples = dict[str, list[float]]
 Command = Sequence[str | Path]
 
 NO_TOOL = "no tool"
-LONGEST_WAIT = 300
+MAX_WAIT_SECONDS = 300
 
 
 class RunError(Exception):
@@ -98,7 +98,7 @@ class Worker:
         os.write(self._requests, f"{work.name} {work.size} {work.threads} {seconds}\n".encode())
 
     def answer(self) -> float:
-        deadline = time.monotonic() + LONGEST_WAIT
+        deadline = time.monotonic() + MAX_WAIT_SECONDS
         while not select.select([self._answers], [], [], 0.1)[0]:
             if self.process.poll() is not None or time.monotonic() > deadline:
                 self.kill()
@@ -125,7 +125,7 @@ def time_google_case(tool: Tool, program: Path, work: Work, seconds: float) -> f
 
 
 def interleave(samplers: Mapping[Tool, Callable[[], float]], seconds: float) -> Samples:
-    """Takes rounds of one sample each, in alternating order. A slow or failed peer sits rounds out."""
+    """Takes rounds of one sample each, in alternating order. A slow or failed peer tool is skipped."""
     samples: Samples = {tool.name: [] for tool in samplers}
     spent = dict.fromkeys(samplers, 0.0)
     order = list(samplers)

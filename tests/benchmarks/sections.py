@@ -101,35 +101,35 @@ def workers(tools: Sequence[Tool], command: Command) -> Iterator[list[Worker]]:
         yield [stack.enter_context(Worker(tool, command)) for tool in tools]
 
 
-def take_turns(team: list[Worker], seconds: float, work: Work, turn: float = 0.004) -> Samples:
-    """All prepare the work at once. Peers are spared the large sizes, which take them minutes."""
-    team = [w for w in team if w.process.poll() is None or not w.tool.is_peer]
-    team = [w for w in team if not w.tool.is_peer or work.size <= 10_000 or seconds >= 5]
-    for worker in team:
+def take_turns(running: list[Worker], seconds: float, work: Work, turn: float = 0.004) -> Samples:
+    """All workers prepare the work at once. Peer tools skip the large sizes, which take them minutes."""
+    running = [w for w in running if w.process.poll() is None or not w.tool.is_peer]
+    running = [w for w in running if not w.tool.is_peer or work.size <= 10_000 or seconds >= 5]
+    for worker in running:
         worker.ask(work, 0)
-    for worker in list(team):
+    for worker in list(running):
         try:
             worker.answer()
         except RunError as error:
             if not worker.tool.is_peer:
                 raise
             print(f"    failed under {error}")
-            team.remove(worker)
-    for worker in team:
+            running.remove(worker)
+    for worker in running:
         if "LD_PRELOAD" in worker.tool.variables:
             worker.ledger()
 
     def time_next(turns: Iterator[Worker]) -> float:
         return next(turns).time(work, turn)
 
-    turns = {tool: cycle([w for w in team if w.tool is tool]) for tool in (w.tool for w in team)}
+    turns = {tool: cycle([w for w in running if w.tool is tool]) for tool in (w.tool for w in running)}
     return interleave({tool: partial(time_next, its) for tool, its in turns.items()}, seconds)
 
 
 def gpu_calls(setup: Setup, seconds: float) -> None:
     rows = call_rows(setup, gpu=True, brief=seconds < 30)
-    with workers([*setup.own, *setup.gpu_peers], [setup.programs / "gpu/worker"]) as team:
-        run_rows(setup, rows, partial(take_turns, team, seconds / 2 / len(rows)))
+    with workers([*setup.own, *setup.gpu_peers], [setup.programs / "gpu/worker"]) as running:
+        run_rows(setup, rows, partial(take_turns, running, seconds / 2 / len(rows)))
 
 
 def lean_calls(setup: Setup, seconds: float) -> None:
@@ -137,8 +137,8 @@ def lean_calls(setup: Setup, seconds: float) -> None:
     share = seconds / (len(rows))
     cases = setup.programs / "google_cases"
     if not cases.exists() or setup.handles != MILLION:
-        with workers(setup.own, [setup.programs / "lean_worker"]) as team:
-            run_rows(setup, rows, partial(take_turns, team, share))
+        with workers(setup.own, [setup.programs / "lean_worker"]) as running:
+            run_rows(setup, rows, partial(take_turns, running, share))
         return
 
     def measure(work: Work) -> Samples:
@@ -155,38 +155,40 @@ def host_heap(setup: Setup, seconds: float) -> None:
         "replacing any of 4,096 blocks of 16 B to 4 KiB": Work("malloc_mixed"),
         "operator new and delete, 256 B": Work("new"),
     }
-    with workers([setup.no_tool, setup.with_heap, *peers], [setup.programs / "lean_worker"]) as team:
+    with workers([setup.no_tool, setup.with_heap, *peers], [setup.programs / "lean_worker"]) as running:
         # The samples cost most once there is a ledger to write them to.
-        take_turns(team, 0, Work("event"))
+        take_turns(running, 0, Work("event"))
         for title, work in rows.items():
-            show(title, samples := take_turns(team, seconds / len(rows), work))
+            show(title, samples := take_turns(running, seconds / len(rows), work))
             verdict(setup.with_heap.name, ratio(samples, setup.with_heap.name), "times no tool", Target(1.5))
 
 
-def crowding(setup: Setup, seconds: float) -> None:
-    """Processes share nothing of the preload's, so what they lose is the machine's doing."""
+def many_processes(setup: Setup, seconds: float) -> None:
+    """Processes share nothing of the preload's, so any slowdown here comes from the machine."""
     processors = sorted(os.sched_getaffinity(0), reverse=True)
     processors = (processors[::2] if len(processors) >= 16 else processors * 8)[:8]
     program = setup.programs / "lean_worker"
 
-    def all_at_once(team: list[Worker]) -> float:
-        for worker in team:
+    def all_at_once(running: list[Worker]) -> float:
+        for worker in running:
             worker.ask(Work("event"), 0.02)
-        return statistics.mean(worker.answer() for worker in team)
+        return statistics.mean(worker.answer() for worker in running)
 
     with ExitStack() as stack:
         samplers = {}
         for tool in setup.own:
-            team = [stack.enter_context(Worker(tool, ["taskset", "-c", str(p), program])) for p in processors]
-            samplers[tool] = partial(all_at_once, team)
+            running = [
+                stack.enter_context(Worker(tool, ["taskset", "-c", str(p), program])) for p in processors
+            ]
+            samplers[tool] = partial(all_at_once, running)
         show("event pair, 8 processes of one thread", interleave(samplers, seconds))
 
 
 def training_step(setup: Setup, seconds: float) -> None:
     """Equal processes can differ in speed, so each tool has several, and there is a control."""
     tools = [*setup.own, setup.with_heap, Tool("no tool again")]
-    with workers([*tools * TRAINING_PROCESSES, *setup.gpu_peers], TRAINING) as team:
-        samples = take_turns(team, seconds / 2, Work("step"), turn=0.01)
+    with workers([*tools * TRAINING_PROCESSES, *setup.gpu_peers], TRAINING) as running:
+        samples = take_turns(running, seconds / 2, Work("step"), turn=0.01)
     show("PyTorch training step", samples)
     allowed = Target(round(1 + max(0.01, spread(samples[setup.no_tool.name])), 3))
     for tool in setup.preloads:
@@ -279,7 +281,7 @@ SECTIONS = {
     "gpu": Section("Calls on the GPU, for one pair", gpu_calls, 10, "gpu"),
     "lean": Section("Calls on the lean simulated driver, for one pair", lean_calls, 4),
     "heap": Section("The host heap, for one pair", host_heap, 1),
-    "crowd": Section("The same with as many processes as there were threads", crowding, 0.5),
+    "crowd": Section("The same with as many processes as there were threads", many_processes, 0.5),
     "start": Section("Start-up", start_up, 0.5),
     "space": Section("Space", space, 0.5),
     "report": Section("Reports", report, 4),

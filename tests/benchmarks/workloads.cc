@@ -44,17 +44,17 @@ using Step = std::function<void()>;
 
 // Calls `step` through one frame for each decimal digit of `route`, so that each route is another stack.
 template <int kDigit>
-[[gnu::noinline]] void Turn(int64_t route, int digits, const Step& step);
+[[gnu::noinline]] void Branch(int64_t route, int digits, const Step& step);
 
-constexpr decltype(&Turn<0>) kTurns[kFanOut] = {Turn<0>, Turn<1>, Turn<2>, Turn<3>, Turn<4>,
-                                                Turn<5>, Turn<6>, Turn<7>, Turn<8>, Turn<9>};
+constexpr decltype(&Branch<0>) kBranches[kFanOut] = {Branch<0>, Branch<1>, Branch<2>, Branch<3>, Branch<4>,
+                                                     Branch<5>, Branch<6>, Branch<7>, Branch<8>, Branch<9>};
 
 template <int kDigit>
-void Turn(int64_t route, int digits, const Step& step) {
+void Branch(int64_t route, int digits, const Step& step) {
   if (digits == 0) {
     step();
   } else {
-    kTurns[route % kFanOut](route / kFanOut, digits - 1, step);
+    kBranches[route % kFanOut](route / kFanOut, digits - 1, step);
   }
   KeepFrame<kDigit>();
 }
@@ -105,7 +105,7 @@ Workload ManyStacks(int64_t stacks, bool innermost) {
   const Step last = innermost ? Step(EventPair) : Step([plain] { Descend(plain - 1, EventPair); });
   Workload work = Repeat(
       [=, route = int64_t{0}]() mutable {
-        Turn<0>(route, digits, last);
+        Branch<0>(route, digits, last);
         if (++route == stacks) route = 0;
       },
       innermost ? plain : 1);
@@ -227,7 +227,7 @@ Workload MakeWorkload(std::string_view name, int64_t size) {
 void Leak(int64_t events, int64_t stacks) {
   const int digits = DigitsFor(stacks);
   int64_t made = 0;
-  Repeat([&] { Turn<0>(made++ % stacks, digits, NewEvent); }, kDepth - digits - 1)(events);
+  Repeat([&] { Branch<0>(made++ % stacks, digits, NewEvent); }, kDepth - digits - 1)(events);
 }
 
 void PinThread(int index) {

@@ -5,8 +5,9 @@
 //   CUDASIM_DEVICE_MIB    memory of each of the two devices (default 81920)
 //   CUDASIM_NO_SHUTDOWN   if 1, the driver keeps working during exit, so the runtime's last release succeeds
 //   CUDASIM_INTEGRATED    if 1, the devices say that they share the host's memory
-//   CUDASIM_MPS, CUDASIM_NUMA_NODE  the devices' attributes of those names: 0 or 1, or -1 for too old a
-//   driver CUDASIM_CONTEXT_HOST_MIB       host memory that each context maps and touches (default 0)
+//   CUDASIM_MPS           the devices' MPS attribute: 0 or 1, or -1 for a driver too old to have it
+//   CUDASIM_NUMA_NODE     their NUMA attribute, with the same values
+//   CUDASIM_CONTEXT_HOST_MIB       host memory that each context maps and touches (default 0)
 //   CUDASIM_CONTEXT_MAPPED_MIB     more of it, mapped from a file, as most of the real cost is (default 0)
 //   CUDASIM_EVENT_HOST_BYTES       host heap that each event takes, and never gives back (default 0)
 //   CUDASIM_CHILDREN_KEEP_MEMORY   if 1, a dead process keeps its mappings while its forked children live
@@ -43,23 +44,23 @@ struct CudaSimDeviceMemory {
 // and must outlive that call. The simulated libraries' calls (cufftPlan1d) can be named too.
 void CudaSimFailNext(const char* name, int code);
 
-// The kinds that the driver counts, spelt as in reports; null past the last.
+// The kinds that the driver counts, spelled as in reports; null past the last.
 const char* CudaSimKindName(int index);
 
 // Each reference to a primary context, VMM handle or IPC mapping counts; its bytes count once.
 CudaSimTotals CudaSimLive(const char* kind);
 
-// What the end of a context took away.
+// What was reclaimed when its context was destroyed.
 CudaSimTotals CudaSimReclaimed(const char* kind);
 
 CudaSimDeviceMemory CudaSimMemory(int device);
 
-// Plays another process that holds `bytes` of the device's memory.
+// Simulates another process that holds `bytes` of the device's memory.
 void CudaSimSetUsedByOthers(int device, uint64_t bytes);
 
-// Plays a library that makes an event through one of the driver's private tables.
+// Simulates a library that makes an event through one of the driver's private tables.
 struct CUevent_st* CudaSimMakeEventUnseen();
 
-// Plays memory that the driver takes for this process, or gives back, with no call to show for it.
+// Simulates memory that the driver takes for this process, or gives back, with no call to show for it.
 void CudaSimTakeUntracked(int device, int64_t bytes);
 }

@@ -10,7 +10,7 @@ class FrameClock {
  public:
   static constexpr int kFrames = 2000;
 
-  // Frames that were late are caught up with.
+  // After a late frame, the next ones sleep less until they are on schedule again.
   void EndFrame() { std::this_thread::sleep_until(next_ += std::chrono::milliseconds(3)); }
 
  private:

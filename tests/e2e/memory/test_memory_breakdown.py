@@ -12,7 +12,7 @@ def process(pytestconfig, product, build_dir, tmp_path_factory):
     work = tmp_path_factory.mktemp("memory")
     builder = Nvcc(work / "bin", None, None) if pytestconfig.option.gpu else Simulated(build_dir)
     runner = Runner(product, builder, work, with_preload=True)
-    (scenario,) = [each for each in all_scenarios() if each.source.stem == "accounted"]
+    (scenario,) = [each for each in all_scenarios() if each.source.stem == "memory_breakdown"]
     (process,) = runner.start(Case(scenario, "static", False)).result().processes
     runner.close()
     return process
@@ -42,7 +42,7 @@ def test_what_the_pool_keeps_is_a_share(process):
 
 def test_the_sites_are_the_only_cause(process):
     assert [cause["type"] for cause in process["conclusion"]["causes"]] == ["sites"]
-    assert "accounted.cc" in process["conclusion"]["text"]
+    assert "memory_breakdown.cc" in process["conclusion"]["text"]
 
 
 def test_the_peak_names_its_holder(process):

@@ -141,7 +141,7 @@ CUresult TexObjectCreate(Handle* texture);
 CUresult TexObjectDestroy(Handle texture);
 CUresult SurfObjectCreate(Handle* surface);
 CUresult SurfObjectDestroy(Handle surface);
-CUresult PretendToWork();
+CUresult SimulateWork();
 
 // streams.cc
 CUresult StreamOwner(Handle stream, Owner* owner);

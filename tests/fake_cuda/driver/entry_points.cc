@@ -32,7 +32,7 @@ using Parameter = std::tuple_element_t<kIndex, decltype(ParametersOf(kFunction))
 
 class Lock {
  public:
-  explicit Lock(Gate gate) : held_(gate == Gate::kLocked) {
+  explicit Lock(CallMode mode) : held_(mode == CallMode::kLocked) {
     if (held_) DriverLock().lock();
   }
   ~Lock() {
@@ -63,17 +63,17 @@ class Lock {
 // Names are only ever pasted or quoted, because cuda.h defines many of them as macros.
 #define ENTRY(name, suffix, since, count, function) \
   EXPORT(name##suffix##_, #name, #suffix, since, count, function, kLocked, false)
-#define GATED_ENTRY(name, suffix, since, count, function, gate) \
-  EXPORT(name##suffix##_, #name, #suffix, since, count, function, gate, false)
+#define MODE_ENTRY(name, suffix, since, count, function, mode) \
+  EXPORT(name##suffix##_, #name, #suffix, since, count, function, mode, false)
 #define STREAM_ENTRY(name, suffix, since, count, function)                        \
   EXPORT(name##suffix##_, #name, #suffix, since, count, function, kLocked, false) \
   EXPORT(name##suffix##_ptsz_, #name, #suffix "_ptsz", since, count, function, kLocked, true)
 
-#define EXPORT(id, name, suffix, since, count, function, gate, per_thread) \
+#define EXPORT(id, name, suffix, since, count, function, mode, per_thread) \
   CUresult id(PARAMETERS_##count(function)) __asm__(name suffix);          \
   CUresult id(PARAMETERS_##count(function)) {                              \
-    CUDASIM_TRY(Admit(name, Gate::gate, per_thread));                      \
-    const Lock lock(Gate::gate);                                           \
+    CUDASIM_TRY(CheckCallAllowed(name, CallMode::mode, per_thread));       \
+    const Lock lock(CallMode::mode);                                       \
     return function(ARGUMENTS_##count);                                    \
   }
 #include "tests/fake_cuda/driver/entry_points.inc"
@@ -89,7 +89,7 @@ struct Row {
   void* address;
 };
 
-#define EXPORT(id, name, suffix, since, count, function, gate, per_thread) \
+#define EXPORT(id, name, suffix, since, count, function, mode, per_thread) \
   {name, since, per_thread, reinterpret_cast<void*>(id)},
 const Row kRows[] = {
 #include "tests/fake_cuda/driver/entry_points.inc"

@@ -2,15 +2,15 @@
 //
 //   ENTRY(name, suffix, the version that brought it, arguments passed on, function)
 //
-// STREAM_ENTRY also exports the _ptsz twin; GATED_ENTRY names a gate other than kLocked.
+// STREAM_ENTRY also exports the _ptsz twin; MODE_ENTRY names a CallMode other than kLocked.
 
-GATED_ENTRY(cuInit, , 2000, 1, Init, kOpen)
-GATED_ENTRY(cuDriverGetVersion, , 2020, 1, DriverGetVersion, kOpen)
-GATED_ENTRY(cuGetExportTable, , 3000, 2, GetExportTable, kOpen)
-GATED_ENTRY(cuGetErrorName, , 6000, 2, GetErrorName, kOpen)
-GATED_ENTRY(cuGetErrorString, , 6000, 2, GetErrorName, kOpen)
-GATED_ENTRY(cuCtxGetCurrent, , 4000, 1, CtxGetCurrent, kUnlocked)
-GATED_ENTRY(cuLaunchHostFunc, , 10000, 3, LaunchHostFunc, kUnlocked)
+MODE_ENTRY(cuInit, , 2000, 1, Init, kAnyTime)
+MODE_ENTRY(cuDriverGetVersion, , 2020, 1, DriverGetVersion, kAnyTime)
+MODE_ENTRY(cuGetExportTable, , 3000, 2, GetExportTable, kAnyTime)
+MODE_ENTRY(cuGetErrorName, , 6000, 2, GetErrorName, kAnyTime)
+MODE_ENTRY(cuGetErrorString, , 6000, 2, GetErrorName, kAnyTime)
+MODE_ENTRY(cuCtxGetCurrent, , 4000, 1, CtxGetCurrent, kUnlocked)
+MODE_ENTRY(cuLaunchHostFunc, , 10000, 3, LaunchHostFunc, kUnlocked)
 EXPORT(cuLaunchHostFunc_ptsz_, "cuLaunchHostFunc", "_ptsz", 10000, 3, LaunchHostFunc, kUnlocked, true)
 ENTRY(cuDeviceGet, , 2000, 2, DeviceGet)
 ENTRY(cuDeviceGetCount, , 2000, 1, DeviceGetCount)
@@ -106,9 +106,9 @@ STREAM_ENTRY(cuStreamSynchronize, , 2000, 1, StreamSynchronize)
 STREAM_ENTRY(cuStreamBeginCapture, , 10000, 1, StreamBeginCapture)
 STREAM_ENTRY(cuStreamEndCapture, , 10000, 2, StreamEndCapture)
 STREAM_ENTRY(cuStreamIsCapturing, , 10000, 2, StreamIsCapturing)
-STREAM_ENTRY(cuLaunchKernel, , 4000, 0, PretendToWork)
-STREAM_ENTRY(cuMemsetD8Async, , 3020, 0, PretendToWork)
-STREAM_ENTRY(cuEventRecord, , 2000, 0, PretendToWork)
+STREAM_ENTRY(cuLaunchKernel, , 4000, 0, SimulateWork)
+STREAM_ENTRY(cuMemsetD8Async, , 3020, 0, SimulateWork)
+STREAM_ENTRY(cuEventRecord, , 2000, 0, SimulateWork)
 
 ENTRY(cuGraphCreate, , 10000, 1, GraphCreate)
 ENTRY(cuGraphClone, , 10000, 2, GraphClone)
@@ -123,7 +123,7 @@ ENTRY(cuGraphExecDestroy, , 10000, 1, GraphExecDestroy)
 STREAM_ENTRY(cuGraphLaunch, , 10000, 2, GraphLaunch)
 
 #if CUDASIM_VERSION >= 11040
-GATED_ENTRY(cuGetProcAddress, , 11030, 4, GetProcAddress, kOpen)
+MODE_ENTRY(cuGetProcAddress, , 11030, 4, GetProcAddress, kAnyTime)
 ENTRY(cuCtxCreate, _v3, 11040, 5, CtxCreateWithAffinity)
 ENTRY(cuDevicePrimaryCtxRelease, _v2, 11000, 1, PrimaryCtxRelease)
 ENTRY(cuDevicePrimaryCtxReset, _v2, 11000, 1, PrimaryCtxReset)
@@ -166,7 +166,7 @@ ENTRY(cuGraphMemFreeNodeGetParams, , 11040, 2, GraphMemFreeNodeGetParams)
 #endif
 
 #if CUDASIM_VERSION >= 13000
-GATED_ENTRY(cuGetProcAddress, _v2, 12000, 5, GetProcAddressAndStatus, kOpen)
+MODE_ENTRY(cuGetProcAddress, _v2, 12000, 5, GetProcAddressAndStatus, kAnyTime)
 ENTRY(cuCtxCreate, _v4, 12050, 4, CtxCreateWithParams)
 ENTRY(cuCtxGetDevice, _v2, 13000, 2, CtxGetDeviceOf)
 ENTRY(cuCtxSynchronize, _v2, 13000, 0, CtxSynchronize)

@@ -88,7 +88,7 @@ CUresult SurfObjectCreate(Handle* surface) { return NewNumbered(surface, Kind::k
 CUresult SurfObjectDestroy(Handle surface) { return DestroyNumbered(surface, Kind::kSurface); }
 
 // Kernels, copies and fills only need a context: there is no device to run them.
-CUresult PretendToWork() {
+CUresult SimulateWork() {
   Owner owner;
   return CurrentOwner(&owner);
 }

@@ -34,7 +34,7 @@ auto& keyed = *new std::map<Handle, Object>;
 CudaSimTotals live[static_cast<int>(Kind::kVacant)];
 CudaSimTotals reclaimed[static_cast<int>(Kind::kVacant)];
 CudaSimDeviceMemory memory[kDeviceCount] = {{kDefaultDeviceBytes, 0, 0}, {kDefaultDeviceBytes, 0, 0}};
-// Small things share granules.
+// Small allocations share a granule.
 uint64_t packed[kDeviceCount];
 
 Handle AddressOf(int slab, size_t slot) {
@@ -63,7 +63,7 @@ void Count(CudaSimTotals& totals, const Object& object, int64_t sign) {
   if (object.kind != Kind::kVmmRange) totals.bytes += sign * static_cast<int64_t>(object.bytes);
 }
 
-void Account(const Object& object, int64_t sign) {
+void AddToTotals(const Object& object, int64_t sign) {
   Count(Live(object.kind), object, sign);
   if (object.kind == Kind::kGraphMemory)
     ChargeGraphPool(object.device, sign * static_cast<int64_t>(object.bytes));
@@ -78,10 +78,10 @@ void Account(const Object& object, int64_t sign) {
   }
 }
 
-Object Made(Kind kind, Owner owner, size_t bytes) {
+Object NewObject(Kind kind, Owner owner, size_t bytes) {
   const Object object{
       .kind = kind, .device = static_cast<int16_t>(owner.device), .context = owner.context, .bytes = bytes};
-  Account(object, +1);
+  AddToTotals(object, +1);
   return object;
 }
 
@@ -98,7 +98,7 @@ CUresult NewInSlab(Handle* value, int index, Kind kind, Owner owner, size_t byte
     slot = slab.vacant.back();
     slab.vacant.pop_back();
   }
-  slab.objects[slot] = Made(kind, owner, bytes);
+  slab.objects[slot] = NewObject(kind, owner, bytes);
   *value = AddressOf(index, slot);
   return CUDA_SUCCESS;
 }
@@ -129,7 +129,7 @@ CUresult NewAddress(Handle* address, Kind kind, Owner owner, size_t bytes) {
   return slab < kSlabBits ? NewInSlab(address, slab, kind, owner, bytes) : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-void AddAt(Handle key, Kind kind, Owner owner, size_t bytes) { keyed[key] = Made(kind, owner, bytes); }
+void AddAt(Handle key, Kind kind, Owner owner, size_t bytes) { keyed[key] = NewObject(kind, owner, bytes); }
 
 Object* Find(Handle handle) {
   Handle base = 0;
@@ -154,9 +154,9 @@ bool OverlapsHostMemory(Handle address, size_t bytes) {
 }
 
 void ChangeKind(Object& object, Kind kind) {
-  Account(object, -1);
+  AddToTotals(object, -1);
   object.kind = kind;
-  Account(object, +1);
+  AddToTotals(object, +1);
 }
 
 void AddReferences(Object& object, int change) {
@@ -166,7 +166,7 @@ void AddReferences(Object& object, int change) {
 
 void Remove(Handle handle) {
   Object& object = *Find(handle);
-  Account(object, -1);
+  AddToTotals(object, -1);
   if (InSlabs(handle)) {
     object = {};
     slabs[SlabOf(handle)].vacant.push_back(static_cast<uint32_t>(SlotOf(handle)));

@@ -42,7 +42,7 @@ enum class Kind : uint8_t {
   kGraphicsResource,
   kExternalMemory,
   kExternalSemaphore,
-  // The rest are nothing that a program could release.
+  // The kinds below are not objects that a program could release.
   kOnlyMapped,  // VMM memory whose last handle is gone
   kInternal,
   kVacant,

@@ -13,7 +13,7 @@ constexpr uint64_t kChunk = 32 << 20;
 
 struct Pool {
   // Reserves whole chunks for what is in use, and keeps up to `spare` in all of what it has.
-  void Settle(uint64_t spare) {
+  void UpdateReservation(uint64_t spare) {
     const uint64_t wanted = std::max(RoundUp(used, kChunk), RoundUp(std::min(reserved, spare), kChunk));
     Memory(device).used_by_process += wanted - reserved;
     reserved = wanted;
@@ -49,24 +49,24 @@ CUresult AllocateFromPool(Handle* address, Handle handle, size_t bytes) {
   CUDASIM_TRY(NewAddress(address, Kind::kAsyncMemory, {.device = pool->device}, bytes));
   Find(*address)->pool = Find(handle)->pool;
   pool->used += bytes;
-  pool->Settle(UINT64_MAX);
+  pool->UpdateReservation(UINT64_MAX);
   return CUDA_SUCCESS;
 }
 
 void ReturnToPool(const Object& memory) {
   Pool& pool = pools.at(memory.pool);
   pool.used -= memory.bytes;
-  if (pool.destroyed) pool.Settle(0);
+  if (pool.destroyed) pool.UpdateReservation(0);
   if (pool.destroyed && pool.used == 0) pools.erase(memory.pool);
 }
 
 void ChargeGraphPool(int device, int64_t bytes) {
   graph_pools[device].used += bytes;
-  graph_pools[device].Settle(UINT64_MAX);
+  graph_pools[device].UpdateReservation(UINT64_MAX);
 }
 
 void ReleasePoolsSpare() {
-  for (auto& [number, pool] : pools) pool.Settle(pool.threshold);
+  for (auto& [number, pool] : pools) pool.UpdateReservation(pool.threshold);
 }
 
 CUresult DeviceGetDefaultMemPool(Handle* pool, int device) {
@@ -86,7 +86,7 @@ CUresult MemPoolDestroy(Handle handle) {
   if (Find(handle, Kind::kMemoryPool) == nullptr) return CUDA_ERROR_INVALID_HANDLE;
   Pool& pool = *PoolOf(handle);
   pool.destroyed = true;
-  pool.Settle(pool.threshold = 0);
+  pool.UpdateReservation(pool.threshold = 0);
   if (pool.used == 0) pools.erase(Find(handle)->pool);
   return Destroy(handle, Kind::kMemoryPool);
 }
@@ -110,7 +110,7 @@ CUresult MemPoolGetAttribute(Handle handle, CUmemPool_attribute attribute, uint6
 CUresult MemPoolTrimTo(Handle handle, size_t bytes) {
   Pool* pool = PoolOf(handle);
   if (pool == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  pool->Settle(bytes);
+  pool->UpdateReservation(bytes);
   return CUDA_SUCCESS;
 }
 

@@ -132,8 +132,8 @@ CudaSimDeviceMemory MemoryNow(int device) {
   return memory;
 }
 
-CUresult Admit(const char* name, Gate gate, bool per_thread_stream) {
-  if (gate != Gate::kOpen) {
+CUresult CheckCallAllowed(const char* name, CallMode mode, bool per_thread_stream) {
+  if (mode != CallMode::kAnyTime) {
     CUDASIM_TRY(PhaseError());
     if (this_thread.in_host_callback) return CUDA_ERROR_NOT_PERMITTED;
   }

@@ -12,16 +12,16 @@
 
 namespace cudasim {
 
-enum class Gate {
+enum class CallMode {
   kLocked,    // needs a running driver, and its lock
   kUnlocked,  // needs a running driver
-  kOpen,      // works before cuInit and after shutdown
+  kAnyTime,   // works before cuInit and after shutdown
 };
 
 std::mutex& DriverLock();
 
-// Returns the error with which the driver turns this call away, if any.
-CUresult Admit(const char* name, Gate gate, bool per_thread_stream);
+// Returns the error with which the driver refuses this call, if any.
+CUresult CheckCallAllowed(const char* name, CallMode mode, bool per_thread_stream);
 
 // Whether the call in progress came through a _ptsz entry point.
 bool NullStreamIsPerThread();

@@ -32,7 +32,7 @@ CUresult Describe(void* out, Handle handle, Kind kind) {
   return CUDA_SUCCESS;
 }
 
-CUresult ReadForeign(const void* opaque, Description* description) {
+CUresult ReadExported(const void* opaque, Description* description) {
   std::memcpy(description, opaque, sizeof *description);
   if (description->exporter <= 0 || !IsDevice(description->device)) return CUDA_ERROR_INVALID_VALUE;
   return description->exporter != getpid() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
@@ -70,7 +70,7 @@ CUresult IpcOpenMemHandle(Handle* address, CUipcMemHandle opaque, unsigned) {
   Owner owner;
   Description remote{};
   CUDASIM_TRY(CurrentOwner(&owner));
-  CUDASIM_TRY(ReadForeign(&opaque, &remote));
+  CUDASIM_TRY(ReadExported(&opaque, &remote));
   for (const auto& [local, known] : opened) {
     Object* object = Find(local, Kind::kIpcMemory);
     if (known.exporter != remote.exporter || known.handle != remote.handle) continue;
@@ -97,7 +97,7 @@ CUresult IpcGetEventHandle(CUipcEventHandle* out, Handle event) { return Describ
 
 CUresult IpcOpenEventHandle(Handle* event, CUipcEventHandle opaque) {
   Description remote{};
-  CUDASIM_TRY(ReadForeign(&opaque, &remote));
+  CUDASIM_TRY(ReadExported(&opaque, &remote));
   return NewInContext(event, Kind::kEvent);
 }
 
@@ -124,7 +124,7 @@ CUresult MemPoolExportPointer(CUmemPoolPtrExportData* out, Handle address) {
 CUresult MemPoolImportPointer(Handle* address, Handle pool, CUmemPoolPtrExportData* opaque) {
   if (Find(pool, Kind::kMemoryPool) == nullptr) return CUDA_ERROR_INVALID_VALUE;
   Description remote{};
-  CUDASIM_TRY(ReadForeign(opaque, &remote));
+  CUDASIM_TRY(ReadExported(opaque, &remote));
   return NewAddress(address, Kind::kIpcMemory, {.device = remote.device}, remote.bytes);
 }
 

@@ -90,7 +90,7 @@ CUresult StreamGetCtxAndGreenCtx(Handle stream, Handle* context, Handle* green) 
   return CUDA_SUCCESS;
 }
 
-// Waiting for a capturing stream ruins the capture, which is how a careless tool would show itself.
+// Waiting for a capturing stream ruins the capture, so a tool that does so fails the capture scenarios.
 CUresult StreamSynchronize(Handle stream) {
   Owner owner;
   CUDASIM_TRY(StreamOwner(stream, &owner));
@@ -102,7 +102,7 @@ CUresult StreamSynchronize(Handle stream) {
 }
 
 CUresult CtxSynchronize() {
-  CUDASIM_TRY(PretendToWork());
+  CUDASIM_TRY(SimulateWork());
   ReleasePoolsSpare();
   for (auto& [stream, capture] : captures) capture.invalidated = true;
   return captures.empty() ? CUDA_SUCCESS : CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;

@@ -35,7 +35,7 @@ struct Driver {
   int (*set_context)(void*) = reinterpret_cast<decltype(set_context)>(dlsym(library, "cuCtxSetCurrent"));
 };
 
-const Driver& TheDriver() {
+const Driver& LoadedDriver() {
   static const Driver driver;
   return driver;
 }
@@ -43,11 +43,11 @@ const Driver& TheDriver() {
 // Making a plan leaves a thread that had no context without one.
 class BorrowedContext {
  public:
-  BorrowedContext() { TheDriver().get_context(&earlier_); }
+  BorrowedContext() { LoadedDriver().get_context(&earlier_); }
   BorrowedContext(const BorrowedContext&) = delete;
   BorrowedContext& operator=(const BorrowedContext&) = delete;
   ~BorrowedContext() {
-    if (earlier_ == nullptr) TheDriver().set_context(nullptr);
+    if (earlier_ == nullptr) LoadedDriver().set_context(nullptr);
   }
 
  private:
@@ -59,7 +59,7 @@ auto& plans = *new std::vector<Plan>(1);  // no plan has the handle 0
 void* tables;
 
 [[gnu::destructor]] void Unload() {
-  if (tables != nullptr) TheDriver().free(tables);
+  if (tables != nullptr) LoadedDriver().free(tables);
 }
 
 Plan* Find(cufftHandle handle) {
@@ -70,7 +70,7 @@ Plan* Find(cufftHandle handle) {
 void Empty(Plan& plan) {
   if (plan.work_area != nullptr) cudaFree(plan.work_area);
   for (void* module : plan.modules) {
-    if (module != nullptr) TheDriver().unload_module(module);
+    if (module != nullptr) LoadedDriver().unload_module(module);
   }
   plan = {.in_use = true};
 }
@@ -98,8 +98,8 @@ cufftResult Make(const char* api, cufftHandle handle, long long points, size_t* 
   if (points <= 0) return CUFFT_INVALID_SIZE;
   const size_t bytes = points * sizeof(cufftComplex);
   plan->made = (tables != nullptr || cudaMalloc(&tables, kTableBytes) == cudaSuccess) &&
-               TheDriver().load_module(&plan->modules[0], "forward") == 0 &&
-               TheDriver().load_module(&plan->modules[1], "inverse") == 0 &&
+               LoadedDriver().load_module(&plan->modules[0], "forward") == 0 &&
+               LoadedDriver().load_module(&plan->modules[1], "inverse") == 0 &&
                (!plan->allocates || cudaMalloc(&plan->work_area, bytes) == cudaSuccess);
   if (!plan->made) {
     Empty(*plan);

@@ -10,7 +10,7 @@ namespace {
 constexpr int kInvalidArgument = 4;
 constexpr int kNoColor = -1;
 
-NcclUniqueId TheOnlyId() {
+NcclUniqueId FixedUniqueId() {
   NcclUniqueId id;
   for (size_t i = 0; i < sizeof id.bytes; ++i) id.bytes[i] = static_cast<char>(i);
   return id;
@@ -21,14 +21,14 @@ int CreateComm(const char* api, LibraryHandle** comm) {
 }
 
 int Join(const char* api, LibraryHandle** comm, int ranks, const NcclUniqueId& id, int rank) {
-  const bool intact = std::memcmp(id.bytes, TheOnlyId().bytes, sizeof id.bytes) == 0;
+  const bool intact = std::memcmp(id.bytes, FixedUniqueId().bytes, sizeof id.bytes) == 0;
   return intact && rank >= 0 && rank < ranks ? CreateComm(api, comm) : kInvalidArgument;
 }
 
 }  // namespace
 
 int ncclGetUniqueId(NcclUniqueId* id) {
-  *id = TheOnlyId();
+  *id = FixedUniqueId();
   return 0;
 }
 

@@ -68,7 +68,7 @@ std::atomic<bool> unloaded{false};
 
 [[gnu::destructor]] void Unload() {
   unloaded = true;
-  // Long enough for a sampler that has not stopped to come by.
+  // Long enough for a GPU poller that has not stopped to make another call.
   if (mode == "slow-unload") usleep(200'000);
 }
 
@@ -80,7 +80,7 @@ void Enter() {
 
 bool IsPartitionedGpu(const Device* device) { return mode.starts_with("mig") && !device->is_instance; }
 
-int Refusal(const Device* device) {
+int MemoryQueryError(const Device* device) {
   if (mode == "no-figures") return kNotSupported;
   return mode == "mig" && IsPartitionedGpu(device) ? kNoPermission : kSuccess;
 }
@@ -127,7 +127,7 @@ int GetNumaNodeId(const Device* device, unsigned* node) {
 
 int GetMpsClients(const Device* device, unsigned* count, NvmlProcess* processes) {
   Enter();
-  if (const int refusal = Refusal(device)) return refusal;
+  if (const int error = MemoryQueryError(device)) return error;
   if (!mode.starts_with("mps")) return List({}, count, processes);
   const auto [own, other] = ProcessesOn(device);
   return List({other, own}, count, processes);
@@ -173,7 +173,7 @@ int nvmlDeviceGetHandleByPciBusId_v2(const char* id, const Device** device) {
 
 int nvmlDeviceGetMemoryInfo(const Device* device, NvmlMemory* memory) {
   Enter();
-  if (const int refusal = Refusal(device)) return refusal;
+  if (const int error = MemoryQueryError(device)) return error;
   // The hooks' own calls, on the program's first thread, still return.
   while (mode == "hangs" && syscall(SYS_gettid) != getpid()) pause();
   auto [total, own, others] = CudaSimMemory(device->ordinal);
@@ -188,7 +188,7 @@ int nvmlDeviceGetMemoryInfo(const Device* device, NvmlMemory* memory) {
 
 int nvmlDeviceGetComputeRunningProcesses_v2(const Device* device, unsigned* count, NvmlProcess* processes) {
   Enter();
-  if (const int refusal = Refusal(device)) return refusal;
+  if (const int error = MemoryQueryError(device)) return error;
   const NvmlProcess server{kMpsServerId, mode.starts_with("mps") ? kMpsServerBytes : 0};
   if (mode == "mps") return List({server}, count, processes);
   const NvmlProcess elsewhere{kOtherInstancesProcessId, IsPartitionedGpu(device) ? kOtherInstanceBytes : 0};

@@ -35,8 +35,8 @@ void* AddressOf(Entry entry);
 cudaError_t LoadKernels();
 cudaError_t Resolve(const char* name, void** address, int version, uint64_t flags, void* status);
 
-// Keeps a failure for cudaGetLastError.
-cudaError_t Remember(int result);
+// Stores a failure for cudaGetLastError, and returns it.
+cudaError_t SetLastError(int result);
 
 // For the simulated libraries: the code that CudaSimFailNext armed for `name`, or 0.
 int TakeFailure(const char* name);

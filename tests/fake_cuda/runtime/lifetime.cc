@@ -110,29 +110,29 @@ static void Load() {
   return result;
 }
 
-cudaError_t Remember(int result) {
+cudaError_t SetLastError(int result) {
   if (result != 0) last_error = static_cast<cudaError_t>(result);
   return static_cast<cudaError_t>(result);
 }
 
 cudaError_t Start() {
   pthread_once(&load_once, Load);
-  if (load_result != 0) return Remember(load_result);
-  if (__atomic_load_n(&unloading, __ATOMIC_RELAXED)) return Remember(cudaErrorCudartUnloading);
-  return Remember(private_table->in_host_callback() ? cudaErrorNotPermitted : cudaSuccess);
+  if (load_result != 0) return SetLastError(load_result);
+  if (__atomic_load_n(&unloading, __ATOMIC_RELAXED)) return SetLastError(cudaErrorCudartUnloading);
+  return SetLastError(private_table->in_host_callback() ? cudaErrorNotPermitted : cudaSuccess);
 }
 
 cudaError_t Enter() {
-  if (const cudaError_t refusal = Start()) return refusal;
+  if (const cudaError_t error = Start()) return error;
   CUcontext current = nullptr;
-  if (const int failure = Invoke(k_cuCtxGetCurrent, {{Word(&current)}})) return Remember(failure);
-  if (current == nullptr) return Remember(BindPrimary(chosen_device));
+  if (const int failure = Invoke(k_cuCtxGetCurrent, {{Word(&current)}})) return SetLastError(failure);
+  if (current == nullptr) return SetLastError(BindPrimary(chosen_device));
   bool active = false;
   const int device = private_table->primary_device(current, &active);
   if (device < 0 || (active && __atomic_load_n(&devices[device].retained, __ATOMIC_ACQUIRE))) {
     return cudaSuccess;
   }
-  return Remember(BindPrimary(device));
+  return SetLastError(BindPrimary(device));
 }
 
 cudaError_t Forward(Entry entry, const Arguments& arguments) {
@@ -140,10 +140,10 @@ cudaError_t Forward(Entry entry, const Arguments& arguments) {
   if ((entry == k_cuMemAllocAsync || entry == k_cuMemAllocAsync_ptsz) && Start() == cudaSuccess) {
     const int result = Invoke(entry, arguments);
     if (result != CUDA_ERROR_INVALID_CONTEXT && result != CUDA_ERROR_CONTEXT_IS_DESTROYED)
-      return Remember(result);
+      return SetLastError(result);
   }
-  if (const cudaError_t refusal = Enter()) return refusal;
-  return Remember(Invoke(entry, arguments));
+  if (const cudaError_t error = Enter()) return error;
+  return SetLastError(Invoke(entry, arguments));
 }
 
 void* AddressOf(Entry entry) { return entries[entry]; }
@@ -151,49 +151,49 @@ void* AddressOf(Entry entry) { return entries[entry]; }
 int TakeFailure(const char* name) { return Start() == cudaSuccess ? private_table->take_failure(name) : 0; }
 
 cudaError_t LoadKernels() {
-  if (const cudaError_t refusal = Enter()) return refusal;
+  if (const cudaError_t error = Enter()) return error;
   pthread_mutex_lock(&lock);
   const Entry load = kHasLibraries ? k_cuLibraryLoadData : k_cuModuleLoadFatBinary;
   const int result = kernels == nullptr ? Invoke(load, {{Word(&kernels), Word("kernels")}}) : 0;
   pthread_mutex_unlock(&lock);
-  return Remember(result);
+  return SetLastError(result);
 }
 
 cudaError_t Resolve(const char* name, void** address, int version, uint64_t flags, void* status) {
-  if (const cudaError_t refusal = Start()) return refusal;
-  if (resolver == nullptr) return Remember(cudaErrorNotSupported);
-  return Remember(resolver(name, address, version != 0 ? version : CUDASIM_VERSION, flags, status));
+  if (const cudaError_t error = Start()) return error;
+  if (resolver == nullptr) return SetLastError(cudaErrorNotSupported);
+  return SetLastError(resolver(name, address, version != 0 ? version : CUDASIM_VERSION, flags, status));
 }
 
 extern "C" {
 
 cudaError_t cudaSetDevice(int device) {
-  if (const cudaError_t refusal = Start()) return refusal;
-  if (device < 0 || device >= kDeviceCount) return Remember(cudaErrorInvalidDevice);
+  if (const cudaError_t error = Start()) return error;
+  if (device < 0 || device >= kDeviceCount) return SetLastError(cudaErrorInvalidDevice);
   chosen_device = device;
-  return Remember(BindPrimary(device));
+  return SetLastError(BindPrimary(device));
 }
 
 cudaError_t cudaGetDevice(int* device) {
-  if (const cudaError_t refusal = Start()) return refusal;
+  if (const cudaError_t error = Start()) return error;
   if (Invoke(k_cuCtxGetDevice, {{Word(device)}}) != 0) *device = chosen_device;
   return cudaSuccess;
 }
 
 cudaError_t cudaGetDeviceCount(int* count) {
-  if (const cudaError_t refusal = Start()) return refusal;
-  return Remember(Invoke(k_cuDeviceGetCount, {{Word(count)}}));
+  if (const cudaError_t error = Start()) return error;
+  return SetLastError(Invoke(k_cuDeviceGetCount, {{Word(count)}}));
 }
 
 cudaError_t cudaDeviceReset() {
   int device = 0;
-  if (const cudaError_t refusal = cudaGetDevice(&device)) return refusal;
+  if (const cudaError_t error = cudaGetDevice(&device)) return error;
   pthread_mutex_lock(&lock);
   const int result = Invoke(k_cuDevicePrimaryCtxReset, {{Word(device)}});
   if (result == 0) __atomic_store_n(&devices[device].retained, false, __ATOMIC_RELEASE);
   if (result == 0 && !kHasLibraries) kernels = nullptr;
   pthread_mutex_unlock(&lock);
-  return Remember(result);
+  return SetLastError(result);
 }
 
 cudaError_t cudaRuntimeGetVersion(int* version) {

@@ -145,15 +145,15 @@ cudaError_t cudaIpcCloseMemHandle(void* address) { return Call(k_cuIpcCloseMemHa
 
 // These two pass a structure by value, which Call cannot.
 cudaError_t cudaIpcOpenMemHandle(void** address, cudaIpcMemHandle_t handle, unsigned flags) {
-  if (const cudaError_t refusal = Enter()) return refusal;
+  if (const cudaError_t error = Enter()) return error;
   const auto open = reinterpret_cast<decltype(&cudaIpcOpenMemHandle)>(AddressOf(k_cuIpcOpenMemHandle));
-  return Remember(open(address, handle, flags));
+  return SetLastError(open(address, handle, flags));
 }
 
 cudaError_t cudaIpcOpenEventHandle(cudaEvent_t* event, cudaIpcEventHandle_t handle) {
-  if (const cudaError_t refusal = Enter()) return refusal;
+  if (const cudaError_t error = Enter()) return error;
   const auto open = reinterpret_cast<decltype(&cudaIpcOpenEventHandle)>(AddressOf(k_cuIpcOpenEventHandle));
-  return Remember(open(event, handle));
+  return SetLastError(open(event, handle));
 }
 
 cudaError_t cudaGraphicsGLRegisterBuffer(cudaGraphicsResource** resource, unsigned buffer, unsigned flags) {

@@ -1,4 +1,4 @@
-// A thread's first CUDA call finds no context, which the runtime puts right by itself. That is no error.
+// A thread's first CUDA call finds no context, so the runtime binds one. That is no error.
 // CUDA: 11.4
 #include <cuda_runtime_api.h>
 

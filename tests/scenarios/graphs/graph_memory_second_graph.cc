@@ -1,4 +1,4 @@
-// One graph allocates and another frees; the second is launched once too seldom.
+// One graph allocates and another frees; the second is launched one time fewer.
 // LINK: -lcuda
 // CUDA: 11.4
 #include <cuda.h>

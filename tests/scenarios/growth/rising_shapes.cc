@@ -25,7 +25,7 @@ int main() {
       if ((frame * 10 + tile) % 1000 != 999) OK(cudaEventDestroy(done));
     }
 
-    // Late, then rare.
+    // One leak starts late, and one is rare.
     if (frame >= 1000) OK(cudaMalloc(&buffer, 256));           // EXPECT count=1000 growing=true
     if (frame % 200 == 100) OK(cudaMalloc(&buffer, 1 << 20));  // EXPECT count=10 growing=true
 

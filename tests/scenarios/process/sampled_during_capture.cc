@@ -1,4 +1,4 @@
-// The sampler asks about pools and graph memory from its own thread. That must not end a global capture.
+// The GPU poller queries pools and graph memory on its own thread. That must not end a global capture.
 // CUDA: 11.4
 #include <cuda_runtime_api.h>
 #include <unistd.h>

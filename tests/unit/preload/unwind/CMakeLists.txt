@@ -1,12 +1,12 @@
-# Builds <build>/stack/stack_test from the preload's unwinder, and the libraries whose frames it unwinds.
-set(folder ${PROJECT_BINARY_DIR}/stack)
+# Builds <build>/unwind/unwind_test from the preload's unwinder, and the libraries whose frames it unwinds.
+set(folder ${PROJECT_BINARY_DIR}/unwind)
 
 file(GLOB unwinder CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/preload/stack/*.cc ${PROJECT_SOURCE_DIR}/preload/loader/*.cc)
-add_executable(stack_test stack_test.cc detours.cc observer.cc ${unwinder} ${PROJECT_SOURCE_DIR}/preload/guest/lock.cc)
-target_include_directories(stack_test SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIR})
-target_compile_definitions(stack_test PRIVATE FRAMES_FOLDER="${folder}" EMULATED=$<BOOL:${CMAKE_CROSSCOMPILING}>)
-target_link_libraries(stack_test PRIVATE cudaledger_format Threads::Threads ${CMAKE_DL_LIBS})
-set_target_properties(stack_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder} POSITION_INDEPENDENT_CODE ON)
+add_executable(unwind_test unwind_test.cc special_frames.cc stack_checker.cc ${unwinder} ${PROJECT_SOURCE_DIR}/preload/guest/lock.cc)
+target_include_directories(unwind_test SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIR})
+target_compile_definitions(unwind_test PRIVATE FRAMES_FOLDER="${folder}" EMULATED=$<BOOL:${CMAKE_CROSSCOMPILING}>)
+target_link_libraries(unwind_test PRIVATE cudaledger_format Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(unwind_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder} POSITION_INDEPENDENT_CODE ON)
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
   set(unprotected -mbranch-protection=none)
@@ -21,7 +21,7 @@ function(add_frames variant)
   target_include_directories(frames_${variant} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_options(frames_${variant} PRIVATE ${ARGN})
   set_target_properties(frames_${variant} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${folder})
-  add_dependencies(stack_test frames_${variant})
+  add_dependencies(unwind_test frames_${variant})
 endfunction()
 
 add_frames(O0 -O0 ${unprotected})
@@ -35,5 +35,5 @@ add_frames(bare -O2 -fomit-frame-pointer ${no_tables})
 
 foreach(case unoptimised optimised protected mixed no_unwind_data no_way_to_unwind signals makecontext threads deep
              many unloading probing without_libunwind)
-  add_labelled_test(stack_${case} stack COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:stack_test> ${case})
+  add_labelled_test(unwind_${case} unwind COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:unwind_test> ${case})
 endforeach()

@@ -1,4 +1,4 @@
-// Checks unwinding and recognition over seeded random call trees: stack_test CASE [SEED [ROUNDS]].
+// Checks the unwinder and the stack cache on seeded random call trees: unwind_test CASE [SEED [ROUNDS]].
 //
 // It does without GoogleTest, so that it needs nothing more to be cross-compiled.
 #include <dlfcn.h>
@@ -13,13 +13,13 @@
 #include <thread>
 
 #include "preload/loader/object_list.h"
-#include "tests/unit/preload/unwind/detours.h"
-#include "tests/unit/preload/unwind/observer.h"
+#include "tests/unit/preload/unwind/special_frames.h"
+#include "tests/unit/preload/unwind/stack_checker.h"
 
-namespace cudaledger::stack_test {
+namespace cudaledger::unwind_test {
 namespace {
 
-using Beyond = Observer::Beyond;
+using BeyondLibgcc = StackChecker::BeyondLibgcc;
 using Functions = std::vector<FrameFunction*>;
 using Random = std::mt19937;
 
@@ -47,28 +47,29 @@ Functions FramesOf(std::initializer_list<const char*> variants) {
 Functions AllFrames() { return FramesOf({"O0", "O2", "O2_frame_pointer", "O2_protected"}); }
 
 // Few sizes, so that different stacks often share their stack pointer and innermost return address.
-std::vector<Link> RandomLinks(Random& random, const Functions& functions, size_t most) {
-  std::vector<Link> links(1 + random() % most);
-  for (Link& link : links) link = {functions[random() % functions.size()], random() % 4 * 16};
-  return links;
+std::vector<FrameSpec> RandomFrames(Random& random, const Functions& functions, size_t max_count) {
+  std::vector<FrameSpec> frames(1 + random() % max_count);
+  for (FrameSpec& frame : frames) frame = {functions[random() % functions.size()], random() % 4 * 16};
+  return frames;
 }
 
-void Explore(Random& random, const Functions& functions, const Observer::Options& options = {}) {
-  Observer observer(options);
-  for (size_t round = 0; round < rounds; ++round) observer.Check(RandomLinks(random, functions, 6));
-  Require(observer.distinct_stacks() > rounds / 4, "many different stacks were seen");
+void CheckRandomStacks(Random& random, const Functions& functions,
+                       const StackChecker::Options& options = {}) {
+  StackChecker checker(options);
+  for (size_t round = 0; round < rounds; ++round) checker.Check(RandomFrames(random, functions, 6));
+  Require(checker.distinct_stacks() > rounds / 4, "many different stacks were seen");
 }
 
-void ExploreDetours(Random& random, const Functions& detours, size_t most) {
-  PrepareDetours();
+void CheckSpecialFrames(Random& random, const Functions& special_functions, size_t max_count) {
+  PrepareSpecialFrames();
   const Functions functions = AllFrames();
-  Observer observer({});
+  StackChecker checker({});
   for (size_t round = 0; round < rounds / 4; ++round) {
-    std::vector<Link> links = RandomLinks(random, functions, 5);
-    for (const Link& detour : RandomLinks(random, detours, most)) {
-      links.insert(links.begin() + static_cast<ptrdiff_t>(random() % (links.size() + 1)), detour);
+    std::vector<FrameSpec> frames = RandomFrames(random, functions, 5);
+    for (const FrameSpec& special : RandomFrames(random, special_functions, max_count)) {
+      frames.insert(frames.begin() + static_cast<ptrdiff_t>(random() % (frames.size() + 1)), special);
     }
-    observer.Check(links);
+    checker.Check(frames);
   }
 }
 
@@ -77,44 +78,46 @@ void Threads(Random& random) {
   std::vector<std::jthread> threads;
   threads.reserve(3);
   for (int i = 0; i < 3; ++i) {
-    threads.emplace_back([&functions, own = Random(random())]() mutable { Explore(own, functions); });
+    threads.emplace_back(
+        [&functions, own = Random(random())]() mutable { CheckRandomStacks(own, functions); });
   }
 }
 
 void Deep(Random& random) {
   const Functions functions = AllFrames();
   for (const size_t depth : {size_t{1}, size_t{12}, size_t{128}, size_t{kMaxFrames}}) {
-    Observer observer({.depth = depth});
+    StackChecker checker({.depth = depth});
     const Functions small = {functions[0], functions[random() % 2 + 3]};
     for (int round = 0; round < 30; ++round) {
-      observer.Check(RandomLinks(random, depth < kMaxFrames ? functions : small, 2 * depth));
+      checker.Check(RandomFrames(random, depth < kMaxFrames ? functions : small, 2 * depth));
     }
-    Require(observer.cut_stacks() > 0, "some stacks were cut");
-    Require(depth == 1 || observer.cut_stacks() < observer.distinct_stacks(), "some stacks were whole");
+    Require(checker.cut_stacks() > 0, "some stacks were cut");
+    Require(depth == 1 || checker.cut_stacks() < checker.distinct_stacks(), "some stacks were whole");
   }
 }
 
-// These differ only near the top, and have more words in all than a thread would keep apart.
+// Thousands of deep stacks that differ only in their innermost frames. They fit a thread's cache only if
+// it stores their common frames once.
 void Many(Random& random) {
   const Functions functions = FramesOf({"O0"});
   FrameFunction* const two_call_sites = Find(Open("O2"), "TwoCallSites");
-  std::vector<Link> links(EMULATED ? 10 : 110, {functions[0], 0});
-  const size_t shared = links.size();
+  std::vector<FrameSpec> frames(EMULATED ? 10 : 110, {functions[0], 0});
+  const size_t shared = frames.size();
   constexpr size_t kLevels = EMULATED ? 8 : 12;
-  links.resize(shared + kLevels, {two_call_sites, 0});
-  Observer observer({.depth = 2 * links.size()});
+  frames.resize(shared + kLevels, {two_call_sites, 0});
+  StackChecker checker({.depth = 2 * frames.size()});
   const size_t start = random();
   // Volatile, so that the passes are not unrolled into two call sites.
   const volatile size_t stacks = size_t{1} << kLevels;
   for (size_t route = start; route != start + 2 * stacks; ++route) {
-    for (size_t level = 0; level < kLevels; ++level) links[shared + level].size = (route >> level & 1) * 16;
-    observer.Check(links);
+    for (size_t level = 0; level < kLevels; ++level) frames[shared + level].size = (route >> level & 1) * 16;
+    checker.Check(frames);
   }
-  Require(observer.distinct_stacks() == stacks, "every stack of the first pass is recognised in the second");
+  Require(checker.distinct_stacks() == stacks, "every stack of the first pass is a cache hit in the second");
 }
 
 void Unloading(Random& random) {
-  Observer observer({});
+  StackChecker checker({});
   std::set<std::pair<FrameFunction*, bool>> loads;
   std::set<FrameFunction*> places;
   for (int round = 0; round < 60; ++round) {
@@ -123,7 +126,7 @@ void Unloading(Random& random) {
     const Functions functions = {Find(library, "Plain"), Find(library, "Alloca")};
     loads.emplace(functions[0], padded);
     places.insert(functions[0]);
-    for (int i = 0; i < 10; ++i) observer.Check(RandomLinks(random, functions, 3));
+    for (int i = 0; i < 10; ++i) checker.Check(RandomFrames(random, functions, 3));
     UnloadEpoch::BeginClose();
     dlclose(library);
     UnloadEpoch::EndClose();
@@ -154,38 +157,38 @@ struct Case {
 };
 
 constexpr Case kCases[] = {
-    {"unoptimised", [](Random& random) { Explore(random, FramesOf({"O0"})); }},
-    {"optimised", [](Random& random) { Explore(random, FramesOf({"O2"})); }},
-    {"protected", [](Random& random) { Explore(random, FramesOf({"O2_protected"})); }},
-    {"mixed", [](Random& random) { Explore(random, AllFrames()); }},
+    {"unoptimised", [](Random& random) { CheckRandomStacks(random, FramesOf({"O0"})); }},
+    {"optimised", [](Random& random) { CheckRandomStacks(random, FramesOf({"O2"})); }},
+    {"protected", [](Random& random) { CheckRandomStacks(random, FramesOf({"O2_protected"})); }},
+    {"mixed", [](Random& random) { CheckRandomStacks(random, AllFrames()); }},
     {"no_unwind_data",
      [](Random& random) {
-       Explore(random, FramesOf({"O0", "O2_frame_pointer", "no_unwind_data"}),
-               {.beyond_libgcc = Beyond::kEveryLink});
+       CheckRandomStacks(random, FramesOf({"O0", "O2_frame_pointer", "no_unwind_data"}),
+                         {.beyond_libgcc = BeyondLibgcc::kEveryFrame});
      }},
     {"no_way_to_unwind",
      [](Random& random) {
-       Explore(random, FramesOf({"O2", "bare"}), {.beyond_libgcc = Beyond::kAnything});
+       CheckRandomStacks(random, FramesOf({"O2", "bare"}), {.beyond_libgcc = BeyondLibgcc::kAnything});
      }},
     {"signals",
      [](Random& random) {
-       ExploreDetours(random, {ThroughSignal, ThroughSignalOnAlternateStack, ThroughFault}, 3);
+       CheckSpecialFrames(random, {ThroughSignal, ThroughSignalOnAlternateStack, ThroughFault}, 3);
      }},
-    {"makecontext", [](Random& random) { ExploreDetours(random, {ThroughMakecontext}, 1); }},
+    {"makecontext", [](Random& random) { CheckSpecialFrames(random, {ThroughMakecontext}, 1); }},
     {"threads", Threads},
     {"deep", Deep},
     {"many", Many},
     {"unloading", Unloading},
     {"probing", Probing},
     {"without_libunwind",
-     [](Random& random) { Explore(random, AllFrames(), {.expect_recognition = false}); }},
+     [](Random& random) { CheckRandomStacks(random, AllFrames(), {.expect_cache_hit = false}); }},
 };
 
 }  // namespace
-}  // namespace cudaledger::stack_test
+}  // namespace cudaledger::unwind_test
 
 int main(int argc, char** argv) {
-  namespace test = cudaledger::stack_test;
+  namespace test = cudaledger::unwind_test;
   test::Random random(argc > 2 ? std::strtoul(argv[2], nullptr, 10) : 1);
   if (argc > 3) test::rounds = std::strtoul(argv[3], nullptr, 10);
   for (const test::Case& each : test::kCases) {
@@ -194,6 +197,6 @@ int main(int argc, char** argv) {
     each.run(random);
     return 0;
   }
-  std::fputs("usage: stack_test CASE [SEED [ROUNDS]]\n", stderr);
+  std::fputs("usage: unwind_test CASE [SEED [ROUNDS]]\n", stderr);
   return 2;
 }

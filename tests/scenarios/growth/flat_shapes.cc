@@ -34,7 +34,7 @@ int main() {
     OK(cudaFree(victim));
     OK(cudaMalloc(&victim, 1 + random() % 65536));  // EXPECT count=32 growing=false
 
-    // The last tooth is almost whole.
+    // The last cycle of the sawtooth is almost complete.
     if (batch.size() == 700) {
       for (void* item : batch) OK(cudaFree(item));
       batch.clear();

@@ -1,18 +1,18 @@
-// The signal handlers and the stacks behind the detours.
-#include "tests/unit/preload/unwind/detours.h"
+// The signal handlers, alternate stacks and contexts that the special frames run on.
+#include "tests/unit/preload/unwind/special_frames.h"
 
 #include <sys/mman.h>
 #include <ucontext.h>
 
 #include <csignal>
 
-namespace cudaledger::stack_test {
+namespace cudaledger::unwind_test {
 namespace {
 
 constexpr size_t kStackBytes = size_t{4} << 20;
 constexpr size_t kGuardBytes = size_t{64} << 10;
 
-thread_local Link* pending = nullptr;
+thread_local FrameSpec* pending = nullptr;
 thread_local void* guard = nullptr;
 thread_local void* context_stack = nullptr;
 
@@ -21,8 +21,8 @@ void* Map(size_t bytes) {
 }
 
 void Resume() {
-  Link* link = pending;
-  CALL_NEXT(link);
+  FrameSpec* frame = pending;
+  CALL_NEXT(frame);
 }
 
 void OnSignal(int number) {
@@ -34,7 +34,7 @@ void OnSignal(int number) {
 
 }  // namespace
 
-void PrepareDetours() {
+void PrepareSpecialFrames() {
   guard = Map(kGuardBytes);
   context_stack = Map(kStackBytes);
   stack_t alternate{};
@@ -51,24 +51,24 @@ void PrepareDetours() {
   sigaction(SIGUSR2, &action, nullptr);
 }
 
-int ThroughSignal(Link* link) {
-  pending = link;
+int ThroughSignal(FrameSpec* frame) {
+  pending = frame;
   return raise(SIGUSR1) + 1;
 }
 
-int ThroughSignalOnAlternateStack(Link* link) {
-  pending = link;
+int ThroughSignalOnAlternateStack(FrameSpec* frame) {
+  pending = frame;
   return raise(SIGUSR2) + 1;
 }
 
-int ThroughFault(Link* link) {
-  pending = link;
+int ThroughFault(FrameSpec* frame) {
+  pending = frame;
   mprotect(guard, kGuardBytes, PROT_NONE);
   return Load(static_cast<int*>(guard)) + 1;
 }
 
-int ThroughMakecontext(Link* link) {
-  pending = link;
+int ThroughMakecontext(FrameSpec* frame) {
+  pending = frame;
   ucontext_t here;
   ucontext_t there;
   getcontext(&there);
@@ -79,4 +79,4 @@ int ThroughMakecontext(Link* link) {
   return swapcontext(&here, &there);
 }
 
-}  // namespace cudaledger::stack_test
+}  // namespace cudaledger::unwind_test

@@ -1,5 +1,5 @@
-// Compares recognised stacks and fresh unwinds with libgcc's backtrace.
-#include "tests/unit/preload/unwind/observer.h"
+// Compares cached stacks and fresh unwinds with libgcc's backtrace.
+#include "tests/unit/preload/unwind/stack_checker.h"
 
 #include <unwind.h>
 
@@ -10,10 +10,10 @@
 
 #include "preload/loader/object_list.h"
 
-namespace cudaledger::stack_test {
+namespace cudaledger::unwind_test {
 namespace {
 
-thread_local Observer* current = nullptr;
+thread_local StackChecker* current = nullptr;
 
 Addresses Backtrace(const Caller& caller) {
   Addresses addresses;
@@ -60,37 +60,36 @@ void Require(bool holds, const char* what) {
   std::_Exit(1);
 }
 
-Observer::Observer(const Options& options) : options_(options) { recognizer_->Adopt(); }
+StackChecker::StackChecker(const Options& options) : options_(options) { recognizer_->Adopt(); }
 
-void Observer::Check(std::vector<Link> links) {
+void StackChecker::Check(std::vector<FrameSpec> frames) {
   current = this;
-  links_ = std::move(links);
-  links_.push_back({Hook});
+  frames_ = std::move(frames);
+  frames_.push_back({Hook});
   // Volatile, so that the loop is not unrolled into two call sites.
   const volatile int rounds = 2;
-  for (int round = 0; round < rounds; ++round) links_[0].function(links_.data());
+  for (int round = 0; round < rounds; ++round) frames_[0].function(frames_.data());
   // Where the frame pointer holds ordinary data, no two runs need be alike.
-  if (options_.beyond_libgcc == Beyond::kAnything) return;
-  Require(recognised_ == options_.expect_recognition,
-          "a repeated stack is recognised if libunwind is loaded");
+  if (options_.beyond_libgcc == BeyondLibgcc::kAnything) return;
+  Require(cache_hit_ == options_.expect_cache_hit, "a repeated stack is a cache hit if libunwind is loaded");
 }
 
-int Observer::Hook(Link* link) {
-  link->return_address = __builtin_return_address(0);
-  current->Observe(CUDALEDGER_CALLER());
+int StackChecker::Hook(FrameSpec* frame) {
+  frame->return_address = __builtin_return_address(0);
+  current->CheckCurrentStack(CUDALEDGER_CALLER());
   return 0;
 }
 
-void Observer::Observe(const Caller& caller) {
+void StackChecker::CheckCurrentStack(const Caller& caller) {
   const Recognizer::Memo* memo = recognizer_->Find(caller, UnloadEpoch::Get());
-  recognised_ = memo != nullptr;
+  cache_hit_ = memo != nullptr;
   const Trace trace = recognizer_->Unwind(caller, options_.depth);
   Stack fresh{{trace.addresses.begin(), trace.addresses.end()}, trace.cut};
   Compare(fresh, caller);
-  if (recognised_) {
+  if (cache_hit_) {
     const Stack& known = known_.at(memo->stack - 1);
-    RequireEqual(known.addresses, fresh.addresses, "the recognised stack is the real one");
-    Require(known.cut == fresh.cut, "the recognised stack is cut if the real one is");
+    RequireEqual(known.addresses, fresh.addresses, "the cached stack is the real one");
+    Require(known.cut == fresh.cut, "the cached stack is cut if the real one is");
     return;
   }
   cut_stacks_ += fresh.cut ? 1 : 0;
@@ -98,20 +97,20 @@ void Observer::Observe(const Caller& caller) {
   recognizer_->Remember(caller, trace, static_cast<uint32_t>(known_.size()));
 }
 
-void Observer::Compare(const Stack& found, const Caller& caller) const {
+void StackChecker::Compare(const Stack& found, const Caller& caller) const {
   const Addresses wanted = Backtrace(caller);
-  if (options_.beyond_libgcc == Beyond::kNothing) {
+  if (options_.beyond_libgcc == BeyondLibgcc::kNothing) {
     RequireEqual(found.addresses, FirstOf(wanted, options_.depth), "the stack equals libgcc's");
     Require(found.cut == (wanted.size() > options_.depth), "the stack is cut if it is too deep");
     return;
   }
   RequireEqual(FirstOf(found.addresses, wanted.size()), wanted, "the stack begins as libgcc's");
-  if (options_.beyond_libgcc == Beyond::kAnything) return;
+  if (options_.beyond_libgcc == BeyondLibgcc::kAnything) return;
   Addresses written;
-  for (auto link = links_.rbegin(); link != links_.rend(); ++link) {
-    written.push_back(processor::PlainAddress(reinterpret_cast<uintptr_t>(link->return_address)) - 1);
+  for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) {
+    written.push_back(processor::PlainAddress(reinterpret_cast<uintptr_t>(frame->return_address)) - 1);
   }
-  RequireEqual(FirstOf(found.addresses, written.size()), written, "the stack has every link's frame");
+  RequireEqual(FirstOf(found.addresses, written.size()), written, "the stack has every frame");
 }
 
-}  // namespace cudaledger::stack_test
+}  // namespace cudaledger::unwind_test

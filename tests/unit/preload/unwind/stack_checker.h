@@ -1,13 +1,13 @@
-// Builds a stack from links, and checks at its innermost frame what the preload would record.
+// Builds a stack from FrameSpecs, and checks at its innermost frame what the preload would record.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
 #include "preload/stack/recognizer.h"
-#include "tests/unit/preload/unwind/link.h"
+#include "tests/unit/preload/unwind/frame_spec.h"
 
-namespace cudaledger::stack_test {
+namespace cudaledger::unwind_test {
 
 using Addresses = std::vector<uintptr_t>;
 
@@ -15,21 +15,21 @@ using Addresses = std::vector<uintptr_t>;
 void Require(bool holds, const char* what);
 
 // One for each thread.
-class Observer {
+class StackChecker {
  public:
   // What the unwinder must make of the frames past the point where libgcc stops.
-  enum class Beyond { kNothing, kEveryLink, kAnything };
+  enum class BeyondLibgcc { kNothing, kEveryFrame, kAnything };
 
   struct Options {
     size_t depth = 128;
-    Beyond beyond_libgcc = Beyond::kNothing;
-    bool expect_recognition = true;
+    BeyondLibgcc beyond_libgcc = BeyondLibgcc::kNothing;
+    bool expect_cache_hit = true;
   };
 
-  explicit Observer(const Options& options);
+  explicit StackChecker(const Options& options);
 
-  // Runs the links twice. Both stacks must be right, and the second must be recognised.
-  void Check(std::vector<Link> links);
+  // Calls through the frames twice. Both stacks must be right, and the second must be a cache hit.
+  void Check(std::vector<FrameSpec> frames);
 
   size_t distinct_stacks() const { return known_.size(); }
   size_t cut_stacks() const { return cut_stacks_; }
@@ -41,16 +41,16 @@ class Observer {
     bool operator==(const Stack&) const = default;
   };
 
-  static int Hook(Link* link);
-  void Observe(const Caller& caller);
+  static int Hook(FrameSpec* frame);
+  void CheckCurrentStack(const Caller& caller);
   void Compare(const Stack& found, const Caller& caller) const;
 
   Options options_;
   Recognizer* recognizer_ = NewPrivate<Recognizer>();
-  std::vector<Link> links_;
+  std::vector<FrameSpec> frames_;
   std::vector<Stack> known_;
   size_t cut_stacks_ = 0;
-  bool recognised_ = false;
+  bool cache_hit_ = false;
 };
 
-}  // namespace cudaledger::stack_test
+}  // namespace cudaledger::unwind_test
