@@ -2,19 +2,20 @@
 
 import os
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
 import pytest
 
-from harness.builders import has_gpu
-from harness.hosts import Host
-from harness.jobs import PYTHON
-from harness.product import Outcome, Product
-from harness.puppet import Puppet
-from harness.scenario import ROOT
-from harness.validators import NASTY, record
+from harness.builders import Nvcc, Simulated, has_gpu
+from harness.paths import FIXTURES, ROOT
+from harness.product import PYTHON, Outcome, Product
+from harness.runner import Case, Runner
+from harness.sandbox import Sandbox
+from harness.scenario import find_scenario
+from harness.scripted_process import ScriptedProcess
+from harness.validators import HOSTILE_NAME
 
 
 def absolute(text: str) -> Path:
@@ -30,7 +31,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--report-options", type=shlex.split, default=[], help="more options for each JSON report")
     add("--builds", help="run the scenarios only in these builds, such as static,cuda-10.0")
     add("--without-preload", action="store_true", help="only check that each scenario runs to its end")
-    add("--host-heap", action="store_true", help="also preload the heap's library in the `host` fixture")
+    add("--host-heap", action="store_true", help="also preload the heap's library in the `sandbox` fixture")
     add("--gpu", action="store_true", help="build the scenarios with nvcc, and use the real driver")
     for name in ("include", "lib"):
         default = os.environ.get(f"SCENARIO_CUDA_{name.upper()}") or None
@@ -86,26 +87,38 @@ def run_and_report(product: Product, tmp_path: Path) -> Callable[..., Outcome]:
     return partial(product.run, work=tmp_path)
 
 
+@pytest.fixture(scope="module")
+def run_scenario(
+    pytestconfig: pytest.Config, product: Product, build_dir: Path, tmp_path_factory: pytest.TempPathFactory
+) -> Iterator[Callable[..., Outcome]]:
+    """Give a way to run a scenario, or its correct twin, with the static runtime. Each runs only once."""
+    work = tmp_path_factory.mktemp("scenarios")
+    builder: Nvcc | Simulated = Nvcc(work / "bin") if pytestconfig.option.gpu else Simulated(build_dir)
+    runner = Runner(product, builder, work, with_preload=True)
+    yield lambda name, fixed=False: runner.start(Case(find_scenario(name), "static", fixed)).result()
+    runner.close()
+
+
 @pytest.fixture
-def host(pytestconfig: pytest.Config, product: Product, build_dir: Path, tmp_path: Path) -> Host:
+def sandbox(pytestconfig: pytest.Config, product: Product, build_dir: Path, tmp_path: Path) -> Sandbox:
     """Give a way to run the programs of tests/fixtures/programs with and without the plain preload."""
     if product.emulator or not product.sim:
         pytest.skip("needs the simulated driver and no emulator")
     programs = build_dir / "programs"
     preloads: list[str | Path] = [product.preload, *[product.heap] * pytestconfig.option.host_heap]
-    return Host(product, programs, tmp_path, preloads=preloads, libraries=[programs])
+    return Sandbox(product, programs, tmp_path, preloads=preloads, libraries=[programs])
 
 
 @pytest.fixture
-def puppet(host: Host) -> Puppet:
+def scripted(sandbox: Sandbox) -> ScriptedProcess:
     """Give a small service, built in the test's own folder."""
-    puppet = Puppet(host.product, host.root)
-    puppet.deploy()
-    return puppet
+    scripted = ScriptedProcess(sandbox.product, sandbox.root)
+    scripted.deploy()
+    return scripted
 
 
 @pytest.fixture(scope="session")
-def nasty(product: Product, tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """Give the ledgers of a run that grows by 250 buffers, under names that are hard on every format."""
-    command = [*PYTHON, str(ROOT / "tests/fixtures/formats/nasty.py"), NASTY, "5"]
-    return record(product, tmp_path_factory.mktemp("nasty"), command, PYTHONPATH=str(ROOT / "python"))
+def hostile_ledgers(product: Product, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """Give the ledgers of a run that grows by 250 buffers, under a name that every format must escape."""
+    command = [*PYTHON, str(FIXTURES / "formats/hostile_name.py"), HOSTILE_NAME, "5"]
+    return product.record(command, tmp_path_factory.mktemp("hostile"), PYTHONPATH=str(ROOT / "python"))

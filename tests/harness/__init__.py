@@ -1,1 +1,1 @@
-"""Helpers that run programs under cudaledger and judge its reports."""
+"""Helpers that run programs under cudaledger and check its reports."""

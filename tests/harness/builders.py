@@ -7,7 +7,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.scenario import OLDER_BUILDS, ROOT, Scenario, header_version
+from harness.paths import ROOT
+from harness.scenario import OLDER_BUILDS, Scenario, header_version
 
 
 class UnavailableError(Exception):

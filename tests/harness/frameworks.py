@@ -6,10 +6,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from harness.paths import FIXTURES
 from harness.product import Json, Outcome, Product
-from harness.scenario import FIXTURES
 
-FOLDER = FIXTURES / "frameworks"
+FRAMEWORKS = FIXTURES / "frameworks"
 
 # A file's name, a line and a kind.
 Leaks = Counter[tuple[str, int, str]]
@@ -21,15 +21,15 @@ class Case:
     # The program, then the other sources that may have LEAK comments.
     sources: tuple[str, ...]
     modules: tuple[str, ...]
-    # Each of these must hold something while the program's objects are alive.
-    keepers: tuple[str, ...]
+    # Each of these owning libraries must hold something while the program's objects are alive.
+    held_by: tuple[str, ...]
     env: dict[str, str] = field(default_factory=dict)
     options: tuple[str, ...] = ()
     # The kind in which the allocator's bytes add up to what the framework reports.
     reserved_as: str | None = None
 
     def run(self, product: Product, work: Path) -> Outcome:
-        command = [sys.executable, "-B", str(FOLDER / self.sources[0])]
+        command = [sys.executable, "-B", str(FRAMEWORKS / self.sources[0])]
         return product.run(command, work, options=self.options, env=COMMON_ENV | self.env)
 
     def expected(self) -> Leaks:
@@ -37,7 +37,7 @@ class Case:
             {
                 (source, number, found[1]): int(found[2])
                 for source in self.sources
-                for number, line in enumerate((FOLDER / source).read_text().splitlines(), 1)
+                for number, line in enumerate((FRAMEWORKS / source).read_text().splitlines(), 1)
                 if (found := re.search(r" LEAK (\w+) (\d+)$", line))
             }
         )
@@ -95,8 +95,8 @@ def check(case: Case, stdout: str, ended: Json, alive: Json) -> None:
         assert leaks(process) == case.expected(), leaks(process)
         assert not process["errors"], process["errors"]
         assert not [site for site in process["sites"] if site["growing"]]
-    keepers = {site.get("held_by") for site in alive["sites"]}
-    assert keepers >= set(case.keepers), keepers
+    held_by = {site.get("held_by") for site in alive["sites"]}
+    assert held_by >= set(case.held_by), held_by
     cached = [site for site in alive["sites"] if site.get("held_by") in ALLOCATOR]
     if case.reserved_as:
         ours = sum(site["bytes"] for site in cached if site["kind"] == case.reserved_as)

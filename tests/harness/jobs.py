@@ -1,15 +1,10 @@
 """Runs the programs of tests/fixtures/jobs, and makes ledgers look as if they came from other machines."""
 
-import json
 import struct
-import sys
 from pathlib import Path
 
-from harness.product import Json, Product
-from harness.scenario import FIXTURES
+from harness.paths import JOBS
 
-FOLDER = FIXTURES / "jobs"
-PYTHON = [sys.executable, "-B"]
 SCREEN_LINES = 45
 
 # Each is an offset and a size in the header.
@@ -17,30 +12,14 @@ IDENTITY, MEMBERSHIP = (24, 152), (232, 216)
 START_AT, HOST_AT, PID_AT, FAMILY_AT, RANK_AT = 40, 104, 28, 256, 336
 
 
-def place(program: str, mark: str) -> str:
-    """Return FILE:LINE of the line that ends in a comment."""
-    lines = (FOLDER / program).read_text().splitlines()
+def marked_line(program: str, mark: str) -> str:
+    """Return FILE:LINE of the line in a job's script that ends with the comment `mark`."""
+    lines = (JOBS / program).read_text().splitlines()
     (number,) = (number for number, line in enumerate(lines, 1) if line.endswith(f"# {mark}"))
     return f"{program}:{number}"
 
 
-def blamed(item: Json) -> str:
-    frame = item["frames"][item["blame"]]
-    return f"{Path(frame['file'] or '').name}:{frame['line']}"
-
-
-def buffers(group: Json) -> dict[str, Json]:
-    """Return a merged group's findings of device memory, by their blamed line."""
-    return {blamed(found): found for found in group["findings"] if found["kind"] == "device_memory"}
-
-
-def read(product: Product, *arguments: str | Path) -> Json:
-    done = product.cli("report", "--format", "json", *arguments)
-    assert done.returncode == 0, done.stderr
-    return dict(json.loads(done.stdout))
-
-
-def seal(data: bytearray, start: int, size: int) -> None:
+def write_checksum(data: bytearray, start: int, size: int) -> None:
     value = size
     for number, word in enumerate(struct.unpack_from(f"<{size // 8}Q", data, start)):
         value = (value ^ (word if number else word >> 32)) * 0x9E3779B97F4A7C15 % 2**64
@@ -48,7 +27,7 @@ def seal(data: bytearray, start: int, size: int) -> None:
     struct.pack_into("<I", data, start, value % 2**32 or 1)
 
 
-def transplant(ledger: Path, target: Path, host: str, *, skew: int = 0, rank: int | None = None) -> None:
+def copy_to_host(ledger: Path, target: Path, host: str, *, skew: int = 0, rank: int | None = None) -> None:
     """Copy a ledger as pid 7 of another host, whose clock is `skew` seconds ahead."""
     data = bytearray(ledger.read_bytes())
     (start,) = struct.unpack_from("<Q", data, START_AT)
@@ -58,8 +37,8 @@ def transplant(ledger: Path, target: Path, host: str, *, skew: int = 0, rank: in
     if rank is not None:
         struct.pack_into("<QQ", data, FAMILY_AT, rank + 1, rank + 1)
         struct.pack_into("<i", data, RANK_AT, rank)
-    seal(data, *IDENTITY)
-    seal(data, *MEMBERSHIP)
+    write_checksum(data, *IDENTITY)
+    write_checksum(data, *MEMBERSHIP)
     target.parent.mkdir(parents=True, exist_ok=True)
     # Most of a small ledger is zeros.
     with target.open("wb") as file:

@@ -5,7 +5,10 @@ import os
 import shlex
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+import sys
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,6 +18,8 @@ Command = Sequence[str | Path]
 Completed = subprocess.CompletedProcess[str]
 
 TIMEOUT_SECONDS = 180
+PYTHON = [sys.executable, "-B"]
+QUIET = {"CUDALEDGER_QUIET": "1"}
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Product:
-    """cudaledger, and the surroundings in which it runs test programs."""
+    """The cudaledger under test, and the driver and emulator on which it runs test programs."""
 
     tool: Path
     preload: Path
@@ -68,11 +73,32 @@ class Product:
         """Run a test program without `cudaledger run`; `env` may still set LD_PRELOAD."""
         return execute([*self.emulator, *command], self.environment(env, cuda), work)
 
-    def report(self, *arguments: str | Path) -> list[Json]:
-        """Return the processes of the JSON report on the given ledgers or folders."""
+    def record(self, command: Command, work: Path, **env: str) -> Path:
+        """Run a test program under the preload alone, and return the folder of its ledgers.
+
+        There is no summary at exit, so the ledgers have no saved symbols.
+        """
+        variables = {"LD_PRELOAD": str(self.preload), "CUDALEDGER_OUTPUT": str(work / "ledgers")}
+        done = self.run_alone(command, work, env=variables | QUIET | env)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return work / "ledgers"
+
+    def export(self, ledgers: Path, form: str, *options: str | Path) -> Path:
+        """Write the report in a format to a file beside the ledgers' folder, and return that file."""
+        path = ledgers.with_suffix(f".{form}")
+        done = self.cli("report", "--format", form, "-o", path, *options, ledgers)
+        assert done.returncode == 0, done.stderr
+        return path
+
+    def json_report(self, *arguments: str | Path) -> Json:
+        """Return the whole JSON report on the given ledgers or folders."""
         done = self.cli("report", "--format", "json", *self.report_options, *arguments)
         assert done.returncode == 0, f"report ended with status {done.returncode}\n{done.stderr}"
-        return list(json.loads(done.stdout)["processes"])
+        return dict(json.loads(done.stdout))
+
+    def report(self, *arguments: str | Path) -> list[Json]:
+        """Return only the processes of the JSON report."""
+        return list(self.json_report(*arguments)["processes"])
 
     def run(
         self,
@@ -103,3 +129,18 @@ def execute(command: Command, env: Mapping[str, str], work: Path | None = None) 
             os.killpg(child.pid, signal.SIGKILL)
             raise
     return subprocess.CompletedProcess(command, child.returncode, stdout, stderr)
+
+
+def wait_for(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+
+
+def run_concurrently(
+    run: Callable[[str], Outcome], names: Collection[str], workers: int | None = None
+) -> dict[str, Outcome]:
+    """Call `run` with each name, by default with all at once. For programs that mostly sleep."""
+    with ThreadPoolExecutor(workers or len(names)) as pool:
+        return dict(zip(names, pool.map(run, names), strict=True))

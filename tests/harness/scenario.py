@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-SCENARIOS = ROOT / "tests" / "scenarios"
-FIXTURES = ROOT / "tests" / "fixtures"
+from harness.paths import SCENARIOS
+
 BUILDS = ["static", "shared", "per-thread"]
 OLDER_BUILDS = {"cuda-10.0": 10000, "cuda-11.4": 11040}
 DIRECTIVES = {
@@ -110,6 +109,12 @@ class Scenario:
 
 def all_scenarios() -> list[Scenario]:
     return [Scenario(source) for source in sorted(SCENARIOS.glob("*/*")) if source.suffix in (".cc", ".cu")]
+
+
+def find_scenario(name: str) -> Scenario:
+    """Return the scenario with a name such as "core/runtime_calls"."""
+    (scenario,) = (each for each in all_scenarios() if each.name == name)
+    return scenario
 
 
 def header_version(include: Path) -> int:

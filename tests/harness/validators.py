@@ -1,4 +1,4 @@
-"""The outside programs that read the report formats, and runs that give them hard input."""
+"""The outside programs that read the report formats, and a name that every format must escape."""
 
 import importlib
 import json
@@ -10,14 +10,16 @@ from typing import Any, NoReturn
 
 import pytest
 
-from harness.product import Command, Json, Product, execute
-from harness.scenario import ROOT
+from harness.paths import ROOT
+from harness.product import Json, execute
 
-FOLDER = ROOT / "build" / "validators"
+VALIDATORS = ROOT / "build" / "validators"
 SCHEMA = ROOT / "docs" / "report.schema.json"
 
 # It goes into a function's, a file's, a program's, a handle's and a checkpoint's name.
-NASTY = "a\"b'c<script>alert(1)<\\script>&amp;];d\ne\x1b[31m\uffff 12"
+HOSTILE_NAME = "a\"b'c<script>alert(1)<\\script>&amp;];d\ne\x1b[31m\uffff 12"
+# How reports print it.
+ESCAPED_NAME = HOSTILE_NAME.replace("\n", "\\x0a").replace("\x1b", "\\x1b")
 
 
 def missing(what: str) -> NoReturn:
@@ -27,7 +29,7 @@ def missing(what: str) -> NoReturn:
 
 
 def find_program(name: str, *folders: str | Path) -> str:
-    path = ":".join([os.environ["PATH"], *map(str, folders), str(FOLDER)])
+    path = ":".join([os.environ["PATH"], *map(str, folders), str(VALIDATORS)])
     return shutil.which(name, os.F_OK, path) or missing(name)
 
 
@@ -43,21 +45,6 @@ def output_of(*command: str | Path) -> str:
     done = execute(command, os.environ)
     assert (done.returncode, done.stderr) == (0, ""), done.stdout + done.stderr
     return done.stdout
-
-
-def export(product: Product, ledgers: Path, form: str, *options: str | Path) -> Path:
-    path = ledgers.with_suffix(f".{form}")
-    done = product.cli("report", "--format", form, "-o", path, *options, ledgers)
-    assert done.returncode == 0, done.stderr
-    return path
-
-
-def record(product: Product, work: Path, command: Command, **env: str) -> Path:
-    """Run a program under the preload, and return the folder of its ledgers."""
-    variables = {"LD_PRELOAD": str(product.preload), "CUDALEDGER_OUTPUT": str(work / "ledgers")}
-    done = product.run_alone(command, work, env=variables | {"CUDALEDGER_QUIET": "1"} | env)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return work / "ledgers"
 
 
 def _closed(schema: Any) -> Any:

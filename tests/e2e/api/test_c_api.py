@@ -6,16 +6,18 @@ import subprocess
 
 import pytest
 
-from harness.findings import blamed_frame
-from harness.scenario import ROOT
+from harness.paths import ROOT
+from harness.report import blamed_frame
 
-EVERY_CALL = "mark=a start alloc=999 name=b keep=c begin=d other=5 end blocks=3 unblock=1 clear=1 nonsense"
+EVERY_CALL = (
+    "mark=a start alloc=999 name=b keep=c begin=d other=5 end blocks=3 unblock=1 clear=1 bad-arguments"
+)
 
 
 @pytest.fixture
-def run(host, program):
+def run(sandbox, program):
     def run(steps, **env):
-        done = host.run(program("api/annotated"), *steps.split(), env=env)
+        done = sandbox.run(program("api/annotated"), *steps.split(), env=env)
         assert done.returncode == 0, done.stdout + done.stderr
         return done
 
@@ -34,17 +36,17 @@ def answers(done):
     return [tuple(map(int, line.split())) for line in re.findall(r"(?m)^alive (.*)", done.stderr)]
 
 
-def test_harmless_without_the_preload(host, program):
-    host.compare(program("api/annotated"), *EVERY_CALL.split())
-    assert answers(host.run(program("api/annotated"), "start", "alloc=1", "ask", tracked=False)) == [
+def test_harmless_without_the_preload(sandbox, program):
+    sandbox.compare(program("api/annotated"), *EVERY_CALL.split())
+    assert answers(sandbox.run(program("api/annotated"), "start", "alloc=1", "ask", tracked=False)) == [
         (0, 0, 0)
     ]
 
 
-def test_opens_no_ledger_by_itself(host, run):
-    done = run("mark=a begin=b end nonsense ask")
+def test_opens_no_ledger_by_itself(sandbox, run):
+    done = run("mark=a begin=b end bad-arguments ask")
     assert done.stderr == "alive 0 0 1\n<end>\n"
-    assert not host.ledgers.exists()
+    assert not sandbox.ledgers.exists()
 
 
 @pytest.mark.parametrize(
@@ -55,8 +57,8 @@ def test_opens_no_ledger_by_itself(host, run):
         "c++ -xc++ -std=c++11 -fPIC -no-pie -fvisibility=hidden",
     ],
 )
-def test_header_needs_nothing_linked(host, compiler):
-    source = host.root / "user.c"
+def test_header_needs_nothing_linked(sandbox, compiler):
+    source = sandbox.root / "user.c"
     source.write_text(
         "#include <cudaledger/cudaledger.h>\n"
         "int main(void) { return cudaledger_active() + 2 * cudaledger_name(7, 0); }\n"
@@ -71,17 +73,17 @@ def test_header_needs_nothing_linked(host, compiler):
         "-DCUDALEDGER_CHECK_HEADER",
     ]
     subprocess.run(
-        [*compiler.split(), *strict, f"-I{ROOT}/include", source, "-o", host.root / "user"], check=True
+        [*compiler.split(), *strict, f"-I{ROOT}/include", source, "-o", sandbox.root / "user"], check=True
     )
-    assert host.run(host.root / "user", tracked=False).returncode == 0
-    assert host.run(host.root / "user").returncode == 1
+    assert sandbox.run(sandbox.root / "user", tracked=False).returncode == 0
+    assert sandbox.run(sandbox.root / "user").returncode == 1
 
 
-def test_names_and_checkpoints_are_reported(host, run):
+def test_names_and_checkpoints_are_reported(sandbox, run):
     done = run("mark=boot start alloc=1 name=first mark=warm alloc=2 name=old name=second alloc=4 mark=boot")
     assert 'Named "first", "second".' in done.stderr
     assert '2 made after checkpoint "warm".' in done.stderr
-    (process,) = host.product.report("--list", host.ledgers)
+    (process,) = sandbox.product.report("--list", sandbox.ledgers)
     (site,) = sites(process).values()
     assert [handle.get("name") for handle in site["handles"]] == ["first", "second", None]
     assert site["made_after"] == [{"checkpoint": "warm", "count": 2}]
@@ -99,30 +101,30 @@ def test_alive_since_cuts_its_text(run):
     assert "\nSTILL<end>" in run("start alloc=1 ask=6").stderr
 
 
-def test_alive_since_leaves_out_what_is_kept_or_suppressed(host, run):
-    (host.root / "rules").write_text("leak:Other")
+def test_alive_since_leaves_out_what_is_kept_or_suppressed(sandbox, run):
+    (sandbox.root / "rules").write_text("leak:Other")
     done = run(
         "mark start alloc=1 keep begin alloc=2 end other=4 ask",
-        CUDALEDGER_SUPPRESSIONS=str(host.root / "rules"),
+        CUDALEDGER_SUPPRESSIONS=str(sandbox.root / "rules"),
     )
     assert answers(done) == [(0, 0, 1)]
 
 
-def test_alive_since_says_when_it_cannot_tell(host, run):
+def test_alive_since_says_when_it_cannot_tell(sandbox, run):
     done = run("start alloc=1 ask", CUDALEDGER_SUPPRESSIONS="/nowhere")
     assert answers(done) == [(0, 0, 0)]
     assert "Cannot tell: /nowhere" in done.stderr
-    (host.root / "a/b/c").mkdir(parents=True)
-    host.preloads = [shutil.copy(host.product.preload, host.root / "a/b/c")]
+    (sandbox.root / "a/b/c").mkdir(parents=True)
+    sandbox.preloads = [shutil.copy(sandbox.product.preload, sandbox.root / "a/b/c")]
     done = run("start alloc=1 keep begin other=2 end ask")
     assert answers(done) == [(0, 0, 0)]
     assert "no bin/cudaledger" in done.stderr
     assert "SUMMARY: 0 sites with findings" in done.stderr
 
 
-def test_what_is_kept_is_held(host, run):
+def test_what_is_kept_is_held(sandbox, run):
     run("start alloc=1 keep=cache alloc=2 begin=outer begin=inner other=4 end other=8 end other=16")
-    process = host.process()
+    process = sandbox.process()
     assert amounts(process) == {
         ("Alloc", "held"): (1, 1),
         ("Alloc", "unreleased"): (1, 2),
@@ -132,16 +134,16 @@ def test_what_is_kept_is_held(host, run):
     assert [sites(process)[name, "held"]["kept_because"] for name in ("Alloc", "Other")] == ["cache", "outer"]
 
 
-def test_what_is_kept_is_not_reclaimed(host, run):
+def test_what_is_kept_is_not_reclaimed(sandbox, run):
     run("start alloc=1 keep begin alloc=2 end other=4 reset")
-    assert amounts(host.process()) == {("Other", "reclaimed"): (1, 4)}
+    assert amounts(sandbox.process()) == {("Other", "reclaimed"): (1, 4)}
 
 
-def test_labels_end_with_their_handles_and_take_bounded_room(host, run):
+def test_labels_end_with_their_handles_and_take_bounded_room(sandbox, run):
     run("start requests=20000")
-    (ledger,) = host.ledgers.iterdir()
+    (ledger,) = sandbox.ledgers.iterdir()
     assert ledger.stat().st_size < 4 << 20
-    process = host.process()
+    process = sandbox.process()
     assert [(s["status"], s["count"], s.get("names")) for s in sites(process, "event").values()] == [
         ("unreleased", 4, None)
     ]
@@ -150,11 +152,11 @@ def test_labels_end_with_their_handles_and_take_bounded_room(host, run):
     assert {"request 20000", "(one of many whose names were dropped)", "request 1"} <= names
 
 
-def test_pool_blocks_are_not_counted_twice(host, run):
+def test_pool_blocks_are_not_counted_twice(sandbox, run):
     # Large enough for its peak not to wait for a sample.
     size = 2 << 20
     done = run(f"start alloc={size} blocks=6 name=first unblock=5 clear=2 ask")
-    process = host.process()
+    process = sandbox.process()
     assert amounts(process, "pool_block") == {("Blocks", "unreleased"): (3, 300)}
     (buffer,) = sites(process).values()
     assert (buffer["bytes"], buffer["lent_bytes"], buffer["footprint"], buffer.get("names")) == (
@@ -167,24 +169,25 @@ def test_pool_blocks_are_not_counted_twice(host, run):
     assert answers(done) == [(4, size, 1)]
 
 
-def test_since_skips_the_warm_up(host, run):
+def test_since_skips_the_warm_up(sandbox, run):
     run("start other=1 mark=first reset alloc=2 mark=warm alloc=4 mark=end")
     report = {
-        since: host.product.report("--since", since, host.ledgers)[0] for since in ("0s", "first", "warm")
+        since: sandbox.product.report("--since", since, sandbox.ledgers)[0]
+        for since in ("0s", "first", "warm")
     }
     assert amounts(report["0s"]) == {("Other", "reclaimed"): (1, 1), ("Alloc", "unreleased"): (2, 6)}
     assert amounts(report["first"]) == {("Alloc", "unreleased"): (2, 6)}
     assert amounts(report["warm"]) == {("Alloc", "unreleased"): (1, 4)}
-    done = host.product.cli("report", "--since", "end", "--error-exitcode", "9", host.ledgers)
+    done = sandbox.product.cli("report", "--since", "end", "--error-exitcode", "9", sandbox.ledgers)
     assert (done.returncode, 'no leaks since "end"' in done.stdout) == (0, True)
     for wrong in ("wram", "1h"):
-        done = host.product.cli("report", "--since", wrong, host.ledgers)
+        done = sandbox.product.cli("report", "--since", wrong, sandbox.ledgers)
         assert (done.returncode, '"warm"' in done.stderr) == (2, True)
 
 
-def test_what_is_kept_may_not_grow_after_the_warm_up(host, run):
+def test_what_is_kept_may_not_grow_after_the_warm_up(sandbox, run):
     done = run("start begin=cache grow=25 mark=early grow=230 mark=late")
     assert "Marked as kept on purpose (cache), but it keeps growing." in done.stderr
     for since, growing in (("early", [True]), ("late", [])):
-        (process,) = host.product.report("--since", since, host.ledgers)
+        (process,) = sandbox.product.report("--since", since, sandbox.ledgers)
         assert [site["growing"] for site in sites(process).values()] == growing

@@ -8,7 +8,7 @@ import pytest
 
 @pytest.fixture
 def suite(program):
-    return program("api/listened_suite")
+    return program("api/listener_suite")
 
 
 def results(folder):

@@ -2,11 +2,11 @@
 
 import re
 
-from harness.jobs import PYTHON
-from harness.scenario import ROOT
+from harness.paths import FIXTURES, ROOT
+from harness.product import PYTHON
 
 
-def run_suite(host, *options, tracked=True):
+def run_suite(sandbox, *options, tracked=True):
     line = [
         *PYTHON,
         "-m",
@@ -18,12 +18,12 @@ def run_suite(host, *options, tracked=True):
         "cudaledger.pytest_plugin",
         "--noconftest",
     ]
-    suite = ROOT / "tests/fixtures/api/plugin_suite.py"
-    return host.run(*line, suite, *options, env={"PYTHONPATH": str(ROOT / "python")}, tracked=tracked)
+    suite = FIXTURES / "api/plugin_suite.py"
+    return sandbox.run(*line, suite, *options, env={"PYTHONPATH": str(ROOT / "python")}, tracked=tracked)
 
 
-def test_fails_exactly_the_leaking_tests(host):
-    done = run_suite(host, "--cudaledger")
+def test_fails_exactly_the_leaking_tests(sandbox):
+    done = run_suite(sandbox, "--cudaledger")
     assert done.returncode == 1
     assert re.findall(r"(?m)^(?:ERROR|FAILED) \S+::(\w+)", done.stdout) == [
         "test_leaks_a_buffer",
@@ -31,15 +31,15 @@ def test_fails_exactly_the_leaking_tests(host):
         "test_leaks_before_a_wide_parameter",
     ]
     assert re.search(r'777 B.*test_leaks_a_buffer .*plugin_suite.py:\d+.*Named "hoarded"', done.stdout, re.S)
-    names = [checkpoint["name"] for checkpoint in host.process()["checkpoints"]]
+    names = [checkpoint["name"] for checkpoint in sandbox.process()["checkpoints"]]
     assert names[1].endswith("plugin_suite.py::test_leaks_a_buffer")
 
 
-def test_is_off_unless_asked_for(host):
-    done = run_suite(host)
+def test_is_off_unless_asked_for(sandbox):
+    done = run_suite(sandbox)
     assert (done.returncode, "cudaledger" in done.stdout) == (0, False)
 
 
-def test_without_the_preload_it_says_so_once(host):
-    done = run_suite(host, "-o", "cudaledger=true", tracked=False)
+def test_without_the_preload_it_says_so_once(sandbox):
+    done = run_suite(sandbox, "-o", "cudaledger=true", tracked=False)
     assert (done.returncode, done.stdout.count("the leak check is inactive")) == (0, 1)

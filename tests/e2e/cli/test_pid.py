@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from harness.puppet import blamed
+from harness.report import blamed_lines
 
 LINES = {"Start": 9, "Cache": 10, "Plugin": 3}
 CONTAINER = ["unshare", "--map-root-user", "--mount", "--pid", "--fork", "--mount-proc"]
 
 
-def refusal(product, *arguments):
+def error_of(product, *arguments):
     done = product.cli(*map(str, arguments))
     assert (done.returncode, done.stdout) == (2, "")
     return done.stderr
@@ -24,78 +24,80 @@ def follows_mappings(pid):
     return any(link.exists() for link in Path(f"/proc/{pid}/map_files").iterdir())
 
 
-def test_report_snapshot_and_watch(puppet, product, tmp_path):
-    with puppet.start("start cache plugin") as service:
+def test_report_snapshot_and_watch(scripted, product, tmp_path):
+    with scripted.start("start cache plugin") as service:
         pid = str(service.pid)
         (process,) = product.report("--pid", pid)
-        assert (process["state"], process["ledger"], blamed(process)) == (
+        assert (process["state"], process["ledger"], blamed_lines(process)) == (
             "running",
-            str(puppet.ledger),
+            str(scripted.ledger),
             LINES,
         )
         assert "Cache" in product.cli("watch", "--pid", pid, "--count", "1").stdout
-        puppet.ledger.rename(tmp_path / "any name")
+        scripted.ledger.rename(tmp_path / "any name")
         assert product.cli("snapshot", "--pid", pid, "-o", tmp_path / "copy").returncode == 0
-        assert "running process" in refusal(
+        assert "running process" in error_of(
             product, "snapshot", tmp_path / "copy", "-o", tmp_path / "any name"
         )
-    assert blamed(product.report(tmp_path / "copy")[0]) == LINES
+    assert blamed_lines(product.report(tmp_path / "copy")[0]) == LINES
 
 
-def test_deleted_ledger_and_libraries(puppet, product):
-    with puppet.start("start cache plugin") as service:
-        puppet.remove()
-        puppet.ledger.unlink()
+def test_deleted_ledger_and_libraries(scripted, product):
+    with scripted.start("start cache plugin") as service:
+        scripted.remove()
+        scripted.ledger.unlink()
         if follows_mappings(service.pid):
-            assert blamed(product.report("--pid", str(service.pid))[0]) == LINES
+            assert blamed_lines(product.report("--pid", str(service.pid))[0]) == LINES
         else:
-            assert "was deleted" in refusal(product, "report", "--pid", service.pid)
+            assert "was deleted" in error_of(product, "report", "--pid", service.pid)
 
 
-def test_a_container_with_files_of_its_own(puppet, product, tmp_path):
+def test_a_container_with_files_of_its_own(scripted, product, tmp_path):
     if not shutil.which("unshare") or subprocess.run([*CONTAINER, "true"], capture_output=True).returncode:
         pytest.skip("needs mount and PID namespaces")
     (tmp_path / "inside").mkdir()
     script = 'mount -t tmpfs none "$0" && cp "$(dirname "$3")"/* "$0" && exec "$1" "$2" "$0/service"'
     before = [*CONTAINER, "sh", "-c", script, tmp_path / "inside"]
     variables = {"CUDALEDGER_OUTPUT": str(tmp_path / "inside")}
-    with puppet.start("start cache plugin", before=before, env=variables) as service:
+    with scripted.start("start cache plugin", before=before, env=variables) as service:
         assert (service.pid, os.listdir(tmp_path / "inside")) == (1, [])
         (process,) = product.report("--pid", str(service.child.pid))
-        assert (process["state"], blamed(process)) == ("running", LINES)
+        assert (process["state"], blamed_lines(process)) == ("running", LINES)
         assert any("container" in note for note in process["notes"])
 
 
-def test_a_launcher_stands_for_its_descendants(puppet, product, tmp_path):
-    with puppet.start("start") as first, puppet.start("start cache") as second:
+def test_a_launcher_stands_for_its_descendants(scripted, product, tmp_path):
+    with scripted.start("start") as first, scripted.start("start cache") as second:
         pids = {first.pid, second.pid}
         assert {process["pid"] for process in product.report("--pid", str(os.getpid()))} == pids
-        message = refusal(product, "snapshot", "--pid", os.getpid(), "-o", tmp_path / "copy")
+        message = error_of(product, "snapshot", "--pid", os.getpid(), "-o", tmp_path / "copy")
         assert all(str(pid) in message for pid in pids)
 
 
-def test_each_obstacle_is_named(puppet, product):
-    assert "no such process" in refusal(product, "report", "--pid", 2**22 + 1)
-    assert "--pid" in refusal(product, "report", "--pid", 0)
-    assert "--pid" in refusal(product, "report", "--pid", 1, "some.ledger")
-    assert "--pid" in refusal(product, "snapshot", "-o", "copy")
-    with puppet.start("idle") as service:
-        assert "no CUDA call yet" in refusal(product, "report", "--pid", service.pid)
-    with puppet.start("start", preload=False) as service:
-        assert "not under the preload" in refusal(product, "watch", "--pid", service.pid)
+def test_each_obstacle_is_named(scripted, product):
+    assert "no such process" in error_of(product, "report", "--pid", 2**22 + 1)
+    assert "--pid" in error_of(product, "report", "--pid", 0)
+    assert "--pid" in error_of(product, "report", "--pid", 1, "some.ledger")
+    assert "--pid" in error_of(product, "snapshot", "-o", "copy")
+    with scripted.start("idle") as service:
+        assert "no CUDA call yet" in error_of(product, "report", "--pid", service.pid)
+    with scripted.start("start", preload=False) as service:
+        assert "not under the preload" in error_of(product, "watch", "--pid", service.pid)
 
 
 def test_a_process_that_may_not_be_looked_at(product):
     # It makes itself undumpable, which hides it from all who lack CAP_SYS_PTRACE.
     script = "import ctypes; ctypes.CDLL(None).prctl(4, 0, 0, 0, 0); print(flush=True); input()"
-    powerless = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
-    if powerless and (not shutil.which("setpriv") or subprocess.run([*powerless, "true"]).returncode):
+    without_capabilities = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    if without_capabilities and (
+        not shutil.which("setpriv") or subprocess.run([*without_capabilities, "true"]).returncode
+    ):
         pytest.skip("root cannot give up its capabilities here")
     with subprocess.Popen(
         [sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as own:
         own.stdout.readline()
-        line = [*powerless, product.tool, "report", "--pid", str(own.pid)]
+        line = [*without_capabilities, product.tool, "report", "--pid", str(own.pid)]
         done = subprocess.run(line, capture_output=True, text=True)
         own.communicate(b"\n")
     assert (done.returncode, "no permission" in done.stderr) == (2, True)

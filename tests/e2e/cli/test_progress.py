@@ -1,4 +1,4 @@
-"""A slow report says on a terminal that it is at work, and leaves no trace of that."""
+"""A slow report shows its progress on a terminal, and erases it afterwards."""
 
 import os
 import pty
@@ -18,13 +18,13 @@ def read_until(terminal, text):
     return output
 
 
-def test_a_report_that_waits_for_its_input_shows_progress_and_clears_it(host):
-    assert host.run("workload", "start", "leak=1000").returncode == 0
-    rules = host.root / "rules"
+def test_a_report_that_waits_for_its_input_shows_progress_and_clears_it(sandbox):
+    assert sandbox.run("workload", "start", "leak=1000").returncode == 0
+    rules = sandbox.root / "rules"
     os.mkfifo(rules)
     master, slave = pty.openpty()
-    command = ["setsid", "--ctty", host.product.tool, "report", "--suppressions", rules, host.ledgers]
-    env = host.environment({"TERM": "xterm", "NO_COLOR": "1"})
+    command = ["setsid", "--ctty", sandbox.product.tool, "report", "--suppressions", rules, sandbox.ledgers]
+    env = sandbox.environment({"TERM": "xterm", "NO_COLOR": "1"})
     with subprocess.Popen(command, stdin=slave, stdout=slave, stderr=slave, env=env) as child:
         try:
             assert read_until(master, b" s").startswith(CLEAR + b"cudaledger: reading, ")

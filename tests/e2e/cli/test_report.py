@@ -36,7 +36,7 @@ def newer(data):
 
 
 @pytest.mark.parametrize(
-    ("spoil", "cause"),
+    ("corrupt", "cause"),
     [
         (None, "No such file"),
         (lambda data: b"", "empty"),
@@ -47,10 +47,10 @@ def newer(data):
         (newer, "newer format"),
     ],
 )
-def test_a_bad_file_is_named_with_the_cause(spoil, cause, ledger, product, tmp_path):
+def test_a_bad_file_is_named_with_the_cause(corrupt, cause, ledger, product, tmp_path):
     bad = tmp_path / "bad.ledger"
-    if spoil:
-        bad.write_bytes(spoil(ledger.read_bytes()))
+    if corrupt:
+        bad.write_bytes(corrupt(ledger.read_bytes()))
     done = product.cli("report", bad)
     assert done.returncode == 2
     assert "bad.ledger" in done.stderr

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from harness.paths import ROOT
 from harness.product import execute
-from harness.scenario import ROOT
 
 COMPLETE = """source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _cudaledger; echo "${COMPREPLY[*]}" """
 

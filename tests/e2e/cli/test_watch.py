@@ -13,8 +13,8 @@ import termios
 
 import pytest
 
-from harness.product import TIMEOUT_SECONDS
-from harness.puppet import SERVICE, wait_for
+from harness.product import TIMEOUT_SECONDS, wait_for
+from harness.scripted_process import SERVICE
 
 ENTER, LEAVE, HOME = "\x1b[?1049h", "\x1b[?1049l", "\x1b[H"
 # As a shell does: the command is a foreground job of the terminal, which Ctrl-Z can stop.
@@ -68,9 +68,9 @@ def watch(product):
     return start
 
 
-def test_it_resizes_at_once_and_quits_on_q(puppet, watch):
+def test_it_resizes_at_once_and_quits_on_q(scripted, watch):
     steps = "start cache event first second plugin"
-    with puppet.start(steps), watch("--interval", "1000", puppet.ledgers) as (child, screen):
+    with scripted.start(steps), watch("--interval", "1000", scripted.ledgers) as (child, screen):
         assert any("1.0 MiB" in line and "Cache service.c:10" in line for line in screen.frame())
         assert not screen.restored()
         for rows, columns in ((10, 40), (2, 5), (50, 200)):
@@ -84,10 +84,10 @@ def test_it_resizes_at_once_and_quits_on_q(puppet, watch):
         assert (child.wait(TIMEOUT_SECONDS), screen.restored()) == (0, True)
 
 
-def test_it_waits_shows_growth_first_and_ends_with_the_process(puppet, watch):
-    with watch("--interval", "0.1", puppet.ledgers) as (child, screen):
+def test_it_waits_shows_growth_first_and_ends_with_the_process(scripted, watch):
+    with watch("--interval", "0.1", scripted.ledgers) as (child, screen):
         assert "Waiting" in screen.frame()[0]
-        with puppet.start("start cache cache") as service:
+        with scripted.start("start cache cache") as service:
 
             def first_row_grows():
                 service.do("event")
@@ -110,7 +110,7 @@ def test_a_signal_restores_the_terminal(number, watch, tmp_path):
         assert (child.wait(TIMEOUT_SECONDS), screen.restored()) == (-number, True)
 
 
-def test_ctrl_z_lends_the_terminal_to_the_shell(watch, tmp_path):
+def test_ctrl_z_returns_the_terminal_to_the_shell(watch, tmp_path):
     with watch("--interval", "1000", tmp_path, script='"$@"; echo prompt; read; fg') as (child, screen):
         screen.frame()
         os.write(screen.master, b"\x1a")
@@ -124,24 +124,24 @@ def test_ctrl_z_lends_the_terminal_to_the_shell(watch, tmp_path):
         assert (child.wait(TIMEOUT_SECONDS), screen.restored()) == (0, True)
 
 
-def test_no_colour_and_no_utf8(puppet, watch):
+def test_no_colour_and_no_utf8(scripted, watch):
     with (
-        puppet.start("start cache"),
-        watch("--interval", "0.1", puppet.ledger, NO_COLOR="1", LC_ALL="C") as (_, screen),
+        scripted.start("start cache"),
+        watch("--interval", "0.1", scripted.ledger, NO_COLOR="1", LC_ALL="C") as (_, screen),
     ):
         output = screen.until("steady") + screen.until("q quits")
         assert output.isascii()
         assert not re.search(r"\x1b\[[0-9;]*m", output)
 
 
-def test_plain_lines_for_several_processes(puppet, product):
-    with puppet.start("start cache") as first, puppet.start("start event") as second:
-        done = product.cli("watch", "--count", "3", "--interval", "0.01", puppet.ledgers)
+def test_plain_lines_for_several_processes(scripted, product):
+    with scripted.start("start cache") as first, scripted.start("start event") as second:
+        done = product.cli("watch", "--count", "3", "--interval", "0.01", scripted.ledgers)
     assert (done.returncode, done.stderr, "\x1b" in done.stdout) == (0, "", False)
     assert len(re.findall(rf"^{first.pid} .* Cache ", done.stdout, re.MULTILINE)) == 3
     assert len(re.findall(rf"^{second.pid} .* Event ", done.stdout, re.MULTILINE)) == 3
     # They have ended, so once is enough.
-    assert product.cli("watch", puppet.ledgers).stdout.count("VERDICT") == 1
+    assert product.cli("watch", scripted.ledgers).stdout.count("VERDICT") == 1
 
 
 def test_bad_input(product, tmp_path):
@@ -157,14 +157,14 @@ def test_bad_input(product, tmp_path):
         assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
 
 
-def test_the_caller_tells_a_leak_from_a_cache_that_shares_its_wrapper(puppet, product):
+def test_the_caller_tells_a_leak_from_a_cache_that_shares_its_wrapper(scripted, product):
     wrapper = "static void Take(void) { cuMemAlloc_v2(&made, 4096); } static void Cache(void) { Take(); }"
     lines = [wrapper if "void Cache" in line else line for line in SERVICE.splitlines()]
-    puppet.deploy("\n".join(lines).replace("cuEventCreate(&made, 0);", "Take();"))
-    with puppet.start("start cache cache", env={"RANK": "3", "WORLD_SIZE": "4"}) as service:
+    scripted.deploy("\n".join(lines).replace("cuEventCreate(&made, 0);", "Take();"))
+    with scripted.start("start cache cache", env={"RANK": "3", "WORLD_SIZE": "4"}) as service:
 
         def view():
-            return product.cli("watch", "--count", "1", puppet.ledgers).stdout
+            return product.cli("watch", "--count", "1", scripted.ledgers).stdout
 
         wait_for(lambda: service.do("event") or "GROWING" in view())
         text = view()

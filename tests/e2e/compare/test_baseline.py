@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness.jobs import PYTHON
+from harness.product import PYTHON
 
 SCRIPT = """import ctypes, sys
 cuda = ctypes.CDLL("libcuda.so.1")
@@ -20,21 +20,23 @@ OLD = ["allocate(pointer, 100)", "allocate(pointer, 200)", "cuda.cuMemFree_v2(5)
 
 
 @pytest.fixture
-def compare(host):
+def compare(sandbox):
     def record(name, lines, device=0, ranks=1):
-        script = host.root / "script.py"
+        script = sandbox.root / "script.py"
         script.write_text(SCRIPT.format("\n".join(f"    {line}" for line in lines)))
         for _ in range(ranks):
-            env = {"CUDALEDGER_OUTPUT": str(host.root / name), "CUDALEDGER_RUN_ID": name}
-            assert host.run(*PYTHON, script, str(device), env=env).returncode == 0
-        return host.root / name
+            env = {"CUDALEDGER_OUTPUT": str(sandbox.root / name), "CUDALEDGER_RUN_ID": name}
+            assert sandbox.run(*PYTHON, script, str(device), env=env).returncode == 0
+        return sandbox.root / name
 
-    baseline = host.root / "old.json"
-    host.product.cli("report", "--format", "json", "-o", baseline, record("old", OLD, ranks=2))
+    baseline = sandbox.root / "old.json"
+    sandbox.product.cli("report", "--format", "json", "-o", baseline, record("old", OLD, ranks=2))
 
     def compare(lines, *options, **how):
         ledgers = record("new", lines, **how)
-        return host.product.cli("report", "--baseline", baseline, "--error-exitcode", "9", *options, ledgers)
+        return sandbox.product.cli(
+            "report", "--baseline", baseline, "--error-exitcode", "9", *options, ledgers
+        )
 
     return compare
 
@@ -66,14 +68,14 @@ def test_more_misuse_fails(compare):
     assert compare([*OLD, OLD[-1]]).returncode == 9
 
 
-def test_its_json_is_the_next_baseline(compare, host):
+def test_its_json_is_the_next_baseline(compare, sandbox):
     lines = ["allocate(pointer, 7)", *OLD]
     text = compare(lines, "--format", "json").stdout
     (process,) = json.loads(text)["processes"]
     assert sorted(item["baseline"] for item in process["sites"] + process["errors"]) == ["known"] * 4 + [
         "new"
     ]
-    (host.root / "old.json").write_text("\ufeff" + text.replace("\n", "\r\n"))
+    (sandbox.root / "old.json").write_text("\ufeff" + text.replace("\n", "\r\n"))
     assert compare(lines).returncode == 0
 
 
@@ -121,23 +123,23 @@ SWAPS = {
     "through a wrapper": (["Wrapped(&first);"], ["Wrapped(&first);", FREE_FIRST, "Wrapped(&second);"]),
     "misuse": (["cuMemFree_v2(&first);", *OTHER], [*OTHER, "cuMemFree_v2(&second);"]),
 }
-DOUBT = "the baseline cannot tell"
+CANNOT_TELL = "the baseline cannot tell"
 
 
 @pytest.fixture
-def rebuild(host):
+def rebuild(sandbox):
     """Give a function that builds and runs WORK. Its first run is the baseline of the later ones."""
-    baseline = host.root / "old.json"
+    baseline = sandbox.root / "old.json"
 
     def run(lines, *arguments, above="", flags=("-g",), hashes=True):
-        (host.root / "app.c").write_text(above + WORK % "\n".join(lines))
-        line = ["cc", *flags, "-Wl,--build-id", "app.c", "-o", "app", host.product.sim / "libcuda.so.1"]
-        subprocess.run(line, cwd=host.root, check=True)
-        command = ["--", host.root / "app", *arguments]
+        (sandbox.root / "app.c").write_text(above + WORK % "\n".join(lines))
+        line = ["cc", *flags, "-Wl,--build-id", "app.c", "-o", "app", sandbox.product.sim / "libcuda.so.1"]
+        subprocess.run(line, cwd=sandbox.root, check=True)
+        command = ["--", sandbox.root / "app", *arguments]
         if baseline.exists():
-            options = ["-o", host.root / "new", "--baseline", baseline, "--error-exitcode", "9"]
-            return host.product.cli("run", *options, *command)
-        done = host.product.cli("run", "-o", host.root / "old", "--format", "json", *command)
+            options = ["-o", sandbox.root / "new", "--baseline", baseline, "--error-exitcode", "9"]
+            return sandbox.product.cli("run", *options, *command)
+        done = sandbox.product.cli("run", "-o", sandbox.root / "old", "--format", "json", *command)
         # Earlier versions wrote no hashes, and none are written where the source cannot be read.
         baseline.write_text(done.stderr if hashes else re.sub(r',\n"line_hashes":.*]', "", done.stderr))
         return done
@@ -163,7 +165,7 @@ def test_without_hashes_it_fails_or_is_warned_of(rebuild, swap):
     done = rebuild(new)
     if swap in ("one freed, another added", "the free moved", "through a wrapper"):
         assert done.returncode == 9
-    assert done.returncode == 9 or (DOUBT in done.stderr and "may be new" in done.stderr)
+    assert done.returncode == 9 or (CANNOT_TELL in done.stderr and "may be new" in done.stderr)
     assert rebuild(old, above="\n\n").returncode == 0
     same = rebuild(old)
     assert same.returncode == 0
@@ -188,14 +190,14 @@ def test_edited_line_passes_with_a_warning(rebuild):
     rebuild([FIRST])
     done = rebuild([SECOND])
     assert done.returncode == 0
-    assert f"{DOUBT} whether cuMemAlloc in Work (app.c:7)" in done.stderr
+    assert f"{CANNOT_TELL} whether cuMemAlloc in Work (app.c:7)" in done.stderr
 
 
 @pytest.mark.parametrize("swap", [name for name in SWAPS if name != "misuse"])
-def test_diff_shows_it_or_warns(rebuild, host, swap):
+def test_diff_shows_it_or_warns(rebuild, sandbox, swap):
     for lines in SWAPS[swap]:
         rebuild(lines)
-    done = host.product.cli("diff", "--error-exitcode", "9", host.root / "old", host.root / "new")
+    done = sandbox.product.cli("diff", "--error-exitcode", "9", sandbox.root / "old", sandbox.root / "new")
     if swap in ("one freed, another added", "the free moved", "through a wrapper"):
         assert done.returncode == 9
     assert done.returncode == 9 or "a new leak could stand in place" in done.stdout
@@ -207,13 +209,13 @@ def blocks(first, second):
 
 
 @pytest.mark.parametrize("fix", [[f"{FIRST} {FREE_FIRST}"], [], [SECOND, FREE_SECOND]])
-def test_same_text_in_another_block_is_new(rebuild, host, fix):
+def test_same_text_in_another_block_is_new(rebuild, sandbox, fix):
     rebuild(blocks([FIRST], []))
-    rules = host.root / "rules"
-    rules.write_text(host.product.cli("report", "--gen-suppressions", host.root / "old").stdout)
+    rules = sandbox.root / "rules"
+    rules.write_text(sandbox.product.cli("report", "--gen-suppressions", sandbox.root / "old").stdout)
     assert rebuild(blocks(fix, [FIRST]), above="\n").returncode == 9
     options = ["--suppressions", rules, "--error-exitcode", "9"]
-    assert host.product.cli("report", *options, host.root / "new").returncode == 9
+    assert sandbox.product.cli("report", *options, sandbox.root / "new").returncode == 9
 
 
 def test_lines_added_around_a_leak_leave_it_known(rebuild):

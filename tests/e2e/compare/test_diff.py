@@ -1,16 +1,16 @@
-"""diff tells what changed by site: in one process, between runs, and across a rebuild."""
+"""`cudaledger diff` shows what changed by site: in one process, between runs, and across a rebuild."""
 
 import json
 
 import pytest
 
-from harness.puppet import SERVICE
+from harness.scripted_process import SERVICE
 
 
 @pytest.fixture
-def run(puppet, tmp_path):
+def run(scripted, tmp_path):
     def whole_run(name, steps):
-        with puppet.start("start " + steps, env={"CUDALEDGER_OUTPUT": str(tmp_path / name)}) as service:
+        with scripted.start("start " + steps, env={"CUDALEDGER_OUTPUT": str(tmp_path / name)}) as service:
             service.finish()
         return tmp_path / name
 
@@ -31,13 +31,13 @@ def changes(result):
     }
 
 
-def test_two_snapshots(puppet, product, tmp_path):
+def test_two_snapshots(scripted, product, tmp_path):
     old, new = tmp_path / "old.ledger", tmp_path / "new.ledger"
-    with puppet.start("start cache cache event plugin") as service:
-        product.cli("snapshot", puppet.ledger, "-o", old)
+    with scripted.start("start cache cache event plugin") as service:
+        product.cli("snapshot", scripted.ledger, "-o", old)
         service.do("evict event event event second")
-        product.cli("snapshot", puppet.ledger, "-o", new)
-    puppet.remove()
+        product.cli("snapshot", scripted.ledger, "-o", new)
+    scripted.remove()
     result = diff(product, old, new)
     assert list(changes(result).items()) == [
         (14, ("new", 1, 3000)),
@@ -54,7 +54,7 @@ def test_two_snapshots(puppet, product, tmp_path):
     assert "+3 events (1 to 4)" in text
     assert len(text.splitlines()) <= 24
 
-    (tmp_path / "rules").write_text("leak:Twins\n")
+    (tmp_path / "rules").write_text("leak:EitherLine\n")
     assert set(changes(diff(product, "--suppressions", tmp_path / "rules", old, new))) == {10, 11}
     assert set(changes(diff(product, "--kind", "event", old, new))) == {11}
     assert set(changes(diff(product, "--top", "1", old, new))) == {14}
@@ -67,10 +67,10 @@ def test_two_runs_of_one_build_keep_neighbouring_lines_apart(run, product):
     assert result["elapsed"] is None
 
 
-def test_two_builds_whose_lines_moved(run, puppet, product):
+def test_two_builds_whose_lines_moved(run, scripted, product):
     old = run("old", "first second second cache")
-    # The first of the twin lines now has the number that the second had.
-    puppet.deploy("\n" + SERVICE)
+    # The first of the two similar lines now has the number that the second had.
+    scripted.deploy("\n" + SERVICE)
     result = diff(product, old, run("new", "first first second second cache"))
     assert changes(result) == {14: ("larger", 1, 1000)}
     assert result["sites"][0]["matched_by"] == "fingerprint"
@@ -105,11 +105,11 @@ def test_an_incomplete_side_is_said_first(run, product, tmp_path):
         assert (done.returncode, done.stdout) == (2, "")
 
 
-def test_growth_at_no_site_shows_in_the_measured_totals(host, product):
+def test_growth_at_no_site_shows_in_the_measured_totals(sandbox, product):
     for name, steps in (("old", []), ("new", ["touch=64"])):
-        env = {"CUDALEDGER_OUTPUT": str(host.root / name), "CUDALEDGER_QUIET": "1"}
-        assert host.run("sampled", *steps, "start", "sleep=500", env=env).returncode == 0
-    sides = host.root / "old", host.root / "new"
+        env = {"CUDALEDGER_OUTPUT": str(sandbox.root / name), "CUDALEDGER_QUIET": "1"}
+        assert sandbox.run("monitored", *steps, "start", "sleep=500", env=env).returncode == 0
+    sides = sandbox.root / "old", sandbox.root / "new"
     (memory,) = (each for each in diff(product, *sides)["memory"] if each["where"] == "host")
     assert 60 << 20 < memory["new"] - memory["old"] < 68 << 20
     assert "MiB on the host" in product.cli("diff", *sides).stdout

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness.jobs import PYTHON
+from harness.product import PYTHON
 
 PROGRAM = """#include <cstddef>
 #include <cstring>

@@ -5,7 +5,10 @@ from importlib.util import find_spec
 
 import pytest
 
-from harness.jobs import FOLDER, PYTHON, SCREEN_LINES, buffers, place, read
+from harness.jobs import SCREEN_LINES, marked_line
+from harness.paths import JOBS
+from harness.product import PYTHON
+from harness.report import buffers_by_line
 
 MPI_ENV = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1", "HYDRA_LAUNCHER": "fork"}
 MPI_ENV |= {
@@ -31,37 +34,41 @@ def launch(product, tmp_path):
         done = product.run_alone(command, tmp_path, env=env)
         (tmp_path / "stderr").write_text(done.stderr)
         assert done.returncode == 0, done.stderr
-        return done.stderr, read(product, ledgers)
+        return done.stderr, product.json_report(ledgers)
 
     return run
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_workers_that_follow_each_other(launch, method):
-    stderr, report = launch([*PYTHON, FOLDER / "workers.py", method, "terminate"])
-    common, odd = place("workers.py", "common"), place("workers.py", "odd")
+    stderr, report = launch([*PYTHON, JOBS / "workers.py", method, "terminate"])
+    common, odd = marked_line("workers.py", "common"), marked_line("workers.py", "odd")
     assert sorted(process["state"] for process in report["processes"]) == ["died"] + ["exited"] * 7
     (group,) = report["merged"]
-    assert {line: len(found["processes"]) for line, found in buffers(group).items()} == {common: 8, odd: 1}
+    assert {line: len(found["processes"]) for line, found in buffers_by_line(group).items()} == {
+        common: 8,
+        odd: 1,
+    }
     assert stderr.count("tracking pid") == stderr.count(common) == stderr.count(odd) == 1, stderr
     assert len(stderr.splitlines()) <= SCREEN_LINES, stderr
 
 
 @pytest.mark.parametrize("how", ["run", "preload"])
 def test_workers_that_set_their_ranks_and_end_together(launch, how):
-    stderr, report = launch([*PYTHON, FOLDER / "workers.py", "spawn", "ranks", "together"], how)
-    common, odd = place("workers.py", "common"), place("workers.py", "odd")
+    stderr, report = launch([*PYTHON, JOBS / "workers.py", "spawn", "ranks", "together"], how)
+    common, odd = marked_line("workers.py", "common"), marked_line("workers.py", "odd")
     (group,) = report["merged"]
-    assert {line: found["ranks"] for line, found in buffers(group).items()} == {common: [*range(8)], odd: [5]}
+    assert {line: found["ranks"] for line, found in buffers_by_line(group).items()} == {
+        common: [*range(8)],
+        odd: [5],
+    }
     assert stderr.count(common) == stderr.count(odd) == stderr.count("SUMMARY") == 1, stderr
     assert "rank 5" in stderr
     assert len(stderr.splitlines()) <= SCREEN_LINES, stderr
 
 
 def test_launcher_that_has_a_ledger_ends_with_the_verdict_on_the_job(launch):
-    stderr, _ = launch(
-        [*PYTHON, FOLDER / "workers.py", "spawn", "launcher", "ranks", "together", "terminate"]
-    )
+    stderr, _ = launch([*PYTHON, JOBS / "workers.py", "spawn", "launcher", "ranks", "together", "terminate"])
     assert "DIFFERS  rank 2" in stderr
     assert stderr.splitlines()[-1].startswith("SUMMARY: 3 findings. 9 ledgers")
 
@@ -69,9 +76,9 @@ def test_launcher_that_has_a_ledger_ends_with_the_verdict_on_the_job(launch):
 def test_workers_without_the_analyzer(launch, product, tmp_path):
     (tmp_path / "a" / "b").mkdir(parents=True)
     alone = shutil.copy(product.preload, tmp_path / "a" / "b")
-    stderr, _ = launch([*PYTHON, FOLDER / "workers.py", "fork", "together"], preload=alone)
+    stderr, _ = launch([*PYTHON, JOBS / "workers.py", "fork", "together"], preload=alone)
     assert (stderr.count("SUMMARY"), stderr.count("as above")) == (2, 6), stderr
-    assert stderr.count(place("workers.py", "odd")) == 1
+    assert stderr.count(marked_line("workers.py", "odd")) == 1
 
 
 @pytest.mark.parametrize("mpirun", ["mpirun.openmpi", "mpirun.mpich", "mpirun"])
@@ -81,14 +88,14 @@ def test_mpirun(launch, mpirun):
     if mpirun == "mpirun" and (shutil.which("mpirun.openmpi") or shutil.which("mpirun.mpich")):
         pytest.skip("is one of the others")
     for earlier in (0, 3):
-        stderr, report = launch([mpirun, "-n", "3", *PYTHON, FOLDER / "rank.py"], env=MPI_ENV)
+        stderr, report = launch([mpirun, "-n", "3", *PYTHON, JOBS / "rank.py"], env=MPI_ENV)
         assert report["older_ledgers"] == earlier
         places = sorted(
             (each["rank"], each["local_rank"], each["world_size"]) for each in report["processes"]
         )
         assert places == [(0, 0, 3), (1, 1, 3), (2, 2, 3)]
-        assert buffers(report["merged"][0])[place("rank.py", "odd")]["ranks"] == [1]
-        assert stderr.count("SUMMARY") == stderr.count(place("rank.py", "odd")) == 1, stderr
+        assert buffers_by_line(report["merged"][0])[marked_line("rank.py", "odd")]["ranks"] == [1]
+        assert stderr.count("SUMMARY") == stderr.count(marked_line("rank.py", "odd")) == 1, stderr
 
 
 @pytest.mark.parametrize(
@@ -97,7 +104,7 @@ def test_mpirun(launch, mpirun):
 def test_pytorch_job_with_a_leak_on_one_rank(pytestconfig, launch, launcher, how):
     if not pytestconfig.option.gpu or not find_spec("torch"):
         pytest.skip("needs a GPU and PyTorch")
-    script, odd = FOLDER / "torch_ranks.py", place("torch_ranks.py", "odd")
+    script, odd = JOBS / "torch_ranks.py", marked_line("torch_ranks.py", "odd")
     words = [*TORCHRUN, script] if launcher == "torchrun" else [script, "spawn"]
     stderr, report = launch([*PYTHON, *words], how, TORCH_ENV)
     # The launcher may ask about devices. The DataLoader's workers do not.
@@ -107,7 +114,7 @@ def test_pytorch_job_with_a_leak_on_one_rank(pytestconfig, launch, launcher, how
     assert len({device["uuid"] for process in ranks for device in process["devices"]}) == 1
     (group,) = report["merged"]
     assert len(group["findings"]) == 1, stderr
-    assert (buffers(group)[odd]["ranks"], buffers(group)[odd]["bytes"]) == ([1], 4 << 20)
+    assert (buffers_by_line(group)[odd]["ranks"], buffers_by_line(group)[odd]["bytes"]) == ([1], 4 << 20)
     assert odd in stderr
     assert "rank 1" in stderr
     assert "no leaks" not in stderr.splitlines()[-1]

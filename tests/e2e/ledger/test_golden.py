@@ -1,4 +1,4 @@
-"""A ledger of each released format version opens whole, and reads as it did."""
+"""A ledger of each released format version opens without damage, and gives the same report as before."""
 
 import gzip
 import json
@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from harness.scenario import FIXTURES, ROOT
+from harness.paths import FIXTURES, ROOT
 
 GOLDEN = sorted((FIXTURES / "golden").glob("*.ledger.gz"))
 BLOCK_SIZE = 16384

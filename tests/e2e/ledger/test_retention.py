@@ -4,68 +4,75 @@ import fcntl
 import json
 import stat
 
-from harness.jobs import FOLDER, PYTHON
+from harness.paths import JOBS
+from harness.product import PYTHON
 
 RUNS_KEPT = 20
 
 
-def run_many(host, count, **variables):
+def run_many(sandbox, count, **variables):
     """Return the default folder's new ledgers, oldest first."""
     made = []
     for _ in range(count):
-        before = set(host.default_folder.glob("*.ledger"))
+        before = set(sandbox.default_folder.glob("*.ledger"))
         env = {"CUDALEDGER_OUTPUT": "", "CUDALEDGER_QUIET": "1", **variables}
-        assert host.run("workload", "start", env=env).returncode == 0
-        made += set(host.default_folder.glob("*.ledger")) - before
+        assert sandbox.run("workload", "start", env=env).returncode == 0
+        made += set(sandbox.default_folder.glob("*.ledger")) - before
     return made
 
 
-def test_old_runs_go_and_other_files_stay(host):
-    host.isolate()
-    (in_use,) = run_many(host, 1)
-    assert stat.S_IMODE(host.default_folder.stat().st_mode) == 0o700
-    others = [host.default_folder / name for name in ("notes.txt", "not-one.ledger")]
+def test_old_runs_go_and_other_files_stay(sandbox):
+    sandbox.isolate()
+    (in_use,) = run_many(sandbox, 1)
+    assert stat.S_IMODE(sandbox.default_folder.stat().st_mode) == 0o700
+    others = [sandbox.default_folder / name for name in ("notes.txt", "not-one.ledger")]
     for path in others:
         path.write_text("mine")
     with in_use.open() as file:
         fcntl.flock(file, fcntl.LOCK_EX)
-        made = run_many(host, RUNS_KEPT + 5)
-    assert set(host.default_folder.iterdir()) == {in_use, *others, *made[-RUNS_KEPT:]}
+        made = run_many(sandbox, RUNS_KEPT + 5)
+    assert set(sandbox.default_folder.iterdir()) == {in_use, *others, *made[-RUNS_KEPT:]}
 
 
-def test_processes_of_one_run_count_once(host):
-    host.isolate()
-    made = run_many(host, 1) + run_many(host, RUNS_KEPT + 5, CUDALEDGER_RUN_ID="job") + run_many(host, 1)
-    assert set(host.default_folder.iterdir()) == set(made)
+def test_processes_of_one_run_count_once(sandbox):
+    sandbox.isolate()
+    made = (
+        run_many(sandbox, 1)
+        + run_many(sandbox, RUNS_KEPT + 5, CUDALEDGER_RUN_ID="job")
+        + run_many(sandbox, 1)
+    )
+    assert set(sandbox.default_folder.iterdir()) == set(made)
 
 
-def test_folder_that_was_asked_for_keeps_everything(host):
-    run_many(host, RUNS_KEPT + 5, CUDALEDGER_OUTPUT=str(host.ledgers))
-    assert len(list(host.ledgers.iterdir())) == RUNS_KEPT + 5
+def test_folder_that_was_asked_for_keeps_everything(sandbox):
+    run_many(sandbox, RUNS_KEPT + 5, CUDALEDGER_OUTPUT=str(sandbox.ledgers))
+    assert len(list(sandbox.ledgers.iterdir())) == RUNS_KEPT + 5
 
 
-def test_large_job_counts_once_and_a_reused_id_each_time(host):
-    host.isolate()
+def test_large_job_counts_once_and_a_reused_id_each_time(sandbox):
+    sandbox.isolate()
     job = {"TORCHELASTIC_RUN_ID": "none", "WORLD_SIZE": "64"}
-    ranks = [path for rank in range(RUNS_KEPT + 5) for path in run_many(host, 1, RANK=str(rank), **job)]
-    assert set(host.default_folder.iterdir()) == set(ranks)
-    again = run_many(host, RUNS_KEPT + 2, RANK="0", **job)
-    assert set(host.default_folder.iterdir()) == set(again[-RUNS_KEPT:])
+    ranks = [path for rank in range(RUNS_KEPT + 5) for path in run_many(sandbox, 1, RANK=str(rank), **job)]
+    assert set(sandbox.default_folder.iterdir()) == set(ranks)
+    again = run_many(sandbox, RUNS_KEPT + 2, RANK="0", **job)
+    assert set(sandbox.default_folder.iterdir()) == set(again[-RUNS_KEPT:])
 
 
-def test_ended_ranks_of_a_running_job_stay(host):
-    host.isolate()
-    ranks = [run_many(host, 1, SLURM_JOB_ID="5", SLURM_PROCID=str(rank))[0] for rank in range(3)]
+def test_ended_ranks_of_a_running_job_stay(sandbox):
+    sandbox.isolate()
+    ranks = [run_many(sandbox, 1, SLURM_JOB_ID="5", SLURM_PROCID=str(rank))[0] for rank in range(3)]
     with ranks[1].open() as file:
         fcntl.flock(file, fcntl.LOCK_EX)
-        run_many(host, RUNS_KEPT + 2)
-    assert set(host.default_folder.iterdir()) >= set(ranks)
+        run_many(sandbox, RUNS_KEPT + 2)
+    assert set(sandbox.default_folder.iterdir()) >= set(ranks)
 
 
-def test_the_attempts_of_one_torchrun_count_once(host):
-    host.isolate()
+def test_the_attempts_of_one_torchrun_count_once(sandbox):
+    sandbox.isolate()
     # A change of membership starts the same rank again, and is no restart.
-    attempts = [{"ranks": [0], "restart": 0, "port": port, "size": 1, "leak": 1} for port in range(RUNS_KEPT + 3)]
-    command = [*PYTHON, FOLDER / "agent.py", json.dumps(attempts), host.programs / "workload"]
-    assert host.run(*command, env={"CUDALEDGER_OUTPUT": "", "CUDALEDGER_QUIET": "1"}).returncode == 0
-    assert len(list(host.default_folder.iterdir())) == len(attempts)
+    attempts = [
+        {"ranks": [0], "restart": 0, "port": port, "size": 1, "leak": 1} for port in range(RUNS_KEPT + 3)
+    ]
+    command = [*PYTHON, JOBS / "fake_torchrun.py", json.dumps(attempts), sandbox.programs / "workload"]
+    assert sandbox.run(*command, env={"CUDALEDGER_OUTPUT": "", "CUDALEDGER_QUIET": "1"}).returncode == 0
+    assert len(list(sandbox.default_folder.iterdir())) == len(attempts)

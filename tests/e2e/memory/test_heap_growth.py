@@ -1,17 +1,17 @@
 """What the report says of a host heap over six seconds, on the simulated driver or a GPU."""
 
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness.findings import blamed_frame, findings
+from harness.product import run_concurrently
+from harness.report import blamed_frame, findings
 from harness.validators import check_schema
 
 AS_MEASURED = {"CUDASIM_EVENT_HOST_BYTES": "600"}
 RUNS = {
     "growing": ("--host-heap", "shapes=grows"),
-    "level": ("--host-heap", "shapes"),
+    "flat": ("--host-heap", "shapes"),
     "events": ("--host-heap", "events=200000"),
     "fragments": ("--host-heap", "fragments"),
     "doubling": ("--host-heap", "buffers=doubles"),
@@ -33,8 +33,7 @@ def runs(product, program, tmp_path_factory):
             env=AS_MEASURED,
         )
 
-    with ThreadPoolExecutor(len(RUNS)) as pool:
-        return dict(zip(RUNS, pool.map(run, RUNS), strict=True))
+    return run_concurrently(run, RUNS)
 
 
 def growing(outcome):
@@ -45,9 +44,9 @@ def causes(outcome):
     return [cause["type"] for cause in outcome.process["conclusion"]["causes"]]
 
 
-def host_shares(outcome):
-    account = outcome.process["memory"][-1]
-    return {share["type"]: share["growth"] / account["growth"] for share in account["shares"]}
+def host_growth_fractions(outcome):
+    breakdown = outcome.process["memory"][-1]
+    return {share["type"]: share["growth"] / breakdown["growth"] for share in breakdown["shares"]}
 
 
 def test_the_growing_line_is_named(runs):
@@ -57,7 +56,7 @@ def test_the_growing_line_is_named(runs):
     assert site["bytes"] == pytest.approx(300 * 200000, rel=0.3)
     assert "GROWING  about" in outcome.stderr
     assert causes(outcome) == ["sites"]
-    assert host_shares(outcome)["heap"] > 0.6
+    assert host_growth_fractions(outcome)["heap"] > 0.6
 
 
 def test_a_buffer_that_doubles(runs):
@@ -82,8 +81,8 @@ def test_a_frameworks_own_thread_is_one_finding_at_its_function(product, program
 
 
 def test_a_cache_is_flat(runs):
-    assert growing(runs["level"]) == []
-    assert "Host heap taken once and flat, by estimate: ~" in runs["level"].stderr
+    assert growing(runs["flat"]) == []
+    assert "Host heap taken once and flat, by estimate: ~" in runs["flat"].stderr
 
 
 def test_leaked_events_own_their_host_memory(runs):
@@ -96,7 +95,7 @@ def test_leaked_events_own_their_host_memory(runs):
 def test_freed_memory_that_the_allocator_keeps(runs):
     assert growing(runs["fragments"]) == []
     assert causes(runs["fragments"]) == ["allocator"]
-    assert host_shares(runs["fragments"])["allocator"] > 0.8
+    assert host_growth_fractions(runs["fragments"])["allocator"] > 0.8
 
 
 def test_without_samples_report_and_watch_suggest_them(runs, product):
@@ -107,7 +106,7 @@ def test_without_samples_report_and_watch_suggest_them(runs, product):
 
 
 def test_diff_leaves_out_the_noise(runs, product):
-    text = product.cli("diff", runs["level"].ledgers, runs["growing"].ledgers).stdout
+    text = product.cli("diff", runs["flat"].ledgers, runs["growing"].ledgers).stdout
     assert text.startswith("cudaledger: 1 new; +0 handles"), text
     assert "NEW  about +" in text
 

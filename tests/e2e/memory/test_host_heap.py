@@ -1,24 +1,24 @@
-"""The host heap's samples: their estimates, the calls and allocators that they cover, and doing no harm."""
+"""The host heap's samples: their estimates, the calls and allocators that they cover, and their safety."""
 
 import ctypes.util
 import signal
 
 import pytest
 
-from harness.findings import blamed_frame, findings
-from harness.hosts import warnings
-from harness.jobs import PYTHON
+from harness.product import PYTHON
+from harness.report import blamed_frame, findings
+from harness.sandbox import warnings
 
 MIB = 1 << 20
 FORMS = ["Calloc", "Realloc", "ReallocArray", "FailedRealloc", "Mappings"]
 FORMS += ["PosixMemalign", "AlignedAlloc", "Memalign", "Valloc"]
-FINE = {"CUDALEDGER_HEAP_INTERVAL": "8K", "CUDALEDGER_HEAP_SEED": "1"}
+SMALL_INTERVAL = {"CUDALEDGER_HEAP_INTERVAL": "8K", "CUDALEDGER_HEAP_SEED": "1"}
 
 
 @pytest.fixture
-def host(host):
-    host.preloads = [host.product.preload, host.product.heap]
-    return host
+def sandbox(sandbox):
+    sandbox.preloads = [sandbox.product.preload, sandbox.product.heap]
+    return sandbox
 
 
 def heap(process):
@@ -33,16 +33,16 @@ def heap(process):
     return sums
 
 
-def use(host, allocator):
+def use(sandbox, allocator):
     if allocator != "glibc":
-        host.preloads.append(ctypes.util.find_library(allocator) or pytest.skip(f"{allocator} is missing"))
+        sandbox.preloads.append(ctypes.util.find_library(allocator) or pytest.skip(f"{allocator} is missing"))
 
 
 @pytest.mark.parametrize("seed", "12345")
-def test_estimates_at_200_intervals_are_within_a_tenth(host, seed):
+def test_estimates_at_200_intervals_are_within_a_tenth(sandbox, seed):
     env = {"CUDALEDGER_HEAP_INTERVAL": "128K", "CUDALEDGER_HEAP_SEED": seed}
-    host.run("heap_user", "start", "Small=25", "Large=25", "Mixed=25", env=env)
-    process = host.process()
+    sandbox.run("heap_user", "start", "Small=25", "Large=25", "Mixed=25", env=env)
+    process = sandbox.process()
     assert heap(process) == pytest.approx(dict.fromkeys(["Small", "Large", "Mixed"], 25 * MIB), rel=0.1)
     (small,) = (site for site in process["sites"] if blamed_frame(site).get("function") == "Small")
     assert small["count"] == pytest.approx(25 * MIB / 48, rel=0.1)
@@ -52,12 +52,14 @@ def test_estimates_at_200_intervals_are_within_a_tenth(host, seed):
 
 @pytest.mark.parametrize("allocator", ["glibc", "jemalloc", "tcmalloc_minimal"])
 @pytest.mark.parametrize("when", ["before CUDA", "after"])
-def test_every_call_on_every_allocator(host, allocator, when):
-    use(host, allocator)
+def test_every_call_on_every_allocator(sandbox, allocator, when):
+    use(sandbox, allocator)
     steps = [*(f"{form}=16" for form in FORMS), "plugin=libnew_user.so:New"]
-    host.preloads.append("libnew_user.so")
-    host.run("heap_user", *(["start", *steps] if when == "after" else [*steps, "start"]), env=FINE)
-    process = host.process()
+    sandbox.preloads.append("libnew_user.so")
+    sandbox.run(
+        "heap_user", *(["start", *steps] if when == "after" else [*steps, "start"]), env=SMALL_INTERVAL
+    )
+    process = sandbox.process()
     found = {name: size for name, size in heap(process).items() if size > MIB}
     assert found == pytest.approx(dict.fromkeys([*FORMS, "New"], 16 * MIB), rel=0.1)
     assert process["host_heap"]["estimated_bytes"] == pytest.approx(sum(found.values()), rel=0.05)
@@ -68,85 +70,91 @@ def test_every_call_on_every_allocator(host, allocator, when):
     assert {pair for pair in named if pair[0] in calls} == set(calls.items())
 
 
-def test_before_the_preloads_own_start(host):
-    host.preloads.append("libearly_heap.so")
-    host.run("heap_user", "start")
-    assert heap(host.process())["Constructor"] == 5 * MIB
+def test_before_the_preloads_own_start(sandbox):
+    sandbox.preloads.append("libearly_heap.so")
+    sandbox.run("heap_user", "start")
+    assert heap(sandbox.process())["Constructor"] == 5 * MIB
 
 
-def test_unloaded_code_is_not_taken_for_what_comes_next(host):
-    host.run("heap_user", "plugin=libearly_heap.so:Take", "start", "plugin=libnew_user.so:NewOnce")
-    (site,) = (site for site in host.process()["sites"] if site["bytes"] == 3 * MIB)
+def test_unloaded_code_is_not_taken_for_what_comes_next(sandbox):
+    sandbox.run("heap_user", "plugin=libearly_heap.so:Take", "start", "plugin=libnew_user.so:NewOnce")
+    (site,) = (site for site in sandbox.process()["sites"] if site["bytes"] == 3 * MIB)
     assert site["frames"][0]["module"] is None
     assert site["frames"][1]["function"] == "Plugin"
 
 
-def test_child_that_starts_cuda_counts_what_it_inherited(host):
-    host.run("heap_user", "Large=16", "in-child", "start", env=FINE)
-    assert heap(host.process())["Large"] == pytest.approx(16 * MIB, rel=0.02)
+def test_child_that_starts_cuda_counts_what_it_inherited(sandbox):
+    sandbox.run("heap_user", "Large=16", "in-child", "start", env=SMALL_INTERVAL)
+    assert heap(sandbox.process())["Large"] == pytest.approx(16 * MIB, rel=0.02)
 
 
 @pytest.mark.parametrize("steps", ["forks=1 start", "start forks=1", "start", "forks=1 in-child start"])
-def test_a_note_says_that_forked_workers_are_not_sampled(host, steps):
-    host.run("heap_user", *steps.split())
-    assert any("Not sampled" in note for note in host.process()["notes"]) == (
+def test_a_note_says_that_forked_workers_are_not_sampled(sandbox, steps):
+    sandbox.run("heap_user", *steps.split())
+    assert any("Not sampled" in note for note in sandbox.process()["notes"]) == (
         "forks" in steps and "in-child" not in steps
     )
 
 
 @pytest.mark.parametrize("steps", ["forks=30 start", "start forks=30"])
 @pytest.mark.parametrize("allocator", ["glibc", "jemalloc"])
-def test_forks_and_ending_threads(host, steps, allocator):
-    use(host, allocator)
-    assert warnings(host.compare("heap_user", *steps.split(), env={"CUDALEDGER_HEAP_INTERVAL": "1K"})) == []
-    process = host.process()
+def test_forks_and_ending_threads(sandbox, steps, allocator):
+    use(sandbox, allocator)
+    assert (
+        warnings(sandbox.compare("heap_user", *steps.split(), env={"CUDALEDGER_HEAP_INTERVAL": "1K"})) == []
+    )
+    process = sandbox.process()
     assert process["complete"]
     assert process["host_heap"]["estimated_bytes"] < MIB
 
 
 @pytest.mark.parametrize("allocator", ["glibc", "jemalloc"])
-def test_operator_new_stays_the_programs(host, allocator):
-    use(host, allocator)
-    done = host.compare(
+def test_operator_new_stays_the_programs(sandbox, allocator):
+    use(sandbox, allocator)
+    done = sandbox.compare(
         "plugin_host", "load=libown_new.so", "call=NewOnce", "load=libnew_user.so", "call=NewTooMuch"
     )
     assert ("own new" in done.stdout, "caught" in done.stdout) == (allocator == "glibc", True)
 
 
-def test_says_when_it_cannot(host):
-    use(host, "jemalloc")
-    host.preloads.reverse()
+def test_says_when_it_cannot(sandbox):
+    use(sandbox, "jemalloc")
+    sandbox.preloads.reverse()
     assert (
         "cannot be sampled: the allocator comes before"
-        in host.compare("heap_user", "start", "Large=4").stderr
+        in sandbox.compare("heap_user", "start", "Large=4").stderr
     )
-    assert host.process()["host_heap"] is None
-    host.preloads = [host.product.preload]
-    assert "is not in LD_PRELOAD" in host.run("heap_user", "start", env={"CUDALEDGER_HOST_HEAP": "1"}).stderr
-    host.preloads = [host.product.heap]
-    assert "does nothing without" in host.compare("heap_user", "start", "Large=4").stderr
+    assert sandbox.process()["host_heap"] is None
+    sandbox.preloads = [sandbox.product.preload]
+    assert (
+        "is not in LD_PRELOAD" in sandbox.run("heap_user", "start", env={"CUDALEDGER_HOST_HEAP": "1"}).stderr
+    )
+    sandbox.preloads = [sandbox.product.heap]
+    assert "does nothing without" in sandbox.compare("heap_user", "start", "Large=4").stderr
 
 
-def test_run_puts_it_before_the_allocator(host):
+def test_run_puts_it_before_the_allocator(sandbox):
     jemalloc = ctypes.util.find_library("jemalloc") or pytest.skip("jemalloc is missing")
-    command = [host.programs / "heap_user", "start", "Large=8", "kill"]
-    outcome = host.product.run(command, host.root, options=["--host-heap"], env={"LD_PRELOAD": jemalloc})
+    command = [sandbox.programs / "heap_user", "start", "Large=8", "kill"]
+    outcome = sandbox.product.run(
+        command, sandbox.root, options=["--host-heap"], env={"LD_PRELOAD": jemalloc}
+    )
     assert outcome.status == 128 + signal.SIGKILL
     assert heap(outcome.process)["Large"] > 4 * MIB
     assert "Host heap held, by estimate: ~" in outcome.stderr
 
 
-def test_python_line(host):
+def test_python_line(sandbox):
     script = "import ctypes, os\nctypes.CDLL('libcuda.so.1').cuInit(0)\n"
     script += "kept = bytearray(9 << 20)\nos._exit(0)"
-    host.run(*PYTHON, "-c", script)
-    (site,) = (site for site in host.process()["sites"] if site["bytes"] >= 9 * MIB)
+    sandbox.run(*PYTHON, "-c", script)
+    (site,) = (site for site in sandbox.process()["sites"] if site["bytes"] >= 9 * MIB)
     assert (blamed_frame(site)["line"], site["held_by"]) == (3, "Python")
 
 
-def test_library_handle_owns_its_heap(host, program):
-    host.run(program("scenarios/static/libraries/cublas"), env={"CUDALEDGER_HEAP_INTERVAL": "1K"})
-    process = host.process()
+def test_library_handle_owns_its_heap(sandbox, program):
+    sandbox.run(program("scenarios/static/libraries/cublas"), env={"CUDALEDGER_HEAP_INTERVAL": "1K"})
+    process = sandbox.process()
     (handles,) = (site for site in findings(process) if site["kind"] == "cublas_handle")
     assert handles["owned_host_bytes"] > 0
     assert handles["owned_bytes"] == 2 * (1024 + (128 << 10) + (64 << 20))

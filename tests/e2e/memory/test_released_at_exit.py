@@ -1,11 +1,10 @@
-"""Python releases everything before it ends, also after Ctrl-C. What grew until then still counts."""
+"""Growth is still reported when Python releases everything at exit, also after Ctrl-C."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness.jobs import PYTHON
+from harness.product import PYTHON, run_concurrently
 
 SCRIPT = """import ctypes, mmap, os, sys, time
 cuda = ctypes.CDLL("libcuda.so.1")
@@ -47,8 +46,7 @@ def runs(product, tmp_path_factory):
     def run(name):
         return product.run([*PYTHON, script, *name.split()], folders[name], options=["--host-heap"])
 
-    with ThreadPoolExecutor(len(RUNS)) as pool:
-        return dict(zip(RUNS, pool.map(run, RUNS), strict=True))
+    return run_concurrently(run, RUNS)
 
 
 @pytest.mark.parametrize("where", ["device", "host"])

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
+from harness.paths import ROOT
 from harness.product import execute
-from harness.scenario import ROOT
 
 PROJECT = """
 cmake_minimum_required(VERSION 3.18)
@@ -52,9 +52,9 @@ TEST(Suite, Leaky) { void* context; cuInit(0); cuCtxCreate_v2(&context, 0, 0); }
 
 
 @pytest.fixture
-def run(host):
+def run(sandbox):
     def output_of(*command, status=0):
-        done = execute(command, host.environment(), host.root)
+        done = execute(command, sandbox.environment(), sandbox.root)
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout
 
@@ -62,16 +62,16 @@ def run(host):
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
-def test_fetch_content_needs_nothing_but_the_headers(host, run, product, build_dir):
-    origin = host.root / "origin"
+def test_fetch_content_needs_nothing_but_the_headers(sandbox, run, product, build_dir):
+    origin = sandbox.root / "origin"
     for folder in ("cmake", "include"):
         shutil.copytree(ROOT / folder, origin / folder)
     shutil.copy(ROOT / "CMakeLists.txt", origin)
     git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for step in ("init -b main", "add .", "commit --no-gpg-sign -m first"):
         run(*git, *step.split())
-    (host.root / "CMakeLists.txt").write_text(FETCHING)
-    (host.root / "suite.cc").write_text(SUITE)
+    (sandbox.root / "CMakeLists.txt").write_text(FETCHING)
+    (sandbox.root / "suite.cc").write_text(SUITE)
     options = [f"-DURL={origin.as_uri()}", f"-DDRIVER={build_dir}/sim/libcuda.so.1"]
     run("cmake", "-GNinja", "-B", "built", *options, f"-DCMAKE_PROGRAM_PATH={product.tool.parent}")
     run("cmake", "--build", "built")
@@ -79,12 +79,12 @@ def test_fetch_content_needs_nothing_but_the_headers(host, run, product, build_d
     assert set(re.findall(r"\[ +(\w+) +] Suite\.(\w+)", output)) >= {("OK", "Clean"), ("FAILED", "Leaky")}
 
 
-def test_tests_fail_on_findings(host, run, build_dir):
-    run("cmake", "--install", build_dir, "--prefix", host.root / "first")
-    prefix = (host.root / "first").rename(host.root / "moved")
+def test_tests_fail_on_findings(sandbox, run, build_dir):
+    run("cmake", "--install", build_dir, "--prefix", sandbox.root / "first")
+    prefix = (sandbox.root / "first").rename(sandbox.root / "moved")
     assert (prefix / "share/cudaledger/python/cudaledger/pytest_plugin.py").exists()
     for name, text in {"CMakeLists.txt": PROJECT, "app.c": PROGRAM, "rules": "context:main"}.items():
-        (host.root / name).write_text(text)
+        (sandbox.root / name).write_text(text)
     run(
         "cmake",
         "-GNinja",
@@ -97,4 +97,4 @@ def test_tests_fail_on_findings(host, run, build_dir):
     for _ in range(2):
         output = run("ctest", "--test-dir", "the build", status=8)
     assert re.findall(r"\d - (\w+) \(Failed\)", output) == ["leaky", "failing"]
-    assert len(list((host.root / "the build/cudaledger/leaky").iterdir())) == 1
+    assert len(list((sandbox.root / "the build/cudaledger/leaky").iterdir())) == 1

@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from harness.findings import differences
+from harness.expectations import differences
 from harness.product import execute
-from harness.scenario import all_scenarios
+from harness.scenario import find_scenario
 
 NEWEST_GLIBC = (2, 27)
 NEWEST_LIBGCC = 7
@@ -85,7 +85,7 @@ def test_main_job(prefix, dist, processor, libraries, tmp_path):
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    scenario = next(each for each in all_scenarios() if each.name == "core/runtime_calls")
+    scenario = find_scenario("core/runtime_calls")
     preloads = ":".join(str(prefix / library) for library in libraries)
     settings = ["-E", f"LD_PRELOAD={preloads}", "-E", "CUDALEDGER_OUTPUT=ledgers", "-E", "CUDALEDGER_QUIET=1"]
     run(*settings, release / "build/scenarios/static" / scenario.name)

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness.scenario import ROOT
+from harness.paths import ROOT
 
 NEEDED = {"libc.so.6", "libgcc_s.so.1", "libdl.so.2", "libpthread.so.0"}
 LOADER = {"dlclose", "dlerror", "dlsym"}
@@ -55,8 +55,8 @@ def test_imports_no_allocator_and_nothing_of_cpp_or_cuda(symbols):
     assert [name for name in imported if re.match(unwanted, name)] == []
 
 
-def test_no_hook_passes_for_a_missing_library(host, hooks):
-    assert "found" not in host.compare("plugin_host", *(f"find={name}" for name in sorted(hooks))).stdout
+def test_no_hook_passes_for_a_missing_library(sandbox, hooks):
+    assert "found" not in sandbox.compare("plugin_host", *(f"find={name}" for name in sorted(hooks))).stdout
 
 
 def test_heap_library_exports_only_the_allocators_calls(product):

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from harness.hosts import unreleased
-from harness.scenario import ROOT
+from harness.paths import ROOT
+from harness.report import unreleased
 
 NAMES = [
     "puts",
@@ -21,47 +21,53 @@ QUERIES = re.findall(r"X\((cu\w+),", (ROOT / "preload" / "hooks" / "driver.h").r
 
 
 @pytest.mark.parametrize(
-    "loaded", ["load=libprober.so", "load=libcuda.so.1", "load-global=libcuda.so.1", "load=libcufft.so.12"]
+    "loaded",
+    ["load=libsymbol_lookup.so", "load=libcuda.so.1", "load-global=libcuda.so.1", "load=libcufft.so.12"],
 )
-def test_dlsym_and_dlerror(host, loaded):
-    done = host.compare("plugin_host", loaded, *(f"find={name}" for name in NAMES))
+def test_dlsym_and_dlerror(sandbox, loaded):
+    done = sandbox.compare("plugin_host", loaded, *(f"find={name}" for name in NAMES))
     assert "undefined symbol: cufftPlan1d" in done.stdout
-    assert not host.ledgers.exists()
+    assert not sandbox.ledgers.exists()
 
 
-def test_dlsym_goes_by_its_caller(host):
-    assert "undefined symbol" in host.compare("plugin_host", "load=libprober.so", "call=LookAround").stdout
+def test_dlsym_goes_by_its_caller(sandbox):
+    assert (
+        "undefined symbol"
+        in sandbox.compare("plugin_host", "load=libsymbol_lookup.so", "call=LookUpSymbols").stdout
+    )
 
 
-def test_weak_probe_finds_no_working_cuda_without_a_driver(host):
-    done = host.compare("plugin_host", "load=libprober.so", "call=Probe")
+def test_weak_probe_finds_no_working_cuda_without_a_driver(sandbox):
+    done = sandbox.compare("plugin_host", "load=libsymbol_lookup.so", "call=Probe")
     assert "CUDA is absent" in done.stdout
     assert done.stderr == ""
-    assert not host.ledgers.exists()
+    assert not sandbox.ledgers.exists()
 
 
-def test_weak_probe_finds_the_driver(host):
-    done = host.compare("plugin_host", "load-global=libcuda.so.1", "load=libprober.so", "call=Probe")
+def test_weak_probe_finds_the_driver(sandbox):
+    done = sandbox.compare(
+        "plugin_host", "load-global=libcuda.so.1", "load=libsymbol_lookup.so", "call=Probe"
+    )
     assert "CUDA is there" in done.stdout
 
 
 @pytest.mark.parametrize(("how", "reached"), [("load", 2), ("load-global", 1)])
-def test_two_libraries_define_one_hooked_name(host, how, reached):
-    first, second = f"{how}=libfirst_namesake.so", "load=libsecond_namesake.so"
-    done = host.compare("plugin_host", first, "call=Work", second, "call=Work", first, "call=Work")
+def test_two_libraries_define_one_hooked_name(sandbox, how, reached):
+    first, second = f"{how}=libfirst_duplicate.so", "load=libsecond_duplicate.so"
+    done = sandbox.compare("plugin_host", first, "call=Work", second, "call=Work", first, "call=Work")
     assert f"library 2 reached {reached} and {reached}" in done.stdout
 
 
 @pytest.mark.parametrize("name", [*QUERIES, "cuGetProcAddress_v2", "cuCtxCreate_v4", "cuMemAllocAsync"])
-def test_driver_lacks_an_entry_point(host, tmp_path, name):
-    image = (host.product.sim / "libcuda.so.1").read_bytes()
+def test_driver_lacks_an_entry_point(sandbox, tmp_path, name):
+    image = (sandbox.product.sim / "libcuda.so.1").read_bytes()
     old = f"{name}\0".encode()
     (tmp_path / "libcuda.so.1").write_bytes(image.replace(old, old[:-2] + b"@\0"))
-    host.libraries.insert(0, tmp_path)
+    sandbox.libraries.insert(0, tmp_path)
 
-    probed = host.compare("plugin_host", "load-global=libcuda.so.1", f"find={name}")
+    probed = sandbox.compare("plugin_host", "load-global=libcuda.so.1", f"find={name}")
     assert "found" not in probed.stdout
-    host.compare("workload", "start", "threads=1", "leak=1000")
-    process = host.process()
+    sandbox.compare("workload", "start", "threads=1", "leak=1000")
+    process = sandbox.process()
     assert process["complete"]
     assert (unreleased(process, "device_memory"), unreleased(process, "event", "count")) == (1256, 512)

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from harness.paths import FIXTURES
 from harness.pythons import FREE_THREADED, SUPPORTED, find_python
-from harness.scenario import FIXTURES
 
 PROGRAMS = FIXTURES / "python"
-PRELUDE = "from witness import *\n"
+PRELUDE = "from traced_cuda import *\n"
 
 
 def require(version):
@@ -50,7 +50,7 @@ def run(product, tmp_path):
         if isinstance(script, str):
             (work / "script.py").write_text(PRELUDE + script)
             script = work / "script.py"
-        shutil.copy(PROGRAMS / "witness.py", work)
+        shutil.copy(PROGRAMS / "traced_cuda.py", work)
         outcome = product.run([python, "-B", script], work, options=options, env=env)
         assert outcome.status == 0, outcome.stderr
         assert outcome.process["complete"]
@@ -146,7 +146,7 @@ def test_interpreter_that_is_loaded_late_and_unloaded(product, python, native, t
 
 def test_sub_interpreter(run, python):
     script = """import _testcapi
-code = "import sys; sys.path.append('.')\\nfrom witness import *\\ndef job():\\n alloc(out, 256)\\njob()"
+code = "import sys; sys.path.append('.')\\nfrom traced_cuda import *\\ndef job():\\n alloc(out, 256)\\njob()"
 assert _testcapi.run_in_subinterp(code) == 0
 """
     if subprocess.run([python, "-c", "import _testcapi"], capture_output=True, check=False).returncode:
@@ -161,7 +161,7 @@ def test_greenlets(run):
     script = """from greenlet import greenlet, getcurrent
 def job():
     for _ in range(3):
-        alloc(out, seen())
+        alloc(out, traced_size())
         getcurrent().parent.switch()
 def other_job():
     job()
@@ -249,7 +249,7 @@ def test_ipython_cells(run):
     pytest.importorskip("IPython")
     script = """from IPython.core.interactiveshell import InteractiveShell
 shell = InteractiveShell.instance()
-for cell in ("from witness import *", "def job():\\n    alloc(out, 256)", "a = 1\\nb = 2\\njob()"):
+for cell in ("from traced_cuda import *", "def job():\\n    alloc(out, 256)", "a = 1\\nb = 2\\njob()"):
     shell.run_cell(cell, store_history=True).raise_error()
 """
     outcome = run(sys.executable, script, env={"IPYTHONDIR": "./ipython"})

@@ -1,16 +1,15 @@
-"""Each example gets the findings and the closing sentence that its README names."""
+"""Each example gets the findings and the conclusion that its README names."""
 
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from harness.findings import blamed_frame, findings
-from harness.product import Outcome
+from harness.product import Outcome, run_concurrently
+from harness.report import blamed_frame, findings
 
 ORIN_LIKE = {"CUDASIM_MAX_CONTEXTS": "25"}
 
-# These take six seconds each. The variables make the simulated driver play what a real one does by itself.
+# These take six seconds each. The variables make the simulated driver imitate what a real one does by itself.
 SLOW_RUNS = {
     "inference_service": {},
     "inference_service --host": {},
@@ -31,8 +30,7 @@ def slow_runs(product, program, tmp_path_factory) -> dict[str, Outcome]:
         return outcome
 
     # On a real GPU each would see the others' memory.
-    with ThreadPoolExecutor(len(SLOW_RUNS) if product.sim else 1) as pool:
-        return dict(zip(SLOW_RUNS, pool.map(run, SLOW_RUNS), strict=True))
+    return run_concurrently(run, SLOW_RUNS, workers=None if product.sim else 1)
 
 
 def conclusion(outcome: Outcome) -> str:
@@ -102,7 +100,7 @@ def test_example_without_a_growing_site(line, types, slow_runs):
     assert conclusion(slow_runs[line]) in types
 
 
-def test_drift_on_a_device_with_room_is_told_without_blame(slow_runs):
+def test_drift_on_a_device_with_room_is_reported_without_blame(slow_runs):
     text = slow_runs["idle_drift"].process["conclusion"]["text"]
     assert "Outside this process, use of device 0 rose by" in text
     assert "pid" not in text

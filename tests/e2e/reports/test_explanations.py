@@ -1,28 +1,14 @@
-"""What a report says around its findings is true, and its advice can be followed."""
+"""The explanations and advice that a report prints with its findings are correct."""
 
 import re
 
 import pytest
 
-from harness.builders import Nvcc, Simulated
-from harness.findings import blamed_frame, findings
-from harness.runner import Case, Runner
-from harness.scenario import all_scenarios
+from harness.report import blamed_frame, findings
 
 
-@pytest.fixture(scope="module")
-def run(pytestconfig, product, build_dir, tmp_path_factory):
-    """Give a way to run a scenario, or its correct twin, with the static runtime."""
-    work = tmp_path_factory.mktemp("statements")
-    builder = Nvcc(work / "bin", None, None) if pytestconfig.option.gpu else Simulated(build_dir)
-    runner = Runner(product, builder, work, with_preload=True)
-    scenarios = {f"{each.source.parent.name}/{each.source.stem}": each for each in all_scenarios()}
-    yield lambda name, fixed=False: runner.start(Case(scenarios[name], "static", fixed)).result()
-    runner.close()
-
-
-def test_graph_memory_names_the_allocation_and_the_launch(run):
-    outcome = run("errors/graph_memory_freed_early")
+def test_graph_memory_names_the_allocation_and_the_launch(run_scenario):
+    outcome = run_scenario("errors/graph_memory_freed_early")
     site, error = findings(outcome.process)
     assert (site["api"], site["launch"]["api"]) == ("cudaMallocAsync", "cudaGraphLaunch")
     assert blamed_frame(error["creation"]) == blamed_frame(site)
@@ -31,8 +17,8 @@ def test_graph_memory_names_the_allocation_and_the_launch(run):
     assert "never made" not in outcome.stderr
 
 
-def test_vmm_memory_of_one_line_is_one_finding(run):
-    outcome = run("memory/vmm_one_line")
+def test_vmm_memory_of_one_line_is_one_finding(run_scenario):
+    outcome = run_scenario("memory/vmm_one_line")
     sites = {site["kind"]: site for site in outcome.process["sites"]}
     for kind in ("vmm_mapping", "vmm_range"):
         assert (sites[kind]["count"], sites[kind]["explained_by"]) == (3, [sites["vmm_handle"]["id"]])
@@ -40,13 +26,13 @@ def test_vmm_memory_of_one_line_is_one_finding(run):
     assert "SUMMARY: 1 finding." in outcome.stderr
 
 
-def test_diff_counts_vmm_memory_once(run, product):
-    old, new = (run("memory/vmm_one_line", fixed).process["ledger"] for fixed in (True, False))
+def test_diff_counts_vmm_memory_once(run_scenario, product):
+    old, new = (run_scenario("memory/vmm_one_line", fixed).process["ledger"] for fixed in (True, False))
     assert product.cli("diff", old, new).stdout.startswith("cudaledger: 1 new; +3 handles and +6.0 MiB")
 
 
-def test_a_counted_handle_shows_its_retains_and_releases(run):
-    outcome = run("contexts/retained_in_two_places")
+def test_a_counted_handle_shows_its_retains_and_releases(run_scenario):
+    outcome = run_scenario("contexts/retained_in_two_places")
     (site,) = findings(outcome.process)
     calls = [call for call in site["references"] if not call["by_runtime"]]
     assert sorted((call["action"], blamed_frame(call)["function"], call["count"]) for call in calls) == [
@@ -57,20 +43,26 @@ def test_a_counted_handle_shows_its_retains_and_releases(run):
     assert "Released 3 times by cuDevicePrimaryCtxRelease in Encode" in outcome.stderr
 
 
-def test_a_handle_that_was_never_shared_has_no_such_list(run):
-    assert all("references" not in site for site in run("contexts/context_per_test").process["sites"])
+def test_a_handle_that_was_never_shared_has_no_such_list(run_scenario):
+    assert all(
+        "references" not in site for site in run_scenario("contexts/context_per_test").process["sites"]
+    )
 
 
-def test_a_context_in_which_nothing_was_made_is_stray_on_one_device(run):
-    outcome = run("contexts/stray_context")
-    assert [(context["unused"], context["stray"]) for context in outcome.process["contexts"]] == [(True, True)]
+def test_a_context_in_which_nothing_was_made_is_stray_on_one_device(run_scenario):
+    outcome = run_scenario("contexts/stray_context")
+    assert [(context["unused"], context["stray"]) for context in outcome.process["contexts"]] == [
+        (True, True)
+    ]
     assert "Nothing was ever allocated or created in it" in outcome.stderr
     assert "SUMMARY: no findings, 1 stray context." in outcome.stderr
 
 
-def test_a_context_with_only_an_event_is_in_use(run):
-    outcome = run("contexts/stray_context", fixed=True)
-    assert [(context["unused"], context["stray"]) for context in outcome.process["contexts"]] == [(False, False)]
+def test_a_context_with_only_an_event_is_in_use(run_scenario):
+    outcome = run_scenario("contexts/stray_context", fixed=True)
+    assert [(context["unused"], context["stray"]) for context in outcome.process["contexts"]] == [
+        (False, False)
+    ]
     assert "SUMMARY: no leaks." in outcome.stderr
 
 
@@ -81,8 +73,8 @@ def test_a_context_with_only_an_event_is_in_use(run):
         ("errors/release_after_shutdown_static", "after_shutdown", "cudaFree", "~Cache"),
     ],
 )
-def test_a_release_that_the_static_runtime_refuses(run, name, reason, call, function):
-    outcome = run(name)
+def test_a_release_that_the_static_runtime_refuses(run_scenario, name, reason, call, function):
+    outcome = run_scenario(name)
     (site,) = findings(outcome.process)
     unseen = site["unseen_release"]
     assert (unseen["reason"], unseen["api"]) == (reason, call)
@@ -91,12 +83,12 @@ def test_a_release_that_the_static_runtime_refuses(run, name, reason, call, func
     assert f"Release it with {call}" not in outcome.stderr
 
 
-def test_an_ordinary_leak_is_not_put_down_to_the_runtime(run):
-    assert "static runtime" not in run("core/runtime_calls").stderr
+def test_an_ordinary_leak_is_not_blamed_on_the_runtime(run_scenario):
+    assert "static runtime" not in run_scenario("core/runtime_calls").stderr
 
 
-def test_kernels_stacks_are_named_as_the_cause_of_a_step(run):
-    outcome = run("growth/kernel_stacks")
+def test_kernels_stacks_are_named_as_the_cause_of_a_step(run_scenario):
+    outcome = run_scenario("growth/kernel_stacks")
     conclusion = outcome.process["conclusion"]
     assert conclusion["past_rise"]["share"] == "kernel_stacks"
     assert re.search(r"rose by \d+ MiB between .* larger stack", conclusion["text"])

@@ -5,11 +5,10 @@ import shutil
 
 import pytest
 
-from harness.jobs import FOLDER, PYTHON
-from harness.scenario import ROOT
-from harness.validators import NASTY, export, find_module, find_program, record
+from harness.paths import FIXTURES, JOBS, ROOT
+from harness.product import PYTHON
+from harness.validators import ESCAPED_NAME, find_module, find_program
 
-SHOWN = NASTY.replace("\n", "\\x0a").replace("\x1b", "\\x1b")
 FLAGS = """headless disable-gpu disable-quic no-first-run disable-background-networking
     disable-component-update disable-sync disable-dev-shm-usage window-size=1280,1000"""
 ENTER, TAB, ESCAPE, LEFT, DOWN, HOME = "\ue007\ue004\ue00c\ue012\ue015\ue011"
@@ -37,7 +36,7 @@ class Page:
         for key in keys:
             self.driver.switch_to.active_element.send_keys(key)
 
-    def settle(self):
+    def wait_for_paint(self):
         self.driver.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
 
 
@@ -65,9 +64,9 @@ def blank(browser):
 
 
 @pytest.fixture
-def page(blank, product, nasty):
-    blank.open(export(product, nasty, "html"))
-    blank.settle()
+def page(blank, product, hostile_ledgers):
+    blank.open(product.export(hostile_ledgers, "html"))
+    blank.wait_for_paint()
     return blank
 
 
@@ -86,9 +85,9 @@ def test_opens_on_the_verdict(page):
 
 def test_names_stay_text(page):
     page.driver.execute_script("document.querySelectorAll('details').forEach((node) => (node.open = true))")
-    page.settle()
+    page.wait_for_paint()
     for section in ("#verdict", "#time", "#findings", "#flame", "#about"):
-        assert SHOWN in page.texts(section)[0], section
+        assert ESCAPED_NAME in page.texts(section)[0], section
     assert len(page.all("script")) == 2
 
 
@@ -149,8 +148,8 @@ def test_light_and_dark(page):
 
 def test_ranks_side_by_side(blank, product, tmp_path):
     for rank in "0123":
-        ledgers = record(product, tmp_path, [*PYTHON, FOLDER / "rank.py"], PMI_RANK=rank, PMI_SIZE="5")
-    blank.open(export(product, ledgers, "html"))
+        ledgers = product.record([*PYTHON, JOBS / "rank.py"], tmp_path, PMI_RANK=rank, PMI_SIZE="5")
+    blank.open(product.export(ledgers, "html"))
     assert "no ledger of rank 4 of 5" in blank.texts("#verdict")[0]
     rows = blank.texts("#processes tr.row")
     assert len(rows) == 4
@@ -164,8 +163,8 @@ def test_ranks_side_by_side(blank, product, tmp_path):
 
 
 def test_ten_thousand_sites_are_drawn_a_part_at_a_time(blank, product, program, tmp_path):
-    ledgers = record(product, tmp_path, [program("api/annotated"), "start", "stacks=10000"])
-    blank.open(export(product, ledgers, "html"))
+    ledgers = product.record([program("api/annotated"), "start", "stacks=10000"], tmp_path)
+    blank.open(product.export(ledgers, "html"))
     assert blank.texts("#findings tr.detail .more") == ["Show more (9,997 left)"]
     blank.one("#flame .tools button:last-child").click()
     assert blank.texts("#flame p")[0].endswith("10,001 handles")
@@ -174,15 +173,15 @@ def test_ten_thousand_sites_are_drawn_a_part_at_a_time(blank, product, program, 
 
 def test_without_cuda_it_says_so_first(blank, product, tmp_path):
     (tmp_path / "empty").mkdir()
-    blank.open(export(product, tmp_path / "empty", "html"))
+    blank.open(product.export(tmp_path / "empty", "html"))
     assert blank.texts("#verdict")[0].startswith("INCOMPLETE No process was seen to use CUDA")
 
 
 def test_source_is_quoted_only_as_it_was_run(product, tmp_path):
     script = tmp_path / "script.py"
-    shutil.copy2(ROOT / "tests/fixtures/formats/nasty.py", script)
-    ledgers = record(product, tmp_path, [*PYTHON, script, "x", "0"], PYTHONPATH=str(ROOT / "python"))
-    assert "!-- steady" in export(product, ledgers, "html").read_text()
-    assert "!-- steady" not in export(product, ledgers, "html", "--no-source").read_text()
+    shutil.copy2(FIXTURES / "formats/hostile_name.py", script)
+    ledgers = product.record([*PYTHON, script, "x", "0"], tmp_path, PYTHONPATH=str(ROOT / "python"))
+    assert "!-- steady" in product.export(ledgers, "html").read_text()
+    assert "!-- steady" not in product.export(ledgers, "html", "--no-source").read_text()
     script.write_text("\n" + script.read_text())
-    assert "!-- steady" not in export(product, ledgers, "html").read_text()
+    assert "!-- steady" not in product.export(ledgers, "html").read_text()

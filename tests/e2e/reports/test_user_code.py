@@ -31,19 +31,19 @@ inline void Scratch() {
 
 
 @pytest.fixture
-def run(host):
+def run(sandbox):
     """Give a function that runs a script with a few packages, in an environment named after one."""
-    folder = host.root / "engine" / "lib" / "site-packages"
+    folder = sandbox.root / "engine" / "lib" / "site-packages"
     for name in ("engine", "helper", "torch", "transformers"):
         (folder / name).mkdir(parents=True)
         (folder / name / "__init__.py").write_text(PACKAGE)
 
     def start(script, *options, work="run"):
-        (host.root / work).mkdir(exist_ok=True)
-        path = host.root / work / "script.py"
+        (sandbox.root / work).mkdir(exist_ok=True)
+        path = sandbox.root / work / "script.py"
         path.write_text(START + "import engine, helper, torch, transformers\n" + script)
         command = [sys.executable, "-B", path]
-        return host.product.run(command, path.parent, options=options, env={"PYTHONPATH": str(folder)})
+        return sandbox.product.run(command, path.parent, options=options, env={"PYTHONPATH": str(folder)})
 
     return start
 
@@ -119,13 +119,21 @@ def test_mine_keeps_the_blame_from_the_one_package_that_it_calls(run, product):
     assert blamed(process) == ["engine/__init__.py:8"]
 
 
-def test_mine_names_a_header_among_a_frameworks(host, product):
-    (host.root / "include" / "torch").mkdir(parents=True)
-    (host.root / "include" / "torch" / "my_ops.h").write_text(HEADER)
-    (host.root / "app.cc").write_text("#include <torch/my_ops.h>\nint main() { Scratch(); }\n")
-    line = ["c++", "-g", f"-I{host.root}/include", "app.cc", "-o", "app", product.sim / "libcudart_static.a"]
-    subprocess.run([*line, "-pthread", "-ldl"], cwd=host.root, check=True)
-    outcome = product.run([host.root / "app"], host.root)
+def test_mine_names_a_header_among_a_frameworks(sandbox, product):
+    (sandbox.root / "include" / "torch").mkdir(parents=True)
+    (sandbox.root / "include" / "torch" / "my_ops.h").write_text(HEADER)
+    (sandbox.root / "app.cc").write_text("#include <torch/my_ops.h>\nint main() { Scratch(); }\n")
+    line = [
+        "c++",
+        "-g",
+        f"-I{sandbox.root}/include",
+        "app.cc",
+        "-o",
+        "app",
+        product.sim / "libcudart_static.a",
+    ]
+    subprocess.run([*line, "-pthread", "-ldl"], cwd=sandbox.root, check=True)
+    outcome = product.run([sandbox.root / "app"], sandbox.root)
     assert blamed(outcome.process)[0].endswith("app.cc:2")
     for pattern in ("my_ops.h", "include/torch/", "*"):
         assert blamed(product.report("--mine", pattern, outcome.ledgers)[0]) == ["torch/my_ops.h:5"]

@@ -4,7 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from harness.scenario import ROOT
+from harness.paths import ROOT
 
 
 def test_every_section_without_a_gpu_gives_its_verdicts(pytestconfig):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.puppet import PLUGIN, SERVICE, Puppet
+from harness.scripted_process import PLUGIN, SERVICE, ScriptedProcess
 from harness.validators import find_program, missing
 
 # The header's inline function is what dwz moves out of two programs. Padding makes compressing worthwhile.
@@ -45,7 +45,7 @@ def stop_if_elfutils_is_old(report):
         stop("this build's elfutils is too old; scripts/setup.sh builds a newer one")
 
 
-class Workshop:
+class AppBuilder:
     """Builds `app` in a folder of its own, runs it without saving symbols, and reads the ledger."""
 
     def __init__(self, product, root):
@@ -54,7 +54,7 @@ class Workshop:
         self.app = self.folder / "app"
         self.folder.mkdir()
 
-    def do(self, *command):
+    def call(self, *command):
         program = shutil.which(command[0]) or missing(command[0])
         done = subprocess.run([program, *command[1:]], cwd=self.folder, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
@@ -63,23 +63,23 @@ class Workshop:
     def build(self, *flags, compiler="c++", output="app", object_file="app.o", header=HEADER):
         (self.folder / "rig.h").write_text(header)
         (self.folder / "app.cc").write_text(SOURCE)
-        self.do(compiler, "-O1", "-g", *flags, "-c", "app.cc", "-o", object_file)
+        self.call(compiler, "-O1", "-g", *flags, "-c", "app.cc", "-o", object_file)
         build_id = f"0x{BUILD_ID}" if (output, header) == ("app", HEADER) else "sha1"
         driver = self.product.sim / "libcuda.so.1"
-        self.do(compiler, f"-Wl,--build-id={build_id}", object_file, driver, "-o", output)
+        self.call(compiler, f"-Wl,--build-id={build_id}", object_file, driver, "-o", output)
 
-    def separate(self, *, link=True):
-        self.do("objcopy", "--only-keep-debug", "app", "app.debug")
-        self.do("objcopy", "--strip-all", *["--add-gnu-debuglink=app.debug"] * link, "app")
+    def split_debug_file(self, *, link=True):
+        self.call("objcopy", "--only-keep-debug", "app", "app.debug")
+        self.call("objcopy", "--strip-all", *["--add-gnu-debuglink=app.debug"] * link, "app")
 
-    def share(self, recorded, *flags, header=HEADER):
+    def build_with_dwz(self, recorded, *flags, header=HEADER):
         """Build two programs, and have dwz move what they share into `common`."""
-        for output in ("app", "twin"):
+        for output in ("app", "other"):
             self.build(output=output, header=header)
-        self.do("dwz", *flags, "-m", "common", "-M", recorded, "app", "twin")
+        self.call("dwz", *flags, "-m", "common", "-M", recorded, "app", "other")
 
-    def pack(self, packer):
-        self.do(packer, "-e", "app", "-o", "app.dwp")
+    def pack_dwp(self, packer):
+        self.call(packer, "-e", "app", "-o", "app.dwp")
         (self.folder / "app.dwo").unlink()
 
     def move(self, name, to):
@@ -87,8 +87,8 @@ class Workshop:
         (self.root / to).parent.mkdir(parents=True, exist_ok=True)
         return (self.folder / name).rename(self.root / to)
 
-    def on_board(self, name):
-        return self.move(name, f"board{self.folder}/{name}")
+    def move_to_sysroot(self, name):
+        return self.move(name, f"sysroot{self.folder}/{name}")
 
     def run(self, **variables):
         variables |= {"CUDALEDGER_OUTPUT": str(self.ledgers), "LD_PRELOAD": str(self.product.preload)}
@@ -105,30 +105,30 @@ class Workshop:
 
 
 @pytest.fixture
-def shop(product, tmp_path, monkeypatch):
+def builder(product, tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.lower().startswith("debuginfod_")]:
         monkeypatch.delenv(name)
     (tmp_path / "temporary").mkdir()
     monkeypatch.setenv("TMPDIR", str(tmp_path / "temporary"))
-    yield Workshop(product, tmp_path)
+    yield AppBuilder(product, tmp_path)
     assert list((tmp_path / "temporary").iterdir()) == []
 
 
-def section_offset(shop, file, name):
-    return int(re.search(rf" {re.escape(name)} +\w+ +\w+ (\w+)", shop.do("readelf", "-SW", file))[1], 16)
+def section_offset(builder, file, name):
+    return int(re.search(rf" {re.escape(name)} +\w+ +\w+ (\w+)", builder.call("readelf", "-SW", file))[1], 16)
 
 
 @pytest.mark.parametrize("file", ["app", "app.debug", "app.dwo"])
-def test_zstd(file, shop):
-    shop.build(*["-gsplit-dwarf"] * (file == "app.dwo"))
+def test_zstd(file, builder):
+    builder.build(*["-gsplit-dwarf"] * (file == "app.dwo"))
     if file == "app.debug":
-        shop.separate()
-    if "zstd" not in shop.do("objcopy", "--help"):
+        builder.split_debug_file()
+    if "zstd" not in builder.call("objcopy", "--help"):
         missing("binutils 2.40 or later")
-    shop.do("objcopy", "--compress-debug-sections=zstd", file)
-    assert "ZSTD" in shop.do("readelf", "-tW", file)
-    shop.run()
-    assert shop.read() == (LINES, "")
+    builder.call("objcopy", "--compress-debug-sections=zstd", file)
+    assert "ZSTD" in builder.call("readelf", "-tW", file)
+    builder.run()
+    assert builder.read() == (LINES, "")
 
 
 @pytest.mark.parametrize(
@@ -136,154 +136,164 @@ def test_zstd(file, shop):
     [(["zlib"], ".debug_info", 99), (["zlib"], ".debug_str", 99), ([], ".debug_info", 0xFFFFFFF5)],
     ids=["unknown compression", "only the strings", "damaged"],
 )
-def test_debug_info_that_cannot_be_read_is_not_called_absent(flags, section, start, shop):
-    shop.build()
-    shop.do("objcopy", *(f"--compress-debug-sections={flag}" for flag in flags), "app")
-    content = bytearray(shop.app.read_bytes())
-    struct.pack_into("<I", content, section_offset(shop, "app", section), start)
-    shop.app.write_bytes(content)
-    shop.run()
-    places, notes = shop.read()
+def test_debug_info_that_cannot_be_read_is_not_called_absent(flags, section, start, builder):
+    builder.build()
+    builder.call("objcopy", *(f"--compress-debug-sections={flag}" for flag in flags), "app")
+    content = bytearray(builder.app.read_bytes())
+    struct.pack_into("<I", content, section_offset(builder, "app", section), start)
+    builder.app.write_bytes(content)
+    builder.run()
+    places, notes = builder.read()
     assert places[:2] == NAMES
-    assert f"present in {shop.app} but cannot be read" in notes
-    assert "-g" not in notes.replace(str(shop.root), "")
+    assert f"present in {builder.app} but cannot be read" in notes
+    assert "-g" not in notes.replace(str(builder.root), "")
 
 
-def test_a_missing_debug_file_is_named(shop):
-    shop.build()
-    shop.separate()
-    shop.move("app.debug", "far/app.debug")
-    shop.run()
-    _, notes = shop.read()
+def test_a_missing_debug_file_is_named(builder):
+    builder.build()
+    builder.split_debug_file()
+    builder.move("app.debug", "far/app.debug")
+    builder.run()
+    _, notes = builder.read()
     assert "app.debug of this build was not found" in notes
     assert "compile with -g" not in notes
-    assert shop.read("--debug-dir", shop.root / "far") == (LINES, "")
+    assert builder.read("--debug-dir", builder.root / "far") == (LINES, "")
 
 
-def test_absolute_links_stay_inside_the_sysroot(shop):
-    shop.build()
-    shop.separate()
-    shop.run()
-    shop.on_board("app")
-    shop.move("app.debug", "board/opt/symbols/elsewhere")
-    link = shop.root / f"board/usr/lib/debug/.build-id/{BUILD_ID[:2]}/{BUILD_ID[2:]}.debug"
+def test_absolute_links_stay_inside_the_sysroot(builder):
+    builder.build()
+    builder.split_debug_file()
+    builder.run()
+    builder.move_to_sysroot("app")
+    builder.move("app.debug", "sysroot/opt/symbols/elsewhere")
+    link = builder.root / f"sysroot/usr/lib/debug/.build-id/{BUILD_ID[:2]}/{BUILD_ID[2:]}.debug"
     link.parent.mkdir(parents=True)
     link.symlink_to("/opt/symbols/elsewhere")
-    assert shop.read("--sysroot", shop.root / "board") == (LINES, "")
+    assert builder.read("--sysroot", builder.root / "sysroot") == (LINES, "")
 
 
 @pytest.mark.parametrize("flags", [[], ["--dwarf-5"]], ids=["gnu", "dwarf5"])
 @pytest.mark.parametrize(
     ("recorded", "place", "option"),
     [
-        ("/usr/lib/debug/.dwz/rig/common", "board/usr/lib/debug/.dwz/rig/common", "--sysroot"),
-        ("/usr/lib/debug/.dwz/rig/common", "board/.dwz/rig/common", "--debug-dir"),
-        ("../.dwz/common", "board/common", "--debug-dir"),
+        ("/usr/lib/debug/.dwz/rig/common", "sysroot/usr/lib/debug/.dwz/rig/common", "--sysroot"),
+        ("/usr/lib/debug/.dwz/rig/common", "sysroot/.dwz/rig/common", "--debug-dir"),
+        ("../.dwz/common", "sysroot/common", "--debug-dir"),
     ],
 )
-def test_dwz(recorded, place, option, flags, shop):
-    shop.share(recorded, *flags)
-    shop.separate()
-    shop.run()
-    shop.move("common", place)
-    _, notes = shop.read()
+def test_dwz(recorded, place, option, flags, builder):
+    builder.build_with_dwz(recorded, *flags)
+    builder.split_debug_file()
+    builder.run()
+    builder.move("common", place)
+    _, notes = builder.read()
     assert f"dwz file {recorded} of this build was not found" in notes
-    shop.on_board("app")
-    shop.on_board("app.debug")
-    assert shop.read(option, shop.root / "board") == (LINES, "")
+    builder.move_to_sysroot("app")
+    builder.move_to_sysroot("app.debug")
+    assert builder.read(option, builder.root / "sysroot") == (LINES, "")
 
 
-def test_another_builds_dwz_file_gives_no_names(shop):
-    shop.share(shop.folder / "common", header=HEADER.replace("padding_1,", "") + "// Another build.")
-    other = (shop.folder / "common").read_bytes()
-    shop.share(shop.folder / "common")
-    shop.run()
-    assert shop.read() == (LINES, "")
-    shop.on_board("common")
-    (shop.folder / "common").write_bytes(other)
-    places, notes = shop.read()
+def test_another_builds_dwz_file_gives_no_names(builder):
+    builder.build_with_dwz(
+        builder.folder / "common", header=HEADER.replace("padding_1,", "") + "// Another build."
+    )
+    other = (builder.folder / "common").read_bytes()
+    builder.build_with_dwz(builder.folder / "common")
+    builder.run()
+    assert builder.read() == (LINES, "")
+    builder.move_to_sysroot("common")
+    (builder.folder / "common").write_bytes(other)
+    places, notes = builder.read()
     assert places[:2] == NAMES
     assert "dwz file" in notes
-    assert shop.read("--sysroot", shop.root / "board") == (LINES, "")
+    assert builder.read("--sysroot", builder.root / "sysroot") == (LINES, "")
 
 
 @pytest.mark.parametrize("compiler", ["c++", "clang++"])
 @pytest.mark.parametrize("absolute", [False, True], ids=["relative", "absolute"])
 @pytest.mark.parametrize("option", ["--sysroot", "--debug-dir"])
-def test_dwo_files_that_were_moved(option, absolute, compiler, shop):
-    (shop.folder / "objects").mkdir()
-    object_file = (shop.folder if absolute else Path()) / "objects/app.o"
-    shop.build("-gsplit-dwarf", compiler=compiler, object_file=object_file)
-    shop.run()
-    shop.move("app", f"board{shop.folder}/app" if option == "--sysroot" else "board/bin/app")
-    shop.move("objects", f"board{shop.folder}/objects" if option == "--sysroot" else "board/objects")
-    folders = [option, shop.root / "board"] + [option, shop.root / "board/bin"] * (option == "--debug-dir")
-    assert shop.read(*folders) == (LINES, "")
+def test_dwo_files_that_were_moved(option, absolute, compiler, builder):
+    (builder.folder / "objects").mkdir()
+    object_file = (builder.folder if absolute else Path()) / "objects/app.o"
+    builder.build("-gsplit-dwarf", compiler=compiler, object_file=object_file)
+    builder.run()
+    builder.move("app", f"sysroot{builder.folder}/app" if option == "--sysroot" else "sysroot/bin/app")
+    builder.move(
+        "objects", f"sysroot{builder.folder}/objects" if option == "--sysroot" else "sysroot/objects"
+    )
+    folders = [option, builder.root / "sysroot"] + [option, builder.root / "sysroot/bin"] * (
+        option == "--debug-dir"
+    )
+    assert builder.read(*folders) == (LINES, "")
 
 
 @pytest.mark.parametrize(
     ("compiler", "version", "packer"), [("c++", "-gdwarf-4", "dwp"), ("clang++", "-gdwarf-5", "llvm-dwp")]
 )
 @pytest.mark.parametrize("layout", ["beside", "stripped", "sysroot", "debug-dir"])
-def test_dwp(layout, compiler, version, packer, shop):
-    shop.build("-gsplit-dwarf", version, compiler=compiler)
-    shop.pack(find_program(packer))
+def test_dwp(layout, compiler, version, packer, builder):
+    builder.build("-gsplit-dwarf", version, compiler=compiler)
+    builder.pack_dwp(find_program(packer))
     options = []
     if layout == "stripped":
-        shop.separate()
-    shop.run()
+        builder.split_debug_file()
+    builder.run()
     if layout == "sysroot":
-        shop.on_board("app")
-        shop.on_board("app.dwp")
-        options = ["--sysroot", shop.root / "board"]
+        builder.move_to_sysroot("app")
+        builder.move_to_sysroot("app.dwp")
+        options = ["--sysroot", builder.root / "sysroot"]
     if layout == "debug-dir":
-        options = ["--debug-dir", shop.move("app.dwp", "far/app.dwp").parent]
-    assert shop.read(*options) == (LINES, "")
+        options = ["--debug-dir", builder.move("app.dwp", "far/app.dwp").parent]
+    assert builder.read(*options) == (LINES, "")
 
 
-def test_another_builds_dwp_is_passed_over(shop):
-    shop.build("-gsplit-dwarf", "-gdwarf-4", header=HEADER.replace("padding_1,", ""))
-    shop.pack("dwp")
-    other = (shop.folder / "app.dwp").read_bytes()
-    shop.build("-gsplit-dwarf", "-gdwarf-4")
-    shop.pack("dwp")
-    shop.run()
-    right = shop.move("app.dwp", "far/app.dwp")
-    (shop.folder / "app.dwp").write_bytes(other)
-    places, notes = shop.read()
+def test_another_builds_dwp_is_passed_over(builder):
+    builder.build("-gsplit-dwarf", "-gdwarf-4", header=HEADER.replace("padding_1,", ""))
+    builder.pack_dwp("dwp")
+    other = (builder.folder / "app.dwp").read_bytes()
+    builder.build("-gsplit-dwarf", "-gdwarf-4")
+    builder.pack_dwp("dwp")
+    builder.run()
+    right = builder.move("app.dwp", "far/app.dwp")
+    (builder.folder / "app.dwp").write_bytes(other)
+    places, notes = builder.read()
     assert places[0] == NAMES[0]
     assert "nor a .dwp file of this build" in notes
-    assert shop.read("--debug-dir", right.parent) == (LINES, "")
+    assert builder.read("--debug-dir", right.parent) == (LINES, "")
 
 
-def test_run_holds_a_dwp_through_a_redeploy(shop):
+def test_run_holds_a_dwp_through_a_redeploy(builder):
     inlined = SERVICE.replace("static void Cache", "static inline __attribute__((always_inline)) void Cache")
-    (shop.folder / "app.c").write_text(inlined)
-    (shop.folder / "plugin.c").write_text(PLUGIN)
-    shop.do("cc", "-gdwarf-4", "-gsplit-dwarf", "-c", "app.c")
-    shop.do("cc", "-Wl,--build-id", "app.o", "plugin.c", shop.product.sim / "libcuda.so.1", "-o", "app")
-    shop.pack("dwp")
-    puppet = Puppet(shop.product, shop.root)
-    shop.folder.rename(puppet.program.parent).joinpath("app").rename(puppet.program)
-    puppet.program.with_name("app.dwp").rename(puppet.program.with_suffix(".dwp"))
-    with puppet.start("start", before=[shop.product.tool, "run", "--"], preload=False) as service:
-        puppet.remove()
+    (builder.folder / "app.c").write_text(inlined)
+    (builder.folder / "plugin.c").write_text(PLUGIN)
+    builder.call("cc", "-gdwarf-4", "-gsplit-dwarf", "-c", "app.c")
+    builder.call(
+        "cc", "-Wl,--build-id", "app.o", "plugin.c", builder.product.sim / "libcuda.so.1", "-o", "app"
+    )
+    builder.pack_dwp("dwp")
+    scripted = ScriptedProcess(builder.product, builder.root)
+    builder.folder.rename(scripted.program.parent).joinpath("app").rename(scripted.program)
+    scripted.program.with_name("app.dwp").rename(scripted.program.with_suffix(".dwp"))
+    with scripted.start("start", before=[builder.product.tool, "run", "--"], preload=False) as service:
+        scripted.remove()
         service.do("cache")
         report = service.finish()
     stop_if_elfutils_is_old(report)
     assert re.search(r"in Cache .*app.c:10", report)
 
 
-@pytest.mark.parametrize("kept", [["_Z5Startv", "main"], ["main", "_start"]], ids=["all", "neighbours"])
-def test_mini_debug_info(kept, shop):
-    shop.build()
-    shop.do("objcopy", "--only-keep-debug", "app", "mini")
-    shop.do("objcopy", "--strip-all", *(f"--keep-symbol={name}" for name in [*kept, "frame_dummy"]), "mini")
-    shop.do("xz", "mini")
-    shop.do("objcopy", "--strip-all", "--add-section", ".gnu_debugdata=mini.xz", "app")
-    shop.run()
+@pytest.mark.parametrize("kept", [["_Z5Startv", "main"], ["main", "_start"]], ids=["all", "adjacent"])
+def test_mini_debug_info(kept, builder):
+    builder.build()
+    builder.call("objcopy", "--only-keep-debug", "app", "mini")
+    builder.call(
+        "objcopy", "--strip-all", *(f"--keep-symbol={name}" for name in [*kept, "frame_dummy"]), "mini"
+    )
+    builder.call("xz", "mini")
+    builder.call("objcopy", "--strip-all", "--add-section", ".gnu_debugdata=mini.xz", "app")
+    builder.run()
     # frame_dummy has no size, and comes just before Start.
-    assert shop.read()[0][:2] == [NAMES[0] if "_Z5Startv" in kept else (None, None), NAMES[1]]
+    assert builder.read()[0][:2] == [NAMES[0] if "_Z5Startv" in kept else (None, None), NAMES[1]]
 
 
 class Server(http.server.ThreadingHTTPServer):
@@ -310,106 +320,106 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def server(shop, monkeypatch):
+def server(builder, monkeypatch):
     if not find_library("debuginfod"):
         missing("libdebuginfod")
     with Server() as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         monkeypatch.setenv("DEBUGINFOD_URLS", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setenv("DEBUGINFOD_CACHE_PATH", str(shop.root / "cache"))
+        monkeypatch.setenv("DEBUGINFOD_CACHE_PATH", str(builder.root / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield server
         server.closing.set()
         server.shutdown()
 
 
-def publish(shop, server, name):
-    build_id = re.search(r"Build ID: (\w+)", shop.do("readelf", "-n", name))[1]
-    server.files[build_id] = shop.move(name, f"served/{name}").read_bytes()
+def publish(builder, server, name):
+    build_id = re.search(r"Build ID: (\w+)", builder.call("readelf", "-n", name))[1]
+    server.files[build_id] = builder.move(name, f"served/{name}").read_bytes()
 
 
-def test_debuginfod_gives_debug_and_dwz_files_only_when_it_is_named(shop, server, monkeypatch):
-    shop.share("/usr/lib/debug/.dwz/rig/common")
-    shop.separate()
-    publish(shop, server, "app.debug")
-    publish(shop, server, "common")
-    shop.run()
+def test_debuginfod_gives_debug_and_dwz_files_only_when_it_is_named(builder, server, monkeypatch):
+    builder.build_with_dwz("/usr/lib/debug/.dwz/rig/common")
+    builder.split_debug_file()
+    publish(builder, server, "app.debug")
+    publish(builder, server, "common")
+    builder.run()
     with monkeypatch.context() as without:
         without.delenv("DEBUGINFOD_URLS")
-        assert shop.read()[0][0] == (None, None)
+        assert builder.read()[0][0] == (None, None)
     assert server.asked == []
-    assert shop.read() == (LINES, "")
-    shop.app.unlink()
-    assert shop.read() == (LINES, "")
+    assert builder.read() == (LINES, "")
+    builder.app.unlink()
+    assert builder.read() == (LINES, "")
 
 
-def test_debuginfod_is_not_asked_for_what_is_on_disk(shop, server):
-    shop.build()
-    shop.run()
-    assert shop.read() == (LINES, "")
+def test_debuginfod_is_not_asked_for_what_is_on_disk(builder, server):
+    builder.build()
+    builder.run()
+    assert builder.read() == (LINES, "")
     assert not any(BUILD_ID in path for path in server.asked)
 
 
-def test_a_servers_file_of_another_build_is_not_used(shop, server):
-    shop.build(output="twin")
-    server.files[BUILD_ID] = (shop.folder / "twin").read_bytes()
-    shop.build()
-    shop.do("strip", "--strip-debug", "app")
-    shop.run()
-    assert shop.read()[0][:2] == NAMES
+def test_a_servers_file_of_another_build_is_not_used(builder, server):
+    builder.build(output="other")
+    server.files[BUILD_ID] = (builder.folder / "other").read_bytes()
+    builder.build()
+    builder.call("strip", "--strip-debug", "app")
+    builder.run()
+    assert builder.read()[0][:2] == NAMES
     assert f"/buildid/{BUILD_ID}/debuginfo" in server.asked
 
 
-def test_run_saves_what_it_downloaded(shop, server, monkeypatch):
-    shop.build()
-    shop.separate()
-    publish(shop, server, "app.debug")
-    # The shell waits until `run` has saved the little that the stripped program tells.
-    script = f"{shop.app}; until grep -qs attached {shop.ledgers}/*; do sleep 0.05; done"
-    assert "rig.h:4" in shop.product.run(["sh", "-c", script], shop.root).stderr
+def test_run_saves_what_it_downloaded(builder, server, monkeypatch):
+    builder.build()
+    builder.split_debug_file()
+    publish(builder, server, "app.debug")
+    # The shell waits until `run` has saved the few symbols that the stripped program has.
+    script = f"{builder.app}; until grep -qs attached {builder.ledgers}/*; do sleep 0.05; done"
+    assert "rig.h:4" in builder.product.run(["sh", "-c", script], builder.root).stderr
     monkeypatch.delenv("DEBUGINFOD_URLS")
-    assert shop.read() == (LINES, "")
+    assert builder.read() == (LINES, "")
 
 
-def test_the_summary_at_exit_asks_no_server(shop, server):
-    shop.build()
-    shop.separate()
-    publish(shop, server, "app.debug")
+def test_the_summary_at_exit_asks_no_server(builder, server):
+    builder.build()
+    builder.split_debug_file()
+    publish(builder, server, "app.debug")
     server.silent = True
-    assert "app.debug of this build was not found" in shop.run(CUDALEDGER_QUIET="0").stderr
+    assert "app.debug of this build was not found" in builder.run(CUDALEDGER_QUIET="0").stderr
     assert server.asked == []
     server.silent = False
-    assert shop.read() == (LINES, "")
+    assert builder.read() == (LINES, "")
 
 
-def test_a_silent_server_is_asked_once(shop, server, monkeypatch):
-    shop.build()
-    shop.separate()
-    publish(shop, server, "app.debug")
-    shop.run()
+def test_a_silent_server_is_asked_once(builder, server, monkeypatch):
+    builder.build()
+    builder.split_debug_file()
+    publish(builder, server, "app.debug")
+    builder.run()
     server.silent = True
     monkeypatch.setenv("DEBUGINFOD_TIMEOUT", "1")
-    assert "debuginfod failed: timed out" in shop.read()[1]
+    assert "debuginfod failed: timed out" in builder.read()[1]
     assert len(server.asked) == 1
 
 
-def test_without_libdebuginfod_the_report_says_so(shop, server, monkeypatch):
-    shop.build()
-    shop.separate()
-    publish(shop, server, "app.debug")
-    shop.run()
-    (shop.root / "libdebuginfod.so.1").touch()
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(shop.root))
-    assert "install libdebuginfod" in shop.read()[1]
+def test_without_libdebuginfod_the_report_says_so(builder, server, monkeypatch):
+    builder.build()
+    builder.split_debug_file()
+    publish(builder, server, "app.debug")
+    builder.run()
+    (builder.root / "libdebuginfod.so.1").touch()
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(builder.root))
+    assert "install libdebuginfod" in builder.read()[1]
 
 
-def test_a_server_that_is_down_is_no_reason_to_recompile(shop, server, monkeypatch):
-    shop.build()
-    shop.do("strip", "--strip-debug", "app")
-    shop.run()
+def test_a_server_that_is_down_is_no_reason_to_recompile(builder, server, monkeypatch):
+    builder.build()
+    builder.call("strip", "--strip-debug", "app")
+    builder.run()
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         monkeypatch.setenv("DEBUGINFOD_URLS", f"http://127.0.0.1:{closed.getsockname()[1]}")
-        _, notes = shop.read()
+        _, notes = builder.read()
     assert "debuginfod failed" in notes
     assert "compile with -g" not in notes

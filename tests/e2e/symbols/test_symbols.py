@@ -43,19 +43,6 @@ def build(product, tmp_path):
     return compile_app
 
 
-@pytest.fixture
-def run_unsaved(product, tmp_path):
-    """Run with no summary, so that no symbols are saved, and return the folder of ledgers."""
-
-    def run(app):
-        variables = {"CUDALEDGER_OUTPUT": str(tmp_path / "ledgers"), "CUDALEDGER_QUIET": "1"}
-        done = product.run_alone([app], tmp_path, env=variables | {"LD_PRELOAD": str(product.preload)})
-        assert done.returncode == 0
-        return tmp_path / "ledgers"
-
-    return run
-
-
 def places(process):
     (site,) = process["sites"]
     return [(frame["function"], frame["line"], frame["inlined"]) for frame in site["frames"][:3]]
@@ -124,7 +111,7 @@ void* graph;
 __attribute__((noinline)) int NAME(int n) { return [n] { return cuGraphCreate(&graph, n) + 1; }() * 3; }
 int main() { return cuInit(0) + NAME(0) - 3; }"""
 
-    def lasting(name, *flags, compiler="c++"):
+    def fingerprint_of(name, *flags, compiler="c++"):
         outcome = run_and_report([build("-g", f"-DNAME={name}", *flags, source=source, compiler=compiler)])
         rules = product.cli("report", "--gen-suppressions", outcome.ledgers).stdout
         assert f"graph:@^{name}::lambda$" in rules.splitlines()
@@ -132,8 +119,12 @@ int main() { return cuInit(0) + NAME(0) - 3; }"""
         shutil.rmtree(outcome.ledgers)
         return fingerprint
 
-    assert lasting("Decode", "-O0") == lasting("Decode", "-O2") == lasting("Decode", compiler="clang++")
-    assert lasting("Upload") != lasting("Decode")
+    assert (
+        fingerprint_of("Decode", "-O0")
+        == fingerprint_of("Decode", "-O2")
+        == fingerprint_of("Decode", compiler="clang++")
+    )
+    assert fingerprint_of("Upload") != fingerprint_of("Decode")
 
 
 def test_a_conda_librarys_lines_are_not_the_users(build, product, run_and_report, tmp_path):
@@ -165,8 +156,8 @@ def test_without_debug_info_functions_are_named_and_the_remedy_given(build, run_
 
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
-def test_a_rebuilt_binary_gives_offsets_and_a_warning(build_id, build, run_unsaved, product):
-    ledgers = run_unsaved(build("-g", f"-Wl,--build-id={build_id}"))
+def test_a_rebuilt_binary_gives_offsets_and_a_warning(build_id, build, product, tmp_path):
+    ledgers = product.record([build("-g", f"-Wl,--build-id={build_id}")], tmp_path)
     assert places(product.report(ledgers)[0]) == LINES
     build("-g", f"-Wl,--build-id={build_id}", source="\n" + SOURCE)
     assert_offsets_only(product.report(ledgers)[0], "since the run")
@@ -200,9 +191,9 @@ def test_separate_debug_file(place, build, run_and_report, product, tmp_path):
     assert places(product.report(*options, run_and_report([app]).ledgers)[0]) == LINES
 
 
-def test_a_boards_ledger_reads_through_its_sysroot(build, run_unsaved, product, tmp_path):
+def test_another_machines_ledger_reads_through_its_sysroot(build, product, tmp_path):
     app = build("-g")
-    ledgers = run_unsaved(app)
-    os.renames(app, tmp_path / "board" / app.relative_to("/"))
+    ledgers = product.record([app], tmp_path)
+    os.renames(app, tmp_path / "sysroot" / app.relative_to("/"))
     assert_offsets_only(product.report(ledgers)[0], "cannot be found")
-    assert places(product.report("--sysroot", tmp_path / "board", ledgers)[0]) == LINES
+    assert places(product.report("--sysroot", tmp_path / "sysroot", ledgers)[0]) == LINES

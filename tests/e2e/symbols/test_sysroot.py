@@ -3,29 +3,23 @@
 import json
 import shutil
 
-from harness.findings import blamed_frame, differences, findings
-from harness.scenario import SCENARIOS, Scenario
+from harness.expectations import differences
+from harness.report import blamed_frame, findings
+from harness.scenario import find_scenario
 
 
-def test_sysroot_stands_in_for_the_board(product, program, tmp_path):
-    scenario = Scenario(SCENARIOS / "core" / "plugin.cc")
-    board = tmp_path / "board"
-    board.mkdir()
+def test_sysroot_stands_in_for_the_target_machine(product, program, tmp_path):
+    scenario = find_scenario("core/plugin")
+    target = tmp_path / "target"
+    target.mkdir()
     command = [
-        shutil.copy(program(f"scenarios/static/core/plugin{end}"), board) for end in ("", ".plugin.so")
+        shutil.copy(program(f"scenarios/static/core/plugin{end}"), target) for end in ("", ".plugin.so")
     ]
-    # On a board there is no analyzer to save the symbols.
-    ledgers = tmp_path / "ledgers"
-    variables = {
-        "LD_PRELOAD": str(product.preload),
-        "CUDALEDGER_OUTPUT": str(ledgers),
-        "CUDALEDGER_QUIET": "1",
-    }
-    done = product.run_alone(command, tmp_path, env=variables)
-    assert done.returncode == 0, done.stderr
+    # The target machine has no analyzer to save the symbols.
+    ledgers = product.record(command, tmp_path)
 
     sysroot = tmp_path / "sysroot"
-    shutil.move(board, sysroot / board.relative_to("/"))
+    shutil.move(target, sysroot / target.relative_to("/"))
 
     def report(*options):
         done = product.cli("report", "--format", "json", *options, ledgers)

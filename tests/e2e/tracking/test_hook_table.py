@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from harness.jobs import FOLDER, PYTHON
-from harness.scenario import ROOT, header_version
+from harness.paths import JOBS, ROOT
+from harness.product import PYTHON
+from harness.scenario import header_version
 
 HOOKS = ROOT / "preload" / "hooks"
 # The newest CUDA_VERSION whose headers the tables have been checked against.
@@ -62,7 +63,7 @@ def leak_arrays(run_and_report):
     """Give a way to leak one 64 x 64 array of each format, and get the report on that."""
 
     def run(formats, *options):
-        outcome = run_and_report([*PYTHON, FOLDER / "arrays.py", *options, *map(str, formats)])
+        outcome = run_and_report([*PYTHON, JOBS / "arrays.py", *options, *map(str, formats)])
         assert outcome.status == 0, outcome.stderr
         return outcome.process
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pytest
 
 from harness.builders import Nvcc, Simulated, UnavailableError
-from harness.findings import differences
+from harness.expectations import differences
 from harness.product import Product
 from harness.runner import Case, Runner
 from harness.scenario import OLDER_BUILDS, all_scenarios

@@ -7,23 +7,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from harness.product import Json
+from harness.report import blamed_frame, findings
 from harness.scenario import Expectation
 
 COMPARISONS = {"=": operator.eq, ">=": operator.ge, "<=": operator.le}
 SUMMED = ("count", "bytes", "owned_bytes")
 SHOWN = ("error", "kind", "status", "api", "device", "growing", *SUMMED)
-
-
-def findings(process: Json) -> list[Json]:
-    """Return the sites and errors that the report puts before the user; an error's type is under "error"."""
-    sites = [s for s in process["sites"] if s["status"] in ("unreleased", "reclaimed") or s["growing"]]
-    sites = [site for site in sites if not site.get("explained_by")]
-    return sites + [{**error, "error": error["type"]} for error in process["errors"]]
-
-
-def blamed_frame(finding: Json) -> Json:
-    frames, index = finding["frames"], finding.get("blame")
-    return dict(frames[index]) if index is not None and 0 <= index < len(frames) else {}
 
 
 def line_in(frame: Json, source: Path) -> int:

@@ -1,15 +1,14 @@
-"""A small service that a test builds, deploys and then tells, step by step, what to allocate."""
+"""A small C service that a test compiles, starts and then tells, step by step, what to allocate."""
 
 import contextlib
 import os
 import signal
 import subprocess
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.product import TIMEOUT_SECONDS, Command, Json, Product
+from harness.product import TIMEOUT_SECONDS, Command, Product
 
 SERVICE = """\
 #include <stdio.h>
@@ -23,7 +22,7 @@ static int count;
 static void Start(void) { cuInit(0), cuDevicePrimaryCtxRetain(&context, 0), cuCtxSetCurrent(context); }
 static void Cache(void) { cuMemAlloc_v2(&cached[count++], 1 << 20); }
 static void Event(void) { cuEventCreate(&made, 0); }
-static void Twins(int second) {
+static void EitherLine(int second) {
   if (!second) cuMemAlloc_v2(&made, 1000);
   if (second) cuMemAlloc_v2(&made, 3000);
 }
@@ -33,7 +32,7 @@ int main(void) {
     if (!strcmp(step, "cache")) Cache();
     if (!strcmp(step, "evict")) cuMemFree_v2(cached[--count]);
     if (!strcmp(step, "event")) Event();
-    if (!strcmp(step, "first") || !strcmp(step, "second")) Twins(*step == 's');
+    if (!strcmp(step, "first") || !strcmp(step, "second")) EitherLine(*step == 's');
     if (!strcmp(step, "plugin")) Plugin();
     if (!strcmp(step, "extra")) Extra();
     if (!strcmp(step, "misuse")) cuMemFree_v2(&count);
@@ -48,21 +47,10 @@ __attribute__((weak)) void Extra(void) {}
 """
 
 
-def wait_for(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + TIMEOUT_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
-
-
-def blamed(process: Json) -> dict[str | None, int | None]:
-    """Give the line that is blamed in each function."""
-    frames = [site["frames"][site["blame"]] for site in process["sites"]]
-    return {frame["function"]: frame["line"] for frame in frames}
-
-
 @dataclass
-class Running:
+class RunningService:
+    """A started service, which reads one step at a time from its standard input."""
+
     child: "subprocess.Popen[str]"
     pid: int = 0  # The service's, as it sees it.
 
@@ -83,7 +71,9 @@ class Running:
 
 
 @dataclass
-class Puppet:
+class ScriptedProcess:
+    """The files of the service in a test's folder. `start` runs it."""
+
     product: Product
     root: Path
 
@@ -122,7 +112,7 @@ class Puppet:
     @contextlib.contextmanager
     def start(
         self, steps: str, *, before: Command = (), preload: bool = True, env: Mapping[str, str] | None = None
-    ) -> Iterator[Running]:
+    ) -> Iterator[RunningService]:
         """Start the service after the words `before`, and take it through the steps."""
         variables = self.product.environment({"CUDALEDGER_OUTPUT": str(self.ledgers), **(env or {})})
         loading = ["env", f"LD_PRELOAD={self.product.preload}"] if preload else []
@@ -132,7 +122,7 @@ class Puppet:
             line, env=variables, stdin=pipe, stdout=pipe, stderr=pipe, text=True, start_new_session=True
         ) as child:
             try:
-                running = Running(child)
+                running = RunningService(child)
                 running.do(steps)
                 yield running
             finally:

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness.product import Command, Completed, Json, Product, execute
+from harness.report import unreleased
 
 IN_NAMESPACE = ["unshare", "--map-root-user", "--mount"]
 
@@ -28,17 +29,12 @@ def warnings(done: Completed) -> list[str]:
     return [line for line in done.stderr.splitlines() if line.startswith("cudaledger: warning:")]
 
 
-def unreleased(process: Json, kind: str, measure: str = "bytes") -> int:
-    return sum(s[measure] for s in process["sites"] if (s["kind"], s["status"]) == (kind, "unreleased"))
-
-
-def gaps(process: Json) -> dict[str, list[str]]:
-    return {gap["type"]: gap["details"] for gap in process["gaps"]}
-
-
 @dataclass
-class Host:
-    """One test's surroundings. A command's first word may name a program of tests/fixtures/programs."""
+class Sandbox:
+    """One test's folders, preloads and environment.
+
+    A command's first word may name a program of tests/fixtures/programs.
+    """
 
     product: Product
     programs: Path
