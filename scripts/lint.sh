@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Checks the format and lint of the C++, Python and shell files. clang-tidy needs build/default configured.
+# Checks the direction of includes, and the format and lint of the C++, Python and shell files.
+# clang-tidy needs build/default configured.
 #
 #   scripts/lint.sh [C++ files]
 #
@@ -25,6 +26,7 @@ files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
 mapfile -t cpp < <(files '*.cc' '*.h' '*.cu')
 mapfile -t shell < <(files '*.sh' '*.bash' .ci/run)
+check layers scripts/check_layers.py
 check clang-format clang-format --dry-run --Werror "${cpp[@]}"
 check "ruff check" ruff check --quiet
 check "ruff format" ruff format --diff --quiet

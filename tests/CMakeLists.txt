@@ -34,6 +34,11 @@ if(NOT CUDALEDGER_PYTHON)
   # The demo builds without Python; the tests must then fail, not vanish.
   set(CUDALEDGER_PYTHON python3)
 endif()
+
+if(NOT CMAKE_CROSSCOMPILING)
+  add_labelled_test(check_layers lint COMMAND ${CUDALEDGER_PYTHON} scripts/check_layers.py)
+endif()
+
 set(options --build-dir=${PROJECT_BINARY_DIR} -q -p no:cacheprovider)
 file(GLOB modules CONFIGURE_DEPENDS e2e/*/test_*.py)
 
