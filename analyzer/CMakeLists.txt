@@ -10,7 +10,7 @@ find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED DOC "protozero
 
 # Joins the HTML report's page, style and scripts into one string literal.
 function(write_html_page output)
-  set(folder ${CMAKE_CURRENT_SOURCE_DIR}/render/html)
+  set(folder ${CMAKE_CURRENT_SOURCE_DIR}/render/html/page)
   file(GLOB parts ${folder}/*)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${parts})
   set(scripts "")
@@ -26,11 +26,18 @@ endfunction()
 write_html_page(generated/html_page.inc)
 
 add_library(cudaledger_analysis STATIC)
-foreach(folder findings render read history symbols)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+# layers.txt lists the folders. Those of one group are compiled as one unit.
+function(add_folders group)
+  list(TRANSFORM ARGN APPEND /*.cc OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
   target_sources(cudaledger_analysis PRIVATE ${sources})
-  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
-endforeach()
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
+endfunction()
+add_folders(analysis frameworks attribution findings suppress compare job pipeline)
+add_folders(render render)
+add_folders(ledger os ledger discovery)
+add_folders(memory model growth memory)
+add_folders(symbols symbols)
 set_target_properties(cudaledger_analysis PROPERTIES UNITY_BUILD ${CUDALEDGER_UNITY} UNITY_BUILD_MODE GROUP)
 target_include_directories(cudaledger_analysis SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(cudaledger_analysis
@@ -38,7 +45,7 @@ target_link_libraries(cudaledger_analysis
     absl::time fmt::fmt cudaledger_elfutils
   PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
-file(GLOB sources CONFIGURE_DEPENDS cli/*.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(cudaledger ${sources})
 target_link_libraries(cudaledger PRIVATE cudaledger_analysis CLI11::CLI11 Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(cudaledger PROPERTIES

@@ -7,9 +7,9 @@
 
 #include <csignal>
 
-#include "analyzer/read/file.h"
+#include "analyzer/os/file.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 constexpr int kForwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGABRT, SIGUSR1, SIGUSR2, SIGALRM, SIGTERM, SIGWINCH};
@@ -65,4 +65,4 @@ ChildResult RunChild(const std::vector<std::string>& command, const Variables& v
   return result;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

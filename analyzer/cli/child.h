@@ -7,7 +7,7 @@
 
 #include "analyzer/cli/preload_setup.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 struct ChildResult {
   pid_t pid = 0;
@@ -20,4 +20,4 @@ struct ChildResult {
 ChildResult RunChild(const std::vector<std::string>& command, const Variables& variables,
                      const std::function<void()>& started, const std::function<void()>& ended);
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

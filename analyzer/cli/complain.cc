@@ -1,11 +1,11 @@
 // Error messages, which may quote text from the traced program.
 #include <iostream>
 
-#include "analyzer/cli/commands.h"
+#include "analyzer/cli/commands/commands.h"
 #include "analyzer/cli/progress.h"
 #include "analyzer/render/phrases.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 void Complain(std::string_view message) {
   Progress::Hide();
@@ -17,4 +17,4 @@ int Refuse(const absl::Status& status) {
   return kUsageError;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

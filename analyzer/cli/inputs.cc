@@ -5,13 +5,13 @@
 #include <filesystem>
 #include <set>
 
-#include "analyzer/cli/live_process.h"
 #include "analyzer/cli/progress.h"
 #include "analyzer/cli/reporting.h"
-#include "analyzer/read/folder.h"
-#include "analyzer/read/reader.h"
+#include "analyzer/discovery/listing.h"
+#include "analyzer/discovery/live_process.h"
+#include "analyzer/ledger/reader.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 struct Selection {
@@ -92,4 +92,4 @@ Input AddProcess(Analysis& analysis, pid_t pid) {
   return analysis.report().processes.empty() ? Input::kUnreadable : input;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

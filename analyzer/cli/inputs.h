@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "analyzer/cli/settings.h"
-#include "analyzer/findings/analysis.h"
+#include "analyzer/pipeline/analysis.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 enum class Input : uint8_t {
   kRead,
@@ -21,4 +21,4 @@ enum class Input : uint8_t {
 Input AddOperands(Analysis& analysis, const std::vector<std::string>& operands, const Settings& settings);
 Input AddProcess(Analysis& analysis, pid_t pid);
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -1,7 +1,7 @@
 // The variables with which frameworks turn off their own caches.
 #pragma once
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 struct FrameworkVariable {
   const char* name;
@@ -15,4 +15,4 @@ inline constexpr FrameworkVariable kNoCaching[] = {
     {"NUMBA_CUDA_MAX_PENDING_DEALLOCS_COUNT", "0"},
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -8,13 +8,13 @@
 
 #include "absl/strings/str_split.h"
 #include "analyzer/cli/no_caching.h"
-#include "analyzer/read/file.h"
-#include "analyzer/read/folder.h"
+#include "analyzer/discovery/listing.h"
+#include "analyzer/os/file.h"
 #include "analyzer/symbols/names.h"
 #include "catalog/libraries.h"
 #include "config/ledger_folders.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 namespace fs = std::filesystem;
@@ -107,4 +107,4 @@ std::string OutputFolder(const Settings& settings) {
   return folder.empty() ? PrivateFolders().front() : Absolute(folder);
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

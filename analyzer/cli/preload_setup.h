@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "analyzer/cli/settings.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 using Variables = std::vector<std::pair<std::string, std::string>>;
 
@@ -22,4 +22,4 @@ absl::StatusOr<Variables> PreloadVariables(const Settings& settings);
 // Where ledgers are meant to go, as an absolute path.
 std::string OutputFolder(const Settings& settings);
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -14,7 +14,7 @@
 #include "analyzer/symbols/elf_file.h"
 #include "analyzer/symbols/names.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 using Words = std::span<const std::string>;
@@ -107,4 +107,4 @@ std::vector<std::string> BetterCommand(const std::vector<std::string>& command, 
   return sudo ? InsideSudo(command, settings) : std::vector<std::string>();
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

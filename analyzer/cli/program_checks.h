@@ -7,7 +7,7 @@
 
 #include "analyzer/cli/settings.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 // The file that a shell would run for `name`.
 std::optional<std::string> FindProgram(const std::string& name);
@@ -19,4 +19,4 @@ std::string WhyNotPreloaded(const std::string& path);
 // that say what to run instead. Empty for any other.
 std::vector<std::string> BetterCommand(const std::vector<std::string>& command, const Settings& settings);
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

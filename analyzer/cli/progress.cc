@@ -11,7 +11,7 @@
 #include <system_error>
 #include <utility>
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 using namespace std::chrono_literals;
@@ -76,4 +76,4 @@ void Progress::SayLedger(size_t index, size_t count) {
   Say(count == 1 ? "analysing the ledger" : fmt::format("analysing ledger {} of {}", index + 1, count));
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

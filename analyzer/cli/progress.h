@@ -4,7 +4,7 @@
 #include <string>
 #include <thread>
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 // Shows nothing in its first second, nor unless `fd` is a terminal that the process has to itself. There is
 // only one at a time; without one, the static functions do nothing.
@@ -24,4 +24,4 @@ class Progress {
   std::thread painter_;
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

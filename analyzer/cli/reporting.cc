@@ -11,10 +11,10 @@
 #include <sstream>
 
 #include "analyzer/cli/progress.h"
-#include "analyzer/read/header.h"
-#include "analyzer/read/reader.h"
+#include "analyzer/ledger/header.h"
+#include "analyzer/ledger/reader.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 constexpr size_t kLargestSuppressionFile = 16 << 20;
@@ -178,4 +178,4 @@ int Verdict(const Report& report, const Settings& settings) {
              : 0;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -4,11 +4,11 @@
 #include <functional>
 #include <span>
 
-#include "analyzer/cli/commands.h"
-#include "analyzer/findings/analysis.h"
+#include "analyzer/cli/commands/commands.h"
+#include "analyzer/pipeline/analysis.h"
 #include "analyzer/render/formats.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 absl::StatusOr<SearchPaths> SearchPathsOf(const Settings& settings);
 
@@ -45,4 +45,4 @@ absl::Status Deliver(const std::function<void(const RenderOptions&, std::ostream
 // 0, or the --error-exitcode that the report calls for.
 int Verdict(const Report& report, const Settings& settings);
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

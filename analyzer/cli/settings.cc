@@ -8,9 +8,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "analyzer/findings/analysis.h"
+#include "analyzer/pipeline/analysis.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 char Separator(const SettingInfo& info) { return info.type == SettingInfo::kPaths ? ':' : ','; }
@@ -96,4 +96,4 @@ std::string Settings::Text(Setting setting) const {
 
 std::vector<std::string> Settings::List(Setting setting) const { return Split(Info(setting), Text(setting)); }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -9,7 +9,7 @@
 #include "absl/status/status.h"
 #include "config/settings.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 class Settings {
  public:
@@ -30,4 +30,4 @@ class Settings {
   std::map<Setting, std::string> given_;
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

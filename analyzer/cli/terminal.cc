@@ -12,7 +12,7 @@
 
 #include "absl/strings/ascii.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 // The alternate screen, no cursor, and no wrapping of a line with wide characters.
@@ -177,4 +177,4 @@ Terminal::Event Terminal::WaitUntil(std::chrono::steady_clock::time_point deadli
   return kRedraw;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

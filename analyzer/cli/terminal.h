@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 // Whether stdout is a terminal that can move its cursor.
 bool HasScreen();
@@ -37,4 +37,4 @@ class Terminal {
   bool has_keys_;
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -6,7 +6,7 @@
 
 #include "absl/time/time.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 std::vector<Checkpoint> CheckpointsOf(const Ledger& ledger) {
   std::vector<const format::Checkpoint*> records;
@@ -86,4 +86,4 @@ bool Annotations::ReclaimedSince(format::SiteId site, uint64_t time_us) const {
   return newest == newest_reclaimed_.end() || newest->second >= time_us;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

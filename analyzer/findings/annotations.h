@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "analyzer/findings/report.h"
+#include "analyzer/model/report.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 // In the order of time.
 std::vector<Checkpoint> CheckpointsOf(const Ledger& ledger);
@@ -41,4 +41,4 @@ class Annotations {
   absl::flat_hash_map<uint32_t, uint64_t> lent_by_piece_;  // Of VMM memory, by Handle::id.
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

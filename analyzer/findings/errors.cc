@@ -6,9 +6,9 @@
 #include <tuple>
 
 #include "absl/container/flat_hash_map.h"
-#include "analyzer/findings/keepers.h"
+#include "analyzer/attribution/owning_library.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 constexpr int kOutOfMemory = 2;
@@ -35,7 +35,7 @@ constexpr std::pair<Kind, int> kLibraryOutOfMemory[] = {
     {Kind::kCusparseHandle, 2}, {Kind::kCusolverHandle, 2}, {Kind::kCurandGenerator, 102}};
 
 std::string_view MeaningOf(const KindInfo& kind, int code) {
-  if (!kind.Is(kLibraryHandle)) return cudaledger::MeaningOf(code);
+  if (!kind.Is(kLibraryHandle)) return cudaledger::analyzer::MeaningOf(code);
   const auto same = [&](const auto& row) { return &Info(row.first) == &kind && row.second == code; };
   return std::ranges::any_of(kLibraryOutOfMemory, same) ? "allocation failed" : "";
 }
@@ -111,4 +111,4 @@ std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks
   return errors;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

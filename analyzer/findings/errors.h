@@ -1,13 +1,13 @@
 // Turns a ledger's failed calls into the report's errors.
 #pragma once
 
-#include "analyzer/findings/report.h"
+#include "analyzer/model/report.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks);
 
 // What a code of the driver or the runtime means; empty if unknown.
 std::string_view MeaningOf(int driver_code);
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -6,11 +6,11 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "analyzer/findings/forecast.h"
-#include "analyzer/findings/growth.h"
 #include "analyzer/findings/same_memory.h"
+#include "analyzer/growth/forecast.h"
+#include "analyzer/growth/site_growth.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 constexpr size_t kMaxCurves = 10'000;
@@ -96,4 +96,4 @@ void RankFindings(const History& history, bool every_course, Process& process) {
   }
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -1,10 +1,10 @@
 // Groups the sites that are findings by blamed line, and ranks them.
 #pragma once
 
-#include "analyzer/findings/report.h"
+#include "analyzer/model/report.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 void RankFindings(const History& history, bool every_course, Process& process);
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

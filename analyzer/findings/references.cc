@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <tuple>
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 using format::References;
@@ -64,4 +64,4 @@ void AddReferences(const Ledger& ledger, const StackReader& stacks, Process& pro
   }
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -1,11 +1,11 @@
 // Lists the retains and releases of the counted handles that a finding is about.
 #pragma once
 
-#include "analyzer/findings/report.h"
+#include "analyzer/model/report.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 // Sets the `references` of those findings' sites where there is more to show than the blamed line.
 void AddReferences(const Ledger& ledger, const StackReader& stacks, Process& process);
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

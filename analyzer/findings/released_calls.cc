@@ -3,7 +3,7 @@
 
 #include "absl/container/flat_hash_set.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 std::vector<Site> ReleasedCalls(const Ledger& ledger, const StackReader& stacks, KnownSites& known,
                                 const Process& process) {
@@ -27,4 +27,4 @@ std::vector<Site> ReleasedCalls(const Ledger& ledger, const StackReader& stacks,
   return calls;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -1,12 +1,12 @@
 // Lists the calls that left nothing behind. They show a comparison which leak was fixed.
 #pragma once
 
-#include "analyzer/findings/known_sites.h"
+#include "analyzer/attribution/site_cache.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 // The user's sites that made something and are not among the process's sites. They have no totals.
 std::vector<Site> ReleasedCalls(const Ledger& ledger, const StackReader& stacks, KnownSites& known,
                                 const Process& process);
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

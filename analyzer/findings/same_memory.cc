@@ -6,7 +6,7 @@
 #include <span>
 #include <tuple>
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 // On a tie the first speaks.
@@ -53,4 +53,4 @@ std::map<size_t, size_t> ExplainSameMemory(std::vector<Site>& sites) {
   return explainers;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

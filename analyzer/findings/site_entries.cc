@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "analyzer/findings/keepers.h"
+#include "analyzer/attribution/owning_library.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 // A library may borrow a context for one call, and leave none current. Its handle is then on the device of
@@ -133,4 +133,4 @@ bool SiteEntries::HasHeld(format::SiteId number) const {
   return live_sites_[number] != kNoSite && process_.sites[live_sites_[number]].status == Status::kHeld;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

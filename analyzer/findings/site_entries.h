@@ -3,11 +3,11 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "analyzer/attribution/site_cache.h"
 #include "analyzer/findings/annotations.h"
-#include "analyzer/findings/host_heap.h"
-#include "analyzer/findings/known_sites.h"
+#include "analyzer/findings/heap_owners.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 inline constexpr size_t kNoSite = SIZE_MAX;
 
@@ -47,4 +47,4 @@ class SiteEntries {
   absl::flat_hash_set<std::pair<size_t, format::SiteId>> made_counted_;
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

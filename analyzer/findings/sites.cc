@@ -7,10 +7,10 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "analyzer/findings/annotations.h"
-#include "analyzer/findings/forecast.h"
 #include "analyzer/findings/site_entries.h"
+#include "analyzer/growth/forecast.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 class Collector {
@@ -285,4 +285,4 @@ void CollectSites(const Ledger& ledger, const History& history, const StackReade
   }
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -1,12 +1,12 @@
 // Groups a ledger's handles into sites and contexts, and gives each site its status.
 #pragma once
 
-#include "analyzer/findings/known_sites.h"
+#include "analyzer/attribution/site_cache.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 // Fills in the sites, the contexts and the process's bytes. Sites that have only a history are `released`.
 void CollectSites(const Ledger& ledger, const History& history, const StackReader& stacks, KnownSites& known,
                   bool keep_handles, Process& process);
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

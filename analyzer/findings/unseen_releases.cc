@@ -7,7 +7,7 @@
 
 #include "catalog/libraries.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 constexpr size_t kMaxFindingsSearched = 32;
@@ -96,4 +96,4 @@ void UnseenReleases::Find(const Ledger& ledger, const StackReader& stacks, Proce
   }
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

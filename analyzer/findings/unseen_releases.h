@@ -4,10 +4,10 @@
 #include <map>
 #include <string>
 
-#include "analyzer/findings/report.h"
+#include "analyzer/model/report.h"
 #include "analyzer/symbols/call_sites.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 // Serves all the ledgers of a report, so that each binary is searched once for each call.
 class UnseenReleases {
@@ -27,4 +27,4 @@ class UnseenReleases {
   std::map<std::pair<const Binary*, std::string>, std::vector<Call>> calls_;
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

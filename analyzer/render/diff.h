@@ -1,12 +1,12 @@
 // The formats of a comparison.
 #pragma once
 
-#include "analyzer/findings/changes.h"
+#include "analyzer/compare/diff.h"
 #include "analyzer/render/formats.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 void RenderDiffText(const Changes& changes, const RenderOptions& options, std::ostream& out);
 void RenderDiffJson(const Changes& changes, const RenderOptions& options, std::ostream& out);
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -9,13 +9,13 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
-#include "analyzer/findings/growth.h"
-#include "analyzer/findings/keepers.h"
+#include "analyzer/attribution/owning_library.h"
+#include "analyzer/growth/site_growth.h"
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
 #include "catalog/libraries.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 constexpr size_t kMaxQuoted = 3;
@@ -330,4 +330,4 @@ std::string Headline(const Context& context) {
                      record.device_cost != 0 ? ", about " + Size(record.device_cost) : "");
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/findings/report.h"
+#include "analyzer/model/report.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 // Whether it is held by a process that had no chance to release it, and does not grow.
 bool IsSteady(const Process& process, const Finding& finding);
@@ -38,4 +38,4 @@ std::string Failure(const Error& error);
 std::string Headline(const Context& context);
 std::vector<std::string> StrayAdvice(const Context& context);
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -4,9 +4,9 @@
 #include <optional>
 #include <ostream>
 
-#include "analyzer/findings/report.h"
+#include "analyzer/model/report.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 struct RenderOptions {
   std::optional<size_t> top;
@@ -49,4 +49,4 @@ inline constexpr Format kFormats[] = {
     {"prometheus", RenderPrometheus},
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

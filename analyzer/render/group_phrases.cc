@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 
 #include "analyzer/render/phrases.h"
-#include "analyzer/render/text_process.h"
+#include "analyzer/render/text/process.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 constexpr size_t kMaxNamed = 4;
@@ -66,4 +66,4 @@ std::string Extent(const Group& group, size_t places) {
              : fmt::format("in {} of {}", Number(places), Count(group.places, "process", "processes"));
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -1,9 +1,9 @@
 // Ranks and processes in words.
 #pragma once
 
-#include "analyzer/findings/group.h"
+#include "analyzer/job/group.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 // "rank 3", "ranks 0-2, 5".
 std::string Ranks(const std::vector<RankRange>& ranges);
@@ -16,4 +16,4 @@ std::string ReasonsOf(const Difference& difference);
 // "on 8 of 8 ranks", "in 3 of 4 processes".
 std::string Extent(const Group& group, size_t places);
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

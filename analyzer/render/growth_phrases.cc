@@ -9,7 +9,7 @@
 
 #include "analyzer/render/phrases.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 struct Unit {
@@ -121,4 +121,4 @@ std::string Outlook(const Forecast& forecast) {
   return fmt::format("{} in about {}", end, Count(Whole(forecast.seconds / unit->seconds), unit->name));
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -4,9 +4,9 @@
 #include <span>
 #include <string>
 
-#include "analyzer/findings/report.h"
+#include "analyzer/model/report.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 // The nearest count, whatever figure a ledger gives.
 uint64_t Whole(double value);
@@ -33,4 +33,4 @@ const Frame* TellingCaller(const Process& process, const Finding& finding);
 // Where the memory went, in one sentence.
 std::string ClosingSentence(const Process& process);
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -9,7 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 // The length of the character that starts `text`, or 0 if it is invalid or could steer a terminal.
@@ -127,4 +127,4 @@ std::string OneLine(const Origin& origin) {
                      place.empty() ? "" : " ", place);
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/findings/report.h"
+#include "analyzer/model/report.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 // Text from the traced program, with control characters and invalid UTF-8 written as \xNN.
 std::string Printable(std::string_view text);
@@ -28,4 +28,4 @@ std::string FramePlace(const Frame& frame);
 // "cudaMalloc in Load() model.cc:12".
 std::string OneLine(const Origin& origin);
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -3,9 +3,9 @@
 
 #include <span>
 
-#include "analyzer/findings/report.h"
+#include "analyzer/model/report.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 // Innermost first. The runtime's own frames are left out, since the call's name stands for them.
 inline std::span<const Frame* const> CallersOf(const Origin& origin) {
@@ -17,4 +17,4 @@ inline uint64_t WeightOf(const Site& site) {
   return site.reclaimed ? site.totals.bytes : site.totals.footprint;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

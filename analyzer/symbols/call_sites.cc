@@ -9,7 +9,7 @@
 #include <memory>
 #include <span>
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 using ElfHandle = std::unique_ptr<Elf, decltype(&elf_end)>;
@@ -87,4 +87,4 @@ std::vector<CallSite> FindCallsOf(const FoundFiles& files, std::string_view name
   return sites;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -7,7 +7,7 @@
 
 #include "analyzer/symbols/file_search.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 struct CallSite {
   uint64_t offset;  // Of the instruction's last byte, as a frame of the ledger has it.
@@ -17,4 +17,4 @@ struct CallSite {
 // The direct calls of the functions whose symbol is `name`, or that with _ptsz. Empty without symbols.
 std::vector<CallSite> FindCallsOf(const FoundFiles& files, std::string_view name);
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -10,7 +10,7 @@
 
 #include "analyzer/symbols/names.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 constexpr int kDeepestNesting = 200;
@@ -233,4 +233,4 @@ std::vector<SourcePlace> DebugInfo::At(uint64_t address) {
   return places;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

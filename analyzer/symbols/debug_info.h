@@ -10,7 +10,7 @@
 
 #include "analyzer/symbols/split_dwarf.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 struct SourcePlace {
   std::string function;  // Demangled; empty if unknown.
@@ -53,4 +53,4 @@ class DebugInfo {
   std::string damage_;  // Why units may be missing from the index.
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

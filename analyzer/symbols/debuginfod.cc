@@ -13,7 +13,7 @@
 
 #include "absl/strings/ascii.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 // Once failed requests have taken this long in all, no more are made. A report may have hundreds of modules.
@@ -76,4 +76,4 @@ absl::StatusOr<std::string> FetchDebugFile(const std::string& build_id) {
   return client.Fetch(build_id);
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -5,10 +5,10 @@
 
 #include "absl/status/statusor.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 // The path of the file with this hexadecimal build ID, in libdebuginfod's cache. Empty if no server has it,
 // or if the variable names none, in which case nothing is loaded or contacted. For one thread only.
 absl::StatusOr<std::string> FetchDebugFile(const std::string& build_id);
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

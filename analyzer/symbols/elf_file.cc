@@ -16,7 +16,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 // Calls `visit(header, section)`.
@@ -230,4 +230,4 @@ const char* ElfFile::FunctionAt(uint64_t address) {
   return address - function.start < function.size ? function.name : nullptr;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -10,9 +10,9 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/read/file.h"
+#include "analyzer/os/file.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 // Of the elfutils in use, such as 192 for 0.192.
 int ElfutilsRelease();
@@ -85,4 +85,4 @@ class ElfFile {
   std::optional<std::vector<Function>> functions_;
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

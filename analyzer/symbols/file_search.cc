@@ -6,7 +6,7 @@
 #include "analyzer/symbols/debuginfod.h"
 #include "analyzer/symbols/split_dwarf.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 constexpr uint64_t kSecond = 1'000'000'000;
@@ -150,4 +150,4 @@ FoundFiles FindFiles(const ModuleIdentity& module, const SearchPaths& paths, con
   return FileSearch(module, paths, elsewhere).Run();
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -7,7 +7,7 @@
 #include "analyzer/symbols/elf_file.h"
 #include "analyzer/symbols/locations.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 // Of a file on disk, as the preload would record it.
 ModuleIdentity IdentityOf(const ElfFile& file);
@@ -29,4 +29,4 @@ struct FoundFiles {
 FoundFiles FindFiles(const ModuleIdentity& module, const SearchPaths& paths,
                      const Whereabouts& elsewhere = {});
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -5,7 +5,7 @@
 
 #include "analyzer/symbols/names.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 constexpr int kMaxLinks = 40;
@@ -112,4 +112,4 @@ std::vector<std::string> Locations::OfPart(const std::filesystem::path& recorded
   return candidates;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 struct SearchPaths {
   std::string sysroot;
@@ -59,4 +59,4 @@ class Locations {
   Whereabouts elsewhere_;
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

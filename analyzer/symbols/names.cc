@@ -8,7 +8,7 @@
 
 #include "absl/strings/str_replace.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 constexpr size_t kLongestTemplateList = 16;
@@ -90,4 +90,4 @@ std::string BareName(std::string_view function) {
   return name.substr(0, name.find_last_not_of(" &") + 1);
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 // Also drops what the compiler or linker appended, such as ".cold" and "@@GLIBC_2.34".
 std::string Demangle(std::string_view symbol);
@@ -18,4 +18,4 @@ std::string BareName(std::string_view function);
 
 constexpr std::string_view FileName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -8,7 +8,7 @@
 #include <charconv>
 #include <span>
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 constexpr std::string_view kTitle = "symbols 1";
@@ -85,4 +85,4 @@ SavedSymbols DecodeSymbols(std::string_view content) {
   return symbols;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

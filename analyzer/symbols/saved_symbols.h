@@ -8,7 +8,7 @@
 
 #include "analyzer/symbols/debug_info.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 // All that the analysis asks of a binary about one address.
 struct Resolved {
@@ -24,4 +24,4 @@ bool HoldsSymbols(std::string_view content);
 // Empty if the content is of another sort, or malformed.
 SavedSymbols DecodeSymbols(std::string_view content);
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -13,7 +13,7 @@
 
 #include "analyzer/symbols/names.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 constexpr int kFirstElfutilsWithPackages = 191;
@@ -155,4 +155,4 @@ absl::StatusOr<Dwarf_Die> SplitDwarf::UnitOf(Dwarf_Die skeleton) {
   return package_->DebugInfo() == nullptr ? Unreadable(*package_, package_->why_unreadable()) : problem;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -10,7 +10,7 @@
 #include "analyzer/symbols/elf_file.h"
 #include "analyzer/symbols/locations.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 // The .dwp file for the module at `module_path`, whose debug info is in `skeletons`, or null.
 std::unique_ptr<ElfFile> FindPackage(ElfFile& skeletons, const std::string& module_path,
@@ -45,4 +45,4 @@ class SplitDwarf {
   Dwarf* dwarf_ = nullptr;
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

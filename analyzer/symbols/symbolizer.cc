@@ -5,11 +5,11 @@
 #include <tuple>
 
 #include "absl/container/flat_hash_set.h"
-#include "analyzer/read/mappings.h"
+#include "analyzer/os/proc.h"
 #include "analyzer/symbols/names.h"
 #include "format/checksum.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 // A line of 0 is the compiler saying that it does not know.
@@ -185,4 +185,4 @@ SavedSymbols Symbolizer::Unsaved(const Ledger& ledger) {
   return unsaved;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -9,11 +9,11 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_map.h"
-#include "analyzer/read/ledger.h"
+#include "analyzer/ledger/ledger.h"
 #include "analyzer/symbols/file_search.h"
 #include "analyzer/symbols/saved_symbols.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 
 class Binary;
 
@@ -114,4 +114,4 @@ class Symbolizer {
   std::map<ModuleIdentity, Binary> binaries_;
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer

@@ -7,11 +7,11 @@
 #include <nlohmann/json.hpp>
 #include <span>
 
-#include "analyzer/history/history.h"
-#include "analyzer/read/writer.h"
-#include "tests/unit/sample_ledger.h"
+#include "analyzer/ledger/history.h"
+#include "analyzer/ledger/writer.h"
+#include "tests/unit/analyzer/fixtures/sample_ledger.h"
 
-namespace cudaledger {
+namespace cudaledger::analyzer {
 namespace {
 
 struct Change {
@@ -80,19 +80,19 @@ void Check(std::string_view bytes) {
 }
 
 }  // namespace
-}  // namespace cudaledger
+}  // namespace cudaledger::analyzer
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  using cudaledger::Change;
+  using cudaledger::analyzer::Change;
   const std::span changes(reinterpret_cast<const Change*>(data), size / sizeof(Change));
-  static const cudaledger::Ledger sample = cudaledger::SampleLedger(6);
-  cudaledger::Ledger ledger = sample;
+  static const cudaledger::analyzer::Ledger sample = cudaledger::analyzer::SampleLedger(6);
+  cudaledger::analyzer::Ledger ledger = sample;
   for (const Change& change : changes) ChangeContent(ledger, change);
   std::string bytes = Serialize(ledger);
   for (const Change& change : changes) ChangeFile(bytes, change);
-  if (!changes.empty() && changes.back().target == cudaledger::kCut)
+  if (!changes.empty() && changes.back().target == cudaledger::analyzer::kCut)
     bytes.resize(changes.back().Place() * 3 % bytes.size());
-  cudaledger::Check(bytes);
-  cudaledger::Check({reinterpret_cast<const char*>(data), size});
+  cudaledger::analyzer::Check(bytes);
+  cudaledger::analyzer::Check({reinterpret_cast<const char*>(data), size});
   return 0;
 }

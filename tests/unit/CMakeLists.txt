@@ -1,10 +1,10 @@
 # The analyzer's unit tests, and its fuzz targets.
 find_package(GTest REQUIRED)
 
-add_library(sample_ledger STATIC sample_history.cc sample_ledger.cc)
+add_library(sample_ledger STATIC analyzer/fixtures/sample_history.cc analyzer/fixtures/sample_ledger.cc)
 target_link_libraries(sample_ledger PUBLIC cudaledger_analysis)
 
-file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
+file(GLOB sources CONFIGURE_DEPENDS *_test.cc analyzer/*/*_test.cc)
 add_executable(analyzer_tests ${sources})
 target_link_libraries(analyzer_tests PRIVATE sample_ledger GTest::gmock GTest::gtest_main)
 target_compile_options(analyzer_tests PRIVATE -O0)
@@ -12,12 +12,12 @@ set_target_properties(analyzer_tests PROPERTIES UNITY_BUILD ${CUDALEDGER_UNITY} 
 add_test(NAME analyzer_tests COMMAND analyzer_tests --gtest_brief=1)
 set_tests_properties(analyzer_tests PROPERTIES LABELS analyzer)
 
-add_executable(print_history print_history.cc)
+add_executable(print_history analyzer/ledger/print_history.cc)
 target_link_libraries(print_history PRIVATE cudaledger_analysis)
 target_compile_options(print_history PRIVATE -O0)
 
 # Apart from the rest, because it plays 100,000 histories: it must be optimised, and runs without sanitizers.
-add_executable(trend_histories trend_histories.cc trend_shapes.cc)
+add_executable(trend_histories analyzer/growth/trend_histories.cc analyzer/growth/trend_shapes.cc)
 target_link_libraries(trend_histories PRIVATE sample_ledger GTest::gtest_main)
 target_compile_options(trend_histories PRIVATE -O2)
 add_test(NAME trend_histories COMMAND trend_histories --gtest_brief=1)

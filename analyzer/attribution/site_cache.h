@@ -1,0 +1,39 @@
+// Reads each distinct site's stack once, however many of a job's ledgers have it.
+#pragma once
+
+#include "absl/container/flat_hash_map.h"
+#include "analyzer/model/report.h"
+
+namespace cudaledger::analyzer {
+
+// What follows from a site's stack, kind and call alone.
+struct SiteName {
+  Origin origin;
+  std::string held_by;
+  uint64_t id = 0;
+  uint64_t fingerprint = 0;
+};
+
+// Shared by the ledgers of a report.
+using KnownSites = absl::flat_hash_map<uint64_t, SiteName>;
+
+class SiteNamer {
+ public:
+  SiteNamer(const Ledger& ledger, const StackReader& stacks, KnownSites& known)
+      : ledger_(ledger), stacks_(stacks), known_(known), stack_keys_(ledger.frames.slots.size()) {}
+
+  SiteName NameOf(const format::Site& site, const KindInfo& kind);
+
+ private:
+  uint64_t KeyOf(format::StackId stack);
+  uint64_t KeyOf(const format::Frame& frame);
+  uint64_t KeyOfText(format::StringId text);
+
+  const Ledger& ledger_;
+  const StackReader& stacks_;
+  KnownSites& known_;
+  std::vector<uint64_t> stack_keys_;  // 0 until needed.
+  absl::flat_hash_map<format::StringId, uint64_t> text_keys_;
+};
+
+}  // namespace cudaledger::analyzer

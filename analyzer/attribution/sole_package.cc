@@ -1,0 +1,48 @@
+// One pass over the ledger's tree of frames. It needs no symbols.
+#include "analyzer/attribution/sole_package.h"
+
+#include <algorithm>
+#include <set>
+
+#include "analyzer/model/report.h"
+
+namespace cudaledger::analyzer {
+namespace {
+
+// What follows the innermost Python line of the user's, on the way to a frame.
+struct ScriptCall {
+  bool from_script = false;
+  bool importing = false;
+  std::string_view package;
+};
+
+}  // namespace
+
+std::string SolePackageOf(const Ledger& ledger, const StackReader& stacks) {
+  std::vector<ScriptCall> calls(std::max<size_t>(ledger.frames.slots.size(), 1));
+  ledger.frames.ForEach([&](uint32_t number, const format::Frame& record) {
+    ScriptCall& call = calls[number] = calls[record.caller];
+    const bool open = call.from_script && call.package.empty();
+    std::string_view package;
+    if (record.IsPython()) {
+      const Frame& frame = stacks.PythonFrame(record);
+      package = FoldedAs(frame);
+      if (package.empty()) call = {true, false, {}};
+      call.importing |= open && IsImport(frame);
+    } else if (const Binary* binary = stacks.BinaryOf(record); open && binary != nullptr) {
+      package = PackageOf(binary->path());
+    }
+    if (open && package != kPythonItself) call.package = package;
+  });
+  std::set<std::string_view> called;
+  ledger.sites.ForEach([&](uint32_t, const format::Site& site) {
+    // Every package takes host memory, and a framework may call CUDA when it is merely imported.
+    if (site.stack >= calls.size() || KindNamed(ledger.String(site.kind)).Is(kSampled)) return;
+    const ScriptCall& call = calls[site.stack];
+    if (!call.package.empty() && !(call.importing && IsKnownFramework(call.package)))
+      called.insert(call.package);
+  });
+  return called.size() == 1 && !IsKnownFramework(*called.begin()) ? std::string(*called.begin()) : "";
+}
+
+}  // namespace cudaledger::analyzer

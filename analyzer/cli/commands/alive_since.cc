@@ -1,0 +1,68 @@
+// What the preload runs for cudaledger_alive_since. It prints the fields of a cudaledger_alive, then the
+// text.
+#include <iostream>
+#include <sstream>
+
+#include "analyzer/cli/reporting.h"
+#include "analyzer/ledger/reader.h"
+#include "analyzer/render/phrases.h"
+#include "analyzer/render/text/blocks.h"
+
+namespace cudaledger::analyzer {
+namespace {
+
+constexpr size_t kMaxLeftInFull = 8;
+
+int CannotTell(const absl::Status& status) {
+  std::cout << "0 0 0 0\nCannot tell: " << Printable(std::string(status.message())) << '\n';
+  return 0;
+}
+
+}  // namespace
+
+int AliveSinceCommand(const Invocation& invocation) {
+  absl::StatusOr<Ledger> ledger = ReadPreloadsLedger(std::span(invocation.operands).subspan(1));
+  if (!ledger.ok()) return CannotTell(ledger.status());
+  absl::StatusOr<AnalysisOptions> options = AnalysisOptionsOf(invocation.settings);
+  if (!options.ok()) return CannotTell(options.status());
+  options->since = invocation.operands.front() + "us";
+  // Neither growth nor the checkpoint's own name is what was asked.
+  ledger->history = {};
+  ledger->checkpoints = {};
+  Analysis analysis(*std::move(options));
+  analysis.Add(*ledger);
+  const Process& process = analysis.report().processes.front();
+
+  std::ostringstream text;
+  const RenderOptions how = RenderOptionsOf(invocation.settings);
+  Page page(text, how);
+  Totals totals;
+  size_t reclaimed = 0;
+  for (size_t shown = 0; const Finding& finding : process.findings) {
+    const Site& site = process.sites[finding.sites.front()];
+    // Their number is not given, since it includes those from before.
+    if (site.status == Status::kReclaimed && Fails(site, how.fail_on)) {
+      ++reclaimed;
+      page.Gap();
+      page.Line(std::string("RECLAIMED  ") + site.kind->plural +
+                " that only the end of their context released");
+      page.Stack(site.origin, 3);
+    }
+    if (site.status != Status::kUnreleased) continue;
+    totals.Add(finding.totals);
+    for (const size_t number : finding.explained) totals.Add(process.sites[number].totals);
+    if (shown++ < kMaxLeftInFull) {
+      PrintFinding(page, process, finding, nullptr);
+    } else {
+      PrintFindingBriefly(page, process, finding);
+    }
+  }
+  for (const Gap& gap : process.gaps) page.Line("Cannot tell: " + gap.cause + ".");
+  std::cout << totals.count << ' '
+            << totals.footprint - std::min(totals.footprint, totals.device_cost + totals.owned_host_bytes)
+            << ' ' << process.gaps.empty() << ' ' << reclaimed << '\n'
+            << text.view();
+  return std::cout.flush() ? 0 : kUsageError;
+}
+
+}  // namespace cudaledger::analyzer

@@ -1,0 +1,202 @@
+// cudaledger run.
+#include <fmt/core.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <iostream>
+#include <map>
+#include <random>
+#include <set>
+
+#include "analyzer/cli/child.h"
+#include "analyzer/cli/embed_symbols.h"
+#include "analyzer/cli/program_checks.h"
+#include "analyzer/cli/progress.h"
+#include "analyzer/cli/reporting.h"
+#include "analyzer/discovery/listing.h"
+#include "analyzer/ledger/header.h"
+#include "analyzer/ledger/reader.h"
+#include "analyzer/render/phrases.h"
+#include "analyzer/symbols/elf_file.h"
+
+namespace cudaledger::analyzer {
+namespace {
+
+// The folder asked for, then those that the preload falls back to.
+std::vector<std::string> FoldersToSearch(const Settings& settings) {
+  std::vector<std::string> folders = PrivateFolders();
+  if (OutputFolder(settings) != folders.front()) folders.insert(folders.begin(), OutputFolder(settings));
+  return folders;
+}
+
+// So that `report` on the folder works after a run without CUDA too. If it fails, the preload will warn.
+void MakeFolder(const std::filesystem::path& folder) {
+  if (std::error_code error; std::filesystem::exists(folder, error) || !folder.has_relative_path()) return;
+  MakeFolder(folder.parent_path());
+  if (mkdir(folder.c_str(), 0777) != 0) return;
+  CallingUser().Give(File(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)).fd());
+}
+
+std::set<std::string> UnreadableIn(const std::string& folder) {
+  std::set<std::string> problems;
+  const Listing listing = ListFolder(folder).value_or(Listing());
+  for (const absl::Status& problem : listing.unreadable) problems.emplace(problem.message());
+  return problems;
+}
+
+// The same wherever the ledger is moved.
+using ProcessKey = std::pair<uint32_t, uint64_t>;
+ProcessKey KeyOf(const Listed& listed) { return {listed.identity.pid, listed.identity.start_unix_us}; }
+
+std::vector<Listed> LedgersOfRun(const Settings& settings, const std::string& run_id, uint64_t start_us) {
+  std::vector<Listed> own;
+  std::set<ProcessKey> seen;
+  // An ID that the user chose may have been used before.
+  const bool chosen = run_id == settings.Text(Setting::kRunId);
+  for (const std::string& folder : FoldersToSearch(settings)) {
+    const Listing listing = ListFolder(folder).value_or(Listing());
+    for (const Listed& listed : listing.ledgers) {
+      const format::Identity& identity = listed.identity;
+      if (identity.run_id != format::MixText(0, run_id) || (chosen && identity.start_unix_us < start_us))
+        continue;
+      if (seen.insert(KeyOf(listed)).second) own.push_back(listed);
+    }
+  }
+  return own;
+}
+
+Process EndingOf(const std::vector<std::string>& command, const ChildResult& child, uint64_t duration_us) {
+  const bool killed = WIFSIGNALED(child.wait_status);
+  Process process;
+  process.command = command;
+  process.pid = static_cast<uint32_t>(child.pid);
+  process.state = killed ? State::kDied : State::kExited;
+  process.code = killed ? WTERMSIG(child.wait_status) : WEXITSTATUS(child.wait_status);
+  process.duration_us = duration_us;
+  return process;
+}
+
+// A program that brings its own __asan_default_options hides the preload's.
+void AllowAddressSanitizer(const std::string& program, Variables& variables) {
+  const std::unique_ptr<ElfFile> file = ElfFile::Open(program);
+  const auto is_runtime = [](const std::string& name) {
+    return name.starts_with("libasan") || name.starts_with("libclang_rt.asan");
+  };
+  if (file == nullptr || std::ranges::none_of(file->NeededLibraries(), is_runtime)) return;
+  const char* earlier = std::getenv("ASAN_OPTIONS");
+  variables.emplace_back("ASAN_OPTIONS",
+                         fmt::format("verify_asan_link_order=0:{}", earlier == nullptr ? "" : earlier));
+}
+
+}  // namespace
+
+int RunCommand(const Invocation& invocation) {
+  const Settings& settings = invocation.settings;
+  const std::vector<std::string>& command = invocation.operands;
+  if (command.empty())
+    return Refuse(absl::InvalidArgumentError("run needs a command: cudaledger run -- ./your_program"));
+  if (const std::vector<std::string> advice = BetterCommand(command, settings); !advice.empty()) {
+    Complain(advice.front());
+    for (size_t i = 1; i < advice.size(); ++i) std::cerr << Printable(advice[i]) << '\n';
+    return kUsageError;
+  }
+  // Whatever can be refused is refused now, and not after a long run.
+  if (const absl::Status usable = CheckDestination(invocation, STDERR_FILENO); !usable.ok())
+    return Refuse(usable);
+  // The report may be meant for the same folder.
+  if (!settings.Text(Setting::kOutput).empty()) MakeFolder(OutputFolder(settings));
+  const bool to_file = !invocation.output_file.empty() && invocation.output_file != "-";
+  if (const absl::Status writable = to_file ? CheckWritable(invocation.output_file) : absl::OkStatus();
+      !writable.ok())
+    return Refuse(absl::InvalidArgumentError(
+        fmt::format("cannot write the report to {}", std::string(writable.message()))));
+  absl::StatusOr<AnalysisOptions> options = AnalysisOptionsOf(invocation);
+  if (!options.ok()) return Refuse(options.status());
+  absl::StatusOr<Variables> variables = PreloadVariables(settings);
+  if (!variables.ok()) return Refuse(variables.status());
+  SymbolKeeper keeper(options->paths, settings);
+  if (const std::optional<std::string> program = FindProgram(command.front())) {
+    keeper.HoldProgram(*program);
+    const std::string why = WhyNotPreloaded(*program);
+    if (!why.empty()) Complain(fmt::format("warning: the preload cannot enter {}: {}", *program, why));
+    AllowAddressSanitizer(*program, *variables);
+  }
+
+  // An ID from the environment may be an enclosing run's, which others share.
+  const uint64_t start_us = UnixMicroseconds();
+  const std::string run_id = settings.given().contains(Setting::kRunId)
+                                 ? settings.Text(Setting::kRunId)
+                                 : fmt::format("{:x}-{:x}", start_us, std::random_device()());
+  variables->emplace_back(Info(Setting::kRunId).variable, run_id);
+  variables->emplace_back(Info(Setting::kQuiet).variable, "1");
+  const std::set<std::string> unreadable_before = UnreadableIn(OutputFolder(settings));
+
+  std::map<ProcessKey, std::string> seen;
+  const auto list_ledgers = [&] {
+    std::vector<std::string> paths;
+    for (const Listed& listed : LedgersOfRun(settings, run_id, start_us))
+      paths.push_back(seen[KeyOf(listed)] = listed.path);
+    return paths;
+  };
+  const ChildResult child = RunChild(
+      command, *variables, [&] { keeper.Start(list_ledgers); }, [&] { keeper.Stop(); });
+  if (child.start_error != 0) {
+    Complain(fmt::format("cannot run {}: {}", command.front(), std::strerror(child.start_error)));
+    return child.start_error == ENOENT ? 127 : 126;
+  }
+  const Process ending = EndingOf(command, child, UnixMicroseconds() - start_us);
+  // Nobody reading the report must not change the status.
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
+
+  const std::vector<Listed> ledgers = LedgersOfRun(settings, run_id, start_us);
+  const auto last_of_child = std::find_if(ledgers.rbegin(), ledgers.rend(), [&](const Listed& listed) {
+    return listed.identity.pid == static_cast<uint32_t>(child.pid);
+  });
+  if (last_of_child != ledgers.rend()) StampEnding(last_of_child->path, child.wait_status);
+  Analysis analysis(*std::move(options));
+  Report& report = analysis.report();
+  report.folder = OutputFolder(settings);
+  keeper.Lend(analysis.symbolizer());
+  absl::Status kept;
+  const Progress progress(STDERR_FILENO);
+  for (const Listed& listed : ledgers) {
+    Progress::SayLedger(static_cast<size_t>(&listed - ledgers.data()), ledgers.size());
+    const absl::StatusOr<Ledger> ledger = ReadLedger(listed.path);
+    if (AddLedger(analysis, ledger).ok()) kept.Update(KeepSymbols(*ledger, analysis.symbolizer(), settings));
+  }
+  if (!kept.ok()) {
+    Complain(fmt::format("warning: symbols were not saved ({}); keep the binaries to read the ledger later",
+                         std::string(kept.message())));
+  }
+  std::ranges::set_difference(UnreadableIn(report.folder), unreadable_before,
+                              std::back_inserter(report.unreadable));
+
+  for (const Listed& listed : ledgers) seen.erase(KeyOf(listed));
+  for (const auto& [key, path] : seen) {
+    if (std::error_code error; !std::filesystem::exists(path, error))
+      report.unreadable.push_back(
+          fmt::format("{}: the ledger of pid {} was deleted during the run", path, key.first));
+  }
+  // A shell or a launcher has no ledger either, and its ending matters only if it was violent.
+  if (std::ranges::count(report.processes, ending.pid, &Process::pid) == 0 &&
+      (report.processes.empty() || !report.unreadable.empty() || ending.state == State::kDied)) {
+    report.command = ending;
+  }
+
+  const bool quiet = settings.given().contains(Setting::kQuiet) && invocation.output_file.empty();
+  if (quiet) ComplainOfWarnings(report);
+  const absl::Status delivered = quiet ? absl::OkStatus() : Deliver(report, invocation, STDERR_FILENO);
+  if (!delivered.ok())
+    Complain(fmt::format("{}; the ledgers are in {}", std::string(delivered.message()), report.folder));
+  if (ending.code != 0) return ending.state == State::kDied ? 128 + ending.code : ending.code;
+  const int verdict = Verdict(report, settings);
+  // A job that expects the file must not pass without it.
+  return verdict == 0 && to_file && !delivered.ok() ? kUsageError : verdict;
+}
+
+}  // namespace cudaledger::analyzer

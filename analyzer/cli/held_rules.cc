@@ -1,0 +1,33 @@
+// Lays out the tables of keeping libraries, frameworks and bindings.
+#include "analyzer/cli/held_rules.h"
+
+#include <fmt/core.h>
+
+#include "analyzer/frameworks/frameworks.h"
+#include "catalog/kinds.h"
+#include "catalog/libraries.h"
+
+namespace cudaledger::analyzer {
+
+void RenderHeldRules(std::ostream& out) {
+  out << "A site is held, and no finding unless it grows, if the code that made the call keeps such "
+         "resources\n"
+         "on purpose. Callers further out do not count. Patterns are FILE or FILE:FUNCTION, written as in\n"
+         "suppressions, and the first rule that matches applies.\n\nThe CUDA runtime\n  kinds:";
+  for (const KindInfo& kind : kKinds) {
+    if (kind.Is(kRuntimeKeeps)) out << ' ' << kind.name;
+  }
+  out << "\n\nCUDA's libraries, except in calls named *Create* or *Alloc*, which hand over what they make\n";
+  for (const NamedLibrary& library : kKeepingLibraries)
+    out << fmt::format("  {:<18} {}\n", library.title, library.names);
+  for (const KeeperRule& rule : KeeperRules()) {
+    out << fmt::format("\n{}{}: {}\n  kinds: {}\n  code:  {}\n", rule.keeper,
+                       rule.sort == KeeperRule::kCache ? " (a cache)" : "", rule.reason,
+                       rule.kinds == "*" ? "all" : rule.kinds, rule.code);
+    if (rule.only_built_by_triton) out << "  only in Triton's cache, whose folders are named by hashes\n";
+  }
+  out << "\nBindings, whose calls count as their caller's\n";
+  for (const Binding& binding : Bindings()) out << fmt::format("  {:<18} {}\n", binding.name, binding.code);
+}
+
+}  // namespace cudaledger::analyzer

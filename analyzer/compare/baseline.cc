@@ -1,0 +1,226 @@
+// Matches call paths as diff does, but on any device, and whether or not they were reclaimed.
+#include "analyzer/compare/baseline.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+#include "analyzer/growth/site_growth.h"
+
+namespace cudaledger::analyzer {
+namespace {
+
+// Equal for the entries of one process and fingerprint that are summed.
+uint64_t PlaceOf(const SiteKey& key) {
+  if (key.fingerprint == 0) return key.id;
+  uint64_t place = format::MixText(0, key.api);
+  for (const PathStep& step : key.path)
+    place = format::Mix(format::Mix(place, step.name), static_cast<uint64_t>(step.position));
+  return place;
+}
+
+uint64_t FingerprintWithType(uint64_t fingerprint, std::string_view error_type) {
+  return error_type.empty() ? fingerprint : format::MixText(fingerprint, error_type);
+}
+
+template <class Combine>
+void CombineExtents(Extent& into, const Extent& other, Combine combine) {
+  for (const auto field : {&Extent::count, &Extent::bytes, &Extent::count_reached, &Extent::bytes_reached})
+    into.*field = combine(into.*field, other.*field);
+  into.growing |= other.growing;
+}
+
+Extent ExtentOf(const Site& site) {
+  // An estimate is never the same twice, so of the host heap it only counts what grows.
+  const Totals totals = site.kind->Is(kSampled) ? Totals() : site.totals;
+  return {site.growth.growing(), totals.count, totals.bytes + totals.owned_bytes, site.growth.count_reached,
+          site.growth.bytes_reached};
+}
+
+SiteKey OldKey(const OldEntry& entry, uint64_t fingerprint, const std::set<uint64_t>& names) {
+  SiteKey key;
+  key.id = entry.id;
+  key.api = entry.api;
+  // An error has no ID to go by.
+  if (!entry.type.empty() ||
+      (entry.blame < entry.frames.size() && !entry.frames[entry.blame].function.empty()))
+    key.fingerprint = fingerprint;
+  for (size_t i = 0; i < entry.frames.size(); ++i) {
+    const OldFrame& frame = entry.frames[i];
+    // The blame may have moved from a script into its package since.
+    if (i < entry.blame && !frame.module.empty()) continue;
+    PathStep step = StepAt(frame.function, frame.file, frame.line, frame.module, frame.offset);
+    step.line_hash = frame.line_hash;
+    if (names.contains(step.name)) key.path.push_back(step);
+  }
+  return key;
+}
+
+Standing StandingOf(const Extent& now, const Extent& before) {
+  if (before.count == 0 && before.bytes == 0 && !before.growing) return {Standing::kNew};
+  const bool larger =
+      now.count > before.count || now.bytes > before.bytes || (now.growing && !before.growing);
+  // What is left says nothing after a clean-up.
+  const bool comparable = now.count == 0 && before.count_reached + before.bytes_reached != 0;
+  if (!larger && comparable &&
+      (GrewClearlyMore(now.count_reached, before.count_reached) ||
+       GrewClearlyMore(now.bytes_reached, before.bytes_reached)))
+    return {Standing::kLarger, before.count_reached, before.bytes_reached};
+  return {larger ? Standing::kLarger : Standing::kKnown, before.count, before.bytes};
+}
+
+// An ID holds the builds of its frames, so each that the old report shares shows some to be the same.
+std::set<const Binary*> UnchangedBinaries(const Process& process, const std::set<uint64_t>& old_ids) {
+  std::set<const Binary*> binaries;
+  const auto take = [&](const Site& site) {
+    if (!old_ids.contains(site.id)) return;
+    for (const Frame* frame : std::span(site.origin.frames).subspan(site.origin.runtime_frames)) {
+      if (frame->binary->has_build_id()) binaries.insert(frame->binary);
+    }
+  };
+  std::ranges::for_each(process.sites, take);
+  std::ranges::for_each(process.released_calls, take);
+  return binaries;
+}
+
+void WarnOfUncertainMatches(Process& process) {
+  const Origin* first = nullptr;
+  size_t count = 0;
+  const auto take = [&](const auto& item) {
+    if (item.standing.uncertain && count++ == 0) first = &item.origin;
+  };
+  std::ranges::for_each(process.sites, take);
+  std::ranges::for_each(process.known_errors, take);
+  if (first == nullptr) return;
+  process.Warn(
+      fmt::format("the baseline cannot tell whether {}{} is the old finding on a changed line, or a new one "
+                  "in place of one "
+                  "that was fixed. It passes as known. Check it, and write the baseline again.",
+                  CallAndPlace(*first), count > 1 ? fmt::format(", like {} more,", count - 1) : ""));
+}
+
+}  // namespace
+
+Baseline::Baseline(OldReport old) : ids_(std::move(old.ids)) {
+  for (size_t process = 0; process < old.processes.size(); ++process) {
+    for (OldEntry& entry : old.processes[process]) {
+      std::vector<std::string> names;
+      for (size_t i = entry.blame; i < entry.frames.size(); ++i) {
+        if (!InitializerStem(entry.frames[i].function).empty()) names.push_back(entry.frames[i].function);
+      }
+      if (!names.empty()) initializers_.insert(std::move(names));
+      old_[FingerprintWithType(entry.fingerprint, entry.type)][process].push_back(std::move(entry));
+    }
+  }
+}
+
+uint64_t Baseline::FingerprintInFile(uint64_t fingerprint, const Origin& origin, std::string_view kind,
+                                     std::string_view error_type) const {
+  fingerprint = FingerprintWithType(fingerprint, error_type);
+  const auto is_initializer = [](const Frame* frame) { return !InitializerStem(frame->function).empty(); };
+  if (old_.contains(fingerprint) || std::ranges::none_of(origin.frames, is_initializer)) return fingerprint;
+  // The names that it has now come first: clang's numbers tell the globals of a file apart.
+  std::vector<std::string> own;
+  for (const Frame* frame : std::span(origin.frames).subspan(origin.own_frame)) {
+    if (is_initializer(frame)) own.push_back(frame->function);
+  }
+  const auto with = [&](const std::vector<std::string>& names) {
+    return FingerprintWithType(OldFingerprintOf(origin, kind, names), error_type);
+  };
+  if (initializers_.contains(own) && old_.contains(with(own))) return with(own);
+  for (const std::vector<std::string>& names : initializers_) {
+    if (old_.contains(with(names))) return with(names);
+  }
+  return fingerprint;
+}
+
+const Baseline::Entries& Baseline::Allowed(uint64_t fingerprint, const std::set<uint64_t>& names) {
+  const auto [known, fresh] = allowed_.try_emplace({fingerprint, names});
+  Entries& worst = known->second;
+  if (!fresh) return worst;
+  for (const auto& [process, entries] : old_[fingerprint]) {
+    Entries sums;
+    for (const OldEntry& entry : entries) {
+      const SiteKey key = OldKey(entry, fingerprint, names);
+      CombineExtents(sums.try_emplace(PlaceOf(key), Entry{key, {}}).first->second.extent, entry.extent,
+                     std::plus());
+    }
+    for (const auto& [place, sum] : sums)
+      CombineExtents(worst.try_emplace(place, sum).first->second.extent, sum.extent, std::ranges::max);
+  }
+  return worst;
+}
+
+void Baseline::CompareEntries(uint64_t fingerprint, Entries& now, bool same_build) {
+  std::set<uint64_t> names;
+  for (const auto& [place, entry] : now) {
+    for (const PathStep& step : entry.key.path) names.insert(step.name);
+  }
+  std::vector<const Entry*> entries[2];
+  std::vector<SiteKey> keys[2];
+  for (const size_t side : {0U, 1U}) {
+    for (const auto& [place, entry] : side == 0 ? Allowed(fingerprint, names) : now) {
+      entries[side].push_back(&entry);
+      SiteKey& key = keys[side].emplace_back(entry.key);
+      if (same_build) key.fingerprint = 0;
+      // In another build, equal lines must not match by ID: an edit moves one line onto another's number.
+      key.id = key.fingerprint == 0 ? place : format::Mix(place, side + 1);
+      key.count = entry.extent.count;
+      key.bytes = entry.extent.bytes;
+    }
+  }
+  for (const Match& match : MatchSites(keys[0], keys[1])) {
+    Extent before, after;
+    for (const size_t number : match.before) CombineExtents(before, entries[0][number]->extent, std::plus());
+    for (const size_t number : match.after) CombineExtents(after, entries[1][number]->extent, std::plus());
+    Standing standing = StandingOf(after, before);
+    standing.uncertain = match.uncertain && standing.known();
+    for (const size_t number : match.after) {
+      for (Standing* each : entries[1][number]->standings) *each = std::exchange(standing, {standing.type});
+    }
+  }
+}
+
+void Baseline::Compare(Process& process) {
+  const std::set<const Binary*> unchanged = UnchangedBinaries(process, ids_);
+  std::map<uint64_t, Entries> by_fingerprint;
+  std::set<uint64_t> rebuilt;
+  const auto add = [&](uint64_t fingerprint, const Origin& origin, SiteKey key, const Extent& extent,
+                       Standing* standing) {
+    for (const size_t number : CallPath(origin)) {
+      if (!unchanged.contains(origin.frames[number]->binary)) rebuilt.insert(fingerprint);
+    }
+    key.api = origin.api;
+    key.path = StepsOf(origin);
+    Entry& entry = by_fingerprint[fingerprint].try_emplace(PlaceOf(key), Entry{key, {}}).first->second;
+    CombineExtents(entry.extent, extent, std::plus());
+    if (standing != nullptr) entry.standings.push_back(standing);
+  };
+  // A call that leaks no more, or is suppressed, keeps its old entry from being taken for a neighbour's.
+  const auto add_site = [&](Site& site) {
+    if (!site.IsFinding() && site.status == Status::kHeld) return;
+    const Frame* blamed = site.origin.Blamed();
+    SiteKey key;
+    key.id = site.id;
+    const uint64_t fingerprint = FingerprintInFile(site.fingerprint, site.origin, site.kind->name, "");
+    if (blamed != nullptr && !blamed->function.empty()) key.fingerprint = fingerprint;
+    add(fingerprint, site.origin, key, site.IsFinding() ? ExtentOf(site) : Extent(),
+        site.IsFinding() ? &site.standing : nullptr);
+  };
+  std::ranges::for_each(process.sites, add_site);
+  std::ranges::for_each(process.released_calls, add_site);
+  for (Error& error : process.errors) {
+    SiteKey key;
+    key.fingerprint = FingerprintInFile(FingerprintOf(error.origin, error.kind->name), error.origin,
+                                        error.kind->name, error.type);
+    add(key.fingerprint, error.origin, key, {false, error.count}, &error.standing);
+  }
+  for (auto& [fingerprint, entries] : by_fingerprint)
+    CompareEntries(fingerprint, entries, !rebuilt.contains(fingerprint));
+  for (Error& error : std::exchange(process.errors, {}))
+    (error.standing.known() ? process.known_errors : process.errors).push_back(std::move(error));
+  WarnOfUncertainMatches(process);
+}
+
+}  // namespace cudaledger::analyzer

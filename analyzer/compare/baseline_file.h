@@ -1,0 +1,48 @@
+// The findings and errors of a JSON report that was written earlier.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace cudaledger::analyzer {
+
+// How bad a finding or an error is.
+struct Extent {
+  bool growing = false;
+  uint64_t count = 0;
+  uint64_t bytes = 0;          // With what it owns.
+  uint64_t count_reached = 0;  // If it is growing.
+  uint64_t bytes_reached = 0;
+};
+
+struct OldFrame {
+  std::string function;
+  std::string file;
+  std::string module;
+  int line = 0;
+  uint64_t offset = 0;
+  uint64_t line_hash = 0;
+};
+
+struct OldEntry {
+  std::string type;  // Of an error; empty for a site.
+  std::string api;
+  uint64_t id = 0;
+  uint64_t fingerprint = 0;
+  std::vector<OldFrame> frames;
+  uint64_t blame = 0;
+  Extent extent;
+};
+
+struct OldReport {
+  std::vector<std::vector<OldEntry>> processes;
+  std::set<uint64_t> ids;  // Of all its sites, held and suppressed ones too.
+};
+
+absl::StatusOr<OldReport> ReadOldReport(const std::string& path);
+
+}  // namespace cudaledger::analyzer

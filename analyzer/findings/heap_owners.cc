@@ -1,0 +1,86 @@
+// Reads the heap's facts, and matches stacks by their frames' records alone.
+#include "analyzer/findings/heap_owners.h"
+
+#include <cmath>
+
+#include "absl/strings/numbers.h"
+#include "config/settings.h"
+
+namespace cudaledger::analyzer {
+namespace {
+
+// Stacks that were cut at different depths, or unwound in different ways, still agree in their inner frames.
+constexpr size_t kInnerFrames = 16;
+
+}  // namespace
+
+HostHeap HostHeapOf(const Ledger& ledger) {
+  HostHeap heap;
+  for (const std::string_view interval : ledger.Facts(format::kMetadataHeapInterval)) {
+    if (!absl::SimpleAtoi(std::string(interval), &heap.interval)) heap.interval = 0;
+  }
+  for (const std::string_view allocator : ledger.Facts(format::kMetadataHeapAllocator))
+    heap.allocator = allocator;
+  for (const std::string_view problem : ledger.Facts(format::kMetadataHeapProblem)) heap.problem = problem;
+  return heap;
+}
+
+// An estimate's variance is at most its size times the interval. This is four deviations of a difference of
+// two.
+double NoiseOf(const HostHeap& heap, double bytes) {
+  return 4 * std::sqrt(2 * std::max(bytes, 0.0) * static_cast<double>(heap.interval));
+}
+
+std::string TakerOf(const Origin& origin) {
+  for (const Frame* frame : origin.frames) {
+    const std::string_view fold = FoldedAs(*frame);
+    if (fold == kSystemFold) continue;
+    if (fold == kRuntimeFold) return "runtime";
+    if (!fold.empty()) return std::string(fold);
+    if (IsPython(*frame)) return std::string(kPythonItself);
+    return std::string(frame->binary->title());
+  }
+  return std::string(kSystemFold);
+}
+
+Makers::Makers(const Ledger& ledger) : ledger_(ledger) {
+  if (ledger.Facts(format::kMetadataHeapInterval).empty()) return;
+  ledger.sites.ForEach([&](uint32_t number, const format::Site& site) {
+    if (site.counters.created.Get() == 0 || KindNamed(ledger.String(site.kind)).Is(kSampled)) return;
+    by_stack_[site.stack].push_back(number);
+    by_inner_frames_[InnerKey(site.stack)].push_back(number);
+  });
+}
+
+bool Makers::IsPreloads(const format::Frame& frame) const {
+  const format::Module* module = ledger_.modules.Find(frame.module);
+  return module != nullptr && (module->flags & format::Module::kPreload) != 0;
+}
+
+uint64_t Makers::InnerKey(format::StackId stack) const {
+  uint64_t key = 0;
+  const format::Frame* frame = ledger_.frames.Find(stack);
+  for (size_t depth = 0; frame != nullptr && depth < kInnerFrames;
+       ++depth, frame = ledger_.frames.Find(frame->caller))
+    key = format::Mix(format::Mix(format::Mix(key, frame->module), frame->offset),
+                      frame->flags & ~format::Frame::kCallersCut);
+  return key;
+}
+
+std::span<const format::SiteId> Makers::Of(const format::Site& sampled) const {
+  std::span<const format::SiteId> outermost;
+  const format::Frame* frame = ledger_.frames.Find(sampled.stack);
+  for (size_t depth = 0; frame != nullptr && depth < kMaxFrames;
+       ++depth, frame = ledger_.frames.Find(frame->caller)) {
+    if (!IsPreloads(*frame)) continue;
+    if (const auto same = by_stack_.find(frame->caller); same != by_stack_.end()) {
+      outermost = same->second;
+    } else if (const auto like = by_inner_frames_.find(InnerKey(frame->caller));
+               like != by_inner_frames_.end()) {
+      outermost = like->second;
+    }
+  }
+  return outermost;
+}
+
+}  // namespace cudaledger::analyzer

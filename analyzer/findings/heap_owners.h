@@ -1,0 +1,39 @@
+// What the samples of the host heap mean: how far to trust them, whose they are, and which handle they belong
+// to.
+#pragma once
+
+#include <span>
+
+#include "absl/container/flat_hash_map.h"
+#include "analyzer/model/report.h"
+
+namespace cudaledger::analyzer {
+
+// Without its bytes.
+HostHeap HostHeapOf(const Ledger& ledger);
+
+// A change in an estimate of this size that sampling alone all but never makes.
+double NoiseOf(const HostHeap& heap, double bytes);
+
+// The library, package or program whose code made the allocation.
+std::string TakerOf(const Origin& origin);
+
+// An allocation inside a hooked call has the preload's frames in its stack, and beyond them the stack of the
+// site that made a handle with that call.
+class Makers {
+ public:
+  explicit Makers(const Ledger& ledger);
+
+  // The sites that the allocation may have been made for.
+  std::span<const format::SiteId> Of(const format::Site& sampled) const;
+
+ private:
+  bool IsPreloads(const format::Frame& frame) const;
+  uint64_t InnerKey(format::StackId stack) const;
+
+  const Ledger& ledger_;
+  absl::flat_hash_map<format::StackId, std::vector<format::SiteId>> by_stack_;
+  absl::flat_hash_map<uint64_t, std::vector<format::SiteId>> by_inner_frames_;
+};
+
+}  // namespace cudaledger::analyzer

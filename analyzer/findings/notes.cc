@@ -1,0 +1,206 @@
+// Words the preload's gaps and facts, and finds the blind spots that only symbols show.
+#include "analyzer/findings/notes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/numbers.h"
+#include "analyzer/findings/errors.h"
+#include "catalog/libraries.h"
+
+namespace cudaledger::analyzer {
+namespace {
+
+// Functions that take device memory for a handle, and so appear in stacks if they are linked statically.
+constexpr NamedLibrary kHandleMakers[] = {
+    {"cufftPlan1d cufftPlan2d cufftPlan3d cufftPlanMany cufftXtMakePlanMany", "cuFFT"},
+    {"cufftMakePlan1d cufftMakePlan2d cufftMakePlan3d cufftMakePlanMany cufftMakePlanMany64", "cuFFT"},
+    {"cublasCreate cublasCreate_v2", "cuBLAS"},
+    {"cusparseCreate", "cuSPARSE"},
+    {"cusolverDnCreate", "cuSOLVER"},
+    {"curandGenerateSeeds", "cuRAND"},
+    {"ncclCommInitAll ncclCommInitRank ncclCommInitRankConfig ncclCommInitRankScalable", "NCCL"},
+    {"ncclCommInitRankFunc ncclCommInitRankDev", "NCCL"},
+};
+
+const NamedLibrary* MakerOf(std::string_view symbol) {
+  return FindByName(kHandleMakers, symbol.substr(0, symbol.find_first_of(".@")));
+}
+
+void AddRecordedGaps(const Ledger& ledger, Process& process) {
+  if (!ledger.damage.empty())
+    process.gaps.push_back({"damaged", ledger.damage + ", so this report is partial", {}});
+  const format::Status& status = ledger.header.status;
+  const uint64_t bits = status.gaps.Get();
+  for (size_t bit = 0; bit < std::size(format::kTrackingGaps); ++bit) {
+    if ((bits >> bit & 1) == 0) continue;
+    Gap& gap =
+        process.gaps.emplace_back(Gap{format::kTrackingGaps[bit].name, format::kTrackingGaps[bit].cause, {}});
+    for (const std::string_view detail : ledger.Facts(gap.type)) {
+      if (!detail.empty()) gap.details.emplace_back(detail);
+    }
+  }
+  if (bits >> std::size(format::kTrackingGaps) != 0)
+    process.gaps.push_back(
+        {"unknown", "calls were missed, for a reason that a newer cudaledger can name", {}});
+
+  const uint64_t unrecorded = status.unrecorded_creates.Get();
+  const uint64_t unmatched = status.unmatched_releases.Get();
+  if (unrecorded != 0) {
+    process.notes.push_back(
+        fmt::format("{} handles were made without room to record them, and {} such were released.",
+                    unrecorded, unmatched));
+  } else if (unmatched != 0) {
+    process.notes.push_back(fmt::format(
+        "{} handle(s) were released whose creation was not seen; others like them could leak unseen.",
+        unmatched));
+  }
+}
+
+void AddSurvivingChildren(Process& process) {
+  constexpr size_t kMaxNamed = 8;
+  const std::vector<Child>& children = process.surviving_children;
+  if (children.empty()) return;
+  std::vector<std::string> names;
+  for (const Child& child : children) {
+    if (names.size() < kMaxNamed) names.push_back(fmt::format("pid {} ({})", child.pid, child.name));
+  }
+  if (children.size() > kMaxNamed) names.push_back(fmt::format("and {} more", children.size() - kMaxNamed));
+  process.notes.push_back(fmt::format(
+      "Children that it forked after CUDA started still run, and may keep its GPU memory in use: {}.",
+      fmt::join(names, ", ")));
+}
+
+void AddStaticLibraries(const Ledger& ledger, const StackReader& stacks, Process& process) {
+  // By frame: the nearest frame, itself or a caller, that is such a function outside its own library.
+  std::vector<std::pair<const NamedLibrary*, const Binary*>> makers(
+      std::max<size_t>(ledger.frames.slots.size(), 1));
+  absl::flat_hash_map<std::pair<const Binary*, uint64_t>, const NamedLibrary*> by_address;
+  ledger.frames.ForEach([&](uint32_t number, const format::Frame& frame) {
+    Binary* binary = stacks.BinaryOf(frame);
+    // Past the preload's own frame the call was hooked, and a caller with such a name was only a stand-in.
+    if (binary == nullptr) return;
+    const auto [known, fresh] = by_address.try_emplace({binary, frame.offset});
+    if (fresh && FindLibrary(kKeepingLibraries, binary->name()) == nullptr) {
+      if (const char* symbol = binary->SymbolAt(frame.offset)) known->second = MakerOf(symbol);
+    }
+    const NamedLibrary* library = known->second;
+    makers[number] = library == nullptr ? makers[frame.caller] : std::pair(library, binary);
+  });
+  std::set<std::string> found;
+  ledger.sites.ForEach([&](uint32_t, const format::Site& site) {
+    if (site.stack >= makers.size() || (site.flags & format::Site::kOwned) != 0) return;
+    const auto [library, binary] = makers[site.stack];
+    if (library != nullptr && !KindNamed(ledger.String(site.kind)).Is(kLibraryHandle | kSampled)) {
+      found.insert(fmt::format("{} in {}", library->title, binary->name()));
+    }
+  });
+  if (found.empty()) return;
+  process.gaps.push_back(
+      {"static_library",
+       "a CUDA library is linked statically, so its memory is seen but its handles are not",
+       {found.begin(), found.end()}});
+}
+
+void AddSymbolNotes(Process& process) {
+  std::set<std::string_view> rebuilt, missing, without_lines, partly_without;
+  std::map<std::string_view, std::string> problems;
+  bool without_build_id = false;
+  absl::flat_hash_set<std::pair<const Frame*, bool>> seen;
+  const auto inspect = [&](const Origin& origin) {
+    for (const Frame* frame : origin.frames) {
+      const Binary& binary = *frame->binary;
+      if (binary.path().empty() || !seen.emplace(frame, frame == origin.Blamed()).second ||
+          !FoldedAs(*frame).empty())
+        continue;
+      const bool saved = binary.HasSaved(frame->offset);
+      if (binary.knowledge() == Binary::Knowledge::kMissing && !saved) missing.insert(binary.path());
+      if (binary.knowledge() == Binary::Knowledge::kRebuilt && !saved) {
+        rebuilt.insert(binary.path());
+        without_build_id |= !binary.has_build_id();
+      }
+      const bool found = saved || binary.knowledge() == Binary::Knowledge::kNames ||
+                         binary.knowledge() == Binary::Knowledge::kLines;
+      if (frame != origin.Blamed()) continue;
+      if (const std::string_view problem = binary.ProblemAt(frame->offset); !problem.empty()) {
+        problems.try_emplace(binary.name(), problem);
+      } else if (frame->file.empty() && found) {
+        (binary.knowledge() == Binary::Knowledge::kLines ? partly_without : without_lines)
+            .insert(binary.name());
+      }
+    }
+  };
+  for (const Finding& finding : process.findings) inspect(process.sites[finding.sites.front()].origin);
+  for (const Error& error : process.errors) inspect(error.origin);
+
+  const auto note = [&](const std::set<std::string_view>& files, std::string_view before,
+                        std::string_view after) {
+    if (files.empty()) return;
+    const std::string more = files.size() > 1 ? fmt::format(" and {} more", files.size() - 1) : "";
+    process.notes.push_back(fmt::format("{}{}{}{}", before, *files.begin(), more, after));
+  };
+  note(rebuilt, "Warning: ",
+       without_build_id ? " changed since the run (no build ID; size or time differ), so only offsets are "
+                          "shown. Name the original's folder with --debug-dir."
+                        : " was rebuilt since the run (its build ID differs), so only offsets are shown. "
+                          "Name the original's folder with --debug-dir.");
+  note(missing, "Warning: ", " cannot be found, so only offsets are shown. Use --sysroot or --debug-dir.");
+  note(without_lines, "No debug info for ",
+       ". For lines, compile with -g, or name a debug file's folder with --debug-dir.");
+  note(partly_without, "No debug info for part of ", ". For lines, compile all of it with -g.");
+  for (const auto& [name, problem] : problems) {
+    process.notes.push_back(
+        fmt::format("Lines or inlined functions of {} may be missing: {}.", name, problem));
+  }
+}
+
+}  // namespace
+
+void CollectCaveats(const Ledger& ledger, const StackReader& stacks, Process& process) {
+  AddSurvivingChildren(process);
+  AddRecordedGaps(ledger, process);
+  AddStaticLibraries(ledger, stacks, process);
+  bool made_anything = false;
+  ledger.sites.ForEach([&](uint32_t, const format::Site& site) {
+    made_anything |= site.counters.created.Get() != 0 && !KindNamed(ledger.String(site.kind)).Is(kSampled);
+  });
+  for (const std::string_view text : ledger.Facts(format::kMetadataInitError)) {
+    int code = 0;
+    if (made_anything || !absl::SimpleAtoi(std::string(text), &code)) continue;
+    process.cuda_failed_to_start = true;
+    process.notes.push_back(fmt::format("cuInit failed with error {} ({}).", code,
+                                        MeaningOf(code).empty() ? "see cuda.h" : MeaningOf(code)));
+  }
+  for (const std::string_view name : ledger.Facts(format::kMetadataUnreadPython))
+    process.notes.push_back(
+        fmt::format("Stacks have no Python lines: the frames of {} cannot be read.", name));
+  if (ledger.live_pid != 0 && static_cast<uint32_t>(ledger.live_pid) != process.pid) {
+    process.notes.push_back(
+        fmt::format("This is pid {} in its container, and pid {} here.", process.pid, ledger.live_pid));
+  }
+  if (const HostHeap& heap = process.heap; !heap.problem.empty()) {
+    process.notes.push_back(fmt::format("The host heap cannot be sampled: {}{}.", heap.problem,
+                                        heap.allocator.empty() ? "" : " (" + heap.allocator + ")"));
+  }
+  if (!ledger.Facts(format::kMetadataHeapForked).empty()) {
+    process.notes.emplace_back(
+        "Not sampled: the heap of any child that it forked and that made no CUDA call, such as a DataLoader "
+        "worker.");
+  }
+  std::set<std::string> outside;
+  for (const std::string_view file : ledger.Facts(format::kMetadataOutsideLibrary)) {
+    const NamedLibrary* library = FindLibrary(kOutsideLibraries, file);
+    outside.insert(library == nullptr ? std::string(file) : fmt::format("{} ({})", file, library->title));
+  }
+  if (!outside.empty())
+    process.notes.push_back(
+        fmt::format("Not tracked: GPU memory taken outside CUDA by {}.", fmt::join(outside, ", ")));
+  AddSymbolNotes(process);
+}
+
+}  // namespace cudaledger::analyzer

@@ -1,0 +1,341 @@
+// Judges each site, then the sums of those that do not grow by themselves.
+#include "analyzer/growth/site_growth.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <map>
+
+#include "absl/container/flat_hash_map.h"
+#include "analyzer/findings/heap_owners.h"
+#include "analyzer/model/time_series.h"
+
+namespace cudaledger::analyzer {
+namespace {
+
+constexpr Curve Course::*kMeasures[] = {&Course::count, &Course::bytes, &Course::owned, &Course::owned_host};
+
+struct LeastRise {
+  double handles;
+  double bytes;
+};
+
+// A sum needs more evidence than one site, since a program that is still starting adds a little at many
+// places. So does what is kept on purpose, which warms up. Code is loaded when first used, a piece at each
+// stack.
+LeastRise LeastRiseOf(const Site& site, Growth::Basis basis) {
+  constexpr double kMiB = 1 << 20;
+  if (site.held_by.empty()) return basis == Growth::kSite ? LeastRise{3, 1} : LeastRise{8, 1};
+  if (site.kind->Is(kRuntimeKeeps)) return {basis == Growth::kSite ? 32.0 : 256.0, 16 * kMiB};
+  return basis == Growth::kKeeper ? LeastRise{32, 256 * kMiB} : LeastRise{8, 32 * kMiB};
+}
+
+// Loading a large package takes seconds, or a minute on a network's disk, and fills the heap steadily.
+bool MayBeStartUp(const Site& site, const History& history) {
+  constexpr uint64_t kLongestImportsUs = 120'000'000;
+  return site.kind->Is(kSampled) && history.buckets * history.bucket_us < kLongestImportsUs &&
+         IsInsideImport(site.origin);
+}
+
+bool Reallocates(const Site& site) { return site.origin.hooked_api == "realloc"; }
+
+struct Rising {
+  Curve Course::*measure;
+  Trend trend;
+};
+
+// All the sites of one kind, and those of them that hardly ever gain after the start-up.
+struct Peers {
+  Course all;
+  Course draining;
+};
+
+bool Drains(const Curve& curve) {
+  double gains = 0;
+  double losses = 0;
+  for (size_t span = curve.mean.size() / 3 + 1; span < curve.mean.size(); ++span) {
+    const double step = curve.mean[span] - curve.mean[span - 1];
+    if (!std::isnan(step)) (step > 0 ? gains : losses) += std::abs(step);
+  }
+  return gains < losses / 10;
+}
+
+// When a cache's entries are replaced from another place, that place gains what the first one loses.
+bool OthersLoseIt(const Course& course, const Peers& peers, const Rising& rising) {
+  const Curve& part = course.*rising.measure;
+  Curve with_draining = part;
+  AddTo(with_draining, peers.draining.*rising.measure);
+  const size_t end = rising.trend.end;
+  const size_t middle = (rising.trend.first + end) / 2;
+  return std::min(Range(peers.all.*rising.measure, middle, end), Range(with_draining, middle, end)) <
+         Rise(part, middle, end) / 4;
+}
+
+// The spans up to the first create that failed for lack of memory; 0 if none did.
+size_t SpansUntilFull(const History& history, const Process& process) {
+  uint64_t first_us = UINT64_MAX;
+  for (const Error& error : process.errors) {
+    if (error.out_of_memory) first_us = std::min(first_us, error.time_us);
+  }
+  return first_us / history.bucket_us < history.buckets ? first_us / history.bucket_us + 1 : 0;
+}
+
+size_t EmptySpansAtStart(const Curve& count) {
+  const auto held = std::ranges::find_if(count.mean, [](float handles) { return handles > 0; });
+  return static_cast<size_t>(held - count.mean.begin());
+}
+
+class Judges {
+ public:
+  Judges(const History& history, Process& process)
+      : history_(history),
+        run_(RunOf(history, process)),
+        until_full_(SpansUntilFull(history, process)),
+        heap_(process.heap),
+        sites_(process.sites) {
+    for (const Site& site : sites_) {
+      Course course;
+      course.Add(site, history_);
+      Peers& peers = peers_[site.kind];
+      for (const auto measure : kMeasures) {
+        AddTo(peers.all.*measure, course.*measure);
+        if (Drains(course.*measure)) AddTo(peers.draining.*measure, course.*measure);
+      }
+    }
+  }
+
+  void JudgeEach() {
+    const Trend::Verdict level = history_.sites_complete ? VerdictOnLevel(history_, run_) : Trend::kTooShort;
+    for (Site& site : sites_) {
+      site.growth.verdict = level;
+      if (site.records.empty() && site.owned_records.empty() && site.owned_host_records.empty()) continue;
+      if (MayBeStartUp(site, history_)) continue;
+      Course course;
+      course.Add(site, history_);
+      const Rising rising = FindRise(course, site, Growth::kSite);
+      site.growth.verdict = rising.trend.verdict;
+      if (site.growth.growing()) site.growth = GrowthOf(course, course, rising, Growth::kSite);
+    }
+  }
+
+  void JudgeSums(Growth::Basis basis) {
+    absl::flat_hash_map<std::tuple<std::string, const KindInfo*, std::string>, std::vector<Site*>> sums;
+    for (Site& site : sites_) {
+      if (site.growth.growing() || MayBeStartUp(site, history_)) continue;
+      if (std::string name = SumKey(site, basis); !name.empty())
+        sums[{std::move(name), site.kind, site.held_by}].push_back(&site);
+    }
+    for (const auto& [key, members] : sums) {
+      if (members.size() > 1) JudgeSum(members, basis);
+    }
+  }
+
+ private:
+  // What stopped rising only because memory ran out, and stayed there, was growing.
+  Trend TrendOf(const Curve& curve, double least_rise) const {
+    const Trend trend = Judge(curve, run_, least_rise);
+    if (trend.verdict != Trend::kNotGrowing || until_full_ == 0) return trend;
+    const size_t end = run_.work_end != 0 ? run_.work_end : history_.buckets;
+    if (ValueAt(curve, end - 1) < 0.9 * ValueAt(curve, until_full_ - 1)) return trend;
+    Curve before = curve;
+    before.low.resize(until_full_);
+    before.mean.resize(until_full_);
+    const Trend earlier = Judge(before, {run_.bucket_us, false, 0, run_.warm_up}, least_rise);
+    return earlier.verdict == Trend::kGrowing ? earlier : trend;
+  }
+
+  // Warm-up leaves a little everywhere, and an estimate wanders as samples come and go. Each adds at most two
+  // intervals of doubt, however large it is.
+  double LeastRiseOfHeap(const Course& course, Curve Course::*measure, Growth::Basis basis) const {
+    double doubtful = Highest(course.*measure);
+    if (measure == &Course::bytes) {
+      const double samples = std::min(Highest(course.count), static_cast<double>(course.samples_freed));
+      doubtful = std::min(doubtful, 2 * samples * static_cast<double>(heap_.interval));
+    }
+    return std::max<double>(basis == Growth::kKeeper ? 64 << 20 : 16 << 20, NoiseOf(heap_, doubtful));
+  }
+
+  Rising FindRise(const Course& course, const Site& site, Growth::Basis basis) const {
+    const LeastRise least = LeastRiseOf(site, basis);
+    Rising rising{&Course::count, {}};
+    for (const auto measure : kMeasures) {
+      const bool estimate = site.kind->Is(kSampled) || measure == &Course::owned_host;
+      if ((course.*measure).mean.empty() || (estimate && measure == &Course::count)) continue;
+      const double enough = estimate                    ? LeastRiseOfHeap(course, measure, basis)
+                            : measure == &Course::bytes ? least.bytes
+                                                        : least.handles;
+      Trend trend = TrendOf(course.*measure, enough);
+      if (measure == &Course::bytes && trend.verdict == Trend::kNotGrowing) {
+        for (const Curve& view : {estimate ? Curve() : SizeOfOnlyBuffer(course.count, course.bytes),
+                                  WithoutCopying(course.bytes)}) {
+          if (const Trend size = Judge(view, run_, enough); size.verdict == Trend::kGrowing)
+            return {measure, size};
+        }
+      }
+      if (trend.verdict == Trend::kGrowing && OthersLoseIt(course, peers_.at(site.kind), {measure, trend}))
+        trend.verdict = Trend::kNotGrowing;
+      if (trend.verdict == Trend::kGrowing) return {measure, trend};
+      if (measure == &Course::count || site.kind->Is(kSampled) || trend.verdict == Trend::kTooShort)
+        rising.trend = trend;
+    }
+    return rising;
+  }
+
+  // The sum's rate, shared out over the measures and the members by how much each rose.
+  static Growth GrowthOf(const Course& member, const Course& sum, const Rising& rising, Growth::Basis basis) {
+    const Trend& trend = rising.trend;
+    const double whole_rise = Rise(sum.*rising.measure, trend.first, trend.end);
+    const auto rate = [&](Curve Course::*measure) {
+      const double rise = Rise(sum.*measure, trend.first, trend.end);
+      // One buffer that is replaced by larger ones was also made once, which is no rate.
+      const bool goes_on = measure == rising.measure ||
+                           (Highest(sum.*measure) > 1 &&
+                            Rise(sum.*measure, (trend.first + trend.end) / 2, trend.end) > rise / 8);
+      return whole_rise > 0 && goes_on
+                 ? trend.per_second * Rise(member.*measure, trend.first, trend.end) / whole_rise
+                 : 0;
+    };
+    // The clean-up may have begun in the last span. All members are read in one, as a block may move between
+    // them.
+    const auto reached = [&](Curve Course::*measure) {
+      const size_t last = trend.end - 1;
+      const double at_last = ValueAt(sum.*measure, last);
+      const size_t span = std::isnan(at_last) || ValueAt(sum.*measure, last - 1) > at_last ? last - 1 : last;
+      return static_cast<uint64_t>(std::clamp(std::fmax(0, ValueAt(member.*measure, span)), 0.0, 1e18));
+    };
+    return {Trend::kGrowing,
+            basis,
+            rate(&Course::count),
+            rate(&Course::bytes),
+            rate(&Course::owned),
+            trend.first,
+            trend.end,
+            rate(&Course::owned_host),
+            reached(&Course::count),
+            reached(&Course::bytes)};
+  }
+
+  // Those that gained are part of the growth, and so are small ones that gained before it was clear. What
+  // start-up allocated through the same line is not.
+  void JudgeSum(const std::vector<Site*>& members, Growth::Basis basis) {
+    Course sum;
+    for (const Site* site : members) sum.Add(*site, history_);
+    // A block that several lines reallocate is at each for part of the time, so their lows say nothing.
+    const bool moves = basis == Growth::kLine && Reallocates(*members.front());
+    if (moves) sum.bytes.low = sum.bytes.mean;
+    const Rising rising = FindRise(sum, *members.front(), basis);
+    if (rising.trend.verdict != Trend::kGrowing) return;
+    Totals largest;
+    for (Site* site : members) {
+      Course course;
+      course.Add(*site, history_);
+      const Curve& curve = course.*rising.measure;
+      const size_t first = rising.trend.first;
+      const std::vector<float>& late = moves ? curve.mean : curve.low;
+      if (late.empty() || !(late[rising.trend.end - 1] > curve.mean[first])) continue;
+      site->growth = GrowthOf(course, sum, rising, basis);
+      largest.count = std::max(largest.count, site->totals.count);
+      largest.bytes = std::max(largest.bytes, site->totals.bytes);
+    }
+    for (Site* site : members) {
+      const Totals& totals = site->totals;
+      if (basis == Growth::kLine && !site->growth.growing() && totals.count != 0 &&
+          totals.count <= largest.count && totals.bytes <= largest.bytes) {
+        site->growth = GrowthOf({}, sum, rising, basis);
+      }
+    }
+  }
+
+  const History& history_;
+  const Run run_;
+  const size_t until_full_;
+  const HostHeap& heap_;
+  std::vector<Site>& sites_;
+  std::map<const KindInfo*, Peers> peers_;
+};
+
+}  // namespace
+
+void Course::Add(const Site& site, const History& history) {
+  samples_freed += site.gone;
+  size_t first = history.buckets;
+  for (const format::SiteId record : site.records) {
+    const Holdings holdings = history.Site(record);
+    AddTo(count, holdings.count);
+    AddTo(bytes, holdings.bytes);
+    if (!site.owned_records.empty()) first = std::min(first, EmptySpansAtStart(holdings.count));
+  }
+  // One slow create call, such as NCCL's, makes its parts one by one. They all come with the handle.
+  for (const format::SiteId record : site.owned_records) {
+    Holdings holdings = history.Site(record);
+    for (Curve* curve : {&holdings.count, &holdings.bytes}) {
+      for (size_t span = 0; span < std::min(first, curve->mean.size()); ++span)
+        curve->low[span] = curve->mean[span] = 0;
+    }
+    AddTo(owned, holdings.count);
+    AddTo(bytes, holdings.bytes);
+  }
+  for (const format::SiteId record : site.owned_host_records) AddTo(owned_host, history.Site(record).bytes);
+}
+
+// Python and many servers clean up after a signal and then raise it again, and a destructor may crash.
+bool MayHaveCleanedUp(const Process& process) {
+  return process.state == State::kExited || (process.state == State::kDied && process.code != SIGKILL);
+}
+
+Run RunOf(const History& history, const Process& process) {
+  const size_t warm_up =
+      history.bucket_us == 0 ? 0 : (process.since_us.value_or(0) + history.bucket_us - 1) / history.bucket_us;
+  if (!MayHaveCleanedUp(process)) return {history.bucket_us, /*exited=*/false, 0, warm_up};
+  Curve handles;
+  for (const auto& [kind, held] : history.kinds) {
+    if (!KindNamed(kind.first).Is(kSampled)) AddTo(handles, held.count);
+  }
+  return {history.bucket_us, /*exited=*/true, EndOfWork(handles), warm_up};
+}
+
+Trend::Verdict VerdictOnLevel(const History& history, const Run& run) {
+  const std::vector<float> zeros(history.buckets);
+  return zeros.empty() ? Trend::kTooShort : Judge({zeros, zeros, 0}, run, 1).verdict;
+}
+
+std::string SumKey(const Site& site, Growth::Basis basis) {
+  if (basis == Growth::kKeeper) return site.held_by;
+  // A block moves to whichever line reallocated it last.
+  if (basis == Growth::kLine && Reallocates(site)) return "realloc in " + site.held_by;
+  const Frame* frame = site.origin.Blamed();
+  // A library's own threads have no line of the user's that would gather what they allocate.
+  if (site.kind->Is(kSampled) && frame != nullptr && !IsPython(*frame) && !FoldedAs(*frame).empty())
+    return "threads of " + site.held_by;
+  // A frame without a name may be shared by several lines, but if their sum grows, that is growth too.
+  if (basis == Growth::kLine && frame != nullptr && frame->line == 0 && frame->function.empty())
+    return fmt::format("{}+{}", frame->binary->path(), frame->offset);
+  return BlameKey(site.origin);
+}
+
+void JudgeSites(const History& history, Process& process) {
+  if (VerdictOnLevel(history, RunOf(history, process)) != Trend::kTooShort) {
+    Judges judges(history, process);
+    judges.JudgeEach();
+    judges.JudgeSums(Growth::kLine);
+    judges.JudgeSums(Growth::kKeeper);
+  }
+  for (Site& site : process.sites) {
+    if (!site.kind->Is(kSampled) || !site.growth.growing()) continue;
+    Growth& growth = site.growth;
+    // Its history counts samples, not allocations.
+    growth.count_per_second = 0;
+    growth.count_reached = 0;
+    // Over the later half, since a context may still have been opening in the first.
+    const size_t middle = (growth.first + growth.end) / 2;
+    const double seconds = static_cast<double>((growth.end - middle) * history.bucket_us) / 1e6;
+    growth.untouched = !history.resident.mean.empty() &&
+                       Rise(history.resident, middle, growth.end) < growth.bytes_per_second * seconds / 8;
+  }
+  std::erase_if(process.sites,
+                [](const Site& site) { return site.status == Status::kReleased && !site.growth.growing(); });
+}
+
+}  // namespace cudaledger::analyzer

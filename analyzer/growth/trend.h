@@ -1,0 +1,43 @@
+// Decides whether a quantity was still rising at the end of a run. docs/growth.md gives the method.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "analyzer/model/curve.h"
+
+namespace cudaledger::analyzer {
+
+struct Trend {
+  enum Verdict : uint8_t { kTooShort, kNotGrowing, kGrowing };
+
+  Verdict verdict = kTooShort;
+  // If growing: the recent rate, and the spans [first, end) over which it rose.
+  double per_second = 0;
+  size_t first = 0;
+  size_t end = 0;
+};
+
+struct Run {
+  uint64_t bucket_us = 0;
+  // The process has ended, and a fall at the very end may be its final clean-up.
+  bool exited = false;
+  // The spans before it began to release everything, which no one curve need show. 0 if that is not known.
+  size_t work_end = 0;
+  size_t warm_up = 0;  // The spans to leave out at the start.
+};
+
+// Gives Run::work_end of a process that exited, from the number of all its handles.
+size_t EndOfWork(const Curve& handles);
+
+// The size of a site's buffer whenever it had one, however briefly. Empty if the site ever had two.
+Curve SizeOfOnlyBuffer(const Curve& count, const Curve& bytes);
+
+// A rise of less than `least_rise` in all is not growth.
+Trend Judge(const Curve& curve, const Run& run, double least_rise);
+
+// Leaves out the moments in which a buffer is copied into a larger one, and so both are there. Empty if there
+// are none.
+Curve WithoutCopying(const Curve& bytes);
+
+}  // namespace cudaledger::analyzer

@@ -1,0 +1,190 @@
+// Sorts a report's processes into jobs and programs.
+#include "analyzer/job/group.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "analyzer/discovery/torchrun.h"
+#include "analyzer/job/merge.h"
+#include "analyzer/symbols/names.h"
+
+namespace cudaledger::analyzer {
+namespace {
+
+// With more groups than this, those with nothing to tell become one.
+constexpr size_t kFewGroups = 3;
+constexpr std::string_view kInterpreters[] = {"python", "pypy", "julia", "Rscript"};
+
+bool AreKin(const format::JobInfo& a, const format::JobInfo& b) {
+  return a.family == b.family || a.DescendsFrom(b) || b.DescendsFrom(a);
+}
+
+Processes RanksOfJob(const Report& report, uint64_t job) {
+  Processes ranks;
+  for (const Process& process : report.processes) {
+    if (process.member.rank && process.member.record.job == job) ranks.push_back(&process);
+  }
+  return ranks;
+}
+
+// Empty unless the processes are one torchrun launch.
+std::map<const Process*, int> AttemptsOf(const Processes& processes) {
+  std::vector<JobProcess> job;
+  for (const Process* process : processes) {
+    job.push_back({&process->member.record, process->host, process->start_unix_us,
+                   process->start_unix_us + process->duration_us});
+  }
+  std::map<const Process*, int> attempts;
+  if (const std::optional<std::vector<int>> numbers = NumberAttempts(job)) {
+    for (size_t i = 0; i < processes.size(); ++i) attempts[processes[i]] = (*numbers)[i];
+  }
+  return attempts;
+}
+
+// One report may hold several launches under one ID. They show as a rank that unrelated processes claim.
+std::set<uint64_t> ReusedJobs(const Report& report) {
+  std::map<std::tuple<uint64_t, int, int>, const format::JobInfo*> eldest;
+  std::set<uint64_t> reused;
+  for (const bool check : {false, true}) {
+    for (const Process& process : report.processes) {
+      const format::JobInfo& member = process.member.record;
+      if (member.rank < 0) continue;
+      const format::JobInfo*& first = eldest[{member.job, member.restart, member.rank}];
+      if (first == nullptr || first->DescendsFrom(member)) first = &member;
+      if (check && !AreKin(*first, member)) reused.insert(member.job);
+    }
+  }
+  // The attempts of one torchrun launch look the same if no restart was counted between them.
+  std::erase_if(reused, [&](uint64_t job) { return !AttemptsOf(RanksOfJob(report, job)).empty(); });
+  return reused;
+}
+
+std::vector<Processes> Partition(const Report& report) {
+  // A spawned worker's command line does not name the program, but its family's head does.
+  std::map<uint64_t, const Process*> heads;
+  for (const Process& process : report.processes) {
+    const format::JobInfo& member = process.member.record;
+    if (member.family == 0 || member.rank >= 0) continue;
+    if (!heads.contains(member.family) || member.family == member.process) heads[member.family] = &process;
+  }
+  const std::set<uint64_t> reused = ReusedJobs(report);
+  std::map<std::tuple<uint64_t, uint64_t, std::string>, size_t> numbers;
+  std::vector<Processes> parts;
+  for (const Process& process : report.processes) {
+    const format::JobInfo& member = process.member.record;
+    std::tuple<uint64_t, uint64_t, std::string> key{member.job, 0, ""};
+    if (member.rank < 0) {
+      key = {0, 0, ProgramOf(heads.contains(member.family) ? *heads[member.family] : process)};
+    } else if (reused.contains(member.job)) {
+      key = {member.job, member.rendezvous, ProgramOf(process)};
+    }
+    const auto [entry, fresh] = numbers.try_emplace(key, parts.size());
+    if (fresh) parts.emplace_back();
+    parts[entry->second].push_back(&process);
+  }
+  return parts;
+}
+
+void FindMissing(const Report& report, Group& group) {
+  const Member& first = group.processes.front()->member;
+  // One rank's ledger was named, or the launcher started `cudaledger run` for each rank.
+  if (report.processes.size() == 1 && (report.folder.empty() || first.has_run_id)) return;
+  int next = 0;
+  for (const RankRange& range : RangesOf(RanksOfJob(report, first.record.job))) {
+    if (range.first >= group.world_size) break;
+    if (range.first > next) group.missing.push_back({next, range.first - 1});
+    next = std::min(range.last, group.world_size - 1) + 1;
+  }
+  if (next < group.world_size) group.missing.push_back({next, group.world_size - 1});
+}
+
+Group MakeGroup(const Report& report, Processes processes, bool mixed) {
+  Group group;
+  group.mixed = mixed;
+  group.processes = std::move(processes);
+  if (!mixed) group.attempts = AttemptsOf(group.processes);
+  std::ranges::stable_sort(group.processes, {}, [&](const Process* process) {
+    const format::JobInfo& member = process->member.record;
+    return std::tuple(member.rank, -group.AttemptOf(*process), member.family != member.process);
+  });
+  std::set<std::string_view> hosts;
+  for (const Process* process : group.processes) {
+    hosts.insert(process->host);
+    if (!group.ranked()) continue;
+    // An elastic job may have another size after a restart.
+    const int attempt = group.AttemptOf(*process);
+    if (attempt > group.restarts) group.world_size = 0;
+    group.restarts = std::max(group.restarts, attempt);
+    if (attempt == group.restarts)
+      group.world_size = std::max(group.world_size, process->member.world_size.value_or(0));
+  }
+  group.hosts = hosts.size();
+  if (group.ranked()) FindMissing(report, group);
+  MergeGroup(group);
+  return group;
+}
+
+}  // namespace
+
+std::string ProgramOf(const Process& process) {
+  if (process.command.empty()) return "";
+  std::string program(FileName(process.command.front()));
+  const auto* interpreter =
+      std::ranges::find_if(kInterpreters, [&](std::string_view name) { return program.starts_with(name); });
+  if (interpreter == std::end(kInterpreters)) return program;
+  const auto script = std::find_if(process.command.begin() + 1, process.command.end(),
+                                   [](const std::string& word) { return !word.starts_with('-'); });
+  return std::string(*interpreter) + " " +
+         (script == process.command.end() ? "" : std::string(FileName(*script)));
+}
+
+std::vector<Group> GroupsOf(const Report& report) {
+  std::vector<Group> groups;
+  for (Processes& part : Partition(report)) groups.push_back(MakeGroup(report, std::move(part), false));
+  const auto calm = std::stable_partition(groups.begin(), groups.end(), NeedsAttention);
+  std::stable_partition(groups.begin(), calm, [](const Group& group) {
+    return !group.findings.empty() && !group.findings.front().growing.empty();
+  });
+  if (groups.size() <= kFewGroups || groups.end() - calm < 2) return groups;
+  Processes rest;
+  for (auto group = calm; group != groups.end(); ++group)
+    rest.insert(rest.end(), group->processes.begin(), group->processes.end());
+  groups.erase(calm, groups.end());
+  groups.push_back(MakeGroup(report, std::move(rest), true));
+  return groups;
+}
+
+bool NeedsAttention(const Group& group) {
+  return !group.findings.empty() || !group.errors.empty() || !group.strays.empty() ||
+         !group.missing.empty() || group.conclusions.front().front()->conclusion.IsGrowth();
+}
+
+bool IsIdle(const Group& group) {
+  return !NeedsAttention(group) && group.notes.empty() && group.endings.size() == 1 &&
+         std::ranges::all_of(group.processes, [](const Process* process) {
+           return process->sites.empty() && process->contexts.empty() && !process->peak;
+         });
+}
+
+std::vector<RankRange> RangesOf(const Processes& processes) {
+  std::set<int> ranks;
+  for (const Process* process : processes) {
+    if (process->member.rank) ranks.insert(*process->member.rank);
+  }
+  std::vector<RankRange> ranges;
+  for (const int rank : ranks) {
+    if (ranges.empty() || ranges.back().last != rank - 1) ranges.push_back({rank, rank});
+    ranges.back().last = rank;
+  }
+  return ranges;
+}
+
+size_t CountOf(const std::vector<RankRange>& ranges) {
+  size_t count = 0;
+  for (const RankRange& range : ranges) count += static_cast<size_t>(range.last - range.first) + 1;
+  return count;
+}
+
+}  // namespace cudaledger::analyzer

@@ -1,0 +1,257 @@
+// One way to merge, applied to each sort of item.
+#include "analyzer/job/merge.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "absl/container/flat_hash_map.h"
+#include "analyzer/job/merge_key.h"
+
+namespace cudaledger::analyzer {
+namespace {
+
+// Below this, a keeper's larger share is no news.
+constexpr uint64_t kNotableBytes = 64 << 20;
+
+bool SamePlace(const Group& group, const Process* a, const Process* b) {
+  return a == b || (group.ranked() && a->member.rank == b->member.rank);
+}
+
+// `processes` are in the group's order.
+size_t PlacesOf(const Group& group, const Processes& processes) {
+  size_t places = 0;
+  for (size_t i = 0; i < processes.size(); ++i)
+    places += i == 0 || !SamePlace(group, processes[i - 1], processes[i]) ? 1 : 0;
+  return places;
+}
+
+uint64_t LowerMedian(std::vector<uint64_t> values) {
+  const auto middle = values.begin() + static_cast<ptrdiff_t>((values.size() - 1) / 2);
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
+}
+
+Likeness LikenessOf(const Process&, const Kept& kept) {
+  return {format::MixText(0, kept.keeper), nullptr, kept.count, kept.bytes};
+}
+
+template <class Item>
+struct Entry {
+  size_t process;  // Its number in the group.
+  const Item* item;
+  Likeness likeness;
+};
+
+template <class Item>
+Merged<Item> Sum(const Group& group, std::vector<Entry<Item>>& entries) {
+  std::ranges::stable_sort(entries, {}, &Entry<Item>::process);
+  const Entry<Item>& worst = *std::ranges::max_element(entries, {}, [](const Entry<Item>& entry) {
+    const Likeness& it = entry.likeness;
+    return std::tuple(it.growing, it.HasLine(), it.bytes, it.count);
+  });
+  Merged<Item> merged;
+  merged.shown = {group.processes[worst.process], worst.item};
+  std::vector<Likeness> shares;
+  for (const Entry<Item>& entry : entries) {
+    const Process* process = group.processes[entry.process];
+    if (merged.processes.empty() || merged.processes.back() != process) {
+      merged.processes.push_back(process);
+      shares.emplace_back();
+    }
+    shares.back().count += entry.likeness.count;
+    shares.back().bytes += entry.likeness.bytes;
+    shares.back().growing |= entry.likeness.growing;
+    merged.count += entry.likeness.count;
+    merged.bytes += entry.likeness.bytes;
+  }
+  // A place counts with its largest process, so that small children do not lower the median.
+  std::vector<uint64_t> counts, bytes;
+  for (size_t i = 0; i < shares.size(); ++i) {
+    if (i == 0 || !SamePlace(group, merged.processes[i - 1], merged.processes[i])) {
+      counts.push_back(0);
+      bytes.push_back(0);
+    }
+    counts.back() = std::max(counts.back(), shares[i].count);
+    bytes.back() = std::max(bytes.back(), shares[i].bytes);
+  }
+  merged.places = counts.size();
+  merged.usual_count = LowerMedian(std::move(counts));
+  merged.usual_bytes = LowerMedian(std::move(bytes));
+  for (size_t i = 0; i < shares.size(); ++i) {
+    if (shares[i].growing) merged.growing.push_back(merged.processes[i]);
+    if (IsFarMore(shares[i], merged.usual_count, merged.usual_bytes))
+      merged.far_more.push_back(merged.processes[i]);
+  }
+  return merged;
+}
+
+// `items_of(number)` gives those of one process.
+template <class Item, class ItemsOf, class Wanted = bool (*)(const Item&)>
+std::vector<Merged<Item>> Merge(
+    const Group& group, ItemsOf items_of, Wanted wanted = [](const Item&) { return true; }) {
+  std::vector<std::vector<Entry<Item>>> sets;
+  std::vector<Entry<Item>> without_line;
+  absl::flat_hash_map<uint64_t, size_t> by_key, by_stack;
+  const auto add = [&](const Entry<Item>& entry) {
+    const auto [known, fresh] = by_key.try_emplace(entry.likeness.Key(), sets.size());
+    (fresh ? sets.emplace_back() : sets[known->second]).push_back(entry);
+  };
+  for (size_t number = 0; number < group.processes.size(); ++number) {
+    for (const Item& item : items_of(number)) {
+      if (!wanted(item)) continue;
+      const Entry<Item> entry{number, &item, LikenessOf(*group.processes[number], item)};
+      entry.likeness.HasLine() ? add(entry) : without_line.push_back(entry);
+    }
+  }
+  // Another host may have the same build in a place that does not exist here.
+  for (size_t set = 0; set < sets.size() && !without_line.empty(); ++set) {
+    for (const Entry<Item>& entry : sets[set]) by_stack.try_emplace(entry.likeness.StackKey(), set);
+  }
+  for (const Entry<Item>& entry : without_line) {
+    const auto same = by_stack.empty() ? by_stack.end() : by_stack.find(entry.likeness.StackKey());
+    same == by_stack.end() ? add(entry) : sets[same->second].push_back(entry);
+  }
+  std::vector<Merged<Item>> merged;
+  merged.reserve(sets.size());
+  for (std::vector<Entry<Item>>& entries : sets) merged.push_back(Sum(group, entries));
+  return merged;
+}
+
+// In the order of the keys, each with its weightiest process first.
+template <class KeyOf, class WeightOf>
+std::vector<Processes> Classes(const Group& group, KeyOf key_of, WeightOf weight_of) {
+  std::map<decltype(key_of(*group.processes.front())), Processes> by_key;
+  for (const Process* process : group.processes) by_key[key_of(*process)].push_back(process);
+  std::vector<Processes> classes;
+  for (auto& [key, processes] : by_key) {
+    const auto first =
+        std::ranges::max_element(processes, {}, [&](const Process* each) { return weight_of(*each); });
+    std::rotate(processes.begin(), first, first + 1);
+    classes.push_back(std::move(processes));
+  }
+  return classes;
+}
+
+bool AreFew(const Group& group, size_t places) {
+  return places != 0 && places < group.places && (places == 1 || 4 * places <= group.places);
+}
+
+template <class Item>
+bool StandsOut(const Group& group, const Merged<Item>& merged) {
+  return AreFew(group, merged.places) || !merged.far_more.empty();
+}
+
+void OrderFindings(Group& group) {
+  std::ranges::stable_sort(group.findings, std::greater(), [](const Merged<Finding>& merged) {
+    const Totals& worst = merged.shown.item->totals;
+    return std::tuple(!merged.growing.empty(),
+                      merged.growing.empty() ? 0 : merged.shown.item->growth.bytes_per_second,
+                      worst.count + worst.unrecorded > 1, merged.bytes + worst.device_cost, merged.count);
+  });
+  // However small, the first finding in which a rank differs must be on the screen.
+  const auto odd =
+      std::ranges::find_if(group.findings, [&](const auto& merged) { return StandsOut(group, merged); });
+  if (odd != group.findings.end() && odd != group.findings.begin())
+    std::rotate(group.findings.begin() + 1, odd, odd + 1);
+}
+
+void FindDifferences(Group& group) {
+  absl::flat_hash_map<const Process*, unsigned> reasons;
+  const auto mark = [&](const Processes& processes, Difference::Reason reason) {
+    for (const Process* process : processes) reasons[process] |= 1U << reason;
+  };
+  const auto mark_if_few = [&](const Processes& processes, Difference::Reason reason) {
+    if (AreFew(group, group.ranked() ? CountOf(RangesOf(processes)) : processes.size()))
+      mark(processes, reason);
+  };
+  for (const Merged<Finding>& finding : group.findings) {
+    if (AreFew(group, finding.places)) mark(finding.processes, Difference::kFinding);
+    mark(finding.far_more, Difference::kMore);
+  }
+  for (const Merged<Error>& error : group.errors) {
+    if (AreFew(group, error.places)) mark(error.processes, Difference::kError);
+  }
+  for (const Merged<Kept>& kept : group.kept) mark(kept.far_more, Difference::kKeepsMore);
+  Processes growing, incomplete;
+  for (const Process* process : group.processes) {
+    const bool at_site = !process->findings.empty() && process->findings.front().growth.growing();
+    if (at_site || process->conclusion.IsGrowth()) growing.push_back(process);
+    if (!process->gaps.empty()) incomplete.push_back(process);
+  }
+  mark_if_few(growing, Difference::kGrows);
+  mark_if_few(incomplete, Difference::kIncomplete);
+  for (const Processes& ending : group.endings) {
+    const Process& first = *ending.front();
+    if (first.state != State::kExited || first.code != 0) mark_if_few(ending, Difference::kEnding);
+  }
+
+  for (Processes& alike : Classes(
+           group, [&](const Process& process) { return reasons[&process]; },
+           [](const Process&) { return 0; })) {
+    Difference difference{std::move(alike), {}};
+    for (size_t reason = 0; reason < std::size(Difference::kNames); ++reason) {
+      if ((reasons[difference.processes.front()] >> reason & 1) != 0)
+        difference.reasons.push_back(static_cast<Difference::Reason>(reason));
+    }
+    // If most have some finding of their own, none of them stands out.
+    const size_t places = PlacesOf(group, difference.processes);
+    if (!difference.reasons.empty() && 2 * places <= group.places)
+      group.differences.push_back(std::move(difference));
+  }
+  std::ranges::stable_sort(group.differences, {},
+                           [](const Difference& each) { return each.reasons.front(); });
+}
+
+}  // namespace
+
+void MergeGroup(Group& group) {
+  const Processes& all = group.processes;
+  group.places = PlacesOf(group, all);
+  group.findings = Merge<Finding>(
+      group, [&](size_t i) -> auto& { return all[i]->findings; });
+  OrderFindings(group);
+  group.errors = Merge<Error>(
+      group, [&](size_t i) -> auto& { return all[i]->errors; });
+  std::ranges::stable_sort(group.errors, std::greater(), [&](const Merged<Error>& error) {
+    return std::pair(error.shown.item->IsMisuse(), StandsOut(group, error));
+  });
+  group.strays = Merge<Context>(
+      group, [&](size_t i) -> auto& { return all[i]->contexts; },
+      [](const Context& context) { return context.stray; });
+  group.gaps = Merge<Gap>(
+      group, [&](size_t i) -> auto& { return all[i]->gaps; });
+  group.notes = Merge<std::string>(
+      group, [&](size_t i) -> auto& { return all[i]->notes; });
+  for (const Process* process : all) group.kept_by_process.push_back(KeptBy(*process));
+  group.kept = Merge<Kept>(
+      group, [&](size_t i) -> auto& { return group.kept_by_process[i]; });
+  std::ranges::stable_sort(group.kept, std::greater(), &Merged<Kept>::bytes);
+  for (Merged<Kept>& kept : group.kept) {
+    if (kept.shown.item->bytes < kNotableBytes ||
+        !IsFarMore({.bytes = kept.shown.item->bytes}, 0, kept.usual_bytes))
+      kept.far_more.clear();
+  }
+
+  group.endings = Classes(
+      group, [&](const Process& it) { return std::tuple(group.AttemptOf(it), it.state, it.ending, it.code); },
+      [](const Process& it) { return it.duration_us; });
+  std::ranges::stable_sort(group.endings, std::greater(), [&](const Processes& ending) {
+    return std::pair(group.AttemptOf(*ending.front()), ending.size());
+  });
+  group.conclusions = Classes(
+      group,
+      [](const Process& it) {
+        const Conclusion& its = it.conclusion;
+        return std::tuple(!its.IsGrowth(), !its.IsGrowth() && !its.IsInDoubt(), !its.past_rise,
+                          its.causes.front().type);
+      },
+      [](const Process& it) {
+        const Conclusion& its = it.conclusion;
+        return std::tuple(its.causes.front().per_second, its.past_rise ? its.past_rise->bytes : 0,
+                          it.device_bytes);
+      });
+  if (!group.mixed) FindDifferences(group);
+}
+
+}  // namespace cudaledger::analyzer

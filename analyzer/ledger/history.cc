@@ -1,0 +1,241 @@
+// Brings a history's records, each written at its own time, to one scale.
+#include "analyzer/ledger/history.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "absl/container/flat_hash_map.h"
+
+namespace cudaledger::analyzer {
+
+using format::Quantity;
+using format::Series;
+using format::SeriesKey;
+
+// The spans of a run, and which of them a sample fell in.
+struct Grid {
+  template <class Points>
+  Curve Fill(Points points, double latest) const {
+    Curve curve{std::vector(scale.buckets, kMissing), std::vector(scale.buckets, kMissing), latest};
+    for (uint32_t span = 0; span < scale.buckets; ++span) {
+      const format::Point point = points(span);
+      if (!point.known() || !sampled[span]) continue;
+      curve.low[span] = point.low.value();
+      curve.mean[span] = point.mean.value();
+    }
+    return curve;
+  }
+  Curve Of(const Series& series, double latest) const {
+    return Fill([&](uint32_t span) { return series.At(scale.level, span); }, latest);
+  }
+  Curve Constant(format::SampleValue figure, double latest) const {
+    return Fill([&](uint32_t) { return format::Point{figure, figure}; }, latest);
+  }
+
+  format::TimeScale scale;
+  std::vector<bool> sampled;
+};
+
+struct SiteRecords {
+  struct Live {
+    double count = 0;
+    double bytes = 0;
+  };
+
+  const Series* Find(SeriesKey subject) const {
+    const auto found = series.find(subject);
+    return found == series.end() ? nullptr : &found->second;
+  }
+
+  Grid grid;
+  std::map<SeriesKey, Series> series;
+  absl::flat_hash_map<format::SiteId, format::ConstantSeries> steps;
+  std::vector<Live> live;
+};
+
+namespace {
+
+constexpr format::SampleValue kZero = format::SampleValue::Of(0);
+// A device's number comes from the file, and each one costs several curves.
+constexpr int kMaxDevices = 1024;
+
+std::map<SeriesKey, uint64_t> KnownReadings(const Ledger& ledger) {
+  std::map<SeriesKey, uint64_t> known;
+  ledger.history.readings.ForEach([&](uint32_t, const format::LatestValue& reading) {
+    if (const uint64_t stored = reading.counters.value_plus_one.Get()) known[reading.subject] = stored - 1;
+  });
+  return known;
+}
+
+std::shared_ptr<SiteRecords> Gather(const Ledger& ledger, uint64_t latest_us) {
+  auto records = std::make_shared<SiteRecords>();
+  ledger.history.series.ForEach([&](uint32_t, const Series& series) {
+    Series& kept = records->series.try_emplace(series.subject, series).first->second;
+    if (series.version > kept.version) kept = series;
+  });
+  ledger.history.steps.ForEach(
+      [&](uint32_t, const format::ConstantSeries& step) { records->steps[step.site] = step; });
+  records->live.resize(ledger.sites.slots.size());
+  ledger.sites.ForEach([&](uint32_t id, const format::Site& site) {
+    const uint64_t made = site.counters.created.Get();
+    records->live[id] = {static_cast<double>(made - std::min(made, site.counters.ended.Get())),
+                         static_cast<double>(site.counters.live_bytes.Get())};
+  });
+  Grid& grid = records->grid;
+  grid.scale = format::TimeScale::At(latest_us);
+  const Series* sampled = records->Find({Quantity::kSampled});
+  for (uint32_t span = 0; span < grid.scale.buckets; ++span)
+    grid.sampled.push_back(sampled == nullptr || sampled->At(grid.scale.level, span).known());
+  return records;
+}
+
+std::vector<format::SiteId> SitesWithHistory(const Ledger& ledger, const SiteRecords& records) {
+  std::vector<format::SiteId> sites;
+  ledger.sites.ForEach([&](uint32_t id, const format::Site&) {
+    const auto step = records.steps.find(id);
+    if ((step != records.steps.end() && step->second.counters.dropped.Get() == 0) ||
+        records.Find({Quantity::kSiteCount, -1, id}) != nullptr) {
+      sites.push_back(id);
+    }
+  });
+  return sites;
+}
+
+// Where a series belongs in the history, or null.
+Curve* PlaceOf(SeriesKey subject, const Ledger& ledger, History& history) {
+  if (subject.device < -1 || subject.device >= kMaxDevices) return nullptr;
+  const auto of_device = [&](Curve DeviceHistory::*curve) {
+    return subject.device < 0 ? nullptr : &(history.devices[subject.device].*curve);
+  };
+  const auto of_kind = [&](Curve Holdings::*curve) {
+    constexpr size_t kLongestName = 64;
+    const std::string_view name = ledger.String(subject.kind());
+    if (name.empty() || name.size() > kLongestName) return static_cast<Curve*>(nullptr);
+    return &(history.kinds[{std::string(name), subject.device}].*curve);
+  };
+  // clang-format off
+  switch (subject.quantity) {
+    case Quantity::kKindCount:     return of_kind(&Holdings::count);
+    case Quantity::kKindBytes:     return of_kind(&Holdings::bytes);
+    case Quantity::kDeviceProcess: return of_device(&DeviceHistory::process);
+    case Quantity::kDeviceUsed:    return of_device(&DeviceHistory::used);
+    case Quantity::kDevicePools:   return of_device(&DeviceHistory::pools_reserved);
+    case Quantity::kDeviceVmm:     return of_device(&DeviceHistory::vmm);
+    case Quantity::kDeviceKernelStacks: return of_device(&DeviceHistory::kernel_stacks);
+    case Quantity::kResident:      return &history.resident;
+    case Quantity::kAllocatorKept: return &history.allocator_kept;
+    case Quantity::kDescriptors:   return &history.descriptors;
+    case Quantity::kAvailable:     return &history.available;
+    case Quantity::kCgroupUsed:    return &history.cgroup_used;
+    default:                       return nullptr;
+  }
+  // clang-format on
+}
+
+void ReadLatest(SeriesKey subject, uint64_t value, const Ledger& ledger, const Grid& grid, History& history) {
+  const bool of_device = subject.device >= 0 && subject.device < kMaxDevices;
+  if (subject.quantity == Quantity::kDeviceCapacity && of_device)
+    history.devices[subject.device].capacity = value;
+  if (subject.quantity == Quantity::kDeviceIntegrated && of_device)
+    history.devices[subject.device].shares_host_memory = value != 0;
+  if (subject.quantity == Quantity::kDeviceNumaNode && of_device)
+    history.devices[subject.device].managed_by_os = value != 0;
+  if (subject.quantity == Quantity::kCgroupLimit) history.cgroup_limit = value;
+  if (subject.quantity == Quantity::kDescriptorLimit) history.descriptor_limit = value;
+  if (Curve* curve = PlaceOf(subject, ledger, history)) {
+    // A kind has no series until it holds something.
+    const bool of_kind = subject.quantity == Quantity::kKindCount || subject.quantity == Quantity::kKindBytes;
+    *curve = grid.Constant(of_kind && history.sites_complete ? kZero : format::SampleValue::Missing(),
+                           static_cast<double>(value));
+  }
+}
+
+void ReadNeighbours(const Ledger& ledger, History& history) {
+  std::map<int, const format::OtherProcesses*> newest;
+  ledger.history.neighbours.ForEach([&](uint32_t, const format::OtherProcesses& record) {
+    if (record.device < 0 || record.device >= kMaxDevices) return;
+    const format::OtherProcesses*& kept = newest[static_cast<int>(record.device)];
+    if (kept == nullptr || record.version > kept->version) kept = &record;
+  });
+  for (const auto& [device, record] : newest) {
+    std::vector<Neighbour>& neighbours = history.devices[device].neighbours;
+    for (const format::OtherProcesses::Entry& entry : record->entries) {
+      if (entry.bytes == 0) continue;
+      neighbours.push_back({static_cast<uint32_t>(entry.pid),
+                            std::string(entry.name, strnlen(entry.name, sizeof entry.name)),
+                            entry.first_bytes, entry.first_us, entry.bytes});
+    }
+    std::ranges::stable_sort(neighbours, std::greater(), &Neighbour::bytes);
+  }
+}
+
+std::optional<Peak> ReadPeak(const Ledger& ledger) {
+  const format::Peak* newest = nullptr;
+  ledger.history.peaks.ForEach([&](uint32_t, const format::Peak& peak) {
+    if (newest == nullptr || peak.version > newest->version) newest = &peak;
+  });
+  if (newest == nullptr) return std::nullopt;
+  Peak peak{newest->time_us, newest->bytes, {}};
+  for (const format::TopSites::Entry& entry : newest->holders) {
+    if (ledger.sites.Find(entry.site) != nullptr)
+      peak.holders.push_back({static_cast<format::SiteId>(entry.site), entry.count, entry.bytes});
+  }
+  std::ranges::stable_sort(peak.holders, std::greater(), &Peak::Holder::bytes);
+  return peak;
+}
+
+}  // namespace
+
+Holdings History::Site(format::SiteId site) const {
+  if (site_records == nullptr || site >= site_records->live.size()) return {};
+  const SiteRecords& records = *site_records;
+  const Grid& grid = records.grid;
+  const SiteRecords::Live& live = records.live[site];
+  if (const Series* count = records.Find({Quantity::kSiteCount, -1, site})) {
+    const Series* bytes = records.Find({Quantity::kSiteBytes, -1, site});
+    return {grid.Of(*count, live.count),
+            bytes != nullptr ? grid.Of(*bytes, live.bytes) : grid.Constant(kZero, live.bytes)};
+  }
+  const auto found = records.steps.find(site);
+  if (found == records.steps.end()) {
+    if (!sites_complete && live.count != 0) return {};
+    return {grid.Constant(kZero, live.count), grid.Constant(kZero, live.bytes)};
+  }
+  const format::ConstantSeries& step = found->second;
+  if (step.counters.dropped.Get() != 0) return {};
+  const auto curve = [&](format::SampleValue amount, double latest) {
+    return grid.Fill([&](uint32_t span) { return step.At(amount, bucket_us, span); }, latest);
+  };
+  return {curve(step.count, live.count), curve(step.bytes, live.bytes)};
+}
+
+uint64_t LatestSampleTime(const Ledger& ledger) { return KnownReadings(ledger)[{Quantity::kClock}]; }
+
+History ReadHistory(const Ledger& ledger) {
+  History history;
+  history.peak = ReadPeak(ledger);
+  const std::map<SeriesKey, uint64_t> readings = KnownReadings(ledger);
+  const auto clock = readings.find({Quantity::kClock});
+  if (clock == readings.end()) return history;
+  const std::shared_ptr<const SiteRecords> records = Gather(ledger, clock->second);
+  const Grid& grid = records->grid;
+  history.latest_us = clock->second;
+  history.bucket_us = grid.scale.bucket_us();
+  history.buckets = grid.scale.buckets;
+  history.sites = SitesWithHistory(ledger, *records);
+  history.sites_complete = !readings.contains({Quantity::kSitesIncomplete});
+  history.site_records = records;
+  for (const auto& [subject, value] : readings) ReadLatest(subject, value, ledger, grid, history);
+  for (const auto& [subject, series] : records->series) {
+    if (Curve* curve = PlaceOf(subject, ledger, history)) *curve = grid.Of(series, curve->latest);
+  }
+  for (auto& [kind, holdings] : history.kinds) {
+    for (Curve* curve : {&holdings.count, &holdings.bytes}) {
+      if (curve->low.size() != history.buckets) *curve = grid.Constant(kZero, curve->latest);
+    }
+  }
+  ReadNeighbours(ledger, history);
+  return history;
+}
+
+}  // namespace cudaledger::analyzer

@@ -1,0 +1,31 @@
+// A ledger's strings and facts.
+#include "analyzer/ledger/ledger.h"
+
+namespace cudaledger::analyzer {
+
+std::string_view Ledger::String(format::StringId id) const {
+  const auto found = strings.find(id);
+  return found == strings.end() ? std::string_view() : found->second;
+}
+
+format::StringId Ledger::AddString(std::string_view text) {
+  if (text.empty()) return 0;
+  text = text.substr(0, format::kMaxStringSize);
+  constexpr size_t kUnit = sizeof(format::StringHeader);
+  constexpr size_t kPerBlock = (format::kBlockSize - sizeof(format::BlockHeader)) / kUnit;
+  size_t id = strings.empty()
+                  ? 1
+                  : strings.rbegin()->first + format::StringSize(strings.rbegin()->second.size()) / kUnit;
+  if (id % kPerBlock + format::StringSize(text.size()) / kUnit > kPerBlock) id += kPerBlock - id % kPerBlock;
+  return strings.emplace(id, text).first->first;
+}
+
+std::vector<std::string_view> Ledger::Facts(std::string_view key) const {
+  std::vector<std::string_view> values;
+  facts.ForEach([&](uint32_t, const format::Metadata& fact) {
+    if (String(fact.key) == key) values.push_back(String(fact.value));
+  });
+  return values;
+}
+
+}  // namespace cudaledger::analyzer

@@ -1,0 +1,94 @@
+// A ledger in memory, as the reader gives it to the rest of the analyzer.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/ledger/history_tables.h"
+#include "analyzer/ledger/records.h"
+#include "format/annotations.h"
+#include "format/layout.h"
+#include "format/records.h"
+
+namespace cudaledger::analyzer {
+
+enum class State : uint8_t { kRunning, kExited, kDied, kUnknown };
+
+// Written by `snapshot`: how long the process had run, in microseconds.
+inline constexpr char kMetadataSnapshot[] = "snapshot_us";
+
+struct Child {
+  int pid = 0;
+  std::string name;
+};
+
+struct Ledger {
+  // Empty if there is no such string.
+  std::string_view String(format::StringId id) const;
+  format::StringId AddString(std::string_view text);
+  std::vector<std::string_view> Facts(std::string_view key) const;
+  void AddFact(std::string_view key, std::string_view value) {
+    facts.Add({0, AddString(key), AddString(value), 0});
+  }
+
+  format::ExitKind ending() const { return static_cast<format::ExitKind>(header.status.ending.Get()); }
+
+  std::string path;
+  format::Header header{};
+  State state = State::kUnknown;
+  uint64_t duration_us = 0;
+  // Why the file could not be read whole; empty if it was.
+  std::string damage;
+  bool cut_short = false;
+  // Where in /proc the process is likely to be, while it runs; else 0.
+  int live_pid = 0;
+  std::vector<Child> surviving_children;
+
+  std::vector<std::string> attachments;
+  // Whole blocks of the tables that a later version added.
+  std::string unknown_blocks;
+
+  std::map<format::StringId, std::string> strings;
+  Records<format::Metadata> facts;
+  Records<format::Module> modules;
+  Records<format::Frame> frames;
+  Records<format::Site> sites;
+  Records<format::ThreadCounters>
+      tallies;  // Empty once it is read: they are then part of the sites' counters.
+  Records<format::Handle> handles;
+  Records<format::Context> contexts;
+  Records<format::Thread> threads;
+  Records<format::Error> errors;
+  Records<format::TopSites> holders;
+  Records<format::References> references;
+  Records<format::Label> labels;
+  Records<format::Checkpoint> checkpoints;
+  Records<format::ReclaimTime> reclaims;
+  HistoryTables history;
+};
+
+// Calls `visit(table)` for each table but the strings. A table comes before those that it refers to, so
+// that a reader of a running process finds whatever the records that it has read mention.
+template <class SomeLedger, class Visitor>
+void ForEachTable(SomeLedger& ledger, Visitor visit) {
+  ForEachHistoryTable(ledger.history, visit);
+  visit(ledger.handles);
+  visit(ledger.labels);
+  visit(ledger.checkpoints);
+  visit(ledger.reclaims);
+  visit(ledger.threads);
+  visit(ledger.contexts);
+  visit(ledger.holders);
+  visit(ledger.errors);
+  visit(ledger.references);
+  visit(ledger.tallies);
+  visit(ledger.sites);
+  visit(ledger.frames);
+  visit(ledger.modules);
+  visit(ledger.facts);
+}
+
+}  // namespace cudaledger::analyzer

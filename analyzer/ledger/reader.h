@@ -1,0 +1,17 @@
+// Loads a ledger, trusting nothing in it.
+#pragma once
+
+#include "analyzer/ledger/ledger.h"
+#include "analyzer/os/file.h"
+
+namespace cudaledger::analyzer {
+
+// Time and memory follow the file's size. Without a sound header the result is an error; past that, what
+// is damaged is left out and Ledger::damage says so. The process may be running.
+absl::StatusOr<Ledger> ReadLedger(const File& file, const std::string& path);
+absl::StatusOr<Ledger> ReadLedger(const std::string& path);
+
+// Only the header, the frames, the modules and the attachments, however many handles there are.
+absl::StatusOr<Ledger> ReadStacks(const File& file, const std::string& path);
+
+}  // namespace cudaledger::analyzer

@@ -1,0 +1,188 @@
+// Looks for growth in the process, then around it, then for what cannot be known.
+#include "analyzer/memory/diagnosis.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "analyzer/growth/forecast.h"
+#include "analyzer/growth/site_growth.h"
+#include "analyzer/memory/outside.h"
+#include "analyzer/memory/past_rise.h"
+#include "analyzer/memory/side_effects.h"
+#include "analyzer/model/time_series.h"
+
+namespace cudaledger::analyzer {
+namespace {
+
+// A VMM handle and its mapping are the same memory. The device's own figure says how far they overlap.
+double OverlapOfVmm(const History& history, const Process& process, int device) {
+  double handles = 0;
+  double mappings = 0;
+  size_t first = SIZE_MAX;
+  size_t end = 0;
+  for (const Site& site : process.sites) {
+    const bool handle = site.kind == &Info(Kind::kVmmHandle);
+    if (!site.growth.growing() || site.device != device || !(handle || site.kind == &Info(Kind::kVmmMapping)))
+      continue;
+    (handle ? handles : mappings) += site.growth.bytes_per_second;
+    first = std::min(first, site.growth.first);
+    end = std::max(end, site.growth.end);
+  }
+  if (handles == 0 || mappings == 0) return 0;
+  const auto known = history.devices.find(device);
+  const double seconds = static_cast<double>((end - 1 - first) * history.bucket_us) / 1e6;
+  const double distinct = known == history.devices.end() ? 0 : Rise(known->second.vmm, first, end) / seconds;
+  return std::clamp(handles + mappings - distinct, 0.0, std::min(handles, mappings));
+}
+
+// Its forecast is for all growing sites together.
+std::optional<Cause> CauseAtSites(const History& history, const Process& process) {
+  std::map<int, double> by_device;
+  Cost elsewhere;
+  double heap = 0;
+  double registered = 0;
+  size_t end = 0;
+  for (const Site& site : process.sites) {
+    if (!site.growth.growing()) continue;
+    Growth own = site.growth;
+    own.side_effects = {};
+    const Cost rate = RateOf(*site.kind, site.totals, own);
+    by_device[site.device] += rate.device;
+    elsewhere.host += rate.host;
+    if (site.kind->Is(kSampled)) heap += rate.host;
+    if (site.kind == &Info(Kind::kRegisteredMemory)) registered += rate.host;
+    end = std::max(end, site.growth.end);
+  }
+  if (by_device.empty()) return std::nullopt;
+  // What a program registers, it has first taken from the heap.
+  elsewhere.host -= std::min(heap, registered);
+  for (const SideEffect& effect : process.side_effects) {
+    (effect.type == Cause::kDescriptors ? elsewhere.descriptors
+     : effect.device < 0                ? elsewhere.host
+                                        : by_device[effect.device]) += effect.per_second;
+  }
+
+  Cause cause{Cause::kSites, -1, elsewhere.host};
+  for (const auto& [device, bytes] : by_device) {
+    Cost rate = elsewhere;
+    rate.device = bytes - OverlapOfVmm(history, process, device);
+    cause.per_second += rate.device;
+    const std::optional<Forecast> forecast = ForecastOf(history, device, rate, end - 1);
+    if (forecast && (!cause.forecast || forecast->seconds < cause.forecast->seconds))
+      cause.forecast = forecast;
+  }
+  return cause;
+}
+
+// A share of the host heap, if it is most of what the host gains and no site is the reason.
+std::optional<Cause> CauseInHeap(const Account& account, const Process& process) {
+  if (account.trend.verdict != Trend::kGrowing) return std::nullopt;
+  const bool at_site = std::ranges::any_of(process.sites, [](const Site& site) {
+    return site.growth.growing() && (site.kind->Is(kSampled) || site.growth.owned_host_per_second > 0);
+  });
+  for (const auto& [type, cause] :
+       {std::pair(Share::kAllocator, Cause::kAllocator), std::pair(Share::kHeap, Cause::kHost)}) {
+    const Share* share = account.Find(type);
+    if (share != nullptr && share->growth > account.growth / 2 && share->growth > 0 &&
+        !(at_site && type == Share::kHeap))
+      return Cause{cause, -1, account.trend.per_second * std::min(share->growth / account.growth, 1.0),
+                   0,     0,  account.forecast};
+  }
+  return std::nullopt;
+}
+
+// Adds a cause that grows, less what the sites' side effects explain. As those are estimates, the rest must
+// be at least as large again.
+void AddUnlessExplained(std::vector<Cause>& causes, Cause cause, const Trend& trend, const Process& process) {
+  double explained = 0;
+  for (const SideEffect& effect : process.side_effects)
+    explained += effect.type == cause.type && effect.device == cause.device ? effect.per_second : 0;
+  cause.per_second = trend.per_second - explained;
+  if (trend.verdict == Trend::kGrowing && cause.per_second >= explained) causes.push_back(std::move(cause));
+}
+
+std::vector<Cause> CausesInside(const History& history, const Process& process, const Run& run) {
+  std::vector<Cause> causes;
+  if (const std::optional<Cause> sites = CauseAtSites(history, process)) causes.push_back(*sites);
+  for (const Account& account : process.memory) {
+    const auto of_type = [&](Cause::Type type) {
+      return Cause{type, account.device, 0, 0, 0, account.forecast};
+    };
+    AddUnlessExplained(causes, of_type(Cause::kPools), account.pools, process);
+    if (const std::optional<Cause> heap = CauseInHeap(account, process)) causes.push_back(*heap);
+    AddUnlessExplained(causes, of_type(account.device < 0 ? Cause::kHost : Cause::kDriver),
+                       account.unexplained, process);
+  }
+  const auto rest = causes.begin() + (!causes.empty() && causes.front().type == Cause::kSites ? 1 : 0);
+  std::ranges::stable_sort(rest, causes.end(), std::greater(), &Cause::per_second);
+
+  if (const Trend trend = TrendOfDescriptors(history, run); trend.verdict == Trend::kGrowing) {
+    const std::optional<Forecast> forecast = ForecastOf(history, -1, {0, 0, trend.per_second}, trend.end - 1);
+    AddUnlessExplained(causes, {Cause::kDescriptors, -1, 0, 0, 0, forecast}, trend, process);
+  }
+  return causes;
+}
+
+Cause CauseOfLevel(const Process& process, Cause::Type otherwise) {
+  Cause cause{otherwise};
+  double taken = 0;
+  for (const Account& account : process.memory) {
+    const Share* contexts = account.Find(Share::kContexts);
+    if (contexts != nullptr) (account.device < 0 ? cause.host_bytes : cause.bytes) += contexts->bytes;
+    if (account.device >= 0) taken += account.bytes;
+  }
+  const bool leaked_contexts = std::ranges::any_of(process.sites, [](const Site& site) {
+    return site.kind == &Info(Kind::kContext) && site.IsFinding() && site.totals.count > 1;
+  });
+  if (leaked_contexts || cause.bytes < taken / 2) cause.bytes = cause.host_bytes = 0;
+  if (otherwise == Cause::kFlat && cause.bytes > 0) cause.type = Cause::kOneTime;
+  return cause;
+}
+
+Cause CauseWithoutGrowth(const History& history, const Process& process, const Outside& outside) {
+  for (const Account& account : process.memory) {
+    if (account.trend.verdict == Trend::kGrowing)
+      return {Cause::kScattered, account.device, account.trend.per_second};
+  }
+  const auto host = std::ranges::find(process.memory, -1, &Account::device);
+  if (outside.cause) return *outside.cause;
+
+  const auto unmeasured = std::ranges::find(process.memory, false, &Account::measured);
+  if (unmeasured == process.memory.end() && host != process.memory.end() && history.sites_complete)
+    return CauseOfLevel(process, Cause::kFlat);
+  Cause cause = CauseOfLevel(process, Cause::kUnknown);
+  cause.device = unmeasured == process.memory.end() ? -1 : unmeasured->device;
+  return cause;
+}
+
+std::string LastFact(const Ledger& ledger, std::string_view key) {
+  const std::vector<std::string_view> values = ledger.Facts(key);
+  return values.empty() ? "" : std::string(values.back());
+}
+
+}  // namespace
+
+Conclusion Conclude(const Ledger& ledger, const History& history, const StackReader& stacks,
+                    const Process& process) {
+  Conclusion conclusion;
+  conclusion.driver_version = LastFact(ledger, format::kMetadataDriverVersion);
+  conclusion.system = LastFact(ledger, format::kMetadataSystem);
+  conclusion.why_no_history = LastFact(ledger, format::kMetadataNoHistory);
+  const Run run = RunOf(history, process);
+  if (VerdictOnLevel(history, run) == Trend::kTooShort) {
+    conclusion.causes = {CauseOfLevel(process, Cause::kTooShort)};
+    return conclusion;
+  }
+  conclusion.causes = CausesInside(history, process, run);
+  if (!conclusion.causes.empty()) return conclusion;
+  const Outside outside = LookOutside(history, process, run);
+  conclusion.causes = {CauseWithoutGrowth(history, process, outside)};
+  conclusion.drift = outside.drift;
+  conclusion.past_rise = FindPastRise(ledger, history, stacks, process);
+  if (Cause& cause = conclusion.causes.front(); conclusion.past_rise && cause.type == Cause::kOneTime)
+    cause.type = Cause::kFlat;
+  return conclusion;
+}
+
+}  // namespace cudaledger::analyzer

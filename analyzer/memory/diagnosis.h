@@ -1,0 +1,12 @@
+// Names the cause of a process's growth, or says why there is none to name.
+#pragma once
+
+#include "analyzer/model/report.h"
+
+namespace cudaledger::analyzer {
+
+// Needs the sites' growth and the accounts.
+Conclusion Conclude(const Ledger& ledger, const History& history, const StackReader& stacks,
+                    const Process& process);
+
+}  // namespace cudaledger::analyzer

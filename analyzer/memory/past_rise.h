@@ -1,0 +1,12 @@
+// Finds the step by which a process that does not keep growing is not flat either.
+#pragma once
+
+#include "analyzer/model/report.h"
+
+namespace cudaledger::analyzer {
+
+// Of all the process's accounts: one that may go on, or else the largest.
+std::optional<PastRise> FindPastRise(const Ledger& ledger, const History& history, const StackReader& stacks,
+                                     const Process& process);
+
+}  // namespace cudaledger::analyzer

@@ -1,0 +1,39 @@
+// What /proc shows of running processes: their state, and ways to their mapped files from outside a
+// container.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace cudaledger::analyzer {
+
+struct MappedFile {
+  std::string path;  // As the kernel gives it.
+  bool deleted = false;
+  bool shared = false;
+  uint64_t inode = 0;
+  std::string link;  // Leads to the very file, even a deleted one, but only root may follow it.
+};
+
+// One entry for each mapping of a file's beginning. A NotFound or PermissionDenied status means just that.
+absl::StatusOr<std::vector<MappedFile>> MappedFiles(pid_t pid);
+
+struct ProcessStatus {
+  std::string name;
+  pid_t parent = 0;
+  bool ended = false;  // It only waits for its parent to collect its status.
+};
+// Nothing if there is no such process.
+std::optional<ProcessStatus> StatusOfProcess(pid_t pid);
+
+std::vector<pid_t> AllProcesses();
+
+// "/proc/PID/NAME".
+std::string ProcPath(pid_t pid, std::string_view name);
+
+}  // namespace cudaledger::analyzer

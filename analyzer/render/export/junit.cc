@@ -1,0 +1,123 @@
+// JUnit XML: a suite for each program or job, and a case for each finding. It fails when --error-exitcode
+// would.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+
+#include "absl/strings/str_replace.h"
+#include "analyzer/job/group.h"
+#include "analyzer/pipeline/analysis.h"
+#include "analyzer/render/finding_phrases.h"
+#include "analyzer/render/group_phrases.h"
+#include "analyzer/render/phrases.h"
+#include "analyzer/render/text/blocks.h"
+
+namespace cudaledger::analyzer {
+namespace {
+
+// For text that is printable already. XML forbids the last two characters, even escaped.
+std::string XmlEscaped(const std::string& text) {
+  return absl::StrReplaceAll(text, {{"&", "&amp;"},
+                                    {"<", "&lt;"},
+                                    {">", "&gt;"},
+                                    {"\"", "&quot;"},
+                                    {"\xEF\xBF\xBE", "\\ufffe"},
+                                    {"\xEF\xBF\xBF", "\\uffff"}});
+}
+std::string XmlAttribute(std::string_view text) { return XmlEscaped(Printable(text)); }
+
+struct Suite {
+  enum Result : uint8_t { kPassed, kFailure, kError, kSkipped };
+
+  // Without a line number, a case keeps its name across edits, and so its history.
+  void Add(const std::string& title, Result result, std::string_view message = "",
+           const std::string& text = "") {
+    constexpr const char* kElements[] = {"", "failure", "error", "skipped"};
+    const size_t repeat = ++titles[title];
+    ++results[result];
+    cases += fmt::format("    <testcase classname=\"{}\" name=\"{}{}\" time=\"0\">", XmlAttribute(name),
+                         XmlAttribute(title), repeat > 1 ? fmt::format(" ({})", repeat) : "");
+    if (result != kPassed)
+      cases += fmt::format("<{0} message=\"{1}\">{2}</{0}>", kElements[result], XmlAttribute(message),
+                           XmlEscaped(text));
+    cases += "</testcase>\n";
+  }
+
+  void Write(std::ostream& out) const {
+    out << fmt::format(
+               "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" "
+               "time=\"0\">\n",
+               XmlAttribute(name), results[kPassed] + results[kFailure] + results[kError] + results[kSkipped],
+               results[kFailure], results[kError], results[kSkipped])
+        << cases << "  </testsuite>\n";
+  }
+
+  std::string name;
+  std::string cases = {};
+  size_t results[4] = {};
+  std::map<std::string, size_t> titles = {};
+};
+
+// `print(page)` gives the text. What --fail-on does not count is skipped.
+template <class Print>
+void AddCase(Suite& suite, const RenderOptions& options, std::string_view subject, const Origin& origin,
+             const std::string& message, bool fails, Print print) {
+  std::ostringstream text;
+  Page page(text, options);
+  print(page);
+  suite.Add(
+      fmt::format("{} in {}", subject, origin.Blamed() != nullptr ? FrameName(*origin.Blamed()) : origin.api),
+      fails ? Suite::kFailure : Suite::kSkipped, message + ": " + OneLine(origin), text.str());
+}
+
+Suite SuiteOf(const Group& group, RenderOptions options) {
+  options.colour = false;
+  Suite suite{"cudaledger." +
+              (group.mixed ? "programs without findings" : ProgramOf(*group.processes.front()))};
+  const auto say_who = [&](Page& page, const Processes& processes) {
+    if (group.processes.size() > 1) page.Line("  Seen in " + Who(group, processes) + ".");
+  };
+  for (const Merged<Finding>& merged : group.findings) {
+    const Process& process = *merged.shown.process;
+    const Finding& finding = *merged.shown.item;
+    const Site& site = process.sites[finding.sites.front()];
+    AddCase(suite, options, site.kind->name, site.origin,
+            Label(process, site) + " " + Headline(site, finding), Fails(site, options.fail_on),
+            [&](Page& page) {
+              PrintFinding(page, process, finding, nullptr);
+              say_who(page, merged.processes);
+            });
+  }
+  for (const Merged<Error>& merged : group.errors) {
+    const Error& error = *merged.shown.item;
+    AddCase(suite, options, error.type, error.origin, ErrorLabel(error) + " " + Headline(error),
+            Fails(error, options.fail_on), [&](Page& page) {
+              PrintError(page, error);
+              say_who(page, merged.processes);
+            });
+  }
+  for (const Merged<Gap>& gap : group.gaps)
+    suite.Add("tracking is complete", Suite::kError, gap.shown.item->cause);
+  if (suite.cases.empty()) suite.Add("no findings", Suite::kPassed);
+  return suite;
+}
+
+}  // namespace
+
+void RenderJunit(const Report& report, const RenderOptions& options, std::ostream& out) {
+  out << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"cudaledger\">\n";
+  Suite whole{"cudaledger"};
+  for (const std::string& problem : report.unreadable)
+    whole.Add("ledger is readable", Suite::kError, problem);
+  if (std::ranges::all_of(report.processes, &Process::cuda_failed_to_start))
+    whole.Add("CUDA was tracked", Suite::kError, "no process was seen to use CUDA");
+  for (const std::string& warning : WarningsOf(report))
+    whole.Add("no leak is hidden", Suite::kSkipped, warning);
+  if (!whole.cases.empty()) whole.Write(out);
+  for (const Group& group : GroupsOf(report)) SuiteOf(group, options).Write(out);
+  out << "</testsuites>\n";
+}
+
+}  // namespace cudaledger::analyzer

@@ -1,0 +1,81 @@
+// One HTML file that works offline: the page and scripts of html/, and the report as JSON that they draw.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "absl/strings/str_replace.h"
+#include "analyzer/pipeline/analysis.h"
+#include "analyzer/render/group_phrases.h"
+#include "analyzer/render/html/process.h"
+#include "analyzer/render/phrases.h"
+#include "analyzer/render/text/summary.h"
+
+namespace cudaledger::analyzer {
+namespace {
+
+using json::Json;
+
+// Made by the build. The report goes in place of kDataMark.
+constexpr char kHtmlPage[] =
+#include "html_page.inc"
+    ;
+constexpr std::string_view kDataMark = "{{report}}";
+
+// Nothing in it can end the script element that holds it.
+std::string Embedded(const std::string& text) { return absl::StrReplaceAll(text, {{"<", "\\u003c"}}); }
+
+std::vector<std::string> ProblemsOf(const Report& report, const std::vector<Group>& groups) {
+  std::vector<std::string> problems = report.unreadable;
+  if (std::ranges::all_of(report.processes, &Process::cuda_failed_to_start))
+    problems.emplace_back("No process was seen to use CUDA.");
+  for (const Group& group : groups) {
+    for (const Merged<Gap>& gap : group.gaps)
+      problems.push_back(
+          Describe(*gap.shown.item, report.processes.size() > 1 ? Who(group, gap.processes) : ""));
+    if (!group.missing.empty())
+      problems.push_back(
+          fmt::format("There is no ledger of {} of {}.", Ranks(group.missing), group.world_size));
+  }
+  return problems;
+}
+
+}  // namespace
+
+void RenderHtml(const Report& report, const RenderOptions& options, std::ostream& out) {
+  const std::vector<Group> groups = GroupsOf(report);
+  const Verdicts verdicts = VerdictsOn(report, groups);
+  std::ostringstream text;
+  RenderText(report, {}, text);
+
+  const std::string_view page = kHtmlPage;
+  const size_t mark = page.find(kDataMark);
+  out << page.substr(0, mark)
+      << Embedded(json::Opened({{"version", CUDALEDGER_VERSION},
+                                {"verdict", Printable(verdicts.words)},
+                                {"alarming", verdicts.alarming},
+                                {"problems", json::Array(ProblemsOf(report, groups), Printable)},
+                                {"text", text.str()}}))
+      << ",\"processes\":[";
+  HtmlStacks stacks(options.source);
+  const char* separator = "\n";
+  for (const Group& group : groups) {
+    std::map<const Process*, std::string> reasons;
+    for (const Difference& difference : group.differences) {
+      for (const Process* process : difference.processes) reasons[process] = ReasonsOf(difference);
+    }
+    // The page opens on the process that the text report shows first.
+    const Process* shown = group.findings.empty() ? nullptr : group.findings.front().shown.process;
+    for (const Process* process : group.processes) {
+      Json data = HtmlProcess(*process, options, stacks);
+      data["differs"] = reasons[process];
+      data["worst"] = process == shown;
+      out << std::exchange(separator, ",\n") << Embedded(json::Dump(data));
+    }
+  }
+  out << "],\n\"frames\":" << Embedded(json::Dump(stacks.frames()))
+      << fmt::format(",\n\"nodes\":[{}]}}", fmt::join(stacks.nodes(), ","))
+      << page.substr(mark + kDataMark.size());
+}
+
+}  // namespace cudaledger::analyzer

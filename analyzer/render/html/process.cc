@@ -1,0 +1,235 @@
+// Words every row and picks every curve here, so that the scripts only lay them out.
+#include "analyzer/render/html/process.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_join.h"
+#include "analyzer/model/time_series.h"
+#include "analyzer/render/finding_phrases.h"
+#include "analyzer/render/growth_phrases.h"
+#include "analyzer/render/json/memory.h"
+#include "analyzer/render/phrases.h"
+#include "analyzer/render/profile.h"
+#include "analyzer/render/text/process.h"
+
+namespace cudaledger::analyzer {
+namespace {
+
+using json::Json;
+
+constexpr size_t kKindsCharted = 6;
+
+// A letter for each span, from "a" for zero to "z" for the highest; "-" where there is no figure.
+std::string Letters(std::span<const float> values) {
+  float highest = 0;
+  for (const float value : values) highest = std::isfinite(value) ? std::max(highest, value) : highest;
+  std::string letters;
+  for (const float value : highest > 0 ? values : values.first(0))
+    letters += std::isfinite(value)
+                   ? static_cast<char>('a' + std::lround(std::max(value, 0.0F) / highest * 25))
+                   : '-';
+  return letters;
+}
+
+class HtmlRows {
+ public:
+  HtmlRows(const Process& process, HtmlStacks& stacks) : process_(process), stacks_(stacks) {}
+
+  Json Of(const Finding& finding) {
+    const Site& site = process_.sites[finding.sites.front()];
+    const bool mild = IsSteady(process_, finding) || (site.reclaimed && !finding.growth.growing());
+    Json row = OfSites(finding.sites, finding.totals, mild ? "warning" : "alarm", Headline(site, finding),
+                       Remarks(process_, finding, nullptr, true));
+    row["course"] = Letters(CurveOf(finding));
+    if (!finding.growth.growing()) return row;
+    row["rate"] = Rate(finding.growth);
+    row["speed"] = {finding.growth.bytes_per_second, finding.growth.count_per_second};
+    return row;
+  }
+
+  Json OfExcused(size_t number) {
+    const Site& site = process_.sites[number];
+    return OfSites({number}, site.totals, "calm",
+                   Headline(*site.kind, site.totals) + " (" + Excuse(site) + ")",
+                   Annotated(process_, {number}));
+  }
+
+  Json Of(const Error& error) {
+    Json stacks = Json::array({stacks_.Add(process_, error.origin, "")});
+    if (error.related) {
+      stacks.push_back(
+          stacks_.Add(process_, *error.related,
+                      fmt::format("The {} concerned was made here", error.related_kind->singular)));
+    }
+    if (error.first_release)
+      stacks.push_back(stacks_.Add(process_, *error.first_release, "It was first released here"));
+    for (const auto& [title, holders] : {std::pair("Most bytes then: ", &error.by_bytes),
+                                         std::pair("Most handles then: ", &error.by_count)}) {
+      if (!holders->empty())
+        stacks.push_back(
+            stacks_.Add(process_, holders->front().origin, title + Amounts({holders->front().amount})));
+    }
+    const char* tone = error.standing.known() ? "calm" : error.IsMisuse() ? "alarm" : "warning";
+    const std::string compared = Compared(error.standing);
+    return Row(ErrorLabel(error), tone, *error.kind, error.count, 0, Headline(error),
+               compared.empty() ? std::vector<std::string>() : std::vector{compared}, std::move(stacks));
+  }
+
+  Json Of(const Context& context) {
+    const uint64_t host_cost = context.record.host_cost;
+    return {
+        {"title", Headline(context) + (host_cost != 0 ? ", and " + Size(host_cost) + " on the host" : "")},
+        {"stray", context.stray ? absl::StrJoin(StrayAdvice(context), " ") : ""},
+        {"contents", context.unused             ? "nothing was ever made in it"
+                     : context.contents.empty() ? "empty"
+                                                : Printable(Amounts(context.contents, kKindCount))},
+        {"opener", context.opener ? stacks_.Add(process_, *context.opener, "") : Json()}};
+  }
+
+ private:
+  static Json Row(const std::string& label, const char* tone, const KindInfo& kind, uint64_t count,
+                  uint64_t bytes, const std::string& headline, const std::vector<std::string>& remarks,
+                  Json stacks) {
+    return {{"label", Printable(label)},
+            {"tone", tone},
+            {"kind", Printable(kind.name)},
+            {"count", count},
+            {"bytes", bytes},
+            {"headline", Printable(headline)},
+            {"remarks", json::Array(remarks, Printable)},
+            {"stacks", std::move(stacks)}};
+  }
+
+  // A stack with a `weight` is part of the flame graph.
+  Json OfSites(const std::vector<size_t>& sites, const Totals& totals, const char* tone,
+               const std::string& headline, const std::vector<std::string>& remarks) {
+    const auto from_site = [&](size_t number) {
+      const Site& site = process_.sites[number];
+      Json stack =
+          stacks_.Add(process_, site.origin, sites.size() > 1 ? Headline(*site.kind, site.totals) : "");
+      stack["weight"] = {WeightOf(site), site.totals.count};
+      return stack;
+    };
+    const Site& first = process_.sites[sites.front()];
+    Json row = Row(Label(process_, first), tone, *first.kind, totals.count,
+                   totals.bytes + totals.owned_bytes + totals.owned_host_bytes + totals.device_cost, headline,
+                   remarks, json::Array(sites, from_site));
+    std::set<std::string> names;
+    for (const size_t number : sites)
+      names.insert(process_.sites[number].names.begin(), process_.sites[number].names.end());
+    if (first.kind->Is(kSampled)) row["estimated"] = true;
+    if (!names.empty()) row["names"] = json::Array(names, Printable);
+    return row;
+  }
+
+  const Process& process_;
+  HtmlStacks& stacks_;
+};
+
+Json Plot(std::string_view name, const Curve& curve) {
+  return {{"name", Printable(name)}, {"values", json::FromCurve(curve.mean)}};
+}
+
+Json ChartsOf(const Process& process) {
+  Json charts = Json::array();
+  for (const Account& account : process.memory) {
+    const bool host = account.device < 0;
+    Json plots = Json::array({Plot(host               ? "resident"
+                                   : account.measured ? "NVML"
+                                                      : "known (no NVML figure)",
+                                   account.total)});
+    // A share has one colour in every chart.
+    for (int colour = 0;
+         const Share::Type type :
+         {Share::kTracked, Share::kContexts, host ? Share::kHeap : Share::kPools, Share::kUnexplained,
+          host ? Share::kAllocator : Share::kKernelStacks, Share::kSideEffects}) {
+      const Share* share = account.Find(type);
+      ++colour;
+      if (share != nullptr)
+        plots.emplace_back(Plot(Share::kNames[type] + std::string(share->estimated ? " (estimate)" : ""),
+                                share->curve))["colour"] = colour;
+    }
+    charts.push_back({{"title", host ? "Host memory" : fmt::format("Device {} memory", account.device)},
+                      {"bytes", true},
+                      {"plots", std::move(plots)}});
+  }
+  std::vector<std::pair<std::string, Curve>> kinds(process.handles.begin(), process.handles.end());
+  std::erase_if(kinds, [](const auto& kind) { return !(Highest(kind.second) > 0); });
+  std::ranges::stable_sort(kinds, std::greater(), [](const auto& kind) { return Highest(kind.second); });
+  for (; kinds.size() > kKindsCharted; kinds.pop_back()) {
+    AddTo(kinds[kKindsCharted - 1].second, kinds.back().second);
+    kinds[kKindsCharted - 1].first = "other kinds";
+  }
+  if (!kinds.empty()) {
+    charts.push_back(
+        {{"title", "Live handles"}, {"bytes", false}, {"plots", json::Array(kinds, [](const auto& kind) {
+                                                         return Plot(kind.first, kind.second);
+                                                       })}});
+  }
+  return charts;
+}
+
+Json MarksOf(const Process& process) {
+  Json marks = Json::array();
+  const auto add = [&](uint64_t time_us, bool failure, const std::string& text) {
+    marks.push_back({{"time", json::Seconds(time_us)}, {"failure", failure}, {"text", Printable(text)}});
+  };
+  for (const Checkpoint& checkpoint : process.checkpoints) add(checkpoint.time_us, false, checkpoint.name);
+  for (const Error& error : process.errors)
+    add(error.time_us, true, ErrorLabel(error) + ": " + OneLine(error.origin));
+  return marks;
+}
+
+}  // namespace
+
+Json HtmlProcess(const Process& process, const RenderOptions& options, HtmlStacks& stacks) {
+  HtmlRows writer(process, stacks);
+  Json rows = Json::array();
+  const auto add_findings = [&](bool growing) {
+    for (size_t rank = 0; rank < std::min(process.findings.size(), options.top.value_or(SIZE_MAX)); ++rank) {
+      if (process.findings[rank].growth.growing() == growing)
+        rows.push_back(writer.Of(process.findings[rank]));
+    }
+  };
+  const auto add_errors = [&](bool misuse) {
+    for (const Error& error : process.errors) {
+      if (error.IsMisuse() == misuse) rows.push_back(writer.Of(error));
+    }
+  };
+  add_findings(true);
+  add_errors(true);
+  add_findings(false);
+  add_errors(false);
+  for (const Error& error : process.known_errors) rows.push_back(writer.Of(error));
+  for (size_t number = 0; number < process.sites.size(); ++number) {
+    if (!process.sites[number].IsFinding()) rows.push_back(writer.OfExcused(number));
+  }
+  const Conclusion& conclusion = process.conclusion;
+  const auto name_of = [](const DeviceInUse& device) { return Printable(device.name); };
+  return {{"command", Printable(CommandOf(process, options))},
+          {"who", Printable(WhoIs(process))},
+          {"fate", Fate(process)},
+          {"start", json::Seconds(process.start_unix_us)},
+          {"duration", json::Seconds(process.duration_us)},
+          {"step", json::Seconds(process.bucket_us)},
+          {"facts",
+           {{"Host", Printable(process.host)},
+            {"Devices", json::Array(process.member.devices, name_of)},
+            {"Driver", Printable(conclusion.driver_version)},
+            {"System", Printable(conclusion.system)},
+            {"Ledger", Printable(process.ledger)}}},
+          {"conclusion", process.cuda_failed_to_start ? "" : Printable(ClosingSentence(process))},
+          {"notes", json::Array(process.notes, Printable)},
+          {"tracked", process.device_bytes},
+          {"findings", process.findings.size()},
+          {"charts", ChartsOf(process)},
+          {"marks", MarksOf(process)},
+          {"rows", std::move(rows)},
+          {"contexts",
+           json::Array(process.contexts, [&](const Context& context) { return writer.Of(context); })}};
+}
+
+}  // namespace cudaledger::analyzer

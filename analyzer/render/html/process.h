@@ -1,0 +1,11 @@
+// One process's part of the data that the HTML report's scripts draw.
+#pragma once
+
+#include "analyzer/render/formats.h"
+#include "analyzer/render/html/stacks.h"
+
+namespace cudaledger::analyzer {
+
+json::Json HtmlProcess(const Process& process, const RenderOptions& options, HtmlStacks& stacks);
+
+}  // namespace cudaledger::analyzer

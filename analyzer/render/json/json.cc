@@ -1,0 +1,68 @@
+// The JSON report, schema 1. Fields may be added; none may change its meaning.
+#include <fmt/core.h>
+
+#include "analyzer/render/json/group.h"
+#include "analyzer/render/json/process.h"
+#include "analyzer/render/json/values.h"
+
+namespace cudaledger::analyzer {
+
+namespace {
+
+// By these, a later run that has this report as its baseline finds the lines again. They come from the source
+// files, and so stand apart from what the ledger says.
+json::Json LineHashesOf(const Process& process) {
+  std::map<std::string_view, std::map<int, uint64_t>> files;
+  const auto add = [&](const Origin& origin) {
+    for (const size_t number : CallPath(origin)) {
+      const Frame& frame = *origin.frames[number];
+      if (const uint64_t hash = origin.sources->HashOf(frame); hash != 0)
+        files[frame.file][frame.line] = hash;
+    }
+  };
+  for (const Site& site : process.sites) {
+    if (site.status != Status::kHeld || site.growth.growing()) add(site.origin);
+  }
+  for (const auto* errors : {&process.errors, &process.known_errors}) {
+    for (const Error& error : *errors) add(error.origin);
+  }
+  json::Json lines = json::Json::array();
+  for (const auto& [file, hashes] : files) {
+    for (const auto& [line, hash] : hashes)
+      lines.push_back({{"file", file}, {"line", line}, {"hash", fmt::format("{:016x}", hash)}});
+  }
+  return lines;
+}
+
+}  // namespace
+
+void RenderJson(const Report& report, const RenderOptions& options, std::ostream& out) {
+  using json::Json;
+  const auto from_rule = [](const RuleUse& use) {
+    return Json{{"rule", use.rule},
+                {"place", use.place},
+                {"sites", use.sites},
+                {"count", use.count},
+                {"bytes", use.bytes}};
+  };
+  out << json::Opened({{"schema", 1},
+                       {"unreadable", report.unreadable},
+                       {"older_ledgers", report.older_ledgers},
+                       {"since", json::OrNull(report.since)},
+                       {"suppressions", json::Array(report.rules, from_rule)}})
+      << ",\"processes\":[";
+  json::OriginWriter origins;
+  const char* separator = "\n";
+  for (const Process& process : report.processes)
+    json::RenderProcess(process, options, origins, out << std::exchange(separator, ",\n"));
+  out << "],\n\"merged\":[";
+  separator = "\n";
+  // One process's findings would only be repeated.
+  for (const Group& group : GroupsOf(report)) {
+    if (group.processes.size() > 1 || !group.missing.empty())
+      json::RenderGroup(report, group, options, out << std::exchange(separator, ",\n"));
+  }
+  out << "],\n\"line_hashes\":" << json::Dump(json::Array(report.processes, LineHashesOf)) << "}\n";
+}
+
+}  // namespace cudaledger::analyzer

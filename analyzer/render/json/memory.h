@@ -1,0 +1,19 @@
+// Growth, the accounts and the conclusion as JSON.
+#pragma once
+
+#include "analyzer/render/json/values.h"
+
+namespace cudaledger::analyzer::json {
+
+// true, false or null.
+Json FromVerdict(Trend::Verdict verdict);
+Json FromGrowth(const Growth& growth, uint64_t bucket_us);
+Json FromForecast(const std::optional<Forecast>& forecast);
+// Whole numbers where that loses nothing worth having, and null for a missing figure.
+Json FromCurve(const std::vector<float>& values);
+
+Json FromAccount(const Account& account);
+Json FromPeak(const std::optional<PeakUse>& peak);
+Json FromConclusion(const Process& process);
+
+}  // namespace cudaledger::analyzer::json

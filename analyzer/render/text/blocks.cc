@@ -1,0 +1,174 @@
+// Lays out each block: a headline, the stack, then what to do.
+#include "analyzer/render/text/blocks.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "analyzer/render/finding_phrases.h"
+#include "analyzer/render/growth_phrases.h"
+#include "analyzer/render/phrases.h"
+
+namespace cudaledger::analyzer {
+namespace {
+
+constexpr size_t kCallers = 3;
+constexpr size_t kSparklineWidth = 12;
+
+void PrintHandles(Page& page, const Site& site) {
+  for (const ListedHandle& handle : site.handles) {
+    if (site.kind->Is(kSampled)) {
+      page.Line(fmt::format("    {:#x}  stands for {} B  thread {}  at {}", handle.value,
+                            Number(handle.bytes), handle.thread, Duration(handle.time_us())));
+      continue;
+    }
+    page.Line(fmt::format("    {:#x}{}  device {}  context {}  thread {}  at {}{}", handle.value,
+                          handle.bytes != 0 ? "  " + Number(handle.bytes) + " B" : "", site.device,
+                          handle.context(), handle.thread, Duration(handle.time_us()),
+                          handle.name.empty() ? "" : "  \"" + handle.name + "\""));
+  }
+}
+
+// One line can be a wrapper through which several leaks pass. The stack shown is only the largest.
+void PrintOtherCallers(Page& page, const Process& process, const Finding& finding) {
+  const Origin& shown = process.sites[finding.sites.front()].origin;
+  for (size_t i = 1; i < std::min<size_t>(finding.sites.size(), 3); ++i) {
+    const Site& site = process.sites[finding.sites[i]];
+    const Frame* caller =
+        BlameKey(site.origin) == BlameKey(shown) ? CallerApartFrom(site.origin, shown) : site.origin.Blamed();
+    const bool slight =
+        site.totals.count <= finding.totals.count / 20 && site.totals.bytes <= finding.totals.bytes / 20;
+    if (caller == nullptr || slight) continue;
+    page.Line(fmt::format("  {} of them from {} {}", Number(site.totals.count), FrameName(*caller),
+                          FramePlace(*caller)));
+  }
+}
+
+void PrintHolders(Page& page, std::string_view title, const std::vector<Holder>& holders) {
+  for (size_t i = 0; i < holders.size() && (i < 1 || page.options().all); ++i) {
+    page.Line(fmt::format("  {:<{}} {}, {}", i == 0 ? title : "", title.size(), Amounts({holders[i].amount}),
+                          OneLine(holders[i].origin)));
+  }
+}
+
+void PrintRelated(Page& page, std::string_view title, const Origin& origin) {
+  if (!page.options().all)
+    return page.Line(fmt::format("  {} {}{}", title, origin.api.empty() ? "" : "by ", OneLine(origin)));
+  page.Line(fmt::format("  {}:", title));
+  page.Stack(origin, kCallers);
+}
+
+void PrintMisuse(Page& page, const Error& error) {
+  if (error.type == "invalid_release") {
+    if (!error.related)
+      return page.Line("  No such handle is alive: it was never made, or was released long before.");
+    if (error.bytes == 0 && error.related_kind == &Info(Kind::kGraphMemory)) {
+      PrintRelated(page, "The allocation was only added to a graph", *error.related);
+      return page.Line("  Its memory exists once the graph is launched, and can be freed only then.");
+    }
+    return PrintRelated(page, fmt::format("The address is {} bytes into memory made", Number(error.bytes)),
+                        *error.related);
+  }
+  if (error.related)
+    PrintRelated(page, fmt::format("The {} was made", error.related_kind->singular), *error.related);
+  if (error.first_release) PrintRelated(page, "It was first released", *error.first_release);
+  if (error.type == "mismatched_release" && error.related) {
+    page.Line(fmt::format("  Release it with {}.", ReleaseCall(*error.related_kind, *error.related)));
+  }
+}
+
+}  // namespace
+
+void PrintFinding(Page& page, const Process& process, const Finding& finding, const Error* failure) {
+  const Site& site = process.sites[finding.sites.front()];
+  std::set<int> devices;
+  for (const size_t number : finding.sites) devices.insert(process.sites[number].device);
+  std::string headline = Headline(site, finding);
+  if (*devices.rbegin() > 0) headline += fmt::format(", device {}", fmt::join(devices, " and "));
+  if (finding.sites.size() > devices.size())
+    headline += fmt::format(", through {} stacks", Number(finding.sites.size()));
+  if (finding.growth.growing()) headline += "  " + Sparkline(CurveOf(finding), kSparklineWidth);
+  page.Gap();
+  const bool mild = site.status == Status::kReclaimed && !finding.growth.growing();
+  page.Labelled(Label(process, site), mild ? Page::kWarning : Page::kAlarm, "  " + headline);
+
+  for (const size_t number : finding.sites) {
+    const Site& each = process.sites[number];
+    if (page.options().all && finding.sites.size() > 1)
+      page.Line("  " + Headline(*each.kind, each.totals) + ":");
+    if (page.options().all || &each == &site) page.Stack(each.origin, kCallers);
+    PrintHandles(page, each);
+  }
+  for (const size_t number :
+       page.options().all || page.options().list ? finding.explained : std::vector<size_t>()) {
+    const Site& each = process.sites[number];
+    page.Line(fmt::format("  {}: {}", Headline(*each.kind, each.totals), OneLine(each.origin)));
+    PrintHandles(page, each);
+  }
+  if (!page.options().all) PrintOtherCallers(page, process, finding);
+  for (const std::string& remark : Remarks(process, finding, failure, page.options().all))
+    page.Line("  " + remark);
+  if (failure != nullptr && !failure->by_bytes.empty() &&
+      BlameKey(failure->by_bytes.front().origin) != BlameKey(site.origin)) {
+    PrintHolders(page, "Most bytes then:", failure->by_bytes);
+  }
+}
+
+void PrintFindingBriefly(Page& page, const Process& process, const Finding& finding) {
+  const Site& site = process.sites[finding.sites.front()];
+  page.Labelled(Label(process, site), Page::kWarning,
+                fmt::format("  {}: {}", Headline(site, finding), OneLine(site.origin)));
+}
+
+void PrintSite(Page& page, const Process& process, size_t number) {
+  const Site& site = process.sites[number];
+  page.Gap();
+  page.Labelled(Label(process, site), Page::kFaint,
+                fmt::format("  {} ({})", Headline(*site.kind, site.totals), Excuse(site)));
+  page.Stack(site.origin, kCallers);
+  PrintHandles(page, site);
+  for (const std::string& remark : Annotated(process, {number})) page.Line("  " + remark);
+}
+
+void PrintError(Page& page, const Error& error) {
+  page.Gap();
+  page.Labelled((error.standing.known() ? "KNOWN " : "") + ErrorLabel(error),
+                error.standing.known() ? Page::kFaint
+                : error.IsMisuse()     ? Page::kAlarm
+                                       : Page::kWarning,
+                "  " + Headline(error));
+  page.Stack(error.origin, error.related ? 1 : 2);
+  if (const std::string compared = Compared(error.standing); !compared.empty()) page.Line("  " + compared);
+  if (error.IsMisuse()) return PrintMisuse(page, error);
+  if (error.related)
+    return PrintRelated(page, fmt::format("It overlaps the {} made", error.related_kind->singular),
+                        *error.related);
+  PrintHolders(page, "Most bytes then:  ", error.by_bytes);
+  PrintHolders(page, "Most handles then:", error.by_count);
+}
+
+void PrintErrorBriefly(Page& page, const Error& error) {
+  page.Labelled(ErrorLabel(error), Page::kWarning,
+                fmt::format("  {}, {}: {}", Times(error.count), Failure(error), OneLine(error.origin)));
+}
+
+void PrintContext(Page& page, const Context& context) {
+  const format::Context& record = context.record;
+  std::string text = Headline(context);
+  if (page.options().all) {
+    if (record.host_cost != 0) text += fmt::format(" ({} on the host)", Size(record.host_cost));
+    text += context.contents.empty() ? ", empty" : ", with " + Amounts(context.contents, kKindCount);
+  }
+  const bool with_stack = context.opener && (page.options().all || context.stray);
+  if (context.opener && !with_stack) text += ", opened by " + OneLine(*context.opener);
+  if (context.unused && !context.stray) text += "; nothing was ever made in it";
+  if (with_stack) page.Gap();
+  page.Labelled(context.stray ? "STRAY CONTEXT  " : "", Page::kWarning, text);
+  if (with_stack) page.Stack(*context.opener, kCallers);
+  for (const std::string& advice : context.stray ? StrayAdvice(context) : std::vector<std::string>())
+    page.Line("  " + advice);
+  if (with_stack) page.Gap();
+}
+
+}  // namespace cudaledger::analyzer

@@ -1,0 +1,240 @@
+// Fits any number of ranks on a screen.
+#include "analyzer/render/text/group.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/render/group_phrases.h"
+#include "analyzer/render/phrases.h"
+#include "analyzer/render/text/blocks.h"
+#include "analyzer/render/text/memory.h"
+#include "analyzer/render/text/process.h"
+
+namespace cudaledger::analyzer {
+namespace {
+
+// Without --top, blocks are shown in full until they have used this many lines, then one to a line up to the
+// second number.
+constexpr size_t kGroupLinesInFull = 12;
+constexpr size_t kGroupLinesInAll = 22;
+constexpr size_t kMaxOfASort = 3;
+
+// Prints the first few, and counts the rest.
+template <class Items, class Print>
+void PrintFirst(Page& page, const Items& items, size_t most, std::string_view noun, Print print) {
+  for (size_t i = 0; i < items.size() && i < most; ++i) print(items[i]);
+  if (items.size() > most) {
+    page.Line(fmt::format("... and {}.", Count(items.size() - most, fmt::format("more {}", noun))),
+              Page::kFaint);
+  }
+}
+
+// The longest-lived comes first, and speaks for all.
+std::string SharedFate(const Processes& ending) {
+  const uint64_t longest_us = ending.front()->duration_us;
+  const bool alike = std::ranges::all_of(
+      ending, [&](const Process* process) { return process->duration_us >= longest_us - longest_us / 10; });
+  return "each " + Fate(*ending.front()) + (alike ? "" : " (the longest)");
+}
+
+void PrintHeading(Page& page, const Group& group) {
+  const Process& first = *group.processes.front();
+  const std::string processes = Count(group.processes.size(), "process", "processes");
+  std::string size = group.ranked() ? Count(group.places, "rank") : processes;
+  if (group.processes.size() == 1) size = WhoExactly(group, first);
+  if (group.ranked() && group.processes.size() != group.places) size += " in " + processes;
+  if (group.hosts > 1) size += " on " + Count(group.hosts, "host");
+  if (group.ranked() && !first.member.job.empty()) size += ", job " + first.member.job;
+  if (group.restarts != 0) size += ", " + Count(static_cast<uint64_t>(group.restarts), "restart");
+  const std::string fate = group.endings.size() != 1     ? ""
+                           : group.processes.size() == 1 ? " " + Fate(first)
+                                                         : "; " + SharedFate(group.endings.front());
+  page.Labelled(
+      "cudaledger: ", Page::kStrong,
+      fmt::format("{} ({}){}", group.mixed ? "programs without findings" : CommandOf(first, page.options()),
+                  size, fate));
+}
+
+void PrintEndings(Page& page, const Group& group) {
+  if (group.endings.size() == 1) return;
+  PrintFirst(page, group.endings, kMaxOfASort + 1, "ending", [&](const Processes& ending) {
+    const Process& longest = *ending.front();
+    const bool earlier = group.ranked() && group.AttemptOf(longest) < group.restarts;
+    page.Line(
+        ending.size() == 1
+            ? fmt::format("  {} {}", WhoExactly(group, longest), Fate(longest))
+            : fmt::format("  {}{}: {}", Who(group, ending),
+                          earlier ? fmt::format(", before restart {}", group.AttemptOf(longest) + 1) : "",
+                          SharedFate(ending)));
+  });
+}
+
+void PrintDifferences(Page& page, const Group& group) {
+  PrintFirst(page, group.differences, kMaxOfASort, "difference", [&](const Difference& difference) {
+    const Process& first = *difference.processes.front();
+    const std::string who =
+        difference.processes.size() == 1 ? WhoExactly(group, first) : Who(group, difference.processes);
+    page.Labelled("DIFFERS", Page::kWarning, fmt::format("  {}: {}", who, ReasonsOf(difference)));
+  });
+}
+
+// "on 2 of 8 ranks (ranks 3, 5)".
+template <class Item>
+std::string Spread(const Group& group, const Merged<Item>& merged) {
+  const std::string extent = Extent(group, merged.places);
+  return merged.places == group.places ? extent
+                                       : fmt::format("{} ({})", extent, Who(group, merged.processes));
+}
+
+template <class Item>
+void PrintSpread(Page& page, const Group& group, const Merged<Item>& merged) {
+  const std::string shown = WhoExactly(group, *merged.shown.process);
+  if (merged.processes.size() == 1)
+    return page.Line(fmt::format("  Seen {}: only {}.", Extent(group, 1), shown), Page::kStrong);
+  const std::string sum = merged.bytes != 0                         ? ", " + Size(merged.bytes) + " in all"
+                          : merged.count != merged.processes.size() ? ", " + Number(merged.count) + " in all"
+                                                                    : "";
+  page.Line(fmt::format("  Seen {}{}; shown for {}.", Spread(group, merged), sum, shown), Page::kStrong);
+  if (!merged.far_more.empty()) {
+    page.Line(fmt::format("  Far more {} {} than the usual {}{}.", group.ranked() ? "on" : "in",
+                          Who(group, merged.far_more), Number(merged.usual_count),
+                          merged.usual_bytes != 0 ? " (" + Size(merged.usual_bytes) + ")" : ""));
+  }
+  if (!merged.growing.empty() && merged.growing.size() != merged.processes.size())
+    page.Line(
+        fmt::format("  It grows only {} {}.", group.ranked() ? "on" : "in", Who(group, merged.growing)));
+}
+
+class Blocks {
+ public:
+  Blocks(Page& page, const Group& group) : page_(page), group_(group), start_(page.lines()) {}
+
+  void Print() {
+    const std::vector<Merged<Finding>>& findings = group_.findings;
+    size_t next = 0;
+    for (; next < findings.size() && !findings[next].growing.empty(); ++next) Show(next, 2, findings[next]);
+    for (size_t rank = 0; const Merged<Error>& error : group_.errors) {
+      if (error.shown.item->IsMisuse()) Show(rank++, 1, error);
+    }
+    for (; next < findings.size(); ++next) Show(next, 2, findings[next]);
+    for (size_t rank = 0; const Merged<Error>& error : group_.errors) {
+      if (!error.shown.item->IsMisuse()) Show(rank++, 1, error);
+    }
+    if (omitted_ != 0)
+      page_.Line(fmt::format("... and {} more; --all shows them.", Number(omitted_)), Page::kFaint);
+    if (page_.lines() != start_) page_.Gap();
+  }
+
+ private:
+  // The first `assured` of a sort are always shown.
+  template <class Item>
+  void Show(size_t rank, size_t assured, const Merged<Item>& merged) {
+    const std::optional<size_t> top = page_.options().top;
+    const size_t used = page_.lines() - start_;
+    if (top ? rank >= *top : rank >= assured && used >= kGroupLinesInAll) {
+      ++omitted_;
+    } else if (top || rank == 0 || used < kGroupLinesInFull) {
+      spread_.clear();
+      InFull(*merged.shown.process, *merged.shown.item);
+      PrintSpread(page_, group_, merged);
+    } else {
+      if (spread_.empty()) page_.Gap();
+      std::string spread = Spread(group_, merged);
+      if (!merged.far_more.empty()) spread += ", far more for " + Who(group_, merged.far_more);
+      if (spread != spread_) page_.Line(fmt::format("Also {}:", spread), Page::kStrong);
+      spread_ = spread;
+      Briefly(*merged.shown.process, *merged.shown.item);
+    }
+  }
+  void InFull(const Process& process, const Finding& finding) {
+    PrintFinding(page_, process, finding, nullptr);
+  }
+  void InFull(const Process&, const Error& error) { PrintError(page_, error); }
+  void Briefly(const Process& process, const Finding& finding) {
+    PrintFindingBriefly(page_, process, finding);
+  }
+  void Briefly(const Process&, const Error& error) { PrintErrorBriefly(page_, error); }
+
+  Page& page_;
+  const Group& group_;
+  const size_t start_;
+  size_t omitted_ = 0;
+  std::string spread_;  // Of the last brief line.
+};
+
+void PrintKept(Page& page, const Group& group) {
+  std::vector<std::string> parts;
+  for (const Merged<Kept>& kept : group.kept) {
+    const Kept& most = *kept.shown.item;
+    parts.push_back(fmt::format(
+        "{} ({}{})", most.bytes != 0 ? Size(most.bytes) : Count(most.count, "handle"), most.keeper,
+        kept.far_more.empty()
+            ? ""
+            : fmt::format(", {}; usually {}", Who(group, kept.far_more), Size(kept.usual_bytes))));
+  }
+  if (!parts.empty())
+    page.Line(fmt::format("Kept on purpose, in each up to: {}. --all lists them.", fmt::join(parts, ", ")));
+}
+
+void PrintConclusions(Page& page, const Group& group) {
+  for (size_t i = 0; i < group.conclusions.size() && i < kMaxOfASort; ++i) {
+    const Processes& alike = group.conclusions[i];
+    const Process& worst = *alike.front();
+    const bool too_short = worst.conclusion.causes.front().type == Cause::kTooShort;
+    if (worst.cuda_failed_to_start) continue;
+    // A rank that ran too briefly to tell adds nothing to what the others show.
+    if (too_short && i != 0) continue;
+    if (!too_short) {
+      page.Gap();
+      page.Line(fmt::format("Memory of {}{}:", WhoExactly(group, worst),
+                            alike.size() == 1 ? "" : ", standing for " + Who(group, alike)),
+                Page::kStrong);
+      if (i == 0) PrintMemory(page, worst);
+    }
+    PrintClosingSentence(page, worst);
+  }
+}
+
+}  // namespace
+
+void PrintMissingRanks(Page& page, const Group& group) {
+  if (group.missing.empty()) return;
+  page.Labelled("MISSING", Page::kWarning,
+                fmt::format("  {} of {}: no ledger here. It may be on another host, or CUDA was not used.",
+                            Ranks(group.missing), group.world_size));
+}
+
+void PrintGroup(Page& page, const Group& group) {
+  PrintHeading(page, group);
+  PrintEndings(page, group);
+  PrintMissingRanks(page, group);
+  PrintDifferences(page, group);
+  Blocks(page, group).Print();
+  PrintFirst(page, group.strays, 1, "stray context", [&](const Merged<Context>& stray) {
+    page.Line(fmt::format("Seen {}{}:", Spread(group, stray),
+                          stray.bytes != 0 ? ", about " + Size(stray.bytes) + " in all" : ""),
+              Page::kStrong);
+    PrintContext(page, *stray.shown.item);
+  });
+  PrintKept(page, group);
+  PrintFirst(page, group.notes, kMaxOfASort + 1, "note", [&](const Merged<std::string>& note) {
+    page.Line(*note.shown.item +
+              (note.places == group.places ? "" : " (" + Who(group, note.processes) + ")"));
+  });
+  PrintConclusions(page, group);
+}
+
+void PrintGroupBriefly(Page& page, const Group& group) {
+  PrintHeading(page, group);
+  PrintMissingRanks(page, group);
+  if (!group.findings.empty()) {
+    PrintFindingBriefly(page, *group.findings.front().shown.process, *group.findings.front().shown.item);
+  } else if (!group.errors.empty()) {
+    PrintErrorBriefly(page, *group.errors.front().shown.item);
+  } else if (!IsIdle(group)) {
+    PrintClosingSentence(page, *group.conclusions.front().front());
+  }
+}
+
+}  // namespace cudaledger::analyzer

@@ -1,0 +1,157 @@
+// Writes lines, with colour if asked, and folds stacks.
+#include "analyzer/render/text/page.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+#include "analyzer/render/phrases.h"
+
+namespace cudaledger::analyzer {
+namespace {
+
+constexpr const char* kColours[] = {"", "1;31", "1;33", "1;32", "1", "2"};
+constexpr size_t kWidestColumn = 56;
+// Without names the blamed frame is a guess, and the runtime's own frames may come first.
+constexpr size_t kNamelessCallers = 6;
+
+struct StackRow {
+  std::string left;
+  std::string right;
+  Page::Tone tone = Page::kPlain;
+};
+
+StackRow FrameRow(const Frame& frame) { return {"    " + FrameName(frame), FramePlace(frame)}; }
+
+// The runtime call that most often lies behind a driver call.
+std::string RuntimeCallFor(const std::string& api) {
+  static constexpr std::pair<std::string_view, std::string_view> kRenamed[] = {
+      {"cuMemAlloc", "cudaMalloc"},
+      {"cuMemAllocPitch", "cudaMallocPitch"},
+      {"cuMemAllocManaged", "cudaMallocManaged"},
+      {"cuMemAllocAsync", "cudaMallocAsync"},
+      {"cuMemHostAlloc", "cudaHostAlloc"},
+      {"cuMemHostRegister", "cudaHostRegister"},
+      {"cuMemFree", "cudaFree"},
+      {"cuMemFreeHost", "cudaFreeHost"},
+      {"cuArray3DCreate", "cudaMallocArray"}};
+  for (const auto& [driver, runtime] : kRenamed) {
+    if (api == driver) return std::string(runtime);
+  }
+  const bool same_name =
+      api.starts_with("cuEvent") || api.starts_with("cuStream") || api.starts_with("cuGraph");
+  return same_name ? "cuda" + api.substr(2) : "through the runtime";
+}
+
+// The way from the blamed frame to CUDA, if it leads through a library without debug info.
+std::string Via(const Origin& origin) {
+  for (size_t i = origin.blame; i-- > origin.runtime_frames;) {
+    const Frame& frame = *origin.frames[i];
+    if (!FoldedAs(frame).empty()) continue;
+    return fmt::format("  (inside {}{}{})", frame.binary->title(),
+                       frame.function.empty() ? "" : ", entered at ", frame.function);
+  }
+  // From Python, the function of the package that the line called.
+  if (origin.blame > origin.runtime_frames && IsPython(*origin.Blamed())) {
+    for (size_t i = origin.blame; i-- > origin.runtime_frames;) {
+      const Frame& frame = *origin.frames[i];
+      const std::string_view package = PackageOf(IsPython(frame) ? frame.file : frame.binary->path());
+      if (package.empty() || package == kPythonItself) continue;
+      return fmt::format("  (inside {}{}{})", package, IsPython(frame) ? ", entered at " : "",
+                         IsPython(frame) ? frame.function : "");
+    }
+  }
+  return "";
+}
+
+// The first few packages, or without Python the first frame's owner.
+std::string Owners(std::span<const Frame* const> folded) {
+  constexpr size_t kMaxNamed = 3;
+  std::vector<std::string_view> owners;
+  for (const Frame* frame : folded) {
+    if (!IsPython(*frame)) continue;
+    const std::string_view owner = FoldedAs(*frame);
+    if (std::ranges::count(owners, owner) != 0) continue;
+    if (owners.size() == kMaxNamed) return fmt::format("{} and others", fmt::join(owners, ", "));
+    owners.push_back(owner);
+  }
+  return owners.empty() ? std::string(FoldedAs(*folded.front())) : fmt::format("{}", fmt::join(owners, ", "));
+}
+
+// However deep an extension's stack is, the Python line that led there is shown.
+void AddRest(const Origin& origin, std::span<const Frame* const> rest, std::vector<StackRow>& rows) {
+  const auto is_line = [](const Frame* frame) { return IsPython(*frame) && FoldedAs(*frame).empty(); };
+  const auto line = std::ranges::find_if(rest, is_line);
+  const bool first = line != rest.end() && *line == *std::ranges::find_if(origin.frames, is_line);
+  const size_t hidden = first ? static_cast<size_t>(line - rest.begin()) : rest.size();
+  if (hidden != 0) rows.push_back({"    ... " + Count(hidden, "more frame"), "", Page::kFaint});
+  if (first) rows.push_back(FrameRow(**line));
+}
+
+void AddCallers(const Origin& origin, size_t most, std::vector<StackRow>& rows) {
+  std::span<const Frame* const> callers = std::span(origin.frames).subspan(origin.blame + 1);
+  // Start-up code says nothing.
+  while (!callers.empty() && !origin.cut && !FoldedAs(*callers.back()).empty())
+    callers = callers.first(callers.size() - 1);
+  for (size_t shown = 0; !callers.empty(); ++shown) {
+    if (shown == most && callers.size() > 1) return AddRest(origin, callers, rows);
+    const auto end =
+        std::ranges::find_if(callers, [&](const Frame* frame) { return FoldedAs(*frame).empty(); });
+    const auto folded = static_cast<size_t>(end - callers.begin());
+    rows.push_back(folded == 0 ? FrameRow(*callers.front())
+                               : StackRow{fmt::format("    ... {} in {}", Count(folded, "frame"),
+                                                      Owners(callers.first(folded))),
+                                          "", Page::kFaint});
+    callers = callers.subspan(std::max<size_t>(folded, 1));
+  }
+}
+
+}  // namespace
+
+void Page::Labelled(std::string_view label, Tone tone, std::string_view text) {
+  if (options_.colour && tone != kPlain) {
+    out_ << "\x1b[" << kColours[tone] << 'm' << Printable(label) << "\x1b[0m";
+  } else {
+    out_ << Printable(label);
+  }
+  out_ << Printable(text) << '\n';
+  ++lines_;
+  blank_ = label.empty() && text.empty();
+}
+
+void Page::Gap() {
+  if (!blank_) Line("");
+}
+
+void Page::Stack(const Origin& origin, size_t callers) {
+  const Frame* blamed = origin.Blamed();
+  if (blamed == nullptr) return Line(fmt::format("  {}, with no stack", origin.api));
+  // Where symbols do not show the runtime's call, the reader is told that the driver's stands for one.
+  const bool unnamed_runtime = origin.through_runtime && origin.api == origin.hooked_api;
+  std::string call = origin.api;
+  if (!call.empty()) call += unnamed_runtime ? fmt::format(" ({}) ", RuntimeCallFor(origin.api)) : " ";
+
+  std::vector<StackRow> rows{
+      {fmt::format("  {}in {}", call, FrameName(*blamed)), FramePlace(*blamed), kStrong}};
+  if (const std::string via = Via(origin); !via.empty()) rows.push_back({"  " + via, "", kPlain});
+  if (options_.all) {
+    for (size_t i = 0; i < origin.frames.size(); ++i) {
+      rows.push_back(FrameRow(*origin.frames[i]));
+      rows.back().left.replace(2, 2, fmt::format("  #{:<2} ", i));
+      if (origin.cut && i + 1 == origin.cut_after)
+        rows.push_back({"    ... more frames; raise --depth to keep them", "", kFaint});
+    }
+  } else if (callers != 0) {
+    AddCallers(origin, blamed->function.empty() ? std::max(callers, kNamelessCallers) : callers, rows);
+  }
+
+  size_t column = 0;
+  for (const StackRow& row : rows) {
+    if (!row.right.empty() && row.left.size() <= kWidestColumn) column = std::max(column, row.left.size());
+  }
+  for (const StackRow& row : rows)
+    Line(row.right.empty() ? row.left : fmt::format("{:<{}}  {}", row.left, column, row.right), row.tone);
+}
+
+}  // namespace cudaledger::analyzer

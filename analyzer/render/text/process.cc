@@ -1,0 +1,196 @@
+// Fits a process's findings, contexts and notes on a screen.
+#include "analyzer/render/text/process.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+#include <map>
+#include <span>
+
+#include "analyzer/attribution/owning_library.h"
+#include "analyzer/findings/held_totals.h"
+#include "analyzer/render/finding_phrases.h"
+#include "analyzer/render/phrases.h"
+#include "analyzer/render/text/blocks.h"
+#include "analyzer/render/text/memory.h"
+
+namespace cudaledger::analyzer {
+namespace {
+
+// Without --top or --all, blocks are shown in full until a process has used this many lines, then one
+// to a line up to the second number.
+constexpr size_t kLinesInFull = 15;
+constexpr size_t kLinesInAll = 27;
+constexpr size_t kContextsShown = 2;
+constexpr size_t kUnrecordedShown = 2;
+constexpr size_t kLongestArguments = 60;
+constexpr size_t kLongestProgram = 200;
+
+std::string SignalName(int signal) {
+  static const std::map<int, const char*> kNames = {
+      {SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},   {SIGQUIT, "SIGQUIT"}, {SIGILL, "SIGILL"},
+      {SIGTRAP, "SIGTRAP"}, {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},
+      {SIGKILL, "SIGKILL"}, {SIGSEGV, "SIGSEGV"}, {SIGPIPE, "SIGPIPE"}, {SIGALRM, "SIGALRM"},
+      {SIGTERM, "SIGTERM"}, {SIGUSR1, "SIGUSR1"}, {SIGUSR2, "SIGUSR2"}};
+  return kNames.contains(signal) ? kNames.at(signal) : fmt::format("signal {}", signal);
+}
+
+void PrintFindings(Page& page, const Process& process) {
+  const RenderOptions& options = page.options();
+  const bool unlimited = options.all || options.list || options.top;
+  const size_t start = page.lines();
+  size_t omitted = 0;
+  bool brief = false;
+  // Errors and findings each get at least one block in full.
+  const auto show = [&](size_t rank, auto in_full, auto briefly, bool minor = false) {
+    const size_t used = page.lines() - start;
+    if ((options.top && rank >= *options.top) || (!unlimited && rank != 0 && used >= kLinesInAll)) {
+      ++omitted;
+    } else if (unlimited || rank == 0 || (used < kLinesInFull && !minor)) {
+      brief = false;
+      in_full();
+    } else {
+      if (!std::exchange(brief, true)) page.Gap();
+      briefly();
+    }
+  };
+  const auto show_error = [&](size_t rank, const Error& error) {
+    show(
+        rank, [&] { PrintError(page, error); }, [&] { PrintErrorBriefly(page, error); });
+  };
+
+  std::map<std::pair<std::string, const KindInfo*>, const Error*> failures;
+  for (const Error& error : process.errors) {
+    if (!error.IsMisuse() && !error.related && !options.all)
+      failures.try_emplace({BlameKey(error.origin), error.kind}, &error);
+  }
+  std::vector<const Error*> told;
+  const auto show_finding = [&](size_t rank) {
+    const Finding& finding = process.findings[rank];
+    const Site& site = process.sites[finding.sites.front()];
+    const auto in_full = [&] {
+      const auto failure = failures.extract({BlameKey(site.origin), site.kind});
+      if (failure) told.push_back(failure.mapped());
+      PrintFinding(page, process, finding, failure ? failure.mapped() : nullptr);
+    };
+    show(
+        rank, in_full, [&] { PrintFindingBriefly(page, process, finding); },
+        process.findings.front().growth.growing() && IsSteady(process, finding));
+  };
+  size_t next = 0;
+  for (; next < process.findings.size() && process.findings[next].growth.growing(); ++next)
+    show_finding(next);
+  for (size_t rank = 0; const Error& error : process.errors) {
+    if (error.IsMisuse()) show_error(rank++, error);
+  }
+  for (; next < process.findings.size(); ++next) show_finding(next);
+  for (size_t rank = 0; const Error& error : process.errors) {
+    if (!error.IsMisuse() && std::ranges::count(told, &error) == 0) show_error(rank++, error);
+  }
+  if (omitted != 0)
+    page.Line(fmt::format("... and {} more; --all shows them.", Number(omitted)), Page::kFaint);
+  if (page.lines() != start) page.Gap();
+}
+
+void PrintHeld(Page& page, const Process& process) {
+  if (page.options().all) {
+    for (const Error& error : process.known_errors) PrintError(page, error);
+    for (size_t number = 0; number < process.sites.size(); ++number) {
+      if (!process.sites[number].IsFinding()) PrintSite(page, process, number);
+    }
+    page.Gap();
+    for (const Checkpoint& checkpoint : process.checkpoints)
+      page.Line(fmt::format("Checkpoint \"{}\" at {}", checkpoint.name, Duration(checkpoint.time_us)));
+    return page.Gap();
+  }
+  std::vector<std::string> parts;
+  bool has_cache = false;
+  std::string_view off;
+  for (const Kept& kept : KeptBy(process)) {
+    parts.push_back(fmt::format("{} ({})", kept.bytes != 0 ? Size(kept.bytes) : Count(kept.count, "handle"),
+                                kept.keeper));
+    has_cache |= IsCache(kept.keeper);
+    if (off.empty()) off = SwitchOf(kept.keeper);
+  }
+  if (parts.empty()) return;
+  page.Line(fmt::format("Kept on purpose: {}. --all lists them.", fmt::join(parts, ", ")));
+  if (!has_cache) return;
+  page.Line(fmt::format("A framework's cache cannot be seen into{}.",
+                        off.empty() ? "" : fmt::format("; with `{}` each tensor has its own stack", off)));
+}
+
+void PrintUnrecorded(Page& page, const Process& process) {
+  for (size_t i = 0; i < process.unrecorded.size() && (i < kUnrecordedShown || page.options().all); ++i) {
+    const Holder& each = process.unrecorded[i];
+    page.Line(fmt::format("Not recorded, and perhaps released since: {} from {}.", Amounts({each.amount}),
+                          OneLine(each.origin)));
+  }
+}
+
+void PrintContexts(Page& page, const Process& process) {
+  size_t shown = 0;
+  for (const Context& context : process.contexts) {
+    // The others are findings, and have been shown.
+    const bool of_interest = context.record.primary != 0 || context.stray;
+    if (page.options().all || (of_interest && shown++ < kContextsShown)) PrintContext(page, context);
+  }
+  if (shown > kContextsShown)
+    page.Line(fmt::format("... and {}.", Count(shown - kContextsShown, "more context")), Page::kFaint);
+}
+
+}  // namespace
+
+std::string WhoIs(const Process& process) {
+  const Member& member = process.member;
+  if (!member.rank) return fmt::format("pid {}", process.pid);
+  return fmt::format("rank {}{}, pid {} on {}", *member.rank,
+                     member.world_size ? fmt::format(" of {}", *member.world_size) : "", process.pid,
+                     process.host);
+}
+
+std::string Fate(const Process& process) {
+  const std::string time = Duration(process.duration_us);
+  switch (process.state) {
+    case State::kRunning:
+      return "is running, " + time + " in";
+    case State::kExited:
+      return process.code == 0 ? "exited after " + time
+                               : fmt::format("exited with status {} after {}", process.code, time);
+    case State::kDied:
+      if (process.code != 0) return fmt::format("was killed by {} after {}", SignalName(process.code), time);
+      return "was killed or crashed after " + time + " or more";
+    default:
+      if (process.ending == format::ExitKind::kExec)
+        return "replaced itself with another program after " + time;
+      return "ran for " + time + " or more; this copy of its ledger shows no end";
+  }
+}
+
+std::string CommandOf(const Process& process, const RenderOptions& options) {
+  if (process.command.empty()) return "";
+  // The arguments have room of their own, since they tell runs apart wherever the program is installed.
+  std::string arguments;
+  for (const std::string& word : std::span(process.command).subspan(1)) {
+    const bool fits = options.all || arguments.size() + word.size() < kLongestArguments;
+    arguments += fits ? " " + word : " ...";
+    if (!fits) break;
+  }
+  const std::string& program = process.command.front();
+  if (options.all || program.size() <= kLongestProgram) return program + arguments;
+  return "..." + program.substr(program.size() - kLongestProgram) + arguments;
+}
+
+void PrintProcess(Page& page, const Process& process) {
+  page.Labelled("cudaledger: ", Page::kStrong,
+                fmt::format("{} ({}) {}", CommandOf(process, page.options()), WhoIs(process), Fate(process)));
+  PrintFindings(page, process);
+  PrintContexts(page, process);
+  PrintHeld(page, process);
+  for (const std::string& note : process.notes) page.Line(note);
+  PrintUnrecorded(page, process);
+  PrintMemory(page, process);
+  PrintClosingSentence(page, process);
+}
+
+}  // namespace cudaledger::analyzer

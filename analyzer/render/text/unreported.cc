@@ -1,0 +1,62 @@
+// One line if nothing is new, and after many such lines none.
+#include "analyzer/render/text/unreported.h"
+
+#include <fmt/core.h>
+
+#include "analyzer/render/phrases.h"
+#include "analyzer/render/text/blocks.h"
+#include "analyzer/render/text/memory.h"
+#include "analyzer/render/text/process.h"
+#include "analyzer/render/text/summary.h"
+
+namespace cudaledger::analyzer {
+namespace {
+
+constexpr size_t kMaxListed = 8;
+constexpr size_t kMaxNewsOfASort = 5;
+
+}  // namespace
+
+void RenderNews(const Report& report, const News& news, size_t earlier, const RenderOptions& options,
+                std::ostream& out) {
+  Page page(out, options);
+  const Process& process = news.process;
+  if (news.topics.empty() && earlier >= kMaxListed) {
+    if (earlier == kMaxListed)
+      page.Labelled("cudaledger: ", Page::kStrong,
+                    "further processes are listed only if they have something new.");
+    return;
+  }
+  const std::string who = process.member.rank
+                              ? fmt::format("rank {} (pid {})", *process.member.rank, process.pid)
+                              : fmt::format("pid {}", process.pid);
+  const Verdicts verdicts = VerdictsOn(report, GroupsOf(report));
+  page.Labelled("cudaledger: ", Page::kStrong,
+                fmt::format("{} {}: {}{}", who, Fate(process), verdicts.words,
+                            !news.topics.empty() ? ". Not shown above, or far more than there:"
+                            : verdicts.alarming  ? ", as above."
+                                                 : "."));
+  if (news.topics.empty()) return;
+
+  for (const Gap& gap : process.gaps) PrintGap(page, gap, "");
+  size_t omitted = 0;
+  const auto show = [&](const auto& items, auto in_full, auto briefly) {
+    const size_t most = options.top.value_or(kMaxNewsOfASort);
+    for (size_t i = 0; i < items.size() && i < most; ++i) i == 0 ? in_full(items[i]) : briefly(items[i]);
+    omitted += items.size() - std::min(items.size(), most);
+  };
+  show(
+      process.findings, [&](const Finding& finding) { PrintFinding(page, process, finding, nullptr); },
+      [&](const Finding& finding) { PrintFindingBriefly(page, process, finding); });
+  show(
+      process.errors, [&](const Error& error) { PrintError(page, error); },
+      [&](const Error& error) { PrintErrorBriefly(page, error); });
+  if (!process.contexts.empty()) PrintContext(page, process.contexts.front());
+  for (const std::string& note : process.notes) page.Line(note);
+  if (news.grows) PrintClosingSentence(page, process);
+  if (omitted != 0)
+    page.Line(fmt::format("... and {} more in {}", Number(omitted), process.ledger), Page::kFaint);
+  page.Gap();
+}
+
+}  // namespace cudaledger::analyzer
