@@ -45,11 +45,12 @@ endif()
 
 find_package(Threads REQUIRED)
 include(cmake/CudaHeaders.cmake)
+include(cmake/Catalog.cmake)
 
-# What the preload and the analyzer share: the file format and the kind and option tables.
+# What the preload and the analyzer share: the file format, the catalog and the settings.
 add_library(cudaledger_format INTERFACE)
 target_include_directories(cudaledger_format INTERFACE
-  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/internal ${PROJECT_SOURCE_DIR})
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/internal ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
 target_compile_definitions(cudaledger_format INTERFACE CUDALEDGER_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(preload)

@@ -3,10 +3,7 @@ find_path(LIBUNWIND_INCLUDE_DIR libunwind-common.h PATH_SUFFIXES ${CMAKE_LIBRARY
   DOC "libunwind's headers (libunwind-dev); the library itself is loaded at run time")
 
 # The version script has a node for each soname that the hooks are exported under.
-file(READ hooks/sonames.h sonames)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS hooks/sonames.h)
-string(REGEX MATCHALL "lib[A-Za-z_]+\\.so\\.[0-9.]+" sonames "${sonames}")
-list(JOIN sonames " {};\n" nodes)
+list(JOIN CUDALEDGER_SONAMES " {};\n" nodes)
 set(version_script ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 file(CONFIGURE OUTPUT ${version_script} CONTENT "CUDALEDGER { local: cudaledger_alias_*; _Z*; };\n${nodes} {};\n")
 

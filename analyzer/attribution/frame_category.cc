@@ -23,7 +23,7 @@ struct FoldRule {
 // The first that matches counts.
 // clang-format off
 constexpr FoldRule kFoldRules[] = {
-    {FoldRule::kModule, kRuntimeName, kRuntime},
+    {FoldRule::kModule, std::ranges::find(kLibraries, Library::kRuntime, &Library::role)->files, kRuntime},
     {FoldRule::kFunctionStart, "libcudart_static_", kRuntime},
     {FoldRule::kFunctionStart, "__cudart", kRuntime},
     {FoldRule::kFunctionStart, "cudart::", kRuntime},
@@ -115,8 +115,7 @@ std::string_view FindFold(const Frame& frame, std::span<const std::string> mine)
     return IsLauncher(frame) ? kPythonItself : PackageOf(frame.file);
   }
   if (frame.function == "_start") return kSystem;
-  if (const NamedLibrary* library = FindLibrary(kKeepingLibraries, frame.binary->name()))
-    return library->title;
+  if (const Library* library = FindOwningLibrary(frame.binary->name())) return library->title;
   const auto* rule = std::ranges::find_if(kFoldRules, [&](const FoldRule& candidate) {
     return Matches(candidate, frame) && !IsOverruled(candidate, frame, mine);
   });

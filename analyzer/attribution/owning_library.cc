@@ -29,7 +29,7 @@ bool IsIn(std::string_view code, const Frame& frame) {
 bool PassesOn(const Frame& frame) {
   // Frames of a static runtime do not, so the module that it was linked into stands for its caller.
   const std::string_view module = frame.binary->name();
-  return IsNamed(module, kRuntimeName) || FindLibrary(kKeepingLibraries, module) != nullptr ||
+  return FindLibrary(module, Library::kRuntime) != nullptr || FindOwningLibrary(module) != nullptr ||
          IsSystemLibrary(module) || IsPythonFile(module) ||
          std::ranges::any_of(Bindings(), [&](const Binding& binding) { return IsIn(binding.code, frame); });
 }

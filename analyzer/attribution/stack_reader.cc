@@ -57,10 +57,10 @@ void FindRuntime(Origin& origin, format::LookupMethod lookup) {
   }
 }
 
-void FindLibrary(Origin& origin) {
+void FindCallingLibrary(Origin& origin) {
   for (size_t i = origin.runtime_frames; i < origin.frames.size(); ++i) {
     const Frame& frame = *origin.frames[i];
-    const NamedLibrary* library = cudaledger::FindLibrary(kKeepingLibraries, frame.binary->name());
+    const Library* library = FindOwningLibrary(frame.binary->name());
     if (library == nullptr && (origin.library.empty() || FoldedAs(frame) != kSystemFold)) break;
     if (library == nullptr) continue;
     origin.library = library->title;
@@ -313,7 +313,7 @@ Origin StackReader::Read(format::StackId stack, std::string_view hooked_api,
   if (!origin.frames.empty() && origin.frames[0]->function.starts_with("operator new"))
     origin.api = "operator new";
   FindRuntime(origin, lookup);
-  FindLibrary(origin);
+  FindCallingLibrary(origin);
   origin.blame = origin.own_frame = FindOwnFrame(origin, mine_);
   origin.package_frame = FindPackageFrame(origin);
   if (origin.package_frame != origin.own_frame &&

@@ -18,8 +18,9 @@ void RenderHeldRules(std::ostream& out) {
     if (kind.Is(kRuntimeKeeps)) out << ' ' << kind.name;
   }
   out << "\n\nCUDA's libraries, except in calls named *Create* or *Alloc*, which hand over what they make\n";
-  for (const NamedLibrary& library : kKeepingLibraries)
-    out << fmt::format("  {:<18} {}\n", library.title, library.names);
+  for (const Library& library : kLibraries) {
+    if (library.KeepsResources()) out << fmt::format("  {:<18} {}\n", library.title, library.files);
+  }
   for (const KeeperRule& rule : KeeperRules()) {
     out << fmt::format("\n{}{}: {}\n  kinds: {}\n  code:  {}\n", rule.keeper,
                        rule.sort == KeeperRule::kCache ? " (a cache)" : "", rule.reason,

@@ -7,38 +7,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "analyzer/attribution/owning_library.h"
+#include "catalog/libraries.h"
 
 namespace cudaledger::analyzer {
 namespace {
-
-constexpr int kOutOfMemory = 2;
-
-// clang-format off
-constexpr std::pair<int, std::string_view> kDriverCodes[] = {
-    {1, "invalid value"}, {2, "out of memory"}, {3, "not initialised"}, {4, "shut down"},
-    {34, "the driver is a stub"}, {46, "device unavailable"}, {100, "no device"}, {101, "invalid device"},
-    {200, "invalid kernel image"}, {201, "invalid context"}, {205, "mapping failed"}, {208, "already mapped"},
-    {209, "no binary for this GPU"}, {211, "not mapped"}, {214, "uncorrectable ECC error"}, {218, "invalid PTX"},
-    {219, "invalid graphics context"}, {222, "unsupported PTX version"}, {301, "file not found"},
-    {304, "a system call failed"}, {400, "invalid handle"}, {401, "illegal state"}, {500, "not found"},
-    {700, "an earlier kernel used an illegal address"}, {709, "the context is destroyed"},
-    {710, "an earlier kernel failed an assertion"}, {711, "too many peers"}, {712, "already registered"},
-    {713, "not registered"}, {719, "an earlier kernel failed"}, {800, "not permitted"}, {801, "not supported"},
-    {802, "the system is not ready"}, {803, "the driver's parts do not match"},
-    {900, "not permitted during stream capture"}, {901, "the capture was invalidated"}, {999, "unknown error"},
-};
-// clang-format on
-
-// Each library numbers its results in its own way. These are the ones for a failed allocation.
-constexpr std::pair<Kind, int> kLibraryOutOfMemory[] = {
-    {Kind::kCufftPlan, 2},      {Kind::kCublasHandle, 3},   {Kind::kCublasLtHandle, 3},
-    {Kind::kCusparseHandle, 2}, {Kind::kCusolverHandle, 2}, {Kind::kCurandGenerator, 102}};
-
-std::string_view MeaningOf(const KindInfo& kind, int code) {
-  if (!kind.Is(kLibraryHandle)) return cudaledger::analyzer::MeaningOf(code);
-  const auto same = [&](const auto& row) { return &Info(row.first) == &kind && row.second == code; };
-  return std::ranges::any_of(kLibraryOutOfMemory, same) ? "allocation failed" : "";
-}
 
 std::vector<Holder> HoldersOf(std::span<const format::TopSites::Entry> entries, const Ledger& ledger,
                               const StackReader& stacks) {
@@ -54,10 +26,7 @@ std::vector<Holder> HoldersOf(std::span<const format::TopSites::Entry> entries, 
 
 }  // namespace
 
-std::string_view MeaningOf(int driver_code) {
-  const auto* row = std::ranges::find(kDriverCodes, driver_code, &std::pair<int, std::string_view>::first);
-  return row == std::end(kDriverCodes) ? std::string_view() : row->second;
-}
+std::string_view MeaningOf(int driver_code) { return FindResult("driver", driver_code).meaning; }
 
 std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks) {
   absl::flat_hash_map<uint32_t, const format::TopSites*> latest;
@@ -88,8 +57,10 @@ std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks
     }
     error.device = site.device;
     error.code = record.code;
-    error.code_meaning = MeaningOf(*error.kind, record.code);
-    error.out_of_memory = !error.IsMisuse() && !error.kind->Is(kLibraryHandle) && record.code == kOutOfMemory;
+    const ResultCode result = FindResult(error.kind->catalog_file, record.code);
+    error.code_meaning = result.meaning;
+    error.out_of_memory =
+        !error.IsMisuse() && !error.kind->Is(kLibraryHandle) && result.type == ResultCode::kOutOfMemory;
     error.value = record.value;
     error.bytes = record.bytes_or_offset;
     error.time_us = record.time_us;

@@ -16,20 +16,11 @@
 namespace cudaledger::analyzer {
 namespace {
 
-// Functions that take device memory for a handle, and so appear in stacks if they are linked statically.
-constexpr NamedLibrary kHandleMakers[] = {
-    {"cufftPlan1d cufftPlan2d cufftPlan3d cufftPlanMany cufftXtMakePlanMany", "cuFFT"},
-    {"cufftMakePlan1d cufftMakePlan2d cufftMakePlan3d cufftMakePlanMany cufftMakePlanMany64", "cuFFT"},
-    {"cublasCreate cublasCreate_v2", "cuBLAS"},
-    {"cusparseCreate", "cuSPARSE"},
-    {"cusolverDnCreate", "cuSOLVER"},
-    {"curandGenerateSeeds", "cuRAND"},
-    {"ncclCommInitAll ncclCommInitRank ncclCommInitRankConfig ncclCommInitRankScalable", "NCCL"},
-    {"ncclCommInitRankFunc ncclCommInitRankDev", "NCCL"},
-};
-
-const NamedLibrary* MakerOf(std::string_view symbol) {
-  return FindByName(kHandleMakers, symbol.substr(0, symbol.find_first_of(".@")));
+const Library* MakerOf(std::string_view symbol) {
+  const auto* library = std::ranges::find_if(kLibraries, [&](const Library& candidate) {
+    return IsAmong(symbol.substr(0, symbol.find_first_of(".@")), candidate.static_symbols);
+  });
+  return library == std::end(kLibraries) ? nullptr : library;
 }
 
 void AddRecordedGaps(const Ledger& ledger, Process& process) {
@@ -78,18 +69,18 @@ void AddSurvivingChildren(Process& process) {
 
 void AddStaticLibraries(const Ledger& ledger, const StackReader& stacks, Process& process) {
   // By frame: the nearest frame, itself or a caller, that is such a function outside its own library.
-  std::vector<std::pair<const NamedLibrary*, const Binary*>> makers(
+  std::vector<std::pair<const Library*, const Binary*>> makers(
       std::max<size_t>(ledger.frames.slots.size(), 1));
-  absl::flat_hash_map<std::pair<const Binary*, uint64_t>, const NamedLibrary*> by_address;
+  absl::flat_hash_map<std::pair<const Binary*, uint64_t>, const Library*> by_address;
   ledger.frames.ForEach([&](uint32_t number, const format::Frame& frame) {
     Binary* binary = stacks.BinaryOf(frame);
     // Past the preload's own frame the call was hooked, and a caller with such a name was only a stand-in.
     if (binary == nullptr) return;
     const auto [known, fresh] = by_address.try_emplace({binary, frame.offset});
-    if (fresh && FindLibrary(kKeepingLibraries, binary->name()) == nullptr) {
+    if (fresh && FindOwningLibrary(binary->name()) == nullptr) {
       if (const char* symbol = binary->SymbolAt(frame.offset)) known->second = MakerOf(symbol);
     }
-    const NamedLibrary* library = known->second;
+    const Library* library = known->second;
     makers[number] = library == nullptr ? makers[frame.caller] : std::pair(library, binary);
   });
   std::set<std::string> found;
@@ -194,7 +185,7 @@ void CollectCaveats(const Ledger& ledger, const StackReader& stacks, Process& pr
   }
   std::set<std::string> outside;
   for (const std::string_view file : ledger.Facts(format::kMetadataOutsideLibrary)) {
-    const NamedLibrary* library = FindLibrary(kOutsideLibraries, file);
+    const Library* library = FindLibrary(file, Library::kOutsideCuda);
     outside.insert(library == nullptr ? std::string(file) : fmt::format("{} ({})", file, library->title));
   }
   if (!outside.empty())

@@ -47,8 +47,9 @@ bool IsInDestructor(const Origin& origin) {
 const Binary* WithStaticRuntime(const Site& site) {
   const Origin& origin = site.origin;
   if (!origin.through_runtime || origin.frames.empty() || !origin.library.empty()) return nullptr;
-  return IsNamed(origin.frames.front()->binary->name(), kRuntimeName) ? nullptr
-                                                                      : origin.frames.front()->binary;
+  return FindLibrary(origin.frames.front()->binary->name(), Library::kRuntime) != nullptr
+             ? nullptr
+             : origin.frames.front()->binary;
 }
 
 }  // namespace

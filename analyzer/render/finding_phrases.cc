@@ -286,8 +286,7 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
 }
 
 std::string ReleaseCall(const KindInfo& kind, const Origin& origin) {
-  // Each of cuSOLVER's parts has its own.
-  if (&kind == &Info(Kind::kCusolverHandle))
+  if (kind.Is(kReleaseNamedAfterCreate))
     return absl::StrReplaceAll(origin.hooked_api, {{"Create", "Destroy"}});
   const char* call =
       origin.through_runtime && kind.runtime_release != nullptr ? kind.runtime_release : kind.driver_release;

@@ -77,7 +77,7 @@ struct OnNoDevice {
 
 // Where a stream, pool or green context is, if the ledger knows that it is on a device.
 template <Kind kKind, size_t kIndex, class Otherwise = InCurrentContext>
-struct Beside {
+struct OnDeviceOf {
   static ContextRef Get(Recorder& recorder, bool ok, auto... arguments) {
     const Key key = Neighbour(arguments...);
     const std::optional<ContextRef> where = key.tag == 0 ? std::nullopt : recorder.PlaceOf(key);

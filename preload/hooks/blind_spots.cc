@@ -22,7 +22,7 @@ struct Suspect {
 };
 
 void FindSuspects(const LoadedObject& object, PrivateVector<Suspect>& suspects) {
-  if (object.IsPreload() || BaseName(object.name).starts_with(kDriverFile)) return;
+  if (object.IsPreload() || IsDriverFile(BaseName(object.name))) return;
   object.Dynamic().ForEachImport([&](const char* name, void* const* slot) {
     const bool is_dlsym = SameText(name, "dlsym");
     if (!is_dlsym && !(MayBeHooked(name) && IsTrackedApi(name))) return;
@@ -52,7 +52,7 @@ bool IsPastPreload(const void* address) {
   ForEachObject([&](const LoadedObject& object) {
     found = object.Contains(address);
     // A CUDA library that was preloaded before us is no interposer.
-    past |= found ? FindLibrary(kKeepingLibraries, BaseName(object.name)) != nullptr : object.IsPreload();
+    past |= found ? FindOwningLibrary(BaseName(object.name)) != nullptr : object.IsPreload();
     return found;
   });
   return found && past;
@@ -125,15 +125,15 @@ void InspectPlugin(void* handle) {
 }
 
 void NoteOutsideLibraries() {
-  bool loaded[std::size(kOutsideLibraries)] = {};
+  PrivateVector<Text<64>> names;
   ForEachObject([&](const LoadedObject& object) {
-    if (const NamedLibrary* library = FindLibrary(kOutsideLibraries, BaseName(object.name)))
-      loaded[library - kOutsideLibraries] = true;
+    const std::string_view file = BaseName(object.name);
+    if (FindLibrary(file, Library::kOutsideCuda) != nullptr)
+      static_cast<void>(names.Push(Text<64>().Assign(LibraryName(file))));
     return false;
   });
-  for (size_t i = 0; i < std::size(loaded); ++i) {
-    if (loaded[i]) NoteFact(format::kMetadataOutsideLibrary, kOutsideLibraries[i].names);
-  }
+  for (const Text<64>& name : names) NoteFact(format::kMetadataOutsideLibrary, name.view());
+  names.Free();
 }
 
 }  // namespace cudaledger

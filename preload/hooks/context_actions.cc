@@ -87,7 +87,7 @@ CUcontext ContextOfGreen(CUgreenCtx green) {
 
 }  // namespace
 
-CUresult Initialises::Run(const Call& call, PFN_cuInit_v2000 real, unsigned flags) {
+CUresult InitializesDriver::Run(const Call& call, PFN_cuInit_v2000 real, unsigned flags) {
   EndLookUpBurst();
   NoteDriverSeen();
   const CUresult result = real(flags);
@@ -115,8 +115,8 @@ CUresult CreateContext(const Call& call, RealCall real, CUcontext* context, CUde
   return result;
 }
 
-CUresult AttachesContext::Run(const Call& call, PFN_cuCtxAttach_v2000 real, CUcontext* context,
-                              unsigned flags) {
+CUresult CreatesContextReference::Run(const Call& call, PFN_cuCtxAttach_v2000 real, CUcontext* context,
+                                      unsigned flags) {
   const CallScope scope(call, Kind::kContext, Word(context));
   const CUresult result = real(context, flags);
   // Programs attach to find out whether there is a context, so a failure is no error.
@@ -145,8 +145,8 @@ CUresult ReleaseContext(const Call& call, PFN_cuCtxDestroy_v4000 real, CUcontext
   return result;
 }
 
-CUresult RetainsPrimary::Run(const Call& call, PFN_cuDevicePrimaryCtxRetain_v7000 real, CUcontext* context,
-                             CUdevice device) {
+CUresult CreatesPrimaryReference::Run(const Call& call, PFN_cuDevicePrimaryCtxRetain_v7000 real,
+                                      CUcontext* context, CUdevice device) {
   const CallScope scope(call, Kind::kPrimaryContext, Word(context));
   if (scope.echo()) return real(context, device);
   Costs costs;
@@ -161,7 +161,8 @@ CUresult RetainsPrimary::Run(const Call& call, PFN_cuDevicePrimaryCtxRetain_v700
   return result;
 }
 
-CUresult ReleasesPrimary::Run(const Call& call, PFN_cuDevicePrimaryCtxRelease_v7000 real, CUdevice device) {
+CUresult ReleasesPrimaryReference::Run(const Call& call, PFN_cuDevicePrimaryCtxRelease_v7000 real,
+                                       CUdevice device) {
   const CallScope scope(call, Kind::kPrimaryContext, Word(device));
   if (scope.echo()) return real(device);
   const MayEndContext may_end;
@@ -205,7 +206,7 @@ CUresult CreateGreenContext(const Call& call, RealCall real, CUgreenCtx* context
   return result;
 }
 
-CUresult DestroysGreenContext::Run(const Call& call, PFN_cuGreenCtxDestroy_v12040 real, CUgreenCtx context) {
+CUresult ReleasesGreenContext::Run(const Call& call, PFN_cuGreenCtxDestroy_v12040 real, CUgreenCtx context) {
   const CallScope scope(call, Kind::kGreenContext, Word(context));
   if (scope.echo()) return real(context);
   const MayEndContext may_end;

@@ -22,7 +22,7 @@ class RealCall {
 CUresult CreateContext(const Call& call, RealCall real, CUcontext* context, CUdevice device);
 CUresult CreateGreenContext(const Call& call, RealCall real, CUgreenCtx* context, CUdevice device);
 
-struct Initialises {
+struct InitializesDriver {
   static CUresult Run(const Call& call, PFN_cuInit_v2000 real, unsigned flags);
 };
 
@@ -34,7 +34,7 @@ struct CreatesContext {
   }
 };
 
-struct AttachesContext {
+struct CreatesContextReference {
   static CUresult Run(const Call& call, PFN_cuCtxAttach_v2000 real, CUcontext* context, unsigned flags);
 };
 
@@ -47,11 +47,11 @@ struct ReleasesContext {
   }
 };
 
-struct RetainsPrimary {
+struct CreatesPrimaryReference {
   static CUresult Run(const Call& call, PFN_cuDevicePrimaryCtxRetain_v7000 real, CUcontext* context,
                       CUdevice device);
 };
-struct ReleasesPrimary {
+struct ReleasesPrimaryReference {
   static CUresult Run(const Call& call, PFN_cuDevicePrimaryCtxRelease_v7000 real, CUdevice device);
 };
 struct ResetsPrimary {
@@ -65,7 +65,7 @@ struct CreatesGreenContext {
                               context, device);
   }
 };
-struct DestroysGreenContext {
+struct ReleasesGreenContext {
   static CUresult Run(const Call& call, PFN_cuGreenCtxDestroy_v12040 real, CUgreenCtx context);
 };
 

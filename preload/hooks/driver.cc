@@ -21,14 +21,14 @@ void Driver::Find(uint64_t epoch) {
   bool found = false;
   // By name: frameworks define stand-ins for the driver's functions that would load it when called.
   ForEachObject([&](const LoadedObject& object) {
-    found = BaseName(object.name).starts_with(kDriverFile);
+    found = IsDriverFile(BaseName(object.name));
     if (found) symbols = object.Dynamic();
     return found;
   });
-#define CUDALEDGER_FIND(name, Function) \
-  query_##name.function = reinterpret_cast<Function>(symbols.FindFunction(#name));
-  CUDALEDGER_DRIVER_QUERIES(CUDALEDGER_FIND)
-#undef CUDALEDGER_FIND
+#define QUERY(name, suffix, version) \
+  query_##name##suffix.function =    \
+      reinterpret_cast<PFN_##name##_##version>(symbols.FindFunction(#name #suffix));
+#include "catalog/rows.inc"
   if (int version = 0; query_cuDriverGetVersion(&version) == CUDA_SUCCESS && version <= kNewestKnown) {
     Captures unknown = Captures::kUnknown;
     captures_.compare_exchange_strong(unknown, Captures::kNone);

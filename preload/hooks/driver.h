@@ -1,4 +1,4 @@
-// The questions that the preload asks the driver. None of them makes a context or spoils a capture.
+// The questions that the preload asks the driver.
 #pragma once
 
 #include <atomic>
@@ -6,35 +6,6 @@
 
 #include "preload/hooks/cuda_types.h"
 #include "preload/loader/object_list.h"
-
-// Each is the exported name and its type.
-#define CUDALEDGER_DRIVER_QUERIES(X)                                                 \
-  X(cuCtxGetCurrent, PFN_cuCtxGetCurrent_v4000)                                      \
-  X(cuCtxGetDevice, PFN_cuCtxGetDevice_v2000)                                        \
-  X(cuCtxGetLimit, PFN_cuCtxGetLimit_v3010)                                          \
-  X(cuCtxPushCurrent_v2, PFN_cuCtxPushCurrent_v4000)                                 \
-  X(cuCtxPopCurrent_v2, PFN_cuCtxPopCurrent_v4000)                                   \
-  X(cuDriverGetVersion, PFN_cuDriverGetVersion_v2020)                                \
-  X(cuDeviceGetAttribute, PFN_cuDeviceGetAttribute_v2000)                            \
-  X(cuDeviceGetName, PFN_cuDeviceGetName_v2000)                                      \
-  X(cuDeviceGetUuid, PFN_cuDeviceGetUuid_v9020)                                      \
-  X(cuDeviceGetUuid_v2, PFN_cuDeviceGetUuid_v11040)                                  \
-  X(cuDeviceTotalMem_v2, PFN_cuDeviceTotalMem_v3020)                                 \
-  X(cuDeviceGetDefaultMemPool, PFN_cuDeviceGetDefaultMemPool_v11020)                 \
-  X(cuDeviceGetGraphMemAttribute, PFN_cuDeviceGetGraphMemAttribute_v11040)           \
-  X(cuMemPoolGetAttribute, PFN_cuMemPoolGetAttribute_v11020)                         \
-  X(cuThreadExchangeStreamCaptureMode, PFN_cuThreadExchangeStreamCaptureMode_v10010) \
-  X(cuCtxFromGreenCtx, PFN_cuCtxFromGreenCtx_v12040)                                 \
-  X(cuDeviceGetPCIBusId, PFN_cuDeviceGetPCIBusId_v4010)                              \
-  X(cuDevicePrimaryCtxGetState, PFN_cuDevicePrimaryCtxGetState_v7000)                \
-  X(cuMemGetAddressRange_v2, PFN_cuMemGetAddressRange_v3020)                         \
-  X(cuMemGetInfo_v2, PFN_cuMemGetInfo_v3020)                                         \
-  X(cuStreamIsCapturing, PFN_cuStreamIsCapturing_v10000)                             \
-  X(cuGraphGetNodes, PFN_cuGraphGetNodes_v10000)                                     \
-  X(cuGraphNodeGetType, PFN_cuGraphNodeGetType_v10000)                               \
-  X(cuGraphChildGraphNodeGetGraph, PFN_cuGraphChildGraphNodeGetGraph_v10000)         \
-  X(cuGraphMemAllocNodeGetParams, PFN_cuGraphMemAllocNodeGetParams_v11040)           \
-  X(cuGraphMemFreeNodeGetParams, PFN_cuGraphMemFreeNodeGetParams_v11040)
 
 namespace cudaledger {
 
@@ -71,9 +42,8 @@ class Driver {
   }
   static void ExpectCaptures() { the_one_.captures_.store(Captures::kExpected, std::memory_order_relaxed); }
 
-#define CUDALEDGER_MEMBER(name, Function) Query<Function> query_##name;
-  CUDALEDGER_DRIVER_QUERIES(CUDALEDGER_MEMBER)
-#undef CUDALEDGER_MEMBER
+#define QUERY(name, suffix, version) Query<PFN_##name##_##version> query_##name##suffix;
+#include "catalog/rows.inc"
 
  private:
   enum class Captures : uint8_t { kUnknown, kNone, kExpected };

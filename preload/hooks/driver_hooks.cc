@@ -1,4 +1,4 @@
-// Makes the wrappers and exports for the rows of the driver's table.
+// Makes the wrappers and exports for the driver's rows of the catalog.
 #include "preload/hooks/context_actions.h"
 #include "preload/hooks/graph_actions.h"
 #include "preload/hooks/look_ups.h"
@@ -12,20 +12,18 @@ namespace rows {
 using enum Kind;
 
 // cuda.h defines many of these names as macros, so `name` is used only with # and ##.
-#define HOOK(name, suffix, version, ...)                                     \
+#define DRIVER_HOOK(name, suffix, version, ...)                              \
   CUDALEDGER_ROW(Row_##name##suffix, Hook::kDriver, #name, #name #suffix,    \
                  std::remove_pointer_t<PFN_##name##_##version>, __VA_ARGS__) \
   CUDALEDGER_DEFINE_EXPORT(Export_##name##suffix, #name #suffix, Row_##name##suffix, nullptr)
-#include "preload/hooks/driver_table.inc"
-#undef HOOK
+#include "catalog/rows.inc"
 
 }  // namespace rows
 
 std::span<Hook* const> DriverHooks() {
   static constexpr Hook* kHooks[] = {
-#define HOOK(name, suffix, ...) &Wrappers<rows::Row_##name##suffix>::hook,
-#include "preload/hooks/driver_table.inc"
-#undef HOOK
+#define DRIVER_HOOK(name, suffix, ...) &Wrappers<rows::Row_##name##suffix>::hook,
+#include "catalog/rows.inc"
   };
   return kHooks;
 }

@@ -135,7 +135,8 @@ CUgraph MovedChildGraph(const void* node_parameters) {
   return node.type == CU_GRAPH_NODE_TYPE_GRAPH && node.ownership == kMove ? node.graph : nullptr;
 }
 
-CUresult Launches::Run(const Call& call, PFN_cuGraphLaunch_v10000 real, CUgraphExec exec, CUstream stream) {
+CUresult CreatesGraphMemory::Run(const Call& call, PFN_cuGraphLaunch_v10000 real, CUgraphExec exec,
+                                 CUstream stream) {
   const Ledger* ledger = CurrentLedger();
   if (ledger == nullptr || !ledger->graphs.any_effects()) return real(exec, stream);
   const CallScope scope(call, Kind::kGraphMemory, Word(exec));
@@ -159,8 +160,8 @@ CUresult Launches::Run(const Call& call, PFN_cuGraphLaunch_v10000 real, CUgraphE
   return result;
 }
 
-CUresult EndsCapture::Run(const Call& call, PFN_cuStreamEndCapture_v10000 real, CUstream stream,
-                          CUgraph* graph) {
+CUresult CreatesCapturedGraph::Run(const Call& call, PFN_cuStreamEndCapture_v10000 real, CUstream stream,
+                                   CUgraph* graph) {
   const CallScope scope(call, Kind::kGraph, Word(stream));
   const CUresult result = real(stream, graph);
   if (scope.echo()) return result;

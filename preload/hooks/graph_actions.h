@@ -41,7 +41,7 @@ struct AddsAllocationNode {
   }
 };
 
-struct Instantiates {
+struct CreatesGraphExec {
   static CUresult Run(const Call& call, auto real, CUgraphExec* exec, CUgraph graph, auto... rest) {
     const CUresult result = Creates<Kind::kGraphExec>::Run(call, real, exec, graph, rest...);
     if (result == CUDA_SUCCESS) NoteMemoryNodes(*exec, graph);
@@ -49,7 +49,7 @@ struct Instantiates {
   }
 };
 
-struct UpdatesExec {
+struct UpdatesGraphExec {
   static CUresult Run(const Call&, auto real, CUgraphExec exec, CUgraph graph, auto... rest) {
     const CUresult result = real(exec, graph, rest...);
     if (result == CUDA_SUCCESS) NoteMemoryNodes(exec, graph);
@@ -57,14 +57,14 @@ struct UpdatesExec {
   }
 };
 
-struct DestroysExec {
+struct ReleasesGraphExec {
   static CUresult Run(const Call& call, auto real, CUgraphExec exec) {
     NoteMemoryNodes(exec, nullptr);
     return Releases<Kind::kGraphExec>::Run(call, real, exec);
   }
 };
 
-struct Launches {
+struct CreatesGraphMemory {
   static CUresult Run(const Call& call, PFN_cuGraphLaunch_v10000 real, CUgraphExec exec, CUstream stream);
 };
 
@@ -75,7 +75,7 @@ struct BeginsCapture {
   }
 };
 
-struct CapturesInto {
+struct BeginsCaptureIntoGraph {
   static CUresult Run(const Call&, auto real, CUstream stream, CUgraph graph, auto... rest) {
     Driver::ExpectCaptures();
     const CUresult result = real(stream, graph, rest...);
@@ -84,7 +84,7 @@ struct CapturesInto {
   }
 };
 
-struct EndsCapture {
+struct CreatesCapturedGraph {
   static CUresult Run(const Call& call, PFN_cuStreamEndCapture_v10000 real, CUstream stream, CUgraph* graph);
 };
 

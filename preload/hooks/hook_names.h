@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "catalog/libraries.h"
 #include "preload/hooks/hook.h"
 #include "preload/loader/dynamic_section.h"
 
@@ -10,20 +11,14 @@ namespace cudaledger {
 
 // A quick test that every hooked name passes, and that the C library's names, such as cuserid, do not:
 // a sanitizer looks those up before the C library's string functions may be called.
-CUDALEDGER_EARLY inline bool MayBeHooked(const char* name) {
-  if (name[0] != 'c' || name[1] != 'u') return name[0] == 'n' && name[1] == 'c' && name[2] == 'c';
-  switch (name[2]) {
-    case 'b':  // cublas
-    case 'd':  // cuda, cudnn
-    case 'f':  // cufft
-      return true;
-    case 'r':  // curand
-      return name[3] == 'a';
-    case 's':  // cusolver, cusparse
-      return name[3] == 'o' || name[3] == 'p';
-    default:
-      return name[2] >= 'A' && name[2] <= 'Z';
+CUDALEDGER_EARLY constexpr bool MayBeHooked(const char* name) {
+  for (const Library& library : kLibraries) {
+    if (library.prefix == nullptr) continue;
+    size_t at = 0;
+    while (library.prefix[at] != '\0' && library.prefix[at] == name[at]) ++at;
+    if (library.prefix[at] == '\0' && name[at] >= 'A' && name[at] <= 'Z') return true;
   }
+  return false;
 }
 
 Hook* FindHook(std::string_view symbol);

@@ -1,6 +1,7 @@
 // What the rows for libraries' handles, and for the shared runtime's release calls, do.
 #pragma once
 
+#include "catalog/libraries.h"
 #include "preload/hooks/actions.h"
 
 namespace cudaledger {
@@ -11,10 +12,9 @@ inline Ownership NewOwner(const Call& call) {
   return recorder ? Ownership{recorder.ledger().NewId(), recorder.Stack()} : Ownership{};
 }
 
-// A communicator that is set up in the background exists as soon as the call returns.
+// A handle that is set up or torn down in the background counts as soon as the call returns.
 constexpr int CodeOf(Kind kind, int result) {
-  constexpr int kNcclInProgress = 7;
-  return kind == Kind::kNcclComm && result == kNcclInProgress ? 0 : result;
+  return result == 0 || FindResult(Info(kind).catalog_file, result).type == ResultCode::kSuccess ? 0 : result;
 }
 
 // Makes a handle that owns what is made inside the call.
@@ -32,22 +32,20 @@ struct CreatesOwner {
   }
 };
 
-// ncclCommInitAll. What it makes on the calling thread is listed under the first communicator.
-struct CreatesCommunicators {
-  static int Run(const Call& call, auto real, void** communicators, int count, const int* devices) {
-    const CallScope scope(call, Kind::kNcclComm, Word(communicators));
-    if (scope.echo()) return real(communicators, count, devices);
+// Makes a handle on each of several devices. What it makes on the calling thread is listed under the first.
+template <Kind kKind>
+struct CreatesOwnerPerDevice {
+  static int Run(const Call& call, auto real, void** handles, int count, const int* devices) {
+    const CallScope scope(call, kKind, Word(handles));
+    if (scope.echo()) return real(handles, count, devices);
     const Ownership owner = NewOwner(call);
-    const int result = (OwnerScope(owner), real(communicators, count, devices));
-    const int code = CodeOf(Kind::kNcclComm, result);
+    const int result = (OwnerScope(owner), real(handles, count, devices));
+    const int code = CodeOf(kKind, result);
     for (int i = 0; i < (code == 0 ? count : 1); ++i) {
       RecordCreate(call, code, [&](Recorder&, bool ok) {
-        if (!ok) return Made{Kind::kNcclComm, 0};
-        return Made{Kind::kNcclComm,
-                    Word(communicators[i]),
-                    0,
-                    {0, devices != nullptr ? devices[i] : i},
-                    i == 0 ? owner.id : 0};
+        if (!ok) return Made{kKind, 0};
+        const int device = devices != nullptr ? devices[i] : i;
+        return Made{kKind, Word(handles[i]), 0, {0, device}, i == 0 ? owner.id : 0};
       });
     }
     return result;
@@ -57,7 +55,7 @@ struct CreatesCommunicators {
 // Gives the handle in the first argument what is made inside the call. If `kCreates`, as when a plan is
 // made, a failure is a failed create.
 template <Kind kKind, bool kCreates = true>
-struct Extends {
+struct AllocatesFor {
   static int Run(const Call& call, auto real, auto handle, auto... rest) {
     const CallScope scope(call, kKind, Word(handle));
     if (scope.echo()) return real(handle, rest...);
@@ -80,28 +78,27 @@ struct Extends {
   }
 };
 
-// NCCL's releases, which accept a null communicator and may finish in the background.
-struct ReleasesCommunicator {
-  static int Run(const Call& call, auto real, void* communicator) {
+template <Kind kKind>
+struct ReleasesOwner {
+  static int Run(const Call& call, auto real, auto handle) {
     int result = 0;
-    const auto translated = [&](void* argument) { return CodeOf(Kind::kNcclComm, result = real(argument)); };
-    Releases<Kind::kNcclComm>::Run(call, translated, communicator);
+    Releases<kKind>::Run(
+        call, [&](auto argument) { return CodeOf(kKind, result = real(argument)); }, handle);
     return result;
   }
 };
 
 // A release through the shared runtime, which matters only if the runtime refuses it before the driver.
 template <Kind kKind>
-struct Refusable {
+struct RuntimeRelease {
   static int Run(const Call& call, auto real, auto handle, auto... rest) {
     const uint32_t before = nesting.driver_releases;
     const int result = real(handle, rest...);
     if (result == 0 || Word(handle) == 0 || nesting.driver_releases != before) return result;
-    constexpr int kUnloadingInCuda100 = 29;
+    const bool unloading = FindResult("runtime", result).type == ResultCode::kShutDown;
     // Counted, so that a second hook around this call does not record it again.
     ++nesting.driver_releases;
-    EndRelease(call, BeginRelease(call, kKind, Word(handle)),
-               result == kUnloadingInCuda100 ? kDeinitialised : result);
+    EndRelease(call, BeginRelease(call, kKind, Word(handle)), unloading ? kDeinitialised : result);
     return result;
   }
 };

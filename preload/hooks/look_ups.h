@@ -9,7 +9,7 @@ namespace cudaledger {
 void* WrapResolved(const Call& call, const char* name, void* answer, uint64_t flags);
 
 // The action for cuGetProcAddress. The real one goes first, and we forward to exactly what it chose.
-struct Resolves {
+struct ResolvesFunction {
   static auto Run(const Call& call, auto real, const char* name, void** answer, int version, auto flags,
                   auto... status) {
     const auto result = real(name, answer, version, flags, status...);

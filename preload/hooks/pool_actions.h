@@ -18,7 +18,7 @@ struct CreatesPool {
   }
 };
 
-struct DestroysPool {
+struct ReleasesPool {
   static CUresult Run(const Call& call, auto real, CUmemoryPool pool) {
     const HoldOffProbe hold;
     Devices* devices = KnownDevices();

@@ -188,7 +188,8 @@ Taken Recorder::Take(Kind kind, uint64_t value) {
 static bool UsesPrivateTables(const Ledger& ledger, format::StackId stack) {
   const uint32_t module = stack == 0 ? 0 : ledger.stacks[stack].module;
   const std::string_view file = module == 0 ? "" : BaseName(ledger.strings[ledger.modules[module].path]);
-  return FindLibrary(kOutsideLibraries, file) != nullptr || FindLibrary(kKeepingLibraries, file) != nullptr;
+  const Library* library = FindLibrary(file);
+  return library != nullptr && library->role != Library::kRuntime;
 }
 
 bool Recorder::Settle(const Taken& taken, int code) {

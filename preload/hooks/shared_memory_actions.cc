@@ -11,8 +11,8 @@ std::optional<format::Handle> FirstMappingIn(Recorder& recorder, uint64_t start,
 
 }  // namespace
 
-CUresult RetainsVmmHandle::Run(const Call& call, PFN_cuMemRetainAllocationHandle_v11000 real,
-                               CUmemGenericAllocationHandle* handle, void* address) {
+CUresult CreatesVmmReference::Run(const Call& call, PFN_cuMemRetainAllocationHandle_v11000 real,
+                                  CUmemGenericAllocationHandle* handle, void* address) {
   const CallScope scope(call, Kind::kVmmHandle, Word(handle));
   const CUresult result = real(handle, address);
   // Libraries call this to find out whether an address is VMM memory, so a failure is no error.
@@ -26,8 +26,8 @@ CUresult RetainsVmmHandle::Run(const Call& call, PFN_cuMemRetainAllocationHandle
   return result;
 }
 
-CUresult Maps::Run(const Call& call, PFN_cuMemMap_v10020 real, CUdeviceptr address, size_t size,
-                   size_t offset, CUmemGenericAllocationHandle handle, unsigned long long flags) {
+CUresult CreatesMapping::Run(const Call& call, PFN_cuMemMap_v10020 real, CUdeviceptr address, size_t size,
+                             size_t offset, CUmemGenericAllocationHandle handle, unsigned long long flags) {
   const CallScope scope(call, Kind::kVmmMapping, address);
   const CUresult result = real(address, size, offset, handle, flags);
   if (scope.echo()) return result;
@@ -39,7 +39,8 @@ CUresult Maps::Run(const Call& call, PFN_cuMemMap_v10020 real, CUdeviceptr addre
   return result;
 }
 
-CUresult Unmaps::Run(const Call& call, PFN_cuMemUnmap_v10020 real, CUdeviceptr address, size_t size) {
+CUresult ReleasesMappings::Run(const Call& call, PFN_cuMemUnmap_v10020 real, CUdeviceptr address,
+                               size_t size) {
   const CallScope scope(call, Kind::kVmmMapping, address);
   if (scope.echo()) return real(address, size);
   const Taken first = BeginRelease(call, Kind::kVmmMapping, address);

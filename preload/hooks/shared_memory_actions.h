@@ -24,16 +24,16 @@ struct CreatesVmmHandle {
   }
 };
 
-struct RetainsVmmHandle {
+struct CreatesVmmReference {
   static CUresult Run(const Call& call, PFN_cuMemRetainAllocationHandle_v11000 real,
                       CUmemGenericAllocationHandle* handle, void* address);
 };
-struct Maps {
+struct CreatesMapping {
   static CUresult Run(const Call& call, PFN_cuMemMap_v10020 real, CUdeviceptr address, size_t size,
                       size_t offset, CUmemGenericAllocationHandle handle, unsigned long long flags);
 };
 // One call may undo several mappings.
-struct Unmaps {
+struct ReleasesMappings {
   static CUresult Run(const Call& call, PFN_cuMemUnmap_v10020 real, CUdeviceptr address, size_t size);
 };
 
@@ -41,7 +41,7 @@ Made DescribeImport(Recorder& recorder, CUdeviceptr address, bool counted);
 
 // Memory from another process. If `kCounted`, opening it again gives the same address.
 template <bool kCounted>
-struct Imports {
+struct CreatesImport {
   static CUresult Run(const Call& call, auto real, CUdeviceptr* address, auto... rest) {
     const CallScope scope(call, Kind::kIpcMemory, Word(address));
     const CUresult result = real(address, rest...);

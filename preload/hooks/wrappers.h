@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "preload/guest/manners.h"
+#include "preload/hooks/hook_names.h"
 #include "preload/hooks/providers.h"
 
 namespace cudaledger {
@@ -18,6 +19,8 @@ struct Wrappers;
 
 template <class Row, class Result, class... Arguments>
 struct Wrappers<Row, Result(Arguments...)> {
+  static_assert(MayBeHooked(Row::kSymbol), "the name does not begin with its library's prefix");
+
   [[gnu::noinline]] static Result Run(const Call& call, Arguments... arguments) {
     auto* real = reinterpret_cast<Result (*)(Arguments...)>(call.provider.function);
     return Row::Action::Run(call, real, arguments...);

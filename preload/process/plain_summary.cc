@@ -38,7 +38,7 @@ bool IsHeld(const Ledger& ledger, format::SiteId number) {
   if (Info(ledger.sites.KindOf(number)).Is(kSampled)) return true;
   if (site.lookup == format::LookupMethod::kRuntime && Info(ledger.sites.KindOf(number)).Is(kRuntimeKeeps))
     return true;
-  return site.stack != 0 && FindLibrary(kKeepingLibraries, FileOf(ledger, site.stack)) != nullptr;
+  return site.stack != 0 && FindOwningLibrary(FileOf(ledger, site.stack)) != nullptr;
 }
 
 // By site, what the program has marked as kept.

@@ -142,7 +142,7 @@ void CheckProgram(const std::string& name, const Settings& settings, std::vector
              : "none, and no symbols, so reports show offsets; compile with -g and do not strip"});
   }
   for (const std::string& needed : file->NeededLibraries()) {
-    if (const NamedLibrary* outside = FindLibrary(kOutsideLibraries, needed)) {
+    if (const Library* outside = FindLibrary(needed, Library::kOutsideCuda)) {
       checks.push_back({Check::kWarning, "blind spot",
                         fmt::format("{} ({}) takes GPU memory outside CUDA, which is not tracked", needed,
                                     outside->title)});

@@ -1,110 +1,82 @@
-// NVIDIA's libraries and Python's interpreter, known by their file names.
+// The catalog's libraries and their result codes.
 #pragma once
 
-#include <algorithm>
-#include <span>
-#include <string_view>
+#include <cstdint>
+
+#include "catalog/file_names.h"
 
 namespace cudaledger {
 
-struct NamedLibrary {
-  std::string_view names;  // As IsAmong takes them.
+struct Library {
+  enum Role : uint8_t {
+    kDriver,
+    kRuntime,
+    // It keeps resources for itself until it is unloaded. One that hands resources to its callers through
+    // calls that are not tracked, as TensorRT and NPP do, must not have this role.
+    kOwning,
+    kOutsideCuda,  // It takes GPU memory without CUDA's allocation calls.
+  };
+
+  constexpr bool KeepsResources() const { return role == kOwning || role == kDriver; }
+
   std::string_view title;
+  Role role;
+  std::string_view files;        // As IsAmong takes them.
+  const char* prefix = nullptr;  // Each of its hooked calls begins with this and a capital letter.
+  // Functions that take device memory for a handle, and so appear in stacks if it is linked statically.
+  std::string_view static_symbols = {};
 };
 
-inline constexpr std::string_view kHeapLibrary = "libcudaledger_heap.so";
-inline constexpr std::string_view kRuntimeName = "libcudart";
-inline constexpr std::string_view kDriverFile = "libcuda.so";
-
-// Libraries that keep resources for themselves until they are unloaded. Those that hand resources to
-// their callers through calls that are not tracked, such as TensorRT and NPP, do not belong here.
-inline constexpr NamedLibrary kKeepingLibraries[] = {
-    {"libcufft libcufftw libcufftMp", "cuFFT"},
-    {"libcublas libcublasLt libcublasmp libcublasMp", "cuBLAS"},
-    {"libcudnn libcudnn_graph libcudnn_heuristic libcudnn_ext libcudnn_engines_* libcudnn_ops libcudnn_cnn "
-     "libcudnn_adv libcudnn_ops_infer libcudnn_cnn_infer libcudnn_adv_infer libcudnn_ops_train "
-     "libcudnn_cnn_train libcudnn_adv_train",
-     "cuDNN"},
-    {"libcusparse libcusparseLt", "cuSPARSE"},
-    {"libcusolver libcusolverMg libcusolverMp", "cuSOLVER"},
-    {"libcurand", "cuRAND"},
-    {"libnccl libnccl-net libnccl-net-* libnccl-gin libnccl-gin-* libnccl-ofi-* libnccl-tuner "
-     "libnccl-tuner-* "
-     "libnccl-profiler libnccl-profiler-*",
-     "NCCL"},
-    {"libcupti", "CUPTI"},
-    {"libsanitizer-public libsanitizer-collection", "compute-sanitizer"},
-    {"libcuda", "driver"},
+inline constexpr Library kLibraries[] = {
+#define LIBRARY(name, kind, names, ...) {.title = name, .role = Library::kind, .files = names, __VA_ARGS__},
+#include "catalog/rows.inc"
 };
 
-// Libraries that take GPU memory without CUDA's allocation calls. Each row has one name, which the ledger
-// records.
-inline constexpr NamedLibrary kOutsideLibraries[] = {
-    {"libnvcuvid", "video decoding"},
-    {"libnvidia-encode", "video encoding"},
-    {"libnvidia-opticalflow", "optical flow"},
-    {"libnvbufsurface", "Jetson buffers"},
-    {"libnvbuf_utils", "Jetson buffers"},
-    {"libnvargus", "Jetson cameras"},
-    {"libnvargus_socketclient", "Jetson cameras"},
-    {"libnvv4l2", "Jetson video"},
-    {"libnvidia-glcore", "OpenGL or Vulkan"},
-    {"libnvidia-eglcore", "OpenGL or Vulkan"},
-};
-
-// Spaces separate the words.
-template <class Test>
-constexpr bool AnyWord(std::string_view words, Test test) {
-  for (size_t end = 0; !words.empty(); words.remove_prefix(std::min(end + 1, words.size()))) {
-    end = std::min(words.find(' '), words.size());
-    if (test(std::string_view(words.data(), end))) return true;
-  }
-  return false;
-}
-
-// A name's final * stands for any rest.
-constexpr bool IsAmong(std::string_view text, std::string_view names) {
-  return AnyWord(names, [&](std::string_view name) {
-    return name.ends_with('*') ? text.starts_with({name.data(), name.size() - 1}) : text == name;
-  });
-}
-
-// A shared library's name without its version, and without any hash that a wheel's packaging added. Empty for
-// any other file.
-constexpr std::string_view LibraryName(std::string_view file_name) {
-  constexpr size_t kHash = sizeof "-0123abcd" - 1;
-  const size_t ending = file_name.find(".so");
-  if (ending == std::string_view::npos) return {};
-  std::string_view stem(file_name.data(), ending);
-  while (stem.size() > kHash && stem.find_last_not_of("0123456789abcdef") == stem.size() - kHash &&
-         (stem[stem.size() - kHash] == '-' || stem[stem.size() - kHash] == '.'))
-    stem.remove_suffix(kHash);
-  return stem;
-}
-
-// The whole name counts: a user's libcufft_utils.so is not libcufft.
-constexpr bool IsNamed(std::string_view file_name, std::string_view names) {
-  return IsAmong(LibraryName(file_name), names);
-}
-
-// Whether a file holds CPython and nothing else, as python3.12 and libpython3.12.so.1.0 do.
-constexpr bool IsPythonFile(std::string_view file_name) {
-  if (IsNamed(file_name, "libpython2.* libpython3.* libpython3")) return true;
-  constexpr std::string_view kProgram = "python";
-  return file_name.starts_with(kProgram) &&
-         file_name.find_first_not_of("0123456789.dmt", kProgram.size()) == std::string_view::npos;
-}
-
-constexpr const NamedLibrary* FindByName(std::span<const NamedLibrary> libraries, std::string_view name) {
-  for (const NamedLibrary& library : libraries) {
-    if (IsAmong(name, library.names)) return &library;
+constexpr const Library* FindLibrary(std::string_view file_name) {
+  const std::string_view name = LibraryName(file_name);
+  for (const Library& library : kLibraries) {
+    if (IsAmong(name, library.files)) return &library;
   }
   return nullptr;
 }
 
-constexpr const NamedLibrary* FindLibrary(std::span<const NamedLibrary> libraries,
-                                          std::string_view file_name) {
-  return FindByName(libraries, LibraryName(file_name));
+constexpr const Library* FindLibrary(std::string_view file_name, Library::Role role) {
+  const Library* library = FindLibrary(file_name);
+  return library != nullptr && library->role == role ? library : nullptr;
+}
+
+constexpr const Library* FindOwningLibrary(std::string_view file_name) {
+  const Library* library = FindLibrary(file_name);
+  return library != nullptr && library->KeepsResources() ? library : nullptr;
+}
+
+// A copy that a wheel's packaging has renamed is only a stub, and does not count.
+constexpr bool IsDriverFile(std::string_view file_name) {
+  static_assert(kLibraries[0].role == Library::kDriver);
+  const std::string_view name = kLibraries[0].files;
+  return file_name.starts_with(name) && file_name.find(".so") == name.size();
+}
+
+// Each library numbers its results in its own way. 0 is success in all of them.
+struct ResultCode {
+  enum Type : uint8_t { kFailure, kSuccess, kOutOfMemory, kShutDown };
+
+  std::string_view catalog_file;
+  int code;
+  std::string_view meaning;  // Empty if the catalog lacks the code.
+  Type type = kFailure;
+};
+
+inline constexpr ResultCode kResultCodes[] = {
+#define RESULT(code, meaning, ...) {CATALOG_FILE, code, meaning, __VA_OPT__(ResultCode::__VA_ARGS__)},
+#include "catalog/rows.inc"
+};
+
+constexpr ResultCode FindResult(std::string_view catalog_file, int code) {
+  for (const ResultCode& result : kResultCodes) {
+    if (result.code == code && result.catalog_file == catalog_file) return result;
+  }
+  return {catalog_file, code, "", code == 0 ? ResultCode::kSuccess : ResultCode::kFailure};
 }
 
 }  // namespace cudaledger

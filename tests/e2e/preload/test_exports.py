@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness.paths import ROOT
+from harness import catalog
 
 NEEDED = {"libc.so.6", "libgcc_s.so.1", "libdl.so.2", "libpthread.so.0"}
 LOADER = {"dlclose", "dlerror", "dlsym"}
@@ -21,8 +21,7 @@ def readelf(option, path):
 
 @pytest.fixture(scope="module")
 def hooks():
-    rows = "".join((ROOT / "preload" / "hooks" / f"{n}_table.inc").read_text() for n in ("driver", "library"))
-    return {name + suffix for name, suffix in re.findall(r"^HOOK\((?:[A-Z]+, )?(\w+), (\w*),", rows, re.M)}
+    return {row["symbol"] for row in catalog.rows("hook")}
 
 
 @pytest.fixture(scope="module")

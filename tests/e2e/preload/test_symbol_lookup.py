@@ -1,10 +1,8 @@
 """The loader gives the same answers under the preload, whichever libraries and entry points there are."""
 
-import re
-
 import pytest
 
-from harness.paths import ROOT
+from harness import catalog
 from harness.report import unreleased
 
 NAMES = [
@@ -17,7 +15,7 @@ NAMES = [
     "cufftPlan1d",
     "cudaFree",
 ]
-QUERIES = re.findall(r"X\((cu\w+),", (ROOT / "preload" / "hooks" / "driver.h").read_text())
+QUERIES = [row["symbol"] for row in catalog.rows("query")]
 
 
 @pytest.mark.parametrize(

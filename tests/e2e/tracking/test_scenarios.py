@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import pytest
 
+from harness import catalog
 from harness.builders import Nvcc, Simulated, UnavailableError
 from harness.expectations import differences
 from harness.product import Product
@@ -12,11 +13,6 @@ from harness.runner import Case, Runner
 from harness.scenario import OLDER_BUILDS, all_scenarios
 
 ERRORS = "double_release invalid_release mismatched_release failed_release failed_create"
-KINDS = """device_memory managed_memory pinned_memory registered_memory async_memory graph_memory ipc_memory
-    array memory_pool vmm_handle vmm_range vmm_mapping context primary_context green_context stream event
-    module library graph graph_exec texture surface graphics_resource external_memory external_semaphore
-    cufft_plan cublas_handle cublaslt_handle cudnn_handle cusparse_handle cusolver_handle curand_generator
-    nccl_comm"""
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -71,5 +67,5 @@ def test_scenario(case: Case, runner: Runner, pytestconfig):
 
 def test_every_kind_and_error_has_a_scenario():
     text = " ".join(e.conditions for scenario in all_scenarios() for e in scenario.expectations)
-    assert set(re.findall(r"kind=(\w+)", text)) >= set(KINDS.split())
+    assert set(re.findall(r"kind=(\w+)", text)) >= {kind["name"] for kind in catalog.rows("kind")}
     assert set(re.findall(r"error=(\w+)", text)) == set(ERRORS.split())

@@ -1,15 +1,16 @@
-"""The preload's tables cover the toolkit's headers: each call that creates or releases, each array format."""
+"""The catalog covers the toolkit's headers: each call that creates or releases, each array format."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
+from harness import catalog
 from harness.paths import JOBS, ROOT
 from harness.product import PYTHON
 from harness.scenario import header_version
 
-HOOKS = ROOT / "preload" / "hooks"
 # The newest CUDA_VERSION whose headers the tables have been checked against.
 NEWEST_KNOWN = 13020
 
@@ -27,8 +28,8 @@ def changes_lifetime(name):
     return bool(words & LIFETIME_WORDS and not words & OTHER_WORDS) or "ExternalMemoryGetMapped" in name
 
 
-def rows(table, pattern):
-    return set(re.findall(pattern, (HOOKS / table).read_text(), re.MULTILINE))
+def driver_calls(row_type):
+    return {(row["name"], row["version"]) for row in catalog.rows(row_type) if row["file"] == "driver"}
 
 
 def require_none_missing(missing, include):
@@ -43,8 +44,8 @@ def require_none_missing(missing, include):
 def check_calls(include):
     text = "".join(header.read_text() for header in include.glob("cuda*Typedefs.h"))
     typedefs = set(re.findall(r"\*\s*PFN_(cu\w+?)_(v\d+(?:_pt..)?)\)", text))
-    hooked = rows("driver_table.inc", r"^HOOK\((\w+), *\w*, (\w+),")
-    listed = rows("untracked_table.inc", r'^UNTRACKED\((\w+), (\w+), ".+"\)')
+    hooked = driver_calls("hook")
+    listed = driver_calls("untracked")
     wanted = {call for call in typedefs if changes_lifetime(call[0])}
     assert len(wanted) > 100
     assert {call for call in hooked if call in listed or (call[0], "all") in listed} == set()
@@ -131,7 +132,10 @@ def test_a_sparse_array_needs_no_known_format(leak_arrays):
 
 def test_the_manual_names_every_hooked_call():
     manual = set(re.findall(r"\w+", (ROOT / "docs" / "kinds.md").read_text()))
-    names = rows("driver_table.inc", r"^HOOK\((\w+),") | rows(
-        "library_table.inc", r"^HOOK\((?!RUNTIME)\w+, (\w+),"
-    )
+    names = {row["name"] for row in catalog.rows("hook") if row["file"] != "runtime"}
     assert {name for name in names if changes_lifetime(name) or "Plan" in name} - manual == set()
+
+
+def test_the_manuals_table_is_up_to_date():
+    done = subprocess.run([*catalog.SCRIPT, "--check"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

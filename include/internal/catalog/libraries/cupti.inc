@@ -1,0 +1,2 @@
+// CUPTI, the profiling interface.
+LIBRARY("CUPTI", kOwning, "libcupti")

@@ -1,0 +1,2 @@
+// The graphics drivers.
+LIBRARY("OpenGL or Vulkan", kOutsideCuda, "libnvidia-glcore libnvidia-eglcore")

@@ -1,0 +1,2 @@
+// The libraries that compute-sanitizer injects.
+LIBRARY("compute-sanitizer", kOwning, "libsanitizer-public libsanitizer-collection")
