@@ -16,7 +16,7 @@ Leaks = Counter[tuple[str, int, str]]
 
 
 @dataclass(frozen=True)
-class Case:
+class FrameworkCase:
     name: str
     # The program, then the other sources that may have LEAK comments.
     sources: tuple[str, ...]
@@ -47,18 +47,22 @@ COMMON_ENV = {"HF_HUB_OFFLINE": "1", "TORCHINDUCTOR_COMPILE_THREADS": "1", "OMP_
 TORCH, ALLOCATOR = ("torch",), ("PyTorch allocator",)
 TRAINING, JAX = ("torch_training.py",), ("jax_arrays.py",)
 CASES = [
-    Case("compile", ("torch_compile.py",), ("torch", "triton"), ALLOCATOR, reserved_as="device_memory"),
-    Case(
+    FrameworkCase(
+        "compile", ("torch_compile.py",), ("torch", "triton"), ALLOCATOR, reserved_as="device_memory"
+    ),
+    FrameworkCase(
         "transformers", ("transformers_model.py",), ("transformers",), ALLOCATOR, reserved_as="device_memory"
     ),
-    Case("libraries", ("torch_libraries.py",), TORCH, ("PyTorch",), {"NCCL_SOCKET_IFNAME": "lo"}),
-    Case("cupy", ("cupy_caches.py",), ("cupy",), ("CuPy", "CuPy pool", "CuPy pinned pool")),
-    Case("numba", ("numba_kernels.py",), ("numba", "cuda"), ("Numba",)),
-    Case("training", TRAINING, TORCH, (*ALLOCATOR, "PyTorch pinned allocator"), reserved_as="device_memory"),
-    Case("jax", JAX, ("jax",), ("XLA arena", "XLA"), {"XLA_PYTHON_CLIENT_MEM_FRACTION": "0.003"}),
-    Case("extension", ("torch_extension.py", "extension.cc"), TORCH, ALLOCATOR),
-    Case("triton", ("triton_kernel.py",), ("torch", "triton"), ("Triton",)),
-    Case(
+    FrameworkCase("libraries", ("torch_libraries.py",), TORCH, ("PyTorch",), {"NCCL_SOCKET_IFNAME": "lo"}),
+    FrameworkCase("cupy", ("cupy_caches.py",), ("cupy",), ("CuPy", "CuPy pool", "CuPy pinned pool")),
+    FrameworkCase("numba", ("numba_kernels.py",), ("numba", "cuda"), ("Numba",)),
+    FrameworkCase(
+        "training", TRAINING, TORCH, (*ALLOCATOR, "PyTorch pinned allocator"), reserved_as="device_memory"
+    ),
+    FrameworkCase("jax", JAX, ("jax",), ("XLA arena", "XLA"), {"XLA_PYTHON_CLIENT_MEM_FRACTION": "0.003"}),
+    FrameworkCase("extension", ("torch_extension.py", "extension.cc"), TORCH, ALLOCATOR),
+    FrameworkCase("triton", ("triton_kernel.py",), ("torch", "triton"), ("Triton",)),
+    FrameworkCase(
         "expandable",
         TRAINING,
         TORCH,
@@ -66,13 +70,13 @@ CASES = [
         {"PYTORCH_CUDA_ALLOC_CONF": "expandable_segments:True"},
         reserved_as="vmm_handle",
     ),
-    Case(
+    FrameworkCase(
         "stream-ordered", TRAINING, TORCH, ALLOCATOR, {"PYTORCH_CUDA_ALLOC_CONF": "backend:cudaMallocAsync"}
     ),
-    Case("host-heap", TRAINING, TORCH, ALLOCATOR, options=("--host-heap",)),
-    Case("no-caching", ("torch_tensors.py",), TORCH, ALLOCATOR, options=("--no-caching",)),
-    Case("jax-on-demand", JAX, ("jax",), ("XLA arena",), {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}),
-    Case("jax-no-caching", JAX, ("jax",), ("XLA arena",), options=("--no-caching",)),
+    FrameworkCase("host-heap", TRAINING, TORCH, ALLOCATOR, options=("--host-heap",)),
+    FrameworkCase("no-caching", ("torch_tensors.py",), TORCH, ALLOCATOR, options=("--no-caching",)),
+    FrameworkCase("jax-on-demand", JAX, ("jax",), ("XLA arena",), {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}),
+    FrameworkCase("jax-no-caching", JAX, ("jax",), ("XLA arena",), options=("--no-caching",)),
 ]
 
 
@@ -82,13 +86,12 @@ def leaks(process: Json) -> Leaks:
     for site in process["sites"]:
         if site["status"] in ("unreleased", "reclaimed"):
             frame = site["frames"][site["blame"]]
-            found[Path(frame["file"] or frame["module"] or "").name, frame["line"], site["kind"]] += site[
-                "count"
-            ]
+            file = Path(frame["file"] or frame["module"] or "").name
+            found[file, frame["line"], site["kind"]] += site["count"]
     return found
 
 
-def check(case: Case, stdout: str, ended: Json, alive: Json) -> None:
+def check(case: FrameworkCase, stdout: str, ended: Json, alive: Json) -> None:
     """`alive` is the process as it was while its objects were still referenced."""
     for process in (ended, alive):
         assert process["complete"], process["gaps"]

@@ -7,8 +7,8 @@ from harness.paths import JOBS
 
 SCREEN_LINES = 45
 
-# Each is an offset and a size in the header.
-IDENTITY, MEMBERSHIP = (24, 152), (232, 216)
+# The offset and size of two checksummed parts of the header, and the offsets of fields in them.
+IDENTITY, JOB_INFO = (24, 152), (232, 216)
 START_AT, HOST_AT, PID_AT, FAMILY_AT, RANK_AT = 40, 104, 28, 256, 336
 
 
@@ -38,7 +38,7 @@ def copy_to_host(ledger: Path, target: Path, host: str, *, skew: int = 0, rank: 
         struct.pack_into("<QQ", data, FAMILY_AT, rank + 1, rank + 1)
         struct.pack_into("<i", data, RANK_AT, rank)
     write_checksum(data, *IDENTITY)
-    write_checksum(data, *MEMBERSHIP)
+    write_checksum(data, *JOB_INFO)
     target.parent.mkdir(parents=True, exist_ok=True)
     # Most of a small ledger is zeros.
     with target.open("wb") as file:

@@ -97,7 +97,7 @@ def test_alive_since_is_exact(run):
     assert "in Alloc" not in done.stderr.split("exited after")[0]
 
 
-def test_alive_since_cuts_its_text(run):
+def test_alive_since_truncates_its_text(run):
     assert "\nSTILL<end>" in run("start alloc=1 ask=6").stderr
 
 

@@ -66,7 +66,7 @@ def test_a_container_with_files_of_its_own(scripted, product, tmp_path):
         assert any("container" in note for note in process["notes"])
 
 
-def test_a_launcher_stands_for_its_descendants(scripted, product, tmp_path):
+def test_a_launchers_pid_selects_its_descendants(scripted, product, tmp_path):
     with scripted.start("start") as first, scripted.start("start cache") as second:
         pids = {first.pid, second.pid}
         assert {process["pid"] for process in product.report("--pid", str(os.getpid()))} == pids
@@ -74,7 +74,7 @@ def test_a_launcher_stands_for_its_descendants(scripted, product, tmp_path):
         assert all(str(pid) in message for pid in pids)
 
 
-def test_each_obstacle_is_named(scripted, product):
+def test_each_error_names_its_cause(scripted, product):
     assert "no such process" in error_of(product, "report", "--pid", 2**22 + 1)
     assert "--pid" in error_of(product, "report", "--pid", 0)
     assert "--pid" in error_of(product, "report", "--pid", 1, "some.ledger")
@@ -85,7 +85,7 @@ def test_each_obstacle_is_named(scripted, product):
         assert "not under the preload" in error_of(product, "watch", "--pid", service.pid)
 
 
-def test_a_process_that_may_not_be_looked_at(product):
+def test_a_process_without_ptrace_permission(product):
     # It makes itself undumpable, which hides it from all who lack CAP_SYS_PTRACE.
     script = "import ctypes; ctypes.CDLL(None).prctl(4, 0, 0, 0, 0); print(flush=True); input()"
     without_capabilities = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []

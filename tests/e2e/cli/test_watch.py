@@ -84,7 +84,7 @@ def test_it_resizes_at_once_and_quits_on_q(scripted, watch):
         assert (child.wait(TIMEOUT_SECONDS), screen.restored()) == (0, True)
 
 
-def test_it_waits_shows_growth_first_and_ends_with_the_process(scripted, watch):
+def test_watch_waits_shows_growth_first_and_ends_with_the_process(scripted, watch):
     with watch("--interval", "0.1", scripted.ledgers) as (child, screen):
         assert "Waiting" in screen.frame()[0]
         with scripted.start("start cache cache") as service:

@@ -239,7 +239,7 @@ int main() {}
 """
 
 
-def test_leak_in_a_global_outlasts_unrelated_code(product, tmp_path):
+def test_leak_in_a_global_stays_known_after_unrelated_edits(product, tmp_path):
     def run(source, *options):
         (tmp_path / "app.cc").write_text(source)
         line = ["c++", "-g", "app.cc", "-o", "app", product.sim / "libcudart_static.a", "-pthread", "-ldl"]

@@ -89,7 +89,7 @@ def test_error_exitcode_counts_what_rose(run, product):
     assert status("--fail-on", "misuse", few, more) == 0
 
 
-def test_an_incomplete_side_is_said_first(run, product, tmp_path):
+def test_an_incomplete_side_is_reported_first(run, product, tmp_path):
     (ledger,) = run("old", "cache").glob("*.ledger")
     content = bytearray(ledger.read_bytes())
     content[content.index(b"handles\0")] ^= 1

@@ -105,7 +105,7 @@ def test_size_limit(sandbox):
     assert [path.stat().st_size for path in sandbox.ledgers.iterdir()] == [512 << 10]
 
 
-def test_a_moment_without_descriptors(sandbox):
+def test_running_out_of_descriptors_for_a_moment(sandbox):
     done = sandbox.compare(*WORK, "hold-without-descriptors=50000", GROW)
     require_warning(done, "incomplete", "Too many open files")
     assert " 0 events" not in done.stderr

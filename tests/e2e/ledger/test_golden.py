@@ -33,7 +33,7 @@ def test_there_is_one_for_each_version():
     assert [path.name for path in GOLDEN] == ["version-1.ledger.gz"]
 
 
-def test_the_newest_uses_every_table_of_its_day():
+def test_the_newest_uses_every_table_of_its_release():
     headers = "".join(path.read_text() for path in (ROOT / "include/internal/format").glob("*.h"))
     data = gzip.decompress(GOLDEN[-1].read_bytes())
     names = (data[at + 16 : at + 64].rstrip(b"\0") for at in range(BLOCK_SIZE, len(data), BLOCK_SIZE))
@@ -43,7 +43,7 @@ def test_the_newest_uses_every_table_of_its_day():
 
 
 @pytest.mark.parametrize("packed", GOLDEN, ids=lambda path: path.name)
-def test_reads_as_it_did(packed, product, tmp_path):
+def test_gives_the_same_report_as_when_recorded(packed, product, tmp_path):
     ledger = tmp_path / "golden.ledger"
     ledger.write_bytes(gzip.decompress(packed.read_bytes()))
     # With no binaries to be found, every name comes from the ledger itself.

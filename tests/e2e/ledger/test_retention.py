@@ -21,7 +21,7 @@ def run_many(sandbox, count, **variables):
     return made
 
 
-def test_old_runs_go_and_other_files_stay(sandbox):
+def test_old_runs_are_deleted_and_other_files_stay(sandbox):
     sandbox.isolate()
     (in_use,) = run_many(sandbox, 1)
     assert stat.S_IMODE(sandbox.default_folder.stat().st_mode) == 0o700

@@ -240,7 +240,7 @@ def test_a_stopped_process_has_no_values_meanwhile(sandbox):
     assert found["available"]["mean"][stopped_us // found["span_us"] + 2] is None
 
 
-def test_a_kill_at_any_moment_leaves_a_whole_history(sandbox):
+def test_a_kill_at_any_moment_leaves_a_consistent_history(sandbox):
     rng = random.Random(1)
     for _ in range(8):
         with running(sandbox, "start", "leak-forever"):

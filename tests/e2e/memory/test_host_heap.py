@@ -76,7 +76,7 @@ def test_before_the_preloads_own_start(sandbox):
     assert heap(sandbox.process())["Constructor"] == 5 * MIB
 
 
-def test_unloaded_code_is_not_taken_for_what_comes_next(sandbox):
+def test_unloaded_code_is_not_confused_with_the_next_library(sandbox):
     sandbox.run("heap_user", "plugin=libearly_heap.so:Take", "start", "plugin=libnew_user.so:NewOnce")
     (site,) = (site for site in sandbox.process()["sites"] if site["bytes"] == 3 * MIB)
     assert site["frames"][0]["module"] is None
@@ -117,7 +117,7 @@ def test_operator_new_stays_the_programs(sandbox, allocator):
     assert ("own new" in done.stdout, "caught" in done.stdout) == (allocator == "glibc", True)
 
 
-def test_says_when_it_cannot(sandbox):
+def test_says_when_the_heap_cannot_be_sampled(sandbox):
     use(sandbox, "jemalloc")
     sandbox.preloads.reverse()
     assert (

@@ -35,6 +35,6 @@ def test_the_sites_are_the_only_cause(process):
     assert "memory_breakdown.cc" in process["conclusion"]["text"]
 
 
-def test_the_peak_names_its_holder(process):
+def test_the_peak_names_the_site_that_held_most(process):
     assert process["peak"]["bytes"] == pytest.approx(400 << 20, rel=0.1)
     assert process["peak"]["holders"][0]["api"] == "cudaMalloc"

@@ -79,7 +79,7 @@ def test_baseline_and_diff_compare_what_was_reached(runs, product, tmp_path, old
         assert done.returncode == status, done.stdout
 
 
-def test_a_baseline_without_those_figures_allows_any_growth(runs, product, tmp_path):
+def test_a_baseline_without_reached_totals_allows_any_growth(runs, product, tmp_path):
     text = product.cli("report", "--format", "json", runs["device 256 exit"].ledgers).stdout
     (tmp_path / "old.json").write_text(text.replace("_reached", "_unknown"))
     options = ["--baseline", tmp_path / "old.json", "--error-exitcode", "9"]

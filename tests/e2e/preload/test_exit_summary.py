@@ -68,7 +68,7 @@ def test_without_libunwind(sandbox):
 
 
 @pytest.mark.parametrize("script", ["exit 1", "kill -SEGV $$", "exec /nowhere"])
-def test_broken_analyzer_gives_way_to_the_plain_summary(sandbox, script):
+def test_broken_analyzer_falls_back_to_the_plain_summary(sandbox, script):
     copy_preload(sandbox, sandbox.root / "a" / "b")
     place_analyzer(sandbox.root / "a" / "b" / "cudaledger", script)
     assert PLAIN in sandbox.compare("service", "watch-children", "start").stderr

@@ -29,7 +29,7 @@ def test_other_threads_go_on_while_the_disk_is_stalled(stalling):
     assert [s for s in process["sites"] if any(f["function"] == "Work" for f in s["frames"])] == []
 
 
-def test_a_stall_that_holds_nobody_up_is_no_tracking_gap(stalling):
+def test_a_stall_that_blocks_no_other_thread_is_no_tracking_gap(stalling):
     assert stalling.run("stalled", "start", "stall", "resume", "leak").returncode == 0
     stalling.require_leak(1000)
 

@@ -28,7 +28,7 @@ def test_dlsym_and_dlerror(sandbox, loaded):
     assert not sandbox.ledgers.exists()
 
 
-def test_dlsym_goes_by_its_caller(sandbox):
+def test_dlsym_searches_its_callers_scope(sandbox):
     assert (
         "undefined symbol"
         in sandbox.compare("plugin_host", "load=libsymbol_lookup.so", "call=LookUpSymbols").stdout

@@ -150,6 +150,6 @@ def test_exit_from_a_signal_handler(sandbox):
 
 
 @pytest.mark.parametrize(("step", "summaries"), [("fork-worker", 1), ("fork-worker=threads", 0)])
-def test_a_workers_summary_gives_its_threads_no_time_to_act(sandbox, step, summaries):
+def test_a_forked_worker_with_threads_exits_without_waiting_for_a_summary(sandbox, step, summaries):
     assert sandbox.compare("service", step).stderr.count("SUMMARY") == summaries
     sandbox.require_leak(1000)

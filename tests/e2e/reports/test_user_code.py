@@ -70,7 +70,7 @@ def test_script_that_calls_into_one_package(run, script, lines):
     assert blamed(run(script).process) == lines
 
 
-def test_rules_and_baselines_last_whichever_line_is_blamed(run, product, tmp_path):
+def test_rules_and_baselines_match_whichever_line_is_blamed(run, product, tmp_path):
     alone = run("engine.main()\npass\npass\n", work="alone")
     both = run("engine.main()\npass\npass\nhelper.take(300)", work="both")
     for old, new in ((alone, both), (both, alone)):

@@ -247,7 +247,7 @@ def test_dwp(layout, compiler, version, packer, builder):
     assert builder.read(*options) == (LINES, "")
 
 
-def test_another_builds_dwp_is_passed_over(builder):
+def test_another_builds_dwp_is_ignored(builder):
     builder.build("-gsplit-dwarf", "-gdwarf-4", header=HEADER.replace("padding_1,", ""))
     builder.pack_dwp("dwp")
     other = (builder.folder / "app.dwp").read_bytes()
@@ -262,7 +262,7 @@ def test_another_builds_dwp_is_passed_over(builder):
     assert builder.read("--debug-dir", right.parent) == (LINES, "")
 
 
-def test_run_holds_a_dwp_through_a_redeploy(builder):
+def test_run_keeps_a_dwp_open_through_a_redeploy(builder):
     inlined = SERVICE.replace("static void Cache", "static inline __attribute__((always_inline)) void Cache")
     (builder.folder / "app.c").write_text(inlined)
     (builder.folder / "plugin.c").write_text(PLUGIN)

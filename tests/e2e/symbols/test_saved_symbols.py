@@ -64,7 +64,7 @@ def test_a_copy_reads_the_same_without_the_binaries(way, size, scripted, product
     assert read(scripted, tmp_path / "again.ledger")["sites"] == before["sites"]
 
 
-def test_run_outlasts_a_redeploy_and_its_own_death(scripted):
+def test_symbols_survive_a_redeploy_and_a_kill_of_run(scripted):
     with under_run(scripted, "start plugin") as service:
         wait_for(lambda: b"attached" in scripted.ledger.read_bytes())
         service.kill()
@@ -126,7 +126,7 @@ def test_a_thread_that_extends_the_ledger_during_the_summary_is_not_harmed(scrip
     assert (process["state"], blamed_lines(process)["Event"]) == ("exited", 11)
 
 
-def test_a_ledger_that_grows_over_its_symbols_stays_whole(scripted, product):
+def test_a_ledger_that_grows_over_its_symbols_stays_consistent(scripted, product):
     scripted.deploy(SERVICE + WIDE)
     with scripted.start("start extra") as service:
         size = scripted.ledger.stat().st_size

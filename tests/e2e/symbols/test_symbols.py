@@ -105,7 +105,7 @@ int main(int count, char**) {
     assert outcome.process["notes"] == []
 
 
-def test_a_lambdas_fingerprint_and_rule_last_through_other_builds(build, product, run_and_report, tmp_path):
+def test_a_lambdas_fingerprint_and_rule_survive_other_builds(build, product, run_and_report, tmp_path):
     source = """extern "C" int cuInit(unsigned), cuGraphCreate(void**, unsigned);
 void* graph;
 __attribute__((noinline)) int NAME(int n) { return [n] { return cuGraphCreate(&graph, n) + 1; }() * 3; }

@@ -8,7 +8,7 @@ from harness.report import blamed_frame, findings
 from harness.scenario import find_scenario
 
 
-def test_sysroot_stands_in_for_the_target_machine(product, program, tmp_path):
+def test_sysroot_supplies_the_target_machines_files(product, program, tmp_path):
     scenario = find_scenario("core/plugin")
     target = tmp_path / "target"
     target.mkdir()
