@@ -8,11 +8,11 @@ set(version_script ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 file(CONFIGURE OUTPUT ${version_script} CONTENT "CUDALEDGER { local: cudaledger_alias_*; _Z*; };\n${nodes} {};\n")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-file(GLOB heap_sources CONFIGURE_DEPENDS heap/*.cc)
+file(GLOB heap_sources CONFIGURE_DEPENDS heap_sampler/*.cc)
+file(GLOB_RECURSE stubs CONFIGURE_DEPENDS *_${CMAKE_SYSTEM_PROCESSOR}.S)
 list(REMOVE_ITEM sources ${heap_sources})
 add_library(cudaledger_preload_sources INTERFACE)
-target_sources(cudaledger_preload_sources INTERFACE ${sources}
-  hooks/stubs_${CMAKE_SYSTEM_PROCESSOR}.S loader/dlsym_${CMAKE_SYSTEM_PROCESSOR}.S)
+target_sources(cudaledger_preload_sources INTERFACE ${sources} ${stubs})
 target_include_directories(cudaledger_preload_sources SYSTEM INTERFACE ${LIBUNWIND_INCLUDE_DIR})
 target_link_libraries(cudaledger_preload_sources INTERFACE
   cudaledger_format cudaledger_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
@@ -46,7 +46,7 @@ if(NOT CUDALEDGER_SANITIZE)
   target_link_options(cudaledger_preload PRIVATE LINKER:-z,defs)
 endif()
 
-add_library(cudaledger_heap SHARED ${heap_sources} loader/dynamic_section.cc)
+add_library(cudaledger_heap SHARED ${heap_sources} elf/dynamic_section.cc)
 target_link_libraries(cudaledger_heap PRIVATE cudaledger_format)
 # The compiler must not turn one hook into a call of another, and exceptions pass through operator new's.
 target_compile_options(cudaledger_heap PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-builtin

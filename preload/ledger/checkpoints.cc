@@ -1,7 +1,7 @@
 // Finds or frees a slot for each name.
 #include "preload/ledger/checkpoints.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 namespace {
 
 Key KeyOfName(const format::Checkpoint& checkpoint) { return {format::MixText(0, checkpoint.name.view())}; }
@@ -37,4 +37,4 @@ void Checkpoints::Mark(std::string_view name, uint64_t time_us) {
   Publish(table_[number], checkpoint);
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "format/annotations.h"
-#include "preload/guest/flat_map.h"
-#include "preload/ledger/table.h"
+#include "preload/base/flat_map.h"
+#include "preload/storage/table.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 
 // Must be made in zeroed memory.
 class Checkpoints {
@@ -29,4 +29,4 @@ class Checkpoints {
   uint32_t replaced_ = 0;
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

@@ -1,7 +1,7 @@
 // Opens, finds and closes context records.
 #include "preload/ledger/contexts.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 namespace {
 
 Key DeviceKey(int device) { return {static_cast<uint64_t>(device)}; }
@@ -118,4 +118,4 @@ void Contexts::MarkUsed(uint32_t id, format::ContextUse use) {
   if (used.Get() == 0 || use == format::ContextUse::kDeviceMemory) used.Set(static_cast<uint64_t>(use));
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

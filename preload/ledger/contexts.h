@@ -3,10 +3,10 @@
 
 #include <optional>
 
-#include "preload/guest/flat_map.h"
-#include "preload/ledger/table.h"
+#include "preload/base/flat_map.h"
+#include "preload/storage/table.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 
 struct ContextRef {
   uint32_t id = 0;
@@ -73,4 +73,4 @@ class Contexts {
   alignas(64) std::atomic<uint32_t> version_{1};
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-namespace cudaledger {
+namespace cudaledger::preload {
 namespace {
 
 // Allocators retry in loops. With more sites than this, looking through them all is rationed.
@@ -66,4 +66,4 @@ void Errors::RecordHolders(Entry& entry, uint64_t time_us) {
   entry.holders[1] = std::exchange(entry.holders[0], holders_.Add(holders));
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

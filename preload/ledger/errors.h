@@ -3,7 +3,7 @@
 
 #include "preload/ledger/sites.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 
 class Errors {
  public:
@@ -39,4 +39,4 @@ class Errors {
   FlatMap<Key, Entry> by_site_;
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

@@ -3,10 +3,10 @@
 
 #include <optional>
 
+#include "preload/base/slot_map.h"
 #include "preload/ledger/sites.h"
-#include "preload/ledger/slot_map.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 
 // `scope` tells equal values apart: the context or library of a small integer, or a reference's party.
 constexpr Key HandleKey(Kind kind, uint64_t value, uint32_t scope = 0) {
@@ -225,4 +225,4 @@ class HandleIndex {
   alignas(64) Set past_[kShards][kSets];
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

@@ -1,7 +1,7 @@
 // Adds, takes out and retires handles.
 #include "preload/ledger/handles.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 namespace {
 
 // Keeps a sum of sizes within a counter's range. Only address ranges come near it.
@@ -172,4 +172,4 @@ std::optional<format::Handle> Handles::FindOverlapping(Kind kind, uint64_t start
   return found;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

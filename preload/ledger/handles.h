@@ -9,7 +9,7 @@
 #include "preload/ledger/sites.h"
 #include "preload/ledger/stacks.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 
 // What a thread has to itself, so that most calls need no lock but the index's.
 struct OwnShare {
@@ -98,4 +98,4 @@ class Handles {
   HandleIndex index_;
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "format/annotations.h"
-#include "preload/guest/flat_map.h"
-#include "preload/ledger/table.h"
+#include "preload/base/flat_map.h"
+#include "preload/storage/table.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 
 // Must be made in zeroed memory.
 class Labels {
@@ -49,4 +49,4 @@ class Labels {
   FlatMap<Key, uint32_t> by_slot_;
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <ctime>
 
+#include "preload/core/thread_state.h"
 #include "preload/ledger/checkpoints.h"
 #include "preload/ledger/errors.h"
-#include "preload/ledger/graph_notes.h"
+#include "preload/ledger/graph_state.h"
 #include "preload/ledger/references.h"
-#include "preload/ledger/threads.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 
 inline uint64_t ClockMicroseconds(clockid_t clock) {
   timespec now;
@@ -72,4 +72,4 @@ struct Ledger {
   alignas(64) std::atomic<uint32_t> last_id{0};
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

@@ -4,11 +4,11 @@
 #include <sys/stat.h>
 
 #include "catalog/libraries.h"
-#include "preload/guest/manners.h"
-#include "preload/guest/proc_files.h"
-#include "preload/loader/object_list.h"
+#include "preload/base/proc_files.h"
+#include "preload/base/scoped_guards.h"
+#include "preload/elf/object_list.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 
 Modules::Place Modules::Locate(uintptr_t address, uint64_t epoch) {
   {
@@ -81,4 +81,4 @@ uintptr_t Modules::AddressOf(Place place) {
   return now.module == place.module && now.offset == place.offset ? address : 0;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

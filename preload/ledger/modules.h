@@ -1,10 +1,10 @@
 // Turns addresses into a module and an offset, and records each module once.
 #pragma once
 
+#include "preload/elf/loaded_object.h"
 #include "preload/ledger/strings.h"
-#include "preload/loader/loaded_object.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 
 class Modules {
  public:
@@ -42,4 +42,4 @@ class Modules {
   PrivateVector<Range> ranges_;
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

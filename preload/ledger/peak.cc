@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace cudaledger {
+namespace cudaledger::preload {
 namespace {
 
 bool IsVmm(Kind kind) { return kind == Kind::kVmmHandle || kind == Kind::kVmmMapping; }
@@ -92,4 +92,4 @@ void Peak::Record(uint64_t now_us, uint64_t total, Kind vmm_kind) {
   if (slot_ != 0) PublishInTurn(store_.At<format::Peak>(slot_), store_.At<format::Peak>(slot_ + 1), peak);
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

@@ -1,10 +1,10 @@
 // The most device memory that was tracked at once, and who held it.
 #pragma once
 
-#include "preload/ledger/history_store.h"
 #include "preload/ledger/sites.h"
+#include "preload/storage/history_store.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 
 // Devices with higher numbers are tracked, but not measured.
 inline constexpr int kMaxDevices = 64;
@@ -52,4 +52,4 @@ class Peak {
   std::atomic<int64_t> removed_{0};
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

@@ -1,7 +1,7 @@
 // Keeps one record for each pair of sites, however many handles pass through them.
 #include "preload/ledger/references.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 namespace {
 
 Key KeyOfObject(Kind kind, uint32_t object) { return {object, static_cast<uint32_t>(kind) + 1}; }
@@ -32,4 +32,4 @@ void References::CountRelease(Kind kind, uint32_t object, format::SiteId site) {
   if (--known->references == 0 && kind != Kind::kPrimaryContext) objects_.Erase(KeyOfObject(kind, object));
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "catalog/kinds.h"
-#include "preload/guest/flat_map.h"
-#include "preload/ledger/table.h"
+#include "preload/base/flat_map.h"
+#include "preload/storage/table.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 
 // Must be made in zeroed memory. `object` is a Handle::id, or for a primary context its device.
 class References {
@@ -29,4 +29,4 @@ class References {
   FlatMap<Key, uint32_t> records_;
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

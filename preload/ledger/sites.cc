@@ -1,7 +1,7 @@
 // Interns sites, and counts their handles.
 #include "preload/ledger/sites.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 namespace {
 
 using TallyCounters = format::ThreadCounters::Counters;
@@ -85,4 +85,4 @@ uint64_t Sites::LiveBytes(format::SiteId site) const {
   return first == 0 ? 0 : std::min(first, read());
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

@@ -4,9 +4,9 @@
 #include "catalog/kinds.h"
 #include "format/annotations.h"
 #include "preload/ledger/strings.h"
-#include "preload/ledger/tallies.h"
+#include "preload/ledger/thread_counters.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 
 struct SiteSpec {
   format::StackId stack;
@@ -79,4 +79,4 @@ class Sites {
   std::atomic<uint64_t> after_newest_reclaimed_us_{0};
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

@@ -1,7 +1,7 @@
 // Adds a stack to the prefix tree, from its outermost frame inwards.
 #include "preload/ledger/stacks.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 
 format::Frame Stacks::At(uintptr_t address, uint64_t epoch) {
   const Modules::Place place = modules_.Locate(address, epoch);
@@ -40,4 +40,4 @@ format::StackId Stacks::Intern(std::span<const format::Frame> frames) {
   return stack;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

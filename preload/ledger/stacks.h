@@ -2,9 +2,9 @@
 #pragma once
 
 #include "preload/ledger/modules.h"
-#include "preload/stack/unwinder.h"
+#include "preload/unwind/unwinder.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 
 class Stacks {
  public:
@@ -34,4 +34,4 @@ class Stacks {
   FlatMap<WideKey, format::StackId> children_;
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

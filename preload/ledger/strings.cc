@@ -1,7 +1,7 @@
 // Interns strings and facts.
 #include "preload/ledger/strings.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 
 format::StringId Strings::Intern(std::string_view text) {
   text = First(text, format::kMaxStringSize);
@@ -40,4 +40,4 @@ void Strings::AddFact(std::string_view key, std::string_view value) {
   if (known != nullptr && !*known) *known = facts_.Add(fact) != 0;
 }
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

@@ -3,10 +3,10 @@
 
 #include <string_view>
 
-#include "preload/guest/flat_map.h"
-#include "preload/ledger/table.h"
+#include "preload/base/flat_map.h"
+#include "preload/storage/table.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 
 class Strings {
  public:
@@ -26,4 +26,4 @@ class Strings {
   FlatMap<Key, bool> known_facts_;
 };
 
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

@@ -1,7 +1,7 @@
 // Follows the chain of frames, and pairs each with its call of the evaluation loop.
 #include "preload/python/frames.h"
 
-namespace cudaledger::python {
+namespace cudaledger::preload::python {
 namespace {
 
 // Only a damaged chain, which may be a circle, is longer.
@@ -77,4 +77,4 @@ std::span<const LiveFrame> Walker::Walk(const Interpreter& interpreter, Memory& 
   return {frames_, std::min(count, depth + outer)};
 }
 
-}  // namespace cudaledger::python
+}  // namespace cudaledger::preload::python

@@ -6,7 +6,7 @@
 #include "preload/python/interpreter.h"
 #include "preload/python/memory.h"
 
-namespace cudaledger::python {
+namespace cudaledger::preload::python {
 
 struct LiveFrame {
   uintptr_t code;
@@ -27,4 +27,4 @@ class Walker {
   LiveFrame frames_[kMaxFrames + kMaxFrames / kOuterShare];
 };
 
-}  // namespace cudaledger::python
+}  // namespace cudaledger::preload::python

@@ -4,13 +4,13 @@
 #include <algorithm>
 
 #include "catalog/libraries.h"
-#include "preload/guest/private_memory.h"
-#include "preload/guest/proc_files.h"
-#include "preload/loader/object_list.h"
-#include "preload/stack/frame_index.h"
-#include "preload/stack/stack_reader.h"
+#include "preload/base/private_memory.h"
+#include "preload/base/proc_files.h"
+#include "preload/elf/object_list.h"
+#include "preload/unwind/frame_index.h"
+#include "preload/unwind/stack_reader.h"
 
-namespace cudaledger::python {
+namespace cudaledger::preload::python {
 namespace {
 
 constexpr char kThisThread[] = "PyGILState_GetThisThreadState";
@@ -119,4 +119,4 @@ bool HoldsInterpreterLock() {
   return holds_lock != nullptr && this_thread() != nullptr && holds_lock() != 0;
 }
 
-}  // namespace cudaledger::python
+}  // namespace cudaledger::preload::python

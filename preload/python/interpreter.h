@@ -3,10 +3,10 @@
 
 #include <cstdint>
 
-#include "preload/guest/text.h"
+#include "preload/base/text.h"
 #include "preload/python/layouts.h"
 
-namespace cudaledger::python {
+namespace cudaledger::preload::python {
 
 // Valid until the next unload.
 struct Interpreter {
@@ -36,4 +36,4 @@ struct Interpreter {
 // Whether the calling thread keeps all other Python threads from running.
 bool HoldsInterpreterLock();
 
-}  // namespace cudaledger::python
+}  // namespace cudaledger::preload::python

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-namespace cudaledger::python {
+namespace cudaledger::preload::python {
 
 enum class LineFormat : uint8_t { kIncrements, kRanges, kLocations };
 
@@ -73,4 +73,4 @@ inline constexpr uintptr_t kTextState = 32;
 inline constexpr uint8_t kOwnedByGenerator = 1;
 inline constexpr uint8_t kFirstMarkerOwner = 3;
 
-}  // namespace cudaledger::python
+}  // namespace cudaledger::preload::python

@@ -1,7 +1,7 @@
 // Decodes the three formats that CPython's line tables have had.
 #include "preload/python/line_table.h"
 
-namespace cudaledger::python {
+namespace cudaledger::preload::python {
 namespace {
 
 using Table = std::span<const uint8_t>;
@@ -61,4 +61,4 @@ Line LineAt(LineFormat format, Table table, int first_line, int64_t offset) {
   return (format == LineFormat::kRanges ? FromRanges : FromLocations)(table, first_line, offset);
 }
 
-}  // namespace cudaledger::python
+}  // namespace cudaledger::preload::python

@@ -6,7 +6,7 @@
 
 #include "preload/python/layouts.h"
 
-namespace cudaledger::python {
+namespace cudaledger::preload::python {
 
 struct Line {
   int64_t number;  // 0 if the instruction has none.
@@ -16,4 +16,4 @@ struct Line {
 // `offset` is in bytes from the first instruction.
 Line LineAt(LineFormat format, std::span<const uint8_t> table, int first_line, int64_t offset);
 
-}  // namespace cudaledger::python
+}  // namespace cudaledger::preload::python

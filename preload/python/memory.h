@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <span>
 
-#include "preload/stack/stack_reader.h"
+#include "preload/unwind/stack_reader.h"
 
-namespace cudaledger::python {
+namespace cudaledger::preload::python {
 
 // The kernel is asked once about a page. What the thread's own frames refer to stays mapped while it is
 // in a hook, so this only has to catch an interpreter whose layout is not what its version says.
@@ -45,4 +45,4 @@ class Memory {
   uintptr_t pages_[1024];  // Zeroed with the thread's state.
 };
 
-}  // namespace cudaledger::python
+}  // namespace cudaledger::preload::python

@@ -1,12 +1,12 @@
 // Holds the handle index's hash map to a plain set, through growth and colliding marks.
-#include "preload/ledger/slot_map.h"
+#include "preload/base/slot_map.h"
 
 #include <gtest/gtest.h>
 
 #include <random>
 #include <vector>
 
-namespace cudaledger {
+namespace cudaledger::preload {
 namespace {
 
 // Every mark is shared by three slots, and some lie at the very end, where probing wraps around.
@@ -40,4 +40,4 @@ TEST(SlotMap, AgreesWithASet) {
 }
 
 }  // namespace
-}  // namespace cudaledger
+}  // namespace cudaledger::preload

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "analyzer/ledger/history.h"
-#include "preload/history/accumulator.h"
+#include "preload/monitor/accumulator.h"
 #include "tests/unit/analyzer/fixtures/sample_history.h"
 #include "tests/unit/analyzer/fixtures/sample_ledger.h"
 #include "tests/unit/analyzer/growth/trend_runs.h"
@@ -51,7 +51,8 @@ Curve Sampled(const RandomRun& run, const Shape& shape, Dice& dice) {
     double low = HUGE_VAL;
     double sum = 0;
     int samples = 0;
-    for (; now < span * span_seconds; now += span_seconds / kSamplesPerSpan * dice.Between(0.5, 1.5)) {
+    for (; now < span * span_seconds;
+         now += span_seconds / preload::kSamplesPerSpan * dice.Between(0.5, 1.5)) {
       if (run.SamplerIsStopped(now)) continue;
       const double value = level(now);
       low = std::min(low, value);

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "analyzer/ledger/writer.h"
-#include "preload/history/site_history.h"
+#include "preload/monitor/site_history.h"
 #include "tests/unit/analyzer/fixtures/sample_history.h"
 #include "tests/unit/analyzer/fixtures/sample_ledger.h"
 
@@ -149,7 +149,7 @@ TEST_F(HistoryTest, ThirtyDaysTakeNoMoreRoomThanOneHour) {
 
 TEST_F(HistoryTest, PastTheLimitSitesAreUnknownButALargeLeakFindsRoom) {
   format::SiteId last = 0;
-  for (uint32_t i = 0; i < SeriesAllowance::kMaxSites; ++i)
+  for (uint32_t i = 0; i < preload::SeriesAllowance::kMaxSites; ++i)
     last = Add([](double now) { return Held{now < 0.07 ? 1U : 2U, 0}; }, "event");
   const format::SiteId leak = Add([](double now) { return Buffers(now < 0.1 ? 0 : 1000 * now); });
   const History history = Play(0.3);
@@ -157,7 +157,7 @@ TEST_F(HistoryTest, PastTheLimitSitesAreUnknownButALargeLeakFindsRoom) {
   EXPECT_EQ(history.Site(1).count.low.back(), 2);
   EXPECT_TRUE(history.Site(last).count.low.empty());
   EXPECT_GT(history.Site(leak).count.low.back(), 200);
-  EXPECT_EQ(history.kinds.at({"event", 0}).count.low.back(), 2 * SeriesAllowance::kMaxSites);
+  EXPECT_EQ(history.kinds.at({"event", 0}).count.low.back(), 2 * preload::SeriesAllowance::kMaxSites);
 }
 
 TEST_F(HistoryTest, AWriteThatWasCutShortLeavesTheSpanBefore) {

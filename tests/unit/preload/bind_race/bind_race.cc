@@ -8,10 +8,10 @@
 #include <cstdlib>
 #include <new>
 
-#include "preload/hooks/providers.h"
-#include "preload/process/notes.h"
+#include "preload/core/tracking_gaps.h"
+#include "preload/sources/interpose/binding/real_functions.h"
 
-namespace cudaledger {
+namespace cudaledger::preload {
 
 void NoteGap(format::TrackingGap, std::string_view) {}
 
@@ -51,10 +51,10 @@ bool KeepsItsWrapper() {
 }
 
 }  // namespace
-}  // namespace cudaledger
+}  // namespace cudaledger::preload
 
 int main() {
-  if (cudaledger::KeepsItsWrapper()) return EXIT_SUCCESS;
+  if (cudaledger::preload::KeepsItsWrapper()) return EXIT_SUCCESS;
   std::puts("A wrapper was given to a second function.");
   return EXIT_FAILURE;
 }

@@ -1,8 +1,8 @@
 # Builds <build>/unwind/unwind_test from the preload's unwinder, and the libraries whose frames it unwinds.
 set(folder ${PROJECT_BINARY_DIR}/unwind)
 
-file(GLOB unwinder CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/preload/stack/*.cc ${PROJECT_SOURCE_DIR}/preload/loader/*.cc)
-add_executable(unwind_test unwind_test.cc special_frames.cc stack_checker.cc ${unwinder} ${PROJECT_SOURCE_DIR}/preload/guest/lock.cc)
+file(GLOB unwinder CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/preload/unwind/*.cc ${PROJECT_SOURCE_DIR}/preload/elf/*.cc)
+add_executable(unwind_test unwind_test.cc special_frames.cc stack_checker.cc ${unwinder} ${PROJECT_SOURCE_DIR}/preload/base/lock.cc)
 target_include_directories(unwind_test SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIR})
 target_compile_definitions(unwind_test PRIVATE FRAMES_FOLDER="${folder}" EMULATED=$<BOOL:${CMAKE_CROSSCOMPILING}>)
 target_link_libraries(unwind_test PRIVATE cudaledger_format Threads::Threads ${CMAKE_DL_LIBS})

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-namespace cudaledger::unwind_test {
+namespace cudaledger::preload::unwind_test {
 
 struct FrameSpec;
 using FrameFunction = int(FrameSpec*);
@@ -27,4 +27,4 @@ struct FrameSpec {
 inline constexpr const char* kFrameNames[] = {"Plain",  "TwoCallSites", "Large",        "BusyRegisters",
                                               "Alloca", "OverAligned",  "AlignedAlloca"};
 
-}  // namespace cudaledger::unwind_test
+}  // namespace cudaledger::preload::unwind_test

@@ -10,7 +10,7 @@
 #define PADDING 16
 #endif
 
-namespace cudaledger::unwind_test {
+namespace cudaledger::preload::unwind_test {
 
 #define KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 
@@ -62,4 +62,4 @@ extern "C" int AlignedAlloca(FrameSpec* frame) {
   return CALL_NEXT(frame);
 }
 
-}  // namespace cudaledger::unwind_test
+}  // namespace cudaledger::preload::unwind_test

@@ -6,7 +6,7 @@
 
 #include <csignal>
 
-namespace cudaledger::unwind_test {
+namespace cudaledger::preload::unwind_test {
 namespace {
 
 constexpr size_t kStackBytes = size_t{4} << 20;
@@ -79,4 +79,4 @@ int ThroughMakecontext(FrameSpec* frame) {
   return swapcontext(&here, &there);
 }
 
-}  // namespace cudaledger::unwind_test
+}  // namespace cudaledger::preload::unwind_test

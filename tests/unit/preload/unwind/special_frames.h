@@ -3,7 +3,7 @@
 
 #include "tests/unit/preload/unwind/frame_spec.h"
 
-namespace cudaledger::unwind_test {
+namespace cudaledger::preload::unwind_test {
 
 // Call on each thread that uses the functions below.
 void PrepareSpecialFrames();
@@ -15,4 +15,4 @@ int ThroughFault(FrameSpec* frame);
 // At max_count one of these in a stack, since they share their memory.
 int ThroughMakecontext(FrameSpec* frame);
 
-}  // namespace cudaledger::unwind_test
+}  // namespace cudaledger::preload::unwind_test

@@ -8,9 +8,9 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "preload/loader/object_list.h"
+#include "preload/elf/object_list.h"
 
-namespace cudaledger::unwind_test {
+namespace cudaledger::preload::unwind_test {
 namespace {
 
 thread_local StackChecker* current = nullptr;
@@ -113,4 +113,4 @@ void StackChecker::Compare(const Stack& found, const Caller& caller) const {
   RequireEqual(FirstOf(found.addresses, written.size()), written, "the stack has every frame");
 }
 
-}  // namespace cudaledger::unwind_test
+}  // namespace cudaledger::preload::unwind_test

@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <vector>
 
-#include "preload/stack/recognizer.h"
+#include "preload/unwind/stack_cache.h"
 #include "tests/unit/preload/unwind/frame_spec.h"
 
-namespace cudaledger::unwind_test {
+namespace cudaledger::preload::unwind_test {
 
 using Addresses = std::vector<uintptr_t>;
 
@@ -53,4 +53,4 @@ class StackChecker {
   bool cache_hit_ = false;
 };
 
-}  // namespace cudaledger::unwind_test
+}  // namespace cudaledger::preload::unwind_test

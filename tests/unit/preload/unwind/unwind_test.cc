@@ -12,11 +12,11 @@
 #include <string>
 #include <thread>
 
-#include "preload/loader/object_list.h"
+#include "preload/elf/object_list.h"
 #include "tests/unit/preload/unwind/special_frames.h"
 #include "tests/unit/preload/unwind/stack_checker.h"
 
-namespace cudaledger::unwind_test {
+namespace cudaledger::preload::unwind_test {
 namespace {
 
 using BeyondLibgcc = StackChecker::BeyondLibgcc;
@@ -185,15 +185,16 @@ constexpr Case kCases[] = {
 };
 
 }  // namespace
-}  // namespace cudaledger::unwind_test
+}  // namespace cudaledger::preload::unwind_test
 
 int main(int argc, char** argv) {
-  namespace test = cudaledger::unwind_test;
+  namespace test = cudaledger::preload::unwind_test;
   test::Random random(argc > 2 ? std::strtoul(argv[2], nullptr, 10) : 1);
   if (argc > 3) test::rounds = std::strtoul(argv[3], nullptr, 10);
   for (const test::Case& each : test::kCases) {
     if (argc < 2 || each.name != argv[1]) continue;
-    if (each.name != "without_libunwind") test::Require(cudaledger::LoadLibunwind(), "libunwind loads");
+    if (each.name != "without_libunwind")
+      test::Require(cudaledger::preload::LoadLibunwind(), "libunwind loads");
     each.run(random);
     return 0;
   }

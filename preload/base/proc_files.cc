@@ -1,0 +1,90 @@
+// Reads /proc without the C library's buffered files, which would allocate.
+#include "preload/base/proc_files.h"
+
+#include <fcntl.h>
+
+#include <cstdlib>
+
+#include "preload/base/private_memory.h"
+#include "preload/base/scoped_guards.h"
+
+namespace cudaledger::preload {
+namespace {
+
+size_t Fill(int fd, std::span<char> buffer, size_t used) {
+  while (used < buffer.size()) {
+    const ssize_t got = read(fd, buffer.data() + used, buffer.size() - used);
+    if (got <= 0) break;
+    used += static_cast<size_t>(got);
+  }
+  return used;
+}
+
+bool Covers(const char* line, uintptr_t address) {
+  char* rest = nullptr;
+  return std::strtoull(line, &rest, 16) <= address && address < std::strtoull(rest + 1, nullptr, 16);
+}
+
+}  // namespace
+
+std::string_view ReadFile(const char* path, std::span<char> buffer) {
+  const Descriptor file(open(path, O_RDONLY | O_CLOEXEC));
+  return {buffer.data(), file ? Fill(file.get(), buffer, 0) : 0};
+}
+
+bool PathOfMapping(uintptr_t address, Path& path, bool* deleted) {
+  struct Buffer {
+    char bytes[2 * PATH_MAX];
+  };
+  const Scratch<Buffer> buffer;
+  const Descriptor maps(Descriptor::OpenAside("/proc/self/maps", O_RDONLY | O_CLOEXEC));
+  if (!buffer || !maps) return false;
+  for (std::string_view unread;;) {
+    if (!unread.empty()) std::memmove(buffer->bytes, unread.data(), unread.size());
+    const size_t size = Fill(maps.get(), buffer->bytes, unread.size());
+    if (size == unread.size()) return false;
+    unread = {buffer->bytes, size};
+    for (size_t end; (end = unread.find('\n')) != std::string_view::npos; unread.remove_prefix(end + 1)) {
+      if (!Covers(unread.data(), address)) continue;
+      std::string_view name = First(unread, end);
+      name = After(name, name.find('/'));
+      constexpr std::string_view kDeleted = " (deleted)";
+      if (deleted != nullptr) *deleted = name.ends_with(kDeleted);
+      if (name.ends_with(kDeleted)) name.remove_suffix(kDeleted.size());
+      // The kernel writes a newline in a name as \012.
+      path.Truncate(0);
+      for (size_t at; (at = name.find("\\012")) != std::string_view::npos; name.remove_prefix(at + 4)) {
+        path.Append(First(name, at)).Append("\n");
+      }
+      return !path.Append(name).empty();
+    }
+  }
+}
+
+std::optional<uint64_t> NumberAfter(std::string_view text, std::string_view key) {
+  const size_t at = text.find(key);
+  if (text.empty() || at == text.npos) return std::nullopt;
+  const char* start = text.data() + at + key.size();
+  char* end = nullptr;
+  const uint64_t number = std::strtoull(start, &end, 10);
+  return end == start ? std::nullopt : std::optional(number);
+}
+
+uint64_t ResidentBytes() {
+  char buffer[128] = {};
+  const std::string_view pages = ReadFile("/proc/self/statm", {buffer, sizeof buffer - 1});
+  return std::strtoull(After(pages, pages.find(' ')).data(), nullptr, 10) *
+         static_cast<uint64_t>(getpagesize());
+}
+
+uint64_t ResidentFileBytes() {
+  struct Buffer {
+    char bytes[8192];
+  };
+  const Scratch<Buffer> buffer;
+  if (!buffer) return 0;
+  const std::string_view status = ReadFile("/proc/self/status", {buffer->bytes, sizeof buffer->bytes - 1});
+  return NumberAfter(status, "\nRssFile:").value_or(0) * 1024;
+}
+
+}  // namespace cudaledger::preload

@@ -1,0 +1,94 @@
+// Writes what one hooked call did into the ledger.
+#pragma once
+
+#include "preload/core/call_scope.h"
+#include "preload/core/ledger_access.h"
+#include "preload/sources/interpose/binding/hook.h"
+
+namespace cudaledger::preload {
+
+struct Made {
+  Kind kind;
+  uint64_t value;
+  uint64_t bytes = 0;
+  ContextRef where = {};
+  uint32_t id = 0;
+  format::SiteId site = 0;  // If not that of the call itself.
+};
+
+// A handle on its way out; `slot` is 0 if the ledger did not have it.
+struct Taken {
+  Kind kind;
+  uint64_t value;
+  Key key = {0, 0};
+  uint32_t slot = 0;
+  format::StackId stack = 0;
+};
+
+// The driver's code for a call made after it has shut down at exit.
+inline constexpr int kDeinitialised = 4;
+
+// Lives before or after the real call, never across it. If it is false, nothing may be called on it.
+class Recorder : public LedgerAccess {
+ public:
+  Recorder(const Call& call, Need need) : LedgerAccess(need), call_(call) {}
+
+  // For a call that has failed, or has not been made yet.
+  static Need OpenUnlessForked() { return ParentUsedCuda() ? kIfOpen : kOpen; }
+
+  const Call& call() const { return call_; }
+  format::StackId Stack() { return Memo().stack; }
+  format::SiteId Site(Kind kind, int device);
+  ContextRef CurrentContext();
+  ContextRef WhereIs(const format::Handle& handle) const {
+    return {handle.context(), ledger().sites[handle.site].device};
+  }
+  // Nothing if the ledger does not have the handle.
+  std::optional<ContextRef> PlaceOf(const Key& key);
+  Key KeyOf(Kind kind, uint64_t value);
+  std::optional<format::Handle> Find(Kind kind, uint64_t value) {
+    return ledger().handles.Find(KeyOf(kind, value));
+  }
+
+  void Created(const Made& made);
+  void CreateFailed(const Made& asked, int code);
+
+  Taken Take(Kind kind, uint64_t value);
+  // Returns whether the handle is gone.
+  bool Settle(const Taken& taken, int code);
+
+  // Reclaims what was left in a context.
+  void EndContext(uint32_t context, format::StackId release);
+
+ private:
+  Recognizer::Memo& Memo();
+  Recognizer::Memo* LearnStack();
+  void MarkContextUsed(const Made& made);
+  void CountRelease(const format::Handle& handle);
+  bool WillBeRetried(Kind kind, int code);
+  void ReleaseFailed(const Taken& taken, int code);
+  format::Error ErrorAt(Kind kind, int device, int code, uint64_t value);
+
+  const Call& call_;
+  Recognizer::Memo* memo_ = nullptr;
+};
+
+// All that tells the sites of one stack apart, in a form that is quick to make.
+inline WideKey SiteKey(const Call& call, Kind kind, int device, Ownership owner) {
+  return {reinterpret_cast<uintptr_t>(&call.hook),
+          uint64_t{owner.stack} << 32 | static_cast<uint32_t>(device),
+          static_cast<unsigned>(call.lookup) | unsigned{call.startup} << 8 |
+              static_cast<unsigned>(kind) << 16 | unsigned{owner.id != 0} << 24};
+}
+
+// The last two fields of `spec` are taken from `owner`.
+format::SiteId InternSite(Ledger& ledger, SiteSpec spec, Ownership owner);
+
+// Settles an old handle whose value has been given out again, and which therefore is gone.
+void Displace(Ledger& ledger, ThreadState& thread, uint32_t slot, uint32_t new_context);
+
+// The two halves of a release, around the real call.
+Taken BeginRelease(const Call& call, Kind kind, uint64_t value);
+void EndRelease(const Call& call, const Taken& taken, int code);
+
+}  // namespace cudaledger::preload

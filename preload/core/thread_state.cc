@@ -1,0 +1,32 @@
+// Hands the state of a thread that has ended to the next one, so that short-lived threads cost nothing.
+#include "preload/core/thread_state.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace cudaledger::preload {
+
+ThreadState* Threads::Enter(uint64_t time_us) {
+  ThreadState* state = nullptr;
+  if (const Locked locked(lock_); locked) {
+    state = idle_;
+    if (state != nullptr) idle_ = state->next_idle;
+  }
+  if (state == nullptr) state = NewPrivate<ThreadState>();
+  if (state == nullptr) return nullptr;
+  state->thread = static_cast<uint32_t>(syscall(SYS_gettid));
+  state->slot = table_.Add({0, state->thread, time_us});
+  state->recognizer.Adopt();
+  return state;
+}
+
+// Its spare slots pass on with it. Dealt out anew, neighbouring ones would go to different threads.
+void Threads::Leave(ThreadState& state) {
+  if (state.slot != 0) table_.Remove(state.slot);
+  const Locked locked(lock_);
+  if (!locked) return;
+  state.next_idle = idle_;
+  idle_ = &state;
+}
+
+}  // namespace cudaledger::preload

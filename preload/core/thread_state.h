@@ -1,0 +1,64 @@
+// What the ledger keeps for each thread, and the table of those that are alive.
+#pragma once
+
+#include "preload/core/mixed_stack_builder.h"
+#include "preload/ledger/contexts.h"
+#include "preload/ledger/handles.h"
+#include "preload/unwind/stack_cache.h"
+
+namespace cudaledger::preload {
+
+// Too large for thread-local storage, which comes out of every thread's stack.
+struct ThreadState {
+  // Where a stream or pool is that the thread has used.
+  struct Whereabouts {
+    Key key{0, 0};
+    Handles::Watch watch{};
+    ContextRef where;
+  };
+
+  const ContextRef* KnownContext(uint64_t value, const Contexts& contexts) const {
+    return context_value == value && context_version == contexts.version() ? &context : nullptr;
+  }
+  Whereabouts& WhereaboutsOf(const Key& key) { return whereabouts[key.Hash() >> 60]; }
+  const ContextRef* KnownPlaceOf(const Key& key) {
+    const Whereabouts& known = WhereaboutsOf(key);
+    return known.key == key && known.watch.Holds() ? &known.where : nullptr;
+  }
+
+  uint32_t& MarkedFor(Kind kind) { return Info(kind).Is(kOnDevice) ? marked_for_memory : marked_for_handles; }
+
+  uint32_t thread = 0;
+  uint32_t slot = 0;
+  ThreadState* next_idle = nullptr;
+
+  // The last answer of Contexts::Find, valid for one version.
+  uint64_t context_value = 0;
+  uint32_t context_version = 0;
+  ContextRef context;
+  // The last context that it marked as having device memory, and as having any other handle.
+  uint32_t marked_for_memory = 0;
+  uint32_t marked_for_handles = 0;
+  Whereabouts whereabouts[16];
+
+  OwnShare own;
+  Recognizer::Memo partial_memo{};
+  Recognizer recognizer;
+  python::Weaver weaver;
+};
+
+class Threads {
+ public:
+  explicit Threads(LedgerFile& file) : table_(file) {}
+
+  // Both run on the thread concerned. Null if memory ran out.
+  ThreadState* Enter(uint64_t time_us);
+  void Leave(ThreadState& state);
+
+ private:
+  Table<format::Thread> table_;
+  Lock lock_;
+  ThreadState* idle_ = nullptr;
+};
+
+}  // namespace cudaledger::preload

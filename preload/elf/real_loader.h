@@ -1,0 +1,32 @@
+// The loader's own functions, for the preload's use.
+#pragma once
+
+#include "preload/base/scoped_guards.h"
+
+namespace cudaledger::preload {
+
+using DlsymFunction = void*(void*, const char*);
+
+DlsymFunction* RealDlsym();
+int RealDlclose(void* handle);
+
+// dlsym, called from inside the preload: RTLD_NEXT means what follows it in the global scope.
+void* LookUp(void* handle, const char* name);
+
+// Around the preload's own loader calls: afterwards, dlerror gives the program what it would have given.
+class KeepDlerror {
+ public:
+  KeepDlerror();
+  KeepDlerror(const KeepDlerror&) = delete;
+  KeepDlerror& operator=(const KeepDlerror&) = delete;
+  ~KeepDlerror();
+
+ private:
+  KeepErrno errno_;
+  struct Message* pending_ = nullptr;
+};
+
+// Leaves `text` as the thread's pending dlerror.
+void SetDlerror(const char* text);
+
+}  // namespace cudaledger::preload

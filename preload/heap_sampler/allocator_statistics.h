@@ -1,0 +1,13 @@
+// Asks glibc, jemalloc or tcmalloc how much freed memory it keeps.
+#pragma once
+
+#include "preload/elf/dynamic_section.h"
+
+namespace cudaledger::preload::heap {
+
+using Figure = uint64_t();
+
+// Null for another allocator.
+Figure* FindFigureOfKept(const DynamicSection& allocator);
+
+}  // namespace cudaledger::preload::heap

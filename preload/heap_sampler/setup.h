@@ -1,0 +1,19 @@
+// The settings, and what is known about the allocator.
+#pragma once
+
+#include "preload/elf/address_range.h"
+
+namespace cudaledger::preload::heap {
+
+struct Setup {
+  // Made by the first allocation after the C library has started, which is before most constructors. Null
+  // until then.
+  static const Setup* Get();
+
+  uint64_t interval = 0;  // 0 if nothing is to be sampled.
+  uint64_t seed = 0;
+  Extent allocator;
+  bool allocator_has_new = false;
+};
+
+}  // namespace cudaledger::preload::heap

@@ -1,0 +1,159 @@
+// Turns samples into the records of a history. It reads no clock, so tests can play weeks through it.
+#pragma once
+
+#include <optional>
+
+#include "preload/monitor/site_history.h"
+
+namespace cudaledger::preload {
+
+inline constexpr uint64_t kSamplesPerSpan = 4;
+inline constexpr uint64_t kLongestPauseUs = 1'000'000;
+
+// The time to the next sample. It varies with `random`, so that no rhythm of the program's hides from it.
+constexpr uint64_t PauseAfter(uint64_t now_us, uint64_t random, uint64_t longest_us = kLongestPauseUs) {
+  const uint64_t mean = std::min(format::TimeScale::At(now_us).bucket_us() / kSamplesPerSpan, longest_us);
+  return mean / 2 + random % mean;
+}
+
+// A sample is Begin, then Site for every site in order, then any gauges, then End. One thread uses it.
+template <class Store>
+class Accumulator {
+ public:
+  using Quantity = format::Quantity;
+
+  explicit Accumulator(Store& store) : store_(store), writer_(store) {}
+
+  void Begin(uint64_t now_us) {
+    now_us_ = std::max(now_us, now_us_);
+    if (const format::TimeScale scale = format::TimeScale::At(now_us_); scale != writer_.scale()) {
+      if (samples_ != 0) CloseSpan();
+      writer_.Advance(scale, samples_ != 0);
+      samples_ = 0;
+    }
+    for (KindTotal& total : kinds_) total.count = total.bytes = 0;
+  }
+
+  // The host heap's sites are many, and must not take the room of the others.
+  void Site(format::SiteId id, const format::Site& site, uint64_t count, uint64_t bytes,
+            bool of_heap = false) {
+    if (id > sites_.size() && !AddSite(id, site, of_heap)) {
+      complete_ = false;
+      return;
+    }
+    SiteEntry& entry = sites_[id - 1];
+    entry.history.Add(static_cast<float>(count), static_cast<float>(bytes), now_us_, samples_ == 0);
+    kinds_[entry.kind].count += count;
+    kinds_[entry.kind].bytes += bytes;
+  }
+
+  // A quantity with a series. One that is left out of a sample keeps its latest figure.
+  void Gauge(format::SeriesKey subject, std::optional<uint64_t> value) {
+    Line* line = Find(subject, value.has_value());
+    if (line == nullptr) return;
+    if (value) line->track.Add(static_cast<float>(*value), line->samples++ == 0);
+    SetLatest(*line, value);
+  }
+
+  // A quantity of which only the latest figure is kept.
+  void Note(format::SeriesKey subject, std::optional<uint64_t> value) {
+    if (Line* line = Find(subject, value.has_value())) SetLatest(*line, value);
+  }
+
+  // The latest figures of the kinds are to be compared with the devices', so they change only with those.
+  void End(bool with_devices = true) {
+    for (KindTotal& total : kinds_) {
+      total.counts.track.Add(static_cast<float>(total.count), samples_ == 0);
+      total.sizes.track.Add(static_cast<float>(total.bytes), samples_ == 0);
+      if (!with_devices) continue;
+      SetLatest(total.counts, total.count);
+      SetLatest(total.sizes, total.bytes);
+    }
+    ++samples_;
+    if (!complete_) Note({Quantity::kSitesIncomplete}, 1);
+    Note({Quantity::kClock}, now_us_);
+  }
+
+  void Free() {
+    sites_.Free();
+    kinds_.Free();
+    gauges_.Free();
+  }
+
+ private:
+  struct Line {
+    format::SeriesKey subject;
+    Track track = {};
+    uint32_t samples = 0;
+    uint32_t reading = 0;
+  };
+  struct KindTotal {
+    Line counts;
+    Line sizes;
+    uint64_t count = 0;
+    uint64_t bytes = 0;
+  };
+  struct SiteEntry {
+    SiteHistory history;
+    uint32_t kind;  // Its place in kinds_.
+    bool of_heap;
+  };
+
+  bool AddSite(format::SiteId id, const format::Site& site, bool of_heap) {
+    const format::SeriesKey counts{Quantity::kKindCount, site.device, site.kind};
+    const format::SeriesKey sizes{Quantity::kKindBytes, site.device, site.kind};
+    uint32_t kind = 0;
+    while (kind < kinds_.size() && kinds_[kind].counts.subject != counts) ++kind;
+    if (kind == kinds_.size() && !kinds_.Push({{counts}, {sizes}})) return false;
+    return id == sites_.size() + 1 && sites_.Push({{}, kind, of_heap});
+  }
+
+  Line* Find(format::SeriesKey subject, bool add) {
+    for (Line& line : gauges_) {
+      if (line.subject == subject) return &line;
+    }
+    Line line{subject};
+    line.track.rest = format::SampleValue::Missing();
+    return add && gauges_.Push(line) ? gauges_.end() - 1 : nullptr;
+  }
+
+  void SetLatest(Line& line, std::optional<uint64_t> value) {
+    const uint64_t stored = value && *value < format::Counter::kLimit - 1 ? *value + 1 : 0;
+    if (line.reading != 0) {
+      format::Counter& counter =
+          store_.template At<format::LatestValue>(line.reading).counters.value_plus_one;
+      if (counter.Get() != stored) counter.Set(stored);
+    } else if ((line.reading = store_.template Take<format::LatestValue>(1)) != 0) {
+      format::LatestValue reading{0, 0, line.subject, {}};
+      reading.counters.value_plus_one.Set(stored);
+      Publish(store_.template At<format::LatestValue>(line.reading), reading);
+    }
+  }
+
+  void CloseSpan() {
+    for (Line& line : gauges_) writer_.Close(line.track, line.subject, std::exchange(line.samples, 0));
+    for (KindTotal& total : kinds_) {
+      for (Line* line : {&total.counts, &total.sizes})
+        complete_ &= writer_.Close(line->track, line->subject, samples_);
+    }
+    for (uint32_t id = 1; id <= sites_.size(); ++id) {
+      SiteEntry& entry = sites_[id - 1];
+      complete_ &=
+          entry.history.Close(id, samples_, store_, writer_, entry.of_heap ? heap_allowance_ : allowance_) ||
+          entry.of_heap;
+    }
+  }
+
+  Store& store_;
+  SeriesWriter<Store> writer_;
+  SeriesAllowance allowance_;
+  SeriesAllowance heap_allowance_;
+  PrivateVector<SiteEntry> sites_;
+  PrivateVector<KindTotal> kinds_;
+  PrivateVector<Line> gauges_;
+  uint64_t now_us_ = 0;
+  uint32_t samples_ = 0;  // In the open span.
+  bool complete_ = true;
+};
+
+}  // namespace cudaledger::preload

@@ -1,0 +1,176 @@
+// Paces the samples, and keeps its threads from showing in the program.
+#include "preload/monitor/monitor_threads.h"
+
+#include <linux/futex.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include "preload/elf/fork_safety.h"
+
+namespace cudaledger::preload {
+namespace {
+
+constexpr uint64_t kOwnThreads = 2;
+// Each thread works for at most one part in this many of the time.
+constexpr uint64_t kRestPerWork = 25;
+// Figures that took longer than this and than a span to gather, as across a SIGSTOP, belong to no one time.
+constexpr uint64_t kFreshUs = 250'000;
+constexpr uint64_t kLongestProbeRestUs = 2'000'000;
+constexpr uint64_t kProbeLostUs = 3'000'000;
+constexpr uint64_t kLongestStartUs = 2'000'000;
+constexpr int kLongestExitWaitMs = 250;
+constexpr size_t kOwnStack = 1 << 20;
+
+// The processor time that `work` takes. Some sandboxes count it only in steps of 10 ms.
+template <class Work>
+uint64_t CostOf(Work work) {
+  const uint64_t wall = ClockMicroseconds(CLOCK_MONOTONIC);
+  const uint64_t processor = ClockMicroseconds(CLOCK_THREAD_CPUTIME_ID);
+  work();
+  return std::min(ClockMicroseconds(CLOCK_THREAD_CPUTIME_ID) - processor,
+                  ClockMicroseconds(CLOCK_MONOTONIC) - wall);
+}
+
+int StartThread(pthread_t& thread, void* (*run)(void*), void* argument) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  // The program's thread-local data is taken from the stack, and always fits in the default size.
+  size_t size = 0;
+  pthread_attr_getstacksize(&attributes, &size);
+  pthread_attr_setstacksize(&attributes, size + kOwnStack);
+  if (const int policy = sched_getscheduler(0); policy == SCHED_FIFO || policy == SCHED_RR) {
+    const sched_param ordinary{};
+    pthread_attr_setinheritsched(&attributes, PTHREAD_EXPLICIT_SCHED);
+    pthread_attr_setschedpolicy(&attributes, SCHED_OTHER);
+    pthread_attr_setschedparam(&attributes, &ordinary);
+  }
+  const int error = pthread_create(&thread, &attributes, run, argument);
+  pthread_attr_destroy(&attributes);
+  return error;
+}
+
+// A seccomp filter's trap is fatal when it is blocked, so a program that handles traps must see ours too.
+void BlockEverySignal(const sigset_t& program_mask) {
+  sigset_t all;
+  sigfillset(&all);
+  struct sigaction action {};
+  sigaction(SIGSYS, nullptr, &action);
+  if (action.sa_handler != SIG_DFL && sigismember(&program_mask, SIGSYS) == 0 && prctl(PR_GET_SECCOMP) > 0)
+    sigdelset(&all, SIGSYS);
+  pthread_sigmask(SIG_SETMASK, &all, nullptr);
+}
+
+}  // namespace
+
+void Sampling::Signal::Set(uint32_t value) {
+  value_ = value;
+  syscall(SYS_futex, &value_, FUTEX_WAKE_PRIVATE, 1);
+}
+
+void Sampling::Signal::WaitWhile(uint32_t value, uint64_t most_us) {
+  const timespec most{static_cast<time_t>(most_us / 1'000'000),
+                      static_cast<long>(most_us % 1'000'000 * 1000)};
+  while (value_ == value) {
+    const long result =
+        syscall(SYS_futex, &value_, FUTEX_WAIT_PRIVATE, value, most_us == 0 ? nullptr : &most);
+    if (result != 0 && errno == ETIMEDOUT) return;
+  }
+}
+
+int Sampling::Start(const sigset_t& program_mask) {
+  program_mask_ = program_mask;
+  BlockEverySignal(program_mask);
+  // The probing thread comes first: until there is a sampler, it only waits.
+  pthread_t prober;
+  const auto probe = [](void* self) -> void* {
+    return static_cast<Sampling*>(self)->ProbeUntilAlone(), nullptr;
+  };
+  const auto sample = [](void* self) -> void* {
+    return static_cast<Sampling*>(self)->SampleUntilAlone(), nullptr;
+  };
+  if (const int error = StartThread(prober, probe, this)) return error;
+  pthread_t sampler;
+  if (const int error = StartThread(sampler, sample, this)) {
+    abandoned_ = true;
+    asked_.Set(1);
+    pthread_join(prober, nullptr);
+    return error;
+  }
+  pthread_detach(prober);
+  started_.WaitWhile(0, kLongestStartUs);
+  return 0;
+}
+
+void Sampling::Stop() {
+  if (!stopped_.exchange(true)) exit_gate_.Close(kLongestExitWaitMs);
+}
+
+void Sampling::SampleUntilAlone() {
+  sampling_thread_ = pthread_self();
+  prctl(PR_SET_NAME, "cudaledger");
+  host_.Open();
+  sampler_.Take(Now(), host_.Read(), Sampler::kNone);
+  started_.Set(1);
+  uint64_t random = Now();
+  uint64_t cost_us = 0;
+  for (Signal never;;) {
+    random = format::Mix(random, 1);
+    const uint64_t pause_us = PauseAfter(Now(), random);
+    // The rest that a costly sample earns is as uneven as the pause.
+    const uint64_t rest_us = cost_us * kRestPerWork + random % (cost_us * kRestPerWork / 2 + 1);
+    never.WaitWhile(0, std::max(pause_us, rest_us));
+    if (host_.ProgramHasEnded(kOwnThreads)) break;
+    if (!stopped_) cost_us = CostOf([&] { SampleOnce(); });
+  }
+  alone_ = true;
+  asked_.Set(asked_.Get() + 1);
+}
+
+void Sampling::SampleOnce() {
+  const uint64_t bucket_us = format::TimeScale::At(Now()).bucket_us();
+  const uint64_t fresh_us = std::max(bucket_us, kFreshUs);
+  const uint64_t began_us = Now();
+  Sampler::News news = Consult(bucket_us);
+  const HostFigures host = host_.Read();
+  const uint64_t now_us = Now();
+  // On a busy device NVML waits for the driver, for hundreds of milliseconds, and then reads its figures.
+  if (news == Sampler::kFresh && answered_us_ - asked_us_ > kProbeLostUs) news = Sampler::kLost;
+  if (news == Sampler::kFresh && now_us - answered_us_ > fresh_us) news = Sampler::kNone;
+  if (now_us - began_us <= fresh_us && !stopped_) sampler_.Take(now_us, host, news);
+}
+
+// Waits a little for the answer, so that it is of the same moment as the sites. A late one is used next time.
+Sampler::News Sampling::Consult(uint64_t bucket_us) {
+  if (!awaited_) {
+    if (Now() < asked_us_ + std::min(probe_cost_us_ * kRestPerWork, kLongestProbeRestUs))
+      return Sampler::kNone;
+    sampler_.BriefProbe();
+    asked_us_ = Now();
+    awaited_ = true;
+    const uint32_t before = asked_.Get();
+    asked_.Set(before + 1);
+    answered_.WaitWhile(before, std::min(bucket_us / 4, kFreshUs / 2));
+  }
+  awaited_ = answered_.Get() != asked_.Get();
+  if (!awaited_) return Sampler::kFresh;
+  return Now() - asked_us_ > kProbeLostUs ? Sampler::kLost : Sampler::kNone;
+}
+
+void Sampling::ProbeUntilAlone() {
+  prctl(PR_SET_NAME, "cudaledger-gpu");
+  for (uint32_t seen = 0;; answered_.Set(seen)) {
+    asked_.WaitWhile(seen, 0);
+    seen = asked_.Get();
+    if (abandoned_) return;
+    if (alone_) break;
+    // A child must not inherit NVML's locks.
+    const HoldOffFork hold;
+    exit_gate_.Pass([&] { probe_cost_us_ = CostOf([&] { probe_.Run(); }); });
+    answered_us_ = Now();
+  }
+  // The last thread to end calls exit. It must be this one, which has the program's descriptors.
+  pthread_join(sampling_thread_, nullptr);
+  pthread_sigmask(SIG_SETMASK, &program_mask_, nullptr);
+}
+
+}  // namespace cudaledger::preload

@@ -1,0 +1,64 @@
+// The two threads that keep the history.
+#pragma once
+
+#include "preload/monitor/sampler.h"
+
+namespace cudaledger::preload {
+
+// One thread samples. The other makes the calls into NVML and the driver for it, because those need the
+// program's descriptors and can be slow. Must be made in zeroed memory.
+class Sampling {
+ public:
+  Sampling(Ledger& ledger, Devices& devices)
+      : ledger_(ledger), probe_(ledger, devices), sampler_(ledger, devices, probe_, host_) {}
+
+  // Returns after the first sample, or gives an errno value. The caller holds an Undisturbed, and
+  // `program_mask` is its signal mask from before.
+  int Start(const sigset_t& program_mask);
+
+  // After this, neither NVML nor the driver is called, and nothing is written.
+  void Stop();
+
+  void AfterForkInChild() { host_.files.CloseInForkedChild(); }
+
+ private:
+  // A number that one thread sets and another waits for.
+  class Signal {
+   public:
+    uint32_t Get() const { return value_.load(); }
+    void Set(uint32_t value);
+    // Until it is not `value`, or for about `most_us` if that is not 0.
+    void WaitWhile(uint32_t value, uint64_t most_us);
+
+   private:
+    std::atomic<uint32_t> value_{0};
+  };
+
+  void SampleUntilAlone();
+  void SampleOnce();
+  Sampler::News Consult(uint64_t bucket_us);
+  void ProbeUntilAlone();
+  uint64_t Now() const { return ClockMicroseconds(CLOCK_MONOTONIC) - ledger_.start_us; }
+
+  Ledger& ledger_;
+  HostGauges host_;
+  Probe probe_;
+  Sampler sampler_;
+  pthread_t sampling_thread_{};
+  sigset_t program_mask_{};
+
+  Gate exit_gate_;
+  std::atomic<bool> stopped_{false};
+  std::atomic<bool> alone_{false};
+  Signal started_;
+  std::atomic<bool> abandoned_{false};
+  // The probe is idle while these are equal.
+  Signal asked_;
+  Signal answered_;
+  bool awaited_ = false;
+  uint64_t asked_us_ = 0;
+  uint64_t answered_us_ = 0;
+  uint64_t probe_cost_us_ = 0;
+};
+
+}  // namespace cudaledger::preload

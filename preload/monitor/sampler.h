@@ -1,0 +1,45 @@
+// Takes one sample: of the sites, of the host, and of whatever the probe has found.
+#pragma once
+
+#include "preload/monitor/accumulator.h"
+#include "preload/monitor/gpu_poller.h"
+#include "preload/monitor/host_gauges.h"
+
+namespace cudaledger::preload {
+
+// Must be made in zeroed memory.
+class Sampler {
+ public:
+  // What there is to say about the devices.
+  enum News : uint8_t { kNone, kFresh, kLost };
+
+  Sampler(Ledger& ledger, Devices& devices, Probe& probe, HostGauges& host)
+      : ledger_(ledger), devices_(devices), probe_(probe), host_(host), accumulator_(ledger.history) {}
+
+  // Tells the probe, which must be idle, what the program uses.
+  void BriefProbe();
+  void Take(uint64_t now_us, const HostFigures& host, News news);
+
+ private:
+  struct Use {
+    bool any;
+    bool stream_ordered;
+    bool vmm;
+    uint32_t neighbours;  // The first of the device's two records, or 0.
+  };
+
+  void NoteNewSites();
+  void TakeDevice(int16_t ordinal, uint64_t now_us, News news);
+  void TakeNeighbours(int16_t ordinal, uint64_t now_us);
+
+  Ledger& ledger_;
+  Devices& devices_;
+  Probe& probe_;
+  HostGauges& host_;
+  Accumulator<HistoryStore> accumulator_;
+  format::SiteId next_site_ = 1;
+  bool has_graphs_ = false;
+  Use uses_[kMaxDevices];
+};
+
+}  // namespace cudaledger::preload

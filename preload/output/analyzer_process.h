@@ -1,0 +1,18 @@
+// Runs the analyzer on this process's ledger, out of sight of the program's signal handlers and wait calls.
+#pragma once
+
+#include "preload/ledger/ledger.h"
+
+namespace cudaledger::preload {
+
+enum class AnalyzerResult : uint8_t { kDone, kNotFound, kFailed };
+
+// Runs `cudaledger COMMAND [ARGUMENT] [PATH]` with `output` as its stdout. If `path` is null, the ledger is
+// copied to its stdin. The caller must be Undisturbed.
+AnalyzerResult RunAnalyzer(Ledger& ledger, const char* path, const char* command, const char* argument,
+                           int output);
+
+// A descriptor, or -1.
+int MemoryFile();
+
+}  // namespace cudaledger::preload

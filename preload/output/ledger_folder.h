@@ -1,0 +1,26 @@
+// Chooses the ledger's folder and name, and falls back when they cannot be used.
+#pragma once
+
+#include "preload/storage/ledger_file.h"
+
+namespace cudaledger::preload {
+
+using Name = Text<NAME_MAX + 1>;
+
+// The part of a ledger's name that tells the host, with the dots around it.
+Name HostInNames(const format::Identity& identity);
+
+inline format::PrintedFindings& ToldBy(LedgerFile& file) {
+  return *reinterpret_cast<format::PrintedFindings*>(reinterpret_cast<char*>(&file.header()) +
+                                                     format::PrintedFindings::kOffset);
+}
+
+// Starts `file` in the folder asked for, else in a private one, else in memory, with one warning if not
+// the first. False if even memory could not be had. Callers hold an Undisturbed.
+bool PlaceLedger(LedgerFile& file, uint64_t start_unix_us);
+
+// At exit: moves a ledger that could not be mapped in the folder asked for into that folder.
+// Sets `path` and returns true if it did.
+bool DeliverLedger(LedgerFile& file, Path& path);
+
+}  // namespace cudaledger::preload

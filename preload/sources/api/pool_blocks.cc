@@ -1,0 +1,36 @@
+// Records the blocks of the program's own pools as handles.
+#include "preload/sources/api/calls.h"
+#include "preload/sources/interpose/actions/regular_actions.h"
+
+namespace cudaledger::preload::api {
+namespace {
+
+constinit Hook pool_hook{"cudaledger_pool_alloc", "cudaledger_pool_alloc", Hook::kLibrary, false, nullptr};
+
+}  // namespace
+
+void PoolAlloc(uint64_t address, uint64_t bytes) {
+  const Call call{pool_hook, CUDALEDGER_CALLER(), {}, format::LookupMethod::kExport, false};
+  if (address == 0 || CurrentLedger() == nullptr) return;
+  if (InsideHookedCall()) ForgetAbandonedCalls(call.caller);
+  if (CreatedQuickly<Kind::kPoolBlock>(call, address, bytes, {0, 0})) return;
+  if (Recorder recorder(call, Recorder::kIfOpen); recorder)
+    recorder.Created({Kind::kPoolBlock, address, bytes, recorder.CurrentContext()});
+}
+
+int PoolFree(uint64_t address) {
+  const LedgerAccess access(LedgerAccess::kIfOpen);
+  if (!access) return 0;
+  Handles& handles = access.ledger().handles;
+  const uint32_t slot = handles.Take(handles.PlaceToTake(HandleKey(Kind::kPoolBlock, address)), 0,
+                                     format::LookupMethod::kExport);
+  if (slot != 0) handles.Retire(access.thread().own, slot);
+  return slot != 0 ? 1 : 0;
+}
+
+void PoolClear(uint64_t start, uint64_t bytes) {
+  if (const LedgerAccess access(LedgerAccess::kIfOpen); access)
+    access.ledger().handles.RetireRange(access.thread().own, Kind::kPoolBlock, start, bytes);
+}
+
+}  // namespace cudaledger::preload::api

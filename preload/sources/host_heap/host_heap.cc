@@ -1,0 +1,214 @@
+// The sink of libcudaledger_heap.so. A call that comes while the thread is already in the preload is passed
+// over.
+#include "preload/sources/host_heap/host_heap.h"
+
+#include <cinttypes>
+
+#include "preload/base/environment.h"
+#include "preload/core/call_scope.h"
+#include "preload/core/ledger_access.h"
+#include "preload/elf/address_range.h"
+#include "preload/elf/object_list.h"
+#include "preload/sources/host_heap/allocation_stacks.h"
+
+namespace cudaledger::preload::host_heap {
+namespace {
+
+// The allocator is asked for at most one part in this many of the time, and at most ten times a second.
+constexpr uint64_t kRestPerQuestion = 500;
+constexpr uint64_t kShortestRestUs = 100'000;
+
+constinit heap::Description description{};
+constinit Lock lock;  // Never held across a call that allocates or asks the loader.
+constinit Store store;
+CUDALEDGER_THREAD_LOCAL bool holds_for_fork = false;
+constinit std::atomic<bool> has_forked{false};
+
+bool MayEnter() { return !InsideLedger() && !holds_for_fork && store.IsFor(CurrentLedger()); }
+
+// Like a LedgerAccess, but without the thread's state.
+class Inside {
+ public:
+  Inside() { Set(true); }
+  Inside(const Inside&) = delete;
+  Inside& operator=(const Inside&) = delete;
+  ~Inside() { Set(false); }
+
+ private:
+  static void Set(bool inside) {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    thread_link.inside = inside;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+};
+
+void SettleWaiting(Ledger& ledger) {
+  for (size_t number = 0;; ++number) {
+    Store::Waiting seen;
+    {
+      const Locked locked(lock);
+      if (!locked) return;
+      store.Attach(ledger);
+      if (number >= store.waiting().size()) return;
+      seen = store.waiting()[number];
+    }
+    if (seen.key.tag == 0) continue;
+    const format::SiteId site = SiteOf(ledger, seen.stack, false);
+    const Locked locked(lock);
+    if (!locked) return;
+    store.Settle(number, seen, site);
+  }
+}
+
+// Calls `add(source)` under the lock.
+template <class Add>
+void Record(const Caller& caller, heap::Api api, Add add) {
+  if (!MayEnter()) return;
+  const KeepErrno keep;
+  Source source = RecognisedSource(caller, api);
+  const Inside inside;
+  BareStack stack;
+  if (source.site == 0) source = UnwoundSource(caller, api, stack);
+  {
+    const Locked locked(lock);
+    if (!locked) return;
+    if (source.site != 0) store.Attach(*CurrentLedger());
+    add(source);
+  }
+  // Another thread may have opened the ledger meanwhile.
+  if (Ledger* ledger = source.stack != nullptr ? CurrentLedger() : nullptr) SettleWaiting(*ledger);
+}
+
+bool Allocated(const Caller& caller, heap::Api api, uintptr_t address, heap::Sample sample) {
+  bool added = false;
+  Record(caller, api, [&](const Source& source) { added = store.AddSample(address, sample, source); });
+  return added;
+}
+
+template <class Remove>
+auto Removing(Remove remove) -> decltype(remove()) {
+  if (!MayEnter()) return {};
+  const KeepErrno keep;
+  const Inside inside;
+  const Locked locked(lock);
+  if (!locked) return {};
+  return remove();
+}
+
+heap::Sample Released(uintptr_t address) {
+  return Removing([&] { return store.RemoveSample(address); });
+}
+
+// The preload maps memory while it holds locks.
+bool IsOwn(uintptr_t return_address) { return Extent::Of(OwnBase()).Contains(return_address); }
+
+// What the driver maps for a pinned or managed buffer is counted as that.
+bool IsMakingMemory() {
+  return std::ranges::any_of(
+      std::initializer_list<Kind>{Kind::kDeviceMemory, Kind::kVmmHandle, Kind::kVmmRange, Kind::kVmmMapping},
+      [](Kind kind) { return nesting.call.tag == HandleKey(kind, 0).tag; });
+}
+
+void Mapped(const Caller& caller, uintptr_t start, uint64_t size) {
+  if (IsOwn(caller.return_address) || IsMakingMemory()) return;
+  // A signal's own stack may have no room for unwinding.
+  if (stack_t alternate; sigaltstack(nullptr, &alternate) == 0 && (alternate.ss_flags & SS_ONSTACK) != 0)
+    return;
+  Record(caller, heap::Api::kMmap, [&](const Source& source) {
+    store.RemoveMappings(start, size);
+    store.AddMapping(start, size, source);
+  });
+}
+
+bool Unmapped(uintptr_t return_address, uintptr_t start, uint64_t size) {
+  return !IsOwn(return_address) && Removing([&] { return store.RemoveMappings(start, size); });
+}
+
+void NoteFork(Ledger& ledger) { ledger.strings.AddFact(format::kMetadataHeapForked, "yes"); }
+
+void Describe(const heap::Description& given) { description = given; }
+
+}  // namespace
+
+void Deliver(Ledger& ledger) {
+  if (description.allocator == nullptr) {
+    if (NumberSetting(Setting::kHostHeap) != 0)
+      ledger.strings.AddFact(format::kMetadataHeapProblem, "libcudaledger_heap.so is not in LD_PRELOAD");
+    return;
+  }
+  ledger.strings.AddFact(format::kMetadataHeapAllocator, BaseName(description.allocator));
+  const char* problem =
+      store.IsFor(&ledger) ? description.problem : "it was forked from a process that used CUDA";
+  if (problem != nullptr) return ledger.strings.AddFact(format::kMetadataHeapProblem, problem);
+  ledger.strings.AddFact(format::kMetadataHeapInterval,
+                         Text<24>().Format("%" PRIu64, description.interval).view());
+  if (has_forked) NoteFork(ledger);
+  SettleWaiting(ledger);
+}
+
+void AfterUnload() {
+  static std::atomic<uint64_t> epoch{0};
+  if (description.allocator == nullptr || CurrentLedger() != nullptr || !MayEnter() ||
+      epoch.exchange(UnloadEpoch::Get()) == UnloadEpoch::Get())
+    return;
+  const Inside inside;
+  PrivateVector<Extent> loaded;
+  bool whole = true;
+  ForEachObject([&](const LoadedObject& object) {
+    for (const auto& segment : object.headers) {
+      if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0)
+        whole &= loaded.Push({object.bias + segment.p_vaddr, segment.p_memsz});
+    }
+    return false;
+  });
+  std::ranges::sort(loaded, {}, &Extent::start);
+  const Locked locked(lock);
+  for (Store::Waiting& entry : whole&& locked ? store.waiting() : std::span<Store::Waiting>()) {
+    for (uintptr_t& address : std::span(entry.stack.addresses, entry.stack.size)) {
+      const Extent* next = std::ranges::upper_bound(loaded, address, {}, &Extent::start);
+      if (next == loaded.begin() || !next[-1].Contains(address)) address = 0;
+    }
+  }
+  loaded.Free();
+}
+
+void BeforeFork() {
+  if (description.allocator == nullptr || !MayEnter()) return;
+  holds_for_fork = true;
+  if (!lock.Acquire()) holds_for_fork = false;
+}
+
+void AfterForkInChild() {
+  if (holds_for_fork) lock.Release();
+  holds_for_fork = false;
+  has_forked = false;
+}
+
+void AfterForkInParent() {
+  if (!holds_for_fork) return;
+  lock.Release();
+  holds_for_fork = false;
+  if (description.problem != nullptr || has_forked.exchange(true)) return;
+  const KeepErrno keep;
+  if (const LedgerAccess access(LedgerAccess::kIfOpen); access) NoteFork(access.ledger());
+}
+
+std::optional<uint64_t> KeptByAllocator(uint64_t now_us) {
+  static uint64_t due_us = 0;
+  static std::optional<uint64_t> latest;
+  if (description.kept == nullptr || now_us < due_us) return latest;
+  const uint64_t start_us = ClockMicroseconds(CLOCK_MONOTONIC);
+  latest = description.kept();
+  due_us =
+      now_us + std::max((ClockMicroseconds(CLOCK_MONOTONIC) - start_us) * kRestPerQuestion, kShortestRestUs);
+  return latest;
+}
+
+}  // namespace cudaledger::preload::host_heap
+
+const cudaledger::preload::heap::Sink cudaledger_heap_sink = {CUDALEDGER_VERSION,
+                                                              cudaledger::preload::host_heap::Describe,
+                                                              cudaledger::preload::host_heap::Allocated,
+                                                              cudaledger::preload::host_heap::Released,
+                                                              cudaledger::preload::host_heap::Mapped,
+                                                              cudaledger::preload::host_heap::Unmapped};

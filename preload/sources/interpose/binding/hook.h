@@ -1,0 +1,53 @@
+// What is known about a hooked function, and about one call to it.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "format/records.h"
+#include "preload/unwind/caller.h"
+
+namespace cudaledger::preload {
+
+// The real function behind a wrapper.
+struct Provider {
+  void* function;
+  uint32_t library;  // Tells copies of one library apart; 24 bits.
+};
+
+// What a look-up hands out is one of a few wrappers, each standing for one provider and one door.
+struct Binding {
+  static constexpr int kDoorShift = 56;
+  static constexpr int kStartupShift = 58;
+  // Set while `library` may still be that of an earlier function.
+  static constexpr uint64_t kUnfinished = uint64_t{1} << 59;
+  std::atomic<uint64_t> function_and_door{0};
+  std::atomic<uint32_t> library{0};
+};
+inline constexpr int kBindings = 8;
+
+struct Hook {
+  enum Family : uint8_t { kDriver, kLibrary, kRuntime };
+
+  const char* symbol;
+  const char* api;  // Without _v2 or _ptsz.
+  Family family;
+  bool per_thread;  // The null stream is the thread's own.
+  void* (*wrapper)(int binding);
+  Binding bindings[kBindings] = {};
+};
+
+std::span<Hook* const> DriverHooks();
+std::span<Hook* const> LibraryHooks();
+
+struct Call {
+  const Hook& hook;
+  Caller caller;
+  Provider provider;
+  format::LookupMethod lookup;
+  bool startup;  // Looked up in the way that a CUDA runtime does when it starts.
+};
+
+}  // namespace cudaledger::preload

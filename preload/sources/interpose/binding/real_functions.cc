@@ -1,0 +1,136 @@
+// Chooses among the libraries that define a hooked name, as the loader would have.
+#include "preload/sources/interpose/binding/real_functions.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+
+#include "preload/core/tracking_gaps.h"
+#include "preload/elf/fork_safety.h"
+#include "preload/elf/object_list.h"
+#include "preload/elf/real_loader.h"
+
+namespace cudaledger::preload {
+namespace {
+
+constexpr size_t kMaxCandidates = 16;
+constexpr size_t kCacheSize = 1024;
+
+// Written and read without a lock. `check` ties the other two to their question, so that a torn entry
+// is only a miss.
+struct CacheEntry {
+  std::atomic<uint64_t> check;
+  std::atomic<void*> function;
+  std::atomic<uint32_t> library;
+};
+CacheEntry cache[kCacheSize];
+
+uint64_t CheckOf(uint64_t question, const Provider& provider) {
+  return format::Mix(question ^ provider.library, reinterpret_cast<uintptr_t>(provider.function));
+}
+
+uint32_t LibraryId(const LoadedObject& object) { return object ? format::Mix(0, object.Start()) >> 40 : 0; }
+
+size_t FindCandidates(const char* name, const char* version, std::span<Provider> candidates) {
+  size_t count = 0;
+  bool past_preload = false;
+  ForEachObject([&](const LoadedObject& object) {
+    void* function = past_preload ? object.Dynamic().FindFunction(name, version) : nullptr;
+    if (function != nullptr) candidates[count++] = {function, LibraryId(object)};
+    past_preload |= object.IsPreload();
+    return count == candidates.size();
+  });
+  return count;
+}
+
+// Passes `use` a handle for the library that holds `address`, unless that is the program.
+template <class Function>
+void* WithHandleOf(const void* address, Function use) {
+  const LoadedObject object = ObjectAt(address);
+  void* handle = object && *object.name != '\0' ? dlopen(object.name, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  if (handle == nullptr) return nullptr;
+  void* found = use(handle);
+  RealDlclose(handle);
+  return found;
+}
+
+Provider Resolve(const char* name, const char* version, const void* caller) {
+  const KeepErrno keep_errno;
+  Provider found[kMaxCandidates];
+  const std::span candidates(found, FindCandidates(name, version, found));
+  if (candidates.empty()) return {};
+  if (candidates.size() == 1 || LoaderIsStuck()) return candidates.front();
+
+  // Only the loader knows which of them are in the global scope, or among the caller's dependencies.
+  const KeepDlerror keep_dlerror;
+  const auto in = [&](void* handle) -> void* {
+    for (void* function :
+         {LookUp(handle, name), version != nullptr ? dlvsym(handle, name, version) : nullptr}) {
+      if (std::ranges::count(candidates, function, &Provider::function) != 0) return function;
+    }
+    return nullptr;
+  };
+  void* chosen = in(RTLD_NEXT);
+  if (chosen == nullptr) chosen = WithHandleOf(caller, in);
+  // A tail call hides the caller.
+  return chosen == nullptr ? candidates.front() : *std::ranges::find(candidates, chosen, &Provider::function);
+}
+
+bool StillProvides(const Hook& hook, const Binding& binding) {
+  void* function = CallThrough(hook, static_cast<int>(&binding - hook.bindings), {}).provider.function;
+  const LoadedObject object = ObjectAt(function);
+  return object && LibraryId(object) == binding.library;
+}
+
+}  // namespace
+
+Provider ProviderFor(const Hook& hook, const char* version, uintptr_t return_address) {
+  const uint64_t name = reinterpret_cast<uintptr_t>(&hook) ^ reinterpret_cast<uintptr_t>(version) << 20;
+  const uint64_t question = format::Mix(format::Mix(name, UnloadEpoch::Get() << 48), return_address);
+  CacheEntry* const ways[] = {&cache[question % kCacheSize], &cache[(question >> 32) % kCacheSize]};
+  for (const CacheEntry* entry : ways) {
+    const Provider provider{entry->function.load(std::memory_order_relaxed),
+                            entry->library.load(std::memory_order_relaxed)};
+    if (entry->check.load(std::memory_order_relaxed) == CheckOf(question, provider)) [[likely]]
+      return provider;
+  }
+  const Provider provider = Resolve(hook.symbol, version, reinterpret_cast<const void*>(return_address));
+  if (provider.function == nullptr) return provider;
+  static std::atomic<unsigned> turn{0};
+  CacheEntry& entry = *ways[format::Mix(0, ++turn) >> 63];
+  entry.function.store(provider.function, std::memory_order_relaxed);
+  entry.library.store(provider.library, std::memory_order_relaxed);
+  entry.check.store(CheckOf(question, provider), std::memory_order_relaxed);
+  return provider;
+}
+
+void* LookUpInScopeOf(const void* caller, const char* name) {
+  if (void* function = LookUp(RTLD_NEXT, name)) return function;
+  return LoaderIsStuck() ? nullptr : WithHandleOf(caller, [&](void* handle) { return LookUp(handle, name); });
+}
+
+void* Bind(Hook& hook, void* function, format::LookupMethod lookup, bool startup) {
+  const uint64_t word = reinterpret_cast<uintptr_t>(function) |
+                        static_cast<uint64_t>(lookup) << Binding::kDoorShift |
+                        uint64_t{startup} << Binding::kStartupShift;
+  const uint32_t library = LibraryId(ObjectAt(function));
+  // The second round takes over bindings to libraries that have been unloaded.
+  for (const bool recycle : {false, true}) {
+    for (int number = 0; number < kBindings; ++number) {
+      Binding& binding = hook.bindings[number];
+      uint64_t old = binding.function_and_door.load();
+      const bool vacant =
+          old == 0 || (recycle && (old & Binding::kUnfinished) == 0 && !StillProvides(hook, binding));
+      const bool claimed =
+          vacant && binding.function_and_door.compare_exchange_strong(old, word | Binding::kUnfinished);
+      if (!claimed && (old & ~Binding::kUnfinished) != word) continue;
+      binding.library = library;
+      binding.function_and_door = word;
+      return hook.wrapper(number);
+    }
+  }
+  NoteGap(format::TrackingGap::kTooManyLibraryCopies, hook.symbol);
+  return function;
+}
+
+}  // namespace cudaledger::preload

@@ -1,0 +1,31 @@
+// Finds the real function behind a wrapper.
+#pragma once
+
+#include "preload/elf/loaded_object.h"
+#include "preload/sources/interpose/binding/hook.h"
+
+namespace cudaledger::preload {
+
+// For an exported hook: what the caller's reference would have bound to without the preload. `version` may
+// be null. The function is null if nothing provides it.
+Provider ProviderFor(const Hook& hook, const char* version, uintptr_t return_address);
+
+// What dlsym(RTLD_DEFAULT) would have given code at `caller` without the preload. Changes dlerror.
+void* LookUpInScopeOf(const void* caller, const char* name);
+
+// A wrapper that forwards to `function`; or `function` itself, with a gap noted, if none is left.
+void* Bind(Hook& hook, void* function, format::LookupMethod lookup, bool startup);
+
+[[gnu::always_inline]] inline Call CallThrough(const Hook& hook, int binding, Caller caller) {
+  const Binding& bound = hook.bindings[binding];
+  const uint64_t word = bound.function_and_door.load(std::memory_order_acquire);
+  const Provider provider{reinterpret_cast<void*>(word & ((uint64_t{1} << Binding::kDoorShift) - 1)),
+                          bound.library.load(std::memory_order_relaxed)};
+  return {hook,
+          {caller.return_address, caller.stack_pointer, caller.frame_pointer},
+          provider,
+          static_cast<format::LookupMethod>(word >> Binding::kDoorShift & 3),
+          (word >> Binding::kStartupShift & 1) != 0};
+}
+
+}  // namespace cudaledger::preload

@@ -1,0 +1,94 @@
+// Recognises a stack by the words that unwinding it once had to read.
+#pragma once
+
+#include <cstdint>
+
+#include "preload/base/flat_map.h"
+#include "preload/unwind/unwinder.h"
+
+namespace cudaledger::preload {
+
+// Unwinding is deterministic: two stacks that agree in their first n words read word n + 1 at the same
+// address. So known stacks form a tree that branches where they first differ, and one pass over the
+// words finds the only candidate, however many are known. One for each thread.
+class Recognizer {
+ public:
+  // What the ledger remembers about a stack.
+  struct Memo {
+    uint32_t stack;
+    uint32_t site;
+    WideKey site_key;
+    // If not 0, the stack also depends on the thread's Python frames, and this stands for its native part.
+    uint64_t shape = 0;
+  };
+
+  // Call on the thread itself, before it uses the recognizer.
+  void Adopt();
+
+  // The memo is valid until the next call. Null means: call Unwind, then Remember.
+  Memo* Find(const Caller& caller, uint64_t epoch);
+
+  Trace Unwind(const Caller& caller, size_t depth) {
+    return unwinder_.Unwind(caller, &frame_pointer_, depth);
+  }
+  Memo* Remember(const Caller& caller, const Trace& trace, uint32_t stack, uint64_t shape = 0);
+  void Forget(uint64_t epoch);
+
+ private:
+  static constexpr uint32_t kRoot = UINT32_MAX;
+
+  // Holds the words of one stack that follow the point where it branches off. At `end` is a word that
+  // never matches.
+  struct Branch {
+    uint32_t begin;
+    uint32_t end;
+    Memo memo;
+  };
+  struct Miss {
+    WideKey edge;  // Its tag is 0 if nothing can be added.
+    size_t shared_words;
+  };
+
+  struct ShortCut {
+    const StackWord* begin;
+    const StackWord* end;
+    Branch* branch;
+  };
+  // For a caller on the thread's own stack: its first branch, and the one that it last turned into from
+  // there.
+  struct Root {
+    uintptr_t stack_pointer;
+    uintptr_t return_address;
+    ShortCut first;
+    const StackWord* fork = nullptr;
+    uintptr_t value_at_fork = 0;
+    ShortCut second = {};
+  };
+
+  bool OnOwnStack(uintptr_t address) const { return address - stack_low_ < stack_size_; }
+  bool Store(std::span<const StackWord> words, Branch& branch);
+  Root& RootOf(const Caller& caller);
+  Memo* FindFromRoot(const Caller& caller, uint64_t epoch);
+  Memo* FindPastRoot(Root& root, const StackWord* differing);
+  ShortCut ShortCutTo(uint32_t number);
+  Miss Leaving(const ShortCut& from, const StackWord* differing, size_t words_before) const;
+  template <class Comparer>
+  Memo* Match(Miss miss, Comparer first_difference);
+
+  uint64_t epoch_ = 0;
+  uintptr_t stack_low_ = 0;
+  uintptr_t stack_size_ = 0;
+  uintptr_t frame_pointer_ = 0;
+  Miss miss_{};
+  Root roots_[128] = {};
+  FlatMap<WideKey, uint32_t> edges_;
+  PrivateVector<Branch> branches_;
+  PrivateVector<StackWord> words_;
+  // By their hash: where runs of words begin. Stacks that differ only near the top share the rest.
+  FlatMap<Key, uint32_t> runs_;
+  uint32_t highest_stack_ = 0;
+  Memo unremembered_{};
+  Unwinder unwinder_;
+};
+
+}  // namespace cudaledger::preload
