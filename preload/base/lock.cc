@@ -1,11 +1,7 @@
 // How a thread waits for a contended lock.
 #include "preload/base/lock.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <ctime>
 
 namespace cudaledger::preload {
 namespace {
@@ -17,11 +13,6 @@ constexpr int kShortSleeps = 100;
 constexpr int kMaxSleeps = 2000;
 
 }  // namespace
-
-void SleepMicroseconds(long microseconds) {
-  const timespec pause{0, microseconds * 1000};
-  syscall(SYS_nanosleep, &pause, nullptr);
-}
 
 bool Lock::Wait() {
   const KeepErrno keep;

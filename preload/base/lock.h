@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "preload/base/clock.h"
 #include "preload/base/scoped_guards.h"
 
 namespace cudaledger::preload {
@@ -59,8 +60,5 @@ class Locked {
   Lock& lock_;
   const bool held_;
 };
-
-// Sleeps without being a cancellation point.
-void SleepMicroseconds(long microseconds);
 
 }  // namespace cudaledger::preload

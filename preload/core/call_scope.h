@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "preload/base/scoped_guards.h"
+#include "preload/core/call.h"
 #include "preload/core/ledger_access.h"
-#include "preload/cuda/runtime_detection.h"
 #include "preload/ledger/handle_index.h"
 
 namespace cudaledger::preload {

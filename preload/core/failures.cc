@@ -52,11 +52,11 @@ bool Recorder::WillBeRetried(Kind kind, int code) {
                                    code == CUDA_ERROR_CONTEXT_IS_DESTROYED ||
                                    code == CUDA_ERROR_NOT_INITIALIZED;
   return for_lack_of_context && kind != Kind::kPrimaryContext &&
-         TrueDoor(call_) == format::LookupMethod::kRuntime && CurrentContext().id == 0;
+         ClassifyCaller(call_) == format::LookupMethod::kRuntime && CurrentContext().id == 0;
 }
 
 void Recorder::CreateFailed(const Made& asked, int code) {
-  if (code == kDeinitialised && call_.hook.family == Hook::kDriver) return;
+  if (code == kDeinitialised && call_.api.family == Api::kDriver) return;
   if (WillBeRetried(asked.kind, code)) return;
   format::Error error = ErrorAt(asked.kind, asked.where.device, code, asked.value);
   error.bytes_or_offset = asked.bytes;

@@ -1,14 +1,33 @@
-// The process's one ledger: opening it at the first CUDA call, and a thread's access to it.
+// The process's one ledger, and a thread's access to it.
 #pragma once
 
 #include "preload/base/scoped_guards.h"
-#include "preload/ledger/ledger.h"
+#include "preload/core/thread_state.h"
 
 namespace cudaledger::preload {
 
-// Runs once, from the preload's constructor or from an earlier library's CUDA call.
-void StartProcess();
-bool ProcessHasStarted();
+// Zeroed in a forked child: by the kernel (since 4.14), which also covers forks that run no handlers,
+// and by our handler.
+struct ProcessState {
+  std::atomic<Ledger*> ledger;
+  pid_t pid;
+  Lock opening;
+  bool tried;
+  std::atomic<bool> warned;
+  ThreadStatePool threads;
+};
+
+// For the lifecycle. The first is null if memory ran out.
+ProcessState* MakeProcessState();
+void ResetProcessStateInChild();
+void SetCurrentLedger(ProcessState& state, Ledger& ledger);
+
+// 0 before the process's start-up, 1 during it and 2 after it. A plain int, since dlsym reads it before a
+// sanitizer's atomics work.
+inline int startup_phase = 0;
+CUDALEDGER_EARLY inline bool ProcessHasStarted() {
+  return __atomic_load_n(&startup_phase, __ATOMIC_ACQUIRE) == 2;
+}
 
 // Null until a CUDA call has opened it.
 Ledger* CurrentLedger();

@@ -3,9 +3,9 @@
 
 #include "catalog/libraries.h"
 #include "preload/core/keep_reasons.h"
+#include "preload/core/tracking_gaps.h"
 #include "preload/cuda/driver.h"
 #include "preload/elf/object_list.h"
-#include "preload/sources/interpose/binding/bypass_detection.h"
 
 namespace cudaledger::preload {
 
@@ -67,7 +67,7 @@ format::SiteId Recorder::Site(Kind kind, int device) {
   const WideKey key = SiteKey(call_, kind, device, owner);
   if (memo.site == 0 || memo.site_key != key) [[unlikely]] {
     memo.site =
-        InternSite(ledger(), {memo.stack, kind, call_.hook.api, device, TrueDoor(call_), 0, 0}, owner);
+        InternSite(ledger(), {memo.stack, kind, call_.api.name, device, ClassifyCaller(call_), 0, 0}, owner);
     memo.site_key = key;
   }
   return memo.site;
@@ -115,11 +115,11 @@ std::optional<ContextRef> Recorder::PlaceOf(const Key& key) {
 Key Recorder::KeyOf(Kind kind, uint64_t value) {
   if (kind == Kind::kPrimaryContext) [[unlikely]] {
     // References are netted by party: each copy of the runtime is one, and everyone else another.
-    const bool runtime = TrueDoor(call_) == format::LookupMethod::kRuntime && Stack() != 0;
+    const bool runtime = ClassifyCaller(call_) == format::LookupMethod::kRuntime && Stack() != 0;
     return HandleKey(kind, value, runtime ? ledger().stacks[Stack()].module : 0);
   }
   if (!Info(kind).Is(kSmallInteger)) return HandleKey(kind, value);
-  return HandleKey(kind, value, Info(kind).Is(kLibraryHandle) ? call_.provider.library : CurrentContext().id);
+  return HandleKey(kind, value, Info(kind).Is(kLibraryHandle) ? call_.library_copy : CurrentContext().id);
 }
 
 void Recorder::Created(const Made& made) {
@@ -194,8 +194,8 @@ static bool UsesPrivateTables(const Ledger& ledger, format::StackId stack) {
 
 bool Recorder::Settle(const Taken& taken, int code) {
   // A library's code for "the driver has shut down" is its own.
-  if (code != 0 && !(call_.hook.family == Hook::kLibrary ? Driver::Get().HasShutDown()
-                                                         : code == kDeinitialised)) [[unlikely]] {
+  if (code != 0 && !(call_.api.family == Api::kLibrary ? Driver::Get().HasShutDown()
+                                                       : code == kDeinitialised)) [[unlikely]] {
     ReleaseFailed(taken, code);
     if (taken.slot != 0) ledger().handles.PutBack(taken.key, taken.slot);
     return false;
@@ -217,7 +217,7 @@ void Recorder::EndContext(uint32_t context, format::StackId release) {
 }
 
 Taken BeginRelease(const Call& call, Kind kind, uint64_t value) {
-  if (call.hook.family == Hook::kDriver) ++nesting.driver_releases;
+  if (call.api.family == Api::kDriver) ++nesting.driver_releases;
   Recorder recorder(call, Recorder::kIfOpen);
   return recorder ? recorder.Take(kind, value) : Taken{kind, value};
 }

@@ -1,9 +1,9 @@
-// Writes what one hooked call did into the ledger.
+// Writes the events of any source into the ledger: a handle was created or released, or a call failed.
 #pragma once
 
 #include "preload/core/call_scope.h"
 #include "preload/core/ledger_access.h"
-#include "preload/sources/interpose/binding/hook.h"
+#include "preload/core/wiring.h"
 
 namespace cudaledger::preload {
 
@@ -36,7 +36,6 @@ class Recorder : public LedgerAccess {
   // For a call that has failed, or has not been made yet.
   static Need OpenUnlessForked() { return ParentUsedCuda() ? kIfOpen : kOpen; }
 
-  const Call& call() const { return call_; }
   format::StackId Stack() { return Memo().stack; }
   format::SiteId Site(Kind kind, int device);
   ContextRef CurrentContext();
@@ -75,8 +74,7 @@ class Recorder : public LedgerAccess {
 
 // All that tells the sites of one stack apart, in a form that is quick to make.
 inline WideKey SiteKey(const Call& call, Kind kind, int device, Ownership owner) {
-  return {reinterpret_cast<uintptr_t>(&call.hook),
-          uint64_t{owner.stack} << 32 | static_cast<uint32_t>(device),
+  return {reinterpret_cast<uintptr_t>(&call.api), uint64_t{owner.stack} << 32 | static_cast<uint32_t>(device),
           static_cast<unsigned>(call.lookup) | unsigned{call.startup} << 8 |
               static_cast<unsigned>(kind) << 16 | unsigned{owner.id != 0} << 24};
 }
@@ -86,6 +84,22 @@ format::SiteId InternSite(Ledger& ledger, SiteSpec spec, Ownership owner);
 
 // Settles an old handle whose value has been given out again, and which therefore is gone.
 void Displace(Ledger& ledger, ThreadState& thread, uint32_t slot, uint32_t new_context);
+
+// Records the outcome of a create. `describe(recorder, ok)` gives the Made.
+[[gnu::noinline]] void RecordCreate(const Call& call, int code, auto describe) {
+  Ledger* first_in = nullptr;
+  if (Recorder recorder(call, code == 0 ? Recorder::kOpen : Recorder::OpenUnlessForked()); recorder) {
+    const Made made = describe(recorder, code == 0);
+    if (code != 0) {
+      recorder.CreateFailed(made, code);
+    } else if (made.value != 0 || Info(made.kind).Is(kSmallInteger)) {
+      recorder.Created(made);
+      if (!recorder.ledger().has_created.load(std::memory_order_relaxed)) first_in = &recorder.ledger();
+    }
+  }
+  if (first_in != nullptr) [[unlikely]]
+    OnFirstCreate(*first_in);
+}
 
 // The two halves of a release, around the real call.
 Taken BeginRelease(const Call& call, Kind kind, uint64_t value);

@@ -6,7 +6,7 @@
 
 namespace cudaledger::preload {
 
-ThreadState* Threads::Enter(uint64_t time_us) {
+ThreadState* ThreadStatePool::Enter(Ledger& ledger) {
   ThreadState* state = nullptr;
   if (const Locked locked(lock_); locked) {
     state = idle_;
@@ -15,14 +15,14 @@ ThreadState* Threads::Enter(uint64_t time_us) {
   if (state == nullptr) state = NewPrivate<ThreadState>();
   if (state == nullptr) return nullptr;
   state->thread = static_cast<uint32_t>(syscall(SYS_gettid));
-  state->slot = table_.Add({0, state->thread, time_us});
+  state->slot = ledger.threads.Add({0, state->thread, ledger.Now()});
   state->recognizer.Adopt();
   return state;
 }
 
 // Its spare slots pass on with it. Dealt out anew, neighbouring ones would go to different threads.
-void Threads::Leave(ThreadState& state) {
-  if (state.slot != 0) table_.Remove(state.slot);
+void ThreadStatePool::Leave(Ledger& ledger, ThreadState& state) {
+  if (state.slot != 0) ledger.threads.Remove(state.slot);
   const Locked locked(lock_);
   if (!locked) return;
   state.next_idle = idle_;

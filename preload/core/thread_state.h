@@ -1,9 +1,8 @@
-// What the ledger keeps for each thread, and the table of those that are alive.
+// What the core keeps for each thread.
 #pragma once
 
 #include "preload/core/mixed_stack_builder.h"
-#include "preload/ledger/contexts.h"
-#include "preload/ledger/handles.h"
+#include "preload/ledger/ledger.h"
 #include "preload/unwind/stack_cache.h"
 
 namespace cudaledger::preload {
@@ -47,16 +46,14 @@ struct ThreadState {
   python::Weaver weaver;
 };
 
-class Threads {
+// Zeroed, it is empty.
+class ThreadStatePool {
  public:
-  explicit Threads(LedgerFile& file) : table_(file) {}
-
   // Both run on the thread concerned. Null if memory ran out.
-  ThreadState* Enter(uint64_t time_us);
-  void Leave(ThreadState& state);
+  ThreadState* Enter(Ledger& ledger);
+  void Leave(Ledger& ledger, ThreadState& state);
 
  private:
-  Table<format::Thread> table_;
   Lock lock_;
   ThreadState* idle_ = nullptr;
 };

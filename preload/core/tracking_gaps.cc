@@ -3,8 +3,10 @@
 
 #include <bit>
 
+#include "catalog/libraries.h"
 #include "preload/base/console.h"
 #include "preload/core/ledger_access.h"
+#include "preload/elf/object_list.h"
 
 namespace cudaledger::preload {
 namespace {
@@ -55,6 +57,18 @@ void NoteOwnGap(format::TrackingGap gap) {
 void NoteFact(const char* key, std::string_view value) {
   Keep(key, value);
   DeliverNow();
+}
+
+void NoteOutsideLibraries() {
+  PrivateVector<Text<64>> names;
+  ForEachObject([&](const LoadedObject& object) {
+    const std::string_view file = BaseName(object.name);
+    if (FindLibrary(file, Library::kOutsideCuda) != nullptr)
+      static_cast<void>(names.Push(Text<64>().Assign(LibraryName(file))));
+    return false;
+  });
+  for (const Text<64>& name : names) NoteFact(format::kMetadataOutsideLibrary, name.view());
+  names.Free();
 }
 
 void DeliverNotes(Ledger& ledger) {

@@ -12,6 +12,9 @@ void NoteGap(format::TrackingGap gap, std::string_view detail);
 void NoteOwnGap(format::TrackingGap gap);
 void NoteFact(const char* key, std::string_view value);
 
+// Notes loaded libraries that take GPU memory outside CUDA.
+void NoteOutsideLibraries();
+
 // Writes what was noted earlier, also by a parent before it forked, into a new ledger.
 void DeliverNotes(Ledger& ledger);
 

@@ -41,10 +41,8 @@ bool NoteLookUp(std::string_view name, format::LookupMethod lookup, const void* 
   return phase == Phase::kBurst;
 }
 
-format::LookupMethod TrueDoor(const Call& call) {
-  const auto* caller = reinterpret_cast<const void*>(call.caller.return_address);
-  return call.startup && IsRuntime(RuntimeKey(caller, call.lookup)) ? format::LookupMethod::kRuntime
-                                                                    : call.lookup;
+bool IsInRuntime(uintptr_t address, format::LookupMethod lookup) {
+  return IsRuntime(RuntimeKey(reinterpret_cast<const void*>(address), lookup));
 }
 
 }  // namespace cudaledger::preload

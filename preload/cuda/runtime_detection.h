@@ -8,8 +8,8 @@
 
 #include <string_view>
 
+#include "format/records.h"
 #include "preload/base/scoped_guards.h"
-#include "preload/sources/interpose/binding/hook.h"
 
 namespace cudaledger::preload {
 
@@ -21,7 +21,7 @@ bool NoteLookUp(std::string_view name, format::LookupMethod lookup, const void* 
 // Notes a hooked call by this thread, which ends a burst.
 inline void EndLookUpBurst() { look_up_phase = LookUpPhase::kIdle; }
 
-// The call's door, or LookupMethod::kRuntime. Calls the loader.
-format::LookupMethod TrueDoor(const Call& call);
+// Whether the module at `address` has asked for cuGetExportTable by this method. Calls the loader.
+bool IsInRuntime(uintptr_t address, format::LookupMethod lookup);
 
 }  // namespace cudaledger::preload

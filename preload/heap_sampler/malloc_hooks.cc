@@ -13,7 +13,7 @@ using NextFree = Next<"free", void(void*)>;
 // These two are reached by a jump, so that the usual case needs no frame.
 [[gnu::noinline]] void* PickedMalloc(size_t size) {
   void* block = NextMalloc::Call(size);
-  Consider(CUDALEDGER_CALLER(), Api::kMalloc, block, size);
+  Consider(CUDALEDGER_CALLER(), Function::kMalloc, block, size);
   return block;
 }
 
@@ -29,9 +29,9 @@ using NextFree = Next<"free", void(void*)>;
 [[gnu::always_inline]] inline void* Realloc(void* old, size_t size) {
   const Sample sample = Forget(old);
   void* block =
-      CUDALEDGER_COUNTED(Api::kRealloc, size, (Next<"realloc", void*(void*, size_t)>::Call(old, size)));
+      CUDALEDGER_COUNTED(Function::kRealloc, size, (Next<"realloc", void*(void*, size_t)>::Call(old, size)));
   if (block == nullptr && size != 0 && sample.size != 0)
-    Keep(CUDALEDGER_CALLER(), Api::kRealloc, old, sample);
+    Keep(CUDALEDGER_CALLER(), Function::kRealloc, old, sample);
   return block;
 }
 
@@ -50,7 +50,7 @@ CUDALEDGER_HOOK(void, free_sized, void* block, size_t) { Free(block); }
 CUDALEDGER_HOOK(void, free_aligned_sized, void* block, size_t, size_t) { Free(block); }
 
 CUDALEDGER_HOOK(void*, calloc, size_t count, size_t each) {
-  return CUDALEDGER_COUNTED(Api::kCalloc, count * each,
+  return CUDALEDGER_COUNTED(Function::kCalloc, count * each,
                             (Next<"calloc", void*(size_t, size_t)>::Call(count, each)));
 }
 
@@ -64,23 +64,23 @@ CUDALEDGER_HOOK(void*, reallocarray, void* old, size_t count, size_t each) {
 CUDALEDGER_HOOK(int, posix_memalign, void** out, size_t alignment, size_t size) {
   using Real = Next<"posix_memalign", int(void**, size_t, size_t)>;
   int error = 0;
-  CUDALEDGER_COUNTED(Api::kPosixMemalign, size,
+  CUDALEDGER_COUNTED(Function::kPosixMemalign, size,
                      (error = Real::Call(out, alignment, size)) == 0 ? *out : nullptr);
   return error;
 }
 CUDALEDGER_HOOK(void*, aligned_alloc, size_t alignment, size_t size) {
-  return CUDALEDGER_COUNTED(Api::kAlignedAlloc, size,
+  return CUDALEDGER_COUNTED(Function::kAlignedAlloc, size,
                             (Next<"aligned_alloc", void*(size_t, size_t)>::Call(alignment, size)));
 }
 CUDALEDGER_HOOK(void*, memalign, size_t alignment, size_t size) {
-  return CUDALEDGER_COUNTED(Api::kMemalign, size,
+  return CUDALEDGER_COUNTED(Function::kMemalign, size,
                             (Next<"memalign", void*(size_t, size_t)>::Call(alignment, size)));
 }
 CUDALEDGER_HOOK(void*, valloc, size_t size) {
-  return CUDALEDGER_COUNTED(Api::kValloc, size, (Next<"valloc", void*(size_t)>::Call(size)));
+  return CUDALEDGER_COUNTED(Function::kValloc, size, (Next<"valloc", void*(size_t)>::Call(size)));
 }
 CUDALEDGER_HOOK(void*, pvalloc, size_t size) {
-  return CUDALEDGER_COUNTED(Api::kPvalloc, size, (Next<"pvalloc", void*(size_t)>::Call(size)));
+  return CUDALEDGER_COUNTED(Function::kPvalloc, size, (Next<"pvalloc", void*(size_t)>::Call(size)));
 }
 
 }  // namespace cudaledger::preload::heap

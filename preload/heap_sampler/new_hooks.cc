@@ -13,7 +13,7 @@ bool end_in_malloc = false;
 
 template <SymbolName kName, class... More>
 [[gnu::noinline]] void* CountedNew(size_t size, More... more) {
-  return CUDALEDGER_COUNTED(Api::kNew, size, (Next<kName, void*(size_t, More...)>::Call(size, more...)));
+  return CUDALEDGER_COUNTED(Function::kNew, size, (Next<kName, void*(size_t, More...)>::Call(size, more...)));
 }
 
 // A C program has no operator new, and a plugin that it loads must get its own or its C++ library's, not

@@ -15,7 +15,7 @@ struct SymbolName {
   char text[kSize] = {};
 };
 
-template <SymbolName kName, class Function>
+template <SymbolName kName, class Signature>
 class Next;
 
 // The pointer begins at a function that replaces it, so that a call needs no test.

@@ -5,7 +5,7 @@
 
 namespace cudaledger::preload::heap {
 
-void Consider(const Caller& caller, Api api, void* block, uint64_t size) {
+void Consider(const Caller& caller, Function function, void* block, uint64_t size) {
   const Setup* setup = Setup::Get();
   if (setup == nullptr) return;
   if (setup->interval == 0) {
@@ -16,12 +16,12 @@ void Consider(const Caller& caller, Api api, void* block, uint64_t size) {
   if (countdown.until == 0)
     countdown.Begin(format::Mix(format::Mix(0, setup->seed), ++threads), setup->interval);
   const uint64_t weight = countdown.Weigh(size, setup->interval);
-  if (weight != 0 && block != nullptr) Keep(caller, api, block, {size, weight});
+  if (weight != 0 && block != nullptr) Keep(caller, function, block, {size, weight});
 }
 
-void Keep(const Caller& caller, Api api, void* block, Sample sample) {
+void Keep(const Caller& caller, Function function, void* block, Sample sample) {
   const auto address = reinterpret_cast<uintptr_t>(block);
-  if (cudaledger_heap_sink.allocated(caller, api, address, sample)) filter.Add(address);
+  if (cudaledger_heap_sink.allocated(caller, function, address, sample)) filter.Add(address);
 }
 
 Sample ForgetSample(void* block) {

@@ -12,8 +12,8 @@ inline CUDALEDGER_THREAD_LOCAL Countdown countdown{};
 inline constinit Filter filter{};
 
 // For an allocation that the countdown did not skip. `block` may be null.
-void Consider(const Caller& caller, Api api, void* block, uint64_t size);
-void Keep(const Caller& caller, Api api, void* block, Sample sample);
+void Consider(const Caller& caller, Function function, void* block, uint64_t size);
+void Keep(const Caller& caller, Function function, void* block, Sample sample);
 Sample ForgetSample(void* block);
 
 // Before a block is released, since another thread may get its address at once.
@@ -22,14 +22,14 @@ Sample ForgetSample(void* block);
 }
 
 // An allocator may build one call on another hooked one. That has then moved the countdown, and counted it.
-#define CUDALEDGER_COUNTED(api, size, call)                                                 \
-  ({                                                                                        \
-    const uint64_t until_before = ::cudaledger::preload::heap::countdown.until;             \
-    void* const counted_block = call;                                                       \
-    if (::cudaledger::preload::heap::countdown.until == until_before &&                     \
-        !::cudaledger::preload::heap::countdown.Skips(size))                                \
-      ::cudaledger::preload::heap::Consider(CUDALEDGER_CALLER(), api, counted_block, size); \
-    counted_block;                                                                          \
+#define CUDALEDGER_COUNTED(function, size, call)                                                 \
+  ({                                                                                             \
+    const uint64_t until_before = ::cudaledger::preload::heap::countdown.until;                  \
+    void* const counted_block = call;                                                            \
+    if (::cudaledger::preload::heap::countdown.until == until_before &&                          \
+        !::cudaledger::preload::heap::countdown.Skips(size))                                     \
+      ::cudaledger::preload::heap::Consider(CUDALEDGER_CALLER(), function, counted_block, size); \
+    counted_block;                                                                               \
   })
 
 }  // namespace cudaledger::preload::heap

@@ -7,7 +7,7 @@
 
 namespace cudaledger::preload::heap {
 
-enum class Api : uint8_t {
+enum class Function : uint8_t {
   kMalloc,
   kCalloc,
   kRealloc,
@@ -37,7 +37,7 @@ struct Sink {
   const char* version;
   void (*describe)(const Description&);
   // True if the address was not a sample before, and is one now.
-  bool (*allocated)(const Caller&, Api, uintptr_t address, Sample);
+  bool (*allocated)(const Caller&, Function, uintptr_t address, Sample);
   Sample (*released)(uintptr_t address);
   // Every writable anonymous mapping is told. `unmapped` says whether it had any part of the range.
   void (*mapped)(const Caller&, uintptr_t start, uint64_t size);

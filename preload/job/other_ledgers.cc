@@ -45,6 +45,19 @@ bool Inspect(int folder, const char* name, Neighbour& ledger) {
 
 }  // namespace
 
+void AppendPlain(Name& name, std::string_view text) {
+  for (const char c : First(text, 64)) {
+    const bool plain = (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+    name.Format("%c", plain || (!name.empty() && (c == '-' || c == '.')) ? c : '_');
+  }
+}
+
+Name HostInNames(const format::Identity& identity) {
+  Name name;
+  AppendPlain(name.Append("."), First(identity.host, std::string_view(identity.host).find('.')));
+  return name.Append(".");
+}
+
 void ListNeighbours(int folder, std::string_view part, PrivateVector<Neighbour>& ledgers) {
   struct Buffer {
     alignas(dirent64) char bytes[8192];

@@ -6,8 +6,16 @@
 
 #include "format/layout.h"
 #include "preload/base/private_memory.h"
+#include "preload/base/text.h"
 
 namespace cudaledger::preload {
+
+using Name = Text<NAME_MAX + 1>;
+
+// Replaces what a shell would not take as one word, since names end up in commands that people paste.
+void AppendPlain(Name& name, std::string_view text);
+// The part of a ledger's name that tells the host, with the dots around it.
+Name HostInNames(const format::Identity& identity);
 
 struct Neighbour {
   format::Header header;

@@ -4,7 +4,6 @@
 #include <sys/file.h>
 
 #include "preload/base/lock.h"
-#include "preload/output/ledger_folder.h"
 
 namespace cudaledger::preload {
 namespace {

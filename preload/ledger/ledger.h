@@ -4,19 +4,14 @@
 #include <algorithm>
 #include <ctime>
 
-#include "preload/core/thread_state.h"
 #include "preload/ledger/checkpoints.h"
+#include "preload/ledger/contexts.h"
 #include "preload/ledger/errors.h"
 #include "preload/ledger/graph_state.h"
+#include "preload/ledger/handles.h"
 #include "preload/ledger/references.h"
 
 namespace cudaledger::preload {
-
-inline uint64_t ClockMicroseconds(clockid_t clock) {
-  timespec now;
-  clock_gettime(clock, &now);
-  return static_cast<uint64_t>(now.tv_sec) * 1'000'000 + static_cast<uint64_t>(now.tv_nsec) / 1000;
-}
 
 // Made with NewPrivate, and never destroyed: calls arrive until the process's last instruction.
 // Locks are taken in the reverse order of the members: a table may call those above it.
@@ -59,7 +54,7 @@ struct Ledger {
   Errors errors{file, strings, sites};
   References references{file};
   GraphNotes graphs;
-  Threads threads{file};
+  Table<format::Thread> threads{file};
 
   // Exact, and in this order, so that the start plus the duration is never after the true end. Otherwise a
   // process would seem to overlap the next one, and the two would be taken for one run.

@@ -1,7 +1,7 @@
 // Passes each figure to the accumulator under its subject.
 #include "preload/monitor/sampler.h"
 
-#include "preload/sources/host_heap/host_heap.h"
+#include "preload/core/wiring.h"
 
 namespace cudaledger::preload {
 
@@ -39,7 +39,7 @@ void Sampler::Take(uint64_t now_us, const HostFigures& host, News news) {
   const uint64_t mapped = ledger_.contexts.mapped_bytes();
   accumulator_.Gauge({Quantity::kResident},
                      host.resident ? std::optional(*host.resident + mapped) : std::nullopt);
-  accumulator_.Gauge({Quantity::kAllocatorKept}, host_heap::KeptByAllocator(now_us));
+  accumulator_.Gauge({Quantity::kAllocatorKept}, ReadAllocatorCache(now_us));
   accumulator_.Gauge({Quantity::kDescriptors}, host.descriptors);
   accumulator_.Gauge({Quantity::kAvailable}, host.available);
   accumulator_.Gauge({Quantity::kCgroupUsed}, host.cgroup_used);

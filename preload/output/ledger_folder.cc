@@ -15,8 +15,9 @@
 #include "preload/base/scoped_guards.h"
 #include "preload/job/ancestors.h"
 #include "preload/job/launchers.h"
-#include "preload/ledger/ledger.h"
+#include "preload/job/other_ledgers.h"
 #include "preload/output/retention.h"
+#include "preload/storage/table.h"
 
 namespace cudaledger::preload {
 namespace {
@@ -42,14 +43,6 @@ format::Identity MakeIdentity(uint64_t start_unix_us) {
   ReadFile("/proc/sys/kernel/random/boot_id", {identity.boot_id, 36});
   gethostname(identity.host, sizeof identity.host - 1);
   return identity;
-}
-
-// Names end up in commands that people paste.
-void AppendPlain(Name& name, std::string_view text) {
-  for (const char c : First(text, 64)) {
-    const bool plain = (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
-    name.Format("%c", plain || (!name.empty() && (c == '-' || c == '.')) ? c : '_');
-  }
 }
 
 int MakeFolders(Path& path) {
@@ -145,12 +138,6 @@ int StartIn(int folder, const format::Header& header, Path& path, LedgerFile& fi
 }
 
 }  // namespace
-
-Name HostInNames(const format::Identity& identity) {
-  Name name;
-  AppendPlain(name.Append("."), First(identity.host, std::string_view(identity.host).find('.')));
-  return name.Append(".");
-}
 
 bool PlaceLedger(LedgerFile& file, uint64_t start_unix_us) {
   const Scratch<Path> path;

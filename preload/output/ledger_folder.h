@@ -5,11 +5,6 @@
 
 namespace cudaledger::preload {
 
-using Name = Text<NAME_MAX + 1>;
-
-// The part of a ledger's name that tells the host, with the dots around it.
-Name HostInNames(const format::Identity& identity);
-
 inline format::PrintedFindings& ToldBy(LedgerFile& file) {
   return *reinterpret_cast<format::PrintedFindings*>(reinterpret_cast<char*>(&file.header()) +
                                                      format::PrintedFindings::kOffset);

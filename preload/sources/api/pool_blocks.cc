@@ -1,16 +1,11 @@
 // Records the blocks of the program's own pools as handles.
+#include "preload/core/fast_path.h"
 #include "preload/sources/api/calls.h"
-#include "preload/sources/interpose/actions/regular_actions.h"
 
 namespace cudaledger::preload::api {
-namespace {
-
-constinit Hook pool_hook{"cudaledger_pool_alloc", "cudaledger_pool_alloc", Hook::kLibrary, false, nullptr};
-
-}  // namespace
-
 void PoolAlloc(uint64_t address, uint64_t bytes) {
-  const Call call{pool_hook, CUDALEDGER_CALLER(), {}, format::LookupMethod::kExport, false};
+  static constexpr Api kApi{"cudaledger_pool_alloc"};
+  const Call call{kApi, CUDALEDGER_CALLER()};
   if (address == 0 || CurrentLedger() == nullptr) return;
   if (InsideHookedCall()) ForgetAbandonedCalls(call.caller);
   if (CreatedQuickly<Kind::kPoolBlock>(call, address, bytes, {0, 0})) return;

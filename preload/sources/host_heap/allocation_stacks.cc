@@ -13,46 +13,39 @@ namespace {
 constexpr format::SiteId kManySites = 65'536;
 constexpr size_t kShortDepth = 8;
 
-// In the order of heap::Api.
-constinit Hook heap_hooks[] = {{"", "malloc", Hook::kLibrary, false, nullptr},
-                               {"", "calloc", Hook::kLibrary, false, nullptr},
-                               {"", "realloc", Hook::kLibrary, false, nullptr},
-                               {"", "posix_memalign", Hook::kLibrary, false, nullptr},
-                               {"", "aligned_alloc", Hook::kLibrary, false, nullptr},
-                               {"", "memalign", Hook::kLibrary, false, nullptr},
-                               {"", "valloc", Hook::kLibrary, false, nullptr},
-                               {"", "pvalloc", Hook::kLibrary, false, nullptr},
-                               {"", "operator new", Hook::kLibrary, false, nullptr},
-                               {"", "mmap", Hook::kLibrary, false, nullptr}};
-static_assert(std::size(heap_hooks) == static_cast<size_t>(heap::Api::kMmap) + 1);
+// In the order of heap::Function.
+constexpr Api kApis[] = {{"malloc"},   {"calloc"}, {"realloc"}, {"posix_memalign"}, {"aligned_alloc"},
+                         {"memalign"}, {"valloc"}, {"pvalloc"}, {"operator new"},   {"mmap"}};
+static_assert(std::size(kApis) == static_cast<size_t>(heap::Function::kMmap) + 1);
 
 bool IsFrom(const Caller& caller, std::initializer_list<std::string_view> files) {
   const std::string_view name = BaseName(ObjectAt(reinterpret_cast<void*>(caller.return_address)).name);
   return std::ranges::any_of(files, [&](std::string_view file) { return name.starts_with(file); });
 }
 
-bool MayRecognise(const Ledger& ledger, const Caller& caller, heap::Api api) {
+bool MayRecognise(const Ledger& ledger, const Caller& caller, heap::Function api) {
   // An interpreter that the loader is still relocating would be misread.
   if (ledger.sites.end() > kManySites || Extent::Of(_r_debug.r_ldbase).Contains(caller.return_address))
     return false;
   if (!LibunwindIsLoaded() && IsFrom(caller, {"libgcc_s"})) return false;
   if (thread_link.ledger == &ledger) return true;
   // Making a thread's state calls pthread_getattr_np, which allocates; and mmap may be in a signal handler.
-  return !thread_link.left && api != heap::Api::kMmap && !IsFrom(caller, {"libc.so", "libc-2", "libpthread"});
+  return !thread_link.left && api != heap::Function::kMmap &&
+         !IsFrom(caller, {"libc.so", "libc-2", "libpthread"});
 }
 
 }  // namespace
 
-Source RecognisedSource(const Caller& caller, heap::Api api) {
+Source RecognisedSource(const Caller& caller, heap::Function api) {
   Ledger* ledger = CurrentLedger();
   if (ledger == nullptr || !MayRecognise(*ledger, caller, api)) return {};
-  const Call call{heap_hooks[static_cast<size_t>(api)], caller, {}, format::LookupMethod::kExport, false};
+  const Call call{kApis[static_cast<size_t>(api)], caller};
   Recorder recorder(call, Recorder::kIfOpen);
   if (!recorder) return {};
   return {recorder.Site(Kind::kHostMemory, -1), nesting.owner.id, recorder.thread().thread, ledger->Now()};
 }
 
-Source UnwoundSource(const Caller& caller, heap::Api api, BareStack& stack) {
+Source UnwoundSource(const Caller& caller, heap::Function api, BareStack& stack) {
   Ledger* ledger = CurrentLedger();
   size_t depth = BareStack::kDepth - 1;
   if (ledger != nullptr)
@@ -72,7 +65,7 @@ format::SiteId SiteOf(Ledger& ledger, const BareStack& stack, bool owned) {
   const Trace trace{{stack.addresses, stack.size}, {}, false, stack.cut, {}, false};
   return InternSite(ledger,
                     {ledger.stacks.Intern(trace, ledger.depth, UnloadEpoch::Refresh()), Kind::kHostMemory,
-                     heap_hooks[static_cast<size_t>(stack.api)].api, -1, format::LookupMethod::kExport, 0, 0},
+                     kApis[static_cast<size_t>(stack.api)].name, -1, format::LookupMethod::kExport, 0, 0},
                     owned ? nesting.owner : Ownership{});
 }
 

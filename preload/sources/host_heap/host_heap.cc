@@ -62,7 +62,7 @@ void SettleWaiting(Ledger& ledger) {
 
 // Calls `add(source)` under the lock.
 template <class Add>
-void Record(const Caller& caller, heap::Api api, Add add) {
+void Record(const Caller& caller, heap::Function api, Add add) {
   if (!MayEnter()) return;
   const KeepErrno keep;
   Source source = RecognisedSource(caller, api);
@@ -79,7 +79,7 @@ void Record(const Caller& caller, heap::Api api, Add add) {
   if (Ledger* ledger = source.stack != nullptr ? CurrentLedger() : nullptr) SettleWaiting(*ledger);
 }
 
-bool Allocated(const Caller& caller, heap::Api api, uintptr_t address, heap::Sample sample) {
+bool Allocated(const Caller& caller, heap::Function api, uintptr_t address, heap::Sample sample) {
   bool added = false;
   Record(caller, api, [&](const Source& source) { added = store.AddSample(address, sample, source); });
   return added;
@@ -114,7 +114,7 @@ void Mapped(const Caller& caller, uintptr_t start, uint64_t size) {
   // A signal's own stack may have no room for unwinding.
   if (stack_t alternate; sigaltstack(nullptr, &alternate) == 0 && (alternate.ss_flags & SS_ONSTACK) != 0)
     return;
-  Record(caller, heap::Api::kMmap, [&](const Source& source) {
+  Record(caller, heap::Function::kMmap, [&](const Source& source) {
     store.RemoveMappings(start, size);
     store.AddMapping(start, size, source);
   });

@@ -10,7 +10,7 @@ struct BareStack {
   static constexpr size_t kDepth = 64;
   bool operator==(const BareStack&) const = default;
 
-  heap::Api api;
+  heap::Function api;
   bool cut;
   uint32_t size;
   uintptr_t addresses[kDepth];

@@ -13,8 +13,8 @@ struct Opaque {
   char bytes[kSize];
 };
 
-constexpr Hook::Family FamilyOf(std::string_view catalog_file) {
-  return catalog_file == "runtime" ? Hook::kRuntime : Hook::kLibrary;
+constexpr Api::Family FamilyOf(std::string_view catalog_file) {
+  return catalog_file == "runtime" ? Api::kRuntime : Api::kLibrary;
 }
 
 // The loader binds a reference without a version to the version script's first node, CUDALEDGER. An export

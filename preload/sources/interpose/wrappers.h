@@ -21,8 +21,8 @@ template <class Row, class Result, class... Arguments>
 struct Wrappers<Row, Result(Arguments...)> {
   static_assert(MayBeHooked(Row::kSymbol), "the name does not begin with its library's prefix");
 
-  [[gnu::noinline]] static Result Run(const Call& call, Arguments... arguments) {
-    auto* real = reinterpret_cast<Result (*)(Arguments...)>(call.provider.function);
+  [[gnu::noinline]] static Result Run(const HookedCall& call, Arguments... arguments) {
+    auto* real = reinterpret_cast<Result (*)(Arguments...)>(call.real_function);
     return Row::Action::Run(call, real, arguments...);
   }
 
@@ -30,7 +30,7 @@ struct Wrappers<Row, Result(Arguments...)> {
                                            Arguments... arguments) {
     const Provider provider = ProviderFor(hook, version, caller.return_address);
     if (provider.function == nullptr) return static_cast<Result>(kNoProvider);
-    return Run({hook, caller, provider, format::LookupMethod::kExport, false}, arguments...);
+    return Run({{hook, caller, provider.library}, provider.function}, arguments...);
   }
 
   template <int kBinding>
@@ -46,15 +46,15 @@ struct Wrappers<Row, Result(Arguments...)> {
     (std::make_integer_sequence<int, kBindings>());
   }
 
-  static constinit inline Hook hook{Row::kSymbol, Row::kApi, Row::kFamily,
-                                    std::string_view(Row::kSymbol).ends_with("_ptsz"), WrapperAt};
+  static constinit inline Hook hook{
+      {Row::kApi, Row::kFamily}, Row::kSymbol, std::string_view(Row::kSymbol).ends_with("_ptsz"), WrapperAt};
 };
 
 }  // namespace cudaledger::preload
 
 #define CUDALEDGER_ROW(Row, family, api, symbol, function, ...) \
   struct Row {                                                  \
-    static constexpr Hook::Family kFamily = family;             \
+    static constexpr Api::Family kFamily = family;              \
     static constexpr const char* kApi = api;                    \
     static constexpr const char* kSymbol = symbol;              \
     using Function = function;                                  \

@@ -2,6 +2,7 @@
 #include "preload/sources/interpose/actions/context_actions.h"
 
 #include "preload/core/tracking_gaps.h"
+#include "preload/monitor/monitor.h"
 #include "preload/sources/interpose/actions/context_cost.h"
 #include "preload/sources/interpose/binding/bypass_detection.h"
 
@@ -175,7 +176,7 @@ CUresult ReleasesPrimaryReference::Run(const Call& call, PFN_cuDevicePrimaryCtxR
     access.ledger().contexts.CountReferences(device, -1);
   if (PrimaryIsActive(device)) return result;
   Recorder recorder(call, Recorder::kIfOpen);
-  if (recorder && TrueDoor(call) != format::LookupMethod::kRuntime)
+  if (recorder && ClassifyCaller(call) != format::LookupMethod::kRuntime)
     recorder.EndContext(context.id, taken.stack);
   return result;
 }

@@ -76,7 +76,7 @@ format::SiteId SiteOfLaunched(Recorder& recorder, const Effect& effect) {
   if (effect.added_by == 0) return 0;
   Ledger& ledger = recorder.ledger();
   const format::Site& added = ledger.sites[effect.added_by];
-  SiteSpec spec{added.stack,   Kind::kGraphMemory, FindHook(ledger.strings[added.api])->api,
+  SiteSpec spec{added.stack,   Kind::kGraphMemory, FindHook(ledger.strings[added.api])->name,
                 effect.device, added.lookup,       added.flags,
                 added.detail};
   if (nesting.owner.id != 0 || nesting.owner.reason() != 0) return InternSite(ledger, spec, nesting.owner);

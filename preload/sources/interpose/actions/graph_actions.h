@@ -2,6 +2,7 @@
 #pragma once
 
 #include "preload/sources/interpose/actions/regular_actions.h"
+#include "preload/sources/interpose/binding/hook.h"
 
 namespace cudaledger::preload {
 
@@ -21,7 +22,7 @@ void NoteIfAllocationNode(const Call& call, const void* node_parameters);
 template <size_t kStream, class Action>
 struct UnlessCapturing {
   static auto Run(const Call& call, auto real, auto first, auto... rest) {
-    if (!Driver::IsCapturing(At<kStream>(first, rest...), call.hook.per_thread)) [[likely]]
+    if (!Driver::IsCapturing(At<kStream>(first, rest...), HookOf(call).per_thread)) [[likely]]
       return Action::Run(call, real, first, rest...);
     ++nesting.driver_releases;
     const auto result = real(first, rest...);

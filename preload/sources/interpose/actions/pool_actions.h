@@ -1,6 +1,7 @@
 // What the rows for memory pools do: they also tell the history which pools it may ask about.
 #pragma once
 
+#include "preload/monitor/monitor.h"
 #include "preload/sources/interpose/actions/regular_actions.h"
 
 namespace cudaledger::preload {

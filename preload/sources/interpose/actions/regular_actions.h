@@ -4,26 +4,9 @@
 #include "preload/core/call_scope.h"
 #include "preload/core/fast_path.h"
 #include "preload/cuda/driver.h"
-#include "preload/monitor/monitor.h"
 #include "preload/sources/interpose/actions/arguments.h"
 
 namespace cudaledger::preload {
-
-// Records the outcome of a create. `describe(recorder, ok)` gives the Made.
-[[gnu::noinline]] void RecordCreate(const Call& call, int code, auto describe) {
-  Ledger* first_in = nullptr;
-  if (Recorder recorder(call, code == 0 ? Recorder::kOpen : Recorder::OpenUnlessForked()); recorder) {
-    const Made made = describe(recorder, code == 0);
-    if (code != 0) {
-      recorder.CreateFailed(made, code);
-    } else if (made.value != 0 || Info(made.kind).Is(kSmallInteger)) {
-      recorder.Created(made);
-      if (!recorder.ledger().has_created.load(std::memory_order_relaxed)) first_in = &recorder.ledger();
-    }
-  }
-  if (first_in != nullptr) [[unlikely]]
-    AfterFirstCreate(*first_in);
-}
 
 template <Kind kKind, class Value = Out<0>, class Size = NoBytes, class Place = InCurrentContext>
 struct Creates {

@@ -124,16 +124,4 @@ void InspectPlugin(void* handle) {
   if (const void* dynamic = DynamicOf(handle)) InspectFrom(dynamic);
 }
 
-void NoteOutsideLibraries() {
-  PrivateVector<Text<64>> names;
-  ForEachObject([&](const LoadedObject& object) {
-    const std::string_view file = BaseName(object.name);
-    if (FindLibrary(file, Library::kOutsideCuda) != nullptr)
-      static_cast<void>(names.Push(Text<64>().Assign(LibraryName(file))));
-    return false;
-  });
-  for (const Text<64>& name : names) NoteFact(format::kMetadataOutsideLibrary, name.view());
-  names.Free();
-}
-
 }  // namespace cudaledger::preload

@@ -13,7 +13,4 @@ void LookForBlindSpots(void* handle = nullptr);
 // The same, once for each library. For dlsym: a plugin is about to be called, and the process may be killed.
 void InspectPlugin(void* handle);
 
-// Notes loaded libraries that take GPU memory outside CUDA.
-void NoteOutsideLibraries();
-
 }  // namespace cudaledger::preload

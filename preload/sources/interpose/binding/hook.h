@@ -6,8 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "format/records.h"
-#include "preload/unwind/caller.h"
+#include "preload/core/call.h"
 
 namespace cudaledger::preload {
 
@@ -28,26 +27,21 @@ struct Binding {
 };
 inline constexpr int kBindings = 8;
 
-struct Hook {
-  enum Family : uint8_t { kDriver, kLibrary, kRuntime };
-
+struct Hook : Api {
   const char* symbol;
-  const char* api;  // Without _v2 or _ptsz.
-  Family family;
   bool per_thread;  // The null stream is the thread's own.
   void* (*wrapper)(int binding);
   Binding bindings[kBindings] = {};
 };
 
+// Defined with the wrappers, which the catalog generates.
 std::span<Hook* const> DriverHooks();
 std::span<Hook* const> LibraryHooks();
 
-struct Call {
-  const Hook& hook;
-  Caller caller;
-  Provider provider;
-  format::LookupMethod lookup;
-  bool startup;  // Looked up in the way that a CUDA runtime does when it starts.
+struct HookedCall : Call {
+  void* real_function;
 };
+
+inline const Hook& HookOf(const Call& call) { return static_cast<const Hook&>(call.api); }
 
 }  // namespace cudaledger::preload

@@ -30,7 +30,7 @@ std::string_view ApiOf(std::string_view symbol) {
 
 bool IsTrackedApi(std::string_view symbol) {
   const std::string_view api = ApiOf(symbol);
-  return Find([&](const Hook& hook) { return hook.family != Hook::kRuntime && api == hook.api; }) != nullptr;
+  return Find([&](const Hook& hook) { return hook.family != Api::kRuntime && api == hook.name; }) != nullptr;
 }
 
 }  // namespace cudaledger::preload

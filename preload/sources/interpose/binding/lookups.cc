@@ -1,4 +1,4 @@
-// Substitutes wrappers for the functions that dlsym and cuGetProcAddress find, and watches dlclose.
+// Substitutes wrappers for the functions that dlsym and cuGetProcAddress find.
 #include "preload/sources/interpose/binding/lookups.h"
 
 #include <dlfcn.h>
@@ -9,7 +9,6 @@
 #include "preload/cuda/runtime_detection.h"
 #include "preload/elf/object_list.h"
 #include "preload/elf/real_loader.h"
-#include "preload/sources/host_heap/host_heap.h"
 #include "preload/sources/interpose/binding/bypass_detection.h"
 #include "preload/sources/interpose/binding/hook_names.h"
 #include "preload/sources/interpose/binding/real_functions.h"
@@ -94,7 +93,7 @@ void* WrapResolved(const Call& call, const char* name, void* answer, uint64_t fl
   const LoadedObject object = ObjectAt(answer);
   Hook* match = nullptr;
   for (Hook* hook : DriverHooks()) {
-    if (!object || ApiOf(name) != hook->api || object.Dynamic().FindFunction(hook->symbol) != answer)
+    if (!object || ApiOf(name) != hook->name || object.Dynamic().FindFunction(hook->symbol) != answer)
       continue;
     // Two variants may be one function.
     if (match == nullptr || hook->per_thread == ((flags & kPerThreadFlag) != 0)) match = hook;
@@ -116,14 +115,4 @@ extern "C" CUDALEDGER_EARLY cudaledger::preload::DlsymFunction* CudaledgerRouteD
   if (handle != RTLD_DEFAULT && handle != RTLD_NEXT && cudaledger::preload::ProcessHasStarted())
     cudaledger::preload::InspectPlugin(handle);
   return cudaledger::preload::RealDlsym();
-}
-
-extern "C" CUDALEDGER_EXPORT int dlclose(void* handle) noexcept {
-  cudaledger::preload::LookForBlindSpots(handle);
-  cudaledger::preload::UnloadEpoch::BeginClose();
-  const int result = cudaledger::preload::RealDlclose(handle);
-  const cudaledger::preload::KeepErrno keep;
-  cudaledger::preload::UnloadEpoch::EndClose();
-  cudaledger::preload::host_heap::AfterUnload();
-  return result;
 }

@@ -77,7 +77,7 @@ Provider Resolve(const char* name, const char* version, const void* caller) {
 }
 
 bool StillProvides(const Hook& hook, const Binding& binding) {
-  void* function = CallThrough(hook, static_cast<int>(&binding - hook.bindings), {}).provider.function;
+  void* function = CallThrough(hook, static_cast<int>(&binding - hook.bindings), {}).real_function;
   const LoadedObject object = ObjectAt(function);
   return object && LibraryId(object) == binding.library;
 }

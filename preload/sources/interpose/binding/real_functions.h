@@ -16,16 +16,15 @@ void* LookUpInScopeOf(const void* caller, const char* name);
 // A wrapper that forwards to `function`; or `function` itself, with a gap noted, if none is left.
 void* Bind(Hook& hook, void* function, format::LookupMethod lookup, bool startup);
 
-[[gnu::always_inline]] inline Call CallThrough(const Hook& hook, int binding, Caller caller) {
+[[gnu::always_inline]] inline HookedCall CallThrough(const Hook& hook, int binding, Caller caller) {
   const Binding& bound = hook.bindings[binding];
   const uint64_t word = bound.function_and_door.load(std::memory_order_acquire);
-  const Provider provider{reinterpret_cast<void*>(word & ((uint64_t{1} << Binding::kDoorShift) - 1)),
-                          bound.library.load(std::memory_order_relaxed)};
-  return {hook,
-          {caller.return_address, caller.stack_pointer, caller.frame_pointer},
-          provider,
-          static_cast<format::LookupMethod>(word >> Binding::kDoorShift & 3),
-          (word >> Binding::kStartupShift & 1) != 0};
+  return {{hook,
+           {caller.return_address, caller.stack_pointer, caller.frame_pointer},
+           bound.library.load(std::memory_order_relaxed),
+           static_cast<format::LookupMethod>(word >> Binding::kDoorShift & 3),
+           (word >> Binding::kStartupShift & 1) != 0},
+          reinterpret_cast<void*>(word & ((uint64_t{1} << Binding::kDoorShift) - 1))};
 }
 
 }  // namespace cudaledger::preload

@@ -37,17 +37,16 @@ bool KeepsItsWrapper() {
   second_page = static_cast<char*>(
                     mmap(nullptr, 2UL * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) +
                 page;
-  const size_t offset =
-      offsetof(Hook, bindings) + (kBindings - 1) * sizeof(Binding) + offsetof(Binding, library);
+  const size_t offset = sizeof(Hook) - sizeof(Binding) + offsetof(Binding, library);
   const auto wrapper = [](int binding) -> void* { return &hook->bindings[binding]; };
-  hook = new (second_page - offset) Hook{"cuMemFree", "cuMemFree", Hook::kDriver, false, wrapper};
+  hook = new (second_page - offset) Hook{{"cuMemFree", Api::kDriver}, "cuMemFree", false, wrapper};
   for (int number = 0; number < kBindings - 1; ++number) BindNumber(number);
 
   std::signal(SIGSEGV, RunRival);
   mprotect(second_page, page, PROT_READ);
   void* own_wrapper = BindNumber(kBindings - 1);
   return rivals_wrapper != nullptr && rivals_wrapper != own_wrapper &&
-         CallThrough(*hook, kBindings - 1, {}).provider.function == FunctionNumber(kBindings - 1);
+         CallThrough(*hook, kBindings - 1, {}).real_function == FunctionNumber(kBindings - 1);
 }
 
 }  // namespace

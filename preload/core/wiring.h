@@ -1,0 +1,18 @@
+// What the lower layers need from the top one, which defines these. The linker binds them, and no constructor
+// registers them, since another library's constructor may call CUDA before ours has run.
+#pragma once
+
+#include <optional>
+
+#include "preload/ledger/ledger.h"
+
+namespace cudaledger::preload {
+
+// Opens the process's ledger, unless that has been tried. Null if there is none.
+Ledger* OpenLedger();
+// After the first handle has been recorded, outside any LedgerAccess.
+void OnFirstCreate(Ledger& ledger);
+// The freed bytes that the host's allocator keeps, if a source can tell.
+std::optional<uint64_t> ReadAllocatorCache(uint64_t now_us);
+
+}  // namespace cudaledger::preload

@@ -1,0 +1,74 @@
+// The constructor, the fork handlers and the wrapper of dlclose.
+#include "preload/lifecycle/process_events.h"
+
+#include "preload/base/console.h"
+#include "preload/base/environment.h"
+#include "preload/core/ledger_access.h"
+#include "preload/core/tracking_gaps.h"
+#include "preload/elf/fork_safety.h"
+#include "preload/elf/object_list.h"
+#include "preload/elf/real_loader.h"
+#include "preload/lifecycle/exit.h"
+#include "preload/monitor/monitor.h"
+#include "preload/sources/host_heap/host_heap.h"
+#include "preload/sources/interpose/binding/bypass_detection.h"
+
+namespace cudaledger::preload {
+namespace {
+
+// The sampler's own threads miss none of the program's calls.
+void AfterGivingUpOnLock(bool interrupted) {
+  if (!InsideLedger()) return;
+  NoteOwnGap(interrupted ? format::TrackingGap::kInterrupted : format::TrackingGap::kStalled);
+  StopQueryingDriver();
+}
+
+void BeforeFork() {
+  if (Ledger* ledger = OwnLedger(); ledger != nullptr && !InsideLedger()) ledger->file.MarkChildren();
+  HoldOffFork::BeforeFork();
+  host_heap::BeforeFork();
+}
+
+void AfterForkInParent() {
+  HoldOffFork::AfterForkInParent();
+  host_heap::AfterForkInParent();
+}
+
+void AfterForkInChild() {
+  host_heap::AfterForkInChild();
+  HoldOffFork::AfterForkInChild();
+  UnloadEpoch::AfterForkInChild();
+  ForgetHistoryInChild();
+  ResetProcessStateInChild();
+}
+
+__attribute__((constructor)) void Construct() { StartProcess(); }
+
+}  // namespace
+
+void StartProcess() {
+  const std::atomic_ref<int> startup(startup_phase);
+  if (int idle = 0; !startup.compare_exchange_strong(idle, 1)) {
+    for (int pauses = 0; pauses < 1000 && startup != 2; ++pauses) SleepMicroseconds(1000);
+    return;
+  }
+  const KeepErrno keep;
+  RememberEnvironment();
+  RememberStandardError();
+  Lock::OnGivingUp(AfterGivingUpOnLock);
+  pthread_atfork(BeforeFork, AfterForkInParent, AfterForkInChild);
+  WatchForExit();
+  startup = 2;
+}
+
+extern "C" CUDALEDGER_EXPORT int dlclose(void* handle) noexcept {
+  LookForBlindSpots(handle);
+  UnloadEpoch::BeginClose();
+  const int result = RealDlclose(handle);
+  const KeepErrno keep;
+  UnloadEpoch::EndClose();
+  host_heap::AfterUnload();
+  return result;
+}
+
+}  // namespace cudaledger::preload
