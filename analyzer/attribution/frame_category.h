@@ -2,27 +2,19 @@
 #pragma once
 
 #include <span>
-#include <string>
-#include <string_view>
 
-#include "analyzer/symbols/symbolizer.h"
+#include "analyzer/model/frame.h"
 
 namespace cudaledger::analyzer {
 
-inline constexpr std::string_view kRuntimeFold = "the CUDA runtime";
-inline constexpr std::string_view kSystemFold = "system libraries";
-inline constexpr std::string_view kDriverFold = "driver";
-inline constexpr std::string_view kOwnFold = "cudaledger";
-
-// The name under which a frame is folded away, or empty if it may be the user's own.
-std::string_view FoldedAs(const Frame& frame);
-
-// Settles what FoldedAs gives for the frame from now on. `mine` has the patterns of --mine.
-void Fold(const Frame& frame, std::span<const std::string> mine);
+// Sets the frame's category and what goes with it, unless that has been done. `mine` has the patterns of
+// --mine.
+FrameCategory Categorize(Frame& frame, std::span<const std::string> mine);
 
 // Whether a pattern of --mine names the frame's source file or its module.
 bool IsMine(const Frame& frame, std::span<const std::string> mine);
 
+inline constexpr std::string_view kSystemName = "system libraries";
 bool IsSystemLibrary(std::string_view file_name);
 
 }  // namespace cudaledger::analyzer

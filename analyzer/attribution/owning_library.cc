@@ -1,13 +1,10 @@
 // The rules for `held`. In doubt, a resource is the program's.
 #include "analyzer/attribution/owning_library.h"
 
-#include <algorithm>
-#include <span>
-
+#include "analyzer/attribution/frame_category.h"
+#include "analyzer/attribution/pattern.h"
 #include "analyzer/frameworks/frameworks.h"
-#include "analyzer/frameworks/python_files.h"
-#include "analyzer/suppress/rules.h"
-#include "catalog/libraries.h"
+#include "config/settings.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -18,7 +15,7 @@ bool HandsOver(std::string_view entry) {
 }
 
 bool IsIn(std::string_view code, const Frame& frame) {
-  const std::string& file = IsPython(frame) ? frame.file : frame.binary->path();
+  const std::string& file = IsPython(frame) ? frame.file : frame.module->path;
   return AnyWord(code, [&](std::string_view pattern) {
     const size_t colon = pattern.find(':');
     return MatchesPattern(pattern.substr(0, colon), file) &&
@@ -28,38 +25,61 @@ bool IsIn(std::string_view code, const Frame& frame) {
 
 bool PassesOn(const Frame& frame) {
   // Frames of a static runtime do not, so the module that it was linked into stands for its caller.
-  const std::string_view module = frame.binary->name();
+  const std::string_view module = frame.module->name();
   return FindLibrary(module, Library::kRuntime) != nullptr || FindOwningLibrary(module) != nullptr ||
          IsSystemLibrary(module) || IsPythonFile(module) ||
-         std::ranges::any_of(Bindings(), [&](const Binding& binding) { return IsIn(binding.code, frame); });
+         std::ranges::any_of(Frameworks(),
+                             [&](const Framework& each) { return IsIn(each.binding.code, frame); });
 }
 
-std::string_view FrameworkOf(const Origin& origin, const KindInfo& kind) {
+OwningLibrary FrameworkOf(const Origin& origin, const KindInfo& kind) {
   // Without Python frames, the caller of a binding is unknown: it is not the next native frame.
   const bool woven = origin.python_frames != nullptr;
   const auto maker = std::ranges::find_if(origin.frames, [&](const Frame* frame) {
-    return !PassesOn(*frame) || (!woven && IsPythonFile(frame->binary->name()));
+    return !PassesOn(*frame) || (!woven && IsPythonFile(frame->module->name()));
   });
-  if (maker == origin.frames.end()) return "";
-  for (const KeeperRule& rule : KeeperRules()) {
-    if (rule.only_built_by_triton && !IsBuiltByTriton((*maker)->binary->path())) continue;
-    if (IsAmong(kind.name, rule.kinds) && IsIn(rule.code, **maker)) return rule.keeper;
+  if (maker == origin.frames.end()) return {};
+  for (const Framework& framework : Frameworks()) {
+    for (const HeldRule& rule : framework.rules) {
+      if (rule.only_built_by_triton && !IsBuiltByTriton((*maker)->module->path)) continue;
+      if (!IsAmong(kind.name, rule.kinds) || !IsIn(rule.code, **maker)) continue;
+      return {rule.type == HeldRule::kCache ? OwningLibrary::kFrameworkCache : OwningLibrary::kLibrary,
+              std::string(rule.held_by), rule.turned_off_by};
+    }
   }
-  return "";
+  return {};
+}
+
+// The mmap module's own calls are not.
+bool IsPythonArena(const Origin& origin) {
+  const Frame& caller = *origin.frames.front();
+  return origin.hooked_api == "mmap" && IsPythonFile(caller.module->name()) &&
+         !caller.function.starts_with("new_mmap_object");
 }
 
 }  // namespace
 
-std::string_view KeeperOf(const Origin& origin, const KindInfo& kind, bool owned) {
+OwningLibrary KeeperOf(const Origin& origin, const KindInfo& kind, bool owned) {
   const bool loaded_on_request = origin.api.starts_with("cudaLibrary") && &kind == &Info(Kind::kLibrary);
-  if (!origin.library.empty() && (owned || kind.Is(kRuntimeKeeps) || !HandsOver(origin.library_entry)))
-    return origin.library;
-  if (origin.through_runtime && kind.Is(kRuntimeKeeps) && !loaded_on_request) return "runtime";
-  return owned ? "a library" : FrameworkOf(origin, kind);
+  if (origin.library != nullptr && (owned || kind.Is(kRuntimeKeeps) || !HandsOver(origin.library_entry)))
+    return {origin.library->role == Library::kDriver ? OwningLibrary::kCuda : OwningLibrary::kLibrary,
+            std::string(origin.library->title)};
+  if (origin.through_runtime && kind.Is(kRuntimeKeeps) && !loaded_on_request)
+    return {OwningLibrary::kCuda, "runtime"};
+  return owned ? OwningLibrary{OwningLibrary::kLibrary, "a library"} : FrameworkOf(origin, kind);
 }
 
-bool IsFramework(std::string_view keeper) {
-  return std::ranges::count(KeeperRules(), keeper, &KeeperRule::keeper) != 0;
+OwningLibrary TakerOf(const Origin& origin) {
+  for (const Frame* frame : origin.frames) {
+    if (frame->category == FrameCategory::kSystem) continue;
+    if (frame->category == FrameCategory::kCudaRuntime) return {OwningLibrary::kCuda, "runtime"};
+    if (frame->category == FrameCategory::kPython || (frame->IsUserCode() && IsPython(*frame)))
+      return {IsPythonArena(origin) ? OwningLibrary::kPythonArenas : OwningLibrary::kLibrary,
+              std::string(kPythonItself)};
+    return {frame->category == FrameCategory::kDriver ? OwningLibrary::kCuda : OwningLibrary::kLibrary,
+            std::string(frame->IsUserCode() ? frame->module->title() : frame->category_name)};
+  }
+  return {OwningLibrary::kLibrary, std::string(kSystemName)};
 }
 
 bool IsProbe(const Origin& origin, const KindInfo& kind, int driver_code) {
@@ -68,17 +88,6 @@ bool IsProbe(const Origin& origin, const KindInfo& kind, int driver_code) {
   constexpr int kNotSupported = 801;
   return (driver_code == kNotPermitted || driver_code == kNotSupported) && &kind == &Info(Kind::kVmmHandle) &&
          !KeeperOf(origin, kind, false).empty();
-}
-
-std::string_view SwitchOf(std::string_view keeper) {
-  const auto rule = std::ranges::find(KeeperRules(), keeper, &KeeperRule::keeper);
-  return rule == KeeperRules().end() ? "" : rule->turned_off_by;
-}
-
-bool IsCache(std::string_view keeper) {
-  return std::ranges::any_of(KeeperRules(), [&](const KeeperRule& rule) {
-    return rule.keeper == keeper && rule.sort == KeeperRule::kCache;
-  });
 }
 
 }  // namespace cudaledger::analyzer

@@ -2,7 +2,7 @@
 #include "analyzer/attribution/site_cache.h"
 
 #include "analyzer/attribution/owning_library.h"
-#include "analyzer/findings/heap_owners.h"
+#include "analyzer/attribution/stack_hashes.h"
 
 namespace cudaledger::analyzer {
 namespace {

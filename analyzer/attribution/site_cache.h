@@ -1,17 +1,16 @@
 // Reads each distinct site's stack once, however many of a job's ledgers have it.
 #pragma once
 
-#include "absl/container/flat_hash_map.h"
-#include "analyzer/model/report.h"
+#include "analyzer/attribution/stack_reader.h"
 
 namespace cudaledger::analyzer {
 
 // What follows from a site's stack, kind and call alone.
 struct SiteName {
   Origin origin;
-  std::string held_by;
-  uint64_t id = 0;
-  uint64_t fingerprint = 0;
+  OwningLibrary held_by;
+  SiteHash id = {};
+  Fingerprint fingerprint = {};
 };
 
 // Shared by the ledgers of a report.

@@ -1,10 +1,7 @@
 // One pass over the ledger's tree of frames. It needs no symbols.
 #include "analyzer/attribution/sole_package.h"
 
-#include <algorithm>
-#include <set>
-
-#include "analyzer/model/report.h"
+#include "analyzer/frameworks/python_files.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -26,18 +23,18 @@ std::string SolePackageOf(const Ledger& ledger, const StackReader& stacks) {
     std::string_view package;
     if (record.IsPython()) {
       const Frame& frame = stacks.PythonFrame(record);
-      package = FoldedAs(frame);
-      if (package.empty()) call = {true, false, {}};
+      if (frame.category != FrameCategory::kPython) package = frame.category_name;
+      if (frame.IsUserCode()) call = {true, false, {}};
       call.importing |= open && IsImport(frame);
     } else if (const Binary* binary = stacks.BinaryOf(record); open && binary != nullptr) {
-      package = PackageOf(binary->path());
+      package = ThirdPartyPackageOf(binary->path);
     }
-    if (open && package != kPythonItself) call.package = package;
+    if (open) call.package = package;
   });
   std::set<std::string_view> called;
   ledger.sites.ForEach([&](uint32_t, const format::Site& site) {
     // Every package takes host memory, and a framework may call CUDA when it is merely imported.
-    if (site.stack >= calls.size() || KindNamed(ledger.String(site.kind)).Is(kSampled)) return;
+    if (site.stack >= calls.size() || ledger.KindOf(site).Is(kSampled)) return;
     const ScriptCall& call = calls[site.stack];
     if (!call.package.empty() && !(call.importing && IsKnownFramework(call.package)))
       called.insert(call.package);

@@ -1,8 +1,6 @@
 // Finds the installed package that a script only starts, as `from app import main; main()` does.
 #pragma once
 
-#include <string>
-
 #include "analyzer/attribution/stack_reader.h"
 
 namespace cudaledger::analyzer {

@@ -3,11 +3,9 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
 #include <chrono>
-#include <cstring>
-#include <filesystem>
 
 #include "analyzer/ledger/attachments.h"
 #include "analyzer/ledger/header.h"

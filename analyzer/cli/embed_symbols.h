@@ -3,9 +3,7 @@
 
 #include <condition_variable>
 #include <functional>
-#include <map>
 #include <mutex>
-#include <set>
 #include <thread>
 
 #include "analyzer/cli/settings.h"

@@ -2,6 +2,9 @@
 #include "analyzer/cli/held_rules.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <string>
 
 #include "analyzer/frameworks/frameworks.h"
 #include "catalog/kinds.h"
@@ -21,14 +24,18 @@ void RenderHeldRules(std::ostream& out) {
   for (const Library& library : kLibraries) {
     if (library.KeepsResources()) out << fmt::format("  {:<18} {}\n", library.title, library.files);
   }
-  for (const KeeperRule& rule : KeeperRules()) {
-    out << fmt::format("\n{}{}: {}\n  kinds: {}\n  code:  {}\n", rule.keeper,
-                       rule.sort == KeeperRule::kCache ? " (a cache)" : "", rule.reason,
-                       rule.kinds == "*" ? "all" : rule.kinds, rule.code);
-    if (rule.only_built_by_triton) out << "  only in Triton's cache, whose folders are named by hashes\n";
+  std::string bindings;
+  for (const Framework& framework : Frameworks()) {
+    for (const HeldRule& rule : framework.rules) {
+      out << fmt::format("\n{}{}: {}\n  kinds: {}\n  code:  {}\n", rule.held_by,
+                         rule.type == HeldRule::kCache ? " (a cache)" : "", rule.reason,
+                         rule.kinds == "*" ? "all" : rule.kinds, rule.code);
+      if (rule.only_built_by_triton) out << "  only in Triton's cache, whose folders are named by hashes\n";
+    }
+    if (const auto [name, code] = framework.binding; !code.empty())
+      bindings += fmt::format("  {:<18} {}\n", name, code);
   }
-  out << "\nBindings, whose calls count as their caller's\n";
-  for (const Binding& binding : Bindings()) out << fmt::format("  {:<18} {}\n", binding.name, binding.code);
+  out << "\nBindings, whose calls count as their caller's\n" << bindings;
 }
 
 }  // namespace cudaledger::analyzer

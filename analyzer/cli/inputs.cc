@@ -1,10 +1,6 @@
 // Turns operands into ledgers, each read once.
 #include "analyzer/cli/inputs.h"
 
-#include <algorithm>
-#include <filesystem>
-#include <set>
-
 #include "analyzer/cli/progress.h"
 #include "analyzer/cli/reporting.h"
 #include "analyzer/discovery/listing.h"

@@ -3,9 +3,6 @@
 
 #include <sys/types.h>
 
-#include <string>
-#include <vector>
-
 #include "analyzer/cli/settings.h"
 #include "analyzer/pipeline/analysis.h"
 

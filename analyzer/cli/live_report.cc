@@ -4,10 +4,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-#include <filesystem>
-#include <map>
-
 #include "analyzer/discovery/listing.h"
 
 namespace cudaledger::analyzer {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <list>
-#include <string>
 
 #include "analyzer/discovery/live_process.h"
 #include "analyzer/pipeline/analysis.h"

@@ -3,16 +3,14 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include "absl/strings/str_split.h"
-#include "analyzer/cli/no_caching.h"
 #include "analyzer/discovery/listing.h"
+#include "analyzer/frameworks/frameworks.h"
+#include "analyzer/model/frame.h"
 #include "analyzer/os/file.h"
-#include "analyzer/symbols/names.h"
-#include "catalog/libraries.h"
-#include "config/ledger_folders.h"
+#include "catalog/file_names.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -96,8 +94,10 @@ absl::StatusOr<Variables> PreloadVariables(const Settings& settings) {
     }
     variables.emplace_back(Info(setting).variable, fmt::format("{}", fmt::join(values, ":")));
   }
-  if (settings.IsOn(Setting::kNoCaching)) {
-    for (const auto& [name, value] : kNoCaching) variables.emplace_back(name, value);
+  if (!settings.IsOn(Setting::kNoCaching)) return variables;
+  for (const Framework& framework : Frameworks()) {
+    for (const auto variable : absl::StrSplit(std::string(framework.no_caching), ' ', absl::SkipEmpty()))
+      variables.push_back(absl::StrSplit(variable, '='));
   }
   return variables;
 }

@@ -1,11 +1,6 @@
 // Finds the preload, and works out the variables that load it.
 #pragma once
 
-#include <string>
-#include <utility>
-#include <vector>
-
-#include "absl/status/statusor.h"
 #include "analyzer/cli/settings.h"
 
 namespace cudaledger::analyzer {

@@ -5,14 +5,10 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <span>
-
 #include "absl/strings/str_split.h"
 #include "analyzer/cli/preload_setup.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/symbols/elf_file.h"
-#include "analyzer/symbols/names.h"
 
 namespace cudaledger::analyzer {
 namespace {

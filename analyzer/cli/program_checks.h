@@ -1,10 +1,6 @@
 // What can be told about a command before it runs: whether the preload will reach it.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "analyzer/cli/settings.h"
 
 namespace cudaledger::analyzer {

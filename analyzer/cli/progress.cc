@@ -2,14 +2,15 @@
 #include "analyzer/cli/progress.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <chrono>
 #include <condition_variable>
 #include <cstdlib>
 #include <mutex>
+#include <string_view>
 #include <system_error>
-#include <utility>
 
 namespace cudaledger::analyzer {
 namespace {

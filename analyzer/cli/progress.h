@@ -1,6 +1,7 @@
 // A line on the terminal that says what a slow report is doing.
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <thread>
 

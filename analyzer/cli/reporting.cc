@@ -2,17 +2,18 @@
 #include "analyzer/cli/reporting.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <filesystem>
 #include <iostream>
 #include <sstream>
 
 #include "analyzer/cli/progress.h"
+#include "analyzer/job/group.h"
 #include "analyzer/ledger/header.h"
 #include "analyzer/ledger/reader.h"
+#include "analyzer/suppress/generate.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -142,8 +143,9 @@ absl::Status Deliver(const Report& report, const Invocation& invocation, int fd)
   const bool seen = invocation.output_file.empty() &&
                     (render == RenderText || (render == RenderJson && fd == STDERR_FILENO));
   if (!seen) ComplainOfWarnings(report);
-  return Deliver([&](const RenderOptions& options, std::ostream& out) { render(report, options, out); },
-                 invocation, fd);
+  return Deliver(
+      [&](const RenderOptions& options, std::ostream& out) { render(MergeReport(report), options, out); },
+      invocation, fd);
 }
 
 absl::Status Deliver(const std::function<void(const RenderOptions&, std::ostream&)>& render,
@@ -170,12 +172,6 @@ absl::Status Deliver(const std::function<void(const RenderOptions&, std::ostream
   std::ostringstream text;
   render(options, text);
   return WriteWholeFile(invocation.output_file, text.view(), 0666);
-}
-
-int Verdict(const Report& report, const Settings& settings) {
-  return Fails(report, settings.List(Setting::kFailOn))
-             ? static_cast<int>(settings.Number(Setting::kErrorExitcode).value_or(0))
-             : 0;
 }
 
 }  // namespace cudaledger::analyzer

@@ -2,13 +2,36 @@
 #pragma once
 
 #include <functional>
-#include <span>
 
-#include "analyzer/cli/commands/commands.h"
+#include "analyzer/cli/invocation.h"
 #include "analyzer/pipeline/analysis.h"
-#include "analyzer/render/formats.h"
+#include "analyzer/render/export/export.h"
+#include "analyzer/render/html/html.h"
+#include "analyzer/render/json/json.h"
+#include "analyzer/render/text/text.h"
 
 namespace cudaledger::analyzer {
+
+struct Format {
+  // With kNoVerdict, its viewers would not show that tracking was incomplete.
+  enum Trait : uint8_t { kBinary = 1, kNoVerdict = 2, kDrawsCourses = 4 };
+  bool Is(Trait trait) const { return (traits & trait) != 0; }
+
+  const char* name;
+  Renderer render;
+  unsigned traits = 0;
+};
+
+inline constexpr Format kFormats[] = {
+    {"text", RenderText},
+    {"json", RenderJson},
+    {"html", RenderHtml, Format::kDrawsCourses},
+    {"pprof", RenderPprof, Format::kBinary | Format::kNoVerdict},
+    {"folded", RenderFolded, Format::kNoVerdict},
+    {"trace", RenderTrace},
+    {"junit", RenderJunit},
+    {"prometheus", RenderPrometheus},
+};
 
 absl::StatusOr<SearchPaths> SearchPathsOf(const Settings& settings);
 
@@ -42,7 +65,11 @@ absl::Status Deliver(const Report& report, const Invocation& invocation, int fd)
 absl::Status Deliver(const std::function<void(const RenderOptions&, std::ostream&)>& render,
                      const Invocation& invocation, int fd);
 
-// 0, or the --error-exitcode that the report calls for.
-int Verdict(const Report& report, const Settings& settings);
+// 0, or the --error-exitcode if the report or the comparison fails.
+template <class ReportOrDiff>
+int ExitCodeOf(const ReportOrDiff& result, const Settings& settings) {
+  const bool fails = Fails(result, settings.List(Setting::kFailOn));
+  return fails ? static_cast<int>(settings.Number(Setting::kErrorExitcode).value_or(0)) : 0;
+}
 
 }  // namespace cudaledger::analyzer

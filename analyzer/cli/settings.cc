@@ -8,7 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "analyzer/pipeline/analysis.h"
+#include "analyzer/model/report.h"
 
 namespace cudaledger::analyzer {
 namespace {

@@ -2,11 +2,12 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "catalog/kinds.h"
 #include "config/settings.h"
 
 namespace cudaledger::analyzer {

@@ -9,6 +9,8 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
+#include <string>
 
 #include "absl/strings/ascii.h"
 

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <chrono>
-#include <csignal>
-#include <string>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
 #include <vector>
 
 namespace cudaledger::analyzer {

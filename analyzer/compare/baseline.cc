@@ -2,11 +2,10 @@
 #include "analyzer/compare/baseline.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
-#include <span>
-
-#include "analyzer/growth/site_growth.h"
+#include "analyzer/attribution/stack_hashes.h"
+#include "analyzer/attribution/stack_reader.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -20,8 +19,8 @@ uint64_t PlaceOf(const SiteKey& key) {
   return place;
 }
 
-uint64_t FingerprintWithType(uint64_t fingerprint, std::string_view error_type) {
-  return error_type.empty() ? fingerprint : format::MixText(fingerprint, error_type);
+Fingerprint FingerprintWithType(Fingerprint fingerprint, std::string_view error_type) {
+  return error_type.empty() ? fingerprint : Fingerprint{format::MixText(fingerprint, error_type)};
 }
 
 template <class Combine>
@@ -38,7 +37,7 @@ Extent ExtentOf(const Site& site) {
           site.growth.bytes_reached};
 }
 
-SiteKey OldKey(const OldEntry& entry, uint64_t fingerprint, const std::set<uint64_t>& names) {
+SiteKey OldKey(const OldEntry& entry, Fingerprint fingerprint, const std::set<uint64_t>& names) {
   SiteKey key;
   key.id = entry.id;
   key.api = entry.api;
@@ -71,12 +70,12 @@ Standing StandingOf(const Extent& now, const Extent& before) {
 }
 
 // An ID holds the builds of its frames, so each that the old report shares shows some to be the same.
-std::set<const Binary*> UnchangedBinaries(const Process& process, const std::set<uint64_t>& old_ids) {
-  std::set<const Binary*> binaries;
+std::set<const Module*> UnchangedBinaries(const Process& process, const std::set<SiteHash>& old_ids) {
+  std::set<const Module*> binaries;
   const auto take = [&](const Site& site) {
     if (!old_ids.contains(site.id)) return;
     for (const Frame* frame : std::span(site.origin.frames).subspan(site.origin.runtime_frames)) {
-      if (frame->binary->has_build_id()) binaries.insert(frame->binary);
+      if (frame->module->has_build_id) binaries.insert(frame->module);
     }
   };
   std::ranges::for_each(process.sites, take);
@@ -115,8 +114,8 @@ Baseline::Baseline(OldReport old) : ids_(std::move(old.ids)) {
   }
 }
 
-uint64_t Baseline::FingerprintInFile(uint64_t fingerprint, const Origin& origin, std::string_view kind,
-                                     std::string_view error_type) const {
+Fingerprint Baseline::FingerprintInFile(Fingerprint fingerprint, const Origin& origin, std::string_view kind,
+                                        std::string_view error_type) const {
   fingerprint = FingerprintWithType(fingerprint, error_type);
   const auto is_initializer = [](const Frame* frame) { return !InitializerStem(frame->function).empty(); };
   if (old_.contains(fingerprint) || std::ranges::none_of(origin.frames, is_initializer)) return fingerprint;
@@ -126,7 +125,7 @@ uint64_t Baseline::FingerprintInFile(uint64_t fingerprint, const Origin& origin,
     if (is_initializer(frame)) own.push_back(frame->function);
   }
   const auto with = [&](const std::vector<std::string>& names) {
-    return FingerprintWithType(OldFingerprintOf(origin, kind, names), error_type);
+    return FingerprintWithType(FingerprintOf(origin, kind, names), error_type);
   };
   if (initializers_.contains(own) && old_.contains(with(own))) return with(own);
   for (const std::vector<std::string>& names : initializers_) {
@@ -135,7 +134,7 @@ uint64_t Baseline::FingerprintInFile(uint64_t fingerprint, const Origin& origin,
   return fingerprint;
 }
 
-const Baseline::Entries& Baseline::Allowed(uint64_t fingerprint, const std::set<uint64_t>& names) {
+const Baseline::Entries& Baseline::Allowed(Fingerprint fingerprint, const std::set<uint64_t>& names) {
   const auto [known, fresh] = allowed_.try_emplace({fingerprint, names});
   Entries& worst = known->second;
   if (!fresh) return worst;
@@ -152,7 +151,7 @@ const Baseline::Entries& Baseline::Allowed(uint64_t fingerprint, const std::set<
   return worst;
 }
 
-void Baseline::CompareEntries(uint64_t fingerprint, Entries& now, bool same_build) {
+void Baseline::CompareEntries(Fingerprint fingerprint, Entries& now, bool same_build) {
   std::set<uint64_t> names;
   for (const auto& [place, entry] : now) {
     for (const PathStep& step : entry.key.path) names.insert(step.name);
@@ -163,9 +162,9 @@ void Baseline::CompareEntries(uint64_t fingerprint, Entries& now, bool same_buil
     for (const auto& [place, entry] : side == 0 ? Allowed(fingerprint, names) : now) {
       entries[side].push_back(&entry);
       SiteKey& key = keys[side].emplace_back(entry.key);
-      if (same_build) key.fingerprint = 0;
+      if (same_build) key.fingerprint = {};
       // In another build, equal lines must not match by ID: an edit moves one line onto another's number.
-      key.id = key.fingerprint == 0 ? place : format::Mix(place, side + 1);
+      key.id = SiteHash{key.fingerprint == 0 ? place : format::Mix(place, side + 1)};
       key.count = entry.extent.count;
       key.bytes = entry.extent.bytes;
     }
@@ -183,13 +182,13 @@ void Baseline::CompareEntries(uint64_t fingerprint, Entries& now, bool same_buil
 }
 
 void Baseline::Compare(Process& process) {
-  const std::set<const Binary*> unchanged = UnchangedBinaries(process, ids_);
-  std::map<uint64_t, Entries> by_fingerprint;
-  std::set<uint64_t> rebuilt;
-  const auto add = [&](uint64_t fingerprint, const Origin& origin, SiteKey key, const Extent& extent,
+  const std::set<const Module*> unchanged = UnchangedBinaries(process, ids_);
+  std::map<Fingerprint, Entries> by_fingerprint;
+  std::set<Fingerprint> rebuilt;
+  const auto add = [&](Fingerprint fingerprint, const Origin& origin, SiteKey key, const Extent& extent,
                        Standing* standing) {
     for (const size_t number : CallPath(origin)) {
-      if (!unchanged.contains(origin.frames[number]->binary)) rebuilt.insert(fingerprint);
+      if (!unchanged.contains(origin.frames[number]->module)) rebuilt.insert(fingerprint);
     }
     key.api = origin.api;
     key.path = StepsOf(origin);
@@ -203,7 +202,7 @@ void Baseline::Compare(Process& process) {
     const Frame* blamed = site.origin.Blamed();
     SiteKey key;
     key.id = site.id;
-    const uint64_t fingerprint = FingerprintInFile(site.fingerprint, site.origin, site.kind->name, "");
+    const Fingerprint fingerprint = FingerprintInFile(site.fingerprint, site.origin, site.kind->name, "");
     if (blamed != nullptr && !blamed->function.empty()) key.fingerprint = fingerprint;
     add(fingerprint, site.origin, key, site.IsFinding() ? ExtentOf(site) : Extent(),
         site.IsFinding() ? &site.standing : nullptr);
@@ -212,8 +211,7 @@ void Baseline::Compare(Process& process) {
   std::ranges::for_each(process.released_calls, add_site);
   for (Error& error : process.errors) {
     SiteKey key;
-    key.fingerprint = FingerprintInFile(FingerprintOf(error.origin, error.kind->name), error.origin,
-                                        error.kind->name, error.type);
+    key.fingerprint = FingerprintInFile(error.fingerprint, error.origin, error.kind->name, error.type_name);
     add(key.fingerprint, error.origin, key, {false, error.count}, &error.standing);
   }
   for (auto& [fingerprint, entries] : by_fingerprint)

@@ -1,9 +1,6 @@
 // Tells the findings that an earlier report had from those that are new or larger.
 #pragma once
 
-#include <map>
-#include <set>
-
 #include "analyzer/compare/baseline_file.h"
 #include "analyzer/compare/matching.h"
 
@@ -28,15 +25,15 @@ class Baseline {
 
   // The old report's entries with that fingerprint. It does not say which frames were the user's, so their
   // paths have the frames with these names.
-  const Entries& Allowed(uint64_t fingerprint, const std::set<uint64_t>& names);
-  void CompareEntries(uint64_t fingerprint, Entries& now, bool same_build);
+  const Entries& Allowed(Fingerprint fingerprint, const std::set<uint64_t>& names);
+  void CompareEntries(Fingerprint fingerprint, Entries& now, bool same_build);
   // With the error's type, and as the file has it if an earlier version wrote that.
-  uint64_t FingerprintInFile(uint64_t fingerprint, const Origin& origin, std::string_view kind,
-                             std::string_view error_type) const;
+  Fingerprint FingerprintInFile(Fingerprint fingerprint, const Origin& origin, std::string_view kind,
+                                std::string_view error_type) const;
 
-  std::set<uint64_t> ids_;
-  std::map<uint64_t, std::map<size_t, std::vector<OldEntry>>> old_;  // By fingerprint, then by process.
-  std::map<std::pair<uint64_t, std::set<uint64_t>>, Entries> allowed_;
+  std::set<SiteHash> ids_;
+  std::map<Fingerprint, std::map<size_t, std::vector<OldEntry>>> old_;  // By fingerprint, then by process.
+  std::map<std::pair<Fingerprint, std::set<uint64_t>>, Entries> allowed_;
   std::set<std::vector<std::string>> initializers_;  // Their names in each old stack that has any.
 };
 

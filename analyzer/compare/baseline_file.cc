@@ -2,8 +2,8 @@
 #include "analyzer/compare/baseline_file.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <map>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/numbers.h"
@@ -42,7 +42,7 @@ OldFrame OldFrameOf(const Document& object) {
 
 OldEntry EntryOf(const Document& object) {
   OldEntry entry;
-  entry.fingerprint = HashAt(object, "fingerprint");
+  entry.fingerprint = Fingerprint{HashAt(object, "fingerprint")};
   entry.extent.count = AmountAt(object, "count");
   entry.api = TextAt(object, "api");
   entry.blame = AmountAt(object, "blame");
@@ -50,16 +50,16 @@ OldEntry EntryOf(const Document& object) {
   return entry;
 }
 
-std::vector<OldEntry> EntriesOf(const Document& process, std::set<uint64_t>& ids) {
+std::vector<OldEntry> EntriesOf(const Document& process, std::set<SiteHash>& ids) {
   if (process.value("omitted_findings", 0) != 0) throw std::invalid_argument("--top left findings out of it");
   std::vector<OldEntry> entries;
   for (const Document& site : process.at("sites")) {
     const std::string status = site.at("status");
     const bool growing = site.at("growing") == true;
-    ids.insert(HashAt(site, "id"));
+    ids.insert(SiteHash{HashAt(site, "id")});
     if (status == "suppressed" || (status == "held" && !growing)) continue;
     OldEntry& entry = entries.emplace_back(EntryOf(site));
-    entry.id = HashAt(site, "id");
+    entry.id = SiteHash{HashAt(site, "id")};
     entry.extent.growing = growing;
     entry.extent.bytes = AmountAt(site, "bytes") + AmountAt(site, "owned_bytes");
     if (!growing || !site.contains("growth") || !site.at("growth").contains("bytes_reached")) continue;

@@ -1,12 +1,10 @@
 // The findings and errors of a JSON report that was written earlier.
 #pragma once
 
-#include <cstdint>
 #include <set>
-#include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
+#include "analyzer/model/stack.h"
 
 namespace cudaledger::analyzer {
 
@@ -31,8 +29,8 @@ struct OldFrame {
 struct OldEntry {
   std::string type;  // Of an error; empty for a site.
   std::string api;
-  uint64_t id = 0;
-  uint64_t fingerprint = 0;
+  SiteHash id = {};
+  Fingerprint fingerprint = {};
   std::vector<OldFrame> frames;
   uint64_t blame = 0;
   Extent extent;
@@ -40,7 +38,7 @@ struct OldEntry {
 
 struct OldReport {
   std::vector<std::vector<OldEntry>> processes;
-  std::set<uint64_t> ids;  // Of all its sites, held and suppressed ones too.
+  std::set<SiteHash> ids;  // Of all its sites, held and suppressed ones too.
 };
 
 absl::StatusOr<OldReport> ReadOldReport(const std::string& path);

@@ -1,16 +1,11 @@
 // Sums matched sites, and ranks the differences.
 #include "analyzer/compare/diff.h"
 
-#include <algorithm>
 #include <cmath>
 #include <functional>
-#include <map>
-#include <set>
 #include <tuple>
 
-#include "analyzer/findings/heap_owners.h"
-#include "analyzer/growth/site_growth.h"
-#include "analyzer/pipeline/analysis.h"
+#include "analyzer/compare/matching.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -39,8 +34,8 @@ struct Side {
       for (const Site& site : process.sites) {
         sites.push_back(&site);
         keys.push_back(KeyOf(site));
-        if (by_id_only) keys.back().fingerprint = 0;
-        for (const Frame* frame : site.origin.frames) builds.insert(frame->binary->build_hash());
+        if (by_id_only) keys.back().fingerprint = {};
+        for (const Frame* frame : site.origin.frames) builds.insert(frame->module->build_hash);
       }
     }
     // They only take part in the matching, so their keys come last and have no site.
@@ -70,13 +65,6 @@ struct Side {
   std::set<uint64_t> builds;
 };
 
-bool IsEmpty(const Totals& totals) { return totals.count == 0 && totals.bytes + totals.owned_bytes == 0; }
-
-double Gain(uint64_t before, uint64_t after, bool rough) {
-  if (rough && !GrewClearlyMore(before, after) && !GrewClearlyMore(after, before)) return 0;
-  return static_cast<double>(after) - static_cast<double>(before);
-}
-
 auto Rank(const Delta& delta) {
   return std::tuple(delta.rose(), std::abs(delta.bytes()), std::abs(delta.count()));
 }
@@ -97,15 +85,6 @@ std::optional<double> Elapsed(const Report& before, const Report& after) {
     if (std::abs(later.at(process) - duration) > std::abs(longest)) longest = later.at(process) - duration;
   }
   return longest / 1e6;
-}
-
-template <class Predicate>
-uint64_t CountErrorsIf(const Report& report, Predicate counts) {
-  uint64_t count = 0;
-  for (const Process& process : report.processes) {
-    for (const Error& error : process.errors) count += counts(error) ? error.count : 0;
-  }
-  return count;
 }
 
 // By device. A sum is NaN if a figure is missing from it.
@@ -131,13 +110,13 @@ std::vector<MemoryChange> CompareMemory(const Report& before, const Report& afte
 }
 
 void MarkExplained(std::vector<LineChange>& lines) {
-  std::set<std::pair<uint64_t, Delta::Direction>> changed;
+  std::set<std::pair<SiteHash, Delta::Direction>> changed;
   for (const LineChange& line : lines) {
     for (const SiteChange& change : line.sites) changed.emplace(change.site().id, line.delta.direction());
   }
   for (LineChange& line : lines) {
     line.explained = std::ranges::all_of(line.sites, [&](const SiteChange& change) {
-      return std::ranges::any_of(change.site().explained_by, [&](uint64_t id) {
+      return std::ranges::any_of(change.site().explained_by, [&](SiteHash id) {
         return changed.contains({id, line.delta.direction()});
       });
     });
@@ -145,29 +124,6 @@ void MarkExplained(std::vector<LineChange>& lines) {
 }
 
 }  // namespace
-
-void Delta::Add(const Delta& other) {
-  before.Add(other.before);
-  after.Add(other.after);
-  rough |= other.rough;
-}
-
-double Delta::count() const {
-  // What the host heap reached is known only in bytes.
-  const auto unknown = [&](const Totals& side) { return rough && side.count == 0 && side.bytes != 0; };
-  return unknown(before) || unknown(after) ? 0 : Gain(before.count, after.count, rough);
-}
-
-double Delta::bytes() const {
-  return Gain(before.bytes + before.owned_bytes, after.bytes + after.owned_bytes, rough);
-}
-
-Delta::Direction Delta::direction() const {
-  if (count() == 0 && bytes() == 0) return kSame;
-  if (IsEmpty(before)) return kNew;
-  if (IsEmpty(after)) return kGone;
-  return count() > 0 || bytes() > 0 ? kLarger : kSmaller;
-}
 
 Changes Compare(const Report& before, const Report& after) {
   Changes changes;
@@ -177,13 +133,13 @@ Changes Compare(const Report& before, const Report& after) {
   changes.elapsed_seconds = Elapsed(before, after);
   const bool same_processes = changes.elapsed_seconds.has_value();
   const Side earlier(before, same_processes), later(after, same_processes);
-  std::map<std::tuple<std::string, std::string, const KindInfo*, Status>, size_t> by_line;
+  std::map<std::tuple<LineKey, std::string, bool, const KindInfo*, Status>, size_t> by_line;
   std::map<const KindInfo*, std::pair<bool, bool>> nameless;
   for (Match& match : MatchSites(earlier.keys, later.keys)) {
     earlier.DropReleasedCalls(match.before);
     later.DropReleasedCalls(match.after);
     if (match.before.empty() && match.after.empty()) continue;
-    if (match.before.empty() || match.after.empty()) match.by = Match::kNothing;
+    if (match.before.empty() || match.after.empty()) match.by = MatchedBy::kNothing;
     SiteChange change;
     change.matched_by = match.by;
     const auto any = [&](auto test) {
@@ -204,17 +160,16 @@ Changes Compare(const Report& before, const Report& after) {
     const Frame* blamed = site.origin.Blamed();
     const std::string function = blamed == nullptr ? "" : blamed->function;
     // A sample is at other sites in each run.
-    if (function.empty() && match.by == Match::kNothing && !site.kind->Is(kSampled)) {
+    if (function.empty() && match.by == MatchedBy::kNothing && !site.kind->Is(kSampled)) {
       auto& [gone, come] = nameless[site.kind];
       (change.after == nullptr ? gone : come) = true;
       changes.nameless_unmatched |= gone && come && !same_processes;
     }
     // A line of an earlier build may have the number that another has now.
     const bool of_old_build = change.after == nullptr && blamed != nullptr && !same_processes &&
-                              !later.builds.contains(blamed->binary->build_hash());
+                              !later.builds.contains(blamed->module->build_hash);
     const auto [entry, fresh] = by_line.try_emplace(
-        {BlameKey(site.origin), of_old_build ? "-" + function : function, site.kind, site.status},
-        changes.lines.size());
+        {site.origin.line_key, function, of_old_build, site.kind, site.status}, changes.lines.size());
     if (fresh) changes.lines.emplace_back();
     changes.lines[entry->second].delta.Add(change.delta);
     changes.lines[entry->second].sites.push_back(std::move(change));
@@ -243,17 +198,13 @@ Changes Compare(const Report& before, const Report& after) {
   return changes;
 }
 
-uint64_t CountErrors(const Report& report, bool misuse) {
-  return CountErrorsIf(report, [&](const Error& error) { return error.IsMisuse() == misuse; });
-}
-
 bool Fails(const Changes& changes, const std::vector<std::string>& fail_on) {
   const auto named = [&](std::string_view word) { return std::ranges::count(fail_on, word) != 0; };
   const auto error_counts = [&](const Error& error) { return Fails(error, fail_on); };
   const auto site_counts = [&](const SiteChange& change) {
     const Site& site = change.site();
-    return change.delta.rose() && (named(kStatusNames[static_cast<size_t>(site.status)]) ||
-                                   (site.growth.growing() && named("growing")));
+    return change.delta.rose() &&
+           (named(StatusName(site.status)) || (site.growth.growing() && named("growing")));
   };
   return !IsConclusive(*changes.before) || !IsConclusive(*changes.after) ||
          CountErrorsIf(*changes.after, error_counts) > CountErrorsIf(*changes.before, error_counts) ||

@@ -1,14 +1,11 @@
 // Matches by ID; then, within a fingerprint, by the text of the lines; and aligns the rest in source order.
 #include "analyzer/compare/matching.h"
 
-#include <algorithm>
 #include <array>
-#include <map>
-#include <set>
 #include <tuple>
 #include <utility>
 
-#include "analyzer/symbols/names.h"
+#include "analyzer/attribution/stack_hashes.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -81,7 +78,7 @@ void Join(Place& before, Place& after, std::vector<Match>& matches) {
       before.lines == after.lines && before.how == FoundLine::kSure &&
       (before.AllFound() || (before.key->api == after.key->api && !SizesDiffer(before, after)));
   matches.push_back(
-      {Match::kFingerprint, std::exchange(before.sites, {}), std::exchange(after.sites, {}), !certain});
+      {MatchedBy::kFingerprint, std::exchange(before.sites, {}), std::exchange(after.sites, {}), !certain});
 }
 
 void Align(const std::vector<Place*>& before, const std::vector<Place*>& after, std::vector<Match>& matches) {
@@ -144,8 +141,9 @@ void MatchPlaces(Places& before, Places& after, std::vector<Match>& matches) {
       }
     }
   }
-  for (Place* place : Unmatched(before)) matches.push_back({Match::kNothing, std::move(place->sites), {}});
-  for (Place* place : Unmatched(after)) matches.push_back({Match::kNothing, {}, std::move(place->sites)});
+  for (Place* place : Unmatched(before))
+    matches.push_back({MatchedBy::kNothing, std::move(place->sites), {}});
+  for (Place* place : Unmatched(after)) matches.push_back({MatchedBy::kNothing, {}, std::move(place->sites)});
 }
 
 }  // namespace
@@ -165,9 +163,9 @@ std::vector<PathStep> StepsOf(const Origin& origin) {
   for (const size_t number : CallPath(origin)) {
     const Frame& frame = *origin.frames[number];
     if (IsGeneratedCode(frame)) continue;
-    PathStep& step = steps.emplace_back(
-        StepAt(frame.function, frame.file, frame.line, frame.binary->path(), frame.offset));
-    step.source = origin.sources->Of(frame);
+    PathStep& step =
+        steps.emplace_back(StepAt(frame.function, frame.file, frame.line, frame.module->path, frame.offset));
+    step.source = origin.sources->HashesOf(frame);
     step.line_hash = origin.sources->HashOf(frame);
   }
   return steps;
@@ -177,7 +175,7 @@ SiteKey KeyOf(const Site& site) {
   const Origin& origin = site.origin;
   SiteKey key;
   key.id = site.id;
-  key.fingerprint = origin.Blamed() == nullptr || origin.Blamed()->function.empty() ? 0 : site.fingerprint;
+  if (origin.Blamed() != nullptr && !origin.Blamed()->function.empty()) key.fingerprint = site.fingerprint;
   key.device = site.device;
   key.reclaimed = site.status == Status::kReclaimed;
   key.api = origin.api;
@@ -186,7 +184,7 @@ SiteKey KeyOf(const Site& site) {
   if (!site.kind->Is(kSampled))
     std::tie(key.count, key.bytes) = std::tie(site.totals.count, site.totals.bytes);
   std::set<uint64_t> builds;
-  for (const Frame* frame : origin.frames) builds.insert(frame->binary->build_hash());
+  for (const Frame* frame : origin.frames) builds.insert(frame->module->build_hash);
   for (const uint64_t build : builds) key.builds = format::Mix(key.builds, build);
   // A script can be edited with no change to any build.
   if (origin.python_frames != nullptr) key.builds = 0;
@@ -212,9 +210,9 @@ std::vector<Match> MatchSites(const std::vector<SiteKey>& before, const std::vec
     const size_t side = match.before.empty() ? 1 : 0;
     const std::vector<size_t>& sites = side == 0 ? match.before : match.after;
     const SiteKey& key = (*sides[side])[sites.front()];
-    if (side == 0 && !match.after.empty()) match.by = Match::kId;
+    if (side == 0 && !match.after.empty()) match.by = MatchedBy::kId;
     // If the other side ran the same builds, this site would have had the same ID there.
-    if (match.by == Match::kId || key.fingerprint == 0 || builds[1 - side].contains(key.builds)) {
+    if (match.by == MatchedBy::kId || key.fingerprint == 0 || builds[1 - side].contains(key.builds)) {
       matches.push_back(std::move(match));
       continue;
     }

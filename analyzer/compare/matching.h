@@ -1,11 +1,8 @@
 // Tells which sites of one report are which of another, also across a rebuild.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
-
-#include "analyzer/model/report.h"
+#include "analyzer/model/diff.h"
+#include "analyzer/symbols/line_hashes.h"
 
 namespace cudaledger::analyzer {
 
@@ -25,8 +22,8 @@ std::vector<PathStep> StepsOf(const Origin& origin);
 
 // What matching goes by. It holds plain values, so that it can come from a JSON report too.
 struct SiteKey {
-  uint64_t id = 0;
-  uint64_t fingerprint = 0;  // 0 if the blamed function has no name, and so it would fit any site.
+  SiteHash id = {};
+  Fingerprint fingerprint = {};  // 0 if the blamed function has no name, and so it would fit any site.
   int device = -1;
   bool reclaimed = false;
   uint64_t builds = 0;  // A hash of the builds in its stack; 0 if unknown.
@@ -40,9 +37,7 @@ SiteKey KeyOf(const Site& site);
 
 // Sites that are the same place in the program, by their numbers on each side. One side may be empty.
 struct Match {
-  enum By : uint8_t { kNothing, kId, kFingerprint };
-
-  By by = kNothing;
+  MatchedBy by = MatchedBy::kNothing;
   std::vector<size_t> before;
   std::vector<size_t> after;
   bool uncertain = false;  // It could as well be another call in the same functions.

@@ -2,8 +2,8 @@
 #include "analyzer/discovery/listing.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include "absl/container/flat_hash_set.h"

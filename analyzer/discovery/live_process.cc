@@ -2,15 +2,13 @@
 #include "analyzer/discovery/live_process.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
 #include <filesystem>
-#include <map>
 
 #include "analyzer/ledger/header.h"
 #include "analyzer/ledger/reader.h"
 #include "analyzer/os/proc.h"
-#include "analyzer/symbols/names.h"
 
 namespace cudaledger::analyzer {
 namespace {

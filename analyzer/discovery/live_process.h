@@ -3,9 +3,6 @@
 
 #include <sys/types.h>
 
-#include <string>
-#include <vector>
-
 #include "analyzer/ledger/ledger.h"
 #include "analyzer/os/file.h"
 

@@ -1,7 +1,5 @@
 // Picks the newest run of a folder. Clocks may differ, so times are compared only within one host if
 // possible.
-#include <algorithm>
-#include <cstring>
 #include <map>
 #include <set>
 

@@ -1,7 +1,6 @@
 // Follows each agent's attempts in its own host's time, then matches the nodes' attempts by their rendezvous.
 #include "analyzer/discovery/torchrun.h"
 
-#include <algorithm>
 #include <limits>
 #include <map>
 #include <numeric>

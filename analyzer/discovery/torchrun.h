@@ -5,10 +5,8 @@
 // torchrun process that starts the workers.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "format/job_info.h"

@@ -1,33 +1,9 @@
 // Indexes labels by slot, and pool blocks by address.
 #include "analyzer/findings/annotations.h"
 
-#include <algorithm>
-#include <tuple>
-
-#include "absl/time/time.h"
+#include "config/settings.h"
 
 namespace cudaledger::analyzer {
-
-std::vector<Checkpoint> CheckpointsOf(const Ledger& ledger) {
-  std::vector<const format::Checkpoint*> records;
-  ledger.checkpoints.ForEach([&](uint32_t, const format::Checkpoint& record) { records.push_back(&record); });
-  std::ranges::sort(records, {}, [](const auto* record) { return std::tie(record->time_us, record->order); });
-  std::vector<Checkpoint> checkpoints;
-  checkpoints.reserve(records.size());
-  for (const format::Checkpoint* record : records)
-    checkpoints.push_back({std::string(record->name.view()), record->time_us});
-  return checkpoints;
-}
-
-std::optional<uint64_t> TimeMeant(std::string_view since, const std::vector<Checkpoint>& checkpoints) {
-  format::Checkpoint wanted{};
-  wanted.name.Assign(since);
-  const auto named = std::ranges::find(checkpoints, wanted.name.view(), &Checkpoint::name);
-  if (named != checkpoints.end()) return named->time_us;
-  absl::Duration time;
-  if (!absl::ParseDuration(std::string(since), &time) || time < absl::ZeroDuration()) return std::nullopt;
-  return static_cast<uint64_t>(absl::ToInt64Microseconds(time));
-}
 
 Annotations::Annotations(const Ledger& ledger) {
   ledger.labels.ForEach([&](uint32_t, const format::Label& label) { labels_[label.slot] = &label; });

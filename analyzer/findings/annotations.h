@@ -1,19 +1,10 @@
-// Looks up what the program said about its handles: names, marks, checkpoints and pool blocks.
+// Looks up what the program said about its handles: names, marks and pool blocks.
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "absl/container/flat_hash_map.h"
-#include "analyzer/model/report.h"
+#include "analyzer/ledger/ledger.h"
 
 namespace cudaledger::analyzer {
-
-// In the order of time.
-std::vector<Checkpoint> CheckpointsOf(const Ledger& ledger);
-
-// The time of the checkpoint with this name, or else the time that `since` spells, as in "90s".
-std::optional<uint64_t> TimeMeant(std::string_view since, const std::vector<Checkpoint>& checkpoints);
 
 class Annotations {
  public:

@@ -1,13 +1,10 @@
 // Leaves out the failures that are a library's own business, and joins the rest by site.
 #include "analyzer/findings/errors.h"
 
-#include <algorithm>
-#include <span>
 #include <tuple>
 
-#include "absl/container/flat_hash_map.h"
 #include "analyzer/attribution/owning_library.h"
-#include "catalog/libraries.h"
+#include "analyzer/attribution/stack_hashes.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -18,8 +15,7 @@ std::vector<Holder> HoldersOf(std::span<const format::TopSites::Entry> entries, 
   for (const format::TopSites::Entry& entry : entries) {
     const format::Site* site = ledger.sites.Find(entry.site);
     if (site == nullptr) continue;
-    AddHolder(holders,
-              {stacks.Read(*site), {&KindNamed(ledger.String(site->kind)), entry.count, entry.bytes}});
+    AddHolder(holders, {stacks.Read(*site), {&ledger.KindOf(*site), entry.count, entry.bytes}});
   }
   return holders;
 }
@@ -36,12 +32,15 @@ std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks
   });
 
   std::vector<Error> errors;
-  absl::flat_hash_map<std::tuple<uint64_t, format::StringId, int, int>, size_t> by_site;
+  absl::flat_hash_map<std::tuple<SiteHash, format::StringId, int, int>, size_t> by_site;
   ledger.errors.ForEach([&](uint32_t number, const format::Error& record) {
     const format::Site& site = ledger.sites.slots[record.site];
     Error error;
-    error.type = ledger.String(record.type);
-    error.kind = &KindNamed(ledger.String(site.kind));
+    error.type_name = ledger.String(record.type);
+    const auto* name = std::ranges::find(format::kErrorNames, error.type_name);
+    if (name != std::end(format::kErrorNames))
+      error.type = static_cast<format::ErrorType>(name - format::kErrorNames);
+    error.kind = &ledger.KindOf(site);
     error.origin = stacks.Read(site);
     // A failure inside a tracked call matters only if that call fails too, which is then reported.
     const bool owned = (site.flags & format::Site::kOwned) != 0;
@@ -55,6 +54,7 @@ std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks
       errors[entry->second].count += error.count;
       return;
     }
+    error.fingerprint = FingerprintOf(error.origin, error.kind->name);
     error.device = site.device;
     error.code = record.code;
     const ResultCode result = FindResult(error.kind->catalog_file, record.code);
@@ -66,7 +66,7 @@ std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks
     error.time_us = record.time_us;
     if (const format::Site* related = ledger.sites.Find(record.related_site)) {
       error.related = stacks.Read(*related);
-      error.related_kind = &KindNamed(ledger.String(related->kind));
+      error.related_kind = &ledger.KindOf(*related);
       if (error.IsMisuse()) error.device = related->device;
     }
     // Only its stack is recorded, which shows the call if it went through the runtime.

@@ -1,7 +1,7 @@
 // Turns a ledger's failed calls into the report's errors.
 #pragma once
 
-#include "analyzer/model/report.h"
+#include "analyzer/attribution/stack_reader.h"
 
 namespace cudaledger::analyzer {
 

@@ -1,9 +1,6 @@
-// Reads the heap's facts, and matches stacks by their frames' records alone.
+// Matches stacks by their frames' records alone, without symbols.
 #include "analyzer/findings/heap_owners.h"
 
-#include <cmath>
-
-#include "absl/strings/numbers.h"
 #include "config/settings.h"
 
 namespace cudaledger::analyzer {
@@ -14,39 +11,10 @@ constexpr size_t kInnerFrames = 16;
 
 }  // namespace
 
-HostHeap HostHeapOf(const Ledger& ledger) {
-  HostHeap heap;
-  for (const std::string_view interval : ledger.Facts(format::kMetadataHeapInterval)) {
-    if (!absl::SimpleAtoi(std::string(interval), &heap.interval)) heap.interval = 0;
-  }
-  for (const std::string_view allocator : ledger.Facts(format::kMetadataHeapAllocator))
-    heap.allocator = allocator;
-  for (const std::string_view problem : ledger.Facts(format::kMetadataHeapProblem)) heap.problem = problem;
-  return heap;
-}
-
-// An estimate's variance is at most its size times the interval. This is four deviations of a difference of
-// two.
-double NoiseOf(const HostHeap& heap, double bytes) {
-  return 4 * std::sqrt(2 * std::max(bytes, 0.0) * static_cast<double>(heap.interval));
-}
-
-std::string TakerOf(const Origin& origin) {
-  for (const Frame* frame : origin.frames) {
-    const std::string_view fold = FoldedAs(*frame);
-    if (fold == kSystemFold) continue;
-    if (fold == kRuntimeFold) return "runtime";
-    if (!fold.empty()) return std::string(fold);
-    if (IsPython(*frame)) return std::string(kPythonItself);
-    return std::string(frame->binary->title());
-  }
-  return std::string(kSystemFold);
-}
-
 Makers::Makers(const Ledger& ledger) : ledger_(ledger) {
   if (ledger.Facts(format::kMetadataHeapInterval).empty()) return;
   ledger.sites.ForEach([&](uint32_t number, const format::Site& site) {
-    if (site.counters.created.Get() == 0 || KindNamed(ledger.String(site.kind)).Is(kSampled)) return;
+    if (site.counters.created.Get() == 0 || ledger.KindOf(site).Is(kSampled)) return;
     by_stack_[site.stack].push_back(number);
     by_inner_frames_[InnerKey(site.stack)].push_back(number);
   });

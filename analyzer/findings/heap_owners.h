@@ -1,22 +1,10 @@
-// What the samples of the host heap mean: how far to trust them, whose they are, and which handle they belong
-// to.
+// Finds the CUDA handle for which a sample of the host heap was allocated.
 #pragma once
 
-#include <span>
-
 #include "absl/container/flat_hash_map.h"
-#include "analyzer/model/report.h"
+#include "analyzer/ledger/ledger.h"
 
 namespace cudaledger::analyzer {
-
-// Without its bytes.
-HostHeap HostHeapOf(const Ledger& ledger);
-
-// A change in an estimate of this size that sampling alone all but never makes.
-double NoiseOf(const HostHeap& heap, double bytes);
-
-// The library, package or program whose code made the allocation.
-std::string TakerOf(const Origin& origin);
 
 // An allocation inside a hooked call has the preload's frames in its stack, and beyond them the stack of the
 // site that made a handle with that call.

@@ -1,45 +1,44 @@
 // Sums held sites, and counts memory once that has both a VMM handle and a mapping.
 #include "analyzer/findings/held_totals.h"
 
-#include <algorithm>
-#include <map>
+#include "config/settings.h"
 
 namespace cudaledger::analyzer {
 
 std::vector<Kept> KeptBy(const Process& process) {
   struct Sums {
-    uint64_t count = 0, plain = 0, in_handles = 0, in_mappings = 0;
+    Kept kept;
+    uint64_t in_handles = 0, in_mappings = 0;
   };
   std::map<std::string_view, Sums> by_keeper;
   for (const Site& site : process.sites) {
     if (site.status != Status::kHeld || site.IsFinding() || site.kind->Is(kSampled)) continue;
-    Sums& sums = by_keeper[site.held_by];
-    sums.count += site.totals.count;
+    Sums& sums = by_keeper.try_emplace(site.held_by.name, Sums{{site.held_by}}).first->second;
+    sums.kept.count += site.totals.count;
     // A pool's blocks are counted in its buffers.
     if (site.kind->Is(kBorrowed)) continue;
-    sums.plain += site.totals.owned_bytes;
+    sums.kept.bytes += site.totals.owned_bytes;
     (site.kind == &Info(Kind::kVmmHandle)    ? sums.in_handles
      : site.kind == &Info(Kind::kVmmMapping) ? sums.in_mappings
-                                             : sums.plain) += site.totals.bytes;
+                                             : sums.kept.bytes) += site.totals.bytes;
   }
   std::vector<Kept> kept;
   kept.reserve(by_keeper.size());
-  for (const auto& [keeper, sums] : by_keeper)
-    kept.push_back(
-        {std::string(keeper), sums.count, sums.plain + std::max(sums.in_handles, sums.in_mappings)});
+  for (const auto& [name, sums] : by_keeper)
+    kept.emplace_back(sums.kept).bytes += std::max(sums.in_handles, sums.in_mappings);
   return kept;
 }
 
 std::vector<Kept> HeapKeptBy(const Process& process) {
-  std::map<std::string_view, uint64_t> by_keeper;
+  std::map<std::string_view, Kept> by_keeper;
   for (const Site& site : process.sites) {
     const uint64_t bytes = site.kind->Is(kSampled) ? site.totals.bytes : site.totals.owned_host_bytes;
     if (site.status == Status::kHeld && !site.growth.growing() && bytes != 0)
-      by_keeper[site.held_by] += bytes;
+      by_keeper.try_emplace(site.held_by.name, Kept{site.held_by}).first->second.bytes += bytes;
   }
   std::vector<Kept> kept;
   kept.reserve(by_keeper.size());
-  for (const auto& [keeper, bytes] : by_keeper) kept.push_back({std::string(keeper), 0, bytes});
+  for (const auto& [name, sum] : by_keeper) kept.push_back(sum);
   std::ranges::stable_sort(kept, std::greater(), &Kept::bytes);
   return kept;
 }

@@ -3,15 +3,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <map>
-#include <set>
-
-#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
 #include "analyzer/findings/errors.h"
-#include "catalog/libraries.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -87,7 +81,7 @@ void AddStaticLibraries(const Ledger& ledger, const StackReader& stacks, Process
   ledger.sites.ForEach([&](uint32_t, const format::Site& site) {
     if (site.stack >= makers.size() || (site.flags & format::Site::kOwned) != 0) return;
     const auto [library, binary] = makers[site.stack];
-    if (library != nullptr && !KindNamed(ledger.String(site.kind)).Is(kLibraryHandle | kSampled)) {
+    if (library != nullptr && !ledger.KindOf(site).Is(kLibraryHandle | kSampled)) {
       found.insert(fmt::format("{} in {}", library->title, binary->name()));
     }
   });
@@ -98,22 +92,22 @@ void AddStaticLibraries(const Ledger& ledger, const StackReader& stacks, Process
        {found.begin(), found.end()}});
 }
 
-void AddSymbolNotes(Process& process) {
+void AddSymbolNotes(const std::vector<Finding>& findings, Process& process) {
   std::set<std::string_view> rebuilt, missing, without_lines, partly_without;
   std::map<std::string_view, std::string> problems;
   bool without_build_id = false;
   absl::flat_hash_set<std::pair<const Frame*, bool>> seen;
   const auto inspect = [&](const Origin& origin) {
     for (const Frame* frame : origin.frames) {
-      const Binary& binary = *frame->binary;
-      if (binary.path().empty() || !seen.emplace(frame, frame == origin.Blamed()).second ||
-          !FoldedAs(*frame).empty())
+      const Binary& binary = Binary::Of(*frame);
+      if (binary.path.empty() || !seen.emplace(frame, frame == origin.Blamed()).second ||
+          !frame->IsUserCode())
         continue;
       const bool saved = binary.HasSaved(frame->offset);
-      if (binary.knowledge() == Binary::Knowledge::kMissing && !saved) missing.insert(binary.path());
+      if (binary.knowledge() == Binary::Knowledge::kMissing && !saved) missing.insert(binary.path);
       if (binary.knowledge() == Binary::Knowledge::kRebuilt && !saved) {
-        rebuilt.insert(binary.path());
-        without_build_id |= !binary.has_build_id();
+        rebuilt.insert(binary.path);
+        without_build_id |= !binary.has_build_id;
       }
       const bool found = saved || binary.knowledge() == Binary::Knowledge::kNames ||
                          binary.knowledge() == Binary::Knowledge::kLines;
@@ -126,7 +120,7 @@ void AddSymbolNotes(Process& process) {
       }
     }
   };
-  for (const Finding& finding : process.findings) inspect(process.sites[finding.sites.front()].origin);
+  for (const Finding& finding : findings) inspect(process.MainSite(finding).origin);
   for (const Error& error : process.errors) inspect(error.origin);
 
   const auto note = [&](const std::set<std::string_view>& files, std::string_view before,
@@ -152,13 +146,14 @@ void AddSymbolNotes(Process& process) {
 
 }  // namespace
 
-void CollectCaveats(const Ledger& ledger, const StackReader& stacks, Process& process) {
+void AddGapsAndNotes(const Ledger& ledger, const StackReader& stacks, const std::vector<Finding>& findings,
+                     Process& process) {
   AddSurvivingChildren(process);
   AddRecordedGaps(ledger, process);
   AddStaticLibraries(ledger, stacks, process);
   bool made_anything = false;
   ledger.sites.ForEach([&](uint32_t, const format::Site& site) {
-    made_anything |= site.counters.created.Get() != 0 && !KindNamed(ledger.String(site.kind)).Is(kSampled);
+    made_anything |= site.counters.created.Get() != 0 && !ledger.KindOf(site).Is(kSampled);
   });
   for (const std::string_view text : ledger.Facts(format::kMetadataInitError)) {
     int code = 0;
@@ -191,7 +186,7 @@ void CollectCaveats(const Ledger& ledger, const StackReader& stacks, Process& pr
   if (!outside.empty())
     process.notes.push_back(
         fmt::format("Not tracked: GPU memory taken outside CUDA by {}.", fmt::join(outside, ", ")));
-  AddSymbolNotes(process);
+  AddSymbolNotes(findings, process);
 }
 
 }  // namespace cudaledger::analyzer

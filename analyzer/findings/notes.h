@@ -1,11 +1,12 @@
-// What a reader must know before trusting a report: blind spots, and missing symbols.
+// Finds what a reader must know before trusting a report: gaps in the tracking, and notes.
 #pragma once
 
-#include "analyzer/model/report.h"
+#include "analyzer/attribution/stack_reader.h"
 
 namespace cudaledger::analyzer {
 
-// Fills in the gaps and the notes. The sites and errors must be final.
-void CollectCaveats(const Ledger& ledger, const StackReader& stacks, Process& process);
+// Only the stacks of these findings and of the process's errors are checked for missing symbols.
+void AddGapsAndNotes(const Ledger& ledger, const StackReader& stacks, const std::vector<Finding>& findings,
+                     Process& process);
 
 }  // namespace cudaledger::analyzer

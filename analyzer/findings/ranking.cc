@@ -1,7 +1,6 @@
 // Sorts sites, sums them into findings, and gives each finding its course and forecast.
 #include "analyzer/findings/ranking.h"
 
-#include <algorithm>
 #include <tuple>
 
 #include "absl/container/flat_hash_map.h"
@@ -41,21 +40,22 @@ void AddGrowth(Growth& sum, const Growth& more) {
   sum.end = std::max(sum.end, more.end);
 }
 
-void GatherFindings(Process& process) {
-  absl::flat_hash_map<std::tuple<std::string, const KindInfo*, Status, bool>, size_t> by_line;
+std::vector<Finding> GatherFindings(std::vector<Site>& sites) {
+  std::vector<Finding> findings;
+  absl::flat_hash_map<std::tuple<LineKey, const KindInfo*, Status, bool>, size_t> by_line;
   absl::flat_hash_set<std::pair<size_t, uint32_t>> threads;
-  const std::map<size_t, size_t> explainers = ExplainSameMemory(process.sites);
-  std::vector<size_t> finding_of_site(process.sites.size());
-  for (size_t number = 0; number < process.sites.size() && process.sites[number].IsFinding(); ++number) {
+  const std::map<size_t, size_t> explainers = ExplainSameMemory(sites);
+  std::vector<size_t> finding_of_site(sites.size());
+  for (size_t number = 0; number < sites.size() && sites[number].IsFinding(); ++number) {
     if (explainers.contains(number)) continue;
-    const Site& site = process.sites[number];
-    const std::string name = SumKey(site, site.growth.basis);
+    const Site& site = sites[number];
+    const LineKey key = SumKey(site, site.growth.basis);
     // The heap is no finding for being unreleased, so it does not matter how much of it still is.
     const Status status = site.kind->Is(kSampled) ? Status::kHeld : site.status;
     const auto [entry, fresh] =
-        by_line.try_emplace({name, site.kind, status, site.growth.growing()}, process.findings.size());
-    if (fresh) process.findings.emplace_back().threads_ended = true;
-    Finding& finding = process.findings[entry->second];
+        by_line.try_emplace({key, site.kind, status, site.growth.growing()}, findings.size());
+    if (fresh) findings.emplace_back().threads_ended = true;
+    Finding& finding = findings[entry->second];
     finding.sites.push_back(number);
     finding_of_site[number] = entry->second;
     finding.totals.Add(site.totals);
@@ -69,31 +69,33 @@ void GatherFindings(Process& process) {
       finding.threads += threads.emplace(entry->second, thread).second ? 1 : 0;
   }
   for (const auto& [site, explainer] : explainers)
-    process.findings[finding_of_site[explainer]].explained.push_back(site);
+    findings[finding_of_site[explainer]].explained.push_back(site);
+  return findings;
 }
 
 }  // namespace
 
-void RankFindings(const History& history, bool every_course, Process& process) {
-  std::ranges::stable_sort(process.sites, std::greater(), [](const Site& site) {
+std::vector<Finding> RankFindings(const History& history, bool every_course, std::vector<Site>& sites) {
+  std::ranges::stable_sort(sites, std::greater(), [](const Site& site) {
     return std::tuple(site.IsFinding(), Rank(site, site.totals, site.growth));
   });
-  GatherFindings(process);
-  std::ranges::stable_sort(process.findings, std::greater(), [&](const Finding& finding) {
-    return Rank(process.sites[finding.sites.front()], finding.totals, finding.growth);
+  std::vector<Finding> findings = GatherFindings(sites);
+  std::ranges::stable_sort(findings, std::greater(), [&](const Finding& finding) {
+    return Rank(sites[finding.sites.front()], finding.totals, finding.growth);
   });
-  for (size_t rank = 0; rank < std::min(kMaxCurves, process.findings.size()); ++rank) {
-    Finding& finding = process.findings[rank];
+  for (size_t rank = 0; rank < std::min(kMaxCurves, findings.size()); ++rank) {
+    Finding& finding = findings[rank];
     if (rank >= kMaxLevelCurves && !every_course && !finding.growth.growing()) break;
     Course course;
-    for (const size_t site : finding.sites) course.Add(process.sites[site], history);
+    for (const size_t site : finding.sites) course.Add(sites[site], history);
     finding.counts = std::move(course.count.mean);
     finding.bytes = std::move(course.bytes.mean);
     if (!finding.growth.growing()) continue;
-    const Site& site = process.sites[finding.sites.front()];
+    const Site& site = sites[finding.sites.front()];
     finding.forecast = ForecastOf(history, site.device, RateOf(*site.kind, finding.totals, finding.growth),
                                   finding.growth.end - 1);
   }
+  return findings;
 }
 
 }  // namespace cudaledger::analyzer

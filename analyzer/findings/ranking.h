@@ -1,10 +1,11 @@
 // Groups the sites that are findings by blamed line, and ranks them.
 #pragma once
 
-#include "analyzer/model/report.h"
+#include "analyzer/ledger/history.h"
 
 namespace cudaledger::analyzer {
 
-void RankFindings(const History& history, bool every_course, Process& process);
+// Sorts the sites, which must not change afterwards: the findings refer to them by index.
+std::vector<Finding> RankFindings(const History& history, bool every_course, std::vector<Site>& sites);
 
 }  // namespace cudaledger::analyzer

@@ -1,8 +1,9 @@
 // Follows a site to the handles that it took references to, and from those to all other calls on them.
 #include "analyzer/findings/references.h"
 
-#include <algorithm>
 #include <tuple>
+
+#include "analyzer/attribution/stack_hashes.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -17,12 +18,12 @@ struct CountedCall {
 // Every copy of the runtime takes its own reference to the primary context, wherever it first needs one.
 std::vector<ReferenceCall> SumByLine(const std::vector<const CountedCall*>& calls, const KindInfo& kind) {
   std::vector<ReferenceCall> sums;
-  std::map<std::tuple<bool, std::string>, size_t> by_line;
+  std::map<std::tuple<bool, LineKey, std::string>, size_t> by_line;
   for (const CountedCall* call : calls) {
     const bool release = call->record->action == References::kRelease;
     const bool runtime = kind.Is(kRuntimeKeeps) && call->origin.through_runtime;
-    const auto [entry, fresh] =
-        by_line.try_emplace({release, runtime ? "" : BlameKey(call->origin) + call->origin.api}, sums.size());
+    const auto [entry, fresh] = by_line.try_emplace(
+        {release, runtime ? LineKey{} : call->origin.line_key, runtime ? "" : call->origin.api}, sums.size());
     if (fresh) sums.push_back({release, runtime, call->origin});
     sums[entry->second].count += call->record->counters.count.Get();
   }
@@ -44,7 +45,7 @@ void AddReferences(const Ledger& ledger, const StackReader& stacks, Process& pro
     if (record.action == References::kRetain) shared.insert(record.first);
   });
   std::multimap<format::SiteId, CountedCall> by_first;
-  std::map<std::pair<uint64_t, int>, std::set<format::SiteId>> firsts_by_site;
+  std::map<std::pair<SiteHash, int>, std::set<format::SiteId>> firsts_by_site;
   ledger.references.ForEach([&](uint32_t, const References& record) {
     const format::Site* site = ledger.sites.Find(record.site);
     if (site == nullptr || !shared.contains(record.first)) return;

@@ -1,7 +1,7 @@
 // Lists the retains and releases of the counted handles that a finding is about.
 #pragma once
 
-#include "analyzer/model/report.h"
+#include "analyzer/attribution/stack_reader.h"
 
 namespace cudaledger::analyzer {
 

@@ -7,12 +7,12 @@ namespace cudaledger::analyzer {
 
 std::vector<Site> ReleasedCalls(const Ledger& ledger, const StackReader& stacks, KnownSites& known,
                                 const Process& process) {
-  absl::flat_hash_set<std::pair<uint64_t, int>> listed;
+  absl::flat_hash_set<std::pair<SiteHash, int>> listed;
   for (const Site& site : process.sites) listed.emplace(site.id, site.device);
   SiteNamer namer(ledger, stacks, known);
   std::vector<Site> calls;
   ledger.sites.ForEach([&](uint32_t, const format::Site& record) {
-    const KindInfo& kind = KindNamed(ledger.String(record.kind));
+    const KindInfo& kind = ledger.KindOf(record);
     if (record.counters.created.Get() == 0 || kind.Is(kSampled)) return;
     SiteName name = namer.NameOf(record, kind);
     if (!name.held_by.empty() || !listed.emplace(name.id, record.device).second) return;

@@ -1,10 +1,10 @@
 // Gathers the VMM sites of each line, and lets the kind with the most memory speak for the others.
 #include "analyzer/findings/same_memory.h"
 
-#include <algorithm>
 #include <array>
-#include <span>
 #include <tuple>
+
+#include "config/settings.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -24,12 +24,12 @@ std::map<size_t, size_t> ExplainSameMemory(std::vector<Site>& sites) {
     std::vector<size_t> sites;
     uint64_t bytes = 0;
   };
-  std::map<std::tuple<std::string, Status, bool>, std::array<OfKind, std::size(kVmmKinds)>> by_line;
+  std::map<std::tuple<LineKey, Status, bool>, std::array<OfKind, std::size(kVmmKinds)>> by_line;
   for (size_t number = 0; number < sites.size() && sites[number].IsFinding(); ++number) {
     const Site& site = sites[number];
     const auto* kind = std::ranges::find(kVmmKinds, site.kind, [](Kind each) { return &Info(each); });
     if (kind == std::end(kVmmKinds)) continue;
-    OfKind& of_kind = by_line[{BlameKey(site.origin), site.status, site.growth.growing()}][kind - kVmmKinds];
+    OfKind& of_kind = by_line[{site.origin.line_key, site.status, site.growth.growing()}][kind - kVmmKinds];
     of_kind.sites.push_back(number);
     if (!site.kind->Is(kAddressesOnly))
       of_kind.bytes += site.status == Status::kReleased ? site.growth.bytes_reached : site.totals.bytes;

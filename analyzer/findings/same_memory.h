@@ -1,9 +1,7 @@
 // Finds the findings that are only another view of one finding's memory.
 #pragma once
 
-#include <vector>
-
-#include "analyzer/model/report.h"
+#include "analyzer/model/site.h"
 
 namespace cudaledger::analyzer {
 

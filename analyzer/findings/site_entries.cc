@@ -1,10 +1,6 @@
 // Names each recorded site once, and remembers its entries.
 #include "analyzer/findings/site_entries.h"
 
-#include <algorithm>
-
-#include "analyzer/attribution/owning_library.h"
-
 namespace cudaledger::analyzer {
 namespace {
 
@@ -13,7 +9,7 @@ namespace {
 absl::flat_hash_map<format::SiteId, int> DevicesOfOwners(const Ledger& ledger) {
   absl::flat_hash_set<format::SiteId> unplaced;
   ledger.sites.ForEach([&](uint32_t number, const format::Site& site) {
-    if (site.device < 0 && KindNamed(ledger.String(site.kind)).Is(kLibraryHandle)) unplaced.insert(number);
+    if (site.device < 0 && ledger.KindOf(site).Is(kLibraryHandle)) unplaced.insert(number);
   });
   if (unplaced.empty()) return {};
   absl::flat_hash_map<uint32_t, format::SiteId> owners;
@@ -46,14 +42,14 @@ SiteEntries::SiteEntries(const Ledger& ledger, const StackReader& stacks, KnownS
 size_t SiteEntries::For(uint32_t number, Status status, const format::Label* keeping) {
   const format::Site& record = ledger_.sites.slots[number];
   Site site;
-  site.kind = &KindNamed(ledger_.String(record.kind));
+  site.kind = &ledger_.KindOf(record);
   const auto inferred = owners_devices_.find(number);
   site.device = inferred != owners_devices_.end() ? inferred->second : record.device;
   SiteName name = namer_.NameOf(record, *site.kind);
   site.origin = std::move(name.origin);
   site.held_by = std::move(name.held_by);
   if (site.held_by.empty() && (keeping != nullptr || (record.flags & format::Site::kKept) != 0)) {
-    site.held_by = kProgramKeeper;
+    site.held_by = {OwningLibrary::kProgram, "the program"};
     site.kept_because = ledger_.String(keeping != nullptr ? keeping->reason : record.kept_reason());
   }
   site.reclaimed = status == Status::kReclaimed;

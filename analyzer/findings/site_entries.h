@@ -1,7 +1,8 @@
 // Gives the ledger's sites their entries in a report: one for each identity, status and device.
 #pragma once
 
-#include "absl/container/flat_hash_map.h"
+#include <tuple>
+
 #include "absl/container/flat_hash_set.h"
 #include "analyzer/attribution/site_cache.h"
 #include "analyzer/findings/annotations.h"
@@ -41,7 +42,7 @@ class SiteEntries {
   const bool keep_handles_;
   Process& process_;
   std::vector<size_t> live_sites_;  // By recorded site.
-  absl::flat_hash_map<std::tuple<uint64_t, Status, int>, size_t> entries_;
+  absl::flat_hash_map<std::tuple<SiteHash, Status, int>, size_t> entries_;
   absl::flat_hash_map<format::SiteId, size_t> kept_sites_;
   absl::flat_hash_map<format::SiteId, size_t> makers_entries_;
   absl::flat_hash_set<std::pair<size_t, format::SiteId>> made_counted_;

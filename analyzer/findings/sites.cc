@@ -1,14 +1,9 @@
 // One pass over the handles, with owners and shared physical memory accounted for.
 #include "analyzer/findings/sites.h"
 
-#include <algorithm>
-#include <tuple>
-
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
-#include "analyzer/findings/annotations.h"
 #include "analyzer/findings/site_entries.h"
 #include "analyzer/growth/forecast.h"
+#include "config/settings.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -28,7 +23,7 @@ class Collector {
 
   void Run(const History& history) {
     ledger_.sites.ForEach([&](uint32_t number, const format::Site& site) {
-      kinds_[number] = &KindNamed(ledger_.String(site.kind));
+      kinds_[number] = &ledger_.KindOf(site);
       if (MayOwn(number) && (site.flags & format::Site::kOwned) == 0) owners_by_stack_[site.stack] = number;
     });
     ledger_.threads.ForEach([&](uint32_t, const format::Thread& thread) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/attribution/site_cache.h"
+#include "analyzer/ledger/history.h"
 
 namespace cudaledger::analyzer {
 

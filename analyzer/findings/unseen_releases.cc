@@ -2,10 +2,7 @@
 // past it is in one of the ledger's stacks.
 #include "analyzer/findings/unseen_releases.h"
 
-#include <algorithm>
-#include <span>
-
-#include "catalog/libraries.h"
+#include "analyzer/attribution/frame_category.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -19,7 +16,7 @@ struct Seen {
   std::set<uint64_t> offsets;
 };
 
-Seen SeenOf(const Ledger& ledger, const StackReader& stacks, const Binary* wanted) {
+Seen SeenOf(const Ledger& ledger, const StackReader& stacks, const Module* wanted) {
   Seen seen;
   ledger.frames.ForEach([&](uint32_t, const format::Frame& frame) {
     if (frame.IsPython() || stacks.BinaryOf(frame) != wanted) return;
@@ -44,12 +41,12 @@ bool IsInDestructor(const Origin& origin) {
 }
 
 // The binary into which the runtime that made the site's handles is linked; null if that is the shared one.
-const Binary* WithStaticRuntime(const Site& site) {
+const Module* WithStaticRuntime(const Site& site) {
   const Origin& origin = site.origin;
-  if (!origin.through_runtime || origin.frames.empty() || !origin.library.empty()) return nullptr;
-  return FindLibrary(origin.frames.front()->binary->name(), Library::kRuntime) != nullptr
+  if (!origin.through_runtime || origin.frames.empty() || origin.library != nullptr) return nullptr;
+  return FindLibrary(origin.frames.front()->module->name(), Library::kRuntime) != nullptr
              ? nullptr
-             : origin.frames.front()->binary;
+             : origin.frames.front()->module;
 }
 
 }  // namespace
@@ -60,21 +57,23 @@ const std::vector<UnseenReleases::Call>& UnseenReleases::CallsOf(Binary& binary,
   for (const CallSite site : FindCallsOf(binary.opened_files(), name)) {
     Origin origin;
     origin.api = name;
-    for (const Frame& frame : binary.FramesAt(site.offset)) origin.frames.push_back(&frame);
-    const Frame& function = *origin.frames.back();
-    if (function.function.empty() || FoldedAs(function) == kRuntimeFold) continue;
-    while (origin.blame + 1 < origin.frames.size() && !FoldedAs(*origin.Blamed()).empty()) ++origin.blame;
+    std::vector<Frame>& frames = binary.FramesAt(site.offset);
+    if (frames.back().function.empty() || Categorize(frames.back(), {}) == FrameCategory::kCudaRuntime)
+      continue;
+    for (const Frame& frame : frames) origin.frames.push_back(&frame);
+    while (origin.blame + 1 < frames.size() && Categorize(frames[origin.blame], {}) != FrameCategory::kUser)
+      ++origin.blame;
     known->second.push_back({site, std::move(origin)});
   }
   return known->second;
 }
 
-void UnseenReleases::Find(const Ledger& ledger, const StackReader& stacks, Process& process) {
-  std::map<const Binary*, Seen> seen_by_binary;
-  for (const Finding& finding :
-       std::span(process.findings).first(std::min(process.findings.size(), kMaxFindingsSearched))) {
-    Site& site = process.sites[finding.sites.front()];
-    const Binary* binary = WithStaticRuntime(site);
+void UnseenReleases::Find(const Ledger& ledger, const StackReader& stacks,
+                          const std::vector<Finding>& findings, Process& process) {
+  std::map<const Module*, Seen> seen_by_binary;
+  for (const Finding& finding : std::span(findings).first(std::min(findings.size(), kMaxFindingsSearched))) {
+    Site& site = process.sites.at(finding.sites.front());
+    const Module* binary = WithStaticRuntime(site);
     if (binary == nullptr || site.status != Status::kUnreleased || site.kind->runtime_release == nullptr)
       continue;
     Seen& seen = seen_by_binary[binary];

@@ -1,10 +1,7 @@
 // Finds the release calls that a program has, but that the static runtime may have refused before any hook.
 #pragma once
 
-#include <map>
-#include <string>
-
-#include "analyzer/model/report.h"
+#include "analyzer/attribution/stack_reader.h"
 #include "analyzer/symbols/call_sites.h"
 
 namespace cudaledger::analyzer {
@@ -13,7 +10,8 @@ namespace cudaledger::analyzer {
 class UnseenReleases {
  public:
   // Sets `unseen_release` on the first site of each finding that has one.
-  void Find(const Ledger& ledger, const StackReader& stacks, Process& process);
+  void Find(const Ledger& ledger, const StackReader& stacks, const std::vector<Finding>& findings,
+            Process& process);
 
  private:
   struct Call {

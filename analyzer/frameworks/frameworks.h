@@ -1,20 +1,25 @@
-// What frameworks keep on purpose, as data: `cudaledger report --held-rules` prints it.
+// All that the analyzer knows of each framework. `cudaledger report --held-rules` prints their rules.
 #pragma once
 
-#include <span>
+#include <cstdint>
 #include <string_view>
+#include <vector>
 
 namespace cudaledger::analyzer {
 
-// `code` has patterns separated by spaces, each FILE or FILE:FUNCTION, written as in suppressions. FILE is a
-// native frame's module, or a Python frame's source.
-struct KeeperRule {
-  enum Sort : uint8_t {
+// The package of the interpreter and its standard library.
+inline constexpr std::string_view kPythonItself = "Python";
+
+// What a framework keeps on purpose. `code` has patterns separated by spaces, each FILE or FILE:FUNCTION,
+// written as in suppressions. FILE is a native frame's module, or a Python frame's source.
+struct HeldRule {
+  enum Type : uint8_t {
     kCache,    // It hands out parts of what it takes, and these cannot be seen.
     kObjects,  // Pools, and objects that release what they hold when the last reference goes.
   };
-  std::string_view keeper;
-  Sort sort;
+
+  std::string_view held_by;
+  Type type;
   std::string_view kinds;  // Separated by spaces, or "*".
   std::string_view code;   // The code that made the call.
   std::string_view reason;
@@ -22,14 +27,44 @@ struct KeeperRule {
   bool only_built_by_triton = false;  // For a file name that other programs use too.
 };
 
-// Code that only passes a call on, so that the call is its caller's.
+// Code that only passes a call on, so that the call counts as its caller's.
 struct Binding {
-  std::string_view name;
-  std::string_view code;
+  std::string_view name = {};
+  std::string_view code = {};  // As in a HeldRule.
 };
 
-// The first that matches counts.
-std::span<const KeeperRule> KeeperRules();
-std::span<const Binding> Bindings();
+// Spaces separate the words of each list.
+struct Framework {
+  enum Role : uint8_t {
+    kFoundation,  // Programs build on it, so it is never the user's own, even when it has debug info.
+    kTestRunner,
+    kOther,
+  };
+
+  std::string_view name;  // That of its Python package, if it has one. Reports collapse its frames under it.
+  Role role = kFoundation;
+  std::string_view packages = {};    // Further packages that are part of it, as IsAmong takes them.
+  std::string_view libraries = {};   // Its shared libraries, as IsNamed takes them.
+  std::string_view headers = {};     // Parts of its headers' paths.
+  std::string_view functions = {};   // How the names of its functions begin.
+  std::string_view generated = {};   // Parts of the paths of the code that it generates.
+  std::string_view no_caching = {};  // The NAME=VALUE variables that --no-caching sets.
+  Binding binding = {};
+  std::vector<HeldRule> rules = {};
+};
+
+// Wherever several frameworks or rules match, the first counts.
+const std::vector<Framework>& Frameworks();
+
+bool HasRole(std::string_view package, Framework::Role role);
+// The standard library is one too.
+bool IsFoundation(std::string_view package);
+// Whether a package is a foundation, or another that many build on. A script's mistake is not looked for
+// there.
+bool IsKnownFramework(std::string_view package);
+
+// Whether Triton compiled this extension for itself. Users name theirs cuda_utils too, but Triton's lies in
+// a folder that is named by a hash, wherever its cache is.
+bool IsBuiltByTriton(std::string_view path);
 
 }  // namespace cudaledger::analyzer

@@ -2,11 +2,10 @@
 #include "analyzer/frameworks/python_files.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
-
-#include "analyzer/symbols/names.h"
-#include "catalog/libraries.h"
+#include "analyzer/model/frame.h"
+#include "catalog/file_names.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -16,37 +15,6 @@ constexpr std::string_view kDigits = "0123456789";
 constexpr std::string_view kInputCell = "<ipython-input-";
 constexpr std::string_view kInstallFolders[] = {"/site-packages/", "/dist-packages/"};
 constexpr std::string_view kKernelFolders[] = {"/ipykernel_", "/xpython_"};
-
-struct Generated {
-  std::string_view path_part;
-  std::string_view package;
-};
-constexpr Generated kGenerated[] = {
-    {"<frozen ", kPythonItself},       {"<eval_with_key>", "torch"},
-    {"/torchinductor_", "torch"},      {"/torch_compile_cache/", "torch"},
-    {"/.triton/cache/", "triton"},     {"<decorator-gen-", "decorator"},
-    {"<__array_function__ ", "numpy"}, {"<cupy", "cupy"},
-};
-
-// Packages that are parts of another, by the start of their names.
-constexpr Generated kParts[] = {{"cupy", "cupy"},         {"jax_", "jax"},          {"jaxlib", "jax"},
-                                {"numba_cuda", "numba"},  {"_numba_cuda", "numba"}, {"_pytest", "pytest"},
-                                {"_cffi_backend", "cffi"}};
-
-constexpr std::string_view kFoundations[] = {
-    kPythonItself, "torch", "cupy",   "jax",   "numba", "llvmlite", "triton",   "tensorflow",
-    "pycuda",      "cuda",  "nvidia", "numpy", "cffi",  "greenlet", "pybind11", "nanobind"};
-
-// Spaces separate the names.
-constexpr std::string_view kOtherFrameworks =
-    "accelerate apex bitsandbytes cudf cugraph cuml cv2 dask dask_cuda deepspeed diffusers equinox fastai "
-    "faiss "
-    "flash_attn flax haiku keras lightgbm lightning lightning_fabric megatron mxnet onnxruntime optax paddle "
-    "peft "
-    "pytorch_lightning ray rmm sentence_transformers sglang taichi tensorrt tensorrt_llm tf_keras timm "
-    "torch_geometric torchaudio torchcodec torchvision transformer_engine transformers trl tvm ultralytics "
-    "vllm "
-    "warp xformers xgboost";
 
 // What follows the last folder that packages are installed in, or nothing.
 std::string_view Installed(std::string_view path) {
@@ -70,41 +38,22 @@ std::string_view InStandardLibrary(std::string_view path) {
 
 bool IsNumber(std::string_view text) { return !text.empty() && text.find_first_not_of(kDigits) == kNone; }
 
-bool IsPlainWords(std::string_view text) {
-  return text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_-") == kNone;
-}
-
 }  // namespace
 
 std::string_view PackageOf(std::string_view path) {
   if (const std::string_view rest = Installed(path); !rest.empty()) {
     // An egg's folder starts with its package's name, and then a dash.
     const std::string_view package = rest.substr(0, rest.find_first_of("/.-"));
-    const auto* part =
-        std::ranges::find_if(kParts, [&](auto& row) { return package.starts_with(row.path_part); });
-    return part == std::end(kParts) ? package : part->package;
+    const auto whole = std::ranges::find_if(
+        Frameworks(), [&](const Framework& each) { return IsAmong(package, each.packages); });
+    return whole == Frameworks().end() ? package : whole->name;
   }
-  if (!InStandardLibrary(path).empty()) return kPythonItself;
-  const auto* generated = std::ranges::find_if(
-      kGenerated, [&](const Generated& row) { return path.find(row.path_part) != kNone; });
-  if (generated != std::end(kGenerated)) return generated->package;
+  const auto is_in_path = [&](std::string_view part) { return path.find(part) != kNone; };
+  if (!InStandardLibrary(path).empty() || is_in_path("<frozen ")) return kPythonItself;
+  for (const Framework& framework : Frameworks()) {
+    if (AnyWord(framework.generated, is_in_path)) return framework.name;
+  }
   return IsBuiltByTriton(path) ? "triton" : "";
-}
-
-bool IsBuiltByTriton(std::string_view path) {
-  constexpr size_t kShortestHash = 32;
-  const std::string_view name = FileName(path);
-  if (name.starts_with("__triton_launcher")) return true;
-  if (!name.starts_with("cuda_utils.") || name == path) return false;
-  const std::string_view folder = FileName(path.substr(0, path.size() - name.size() - 1));
-  // Its releases write the hash in hex, base64 or base32, and none of those has a dot.
-  return folder.size() >= kShortestHash && folder.find('.') == kNone && !IsPlainWords(folder);
-}
-
-bool IsFoundation(std::string_view package) { return std::ranges::count(kFoundations, package) != 0; }
-
-bool IsKnownFramework(std::string_view package) {
-  return IsFoundation(package) || IsAmong(package, kOtherFrameworks);
 }
 
 std::string_view InstalledName(std::string_view path) {

@@ -1,10 +1,9 @@
 // Divides what is free by the rate at which it goes.
 #include "analyzer/growth/forecast.h"
 
-#include <algorithm>
 #include <cmath>
 
-#include "analyzer/model/time_series.h"
+#include "config/settings.h"
 
 namespace cudaledger::analyzer {
 namespace {

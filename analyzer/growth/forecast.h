@@ -1,7 +1,7 @@
 // What growth costs in memory, and how long until that runs out.
 #pragma once
 
-#include "analyzer/model/report.h"
+#include "analyzer/ledger/history.h"
 
 namespace cudaledger::analyzer {
 

@@ -3,14 +3,11 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
-#include <csignal>
-#include <map>
+#include <tuple>
 
-#include "absl/container/flat_hash_map.h"
-#include "analyzer/findings/heap_owners.h"
-#include "analyzer/model/time_series.h"
+#include "analyzer/attribution/stack_hashes.h"
+#include "analyzer/attribution/stack_reader.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -87,11 +84,22 @@ size_t EmptySpansAtStart(const Curve& count) {
   return static_cast<size_t>(held - count.mean.begin());
 }
 
+Run RunOf(const History& history, const Process& process) {
+  const size_t warm_up =
+      history.bucket_us == 0 ? 0 : (process.since_us.value_or(0) + history.bucket_us - 1) / history.bucket_us;
+  if (!MayHaveCleanedUp(process)) return {history.bucket_us, /*exited=*/false, 0, warm_up};
+  Curve handles;
+  for (const auto& [kind, held] : history.kinds) {
+    if (!KindNamed(kind.first).Is(kSampled)) AddTo(handles, held.count);
+  }
+  return {history.bucket_us, /*exited=*/true, EndOfWork(handles), warm_up};
+}
+
 class Judges {
  public:
-  Judges(const History& history, Process& process)
+  Judges(const History& history, const Run& run, Process& process)
       : history_(history),
-        run_(RunOf(history, process)),
+        run_(run),
         until_full_(SpansUntilFull(history, process)),
         heap_(process.heap),
         sites_(process.sites) {
@@ -121,11 +129,11 @@ class Judges {
   }
 
   void JudgeSums(Growth::Basis basis) {
-    absl::flat_hash_map<std::tuple<std::string, const KindInfo*, std::string>, std::vector<Site*>> sums;
+    absl::flat_hash_map<std::tuple<LineKey, const KindInfo*, std::string>, std::vector<Site*>> sums;
     for (Site& site : sites_) {
       if (site.growth.growing() || MayBeStartUp(site, history_)) continue;
-      if (std::string name = SumKey(site, basis); !name.empty())
-        sums[{std::move(name), site.kind, site.held_by}].push_back(&site);
+      if (basis != Growth::kKeeper || !site.held_by.empty())
+        sums[{SumKey(site, basis), site.kind, site.held_by.name}].push_back(&site);
     }
     for (const auto& [key, members] : sums) {
       if (members.size() > 1) JudgeSum(members, basis);
@@ -280,44 +288,31 @@ void Course::Add(const Site& site, const History& history) {
   for (const format::SiteId record : site.owned_host_records) AddTo(owned_host, history.Site(record).bytes);
 }
 
-// Python and many servers clean up after a signal and then raise it again, and a destructor may crash.
-bool MayHaveCleanedUp(const Process& process) {
-  return process.state == State::kExited || (process.state == State::kDied && process.code != SIGKILL);
-}
-
-Run RunOf(const History& history, const Process& process) {
-  const size_t warm_up =
-      history.bucket_us == 0 ? 0 : (process.since_us.value_or(0) + history.bucket_us - 1) / history.bucket_us;
-  if (!MayHaveCleanedUp(process)) return {history.bucket_us, /*exited=*/false, 0, warm_up};
-  Curve handles;
-  for (const auto& [kind, held] : history.kinds) {
-    if (!KindNamed(kind.first).Is(kSampled)) AddTo(handles, held.count);
-  }
-  return {history.bucket_us, /*exited=*/true, EndOfWork(handles), warm_up};
-}
-
 Trend::Verdict VerdictOnLevel(const History& history, const Run& run) {
   const std::vector<float> zeros(history.buckets);
   return zeros.empty() ? Trend::kTooShort : Judge({zeros, zeros, 0}, run, 1).verdict;
 }
 
-std::string SumKey(const Site& site, Growth::Basis basis) {
-  if (basis == Growth::kKeeper) return site.held_by;
+LineKey SumKey(const Site& site, Growth::Basis basis) {
+  enum Sum : uint8_t { kWholeLibrary = 2, kReallocs, kThreads };
+  const auto of_library = [&](Sum sum) { return LineKey{format::MixText(sum, site.held_by.name)}; };
+  if (basis == Growth::kKeeper) return of_library(kWholeLibrary);
   // A block moves to whichever line reallocated it last.
-  if (basis == Growth::kLine && Reallocates(site)) return "realloc in " + site.held_by;
+  if (basis == Growth::kLine && Reallocates(site)) return of_library(kReallocs);
   const Frame* frame = site.origin.Blamed();
   // A library's own threads have no line of the user's that would gather what they allocate.
-  if (site.kind->Is(kSampled) && frame != nullptr && !IsPython(*frame) && !FoldedAs(*frame).empty())
-    return "threads of " + site.held_by;
+  if (site.kind->Is(kSampled) && frame != nullptr && !IsPython(*frame) && !frame->IsUserCode())
+    return of_library(kThreads);
   // A frame without a name may be shared by several lines, but if their sum grows, that is growth too.
   if (basis == Growth::kLine && frame != nullptr && frame->line == 0 && frame->function.empty())
-    return fmt::format("{}+{}", frame->binary->path(), frame->offset);
-  return BlameKey(site.origin);
+    return AddressKeyOf(*frame);
+  return site.origin.line_key;
 }
 
-void JudgeSites(const History& history, Process& process) {
-  if (VerdictOnLevel(history, RunOf(history, process)) != Trend::kTooShort) {
-    Judges judges(history, process);
+Run JudgeSites(const History& history, Process& process) {
+  const Run run = RunOf(history, process);
+  if (VerdictOnLevel(history, run) != Trend::kTooShort) {
+    Judges judges(history, run, process);
     judges.JudgeEach();
     judges.JudgeSums(Growth::kLine);
     judges.JudgeSums(Growth::kKeeper);
@@ -336,6 +331,7 @@ void JudgeSites(const History& history, Process& process) {
   }
   std::erase_if(process.sites,
                 [](const Site& site) { return site.status == Status::kReleased && !site.growth.growing(); });
+  return run;
 }
 
 }  // namespace cudaledger::analyzer

@@ -3,10 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
-#include <span>
 #include <utility>
-#include <vector>
 
 #include "analyzer/growth/rise.h"
 

@@ -1,22 +1,10 @@
 // Decides whether a quantity was still rising at the end of a run. docs/growth.md gives the method.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-
-#include "analyzer/model/curve.h"
+#include "analyzer/model/growth.h"
+#include "analyzer/model/time_series.h"
 
 namespace cudaledger::analyzer {
-
-struct Trend {
-  enum Verdict : uint8_t { kTooShort, kNotGrowing, kGrowing };
-
-  Verdict verdict = kTooShort;
-  // If growing: the recent rate, and the spans [first, end) over which it rose.
-  double per_second = 0;
-  size_t first = 0;
-  size_t end = 0;
-};
 
 struct Run {
   uint64_t bucket_us = 0;

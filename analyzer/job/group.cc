@@ -1,21 +1,15 @@
 // Sorts a report's processes into jobs and programs.
 #include "analyzer/job/group.h"
 
-#include <algorithm>
-#include <map>
-#include <set>
 #include <tuple>
 
 #include "analyzer/discovery/torchrun.h"
-#include "analyzer/job/merge.h"
-#include "analyzer/symbols/names.h"
 
 namespace cudaledger::analyzer {
 namespace {
 
 // With more groups than this, those with nothing to tell become one.
 constexpr size_t kFewGroups = 3;
-constexpr std::string_view kInterpreters[] = {"python", "pypy", "julia", "Rscript"};
 
 bool AreKin(const format::JobInfo& a, const format::JobInfo& b) {
   return a.family == b.family || a.DescendsFrom(b) || b.DescendsFrom(a);
@@ -128,18 +122,6 @@ Group MakeGroup(const Report& report, Processes processes, bool mixed) {
 
 }  // namespace
 
-std::string ProgramOf(const Process& process) {
-  if (process.command.empty()) return "";
-  std::string program(FileName(process.command.front()));
-  const auto* interpreter =
-      std::ranges::find_if(kInterpreters, [&](std::string_view name) { return program.starts_with(name); });
-  if (interpreter == std::end(kInterpreters)) return program;
-  const auto script = std::find_if(process.command.begin() + 1, process.command.end(),
-                                   [](const std::string& word) { return !word.starts_with('-'); });
-  return std::string(*interpreter) + " " +
-         (script == process.command.end() ? "" : std::string(FileName(*script)));
-}
-
 std::vector<Group> GroupsOf(const Report& report) {
   std::vector<Group> groups;
   for (Processes& part : Partition(report)) groups.push_back(MakeGroup(report, std::move(part), false));
@@ -156,35 +138,10 @@ std::vector<Group> GroupsOf(const Report& report) {
   return groups;
 }
 
-bool NeedsAttention(const Group& group) {
-  return !group.findings.empty() || !group.errors.empty() || !group.strays.empty() ||
-         !group.missing.empty() || group.conclusions.front().front()->conclusion.IsGrowth();
-}
-
-bool IsIdle(const Group& group) {
-  return !NeedsAttention(group) && group.notes.empty() && group.endings.size() == 1 &&
-         std::ranges::all_of(group.processes, [](const Process* process) {
-           return process->sites.empty() && process->contexts.empty() && !process->peak;
-         });
-}
-
-std::vector<RankRange> RangesOf(const Processes& processes) {
-  std::set<int> ranks;
-  for (const Process* process : processes) {
-    if (process->member.rank) ranks.insert(*process->member.rank);
-  }
-  std::vector<RankRange> ranges;
-  for (const int rank : ranks) {
-    if (ranges.empty() || ranges.back().last != rank - 1) ranges.push_back({rank, rank});
-    ranges.back().last = rank;
-  }
-  return ranges;
-}
-
-size_t CountOf(const std::vector<RankRange>& ranges) {
-  size_t count = 0;
-  for (const RankRange& range : ranges) count += static_cast<size_t>(range.last - range.first) + 1;
-  return count;
+MergedReport MergeReport(const Report& report) {
+  std::vector<Group> groups = GroupsOf(report);
+  const Verdict verdict = VerdictOn(report, groups);
+  return {report, std::move(groups), verdict};
 }
 
 }  // namespace cudaledger::analyzer

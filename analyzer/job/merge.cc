@@ -1,11 +1,8 @@
 // One way to merge, applied to each sort of item.
-#include "analyzer/job/merge.h"
-
-#include <algorithm>
-#include <map>
 #include <tuple>
 
 #include "absl/container/flat_hash_map.h"
+#include "analyzer/job/group.h"
 #include "analyzer/job/merge_key.h"
 
 namespace cudaledger::analyzer {
@@ -33,7 +30,7 @@ uint64_t LowerMedian(std::vector<uint64_t> values) {
 }
 
 Likeness LikenessOf(const Process&, const Kept& kept) {
-  return {format::MixText(0, kept.keeper), nullptr, kept.count, kept.bytes};
+  return {format::MixText(0, kept.held_by.name), nullptr, kept.count, kept.bytes};
 }
 
 template <class Item>
@@ -86,10 +83,9 @@ Merged<Item> Sum(const Group& group, std::vector<Entry<Item>>& entries) {
   return merged;
 }
 
-// `items_of(number)` gives those of one process.
-template <class Item, class ItemsOf, class Wanted = bool (*)(const Item&)>
+template <class Item, class Wanted = bool (*)(const Item&)>
 std::vector<Merged<Item>> Merge(
-    const Group& group, ItemsOf items_of, Wanted wanted = [](const Item&) { return true; }) {
+    const Group& group, std::vector<Item> Process::*items, Wanted wanted = [](const Item&) { return true; }) {
   std::vector<std::vector<Entry<Item>>> sets;
   std::vector<Entry<Item>> without_line;
   absl::flat_hash_map<uint64_t, size_t> by_key, by_stack;
@@ -98,7 +94,7 @@ std::vector<Merged<Item>> Merge(
     (fresh ? sets.emplace_back() : sets[known->second]).push_back(entry);
   };
   for (size_t number = 0; number < group.processes.size(); ++number) {
-    for (const Item& item : items_of(number)) {
+    for (const Item& item : group.processes[number]->*items) {
       if (!wanted(item)) continue;
       const Entry<Item> entry{number, &item, LikenessOf(*group.processes[number], item)};
       entry.likeness.HasLine() ? add(entry) : without_line.push_back(entry);
@@ -206,26 +202,17 @@ void FindDifferences(Group& group) {
 }  // namespace
 
 void MergeGroup(Group& group) {
-  const Processes& all = group.processes;
-  group.places = PlacesOf(group, all);
-  group.findings = Merge<Finding>(
-      group, [&](size_t i) -> auto& { return all[i]->findings; });
+  group.places = PlacesOf(group, group.processes);
+  group.findings = Merge(group, &Process::findings);
   OrderFindings(group);
-  group.errors = Merge<Error>(
-      group, [&](size_t i) -> auto& { return all[i]->errors; });
+  group.errors = Merge(group, &Process::errors);
   std::ranges::stable_sort(group.errors, std::greater(), [&](const Merged<Error>& error) {
     return std::pair(error.shown.item->IsMisuse(), StandsOut(group, error));
   });
-  group.strays = Merge<Context>(
-      group, [&](size_t i) -> auto& { return all[i]->contexts; },
-      [](const Context& context) { return context.stray; });
-  group.gaps = Merge<Gap>(
-      group, [&](size_t i) -> auto& { return all[i]->gaps; });
-  group.notes = Merge<std::string>(
-      group, [&](size_t i) -> auto& { return all[i]->notes; });
-  for (const Process* process : all) group.kept_by_process.push_back(KeptBy(*process));
-  group.kept = Merge<Kept>(
-      group, [&](size_t i) -> auto& { return group.kept_by_process[i]; });
+  group.strays = Merge(group, &Process::contexts, [](const Context& context) { return context.stray; });
+  group.gaps = Merge(group, &Process::gaps);
+  group.notes = Merge(group, &Process::notes);
+  group.kept = Merge(group, &Process::kept);
   std::ranges::stable_sort(group.kept, std::greater(), &Merged<Kept>::bytes);
   for (Merged<Kept>& kept : group.kept) {
     if (kept.shown.item->bytes < kNotableBytes ||

@@ -1,6 +1,7 @@
 // Keys that leave out folders, devices and addresses.
 #include "analyzer/job/merge_key.h"
 
+#include "analyzer/attribution/stack_hashes.h"
 #include "analyzer/symbols/names.h"
 
 namespace cudaledger::analyzer {
@@ -22,7 +23,7 @@ uint64_t Likeness::Key() const {
   }
   // Without a name it may be a frame of the runtime, which every caller shares.
   if (frame == nullptr || frame->function.empty()) return StackKey();
-  return Mix(Mix(MixText(subject, frame->function), frame->binary->build_hash()), frame->offset);
+  return Mix(Mix(MixText(subject, frame->function), frame->module->build_hash), frame->offset);
 }
 
 uint64_t Likeness::StackKey() const {
@@ -34,20 +35,20 @@ uint64_t Likeness::StackKey() const {
 }
 
 Likeness LikenessOf(const Process& process, const Finding& finding) {
-  const Site& site = process.sites[finding.sites.front()];
+  const Site& site = process.MainSite(finding);
   const Totals& totals = finding.totals;
   // Which line made a cache grow most may differ between ranks by chance.
   const bool of_keeper = finding.growth.growing() && finding.growth.basis == Growth::kKeeper;
   // How far each got with its clean-up does not change what grew.
   const Status status = finding.growth.growing() ? Status::kUnreleased : site.status;
-  return {MixText(MixText(static_cast<uint64_t>(status), site.kind->name), site.held_by),
+  return {MixText(MixText(static_cast<uint64_t>(status), site.kind->name), site.held_by.name),
           of_keeper ? nullptr : &site.origin, totals.count + totals.unrecorded,
           totals.bytes + totals.owned_bytes, finding.growth.growing()};
 }
 
 Likeness LikenessOf(const Process&, const Error& error) {
-  return {MixText(MixText(static_cast<uint32_t>(error.code), error.type), error.kind->name), &error.origin,
-          error.count};
+  return {MixText(MixText(static_cast<uint32_t>(error.code), error.type_name), error.kind->name),
+          &error.origin, error.count};
 }
 
 Likeness LikenessOf(const Process&, const Context& context) {

@@ -1,7 +1,7 @@
 // When things of two processes count as the same, and when one is far more than the other.
 #pragma once
 
-#include "analyzer/model/report.h"
+#include "analyzer/model/process.h"
 
 namespace cudaledger::analyzer {
 

@@ -4,9 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <filesystem>
-#include <span>
 
 #include "analyzer/discovery/listing.h"
 

@@ -1,16 +1,10 @@
 // What the other ranks or workers on this host have printed at their exits.
 #pragma once
 
-#include <map>
-#include <string>
-
+#include "analyzer/model/group.h"
 #include "analyzer/os/file.h"
-#include "format/layout.h"
 
 namespace cudaledger::analyzer {
-
-// By a key for each finding, error or note: how much of it there was.
-using Topics = std::map<uint64_t, uint64_t>;
 
 // Holds the folder's lock, if that can be had in a few seconds, so that one process prints at a time.
 class Turn {

@@ -3,13 +3,10 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <unistd.h>
 #include <zlib.h>
-
-#include <algorithm>
-#include <cstring>
-#include <optional>
 
 #include "analyzer/ledger/header.h"
 

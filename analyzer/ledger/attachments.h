@@ -1,8 +1,6 @@
 // Data that the analyzer adds to a ledger's file, in the places that the traced process does not use.
 #pragma once
 
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "analyzer/os/file.h"

@@ -1,13 +1,12 @@
 // Follows the references between tables, and sets the counters against the records.
 #include "analyzer/ledger/consistency.h"
 
-#include <algorithm>
 #include <tuple>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "catalog/kinds.h"
+#include "config/settings.h"
 
 namespace cudaledger::analyzer {
 

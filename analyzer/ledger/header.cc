@@ -2,15 +2,12 @@
 #include "analyzer/ledger/header.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <chrono>
-#include <csignal>
-#include <cstring>
-#include <map>
 
 #include "analyzer/os/proc.h"
 

@@ -1,7 +1,7 @@
 // Reads a ledger's header, and tells from it and the file what became of the process.
 #pragma once
 
-#include "analyzer/ledger/ledger.h"
+#include "analyzer/model/process.h"
 #include "analyzer/os/file.h"
 
 namespace cudaledger::analyzer {

@@ -1,9 +1,6 @@
 // Brings a history's records, each written at its own time, to one scale.
 #include "analyzer/ledger/history.h"
 
-#include <algorithm>
-#include <cstring>
-
 #include "absl/container/flat_hash_map.h"
 
 namespace cudaledger::analyzer {

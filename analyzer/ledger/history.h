@@ -1,15 +1,7 @@
 // What a process held over time, as the rest of the analyzer sees it.
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "analyzer/ledger/ledger.h"
-#include "analyzer/model/curve.h"
 
 namespace cudaledger::analyzer {
 
@@ -17,15 +9,6 @@ namespace cudaledger::analyzer {
 struct Holdings {
   Curve count;
   Curve bytes;
-};
-
-// Another process that uses the device.
-struct Neighbour {
-  uint32_t pid = 0;
-  std::string name;          // Empty if it cannot be seen from the traced process.
-  uint64_t first_bytes = 0;  // When first seen.
-  uint64_t first_us = 0;
-  uint64_t bytes = 0;
 };
 
 struct DeviceHistory {

@@ -28,4 +28,13 @@ std::vector<std::string_view> Ledger::Facts(std::string_view key) const {
   return values;
 }
 
+const KindInfo& KindNamed(std::string_view name) {
+  if (const KindInfo* known = FindKind(name)) return *known;
+  static auto& unknown = *new std::map<std::string, KindInfo, std::less<>>;
+  const auto [entry, fresh] = unknown.try_emplace(std::string(name));
+  const char* own = entry->first.c_str();
+  if (fresh) entry->second = {own, own, own, 0, nullptr, nullptr};
+  return entry->second;
+}
+
 }  // namespace cudaledger::analyzer

@@ -1,34 +1,42 @@
 // A ledger in memory, as the reader gives it to the rest of the analyzer.
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "analyzer/ledger/history_tables.h"
 #include "analyzer/ledger/records.h"
+#include "analyzer/model/process.h"
 #include "format/annotations.h"
-#include "format/layout.h"
-#include "format/records.h"
+#include "format/history.h"
 
 namespace cudaledger::analyzer {
-
-enum class State : uint8_t { kRunning, kExited, kDied, kUnknown };
 
 // Written by `snapshot`: how long the process had run, in microseconds.
 inline constexpr char kMetadataSnapshot[] = "snapshot_us";
 
-struct Child {
-  int pid = 0;
-  std::string name;
+struct HistoryTables {
+  Records<format::LatestValue> readings;
+  Records<format::ConstantSeries> steps;
+  Records<format::Series> series;
+  Records<format::OtherProcesses> neighbours;
+  Records<format::Peak> peaks;
 };
+
+// The clock is among the readings and is advanced last, so what is read after it is at least as new.
+template <class Tables, class Visitor>
+void ForEachHistoryTable(Tables& tables, Visitor visit) {
+  visit(tables.readings);
+  visit(tables.steps);
+  visit(tables.series);
+  visit(tables.neighbours);
+  visit(tables.peaks);
+}
+
+// A kind that this version may not know.
+const KindInfo& KindNamed(std::string_view name);
 
 struct Ledger {
   // Empty if there is no such string.
   std::string_view String(format::StringId id) const;
   format::StringId AddString(std::string_view text);
+  const KindInfo& KindOf(const format::Site& site) const { return KindNamed(String(site.kind)); }
   std::vector<std::string_view> Facts(std::string_view key) const;
   void AddFact(std::string_view key, std::string_view value) {
     facts.Add({0, AddString(key), AddString(value), 0});

@@ -2,9 +2,7 @@
 #include "analyzer/ledger/reader.h"
 
 #include <fmt/core.h>
-
-#include <algorithm>
-#include <cstring>
+#include <fmt/format.h>
 
 #include "absl/strings/numbers.h"
 #include "analyzer/ledger/attachments.h"

@@ -1,9 +1,6 @@
 // Lays tables out in blocks.
 #include "analyzer/ledger/writer.h"
 
-#include <algorithm>
-#include <cstring>
-
 namespace cudaledger::analyzer {
 namespace {
 

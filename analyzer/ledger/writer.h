@@ -1,8 +1,6 @@
 // Turns a ledger in memory back into the bytes of a file.
 #pragma once
 
-#include <string>
-
 #include "analyzer/ledger/ledger.h"
 
 namespace cudaledger::analyzer {

@@ -1,13 +1,10 @@
 // Sets the shares against the measured figure, and judges what is left.
 #include "analyzer/memory/breakdown.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "analyzer/growth/forecast.h"
-#include "analyzer/growth/site_growth.h"
 #include "analyzer/memory/components.h"
-#include "analyzer/model/time_series.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -236,14 +233,15 @@ const Share* Account::Find(Share::Type type) const {
   return found == shares.end() ? nullptr : &*found;
 }
 
-std::vector<Account> DrawUpAccounts(const Ledger& ledger, const History& history, const Process& process) {
+std::vector<Account> DrawUpAccounts(const Ledger& ledger, const History& history, const Run& run,
+                                    const Process& process) {
   std::vector<Account> accounts;
   if (history.buckets == 0) return accounts;
   const auto add = [&](int device, std::vector<Share> shares, const Curve& measured) {
     Account account;
     account.device = device;
     account.shares = std::move(shares);
-    if (Complete(account, measured, history, RunOf(history, process))) accounts.push_back(std::move(account));
+    if (Complete(account, measured, history, run)) accounts.push_back(std::move(account));
   };
   for (const auto& [device, figures] : history.devices)
     add(device, SharesOfDevice(ledger, history, device), figures.process);
@@ -257,8 +255,7 @@ std::optional<PeakUse> PeakOf(const Ledger& ledger, const History& history, cons
   for (const Peak::Holder& holder : history.peak->holders) {
     const format::Site* site = ledger.sites.Find(holder.site);
     if (site == nullptr) continue;
-    AddHolder(peak.holders,
-              {stacks.Read(*site), {&KindNamed(ledger.String(site->kind)), holder.count, holder.bytes}});
+    AddHolder(peak.holders, {stacks.Read(*site), {&ledger.KindOf(*site), holder.count, holder.bytes}});
   }
   std::ranges::stable_sort(peak.holders, std::greater(),
                            [](const Holder& each) { return each.amount.bytes; });

@@ -1,12 +1,15 @@
 // Explains a process's measured memory by what it was seen to make.
 #pragma once
 
-#include "analyzer/model/report.h"
+#include "analyzer/attribution/stack_reader.h"
+#include "analyzer/growth/trend.h"
+#include "analyzer/ledger/history.h"
 
 namespace cudaledger::analyzer {
 
 // One for each device, then one for the host; none without a history.
-std::vector<Account> DrawUpAccounts(const Ledger& ledger, const History& history, const Process& process);
+std::vector<Account> DrawUpAccounts(const Ledger& ledger, const History& history, const Run& run,
+                                    const Process& process);
 
 // Whether this is the host's account in a run so short that the program may still be loading and compiling.
 bool MayBeWarmUp(const Account& account, const History& history);

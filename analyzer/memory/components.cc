@@ -1,12 +1,11 @@
 // What the driver takes for buffers, pools, contexts and handles.
 #include "analyzer/memory/components.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "absl/container/flat_hash_map.h"
 #include "analyzer/growth/forecast.h"
-#include "analyzer/model/time_series.h"
+#include "config/settings.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -44,7 +43,7 @@ Curve Rounding(const Ledger& ledger, const History& history, int device) {
   for (const format::SiteId number : history.sites) {
     const format::Site* site = ledger.sites.Find(number);
     if (site == nullptr || site->device != device) continue;
-    if (IsRounded(KindNamed(ledger.String(site->kind)))) live[number] = {};
+    if (IsRounded(ledger.KindOf(*site))) live[number] = {};
   }
   ledger.handles.ForEach([&](uint32_t, const format::Handle& handle) {
     if (const auto sizes = live.find(handle.site); sizes != live.end()) {

@@ -1,7 +1,7 @@
 // Works out, from what is tracked, how much memory each cause should have taken over the run.
 #pragma once
 
-#include "analyzer/model/report.h"
+#include "analyzer/ledger/history.h"
 
 namespace cudaledger::analyzer {
 

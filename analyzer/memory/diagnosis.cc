@@ -1,16 +1,12 @@
 // Looks for growth in the process, then around it, then for what cannot be known.
 #include "analyzer/memory/diagnosis.h"
 
-#include <algorithm>
-#include <cmath>
-#include <map>
-
 #include "analyzer/growth/forecast.h"
 #include "analyzer/growth/site_growth.h"
 #include "analyzer/memory/outside.h"
 #include "analyzer/memory/past_rise.h"
 #include "analyzer/memory/side_effects.h"
-#include "analyzer/model/time_series.h"
+#include "config/settings.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -163,13 +159,12 @@ std::string LastFact(const Ledger& ledger, std::string_view key) {
 
 }  // namespace
 
-Conclusion Conclude(const Ledger& ledger, const History& history, const StackReader& stacks,
+Conclusion Conclude(const Ledger& ledger, const History& history, const StackReader& stacks, const Run& run,
                     const Process& process) {
   Conclusion conclusion;
   conclusion.driver_version = LastFact(ledger, format::kMetadataDriverVersion);
   conclusion.system = LastFact(ledger, format::kMetadataSystem);
   conclusion.why_no_history = LastFact(ledger, format::kMetadataNoHistory);
-  const Run run = RunOf(history, process);
   if (VerdictOnLevel(history, run) == Trend::kTooShort) {
     conclusion.causes = {CauseOfLevel(process, Cause::kTooShort)};
     return conclusion;

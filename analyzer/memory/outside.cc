@@ -1,11 +1,7 @@
 // Sets the device's use against the process's own, and against what the other processes hold.
 #include "analyzer/memory/outside.h"
 
-#include <algorithm>
-#include <cmath>
-
 #include "analyzer/growth/forecast.h"
-#include "analyzer/model/time_series.h"
 
 namespace cudaledger::analyzer {
 namespace {

@@ -1,7 +1,8 @@
 // Decides whether something outside a process is why its device's memory is short, or drifts.
 #pragma once
 
-#include "analyzer/model/report.h"
+#include "analyzer/growth/trend.h"
+#include "analyzer/ledger/history.h"
 
 namespace cudaledger::analyzer {
 

@@ -1,12 +1,10 @@
 // Compares the end of the start-up with the end of the run, and looks for what gained the difference.
 #include "analyzer/memory/past_rise.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "analyzer/memory/breakdown.h"
 #include "analyzer/memory/components.h"
-#include "analyzer/model/time_series.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -29,7 +27,7 @@ std::optional<Origin> CallThatGained(const Ledger& ledger, const History& histor
   for (const format::SiteId number : history.sites) {
     const format::Site* site = ledger.sites.Find(number);
     if (site == nullptr) continue;
-    const KindInfo& kind = KindNamed(ledger.String(site->kind));
+    const KindInfo& kind = ledger.KindOf(*site);
     if (device < 0 ? !kind.Is(kOnHost | kSampled) : !kind.Is(kOnDevice) || site->device != device) continue;
     if (const double gain = buckets.Gain(history.Site(number).bytes); gain > 0)
       gains.emplace_back(gain, site);
@@ -40,7 +38,7 @@ std::optional<Origin> CallThatGained(const Ledger& ledger, const History& histor
   std::vector<Holder> calls;
   for (const auto& [gain, site] : gains) {
     const auto bytes = static_cast<uint64_t>(std::min(gain, 1e18));
-    AddHolder(calls, {stacks.Read(*site), {&KindNamed(ledger.String(site->kind)), 0, bytes}});
+    AddHolder(calls, {stacks.Read(*site), {&ledger.KindOf(*site), 0, bytes}});
   }
   const auto most = std::ranges::max_element(calls, {}, [](const Holder& each) { return each.amount.bytes; });
   if (most == calls.end() || static_cast<double>(most->amount.bytes) <= least) return std::nullopt;

@@ -1,7 +1,8 @@
 // Finds the step by which a process that does not keep growing is not flat either.
 #pragma once
 
-#include "analyzer/model/report.h"
+#include "analyzer/attribution/stack_reader.h"
+#include "analyzer/ledger/history.h"
 
 namespace cudaledger::analyzer {
 

@@ -1,12 +1,10 @@
 // Sets each rise that has no explanation against the growing sites that could be behind it.
 #include "analyzer/memory/side_effects.h"
 
-#include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "analyzer/growth/site_growth.h"
-#include "analyzer/model/time_series.h"
+#include "config/settings.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -22,7 +20,7 @@ bool IsMadeInsideLibrary(const Site& site) {
   if (!site.held_by.empty() || origin.blame <= origin.runtime_frames) return false;
   return std::any_of(origin.frames.begin() + static_cast<ptrdiff_t>(origin.runtime_frames),
                      origin.frames.begin() + static_cast<ptrdiff_t>(origin.blame),
-                     [](const Frame* frame) { return FoldedAs(*frame).empty(); });
+                     [](const Frame* frame) { return frame->IsUserCode(); });
 }
 
 // Buffers, streams, events and contexts have known costs. A module or a graph can take any amount.
@@ -79,8 +77,8 @@ struct Candidates {
 
   // The site to charge, if all are at one line. Of a library's streams and modules, the modules are likelier.
   Site* Sole() const {
-    std::set<std::string> lines;
-    for (const Site* site : sites) lines.insert(BlameKey(site->origin));
+    std::set<LineKey> lines;
+    for (const Site* site : sites) lines.insert(site->origin.line_key);
     if (lines.size() != 1) return nullptr;
     return std::ranges::max(sites, {}, [](const Site* site) {
       return std::pair(site->kind->Is(kRuntimeKeeps | kLibraryHandle), site->growth.count_per_second);
@@ -143,7 +141,7 @@ Trend TrendOfDescriptors(const History& history, const Run& run) {
   return beyond_contexts ? trend : Trend{Trend::kNotGrowing};
 }
 
-void FindSideEffects(const History& history, Process& process) {
+void FindSideEffects(const History& history, const Run& run, Process& process) {
   if (history.buckets == 0) return;
   for (Account& account : process.memory) {
     const int device = account.device;
@@ -158,7 +156,7 @@ void FindSideEffects(const History& history, Process& process) {
                device < 0 ? &Cost::host : &Cost::device, process);
     if (per_handle > 0) SplitOff(account, candidates.course.count, per_handle);
   }
-  if (TrendOfDescriptors(history, RunOf(history, process)).verdict == Trend::kGrowing) {
+  if (TrendOfDescriptors(history, run).verdict == Trend::kGrowing) {
     Charge(Candidates(history, process, -1, HasUnknownCost), history.descriptors, {Cause::kDescriptors},
            &Cost::descriptors, process);
   }

@@ -1,13 +1,14 @@
 // Finds the growth that growing sites cause beyond their own bytes, so that it is not told as a second cause.
 #pragma once
 
-#include "analyzer/model/report.h"
+#include "analyzer/growth/trend.h"
+#include "analyzer/ledger/history.h"
 
 namespace cudaledger::analyzer {
 
 // Sets the process's side effects, and gives them their shares of the accounts. Needs the sites' growth and
 // the accounts.
-void FindSideEffects(const History& history, Process& process);
+void FindSideEffects(const History& history, const Run& run, Process& process);
 
 // Whether descriptors grow by more than new contexts account for.
 Trend TrendOfDescriptors(const History& history, const Run& run);

@@ -1,39 +1,11 @@
 // Where a process's memory went, and why it grows if it does.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "analyzer/attribution/stack_reader.h"
-#include "analyzer/growth/trend.h"
-#include "analyzer/ledger/history.h"
+#include "analyzer/model/growth.h"
+#include "analyzer/model/stack.h"
+#include "analyzer/model/time_series.h"
 
 namespace cudaledger::analyzer {
-
-// What handles take, each or per second.
-struct Cost {
-  Cost& operator+=(const Cost& more) {
-    device += more.device;
-    host += more.host;
-    descriptors += more.descriptors;
-    return *this;
-  }
-
-  double device = 0;  // Bytes.
-  double host = 0;
-  double descriptors = 0;
-};
-
-// Something that fills up, and when it will at the present rate.
-struct Forecast {
-  enum Limit : uint8_t { kDevice, kHost, kCgroup, kDescriptors };
-  static constexpr const char* kNames[] = {"device", "host", "cgroup", "descriptors"};
-
-  Limit limit = kDevice;
-  int device = -1;
-  double seconds = 0;
-};
 
 // One term of an account.
 struct Share {
@@ -93,6 +65,15 @@ struct Account {
   Trend unexplained;            // The same, with the side effects.
   std::vector<Moment> moments;  // Empty if it rose evenly.
   std::optional<Forecast> forecast;
+};
+
+// Another process that uses the device.
+struct Neighbour {
+  uint32_t pid = 0;
+  std::string name;          // Empty if it cannot be seen from the traced process.
+  uint64_t first_bytes = 0;  // When first seen.
+  uint64_t first_us = 0;
+  uint64_t bytes = 0;
 };
 
 struct Cause {

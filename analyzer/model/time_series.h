@@ -1,9 +1,20 @@
-// Sums of curves, and how far one rose.
+// One quantity over a run, in equal buckets of time, and arithmetic on it.
 #pragma once
 
-#include "analyzer/growth/trend.h"
+#include <cstddef>
+#include <limits>
+#include <vector>
 
 namespace cudaledger::analyzer {
+
+inline constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
+
+// Both vectors are empty if the quantity was never measured. A span without a figure is kMissing.
+struct Curve {
+  std::vector<float> low;    // The least that a sample in each span saw.
+  std::vector<float> mean;   // Over each span's samples.
+  double latest = kMissing;  // At the last sample, which may be after the last whole span.
+};
 
 // Adds `factor` times `more`. A curve that was never measured counts as zero, and a missing span stays so.
 void AddTo(Curve& sum, const Curve& more, double factor = 1);

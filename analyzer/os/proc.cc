@@ -2,6 +2,7 @@
 #include "analyzer/os/proc.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <cinttypes>

@@ -1,12 +1,9 @@
 // Judges ledgers, one after another, into a report.
 #pragma once
 
-#include <set>
-
 #include "analyzer/attribution/site_cache.h"
 #include "analyzer/compare/baseline.h"
 #include "analyzer/findings/unseen_releases.h"
-#include "analyzer/model/report.h"
 #include "analyzer/suppress/rules.h"
 
 namespace cudaledger::analyzer {
@@ -43,14 +40,5 @@ class Analysis {
   UnseenReleases unseen_releases_;
   Report report_;
 };
-
-// Whether every process was tracked in full, and there was one that used CUDA.
-bool IsConclusive(const Report& report);
-
-bool IsFailOnWord(std::string_view word);
-// Whether --error-exitcode applies, given the words of --fail-on.
-bool Fails(const Report& report, const std::vector<std::string>& fail_on);
-bool Fails(const Site& site, const std::vector<std::string>& fail_on);
-bool Fails(const Error& error, const std::vector<std::string>& fail_on);
 
 }  // namespace cudaledger::analyzer

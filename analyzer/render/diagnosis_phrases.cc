@@ -1,9 +1,6 @@
 // Words a process's conclusion.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <span>
-
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
 
@@ -16,7 +13,7 @@ std::string PlaceOf(const Frame& frame) { return frame.line != 0 ? FramePlace(fr
 
 std::string PlaceOfFirst(const Process& process) {
   const Finding& first = process.findings.front();
-  const Frame* blamed = process.sites[first.sites.front()].origin.Blamed();
+  const Frame* blamed = process.MainSite(first).origin.Blamed();
   if (blamed == nullptr) return "an unknown place";
   const Frame* caller = TellingCaller(process, first);
   return PlaceOf(*blamed) + (caller == nullptr ? "" : ", called from " + PlaceOf(*caller));
@@ -26,14 +23,14 @@ std::string AtSites(const Process& process, const Cause& cause) {
   const auto count = static_cast<uint64_t>(
       std::ranges::count_if(process.findings, [](const Finding& each) { return each.growth.growing(); }));
   if (count == 0) return "at sites that the filters or suppressions hide";
-  const Site& first = process.sites[process.findings.front().sites.front()];
+  const Site& first = process.MainSite(process.findings.front());
   if (count == 1 && !first.kind->Is(kSampled) && !first.held_by.empty() && IsOnLibraryThread(first.origin))
-    return "in what is kept by " + first.held_by;
+    return "in what is kept by " + first.held_by.name;
   if (count == 1) return "at " + PlaceOfFirst(process);
   const bool one_line =
       std::ranges::all_of(std::span(process.findings).first(count), [&](const Finding& each) {
-        const Origin& origin = process.sites[each.sites.front()].origin;
-        return BlameKey(origin) == BlameKey(first.origin) && CallerApartFrom(origin, first.origin) == nullptr;
+        const Origin& origin = process.MainSite(each).origin;
+        return origin.line_key == first.origin.line_key && CallerApartFrom(origin, first.origin) == nullptr;
       });
   return fmt::format("at {}{}{}", one_line ? "" : Number(count) + " places, fastest at ",
                      PlaceOfFirst(process),

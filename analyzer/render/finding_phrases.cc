@@ -3,17 +3,14 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
-#include "analyzer/attribution/owning_library.h"
-#include "analyzer/growth/site_growth.h"
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
-#include "catalog/libraries.h"
+#include "config/settings.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -31,14 +28,6 @@ uint64_t HighestOf(const std::vector<float>& values) {
 bool IsGone(const Site& site, const Finding& finding) {
   if (!site.kind->Is(kSampled)) return site.status == Status::kReleased;
   return finding.totals.bytes <= HighestOf(finding.bytes) / 2;
-}
-
-// The mmap module's own calls are not.
-bool IsPythonArena(const Site& site) {
-  if (site.held_by != kPythonItself || site.origin.hooked_api != "mmap" || site.origin.frames.empty())
-    return false;
-  const Frame& caller = *site.origin.frames.front();
-  return IsPythonFile(caller.binary->name()) && !caller.function.starts_with("new_mmap_object");
 }
 
 // For VMM memory, all the calls that undo the line, in the order in which they must be made.
@@ -100,22 +89,22 @@ std::string SideEffects(const KindInfo& kind, const Cost& rate) {
 }
 
 std::string Advice(const Process& process, const Site& site, const Finding& finding, bool ran_out) {
-  if (IsPythonArena(site)) {
+  if (site.held_by.type == OwningLibrary::kPythonArenas) {
     return "These are arenas for Python's small objects, and this line may only be the one that needed room. "
            "PYTHONMALLOC=malloc names the right one.";
   }
   if (site.kind->Is(kSampled) && !IsGone(site, finding)) {
     return fmt::format("Estimated from {}. It is allocated in {}; free it, or bound what keeps it.",
-                       Count(finding.totals.samples, "sample"), site.held_by);
+                       Count(finding.totals.samples, "sample"), site.held_by.name);
   }
-  if (site.held_by == kProgramKeeper) {
+  if (site.held_by.type == OwningLibrary::kProgram) {
     return fmt::format("Marked as kept on purpose{}, but it keeps growing.",
                        site.kept_because.empty() ? "" : " (" + site.kept_because + ")");
   }
   if (!site.held_by.empty() && !site.kind->Is(kSampled)) {
-    const std::string_view off = SwitchOf(site.held_by);
+    const std::string_view off = site.held_by.turned_off_by;
     return fmt::format("Kept by {}: the stack shows who made it grow, not who holds on to it.{}",
-                       site.held_by, off.empty() ? "" : fmt::format(" Try `{}`.", off));
+                       site.held_by.name, off.empty() ? "" : fmt::format(" Try `{}`.", off));
   }
   if (site.kind->Is(kSampled) && finding.totals.bytes != 0)
     return "It grew, though most of it has been freed since.";
@@ -145,11 +134,6 @@ Standing StandingOfSum(const Process& process, const Finding& finding) {
 }
 
 }  // namespace
-
-bool IsSteady(const Process& process, const Finding& finding) {
-  return process.state != State::kExited && finding.growth.verdict == Trend::kNotGrowing &&
-         process.sites[finding.sites.front()].status == Status::kUnreleased;
-}
 
 std::string Label(const Process& process, const Site& site) {
   if (site.standing.known()) return "KNOWN";
@@ -191,7 +175,7 @@ std::string Headline(const Site& site, const Finding& finding) {
 std::string Excuse(const Site& site) {
   if (site.standing.known()) return "in the baseline";
   if (site.status == Status::kSuppressed) return site.suppressed_by;
-  return site.kept_because.empty() ? site.held_by : site.held_by + ": " + site.kept_because;
+  return site.kept_because.empty() ? site.held_by.name : site.held_by.name + ": " + site.kept_because;
 }
 
 std::vector<std::string> Annotated(const Process& process, const std::vector<size_t>& sites) {
@@ -236,7 +220,7 @@ std::string Compared(const Standing& standing) {
 
 std::vector<std::string> Remarks(const Process& process, const Finding& finding, const Error* failure,
                                  bool all) {
-  const Site& site = process.sites[finding.sites.front()];
+  const Site& site = process.MainSite(finding);
   const Totals& totals = finding.totals;
   const bool one = totals.count == 1;
   std::vector<std::string> remarks = Annotated(process, finding.sites);
@@ -264,7 +248,7 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
     add(fmt::format("{} more were made here while the ledger had no room.", Number(totals.unrecorded)));
   if (IsOnLibraryThread(site.origin)) {
     add(fmt::format("Made on one of {}'s own threads, so no line of yours is on the stack.",
-                    FoldedAs(*site.origin.Blamed())));
+                    site.origin.Blamed()->category_name));
   } else if (finding.threads_ended) {
     add(finding.threads == 1
             ? fmt::format("The thread that made {} has ended.", one ? "it" : "them")
@@ -294,7 +278,7 @@ std::string ReleaseCall(const KindInfo& kind, const Origin& origin) {
 }
 
 std::string ErrorLabel(const Error& error) {
-  return absl::AsciiStrToUpper(absl::StrReplaceAll(error.type, {{"_", " "}}));
+  return absl::AsciiStrToUpper(absl::StrReplaceAll(error.type_name, {{"_", " "}}));
 }
 
 std::string Headline(const Error& error) {

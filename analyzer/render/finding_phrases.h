@@ -1,15 +1,9 @@
 // Findings, sites and errors in words, for every format that people read.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "analyzer/model/report.h"
+#include "analyzer/model/process.h"
 
 namespace cudaledger::analyzer {
-
-// Whether it is held by a process that had no chance to release it, and does not grow.
-bool IsSteady(const Process& process, const Finding& finding);
 
 // "GROWING", "STILL HELD"; or for a site that is no finding, "HELD", "SUPPRESSED", "KNOWN".
 std::string Label(const Process& process, const Site& site);

@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "analyzer/render/phrases.h"
-#include "analyzer/render/text/process.h"
+#include "analyzer/render/process_phrases.h"
 
 namespace cudaledger::analyzer {
 namespace {

@@ -1,7 +1,7 @@
 // Ranks and processes in words.
 #pragma once
 
-#include "analyzer/job/group.h"
+#include "analyzer/model/group.h"
 
 namespace cudaledger::analyzer {
 

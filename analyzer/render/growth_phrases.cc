@@ -2,10 +2,9 @@
 #include "analyzer/render/growth_phrases.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
-#include <span>
 
 #include "analyzer/render/phrases.h"
 
@@ -14,11 +13,31 @@ namespace {
 
 struct Unit {
   const char* name;
+  const char* symbol;
   double seconds;
 };
-constexpr Unit kUnits[] = {{"second", 1}, {"minute", 60}, {"hour", 3600}, {"day", 86400}};
+constexpr Unit kUnits[] = {
+    {"second", "s", 1}, {"minute", "min", 60}, {"hour", "h", 3600}, {"day", "day", 86400}};
 
-// Figures come from a file, so they may be anything.
+std::string FormatRate(double count_per_second, double bytes_per_second, bool brief) {
+  const Unit* unit = kUnits;
+  const auto readable = [&] {
+    return count_per_second > 0 ? count_per_second * unit->seconds >= 2
+                                : bytes_per_second * unit->seconds >= 1 << 20;
+  };
+  while (unit + 1 < std::end(kUnits) && !readable()) ++unit;
+  const double count = count_per_second * unit->seconds;
+  std::string text;
+  if (count > 0) text = count < 9.95 ? fmt::format("+{:.2g}", count) : "+" + Number(Whole(count));
+  const double bytes = bytes_per_second * unit->seconds;
+  if (text.empty()) {
+    text = SignedSize(bytes, true);
+  } else if (bytes > 0) {
+    text += " (" + SignedSize(bytes) + ")";
+  }
+  return brief ? fmt::format("{}/{}", text, unit->symbol) : fmt::format("{} per {}", text, unit->name);
+}
+
 }  // namespace
 
 uint64_t Whole(double value) { return value > 0 ? static_cast<uint64_t>(std::min(value + 0.5, 1e18)) : 0; }
@@ -54,22 +73,13 @@ std::string SignedSize(double bytes, bool plus) {
 }
 
 std::string Rate(double count_per_second, double bytes_per_second) {
-  const Unit* unit = kUnits;
-  const auto readable = [&] {
-    return count_per_second > 0 ? count_per_second * unit->seconds >= 2
-                                : bytes_per_second * unit->seconds >= 1 << 20;
-  };
-  while (unit + 1 < std::end(kUnits) && !readable()) ++unit;
-  const double count = count_per_second * unit->seconds;
-  std::string text;
-  if (count > 0) text = count < 9.95 ? fmt::format("+{:.2g}", count) : "+" + Number(Whole(count));
-  const double bytes = bytes_per_second * unit->seconds;
-  if (text.empty()) {
-    text = SignedSize(bytes, true);
-  } else if (bytes > 0) {
-    text += " (" + SignedSize(bytes) + ")";
-  }
-  return fmt::format("{} per {}", text, unit->name);
+  return FormatRate(count_per_second, bytes_per_second, /*brief=*/false);
+}
+
+std::string ShortRate(const Growth& growth) {
+  if (growth.bytes_per_second > 0) return FormatRate(0, growth.bytes_per_second, /*brief=*/true);
+  if (growth.count_per_second > 0) return FormatRate(growth.count_per_second, 0, /*brief=*/true);
+  return FormatRate(growth.owned_per_second, growth.owned_host_per_second, /*brief=*/true);
 }
 
 std::string Rate(const Growth& growth) {
@@ -78,37 +88,6 @@ std::string Rate(const Growth& growth) {
   if (growth.count_per_second <= 0 && growth.bytes_per_second <= 0 && growth.owned_host_per_second > 0)
     return Rate(0, growth.owned_host_per_second) + " of host heap";
   return Rate(growth.count_per_second, growth.bytes_per_second);
-}
-
-const Frame* CallerApartFrom(const Origin& origin, const Origin& other) {
-  const auto next_own = [](const Origin& of, size_t after) {
-    while (++after < of.frames.size() && !FoldedAs(*of.frames[after]).empty()) {
-    }
-    return after;
-  };
-  for (size_t i = next_own(origin, origin.blame), j = next_own(other, other.blame); i < origin.frames.size();
-       i = next_own(origin, i), j = next_own(other, j)) {
-    const Frame* frame = origin.frames[i];
-    if (j >= other.frames.size() ||
-        (frame != other.frames[j] && FramePlace(*frame) != FramePlace(*other.frames[j])))
-      return frame;
-  }
-  return nullptr;
-}
-
-const Frame* TellingCaller(const Process& process, const Finding& finding) {
-  const Origin& origin = process.sites[finding.sites.front()].origin;
-  constexpr size_t kMaxCompared = 256;
-  for (const Finding& each :
-       std::span(process.findings).first(std::min(process.findings.size(), kMaxCompared))) {
-    const Origin& other = process.sites[each.sites.front()].origin;
-    const Frame *mine = origin.Blamed(), *theirs = other.Blamed();
-    if (mine == nullptr || theirs == nullptr || mine->line != theirs->line ||
-        BlameKey(origin) != BlameKey(other))
-      continue;
-    if (const Frame* caller = CallerApartFrom(origin, other)) return caller;
-  }
-  return nullptr;
 }
 
 std::string Outlook(const Forecast& forecast) {

@@ -1,10 +1,7 @@
 // Rates, courses and the closing sentence in words.
 #pragma once
 
-#include <span>
-#include <string>
-
-#include "analyzer/model/report.h"
+#include "analyzer/model/process.h"
 
 namespace cudaledger::analyzer {
 
@@ -21,14 +18,10 @@ std::string SignedSize(double bytes, bool plus = false);
 // "+10 per hour", "+4.0 MiB per second", "+10 (4.0 MiB) per minute".
 std::string Rate(double count_per_second, double bytes_per_second);
 std::string Rate(const Growth& growth);
+// "+4.0 MiB/s".
+std::string ShortRate(const Growth& growth);
 // "device 0 is full in about 3 hours".
 std::string Outlook(const Forecast& forecast);
-
-// Of two origins that blame one line, the first caller in which this one differs; null if there is none.
-const Frame* CallerApartFrom(const Origin& origin, const Origin& other);
-
-// A line that other findings blame too is a wrapper, and only this caller says which is meant. Else null.
-const Frame* TellingCaller(const Process& process, const Finding& finding);
 
 // Where the memory went, in one sentence.
 std::string ClosingSentence(const Process& process);

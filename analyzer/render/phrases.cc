@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include "absl/strings/ascii.h"
@@ -42,8 +41,8 @@ std::string_view ShortPath(std::string_view path) {
 }
 
 std::string Address(const Frame& frame) {
-  if (frame.binary->path().empty()) return fmt::format("generated code at {:#x}", frame.offset);
-  return fmt::format("{}+{:#x}", frame.binary->name(), frame.offset);
+  if (frame.module->path.empty()) return fmt::format("generated code at {:#x}", frame.offset);
+  return fmt::format("{}+{:#x}", frame.module->name(), frame.offset);
 }
 
 }  // namespace
@@ -111,8 +110,7 @@ std::string FrameName(const Frame& frame) { return frame.function.empty() ? Addr
 
 std::string FramePlace(const Frame& frame) {
   if (IsPython(frame)) {
-    if (const std::string cell = CellOf(frame.file); !cell.empty())
-      return fmt::format("{}, line {}", cell, frame.line);
+    if (!frame.cell.empty()) return fmt::format("{}, line {}", frame.cell, frame.line);
     if (frame.line == 0) return std::string(ShortPath(frame.file));
   }
   if (frame.line != 0) return fmt::format("{}:{}", ShortPath(frame.file), frame.line);

@@ -1,10 +1,7 @@
 // Numbers, amounts and frames in words.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "analyzer/model/report.h"
+#include "analyzer/model/site.h"
 
 namespace cudaledger::analyzer {
 

@@ -1,14 +1,12 @@
 // Prints a suppression file that hides the current findings and misuse, each on its own call path only.
-#include <fmt/core.h>
+#include "analyzer/suppress/generate.h"
 
-#include <algorithm>
-#include <set>
+#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "absl/strings/ascii.h"
-#include "analyzer/render/formats.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/suppress/matching.h"
-#include "analyzer/symbols/names.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -27,7 +25,7 @@ std::string NamePattern(const Frame& frame) {
   if (IsGeneratedCode(frame)) return std::string(kGeneratedCodePattern);
   const std::string name = LastingFunction(frame);
   if (!name.empty()) return fmt::format("^{}$", AsPattern(name));
-  return AsPattern(frame.binary->name()) + "$";
+  return AsPattern(frame.module->name()) + "$";
 }
 
 // "at FILE:LINE HASH" or "at MODULE+OFFSET HASH"; empty for a frame that has neither.
@@ -37,9 +35,9 @@ std::string PlacePattern(const Frame& frame, const Origin& origin) {
     return fmt::format("at {}:{}{}", AsPattern(FileName(frame.file)), frame.line,
                        hash == 0 ? "" : fmt::format(" {:016x}", hash));
   }
-  if (frame.binary->name().empty()) return "";
-  return fmt::format("at {}+{:#x} {:016x}", AsPattern(frame.binary->name()), frame.offset,
-                     frame.binary->build_hash());
+  if (frame.module->name().empty()) return "";
+  return fmt::format("at {}+{:#x} {:016x}", AsPattern(frame.module->name()), frame.offset,
+                     frame.module->build_hash);
 }
 
 // One blamed line may lead to several leaks inside a library without debug info, or inside a package.
@@ -48,8 +46,8 @@ std::vector<size_t> FramesOfRule(const Origin& origin) {
   for (size_t i = origin.runtime_frames; i < origin.blame; ++i) {
     const Frame& frame = *origin.frames[i];
     const bool in_package = i >= origin.package_frame && IsPython(frame) &&
-                            FoldedAs(frame) == FoldedAs(*origin.frames[origin.package_frame]);
-    if (FoldedAs(frame).empty() || in_package) frames.push_back(i);
+                            frame.category_name == origin.frames[origin.package_frame]->category_name;
+    if (frame.IsUserCode() || in_package) frames.push_back(i);
   }
   std::ranges::copy(CallPath(origin), std::back_inserter(frames));
   return frames;
@@ -73,20 +71,20 @@ std::string RuleFor(std::string_view type, const Origin& origin) {
 
 }  // namespace
 
-void RenderSuppressions(const Report& report, const RenderOptions&, std::ostream& out) {
+void RenderSuppressions(const MergedReport& merged, const RenderOptions&, std::ostream& out) {
   std::set<std::string> printed;
   const auto print = [&](const std::string& type, const Origin& origin) {
     const std::string rule = RuleFor(type, origin);
     if (!printed.insert(rule).second) return;
     out << (printed.size() > 1 ? "\n# " : "# ") << Printable(OneLine(origin)) << '\n' << rule;
   };
-  for (const Process& process : report.processes) {
+  for (const Process& process : merged.report.processes) {
     for (const Site& site : process.sites) {
       if (site.IsFinding())
         print(FindKind(site.kind->name) != nullptr ? site.kind->name : "leak", site.origin);
     }
     for (const Error& error : process.errors) {
-      if (error.IsMisuse()) print(error.type, error.origin);
+      if (error.IsMisuse()) print(error.type_name, error.origin);
     }
   }
   if (printed.empty()) out << "# There is nothing to suppress.\n";

@@ -1,24 +1,24 @@
 // Follows a rule's frames outwards through a stack.
 #include "analyzer/suppress/matching.h"
 
-#include <algorithm>
-#include <span>
+#include <utility>
 
+#include "analyzer/attribution/pattern.h"
 #include "analyzer/symbols/names.h"
 
 namespace cudaledger::analyzer {
 namespace {
 
 bool IsAt(const CodePlace& place, const Frame& frame, const Origin& origin, FoundLine::How least) {
-  if (!MatchesPattern(place.path, place.line != 0 ? frame.file : frame.binary->path()) &&
-      !MatchesPattern(place.path, "/" + (place.line != 0 ? frame.file : frame.binary->path())))
+  if (!MatchesPattern(place.path, place.line != 0 ? frame.file : frame.module->path) &&
+      !MatchesPattern(place.path, "/" + (place.line != 0 ? frame.file : frame.module->path)))
     return false;
   if (place.line == 0) {
     // An offset means nothing in another build, where the function's name must do.
-    if (place.hash != 0 && place.hash != frame.binary->build_hash()) return !frame.function.empty();
+    if (place.hash != 0 && place.hash != frame.module->build_hash) return !frame.function.empty();
     return frame.offset == place.offset;
   }
-  const LineHashes* source = place.hash == 0 ? nullptr : origin.sources->Of(frame);
+  const LineHashes* source = place.hash == 0 ? nullptr : origin.sources->HashesOf(frame);
   if (source == nullptr) return frame.line == place.line;
   const FoundLine found = source->Find(place.hash, place.line);
   return found.how >= least && found.line == frame.line;
@@ -30,7 +30,7 @@ bool MatchesFrame(const FramePattern& wanted, const Frame& frame, const Origin& 
     return !text.empty() && MatchesPattern(wanted.text, text);
   };
   const bool named = matches(frame.function) || matches(frame.full_name) || matches(LastingFunction(frame)) ||
-                     matches(frame.file) || matches(frame.binary->path()) ||
+                     matches(frame.file) || matches(frame.module->path) ||
                      (wanted.text == kGeneratedCodePattern && IsGeneratedCode(frame)) ||
                      (wanted.text_as_place && IsAt(*wanted.text_as_place, frame, origin, least));
   return named && (!wanted.at || IsAt(*wanted.at, frame, origin, least));
@@ -38,15 +38,16 @@ bool MatchesFrame(const FramePattern& wanted, const Frame& frame, const Origin& 
 
 // Every call passes through these, whichever line made it.
 bool IsCudaItself(const Origin& origin, size_t frame) {
-  const std::string_view fold = FoldedAs(*origin.frames[frame]);
-  return frame < origin.runtime_frames || fold == kRuntimeFold || fold == kDriverFold || fold == kOwnFold;
+  const FrameCategory category = origin.frames[frame]->category;
+  return frame < origin.runtime_frames || category == FrameCategory::kCudaRuntime ||
+         category == FrameCategory::kDriver || category == FrameCategory::kCudaledger;
 }
 
 // Such as __libc_start_main or start_thread, which are under all that a thread does.
 bool StartsThread(const Origin& origin, size_t frame) {
   return frame > origin.blame &&
          std::ranges::all_of(std::span(origin.frames).subspan(frame),
-                             [](const Frame* each) { return FoldedAs(*each) == kSystemFold; });
+                             [](const Frame* each) { return each->category == FrameCategory::kSystem; });
 }
 
 // By frame: how well the rule's frames so far match, if the last of them is that one.

@@ -1,9 +1,9 @@
 // Tells whether a suppression rule matches a call stack.
 #pragma once
 
-#include <string>
-
+#include "analyzer/model/stack.h"
 #include "analyzer/suppress/rules.h"
+#include "analyzer/symbols/line_hashes.h"
 
 namespace cudaledger::analyzer {
 

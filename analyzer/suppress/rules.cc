@@ -1,17 +1,18 @@
-// Parses and applies suppression rules.
+// Reads a suppression file line by line, in whatever encoding it was saved.
 #include "analyzer/suppress/rules.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
-#include <map>
-#include <set>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "analyzer/suppress/matching.h"
+#include "catalog/kinds.h"
+#include "format/records.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -154,84 +155,6 @@ absl::StatusOr<std::vector<Rule>> ParseSuppressions(std::string_view text, std::
 
 std::string Rule::Title() const {
   return fmt::format("{}:{}{}", type, pattern, frames.size() > 1 ? " from " + frames[1].text : "");
-}
-
-bool MatchesPattern(std::string_view pattern, std::string_view text) {
-  bool at_start = pattern.starts_with('^');
-  if (at_start) pattern.remove_prefix(1);
-  const bool to_end = pattern.ends_with('$');
-  if (to_end) pattern.remove_suffix(1);
-  for (;; at_start = false) {
-    const size_t star = pattern.find('*');
-    const std::string_view piece = pattern.substr(0, star);
-    if (star == std::string_view::npos && to_end) return at_start ? text == piece : text.ends_with(piece);
-    const size_t found = at_start && !text.starts_with(piece) ? std::string_view::npos : text.find(piece);
-    if (found == std::string_view::npos || star == std::string_view::npos)
-      return found != std::string_view::npos;
-    text.remove_prefix(found + piece.size());
-    pattern.remove_prefix(star + 1);
-  }
-}
-
-void Suppress(const std::vector<Rule>& rules, Process& process, std::vector<RuleUse>& uses) {
-  std::set<size_t> too_broad;
-  std::map<size_t, std::string> uncertain;  // The first call that each hid.
-  // `kept` is true for what the runtime or the driver holds for itself, which such a rule is rightly written
-  // for.
-  const auto apply = [&](const Origin& origin, auto has_type, uint64_t count, uint64_t bytes,
-                         bool kept) -> RuleUse* {
-    RuleMatch match = RuleMatch::kNone;
-    const auto find = [&](auto from, FoundLine::How least) {
-      return std::find_if(from, rules.end(), [&](const Rule& each) {
-        const RuleMatch result = has_type(each.type) ? MatchRule(each, origin, least) : RuleMatch::kNone;
-        if (result != RuleMatch::kNone) match = result;
-        return result != RuleMatch::kNone;
-      });
-    };
-    const auto guess = find(rules.begin(), FoundLine::kEdited);
-    if (guess == rules.end()) return nullptr;
-    const auto sure = find(guess, FoundLine::kSure);
-    const auto number = static_cast<size_t>((sure != rules.end() ? sure : guess) - rules.begin());
-    if (sure == rules.end()) uncertain.try_emplace(number, CallAndPlace(origin));
-    if (match == RuleMatch::kEveryCall && !kept) {
-      too_broad.insert(number);
-      ++process.hidden_by_broad_rules;
-    }
-    RuleUse& use = uses[number];
-    ++use.sites;
-    use.count += count;
-    use.bytes += bytes;
-    return &use;
-  };
-  for (Site& site : process.sites) {
-    const auto has_type = [&](std::string_view type) { return type == "leak" || type == site.kind->name; };
-    RuleUse* use = site.IsFinding() ? apply(site.origin, has_type, site.totals.count,
-                                            site.totals.bytes + site.totals.owned_bytes,
-                                            site.held_by == "runtime" || site.held_by == kDriverFold)
-                                    : nullptr;
-    if (use == nullptr) continue;
-    use->estimated |= site.kind->Is(kSampled);
-    site.status = Status::kSuppressed;
-    site.suppressed_by = use->rule;
-  }
-  std::erase_if(process.errors, [&](const Error& error) {
-    return apply(
-               error.origin, [&](std::string_view type) { return type == error.type; }, error.count, 0,
-               false) != nullptr;
-  });
-  for (const size_t number : too_broad) {
-    process.Warn(fmt::format(
-        "the rule {} ({}) hides your own leaks: it matches only the call's name, or frames of the "
-        "CUDA runtime, the driver or a thread's start, which every such call passes through. Remove "
-        "it, or name your own function or file.",
-        uses[number].rule, uses[number].place));
-  }
-  for (const auto& [number, call] : uncertain) {
-    process.Warn(
-        fmt::format("the rule {} ({}) hides {} by a line that has changed, so this may be a new finding in "
-                    "place of the old one. Check it, and generate the rule again.",
-                    uses[number].rule, uses[number].place, call));
-  }
 }
 
 }  // namespace cudaledger::analyzer

@@ -1,12 +1,13 @@
-// Users' rules for hiding findings, in LeakSanitizer's syntax with more lines for callers.
+// Parses users' rules for hiding findings, in LeakSanitizer's syntax with more lines for callers.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "analyzer/model/report.h"
 
 namespace cudaledger::analyzer {
 
@@ -40,12 +41,5 @@ struct Rule {
 
 // `file` names the text in errors.
 absl::StatusOr<std::vector<Rule>> ParseSuppressions(std::string_view text, std::string_view file);
-
-// Anywhere in the text, unless anchored by ^ or $; * stands for anything.
-bool MatchesPattern(std::string_view pattern, std::string_view text);
-
-// Marks sites, removes errors, and warns of rules that match every call, or a line that has changed. `uses`
-// has one entry for each rule.
-void Suppress(const std::vector<Rule>& rules, Process& process, std::vector<RuleUse>& uses);
 
 }  // namespace cudaledger::analyzer

@@ -1,10 +1,6 @@
 // Finds the places in a binary's machine code that call one of its own functions.
 #pragma once
 
-#include <cstdint>
-#include <string_view>
-#include <vector>
-
 #include "analyzer/symbols/file_search.h"
 
 namespace cudaledger::analyzer {

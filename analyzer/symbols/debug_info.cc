@@ -4,9 +4,6 @@
 #include <dwarf.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <optional>
-#include <utility>
 
 #include "analyzer/symbols/names.h"
 
@@ -41,7 +38,7 @@ std::optional<Dwarf_Die> Original(Dwarf_Die die) {
 }
 
 // The first of `die` and its originals that has the attribute.
-std::optional<Dwarf_Die> Holder(std::optional<Dwarf_Die> die, unsigned attribute) {
+std::optional<Dwarf_Die> DieWith(std::optional<Dwarf_Die> die, unsigned attribute) {
   for (int depth = 0; die && depth < kLongestChain; die = Original(*die), ++depth) {
     if (dwarf_hasattr(&*die, attribute) != 0) return die;
   }
@@ -49,7 +46,7 @@ std::optional<Dwarf_Die> Holder(std::optional<Dwarf_Die> die, unsigned attribute
 }
 
 const char* Text(Dwarf_Die die, unsigned attribute) {
-  std::optional<Dwarf_Die> holder = Holder(die, attribute);
+  std::optional<Dwarf_Die> holder = DieWith(die, attribute);
   Dwarf_Attribute value;
   return holder ? dwarf_formstring(dwarf_attr(&*holder, attribute, &value)) : nullptr;
 }
@@ -108,7 +105,7 @@ std::string FullPath(Dwarf_Die unit, const char* file) {
 }
 
 const char* DeclaringFile(Dwarf_Die function, Dwarf_Files* units_files) {
-  std::optional<Dwarf_Die> holder = Holder(function, DW_AT_decl_file);
+  std::optional<Dwarf_Die> holder = DieWith(function, DW_AT_decl_file);
   if (!holder) return nullptr;
   uint8_t type = 0;
   dwarf_cu_info(holder->cu, nullptr, &type, nullptr, nullptr, nullptr, nullptr, nullptr);

@@ -3,10 +3,7 @@
 
 #include <elfutils/libdw.h>
 
-#include <cstdint>
 #include <map>
-#include <string>
-#include <vector>
 
 #include "analyzer/symbols/split_dwarf.h"
 

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>

@@ -4,6 +4,7 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <fmt/format.h>
 #include <gelf.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -15,6 +16,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
+#include "analyzer/symbols/debug_info.h"
 
 namespace cudaledger::analyzer {
 namespace {

@@ -2,6 +2,7 @@
 #include "analyzer/symbols/file_search.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analyzer/symbols/debuginfod.h"
 #include "analyzer/symbols/split_dwarf.h"

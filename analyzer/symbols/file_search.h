@@ -1,9 +1,6 @@
 // Finds the very files that a process ran, and their debug files.
 #pragma once
 
-#include <memory>
-#include <string>
-
 #include "analyzer/symbols/elf_file.h"
 #include "analyzer/symbols/locations.h"
 

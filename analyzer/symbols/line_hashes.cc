@@ -3,6 +3,7 @@
 #include "analyzer/symbols/line_hashes.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <tuple>
 
@@ -184,29 +185,6 @@ FoundLine LineHashes::Find(uint64_t hash, int old_line) const {
     return {(difference & kWithoutNumbersBits) == 0 ? FoundLine::kSure : FoundLine::kEdited, old_line};
   const FoundLine same_text = FindText(hash, old_line);
   return same_text.how != FoundLine::kGone ? same_text : FindEdited(hash, old_line);
-}
-
-const LineHashes* HashedSources::Of(const Frame& frame) {
-  if (frame.line == 0) return nullptr;
-  const auto [file, fresh] = files_[frame.binary].try_emplace(frame.file);
-  if (fresh) {
-    std::vector<std::string> lines;
-    Frame next = frame;
-    next.line = 1;
-    while (const std::optional<Excerpt> excerpt = lines_.Around(next, run_unix_us_)) {
-      lines.insert(lines.end(), excerpt->lines.begin() + (next.line - excerpt->first_line),
-                   excerpt->lines.end());
-      next.line = static_cast<int>(lines.size()) + 1;
-    }
-    if (!lines.empty()) file->second.emplace(lines);
-  }
-  const std::optional<LineHashes>& hashes = file->second;
-  return hashes ? &*hashes : nullptr;
-}
-
-uint64_t HashedSources::HashOf(const Frame& frame) {
-  const LineHashes* hashes = Of(frame);
-  return hashes == nullptr ? 0 : hashes->At(frame.line);
 }
 
 }  // namespace cudaledger::analyzer

@@ -2,11 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <string>
 #include <vector>
-
-#include "analyzer/symbols/source_cache.h"
 
 namespace cudaledger::analyzer {
 
@@ -52,22 +49,6 @@ class LineHashes {
 
   std::vector<uint64_t> hashes_;
   std::vector<Written> written_;
-};
-
-// The source files of one run. Each is read when it is first asked for.
-class HashedSources {
- public:
-  explicit HashedSources(uint64_t run_unix_us) : run_unix_us_(run_unix_us) {}
-
-  // Null if the frame's file cannot be read, or has changed since the build or the run.
-  const LineHashes* Of(const Frame& frame);
-  // 0 if there is none.
-  uint64_t HashOf(const Frame& frame);
-
- private:
-  uint64_t run_unix_us_;
-  SourceLines lines_;
-  std::map<const Binary*, std::map<std::string, std::optional<LineHashes>>> files_;
 };
 
 }  // namespace cudaledger::analyzer

@@ -2,8 +2,9 @@
 #include "analyzer/symbols/locations.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "analyzer/symbols/names.h"
+#include "analyzer/model/frame.h"
 
 namespace cudaledger::analyzer {
 namespace {

@@ -16,6 +16,4 @@ std::string Shorten(std::string_view name);
 // Every lambda in Load() is Load::lambda.
 std::string BareName(std::string_view function);
 
-constexpr std::string_view FileName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
 }  // namespace cudaledger::analyzer

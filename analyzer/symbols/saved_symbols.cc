@@ -3,6 +3,7 @@
 #include "analyzer/symbols/saved_symbols.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

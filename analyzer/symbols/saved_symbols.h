@@ -1,11 +1,6 @@
 // What binaries said about a ledger's addresses, in the form in which it is kept with the ledger.
 #pragma once
 
-#include <map>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "analyzer/symbols/debug_info.h"
 
 namespace cudaledger::analyzer {

@@ -4,14 +4,14 @@
 #include <dwarf.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
-#include <filesystem>
 #include <set>
 
-#include "analyzer/symbols/names.h"
+#include "analyzer/model/frame.h"
 
 namespace cudaledger::analyzer {
 namespace {

@@ -3,10 +3,6 @@
 
 #include <elfutils/libdw.h>
 
-#include <memory>
-#include <string>
-
-#include "absl/status/statusor.h"
 #include "analyzer/symbols/elf_file.h"
 #include "analyzer/symbols/locations.h"
 

@@ -1,13 +1,11 @@
 // Combines debug info, symbol tables and saved symbols.
 #include "analyzer/symbols/symbolizer.h"
 
-#include <algorithm>
 #include <tuple>
 
 #include "absl/container/flat_hash_set.h"
 #include "analyzer/os/proc.h"
 #include "analyzer/symbols/names.h"
-#include "format/checksum.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -26,11 +24,10 @@ auto Worth(const Resolved& resolved) {
 }  // namespace
 
 Binary::Binary(ModuleIdentity identity, const SearchPaths& paths)
-    : identity_(std::move(identity)),
-      paths_(paths),
-      build_hash_(format::MixText(0, has_build_id() ? identity_.build_id : name())) {}
-
-std::string_view Binary::name() const { return FileName(identity_.path); }
+    : Module{identity.path}, identity_(std::move(identity)), paths_(paths) {
+  has_build_id = !identity_.build_id.empty();
+  build_hash = format::MixText(0, has_build_id ? identity_.build_id : name());
+}
 
 void Binary::Open() {
   if (std::exchange(opened_, true) || identity_.path.empty()) return;
@@ -114,7 +111,7 @@ std::string_view Binary::ProblemAt(uint64_t offset) const {
   return problem == problems_.end() ? std::string_view() : problem->second;
 }
 
-const std::vector<Frame>& Binary::FramesAt(uint64_t offset) {
+std::vector<Frame>& Binary::FramesAt(uint64_t offset) {
   const auto [known, fresh] = frames_.try_emplace(offset);
   if (!fresh) return known->second;
   std::vector<SourcePlace> places = Resolve(offset).places;

@@ -1,12 +1,6 @@
 // Turns a module and an offset into frames.
 #pragma once
 
-#include <map>
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_map.h"
 #include "analyzer/ledger/ledger.h"
@@ -15,30 +9,19 @@
 
 namespace cudaledger::analyzer {
 
-class Binary;
-
-struct Frame {
-  std::string function;   // Shortened; empty if unknown.
-  std::string full_name;  // As demangled.
-  std::string file;
-  int line = 0;
-  bool inlined = false;
-  const Binary* binary = nullptr;
-  uint64_t offset = 0;
-  // What FoldedAs has found; it may point into `file`. Thousands of stacks share a frame.
-  mutable std::optional<std::string_view> folded_as = std::nullopt;
-};
-
 // A program or library that ledgers mention. Its files are opened when first needed, and what a ledger
 // has saved about it counts wherever they know less.
-class Binary {
+class Binary : public Module {
  public:
   enum class Knowledge : uint8_t { kLines, kNames, kRebuilt, kMissing };
 
   Binary(ModuleIdentity identity, const SearchPaths& paths);
 
+  // Every frame's module is a Binary.
+  static const Binary& Of(const Frame& frame) { return static_cast<const Binary&>(*frame.module); }
+
   // At least one frame, innermost first. They last as long as this does.
-  const std::vector<Frame>& FramesAt(uint64_t offset);
+  std::vector<Frame>& FramesAt(uint64_t offset);
   // The mangled name only, or null. Much quicker.
   const char* SymbolAt(uint64_t offset);
 
@@ -55,16 +38,8 @@ class Binary {
   void AlsoAt(const Whereabouts& elsewhere);
   const FoundFiles& opened_files() const { return files_; }
 
-  const std::string& path() const { return identity_.path; }
-  std::string_view name() const;
-  std::string_view title() const { return path().empty() ? "generated code" : name(); }
-  // The same for one build wherever it is installed.
-  uint64_t build_hash() const { return build_hash_; }
   // Of the files alone.
   Knowledge knowledge() const { return knowledge_; }
-  bool has_build_id() const { return !identity_.build_id.empty(); }
-
-  bool is_program = false;
 
  private:
   void Open();
@@ -74,7 +49,6 @@ class Binary {
   ModuleIdentity identity_;
   const SearchPaths& paths_;
   Whereabouts elsewhere_;
-  uint64_t build_hash_;
   bool opened_ = false;
   Knowledge knowledge_ = Knowledge::kMissing;
   FoundFiles files_;

@@ -1,14 +1,16 @@
 // Fuzzes the reader and all that follows it. Random bytes would fail the first checksum, so the input is a
 // list of changes to a sample ledger: some made before it is checksummed, as by a hostile writer, and some
 // after.
-#include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <nlohmann/json.hpp>
-#include <span>
 
 #include "analyzer/ledger/history.h"
 #include "analyzer/ledger/writer.h"
+#include "analyzer/render/export/export.h"
+#include "analyzer/render/html/html.h"
+#include "analyzer/render/json/json.h"
+#include "analyzer/render/text/text.h"
+#include "analyzer/suppress/generate.h"
 #include "tests/unit/analyzer/fixtures/sample_ledger.h"
 
 namespace cudaledger::analyzer {

@@ -2,8 +2,11 @@
 #include <cstdlib>
 
 #include "absl/strings/str_split.h"
+#include "analyzer/attribution/pattern.h"
 #include "analyzer/suppress/matching.h"
 #include "analyzer/symbols/names.h"
+#include "analyzer/symbols/source_cache.h"
+#include "analyzer/symbols/symbolizer.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string text(reinterpret_cast<const char*>(data), size);
@@ -12,7 +15,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const cudaledger::analyzer::Frame frame{text, text, "app.cc", 1, false, &binary};
   cudaledger::analyzer::Origin origin;
   origin.frames.assign(3, &frame);
-  origin.sources = std::make_shared<cudaledger::analyzer::HashedSources>(0);
+  origin.sources = std::make_shared<cudaledger::analyzer::SourceCache>(0);
   for (const std::string& file : {text, "leak:" + text, "leak:*\nfrom " + text, "leak:*\nat " + text}) {
     const auto rules = cudaledger::analyzer::ParseSuppressions(file, "fuzz");
     if (!rules.ok() && !std::string(rules.status().message()).starts_with("fuzz:")) std::abort();

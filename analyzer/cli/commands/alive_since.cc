@@ -3,8 +3,8 @@
 #include <iostream>
 #include <sstream>
 
+#include "analyzer/cli/commands/commands.h"
 #include "analyzer/cli/reporting.h"
-#include "analyzer/ledger/reader.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/render/text/blocks.h"
 
@@ -39,7 +39,7 @@ int AliveSinceCommand(const Invocation& invocation) {
   Totals totals;
   size_t reclaimed = 0;
   for (size_t shown = 0; const Finding& finding : process.findings) {
-    const Site& site = process.sites[finding.sites.front()];
+    const Site& site = process.MainSite(finding);
     // Their number is not given, since it includes those from before.
     if (site.status == Status::kReclaimed && Fails(site, how.fail_on)) {
       ++reclaimed;

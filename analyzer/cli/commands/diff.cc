@@ -1,8 +1,9 @@
 // cudaledger diff.
-#include "analyzer/render/diff.h"
+#include "analyzer/compare/diff.h"
 
 #include <unistd.h>
 
+#include "analyzer/cli/commands/commands.h"
 #include "analyzer/cli/inputs.h"
 #include "analyzer/cli/progress.h"
 #include "analyzer/cli/reporting.h"
@@ -33,9 +34,7 @@ int DiffCommand(const Invocation& invocation) {
               STDOUT_FILENO);
   if (!delivered.ok()) return Refuse(delivered);
   if (!whole) return kUsageError;
-  return Fails(changes, settings.List(Setting::kFailOn))
-             ? static_cast<int>(settings.Number(Setting::kErrorExitcode).value_or(0))
-             : 0;
+  return ExitCodeOf(changes, settings);
 }
 
 }  // namespace cudaledger::analyzer

@@ -1,13 +1,11 @@
 // cudaledger doctor.
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/utsname.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <cstring>
-#include <filesystem>
 #include <iostream>
 
 #include "analyzer/cli/commands/commands.h"
@@ -15,8 +13,6 @@
 #include "analyzer/cli/program_checks.h"
 #include "analyzer/findings/errors.h"
 #include "analyzer/render/phrases.h"
-#include "analyzer/symbols/file_search.h"
-#include "catalog/libraries.h"
 #include "config/ledger_folders.h"
 
 namespace cudaledger::analyzer {

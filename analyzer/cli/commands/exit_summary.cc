@@ -2,16 +2,18 @@
 // preload prints a plain one.
 #include <unistd.h>
 
-#include <filesystem>
 #include <iostream>
 
+#include "analyzer/cli/commands/commands.h"
 #include "analyzer/cli/embed_symbols.h"
 #include "analyzer/cli/progress.h"
 #include "analyzer/cli/reporting.h"
 #include "analyzer/discovery/listing.h"
+#include "analyzer/job/group.h"
+#include "analyzer/job/summary_lock.h"
+#include "analyzer/job/unreported.h"
 #include "analyzer/ledger/reader.h"
 #include "analyzer/render/phrases.h"
-#include "analyzer/render/text/unreported.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -38,7 +40,7 @@ bool PrintInTurn(const Report& report, const Invocation& invocation,
   } else {
     RenderOptions options = RenderOptionsOf(settings);
     options.colour = WantsColour(STDOUT_FILENO);
-    RenderNews(report, news, turn.earlier(), options, std::cout);
+    RenderNews(MergeReport(report), news, turn.earlier(), options, std::cout);
     if (!std::cout.flush()) return false;
   }
   turn.Tell(news.topics);
@@ -48,7 +50,7 @@ bool PrintInTurn(const Report& report, const Invocation& invocation,
 // A launcher such as torchrun ends last, and its own "no leaks" would be taken for the job's. This also tells
 // of the ranks that were killed.
 void AddOffspring(Analysis& analysis, const Ledger& ledger) {
-  const format::JobInfo own = MemberOf(ledger).record;
+  const format::JobInfo own = analysis.report().processes.front().member.record;
   if (own.HasSiblings() || ledger.path.empty()) return;
   for (const Listed& listed : ListBeside(ledger.path)) {
     if (!listed.job_info.HasSiblings() || !listed.job_info.DescendsFrom(own)) continue;

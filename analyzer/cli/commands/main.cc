@@ -2,14 +2,12 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <algorithm>
 #include <climits>
 #include <iostream>
-#include <set>
 
 #include "analyzer/cli/commands/commands.h"
 #include "analyzer/cli/held_rules.h"
-#include "analyzer/render/formats.h"
+#include "analyzer/cli/reporting.h"
 
 namespace cudaledger::analyzer {
 namespace {

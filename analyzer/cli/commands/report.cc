@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "analyzer/cli/commands/commands.h"
 #include "analyzer/cli/inputs.h"
 #include "analyzer/cli/progress.h"
 #include "analyzer/cli/reporting.h"
@@ -42,7 +43,7 @@ int ReportCommand(const Invocation& invocation) {
   if (const absl::Status reached = CheckSince(report); !reached.ok()) return Refuse(reached);
   if (const absl::Status delivered = Deliver(report, invocation, STDOUT_FILENO); !delivered.ok())
     return Refuse(delivered);
-  return input == Input::kRead ? Verdict(report, invocation.settings) : kUsageError;
+  return input == Input::kRead ? ExitCodeOf(report, invocation.settings) : kUsageError;
 }
 
 }  // namespace cudaledger::analyzer

@@ -1,18 +1,15 @@
 // cudaledger run.
 #include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
-#include <cstring>
-#include <filesystem>
 #include <iostream>
-#include <map>
 #include <random>
-#include <set>
 
 #include "analyzer/cli/child.h"
+#include "analyzer/cli/commands/commands.h"
 #include "analyzer/cli/embed_symbols.h"
 #include "analyzer/cli/program_checks.h"
 #include "analyzer/cli/progress.h"
@@ -21,7 +18,6 @@
 #include "analyzer/ledger/header.h"
 #include "analyzer/ledger/reader.h"
 #include "analyzer/render/phrases.h"
-#include "analyzer/symbols/elf_file.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -194,9 +190,9 @@ int RunCommand(const Invocation& invocation) {
   if (!delivered.ok())
     Complain(fmt::format("{}; the ledgers are in {}", std::string(delivered.message()), report.folder));
   if (ending.code != 0) return ending.state == State::kDied ? 128 + ending.code : ending.code;
-  const int verdict = Verdict(report, settings);
+  const int exit_code = ExitCodeOf(report, settings);
   // A job that expects the file must not pass without it.
-  return verdict == 0 && to_file && !delivered.ok() ? kUsageError : verdict;
+  return exit_code == 0 && to_file && !delivered.ok() ? kUsageError : exit_code;
 }
 
 }  // namespace cudaledger::analyzer

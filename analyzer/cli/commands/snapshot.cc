@@ -1,8 +1,7 @@
 // cudaledger snapshot.
 #include <fmt/format.h>
 
-#include <filesystem>
-
+#include "analyzer/cli/commands/commands.h"
 #include "analyzer/cli/reporting.h"
 #include "analyzer/discovery/live_process.h"
 #include "analyzer/ledger/attachments.h"

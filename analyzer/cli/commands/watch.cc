@@ -2,11 +2,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <filesystem>
 #include <iostream>
 #include <sstream>
 #include <thread>
 
+#include "analyzer/cli/commands/commands.h"
 #include "analyzer/cli/live_report.h"
 #include "analyzer/cli/preload_setup.h"
 #include "analyzer/cli/reporting.h"

@@ -1,14 +1,10 @@
 // Folded stacks, for flamegraph.pl and speedscope: program, status, frames from the root, call, then a
 // weight.
 #include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
-#include <map>
-
-#include "analyzer/job/group.h"
-#include "analyzer/render/formats.h"
+#include "analyzer/render/export/export.h"
 #include "analyzer/render/phrases.h"
-#include "analyzer/render/profile.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -22,18 +18,17 @@ std::string FoldedName(std::string_view name) {
 
 }  // namespace
 
-void RenderFolded(const Report& report, const RenderOptions& options, std::ostream& out) {
+void RenderFolded(const MergedReport& merged, const RenderOptions& options, std::ostream& out) {
   std::map<std::string, uint64_t> weights;
-  for (const Process& process : report.processes) {
+  for (const Process& process : merged.report.processes) {
     for (const Site& site : process.sites) {
       const uint64_t weight = options.by_count ? site.totals.count : WeightOf(site);
       if (weight == 0) continue;
-      std::string line = fmt::format("{};{};", FoldedName(ProgramOf(process)),
-                                     kStatusNames[static_cast<size_t>(site.status)]);
+      std::string line = fmt::format("{};{};", FoldedName(ProgramOf(process)), StatusName(site.status));
       const std::span<const Frame* const> callers = CallersOf(site.origin);
       for (auto frame = callers.rbegin(); frame != callers.rend(); ++frame) {
         line += FoldedName(FrameName(**frame));
-        if ((*frame)->line != 0 && FoldedAs(**frame).empty())
+        if ((*frame)->line != 0 && (*frame)->IsUserCode())
           line += " (" + FoldedName(FramePlace(**frame)) + ")";
         line += ';';
       }

@@ -1,14 +1,12 @@
 // JUnit XML: a suite for each program or job, and a case for each finding. It fails when --error-exitcode
 // would.
 #include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
-#include <map>
 #include <sstream>
 
 #include "absl/strings/str_replace.h"
-#include "analyzer/job/group.h"
-#include "analyzer/pipeline/analysis.h"
+#include "analyzer/render/export/export.h"
 #include "analyzer/render/finding_phrases.h"
 #include "analyzer/render/group_phrases.h"
 #include "analyzer/render/phrases.h"
@@ -82,7 +80,7 @@ Suite SuiteOf(const Group& group, RenderOptions options) {
   for (const Merged<Finding>& merged : group.findings) {
     const Process& process = *merged.shown.process;
     const Finding& finding = *merged.shown.item;
-    const Site& site = process.sites[finding.sites.front()];
+    const Site& site = process.MainSite(finding);
     AddCase(suite, options, site.kind->name, site.origin,
             Label(process, site) + " " + Headline(site, finding), Fails(site, options.fail_on),
             [&](Page& page) {
@@ -92,7 +90,7 @@ Suite SuiteOf(const Group& group, RenderOptions options) {
   }
   for (const Merged<Error>& merged : group.errors) {
     const Error& error = *merged.shown.item;
-    AddCase(suite, options, error.type, error.origin, ErrorLabel(error) + " " + Headline(error),
+    AddCase(suite, options, error.type_name, error.origin, ErrorLabel(error) + " " + Headline(error),
             Fails(error, options.fail_on), [&](Page& page) {
               PrintError(page, error);
               say_who(page, merged.processes);
@@ -106,17 +104,17 @@ Suite SuiteOf(const Group& group, RenderOptions options) {
 
 }  // namespace
 
-void RenderJunit(const Report& report, const RenderOptions& options, std::ostream& out) {
+void RenderJunit(const MergedReport& merged, const RenderOptions& options, std::ostream& out) {
   out << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"cudaledger\">\n";
+  const Report& report = merged.report;
   Suite whole{"cudaledger"};
   for (const std::string& problem : report.unreadable)
     whole.Add("ledger is readable", Suite::kError, problem);
-  if (std::ranges::all_of(report.processes, &Process::cuda_failed_to_start))
-    whole.Add("CUDA was tracked", Suite::kError, "no process was seen to use CUDA");
+  if (SawNoCuda(report)) whole.Add("CUDA was tracked", Suite::kError, "no process was seen to use CUDA");
   for (const std::string& warning : WarningsOf(report))
     whole.Add("no leak is hidden", Suite::kSkipped, warning);
   if (!whole.cases.empty()) whole.Write(out);
-  for (const Group& group : GroupsOf(report)) SuiteOf(group, options).Write(out);
+  for (const Group& group : merged.groups) SuiteOf(group, options).Write(out);
   out << "</testsuites>\n";
 }
 

@@ -5,11 +5,9 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "absl/container/flat_hash_map.h"
-#include "analyzer/job/group.h"
-#include "analyzer/render/formats.h"
+#include "analyzer/render/export/export.h"
 #include "analyzer/render/phrases.h"
-#include "analyzer/render/profile.h"
-#include "analyzer/render/text/summary.h"
+#include "analyzer/render/process_phrases.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -70,10 +68,10 @@ class ProfileWriter {
       if (!value.empty()) sample.add_message(3, Message({{1, Text(key)}, {2, Text(value)}}));
     };
     label("kind", site.kind->name);
-    label("status", kStatusNames[static_cast<size_t>(site.status)]);
+    label("status", StatusName(site.status));
     label("growing", site.growth.growing() ? "true" : "");
     label("estimated", site.kind->Is(kSampled) || site.totals.owned_host_bytes != 0 ? "true" : "");
-    label("held_by", site.held_by);
+    label("held_by", site.held_by.name);
     label("name", site.named == site.totals.count && site.names.size() == 1 ? *site.names.begin() : "");
     label("device", site.device < 0 ? "" : std::to_string(site.device));
     label("pid", std::to_string(process.pid));
@@ -134,7 +132,8 @@ void WriteGzipped(std::string bytes, std::ostream& out) {
 
 }  // namespace
 
-void RenderPprof(const Report& report, const RenderOptions& options, std::ostream& out) {
+void RenderPprof(const MergedReport& merged, const RenderOptions& options, std::ostream& out) {
+  const Report& report = merged.report;
   ProfileWriter writer;
   for (const Process& process : report.processes) {
     for (const Site& site : process.sites) {
@@ -145,7 +144,7 @@ void RenderPprof(const Report& report, const RenderOptions& options, std::ostrea
     writer.Set(kTimeNanos, report.processes.front().start_unix_us * 1000);
     writer.Set(kDurationNanos, report.processes.front().duration_us * 1000);
   }
-  writer.Set(kComment, writer.Text("cudaledger: " + VerdictsOn(report, GroupsOf(report)).words));
+  writer.Set(kComment, writer.Text("cudaledger: " + VerdictWords(merged)));
   writer.Set(kDefaultSampleType, writer.Text(kSampleTypes[options.by_count ? 0 : 1].first));
   WriteGzipped(writer.bytes(), out);
 }

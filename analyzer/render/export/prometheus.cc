@@ -1,11 +1,8 @@
 // Prometheus's text format, as node_exporter's textfile collector reads it.
 #include <fmt/format.h>
 
-#include <map>
-
 #include "absl/strings/str_replace.h"
-#include "analyzer/job/group.h"
-#include "analyzer/render/formats.h"
+#include "analyzer/render/export/export.h"
 #include "analyzer/render/phrases.h"
 
 namespace cudaledger::analyzer {
@@ -47,7 +44,7 @@ std::string Tag(std::string_view name, std::string_view value) {
                      absl::StrReplaceAll(Printable(value), {{"\\", "\\\\"}, {"\"", "\\\""}}));
 }
 std::string TagsOf(const Site& site) {
-  return Tag("kind", site.kind->name) + Tag("status", kStatusNames[static_cast<size_t>(site.status)]);
+  return Tag("kind", site.kind->name) + Tag("status", StatusName(site.status));
 }
 std::string WhereTags(int device) {
   return device < 0 ? Tag("where", "host") : Tag("where", "device") + Tag("device", std::to_string(device));
@@ -61,7 +58,7 @@ void AddFindingMetrics(Metrics& metrics, const Process& process, const std::stri
                 std::ranges::count_if(process.findings, alike));
   }
   for (const Finding& finding : std::span(process.findings).first(std::min(most, process.findings.size()))) {
-    const Site& site = process.sites[finding.sites.front()];
+    const Site& site = process.MainSite(finding);
     const Frame* frame = site.origin.Blamed();
     const std::string tags = who + TagsOf(site) + Tag("function", frame != nullptr ? FrameName(*frame) : "") +
                              Tag("place", frame != nullptr ? FramePlace(*frame) : "");
@@ -113,12 +110,13 @@ void AddProcessMetrics(Metrics& metrics, const Process& process, const std::stri
   for (const char* type : format::kErrorNames)
     metrics.Add("errors_total", kErrors, who + Tag("type", type), 0);
   for (const Error& error : process.errors)
-    metrics.Add("errors_total", kErrors, who + Tag("type", error.type), error.count);
+    metrics.Add("errors_total", kErrors, who + Tag("type", error.type_name), error.count);
 }
 
 }  // namespace
 
-void RenderPrometheus(const Report& report, const RenderOptions& options, std::ostream& out) {
+void RenderPrometheus(const MergedReport& merged, const RenderOptions& options, std::ostream& out) {
+  const Report& report = merged.report;
   Metrics metrics;
   metrics.Add("processes", "The processes in this report.", "", report.processes.size());
   metrics.Add("unreadable_ledgers", "Ledgers that could not be read.", "", report.unreadable.size());

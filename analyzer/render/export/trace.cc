@@ -1,15 +1,15 @@
 // The histories as counters in Chrome's trace event format, which Perfetto reads too.
 #include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <cmath>
+#include <utility>
 
+#include "analyzer/render/export/export.h"
 #include "analyzer/render/finding_phrases.h"
-#include "analyzer/render/formats.h"
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/json/values.h"
 #include "analyzer/render/phrases.h"
-#include "analyzer/render/text/process.h"
-#include "analyzer/render/text/summary.h"
+#include "analyzer/render/process_phrases.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -43,8 +43,7 @@ class Timeline {
     for (size_t rank = 0; rank < std::min(process_.findings.size(), options.top.value_or(kFindingsTraced));
          ++rank) {
       const Finding& finding = process_.findings[rank];
-      const std::string name =
-          fmt::format("#{} {}", rank + 1, OneLine(process_.sites[finding.sites.front()].origin));
+      const std::string name = fmt::format("#{} {}", rank + 1, OneLine(process_.MainSite(finding).origin));
       const std::span<const float> curve = CurveOf(finding);
       Counter(name, curve.data() == finding.bytes.data() ? "bytes" : "handles", curve);
     }
@@ -54,7 +53,7 @@ class Timeline {
       Instant(checkpoint.name, checkpoint.time_us, {{"type", "checkpoint"}});
     for (const Error& error : process_.errors) {
       Instant(ErrorLabel(error), error.time_us,
-              {{"type", Printable(error.type)},
+              {{"type", Printable(error.type_name)},
                {"what", Printable(Headline(error))},
                {"where", Printable(OneLine(error.origin))}});
     }
@@ -94,16 +93,15 @@ class Timeline {
 
 }  // namespace
 
-void RenderTrace(const Report& report, const RenderOptions& options, std::ostream& out) {
+void RenderTrace(const MergedReport& merged, const RenderOptions& options, std::ostream& out) {
   std::set<uint32_t> pids{0};
   out << "{\"traceEvents\":[";
-  for (const char* separator = "\n"; const Process& process : report.processes) {
+  for (const char* separator = "\n"; const Process& process : merged.report.processes) {
     const uint32_t pid = pids.contains(process.pid) ? *pids.rbegin() + 1 : process.pid;
     pids.insert(pid);
     Timeline(out << std::exchange(separator, ",\n"), process, pid).Write(options);
   }
-  out << "],\n\"otherData\":"
-      << json::Dump({{"summary", Printable(VerdictsOn(report, GroupsOf(report)).words)}}) << "}\n";
+  out << "],\n\"otherData\":" << json::Dump({{"summary", Printable(VerdictWords(merged))}}) << "}\n";
 }
 
 }  // namespace cudaledger::analyzer

@@ -1,15 +1,17 @@
-// One HTML file that works offline: the page and scripts of html/, and the report as JSON that they draw.
+// One HTML file that works offline: the page and scripts of page/, and the report as JSON that they draw.
+#include "analyzer/render/html/html.h"
+
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <sstream>
+#include <utility>
 
 #include "absl/strings/str_replace.h"
-#include "analyzer/pipeline/analysis.h"
 #include "analyzer/render/group_phrases.h"
 #include "analyzer/render/html/process.h"
 #include "analyzer/render/phrases.h"
-#include "analyzer/render/text/summary.h"
+#include "analyzer/render/process_phrases.h"
+#include "analyzer/render/text/text.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -27,8 +29,7 @@ std::string Embedded(const std::string& text) { return absl::StrReplaceAll(text,
 
 std::vector<std::string> ProblemsOf(const Report& report, const std::vector<Group>& groups) {
   std::vector<std::string> problems = report.unreadable;
-  if (std::ranges::all_of(report.processes, &Process::cuda_failed_to_start))
-    problems.emplace_back("No process was seen to use CUDA.");
+  if (SawNoCuda(report)) problems.emplace_back("No process was seen to use CUDA.");
   for (const Group& group : groups) {
     for (const Merged<Gap>& gap : group.gaps)
       problems.push_back(
@@ -42,24 +43,23 @@ std::vector<std::string> ProblemsOf(const Report& report, const std::vector<Grou
 
 }  // namespace
 
-void RenderHtml(const Report& report, const RenderOptions& options, std::ostream& out) {
-  const std::vector<Group> groups = GroupsOf(report);
-  const Verdicts verdicts = VerdictsOn(report, groups);
+void RenderHtml(const MergedReport& merged, const RenderOptions& options, std::ostream& out) {
   std::ostringstream text;
-  RenderText(report, {}, text);
+  RenderText(merged, {}, text);
 
   const std::string_view page = kHtmlPage;
   const size_t mark = page.find(kDataMark);
   out << page.substr(0, mark)
-      << Embedded(json::Opened({{"version", CUDALEDGER_VERSION},
-                                {"verdict", Printable(verdicts.words)},
-                                {"alarming", verdicts.alarming},
-                                {"problems", json::Array(ProblemsOf(report, groups), Printable)},
-                                {"text", text.str()}}))
+      << Embedded(
+             json::Opened({{"version", CUDALEDGER_VERSION},
+                           {"verdict", Printable(VerdictWords(merged))},
+                           {"alarming", merged.verdict.alarming},
+                           {"problems", json::Array(ProblemsOf(merged.report, merged.groups), Printable)},
+                           {"text", text.str()}}))
       << ",\"processes\":[";
   HtmlStacks stacks(options.source);
   const char* separator = "\n";
-  for (const Group& group : groups) {
+  for (const Group& group : merged.groups) {
     std::map<const Process*, std::string> reasons;
     for (const Difference& difference : group.differences) {
       for (const Process* process : difference.processes) reasons[process] = ReasonsOf(difference);

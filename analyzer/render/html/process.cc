@@ -2,18 +2,16 @@
 #include "analyzer/render/html/process.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "absl/strings/str_join.h"
-#include "analyzer/model/time_series.h"
 #include "analyzer/render/finding_phrases.h"
 #include "analyzer/render/growth_phrases.h"
-#include "analyzer/render/json/memory.h"
+#include "analyzer/render/json/parts.h"
 #include "analyzer/render/phrases.h"
-#include "analyzer/render/profile.h"
-#include "analyzer/render/text/process.h"
+#include "analyzer/render/process_phrases.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -39,7 +37,7 @@ class HtmlRows {
   HtmlRows(const Process& process, HtmlStacks& stacks) : process_(process), stacks_(stacks) {}
 
   Json Of(const Finding& finding) {
-    const Site& site = process_.sites[finding.sites.front()];
+    const Site& site = process_.MainSite(finding);
     const bool mild = IsSteady(process_, finding) || (site.reclaimed && !finding.growth.growing());
     Json row = OfSites(finding.sites, finding.totals, mild ? "warning" : "alarm", Headline(site, finding),
                        Remarks(process_, finding, nullptr, true));

@@ -1,8 +1,8 @@
 // One process's part of the data that the HTML report's scripts draw.
 #pragma once
 
-#include "analyzer/render/formats.h"
 #include "analyzer/render/html/stacks.h"
+#include "analyzer/render/options.h"
 
 namespace cudaledger::analyzer {
 

@@ -2,22 +2,21 @@
 #include "analyzer/render/html/stacks.h"
 
 #include "analyzer/render/phrases.h"
-#include "analyzer/render/profile.h"
 
 namespace cudaledger::analyzer {
 
-int HtmlStacks::NumberOf(const Process& process, const Frame& frame) {
+int HtmlStacks::NumberOf(const Process& process, SourceReader& sources, const Frame& frame) {
   const auto [known, fresh] = frame_numbers_.try_emplace(&frame);
   if (!fresh) return known->second;
   json::Json entry{{"name", Printable(FrameName(frame))},
                    {"place", Printable(FramePlace(frame))},
-                   {"path", Printable(frame.file.empty() ? frame.binary->path() : frame.file)},
-                   {"fold", Printable(FoldedAs(frame))}};
+                   {"path", Printable(frame.file.empty() ? frame.module->path : frame.file)},
+                   {"fold", Printable(frame.category_name)}};
   const auto [same, unseen] =
       frames_by_text_.try_emplace(json::Dump(entry), static_cast<int>(frames_.size()));
   if (!unseen) return known->second = same->second;
-  const bool quoted = with_source_ && FoldedAs(frame).empty();
-  if (const auto excerpt = quoted ? sources_.Around(frame, process.start_unix_us) : std::nullopt) {
+  const bool quoted = with_source_ && frame.IsUserCode();
+  if (const auto excerpt = quoted ? sources.Around(frame, process.start_unix_us) : std::nullopt) {
     entry["source"] = {{"first", excerpt->first_line},
                        {"line", frame.line},
                        {"lines", json::Array(excerpt->lines, Printable)}};
@@ -30,7 +29,7 @@ json::Json HtmlStacks::Add(const Process& process, const Origin& origin, const s
   const std::span<const Frame* const> callers = CallersOf(origin);
   int node = -1;
   for (auto frame = callers.rbegin(); frame != callers.rend(); ++frame) {
-    const std::pair key(node, NumberOf(process, **frame));
+    const std::pair key(node, NumberOf(process, *origin.sources, **frame));
     const auto [entry, fresh] = node_numbers_.try_emplace(key, static_cast<int>(nodes_.size() / 2));
     if (fresh) nodes_.insert(nodes_.end(), {key.first, key.second});
     node = entry->second;

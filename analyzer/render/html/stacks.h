@@ -1,8 +1,8 @@
 // The HTML report's stacks, as one prefix tree over a table of frames.
 #pragma once
 
+#include "analyzer/model/process.h"
 #include "analyzer/render/json/values.h"
-#include "analyzer/symbols/source_cache.h"
 
 namespace cudaledger::analyzer {
 
@@ -20,10 +20,9 @@ class HtmlStacks {
   const std::vector<int>& nodes() const { return nodes_; }
 
  private:
-  int NumberOf(const Process& process, const Frame& frame);
+  int NumberOf(const Process& process, SourceReader& sources, const Frame& frame);
 
   const bool with_source_;
-  SourceLines sources_;
   json::Json frames_ = json::Json::array();
   std::vector<int> nodes_;
   absl::flat_hash_map<const Frame*, int> frame_numbers_;

@@ -1,19 +1,15 @@
 // A comparison as JSON, schema 1. Fields may be added; none may change its meaning.
-#include "analyzer/render/diff.h"
-
 #include <fmt/core.h>
 
 #include <utility>
 
-#include "analyzer/pipeline/analysis.h"
+#include "analyzer/render/json/json.h"
 #include "analyzer/render/json/values.h"
 
 namespace cudaledger::analyzer {
 namespace {
 
 using json::Json;
-
-std::string HashText(uint64_t hash) { return fmt::format("{:016x}", hash); }
 
 Json FromSide(const Report& report) {
   const auto from_process = [](const Process& process) {
@@ -44,7 +40,7 @@ Json FromSite(const SiteChange& change, double elapsed) {
   const Site& site = change.site();
   const Totals &before = change.delta.before, &after = change.delta.after;
   const auto side = [](const Site* own, const Totals& totals) {
-    return Json{{"id", own == nullptr ? Json() : Json(HashText(own->id))},
+    return Json{{"id", own == nullptr ? Json() : Json(json::Hash(own->id))},
                 {"count", totals.count},
                 {"bytes", totals.bytes},
                 {"owned_bytes", totals.owned_bytes}};
@@ -53,23 +49,24 @@ Json FromSite(const SiteChange& change, double elapsed) {
     return static_cast<int64_t>(after.*field - before.*field);
   };
   const auto rate = [&](double amount) { return elapsed > 0 ? Json(amount / elapsed) : Json(); };
-  return json::WithOrigin({{"change", Delta::kNames[change.delta.direction()]},
-                           {"id", HashText(site.id)},
-                           {"fingerprint", HashText(site.fingerprint)},
-                           {"matched_by", json::OrNull(std::string(kWays[change.matched_by]))},
-                           {"uncertain", change.uncertain},
-                           {"kind", site.kind->name},
-                           {"status", kStatusNames[static_cast<size_t>(site.status)]},
-                           {"device", json::Device(site.device)},
-                           {"count_delta", difference(&Totals::count)},
-                           {"bytes_delta", difference(&Totals::bytes)},
-                           {"owned_bytes_delta", difference(&Totals::owned_bytes)},
-                           {"count_per_second", rate(change.delta.count())},
-                           {"bytes_per_second", rate(change.delta.bytes())},
-                           {"explained_by", json::Array(site.explained_by, HashText)},
-                           {"old", side(change.before, before)},
-                           {"new", side(change.after, after)}},
-                          site.origin);
+  return json::WithOrigin(
+      {{"change", Delta::kNames[change.delta.direction()]},
+       {"id", json::Hash(site.id)},
+       {"fingerprint", json::Hash(site.fingerprint)},
+       {"matched_by", json::OrNull(std::string(kWays[static_cast<size_t>(change.matched_by)]))},
+       {"uncertain", change.uncertain},
+       {"kind", site.kind->name},
+       {"status", StatusName(site.status)},
+       {"device", json::Device(site.device)},
+       {"count_delta", difference(&Totals::count)},
+       {"bytes_delta", difference(&Totals::bytes)},
+       {"owned_bytes_delta", difference(&Totals::owned_bytes)},
+       {"count_per_second", rate(change.delta.count())},
+       {"bytes_per_second", rate(change.delta.bytes())},
+       {"explained_by", json::Array(site.explained_by, json::Hash)},
+       {"old", side(change.before, before)},
+       {"new", side(change.after, after)}},
+      site.origin);
 }
 
 }  // namespace

@@ -1,9 +1,7 @@
 // Refers to processes by their positions in the report.
-#include "analyzer/render/json/group.h"
+#include <utility>
 
-#include <span>
-
-#include "analyzer/render/json/values.h"
+#include "analyzer/render/json/parts.h"
 
 namespace cudaledger::analyzer::json {
 namespace {
@@ -41,16 +39,17 @@ class Writer {
   }
 
   Json operator()(const Merged<Finding>& merged) const {
-    const Site& site = merged.shown.process->sites[merged.shown.item->sites.front()];
+    const Site& site = merged.shown.process->MainSite(*merged.shown.item);
     return WithOrigin(Sums(merged, {{"kind", site.kind->name},
-                                    {"status", kStatusNames[static_cast<size_t>(site.status)]},
+                                    {"status", StatusName(site.status)},
                                     {"growing_in", Positions(merged.growing)}}),
                       site.origin);
   }
   Json operator()(const Merged<Error>& merged) const {
     const Error& error = *merged.shown.item;
-    return WithOrigin(Sums(merged, {{"type", error.type}, {"kind", error.kind->name}, {"code", error.code}}),
-                      error.origin);
+    return WithOrigin(
+        Sums(merged, {{"type", error.type_name}, {"kind", error.kind->name}, {"code", error.code}}),
+        error.origin);
   }
   Json operator()(const Merged<Context>& merged) const {
     const Context& context = *merged.shown.item;
@@ -59,7 +58,7 @@ class Writer {
                  {"opened_by", context.opener ? WithOrigin(Json::object(), *context.opener) : Json()}});
   }
   Json operator()(const Merged<Kept>& merged) const {
-    return Sums(merged, {{"held_by", merged.shown.item->keeper}});
+    return Sums(merged, {{"held_by", merged.shown.item->held_by.name}});
   }
   Json operator()(const Merged<Gap>& merged) const {
     return Spread(merged, {{"type", merged.shown.item->type}});

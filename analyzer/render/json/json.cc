@@ -1,9 +1,11 @@
 // The JSON report, schema 1. Fields may be added; none may change its meaning.
+#include "analyzer/render/json/json.h"
+
 #include <fmt/core.h>
 
-#include "analyzer/render/json/group.h"
-#include "analyzer/render/json/process.h"
-#include "analyzer/render/json/values.h"
+#include <utility>
+
+#include "analyzer/render/json/parts.h"
 
 namespace cudaledger::analyzer {
 
@@ -29,15 +31,16 @@ json::Json LineHashesOf(const Process& process) {
   json::Json lines = json::Json::array();
   for (const auto& [file, hashes] : files) {
     for (const auto& [line, hash] : hashes)
-      lines.push_back({{"file", file}, {"line", line}, {"hash", fmt::format("{:016x}", hash)}});
+      lines.push_back({{"file", file}, {"line", line}, {"hash", json::Hash(hash)}});
   }
   return lines;
 }
 
 }  // namespace
 
-void RenderJson(const Report& report, const RenderOptions& options, std::ostream& out) {
+void RenderJson(const MergedReport& merged, const RenderOptions& options, std::ostream& out) {
   using json::Json;
+  const Report& report = merged.report;
   const auto from_rule = [](const RuleUse& use) {
     return Json{{"rule", use.rule},
                 {"place", use.place},
@@ -58,7 +61,7 @@ void RenderJson(const Report& report, const RenderOptions& options, std::ostream
   out << "],\n\"merged\":[";
   separator = "\n";
   // One process's findings would only be repeated.
-  for (const Group& group : GroupsOf(report)) {
+  for (const Group& group : merged.groups) {
     if (group.processes.size() > 1 || !group.missing.empty())
       json::RenderGroup(report, group, options, out << std::exchange(separator, ",\n"));
   }

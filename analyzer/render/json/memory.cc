@@ -1,10 +1,8 @@
 // Writes what the histories showed as JSON.
-#include "analyzer/render/json/memory.h"
-
-#include <algorithm>
 #include <cmath>
 
 #include "analyzer/render/growth_phrases.h"
+#include "analyzer/render/json/parts.h"
 
 namespace cudaledger::analyzer::json {
 namespace {

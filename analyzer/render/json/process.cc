@@ -1,9 +1,9 @@
 // Writes a process's sites, errors and contexts as JSON, one to a line.
-#include "analyzer/render/json/process.h"
-
 #include <fmt/core.h>
 
-#include "analyzer/render/json/memory.h"
+#include <utility>
+
+#include "analyzer/render/json/parts.h"
 
 namespace cudaledger::analyzer::json {
 namespace {
@@ -36,10 +36,10 @@ Json FromReferenceCall(const ReferenceCall& call) {
 
 Json FromSite(const Process& process, const Site& site, const RenderOptions& options) {
   const Totals& totals = site.totals;
-  Json json{{"id", fmt::format("{:016x}", site.id)},
-            {"fingerprint", fmt::format("{:016x}", site.fingerprint)},
+  Json json{{"id", Hash(site.id)},
+            {"fingerprint", Hash(site.fingerprint)},
             {"kind", site.kind->name},
-            {"status", kStatusNames[static_cast<size_t>(site.status)]},
+            {"status", StatusName(site.status)},
             {"device", Device(site.device)},
             {"count", totals.count},
             {"bytes", totals.bytes},
@@ -60,13 +60,12 @@ Json FromSite(const Process& process, const Site& site, const RenderOptions& opt
   if (site.kind->Is(kSampled)) json["estimated"] = true;
   if (site.growth.growing()) json["growth"] = FromGrowth(site.growth, process.bucket_us);
   if (!totals.contents.empty()) json["contents"] = Array(totals.contents, FromAmount);
-  if (!site.explained_by.empty())
-    json["explained_by"] = Array(site.explained_by, [](uint64_t id) { return fmt::format("{:016x}", id); });
+  if (!site.explained_by.empty()) json["explained_by"] = Array(site.explained_by, Hash);
   if (site.launch) json["launch"] = WithOrigin(Json::object(), *site.launch);
   if (!site.references.empty()) json["references"] = Array(site.references, FromReferenceCall);
   if (const std::optional<UnseenRelease>& unseen = site.unseen_release)
     json["unseen_release"] = WithOrigin({{"reason", UnseenRelease::kNames[unseen->reason]}}, unseen->origin);
-  if (!site.held_by.empty()) json["held_by"] = site.held_by;
+  if (!site.held_by.empty()) json["held_by"] = site.held_by.name;
   if (!site.kept_because.empty()) json["kept_because"] = site.kept_because;
   if (!site.names.empty()) json["names"] = site.names;
   for (const auto& [checkpoint, count] : site.made_after)
@@ -78,7 +77,7 @@ Json FromSite(const Process& process, const Site& site, const RenderOptions& opt
 }
 
 Json FromGrowing(const Process& process, const Finding& finding) {
-  const auto id_of = [&](size_t site) { return fmt::format("{:016x}", process.sites[site].id); };
+  const auto id_of = [&](size_t site) { return Hash(process.sites[site].id); };
   Json json{{"sites", Array(finding.sites, id_of)}};
   json.update(FromGrowth(finding.growth, process.bucket_us));
   json["runs_out"] = FromForecast(finding.forecast);
@@ -88,16 +87,15 @@ Json FromGrowing(const Process& process, const Finding& finding) {
 }
 
 Json FromError(const Error& error) {
-  Json json =
-      WithOrigin({{"type", error.type},
-                  {"fingerprint", fmt::format("{:016x}", FingerprintOf(error.origin, error.kind->name))},
-                  {"kind", error.kind->name},
-                  {"device", Device(error.device)},
-                  {"count", error.count},
-                  {"code", error.code},
-                  {"code_meaning", OrNull(error.code_meaning)},
-                  {"time", Seconds(error.time_us)}},
-                 error.origin);
+  Json json = WithOrigin({{"type", error.type_name},
+                          {"fingerprint", Hash(error.fingerprint)},
+                          {"kind", error.kind->name},
+                          {"device", Device(error.device)},
+                          {"count", error.count},
+                          {"code", error.code},
+                          {"code_meaning", OrNull(error.code_meaning)},
+                          {"time", Seconds(error.time_us)}},
+                         error.origin);
   AddStanding(json, error.standing);
   if (error.value != 0 || error.IsMisuse()) json["value"] = Hex(error.value);
   if (error.bytes != 0) json[error.IsMisuse() ? "offset_in_allocation" : "requested_bytes"] = error.bytes;

@@ -2,8 +2,10 @@
 #include "analyzer/render/json/values.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
 namespace cudaledger::analyzer::json {
 namespace {
@@ -13,12 +15,12 @@ Json FromFrame(const Frame* frame) {
   json["function"] = OrNull(frame->function);
   json["file"] = OrNull(frame->file);
   json["line"] = frame->line == 0 ? Json() : Json(frame->line);
-  json["module"] = OrNull(frame->binary->path());
+  json["module"] = OrNull(frame->module->path);
   json["offset"] = IsPython(*frame) ? Json() : Json(Hex(frame->offset));
   json["inlined"] = frame->inlined;
   if (!IsPython(*frame)) return json;
   json["python"] = true;
-  if (const std::string cell = CellOf(frame->file); !cell.empty()) json["cell"] = cell;
+  if (!frame->cell.empty()) json["cell"] = frame->cell;
   return json;
 }
 
@@ -40,6 +42,8 @@ std::string Opened(const Json& object) {
 }
 
 std::string Hex(uint64_t value) { return fmt::format("{:#x}", value); }
+std::string Hash(uint64_t hash) { return fmt::format("{:016x}", hash); }
+
 Json OrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
 Json Whole(double value) { return std::abs(value) < 1e18 ? Json(std::llround(value)) : Json(); }
 

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
+#include <ostream>
 
 #include "absl/container/flat_hash_map.h"
-#include "analyzer/model/report.h"
+#include "analyzer/model/site.h"
 
 namespace cudaledger::analyzer::json {
 
@@ -16,6 +17,8 @@ std::string Dump(const Json& value);
 std::string Opened(const Json& object);
 
 std::string Hex(uint64_t value);
+// Sixteen hexadecimal digits.
+std::string Hash(uint64_t hash);
 inline double Seconds(uint64_t microseconds) { return static_cast<double>(microseconds) / 1e6; }
 Json OrNull(const std::string& text);
 // Rounded; null if it is no figure.

@@ -3,12 +3,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <set>
-
 #include "analyzer/render/finding_phrases.h"
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
+#include "analyzer/render/process_phrases.h"
+#include "config/settings.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -32,11 +31,11 @@ void PrintHandles(Page& page, const Site& site) {
 
 // One line can be a wrapper through which several leaks pass. The stack shown is only the largest.
 void PrintOtherCallers(Page& page, const Process& process, const Finding& finding) {
-  const Origin& shown = process.sites[finding.sites.front()].origin;
+  const Origin& shown = process.MainSite(finding).origin;
   for (size_t i = 1; i < std::min<size_t>(finding.sites.size(), 3); ++i) {
     const Site& site = process.sites[finding.sites[i]];
     const Frame* caller =
-        BlameKey(site.origin) == BlameKey(shown) ? CallerApartFrom(site.origin, shown) : site.origin.Blamed();
+        site.origin.line_key == shown.line_key ? CallerApartFrom(site.origin, shown) : site.origin.Blamed();
     const bool slight =
         site.totals.count <= finding.totals.count / 20 && site.totals.bytes <= finding.totals.bytes / 20;
     if (caller == nullptr || slight) continue;
@@ -60,7 +59,7 @@ void PrintRelated(Page& page, std::string_view title, const Origin& origin) {
 }
 
 void PrintMisuse(Page& page, const Error& error) {
-  if (error.type == "invalid_release") {
+  if (error.type == format::ErrorType::kInvalidRelease) {
     if (!error.related)
       return page.Line("  No such handle is alive: it was never made, or was released long before.");
     if (error.bytes == 0 && error.related_kind == &Info(Kind::kGraphMemory)) {
@@ -73,7 +72,7 @@ void PrintMisuse(Page& page, const Error& error) {
   if (error.related)
     PrintRelated(page, fmt::format("The {} was made", error.related_kind->singular), *error.related);
   if (error.first_release) PrintRelated(page, "It was first released", *error.first_release);
-  if (error.type == "mismatched_release" && error.related) {
+  if (error.type == format::ErrorType::kMismatchedRelease && error.related) {
     page.Line(fmt::format("  Release it with {}.", ReleaseCall(*error.related_kind, *error.related)));
   }
 }
@@ -81,7 +80,7 @@ void PrintMisuse(Page& page, const Error& error) {
 }  // namespace
 
 void PrintFinding(Page& page, const Process& process, const Finding& finding, const Error* failure) {
-  const Site& site = process.sites[finding.sites.front()];
+  const Site& site = process.MainSite(finding);
   std::set<int> devices;
   for (const size_t number : finding.sites) devices.insert(process.sites[number].device);
   std::string headline = Headline(site, finding);
@@ -110,13 +109,13 @@ void PrintFinding(Page& page, const Process& process, const Finding& finding, co
   for (const std::string& remark : Remarks(process, finding, failure, page.options().all))
     page.Line("  " + remark);
   if (failure != nullptr && !failure->by_bytes.empty() &&
-      BlameKey(failure->by_bytes.front().origin) != BlameKey(site.origin)) {
+      failure->by_bytes.front().origin.line_key != site.origin.line_key) {
     PrintHolders(page, "Most bytes then:", failure->by_bytes);
   }
 }
 
 void PrintFindingBriefly(Page& page, const Process& process, const Finding& finding) {
-  const Site& site = process.sites[finding.sites.front()];
+  const Site& site = process.MainSite(finding);
   page.Labelled(Label(process, site), Page::kWarning,
                 fmt::format("  {}: {}", Headline(site, finding), OneLine(site.origin)));
 }
@@ -169,6 +168,10 @@ void PrintContext(Page& page, const Context& context) {
   for (const std::string& advice : context.stray ? StrayAdvice(context) : std::vector<std::string>())
     page.Line("  " + advice);
   if (with_stack) page.Gap();
+}
+
+void PrintGap(Page& page, const Gap& gap, const std::string& who) {
+  page.Labelled("INCOMPLETE", Page::kAlarm, "  " + Describe(gap, who));
 }
 
 }  // namespace cudaledger::analyzer

@@ -1,4 +1,4 @@
-// The blocks of a text report: one finding, one error, one context.
+// The blocks of a text report: a finding, an error, a context, a process's memory, a whole process or group.
 #pragma once
 
 #include "analyzer/render/text/page.h"
@@ -15,5 +15,19 @@ void PrintError(Page& page, const Error& error);
 void PrintErrorBriefly(Page& page, const Error& error);
 
 void PrintContext(Page& page, const Context& context);
+
+void PrintGap(Page& page, const Gap& gap, const std::string& who);
+
+// The accounts and the peak.
+void PrintMemory(Page& page, const Process& process);
+void PrintClosingSentence(Page& page, const Process& process);
+
+void PrintProcess(Page& page, const Process& process);
+
+// Each block shows the worst process's figures, and says who else has the same.
+void PrintGroup(Page& page, const Group& group);
+// A heading and the main finding.
+void PrintGroupBriefly(Page& page, const Group& group);
+void PrintMissingRanks(Page& page, const Group& group);
 
 }  // namespace cudaledger::analyzer

@@ -1,16 +1,15 @@
 // A comparison as text: the answer, the two sides, then what rose and what fell.
-#include "analyzer/render/diff.h"
-
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "absl/strings/ascii.h"
-#include "analyzer/pipeline/analysis.h"
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
-#include "analyzer/render/text/process.h"
+#include "analyzer/render/process_phrases.h"
+#include "analyzer/render/text/page.h"
+#include "analyzer/render/text/text.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -98,7 +97,7 @@ void PrintLine(Page& page, const Changes& changes, const LineChange& line, bool 
   const Page::Tone tone = delta.rose() ? Page::kAlarm : Page::kGood;
   std::string text = DeltaText(*site.kind, delta);
   if (site.status == Status::kReclaimed) text += ", reclaimed";
-  if (!site.held_by.empty()) text += ", held by " + site.held_by;
+  if (!site.held_by.empty()) text += ", held by " + site.held_by.name;
   if (!in_full) return page.Labelled(label, tone, fmt::format("  {}, {}", text, OneLine(site.origin)));
 
   if (const double elapsed = changes.elapsed_seconds.value_or(0); elapsed > 0 && delta.rose())

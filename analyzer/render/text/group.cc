@@ -1,15 +1,10 @@
 // Fits any number of ranks on a screen.
-#include "analyzer/render/text/group.h"
-
 #include <fmt/format.h>
-
-#include <algorithm>
 
 #include "analyzer/render/group_phrases.h"
 #include "analyzer/render/phrases.h"
+#include "analyzer/render/process_phrases.h"
 #include "analyzer/render/text/blocks.h"
-#include "analyzer/render/text/memory.h"
-#include "analyzer/render/text/process.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -168,7 +163,7 @@ void PrintKept(Page& page, const Group& group) {
   for (const Merged<Kept>& kept : group.kept) {
     const Kept& most = *kept.shown.item;
     parts.push_back(fmt::format(
-        "{} ({}{})", most.bytes != 0 ? Size(most.bytes) : Count(most.count, "handle"), most.keeper,
+        "{} ({}{})", most.bytes != 0 ? Size(most.bytes) : Count(most.count, "handle"), most.held_by.name,
         kept.far_more.empty()
             ? ""
             : fmt::format(", {}; usually {}", Who(group, kept.far_more), Size(kept.usual_bytes))));

@@ -3,16 +3,14 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 #include <tuple>
 
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
-#include "analyzer/render/text/process.h"
-#include "analyzer/symbols/names.h"
+#include "analyzer/render/process_phrases.h"
+#include "analyzer/render/text/page.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -110,19 +108,10 @@ std::vector<Line> Heading(const Report& report, const RenderOptions& options, si
   return lines;
 }
 
-std::string ShortRate(const Growth& growth) {
-  const std::string text = growth.bytes_per_second > 0 ? Rate(0, growth.bytes_per_second)
-                           : growth.count_per_second > 0
-                               ? Rate(growth.count_per_second, 0)
-                               : Rate(growth.owned_per_second, growth.owned_host_per_second);
-  return absl::StrReplaceAll(
-      text, {{" per second", "/s"}, {" per minute", "/min"}, {" per hour", "/h"}, {" per day", "/day"}});
-}
-
 Cells CellsOf(const Row& row, const Viewport& viewport) {
   static constexpr const char* kVerdicts[] = {"too soon", "steady", "GROWING"};
   const Finding& finding = *row.finding;
-  const Site& site = row.process->sites[finding.sites.front()];
+  const Site& site = row.process->MainSite(finding);
   const uint64_t bytes = finding.totals.bytes + finding.totals.owned_bytes;
   const std::string about = site.kind->Is(kSampled) ? "~" : "";
   const bool wide = viewport.columns == 0 || viewport.columns >= 120;
@@ -133,7 +122,7 @@ Cells CellsOf(const Row& row, const Viewport& viewport) {
                                              : fmt::format("{}:{}", FileName(frame->file), frame->line));
   }
   if (const Frame* caller = TellingCaller(*row.process, finding)) place += " from " + FrameName(*caller);
-  if (site.status == Status::kHeld) place += ", held by " + site.held_by;
+  if (site.status == Status::kHeld) place += ", held by " + site.held_by.name;
   if (site.status == Status::kReclaimed) place += ", reclaimed";
   if (site.status == Status::kReleased) place += ", released since";
   const std::optional<int> rank = row.process->member.rank;

@@ -1,9 +1,7 @@
 // The view that `watch` shows.
 #pragma once
 
-#include <string_view>
-
-#include "analyzer/render/formats.h"
+#include "analyzer/render/options.h"
 
 namespace cudaledger::analyzer {
 

@@ -1,15 +1,13 @@
 // Gives each account a line or two, or with --all a table.
-#include "analyzer/render/text/memory.h"
-
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
+#include <tuple>
+#include <utility>
 
 #include "absl/strings/str_split.h"
-#include "analyzer/findings/held_totals.h"
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
+#include "analyzer/render/text/blocks.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -103,19 +101,18 @@ void PrintPeak(Page& page, const PeakUse& peak) {
 }
 
 void PrintHeap(Page& page, const Process& process) {
-  const std::vector<Kept> kept = HeapKeptBy(process);
-  if (kept.empty()) return;
+  if (process.kept_heap.empty()) return;
   // A site may be rising by less than makes it a finding.
   const bool flat = std::ranges::none_of(process.conclusion.causes, [](const Cause& cause) {
     return cause.type == Cause::kTooShort || cause.type == Cause::kHost || cause.type == Cause::kScattered;
   });
   std::vector<std::string> words{flat ? "taken once and flat, by estimate:" : "held, by estimate:"};
   uint64_t rest = 0;
-  for (const Kept& each : kept) {
+  for (const Kept& each : process.kept_heap) {
     if (words.size() > kTakersShown && !page.options().all) {
       rest += each.bytes;
     } else {
-      words.push_back(fmt::format("~{} ({}),", Size(each.bytes), each.keeper));
+      words.push_back(fmt::format("~{} ({}),", Size(each.bytes), each.held_by.name));
     }
   }
   if (rest != 0) words.push_back(fmt::format("~{} (others),", Size(rest)));

@@ -3,9 +3,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <span>
-
 #include "analyzer/render/phrases.h"
 
 namespace cudaledger::analyzer {
@@ -48,17 +45,16 @@ std::string RuntimeCallFor(const std::string& api) {
 std::string Via(const Origin& origin) {
   for (size_t i = origin.blame; i-- > origin.runtime_frames;) {
     const Frame& frame = *origin.frames[i];
-    if (!FoldedAs(frame).empty()) continue;
-    return fmt::format("  (inside {}{}{})", frame.binary->title(),
+    if (!frame.IsUserCode()) continue;
+    return fmt::format("  (inside {}{}{})", frame.module->title(),
                        frame.function.empty() ? "" : ", entered at ", frame.function);
   }
   // From Python, the function of the package that the line called.
   if (origin.blame > origin.runtime_frames && IsPython(*origin.Blamed())) {
     for (size_t i = origin.blame; i-- > origin.runtime_frames;) {
       const Frame& frame = *origin.frames[i];
-      const std::string_view package = PackageOf(IsPython(frame) ? frame.file : frame.binary->path());
-      if (package.empty() || package == kPythonItself) continue;
-      return fmt::format("  (inside {}{}{})", package, IsPython(frame) ? ", entered at " : "",
+      if (frame.package.empty()) continue;
+      return fmt::format("  (inside {}{}{})", frame.package, IsPython(frame) ? ", entered at " : "",
                          IsPython(frame) ? frame.function : "");
     }
   }
@@ -71,17 +67,18 @@ std::string Owners(std::span<const Frame* const> folded) {
   std::vector<std::string_view> owners;
   for (const Frame* frame : folded) {
     if (!IsPython(*frame)) continue;
-    const std::string_view owner = FoldedAs(*frame);
+    const std::string_view owner = frame->category_name;
     if (std::ranges::count(owners, owner) != 0) continue;
     if (owners.size() == kMaxNamed) return fmt::format("{} and others", fmt::join(owners, ", "));
     owners.push_back(owner);
   }
-  return owners.empty() ? std::string(FoldedAs(*folded.front())) : fmt::format("{}", fmt::join(owners, ", "));
+  return owners.empty() ? std::string(folded.front()->category_name)
+                        : fmt::format("{}", fmt::join(owners, ", "));
 }
 
 // However deep an extension's stack is, the Python line that led there is shown.
 void AddRest(const Origin& origin, std::span<const Frame* const> rest, std::vector<StackRow>& rows) {
-  const auto is_line = [](const Frame* frame) { return IsPython(*frame) && FoldedAs(*frame).empty(); };
+  const auto is_line = [](const Frame* frame) { return IsPython(*frame) && frame->IsUserCode(); };
   const auto line = std::ranges::find_if(rest, is_line);
   const bool first = line != rest.end() && *line == *std::ranges::find_if(origin.frames, is_line);
   const size_t hidden = first ? static_cast<size_t>(line - rest.begin()) : rest.size();
@@ -92,12 +89,11 @@ void AddRest(const Origin& origin, std::span<const Frame* const> rest, std::vect
 void AddCallers(const Origin& origin, size_t most, std::vector<StackRow>& rows) {
   std::span<const Frame* const> callers = std::span(origin.frames).subspan(origin.blame + 1);
   // Start-up code says nothing.
-  while (!callers.empty() && !origin.cut && !FoldedAs(*callers.back()).empty())
+  while (!callers.empty() && !origin.cut && !callers.back()->IsUserCode())
     callers = callers.first(callers.size() - 1);
   for (size_t shown = 0; !callers.empty(); ++shown) {
     if (shown == most && callers.size() > 1) return AddRest(origin, callers, rows);
-    const auto end =
-        std::ranges::find_if(callers, [&](const Frame* frame) { return FoldedAs(*frame).empty(); });
+    const auto end = std::ranges::find_if(callers, [&](const Frame* frame) { return frame->IsUserCode(); });
     const auto folded = static_cast<size_t>(end - callers.begin());
     rows.push_back(folded == 0 ? FrameRow(*callers.front())
                                : StackRow{fmt::format("    ... {} in {}", Count(folded, "frame"),

@@ -1,10 +1,7 @@
 // The lines of a text report, and how stacks are laid out on them.
 #pragma once
 
-#include <ostream>
-#include <string_view>
-
-#include "analyzer/render/formats.h"
+#include "analyzer/render/options.h"
 
 namespace cudaledger::analyzer {
 

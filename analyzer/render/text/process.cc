@@ -1,19 +1,11 @@
 // Fits a process's findings, contexts and notes on a screen.
-#include "analyzer/render/text/process.h"
-
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <csignal>
-#include <map>
-#include <span>
+#include <utility>
 
-#include "analyzer/attribution/owning_library.h"
-#include "analyzer/findings/held_totals.h"
-#include "analyzer/render/finding_phrases.h"
 #include "analyzer/render/phrases.h"
+#include "analyzer/render/process_phrases.h"
 #include "analyzer/render/text/blocks.h"
-#include "analyzer/render/text/memory.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -24,17 +16,6 @@ constexpr size_t kLinesInFull = 15;
 constexpr size_t kLinesInAll = 27;
 constexpr size_t kContextsShown = 2;
 constexpr size_t kUnrecordedShown = 2;
-constexpr size_t kLongestArguments = 60;
-constexpr size_t kLongestProgram = 200;
-
-std::string SignalName(int signal) {
-  static const std::map<int, const char*> kNames = {
-      {SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},   {SIGQUIT, "SIGQUIT"}, {SIGILL, "SIGILL"},
-      {SIGTRAP, "SIGTRAP"}, {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},
-      {SIGKILL, "SIGKILL"}, {SIGSEGV, "SIGSEGV"}, {SIGPIPE, "SIGPIPE"}, {SIGALRM, "SIGALRM"},
-      {SIGTERM, "SIGTERM"}, {SIGUSR1, "SIGUSR1"}, {SIGUSR2, "SIGUSR2"}};
-  return kNames.contains(signal) ? kNames.at(signal) : fmt::format("signal {}", signal);
-}
 
 void PrintFindings(Page& page, const Process& process) {
   const RenderOptions& options = page.options();
@@ -60,17 +41,17 @@ void PrintFindings(Page& page, const Process& process) {
         rank, [&] { PrintError(page, error); }, [&] { PrintErrorBriefly(page, error); });
   };
 
-  std::map<std::pair<std::string, const KindInfo*>, const Error*> failures;
+  std::map<std::pair<LineKey, const KindInfo*>, const Error*> failures;
   for (const Error& error : process.errors) {
     if (!error.IsMisuse() && !error.related && !options.all)
-      failures.try_emplace({BlameKey(error.origin), error.kind}, &error);
+      failures.try_emplace({error.origin.line_key, error.kind}, &error);
   }
   std::vector<const Error*> told;
   const auto show_finding = [&](size_t rank) {
     const Finding& finding = process.findings[rank];
-    const Site& site = process.sites[finding.sites.front()];
+    const Site& site = process.MainSite(finding);
     const auto in_full = [&] {
-      const auto failure = failures.extract({BlameKey(site.origin), site.kind});
+      const auto failure = failures.extract({site.origin.line_key, site.kind});
       if (failure) told.push_back(failure.mapped());
       PrintFinding(page, process, finding, failure ? failure.mapped() : nullptr);
     };
@@ -107,11 +88,11 @@ void PrintHeld(Page& page, const Process& process) {
   std::vector<std::string> parts;
   bool has_cache = false;
   std::string_view off;
-  for (const Kept& kept : KeptBy(process)) {
+  for (const Kept& kept : process.kept) {
     parts.push_back(fmt::format("{} ({})", kept.bytes != 0 ? Size(kept.bytes) : Count(kept.count, "handle"),
-                                kept.keeper));
-    has_cache |= IsCache(kept.keeper);
-    if (off.empty()) off = SwitchOf(kept.keeper);
+                                kept.held_by.name));
+    has_cache |= kept.held_by.type == OwningLibrary::kFrameworkCache;
+    if (off.empty()) off = kept.held_by.turned_off_by;
   }
   if (parts.empty()) return;
   page.Line(fmt::format("Kept on purpose: {}. --all lists them.", fmt::join(parts, ", ")));
@@ -140,46 +121,6 @@ void PrintContexts(Page& page, const Process& process) {
 }
 
 }  // namespace
-
-std::string WhoIs(const Process& process) {
-  const Member& member = process.member;
-  if (!member.rank) return fmt::format("pid {}", process.pid);
-  return fmt::format("rank {}{}, pid {} on {}", *member.rank,
-                     member.world_size ? fmt::format(" of {}", *member.world_size) : "", process.pid,
-                     process.host);
-}
-
-std::string Fate(const Process& process) {
-  const std::string time = Duration(process.duration_us);
-  switch (process.state) {
-    case State::kRunning:
-      return "is running, " + time + " in";
-    case State::kExited:
-      return process.code == 0 ? "exited after " + time
-                               : fmt::format("exited with status {} after {}", process.code, time);
-    case State::kDied:
-      if (process.code != 0) return fmt::format("was killed by {} after {}", SignalName(process.code), time);
-      return "was killed or crashed after " + time + " or more";
-    default:
-      if (process.ending == format::ExitKind::kExec)
-        return "replaced itself with another program after " + time;
-      return "ran for " + time + " or more; this copy of its ledger shows no end";
-  }
-}
-
-std::string CommandOf(const Process& process, const RenderOptions& options) {
-  if (process.command.empty()) return "";
-  // The arguments have room of their own, since they tell runs apart wherever the program is installed.
-  std::string arguments;
-  for (const std::string& word : std::span(process.command).subspan(1)) {
-    const bool fits = options.all || arguments.size() + word.size() < kLongestArguments;
-    arguments += fits ? " " + word : " ...";
-    if (!fits) break;
-  }
-  const std::string& program = process.command.front();
-  if (options.all || program.size() <= kLongestProgram) return program + arguments;
-  return "..." + program.substr(program.size() - kLongestProgram) + arguments;
-}
 
 void PrintProcess(Page& page, const Process& process) {
   page.Labelled("cudaledger: ", Page::kStrong,

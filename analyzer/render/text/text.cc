@@ -1,13 +1,12 @@
 // The text report: what happened, what matters most, and one summary line.
-#include <fmt/format.h>
+#include "analyzer/render/text/text.h"
 
-#include <algorithm>
+#include <fmt/format.h>
 
 #include "analyzer/render/group_phrases.h"
 #include "analyzer/render/phrases.h"
-#include "analyzer/render/text/group.h"
-#include "analyzer/render/text/process.h"
-#include "analyzer/render/text/summary.h"
+#include "analyzer/render/process_phrases.h"
+#include "analyzer/render/text/blocks.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -83,21 +82,22 @@ void PrintRules(Page& page, const Report& report) {
   if (!unused.empty()) page.Line(fmt::format("Unused suppression rules: {}", fmt::join(unused, ", ")));
 }
 
-void PrintSummary(Page& page, const Report& report, const std::vector<Group>& groups) {
+void PrintSummary(Page& page, const MergedReport& merged) {
+  const Report& report = merged.report;
   std::string where;
   if (report.processes.size() == 1 && !report.processes[0].ledger.empty())
     where = " Ledger: " + report.processes[0].ledger;
   if (report.processes.size() > 1)
     where = fmt::format(" {}{}{}", Count(report.processes.size(), "ledger"),
                         report.folder.empty() ? "." : " in ", report.folder);
-  const Verdicts verdicts = VerdictsOn(report, groups);
-  page.Labelled("SUMMARY:", verdicts.alarming ? Page::kAlarm : Page::kGood,
-                fmt::format(" {}.{}", verdicts.words, where));
+  page.Labelled("SUMMARY:", merged.verdict.alarming ? Page::kAlarm : Page::kGood,
+                fmt::format(" {}.{}", VerdictWords(merged), where));
 }
 
 }  // namespace
 
-void RenderText(const Report& report, const RenderOptions& options, std::ostream& out) {
+void RenderText(const MergedReport& merged, const RenderOptions& options, std::ostream& out) {
+  const Report& report = merged.report;
   Page page(out, options);
   if (report.processes.empty() && report.unreadable.empty()) {
     page.Labelled(
@@ -107,22 +107,21 @@ void RenderText(const Report& report, const RenderOptions& options, std::ostream
             report.folder));
     page.Line("If the program does use CUDA, `cudaledger doctor PROGRAM` may tell why it was not seen.");
   }
-  if (!report.processes.empty() && std::ranges::all_of(report.processes, &Process::cuda_failed_to_start)) {
+  if (!report.processes.empty() && SawNoCuda(report)) {
     page.Labelled("NOT TRACKED", Page::kAlarm, "  CUDA failed to start");
   }
-  const std::vector<Group> groups = GroupsOf(report);
-  PrintProblems(page, report, groups);
+  PrintProblems(page, report, merged.groups);
   if (report.command) {
     page.Labelled("cudaledger: ", Page::kStrong,
                   fmt::format("{} ({}) {}", CommandOf(*report.command, options), WhoIs(*report.command),
                               Fate(*report.command)));
   }
-  PrintGroups(page, groups);
+  PrintGroups(page, merged.groups);
   PrintRules(page, report);
   if (report.older_ledgers != 0)
     page.Line(fmt::format("Left out: {}. To read one, name its file.",
                           Count(report.older_ledgers, "older ledger")));
-  PrintSummary(page, report, groups);
+  PrintSummary(page, merged);
 }
 
 }  // namespace cudaledger::analyzer

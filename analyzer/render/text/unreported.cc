@@ -1,13 +1,11 @@
 // One line if nothing is new, and after many such lines none.
-#include "analyzer/render/text/unreported.h"
-
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analyzer/render/phrases.h"
+#include "analyzer/render/process_phrases.h"
 #include "analyzer/render/text/blocks.h"
-#include "analyzer/render/text/memory.h"
-#include "analyzer/render/text/process.h"
-#include "analyzer/render/text/summary.h"
+#include "analyzer/render/text/text.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -17,7 +15,7 @@ constexpr size_t kMaxNewsOfASort = 5;
 
 }  // namespace
 
-void RenderNews(const Report& report, const News& news, size_t earlier, const RenderOptions& options,
+void RenderNews(const MergedReport& merged, const News& news, size_t earlier, const RenderOptions& options,
                 std::ostream& out) {
   Page page(out, options);
   const Process& process = news.process;
@@ -30,12 +28,11 @@ void RenderNews(const Report& report, const News& news, size_t earlier, const Re
   const std::string who = process.member.rank
                               ? fmt::format("rank {} (pid {})", *process.member.rank, process.pid)
                               : fmt::format("pid {}", process.pid);
-  const Verdicts verdicts = VerdictsOn(report, GroupsOf(report));
   page.Labelled("cudaledger: ", Page::kStrong,
-                fmt::format("{} {}: {}{}", who, Fate(process), verdicts.words,
-                            !news.topics.empty() ? ". Not shown above, or far more than there:"
-                            : verdicts.alarming  ? ", as above."
-                                                 : "."));
+                fmt::format("{} {}: {}{}", who, Fate(process), VerdictWords(merged),
+                            !news.topics.empty()      ? ". Not shown above, or far more than there:"
+                            : merged.verdict.alarming ? ", as above."
+                                                      : "."));
   if (news.topics.empty()) return;
 
   for (const Gap& gap : process.gaps) PrintGap(page, gap, "");

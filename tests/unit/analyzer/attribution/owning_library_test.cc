@@ -3,7 +3,9 @@
 
 #include <gtest/gtest.h>
 
+#include "analyzer/frameworks/python_files.h"
 #include "analyzer/pipeline/analysis.h"
+#include "config/settings.h"
 #include "tests/unit/analyzer/fixtures/sample_ledger.h"
 
 namespace cudaledger::analyzer {
@@ -100,13 +102,24 @@ TEST(Keepers, TheCodeThatMadeTheCallDecides) {
     Analysis analysis({});
     analysis.Add(builder.ledger);
     const Site& site = analysis.report().processes.at(0).sites.at(0);
-    EXPECT_EQ(site.held_by, each.keeper);
+    EXPECT_EQ(site.held_by.name, each.keeper);
     EXPECT_EQ(site.status, each.keeper.empty() ? Status::kUnreleased : Status::kHeld);
     if (std::ranges::count(each.frames, kScript) != 0) {
       EXPECT_EQ(site.origin.Blamed()->file, "/home/me/train.py");
     }
   }
 }
+
+const HeldRule* RuleOf(std::string_view held_by) {
+  for (const Framework& framework : Frameworks()) {
+    const auto rule = std::ranges::find(framework.rules, held_by, &HeldRule::held_by);
+    if (rule != framework.rules.end()) return &*rule;
+  }
+  return nullptr;
+}
+bool IsFramework(std::string_view held_by) { return RuleOf(held_by) != nullptr; }
+bool IsCache(std::string_view held_by) { return RuleOf(held_by)->type == HeldRule::kCache; }
+std::string_view SwitchOf(std::string_view held_by) { return RuleOf(held_by)->turned_off_by; }
 
 TEST(Keepers, OnlyAllocatorsAreCaches) {
   EXPECT_TRUE(IsCache("PyTorch allocator"));

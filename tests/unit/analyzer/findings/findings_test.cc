@@ -1,9 +1,11 @@
 // Statuses, sums and ranking, on ledgers made by hand.
 #include <gtest/gtest.h>
 
-#include <algorithm>
-
+#include "analyzer/compare/diff.h"
 #include "analyzer/pipeline/analysis.h"
+#include "analyzer/render/json/json.h"
+#include "analyzer/render/text/text.h"
+#include "analyzer/suppress/generate.h"
 #include "tests/unit/analyzer/fixtures/sample_ledger.h"
 
 namespace cudaledger::analyzer {

@@ -4,7 +4,11 @@
 #include <cmath>
 #include <csignal>
 
+#include "analyzer/compare/diff.h"
 #include "analyzer/growth/forecast.h"
+#include "analyzer/render/json/json.h"
+#include "analyzer/render/text/text.h"
+#include "config/settings.h"
 #include "tests/unit/analyzer/fixtures/simulated_run.h"
 
 namespace cudaledger::analyzer {

@@ -2,8 +2,6 @@
 #include <gtest/gtest.h>
 
 #include <cstdio>
-#include <map>
-#include <string>
 
 #include "analyzer/ledger/history.h"
 #include "preload/monitor/accumulator.h"
@@ -65,7 +63,7 @@ Curve Sampled(const RandomRun& run, const Shape& shape, Dice& dice) {
   return curve;
 }
 
-Trend::Verdict Verdict(const Curve& curve, const RandomRun& run, const Shape& shape) {
+Trend::Verdict VerdictOf(const Curve& curve, const RandomRun& run, const Shape& shape) {
   return Judge(curve, run.AsRun(shape, ScaleOf(run).bucket_us()), kMinRise).verdict;
 }
 
@@ -84,7 +82,7 @@ TEST(Histories, AtLeast98PercentOfAThousandGrowingOnesAreFlagged) {
   for (size_t history = 0; history < 1000; ++history) {
     const Shape& shape = GrowingShapes()[history % GrowingShapes().size()];
     const RandomRun run(dice);
-    if (Verdict(Recorded(run, shape, dice), run, shape) != Trend::kGrowing) ++missed[shape.name];
+    if (VerdictOf(Recorded(run, shape, dice), run, shape) != Trend::kGrowing) ++missed[shape.name];
   }
   EXPECT_LE(Total("missed", missed), 20);
 }
@@ -99,7 +97,7 @@ TEST(Histories, AtMostOneOfAHundredHealthyRunsOfAThousandSitesHasAnAlarm) {
     for (size_t site = 0; site < 1000; ++site) {
       const Shape& shape = HealthyShapes()[(number + site) % HealthyShapes().size()];
       const auto play = site % 101 == 0 ? Recorded : Sampled;
-      const Trend::Verdict verdict = Verdict(play(run, shape, dice), run, shape);
+      const Trend::Verdict verdict = VerdictOf(play(run, shape, dice), run, shape);
       ASSERT_NE(verdict, Trend::kTooShort) << shape.name << " over " << run.seconds() << " s";
       if (verdict != Trend::kGrowing) continue;
       alarm = true;

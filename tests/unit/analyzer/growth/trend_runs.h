@@ -1,10 +1,8 @@
 // Plays a shape as one site of a process: with the driver's start-up, stalls and a final clean-up.
 #pragma once
 
-#include <algorithm>
-#include <vector>
-
 #include "analyzer/growth/trend.h"
+#include "analyzer/model/site.h"
 #include "tests/unit/analyzer/growth/trend_shapes.h"
 
 namespace cudaledger::analyzer::testing {

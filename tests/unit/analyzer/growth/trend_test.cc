@@ -3,9 +3,10 @@
 
 #include <gtest/gtest.h>
 
-#include <algorithm>
 #include <cmath>
 #include <functional>
+
+#include "analyzer/model/group.h"
 
 namespace cudaledger::analyzer {
 namespace {

@@ -1,5 +1,6 @@
 // Prints a ledger's history as the reader gives it, in JSON, for the tests of the sampler.
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstdio>

@@ -1,12 +1,12 @@
 // The reader gives the whole ledger, a part that is marked as such, or a refusal; never a wrong one.
 #include <gtest/gtest.h>
 
-#include <algorithm>
-#include <cstring>
 #include <random>
 
 #include "analyzer/ledger/attachments.h"
 #include "analyzer/ledger/writer.h"
+#include "analyzer/render/json/json.h"
+#include "analyzer/render/text/text.h"
 #include "analyzer/symbols/saved_symbols.h"
 #include "tests/unit/analyzer/fixtures/sample_ledger.h"
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analyzer/render/growth_phrases.h"
+#include "analyzer/render/text/text.h"
 #include "tests/unit/analyzer/fixtures/simulated_device.h"
 
 namespace cudaledger::analyzer {

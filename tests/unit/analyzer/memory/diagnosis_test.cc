@@ -5,6 +5,7 @@
 
 #include "analyzer/job/group.h"
 #include "analyzer/render/growth_phrases.h"
+#include "analyzer/render/text/text.h"
 #include "tests/unit/analyzer/fixtures/simulated_device.h"
 
 namespace cudaledger::analyzer {

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include "analyzer/attribution/pattern.h"
 #include "analyzer/suppress/rules.h"
 #include "analyzer/symbols/names.h"
 #include "config/settings.h"

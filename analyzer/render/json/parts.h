@@ -1,9 +1,15 @@
-// Growth, the accounts and the conclusion as JSON.
+// The larger parts of a JSON report: a process, its growth and memory, and a group.
 #pragma once
 
 #include "analyzer/render/json/values.h"
+#include "analyzer/render/options.h"
 
 namespace cudaledger::analyzer::json {
+
+void RenderProcess(const Process& process, const RenderOptions& options, OriginWriter& origins,
+                   std::ostream& out);
+
+void RenderGroup(const Report& report, const Group& group, const RenderOptions& options, std::ostream& out);
 
 // true, false or null.
 Json FromVerdict(Trend::Verdict verdict);
@@ -11,7 +17,6 @@ Json FromGrowth(const Growth& growth, uint64_t bucket_us);
 Json FromForecast(const std::optional<Forecast>& forecast);
 // Whole numbers where that loses nothing worth having, and null for a missing figure.
 Json FromCurve(const std::vector<float>& values);
-
 Json FromAccount(const Account& account);
 Json FromPeak(const std::optional<PeakUse>& peak);
 Json FromConclusion(const Process& process);

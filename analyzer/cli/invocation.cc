@@ -1,7 +1,8 @@
-// Error messages, which may quote text from the traced program.
+// Prints error messages, which may quote text from the traced program.
+#include "analyzer/cli/invocation.h"
+
 #include <iostream>
 
-#include "analyzer/cli/commands/commands.h"
 #include "analyzer/cli/progress.h"
 #include "analyzer/render/phrases.h"
 

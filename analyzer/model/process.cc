@@ -1,0 +1,55 @@
+// Queries on a process and its findings.
+#include "analyzer/model/process.h"
+
+#include <cmath>
+#include <csignal>
+
+namespace cudaledger::analyzer {
+
+// An estimate's variance is at most its size times the interval. This is four deviations of a difference of
+// two.
+double NoiseOf(const HostHeap& heap, double bytes) {
+  return 4 * std::sqrt(2 * std::max(bytes, 0.0) * static_cast<double>(heap.interval));
+}
+
+void Process::Warn(const std::string& warning) {
+  notes.insert(notes.begin() + std::ssize(warnings), "Warning: " + warning);
+  warnings.push_back(warning);
+}
+
+std::string ProgramOf(const Process& process) {
+  constexpr std::string_view kInterpreters[] = {"python", "pypy", "julia", "Rscript"};
+  if (process.command.empty()) return "";
+  std::string program(FileName(process.command.front()));
+  const auto* interpreter =
+      std::ranges::find_if(kInterpreters, [&](std::string_view name) { return program.starts_with(name); });
+  if (interpreter == std::end(kInterpreters)) return program;
+  const auto script = std::find_if(process.command.begin() + 1, process.command.end(),
+                                   [](const std::string& word) { return !word.starts_with('-'); });
+  return std::string(*interpreter) + " " +
+         (script == process.command.end() ? "" : std::string(FileName(*script)));
+}
+
+// Python and many servers clean up after a signal and then raise it again, and a destructor may crash.
+bool MayHaveCleanedUp(const Process& process) {
+  return process.state == State::kExited || (process.state == State::kDied && process.code != SIGKILL);
+}
+
+bool IsSteady(const Process& process, const Finding& finding) {
+  return process.state != State::kExited && finding.growth.verdict == Trend::kNotGrowing &&
+         process.MainSite(finding).status == Status::kUnreleased;
+}
+
+const Frame* TellingCaller(const Process& process, const Finding& finding) {
+  const Origin& origin = process.MainSite(finding).origin;
+  constexpr size_t kMaxCompared = 256;
+  for (const Finding& each :
+       std::span(process.findings).first(std::min(process.findings.size(), kMaxCompared))) {
+    const Origin& other = process.MainSite(each).origin;
+    if (origin.Blamed() == nullptr || origin.line_key != other.line_key) continue;
+    if (const Frame* caller = CallerApartFrom(origin, other)) return caller;
+  }
+  return nullptr;
+}
+
+}  // namespace cudaledger::analyzer

@@ -1,0 +1,161 @@
+// All that the analyzer has found out about one process.
+#pragma once
+
+#include "analyzer/model/memory.h"
+#include "analyzer/model/site.h"
+#include "format/layout.h"
+
+namespace cudaledger::analyzer {
+
+enum class State : uint8_t { kRunning, kExited, kDied, kUnknown };
+inline constexpr const char* kStateNames[] = {"running", "exited", "died", "unknown"};
+
+struct Child {
+  int pid = 0;
+  std::string name;
+};
+
+struct DeviceInUse {
+  int ordinal = 0;  // As the process numbered it.
+  std::string uuid;
+  std::string name;
+};
+
+struct Member {
+  std::optional<int> rank;
+  std::optional<int> local_rank;
+  std::optional<int> world_size;
+  int restart = 0;
+  bool has_run_id = false;
+  std::string job;       // Empty if the launcher gives none.
+  std::string launcher;  // Empty without a rank.
+  std::vector<DeviceInUse> devices;
+  format::JobInfo record;
+};
+
+struct Checkpoint {
+  std::string name;
+  uint64_t time_us = 0;
+};
+
+struct Error {
+  bool IsMisuse() const { return type != format::ErrorType::kFailedCreate; }
+
+  std::optional<format::ErrorType> type;  // Nothing for one that a later version added.
+  std::string type_name;
+  Fingerprint fingerprint = {};
+  const KindInfo* kind = nullptr;
+  int device = -1;
+  Origin origin;
+  uint64_t count = 0;
+  int code = 0;
+  std::string code_meaning;
+  bool out_of_memory = false;  // A create that the driver refused for that reason.
+  uint64_t value = 0;
+  uint64_t bytes = 0;  // Asked for; or, for an inner pointer, how far in.
+  uint64_t time_us = 0;
+  const KindInfo* related_kind = nullptr;
+  std::optional<Origin> related;  // What made the handle concerned, or the one overlapped.
+  std::optional<Origin> first_release;
+  std::vector<Holder> by_bytes;
+  std::vector<Holder> by_count;
+  Standing standing;
+};
+
+struct Context {
+  format::Context record{};
+  std::optional<Origin> opener;
+  std::vector<Amount> contents;
+  bool unused = false;  // Nothing was ever made in it.
+  // The program worked elsewhere: this is an unused primary context, or has had no device memory while
+  // another device has.
+  bool stray = false;
+};
+
+// When the tracked device memory was highest.
+struct PeakUse {
+  uint64_t time_us = 0;
+  uint64_t bytes = 0;
+  std::vector<Holder> holders;  // The largest first.
+};
+
+// A reason why calls may have been missed.
+struct Gap {
+  std::string type;
+  std::string cause;
+  std::vector<std::string> details;
+};
+
+struct HostHeap {
+  bool sampled() const { return interval != 0; }
+
+  uint64_t interval = 0;
+  std::string allocator;
+  std::string problem;  // Why it was not sampled, although that was asked for.
+  uint64_t bytes = 0;   // An estimate of all that is allocated.
+};
+
+// A change in an estimate of this size that sampling alone all but never makes.
+double NoiseOf(const HostHeap& heap, double bytes);
+
+struct Process {
+  // Adds to `warnings`, and to the front of `notes`.
+  void Warn(const std::string& warning);
+  // The largest of a finding's sites, which reports show for all of them.
+  const Site& MainSite(const Finding& finding) const { return sites[finding.sites.front()]; }
+
+  std::string ledger;
+  uint32_t pid = 0;
+  std::string host;
+  Member member;
+  std::vector<std::string> command;
+  State state = State::kUnknown;
+  format::ExitKind ending = format::ExitKind::kNone;
+  int code = 0;
+  std::vector<Child> surviving_children;
+  uint64_t start_unix_us = 0;
+  uint64_t duration_us = 0;
+
+  std::vector<Gap> gaps;  // Complete if empty.
+  bool cuda_failed_to_start = false;
+  std::vector<std::string> notes;
+  std::vector<std::string> warnings;   // Why suppressions or the baseline may have hidden a leak.
+  uint64_t hidden_by_broad_rules = 0;  // Sites and errors, by rules that match every call.
+
+  std::vector<Site> sites;
+  std::vector<Site> released_calls;  // Only for a comparison.
+  std::vector<Finding> findings;     // The most important first.
+  std::vector<Error> errors;         // Misuse first.
+  std::vector<Error> known_errors;   // The baseline has them.
+  std::vector<Holder> unrecorded;    // Made while the ledger had no room; the most first.
+  std::vector<Kept> kept;            // By name, without the sites that are findings.
+  std::vector<Kept> kept_heap;       // The same for the host heap; the largest first.
+  std::vector<Context> contexts;
+  std::vector<Checkpoint> checkpoints;
+  std::optional<uint64_t> since_us;  // What was made earlier is left out.
+  // Of all that is alive, each piece of physical memory once.
+  uint64_t device_bytes = 0;
+  uint64_t host_bytes = 0;
+  HostHeap heap;
+
+  uint64_t bucket_us = 0;                // Of every curve.
+  std::vector<Account> memory;           // Each device, then the host.
+  std::map<std::string, Curve> handles;  // How many were alive, by kind.
+  std::vector<SideEffect> side_effects;
+  std::optional<PeakUse> peak;
+  Conclusion conclusion;
+};
+
+// The program's name wherever it is installed, and an interpreter's script.
+std::string ProgramOf(const Process& process);
+
+// Whether it had the chance to release things at its end.
+bool MayHaveCleanedUp(const Process& process);
+
+// Whether it is held by a process that had no chance to release it, and does not grow.
+bool IsSteady(const Process& process, const Finding& finding);
+
+// A line that other findings blame too is a wrapper, and only this caller says which is meant. Else null.
+const Frame* TellingCaller(const Process& process, const Finding& finding);
+
+}  // namespace cudaledger::analyzer

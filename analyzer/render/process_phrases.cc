@@ -1,0 +1,106 @@
+// Words how a process ended, and the summary line.
+#include "analyzer/render/process_phrases.h"
+
+#include <fmt/format.h>
+
+#include <csignal>
+
+#include "analyzer/render/phrases.h"
+
+namespace cudaledger::analyzer {
+namespace {
+
+constexpr size_t kLongestArguments = 60;
+constexpr size_t kLongestProgram = 200;
+
+std::string SignalName(int signal) {
+  static const std::map<int, const char*> kNames = {
+      {SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},   {SIGQUIT, "SIGQUIT"}, {SIGILL, "SIGILL"},
+      {SIGTRAP, "SIGTRAP"}, {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},
+      {SIGKILL, "SIGKILL"}, {SIGSEGV, "SIGSEGV"}, {SIGPIPE, "SIGPIPE"}, {SIGALRM, "SIGALRM"},
+      {SIGTERM, "SIGTERM"}, {SIGUSR1, "SIGUSR1"}, {SIGUSR2, "SIGUSR2"}};
+  return kNames.contains(signal) ? kNames.at(signal) : fmt::format("signal {}", signal);
+}
+
+}  // namespace
+
+std::string WhoIs(const Process& process) {
+  const Member& member = process.member;
+  if (!member.rank) return fmt::format("pid {}", process.pid);
+  return fmt::format("rank {}{}, pid {} on {}", *member.rank,
+                     member.world_size ? fmt::format(" of {}", *member.world_size) : "", process.pid,
+                     process.host);
+}
+
+std::string Fate(const Process& process) {
+  const std::string time = Duration(process.duration_us);
+  switch (process.state) {
+    case State::kRunning:
+      return "is running, " + time + " in";
+    case State::kExited:
+      return process.code == 0 ? "exited after " + time
+                               : fmt::format("exited with status {} after {}", process.code, time);
+    case State::kDied:
+      if (process.code != 0) return fmt::format("was killed by {} after {}", SignalName(process.code), time);
+      return "was killed or crashed after " + time + " or more";
+    default:
+      if (process.ending == format::ExitKind::kExec)
+        return "replaced itself with another program after " + time;
+      return "ran for " + time + " or more; this copy of its ledger shows no end";
+  }
+}
+
+std::string CommandOf(const Process& process, const RenderOptions& options) {
+  if (process.command.empty()) return "";
+  // The arguments have room of their own, since they tell runs apart wherever the program is installed.
+  std::string arguments;
+  for (const std::string& word : std::span(process.command).subspan(1)) {
+    const bool fits = options.all || arguments.size() + word.size() < kLongestArguments;
+    arguments += fits ? " " + word : " ...";
+    if (!fits) break;
+  }
+  const std::string& program = process.command.front();
+  if (options.all || program.size() <= kLongestProgram) return program + arguments;
+  return "..." + program.substr(program.size() - kLongestProgram) + arguments;
+}
+
+std::string Describe(const Gap& gap, const std::string& who) {
+  const std::string details = gap.details.empty() ? "" : fmt::format(" ({})", fmt::join(gap.details, ", "));
+  return fmt::format("{}{}{}{}", who, who.empty() ? "" : ": ", gap.cause, details);
+}
+
+std::string VerdictWords(const MergedReport& merged) {
+  // In the order of Verdict::Outcome.
+  static constexpr const char* kOutcomes[] = {
+      "",        "no verdict", "", "nothing matches the filters", "nothing new or larger", "no findings",
+      "no leaks"};
+  const Report& report = merged.report;
+  const Verdict& verdict = merged.verdict;
+  std::vector<std::string> parts;
+  const auto count = [&](uint64_t number, std::string_view noun, std::string_view rest = "") {
+    if (number != 0) parts.push_back((noun.empty() ? Number(number) : Count(number, noun)).append(rest));
+  };
+  count(verdict.findings, report.has_baseline ? "new or larger finding" : "finding");
+  count(verdict.growing, "", " growing");
+  if (*kOutcomes[verdict.outcome] != '\0') parts.emplace_back(kOutcomes[verdict.outcome]);
+  const auto reached = [](const Process& process) { return process.since_us.has_value(); };
+  if (!report.since.empty() && IsConclusive(report) && !parts.empty() &&
+      std::ranges::all_of(report.processes, reached))
+    parts.front() += " since \"" + report.since + "\"";
+  if (verdict.process_grows && verdict.growing == 0) parts.emplace_back("but the process grows");
+  if (verdict.memory_rose && !verdict.process_grows && verdict.findings == 0)
+    parts.emplace_back("but memory rose");
+  count(verdict.stray_contexts, "stray context");
+  count(verdict.misuse, "misused release");
+  count(verdict.failed_creates, "failed create");
+  count(verdict.suppressed, "site", " suppressed");
+  count(verdict.hidden_by_broad_rules, "", " by a rule that matches only CUDA itself");
+  count(verdict.known, "site", " known from the baseline");
+  count(verdict.uncertain, "", " of which may be new");
+  count(verdict.missing_ranks, "rank", " missing");
+  if (!IsConclusive(report))
+    parts.emplace_back(SawNoCuda(report) ? "nothing was tracked" : "tracking was incomplete");
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+}  // namespace cudaledger::analyzer
