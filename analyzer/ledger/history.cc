@@ -39,8 +39,8 @@ struct SiteRecords {
     double bytes = 0;
   };
 
-  const Series* Find(SeriesKey subject) const {
-    const auto found = series.find(subject);
+  const Series* Find(SeriesKey key) const {
+    const auto found = series.find(key);
     return found == series.end() ? nullptr : &found->second;
   }
 
@@ -59,7 +59,7 @@ constexpr int kMaxDevices = 1024;
 std::map<SeriesKey, uint64_t> KnownReadings(const Ledger& ledger) {
   std::map<SeriesKey, uint64_t> known;
   ledger.history.readings.ForEach([&](uint32_t, const format::LatestValue& reading) {
-    if (const uint64_t stored = reading.counters.value_plus_one.Get()) known[reading.subject] = stored - 1;
+    if (const uint64_t stored = reading.counters.value_plus_one.Get()) known[reading.key] = stored - 1;
   });
   return known;
 }
@@ -67,7 +67,7 @@ std::map<SeriesKey, uint64_t> KnownReadings(const Ledger& ledger) {
 std::shared_ptr<SiteRecords> Gather(const Ledger& ledger, uint64_t latest_us) {
   auto records = std::make_shared<SiteRecords>();
   ledger.history.series.ForEach([&](uint32_t, const Series& series) {
-    Series& kept = records->series.try_emplace(series.subject, series).first->second;
+    Series& kept = records->series.try_emplace(series.key, series).first->second;
     if (series.version > kept.version) kept = series;
   });
   ledger.history.steps.ForEach(
@@ -99,19 +99,19 @@ std::vector<format::SiteId> SitesWithHistory(const Ledger& ledger, const SiteRec
 }
 
 // Where a series belongs in the history, or null.
-Curve* PlaceOf(SeriesKey subject, const Ledger& ledger, History& history) {
-  if (subject.device < -1 || subject.device >= kMaxDevices) return nullptr;
+Curve* PlaceOf(SeriesKey key, const Ledger& ledger, History& history) {
+  if (key.device < -1 || key.device >= kMaxDevices) return nullptr;
   const auto of_device = [&](Curve DeviceHistory::*curve) {
-    return subject.device < 0 ? nullptr : &(history.devices[subject.device].*curve);
+    return key.device < 0 ? nullptr : &(history.devices[key.device].*curve);
   };
   const auto of_kind = [&](Curve Holdings::*curve) {
     constexpr size_t kLongestName = 64;
-    const std::string_view name = ledger.String(subject.kind());
+    const std::string_view name = ledger.String(key.kind());
     if (name.empty() || name.size() > kLongestName) return static_cast<Curve*>(nullptr);
-    return &(history.kinds[{std::string(name), subject.device}].*curve);
+    return &(history.kinds[{std::string(name), key.device}].*curve);
   };
   // clang-format off
-  switch (subject.quantity) {
+  switch (key.quantity) {
     case Quantity::kKindCount:     return of_kind(&Holdings::count);
     case Quantity::kKindBytes:     return of_kind(&Holdings::bytes);
     case Quantity::kDeviceProcess: return of_device(&DeviceHistory::process);
@@ -129,19 +129,18 @@ Curve* PlaceOf(SeriesKey subject, const Ledger& ledger, History& history) {
   // clang-format on
 }
 
-void ReadLatest(SeriesKey subject, uint64_t value, const Ledger& ledger, const Grid& grid, History& history) {
-  const bool of_device = subject.device >= 0 && subject.device < kMaxDevices;
-  if (subject.quantity == Quantity::kDeviceCapacity && of_device)
-    history.devices[subject.device].capacity = value;
-  if (subject.quantity == Quantity::kDeviceIntegrated && of_device)
-    history.devices[subject.device].shares_host_memory = value != 0;
-  if (subject.quantity == Quantity::kDeviceNumaNode && of_device)
-    history.devices[subject.device].managed_by_os = value != 0;
-  if (subject.quantity == Quantity::kCgroupLimit) history.cgroup_limit = value;
-  if (subject.quantity == Quantity::kDescriptorLimit) history.descriptor_limit = value;
-  if (Curve* curve = PlaceOf(subject, ledger, history)) {
+void ReadLatest(SeriesKey key, uint64_t value, const Ledger& ledger, const Grid& grid, History& history) {
+  const bool of_device = key.device >= 0 && key.device < kMaxDevices;
+  if (key.quantity == Quantity::kDeviceCapacity && of_device) history.devices[key.device].capacity = value;
+  if (key.quantity == Quantity::kDeviceIntegrated && of_device)
+    history.devices[key.device].shares_host_memory = value != 0;
+  if (key.quantity == Quantity::kDeviceNumaNode && of_device)
+    history.devices[key.device].managed_by_os = value != 0;
+  if (key.quantity == Quantity::kCgroupLimit) history.cgroup_limit = value;
+  if (key.quantity == Quantity::kDescriptorLimit) history.descriptor_limit = value;
+  if (Curve* curve = PlaceOf(key, ledger, history)) {
     // A kind has no series until it holds something.
-    const bool of_kind = subject.quantity == Quantity::kKindCount || subject.quantity == Quantity::kKindBytes;
+    const bool of_kind = key.quantity == Quantity::kKindCount || key.quantity == Quantity::kKindBytes;
     *curve = grid.Constant(of_kind && history.sites_complete ? kZero : format::SampleValue::Missing(),
                            static_cast<double>(value));
   }
@@ -222,9 +221,9 @@ History ReadHistory(const Ledger& ledger) {
   history.sites = SitesWithHistory(ledger, *records);
   history.sites_complete = !readings.contains({Quantity::kSitesIncomplete});
   history.site_records = records;
-  for (const auto& [subject, value] : readings) ReadLatest(subject, value, ledger, grid, history);
-  for (const auto& [subject, series] : records->series) {
-    if (Curve* curve = PlaceOf(subject, ledger, history)) *curve = grid.Of(series, curve->latest);
+  for (const auto& [key, value] : readings) ReadLatest(key, value, ledger, grid, history);
+  for (const auto& [key, series] : records->series) {
+    if (Curve* curve = PlaceOf(key, ledger, history)) *curve = grid.Of(series, curve->latest);
   }
   for (auto& [kind, holdings] : history.kinds) {
     for (Curve* curve : {&holdings.count, &holdings.bytes}) {

@@ -38,7 +38,7 @@ bool StandardErrorIsOurs() {
 }
 
 bool WriteQuietly(int fd, const void* data, size_t size) {
-  const Undisturbed undisturbed;
+  const ScopedBlockSignals blocked;
   sigset_t pending;
   sigpending(&pending);
   for (const char* next = static_cast<const char*>(data); size != 0;) {
@@ -61,7 +61,7 @@ bool WriteQuietly(int fd, const void* data, size_t size) {
 }
 
 void PrintLine(const char* format, ...) {
-  const Undisturbed undisturbed;
+  const ScopedBlockSignals blocked;
   const Scratch<Line> fresh;
   if (!StandardErrorIsOurs() || (!fresh && spare_line_taken.exchange(true))) return;
   Line* line = fresh ? &*fresh : &spare_line.Truncate(0);

@@ -15,7 +15,7 @@ constexpr int kMaxSleeps = 2000;
 }  // namespace
 
 bool Lock::Wait() {
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   uintptr_t awaited = 0;
   bool interrupted = false;
   for (int sleeps = 0;; ++sleeps) {

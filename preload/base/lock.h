@@ -45,12 +45,12 @@ class Lock {
 };
 
 // False if the lock could not be had. Nothing that it guards may then be touched.
-class Locked {
+class LockGuard {
  public:
-  explicit Locked(Lock& lock) : lock_(lock), held_(lock.Acquire()) {}
-  Locked(const Locked&) = delete;
-  Locked& operator=(const Locked&) = delete;
-  ~Locked() {
+  explicit LockGuard(Lock& lock) : lock_(lock), held_(lock.Acquire()) {}
+  LockGuard(const LockGuard&) = delete;
+  LockGuard& operator=(const LockGuard&) = delete;
+  ~LockGuard() {
     if (held_) lock_.Release();
   }
 

@@ -28,7 +28,7 @@ bool Covers(const char* line, uintptr_t address) {
 }  // namespace
 
 std::string_view ReadFile(const char* path, std::span<char> buffer) {
-  const Descriptor file(open(path, O_RDONLY | O_CLOEXEC));
+  const UniqueFd file(open(path, O_RDONLY | O_CLOEXEC));
   return {buffer.data(), file ? Fill(file.get(), buffer, 0) : 0};
 }
 
@@ -37,7 +37,7 @@ bool PathOfMapping(uintptr_t address, Path& path, bool* deleted) {
     char bytes[2 * PATH_MAX];
   };
   const Scratch<Buffer> buffer;
-  const Descriptor maps(Descriptor::OpenAside("/proc/self/maps", O_RDONLY | O_CLOEXEC));
+  const UniqueFd maps(UniqueFd::OpenAtHighNumber("/proc/self/maps", O_RDONLY | O_CLOEXEC));
   if (!buffer || !maps) return false;
   for (std::string_view unread;;) {
     if (!unread.empty()) std::memmove(buffer->bytes, unread.data(), unread.size());

@@ -1,4 +1,4 @@
-// What the preload reads from /proc. Callers hold an Undisturbed.
+// What the preload reads from /proc. Callers hold a ScopedBlockSignals.
 #pragma once
 
 #include <dirent.h>

@@ -15,21 +15,21 @@
 
 namespace cudaledger::preload {
 
-class KeepErrno {
+class ErrnoSaver {
  public:
-  KeepErrno() = default;
-  KeepErrno(const KeepErrno&) = delete;
-  KeepErrno& operator=(const KeepErrno&) = delete;
-  ~KeepErrno() { errno = saved_; }
+  ErrnoSaver() = default;
+  ErrnoSaver(const ErrnoSaver&) = delete;
+  ErrnoSaver& operator=(const ErrnoSaver&) = delete;
+  ~ErrnoSaver() { errno = saved_; }
 
  private:
   int saved_ = errno;
 };
 
 // For work that uses files: holds back cancellation and signal handlers, and keeps errno.
-class Undisturbed {
+class ScopedBlockSignals {
  public:
-  Undisturbed() {
+  ScopedBlockSignals() {
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
     sigset_t held;
     sigfillset(&held);
@@ -37,46 +37,46 @@ class Undisturbed {
     sigdelset(&held, SIGSYS);
     pthread_sigmask(SIG_BLOCK, &held, &mask_);
   }
-  Undisturbed(const Undisturbed&) = delete;
-  Undisturbed& operator=(const Undisturbed&) = delete;
-  ~Undisturbed() {
+  ScopedBlockSignals(const ScopedBlockSignals&) = delete;
+  ScopedBlockSignals& operator=(const ScopedBlockSignals&) = delete;
+  ~ScopedBlockSignals() {
     pthread_sigmask(SIG_SETMASK, &mask_, nullptr);
     pthread_setcancelstate(cancel_state_, nullptr);
   }
 
  private:
-  KeepErrno errno_;
+  ErrnoSaver errno_;
   int cancel_state_ = 0;
   sigset_t mask_;
 };
 
 // Descriptors are held only for a moment, since programs close those that they do not know.
-class Descriptor {
+class UniqueFd {
  public:
   // A program that has closed a standard stream may still write to its number.
-  explicit Descriptor(int fd) : fd_(fd) {
+  explicit UniqueFd(int fd) : fd_(fd) {
     if (fd < 0 || fd > STDERR_FILENO) return;
     fd_ = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close(fd);
   }
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    const KeepErrno keep;
+  UniqueFd(const UniqueFd&) = delete;
+  UniqueFd& operator=(const UniqueFd&) = delete;
+  ~UniqueFd() {
+    const ErrnoSaver keep;
     if (fd_ >= 0) close(fd_);
   }
 
   // Like open. On the sampler's thread it gives a high number, which is unlikely to mean anything to the
   // program, or to a sanitizer or another preload that sees it in a later call.
-  static int OpenAside(const char* path, int flags) {
-    if (lowest_aside == 0) return open(path, flags);
+  static int OpenAtHighNumber(const char* path, int flags) {
+    if (min_high_number == 0) return open(path, flags);
     const long low = syscall(SYS_openat, AT_FDCWD, path, flags);
     if (low < 0) return -1;
-    const long high = syscall(SYS_fcntl, low, F_DUPFD_CLOEXEC, lowest_aside);
+    const long high = syscall(SYS_fcntl, low, F_DUPFD_CLOEXEC, min_high_number);
     syscall(SYS_close, low);
     return static_cast<int>(high);
   }
-  static inline CUDALEDGER_THREAD_LOCAL int lowest_aside = 0;
+  static inline CUDALEDGER_THREAD_LOCAL int min_high_number = 0;
 
   int get() const { return fd_; }
   explicit operator bool() const { return fd_ >= 0; }

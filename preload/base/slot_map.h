@@ -13,27 +13,27 @@ namespace cudaledger::preload {
 class SlotMap {
  public:
   struct Entry {
-    uint32_t mark;
+    uint32_t hash;
     uint32_t slot;  // 0 if the entry is empty.
   };
 
-  void Prefetch(uint32_t mark) const {
+  void Prefetch(uint32_t hash) const {
     __builtin_prefetch(
-        reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(entries()) + Home(mark) * sizeof(Entry)), 1);
+        reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(entries()) + Home(hash) * sizeof(Entry)), 1);
   }
 
-  // The entry with this mark for which `matches(slot)`, or null.
+  // The entry with this hash for which `matches(slot)`, or null.
   template <class Predicate>
-  Entry* Find(uint32_t mark, Predicate matches) const {
+  Entry* Find(uint32_t hash, Predicate matches) const {
     if (size_ == 0) return nullptr;
-    Entry& entry = Probe(mark, matches);
+    Entry& entry = Probe(hash, matches);
     return entry.slot == 0 ? nullptr : &entry;
   }
 
-  // False, with nothing done, unless the mark is new and there is room.
+  // False, with nothing done, unless the hash is new and there is room.
   bool InsertNew(Entry fresh) {
-    if (size_ == most_) return false;
-    Entry& entry = Probe(fresh.mark, [](uint32_t) { return true; });
+    if (size_ == max_size_) return false;
+    Entry& entry = Probe(fresh.hash, [](uint32_t) { return true; });
     if (entry.slot != 0) return false;
     entry = fresh;
     ++size_;
@@ -42,12 +42,12 @@ class SlotMap {
 
   // As Find, or else a new entry whose slot the caller must set. Null if memory ran out.
   template <class Predicate>
-  Entry* Insert(uint32_t mark, Predicate matches) {
-    if (size_ == most_ && !Grow()) [[unlikely]]
-      return Find(mark, matches);
-    Entry& entry = Probe(mark, matches);
+  Entry* Insert(uint32_t hash, Predicate matches) {
+    if (size_ == max_size_ && !Grow()) [[unlikely]]
+      return Find(hash, matches);
+    Entry& entry = Probe(hash, matches);
     size_ += entry.slot == 0 ? 1 : 0;
-    entry.mark = mark;
+    entry.hash = hash;
     return &entry;
   }
 
@@ -58,7 +58,7 @@ class SlotMap {
     auto hole = static_cast<uint32_t>(entry - all);
     for (uint32_t at = After(hole, count); all[at].slot != 0; at = After(at, count)) {
       // Distances wrap at 2^32 instead of the capacity, which keeps their order.
-      if (at - Home(all[at].mark) >= at - hole) {
+      if (at - Home(all[at].hash) >= at - hole) {
         all[hole] = all[at];
         hole = at;
       }
@@ -88,14 +88,14 @@ class SlotMap {
   static uint32_t After(uint32_t at, uint32_t count) { return at + 1 == count ? 0 : at + 1; }
   Entry* entries() const { return entries_.load(std::memory_order_relaxed); }
   uint32_t capacity() const { return capacity_.load(std::memory_order_relaxed); }
-  uint32_t Home(uint32_t mark) const { return static_cast<uint32_t>(uint64_t{mark} * capacity() >> 32); }
+  uint32_t Home(uint32_t hash) const { return static_cast<uint32_t>(uint64_t{hash} * capacity() >> 32); }
 
   template <class Predicate>
-  [[gnu::always_inline]] Entry& Probe(uint32_t mark, Predicate matches) const {
+  [[gnu::always_inline]] Entry& Probe(uint32_t hash, Predicate matches) const {
     Entry* const all = entries();
     const uint32_t count = capacity();
-    uint32_t at = Home(mark);
-    while (all[at].slot != 0 && !(all[at].mark == mark && matches(all[at].slot))) at = After(at, count);
+    uint32_t at = Home(hash);
+    while (all[at].slot != 0 && !(all[at].hash == hash && matches(all[at].slot))) at = After(at, count);
     return all[at];
   }
 
@@ -107,9 +107,9 @@ class SlotMap {
     Entry* const old = entries();
     entries_.store(larger, std::memory_order_relaxed);
     capacity_.store(count, std::memory_order_relaxed);
-    most_ = count / 4 * 3;
+    max_size_ = count / 4 * 3;
     for (const Entry* entry = old; entry != old + old_count; ++entry) {
-      if (entry->slot != 0) Probe(entry->mark, [](uint32_t) { return false; }) = *entry;
+      if (entry->slot != 0) Probe(entry->hash, [](uint32_t) { return false; }) = *entry;
     }
     if (old != nullptr) munmap(old, old_count * sizeof(Entry));
     return true;
@@ -118,7 +118,7 @@ class SlotMap {
   std::atomic<Entry*> entries_{nullptr};
   std::atomic<uint32_t> capacity_{0};
   uint32_t size_ = 0;
-  uint32_t most_ = 0;
+  uint32_t max_size_ = 0;
 };
 
 }  // namespace cudaledger::preload

@@ -14,16 +14,16 @@ class SparseArray {
  public:
   // Null unless it, or one near it, has been made.
   T* Find(uint32_t index) const {
-    T* shelf = __atomic_load_n(&shelves_[index / kShelfSize], __ATOMIC_ACQUIRE);
-    return shelf == nullptr ? nullptr : shelf + index % kShelfSize;
+    T* chunk = __atomic_load_n(&chunks_[index / kChunkSize], __ATOMIC_ACQUIRE);
+    return chunk == nullptr ? nullptr : chunk + index % kChunkSize;
   }
 
   // Null if memory ran out.
   T* Make(uint32_t index) {
     if (Find(index) == nullptr) {
       // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer.
-      auto* shelf = static_cast<T*>(MapPrivate(kShelfSize * sizeof(T)));
-      __atomic_store_n(&shelves_[index / kShelfSize], shelf, __ATOMIC_RELEASE);
+      auto* chunk = static_cast<T*>(MapPrivate(kChunkSize * sizeof(T)));
+      __atomic_store_n(&chunks_[index / kChunkSize], chunk, __ATOMIC_RELEASE);
     }
     return Find(index);
   }
@@ -32,9 +32,9 @@ class SparseArray {
   static constexpr uint32_t kLimit = 1 << 29;
 
  private:
-  static constexpr uint32_t kShelfSize = 1 << 15;
+  static constexpr uint32_t kChunkSize = 1 << 15;
 
-  T* shelves_[kLimit / kShelfSize];
+  T* chunks_[kLimit / kChunkSize];
 };
 
 }  // namespace cudaledger::preload

@@ -13,7 +13,7 @@ namespace {
 bool WasLeft(const Trace& trace, uintptr_t frame) {
   // A signal's own stack may lie anywhere, so one frame above `frame` settles nothing by itself.
   const std::span<const uintptr_t> pointers = trace.stack_pointers;
-  const Extent preload = Extent::Of(OwnBase());
+  const AddressRange preload = AddressRange::Of(OwnBase());
   for (size_t i = 1; i < pointers.size(); ++i) {
     // An unwind by frame pointers knows only a lower bound of each stack pointer, and so is one frame late.
     if (pointers[i - 1] < frame && pointers[i] >= frame)
@@ -30,10 +30,10 @@ void NoteAbandonedCall() { NoteOwnGap(format::TrackingGap::kAbandonedCall); }
 void ForgetAbandonedCalls(const Caller& caller) {
   const LedgerAccess access(LedgerAccess::kIfOpen);
   if (!access || !InsideHookedCall()) return;
-  Recognizer& recognizer = access.thread().recognizer;
+  StackCache& stack_cache = access.thread().stack_cache;
   // This readies it for the unwind.
-  recognizer.Find(caller, UnloadEpoch::Get());
-  const Trace trace = recognizer.Unwind(caller, kMaxFrames);
+  stack_cache.Find(caller, UnloadEpoch::Get());
+  const Trace trace = stack_cache.Unwind(caller, kMaxFrames);
   if (!WasLeft(trace, nesting.call_frame)) return;
 
   NoteAbandonedCall();

@@ -39,7 +39,7 @@ void ForgetAbandonedCalls(const Caller& caller);
 void NoteAbandonedCall();
 
 // Spans a real call. One call can pass two hooks, when another interposer or a library's front end looks
-// up the function behind it; the inner one is an echo, and records nothing.
+// up the function behind it; the inner one is a duplicate, and records nothing.
 class CallScope {
  public:
   [[gnu::always_inline]] CallScope(const Call& call, Kind kind, uint64_t first_argument) : call_(call) {
@@ -59,7 +59,7 @@ class CallScope {
     nesting.call_frame = outer_frame_;
   }
 
-  bool echo() const { return outer_ == nesting.call; }
+  bool IsReentrantDuplicate() const { return outer_ == nesting.call; }
 
  private:
   const Call& call_;

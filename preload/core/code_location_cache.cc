@@ -10,7 +10,7 @@ using Bytes = std::span<const uint8_t>;
 
 constexpr size_t kMaxKnown = size_t{1} << 14;
 constexpr size_t kRoomForCopies = size_t{2} << 20;
-constexpr size_t kLargestTable = size_t{64} << 20;
+constexpr size_t kMaxTable = size_t{64} << 20;
 
 // Of a string's state. The bytes of a compact one follow its head.
 constexpr uint8_t kFormBits = 0x7C;
@@ -23,7 +23,7 @@ struct Characters {
   uint8_t form = 0;
 };
 
-Characters ReadText(const Layout& layout, Memory& memory, uintptr_t object) {
+Characters ReadText(const Layout& layout, SafeMemory& memory, uintptr_t object) {
   const auto state = memory.Read<uint8_t>(object + kTextState);
   const size_t width = state >> 2 & 7;
   const bool compact = (state & kCompact) != 0;
@@ -54,7 +54,7 @@ std::string_view AsUtf8(const Characters& characters, Path& text) {
 }  // namespace
 
 // An object is looked into only if the live code object still points to it.
-bool Places::Holds(const Known& known, const Layout& layout, uintptr_t code) const {
+bool CodeLocationCache::Holds(const Known& known, const Layout& layout, uintptr_t code) const {
   const auto unchanged = [&](const Source& source) {
     return Peek(code + source.field) == source.object && Peek(source.object + kObjectSize) == source.length &&
            (source.form == 0 || (Peek(source.object + kTextState) & kFormBits) == source.form) &&
@@ -65,8 +65,8 @@ bool Places::Holds(const Known& known, const Layout& layout, uintptr_t code) con
          std::ranges::all_of(known.sources, unchanged);
 }
 
-bool Places::Find(const Interpreter& interpreter, Memory& memory, const LiveFrame& frame, Strings& strings,
-                  format::PythonLocation& place) {
+bool CodeLocationCache::Find(const Interpreter& interpreter, SafeMemory& memory, const LiveFrame& frame,
+                             Strings& strings, format::PythonLocation& place) {
   const Known* known = known_.Find({frame.code, static_cast<uint64_t>(frame.offset)});
   if (known == nullptr || !Holds(*known, *interpreter.layout, frame.code)) [[unlikely]]
     return Learn(interpreter, memory, frame, strings, place);
@@ -74,8 +74,8 @@ bool Places::Find(const Interpreter& interpreter, Memory& memory, const LiveFram
   return true;
 }
 
-bool Places::Learn(const Interpreter& interpreter, Memory& memory, const LiveFrame& frame, Strings& strings,
-                   format::PythonLocation& place) {
+bool CodeLocationCache::Learn(const Interpreter& interpreter, SafeMemory& memory, const LiveFrame& frame,
+                              Strings& strings, format::PythonLocation& place) {
   if (memory.Read(memory.Read(frame.code + kObjectType) + kTypeName) != interpreter.code_type_name)
     return false;
   const Layout& layout = *interpreter.layout;
@@ -84,7 +84,7 @@ bool Places::Learn(const Interpreter& interpreter, Memory& memory, const LiveFra
   const auto first_line = memory.Read<int32_t>(frame.code + layout.code.first_line);
   const uintptr_t table_object = memory.Read(frame.code + layout.code.lines);
   const Bytes table = memory.Bytes(table_object + kBytesData,
-                                   std::min<size_t>(memory.Read(table_object + kObjectSize), kLargestTable));
+                                   std::min<size_t>(memory.Read(table_object + kObjectSize), kMaxTable));
   const Line line = LineAt(layout.lines, table, first_line, frame.offset);
   const int64_t number = line.number > 0 ? line.number : first_line;
   place.file = strings.Intern(AsUtf8(file, text_));

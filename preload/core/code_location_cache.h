@@ -7,10 +7,10 @@
 namespace cudaledger::preload::python {
 
 // One for each thread.
-class Places {
+class CodeLocationCache {
  public:
   // False if the frame holds no code object.
-  bool Find(const Interpreter& interpreter, Memory& memory, const LiveFrame& frame, Strings& strings,
+  bool Find(const Interpreter& interpreter, SafeMemory& memory, const LiveFrame& frame, Strings& strings,
             format::PythonLocation& place);
   void Forget() {
     known_.Clear();
@@ -37,7 +37,7 @@ class Places {
   };
 
   bool Holds(const Known& known, const Layout& layout, uintptr_t code) const;
-  bool Learn(const Interpreter& interpreter, Memory& memory, const LiveFrame& frame, Strings& strings,
+  bool Learn(const Interpreter& interpreter, SafeMemory& memory, const LiveFrame& frame, Strings& strings,
              format::PythonLocation& place);
 
   FlatMap<WideKey, Known> known_;

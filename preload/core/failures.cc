@@ -55,7 +55,7 @@ bool Recorder::WillBeRetried(Kind kind, int code) {
          ClassifyCaller(call_) == format::LookupMethod::kRuntime && CurrentContext().id == 0;
 }
 
-void Recorder::CreateFailed(const Made& asked, int code) {
+void Recorder::CreateFailed(const CreateEvent& asked, int code) {
   if (code == kDeinitialised && call_.api.family == Api::kDriver) return;
   if (WillBeRetried(asked.kind, code)) return;
   format::Error error = ErrorAt(asked.kind, asked.where.device, code, asked.value);
@@ -77,37 +77,38 @@ void Recorder::CreateFailed(const Made& asked, int code) {
   ledger().errors.Add(ErrorType::kFailedCreate, error);
 }
 
-void Recorder::ReleaseFailed(const Taken& taken, int code) {
-  if (WillBeRetried(taken.kind, code)) return;
+void Recorder::ReleaseFailed(const PendingRelease& pending, int code) {
+  if (WillBeRetried(pending.kind, code)) return;
   Handles& handles = ledger().handles;
   ErrorType type = ErrorType::kInvalidRelease;
   format::SiteId related = 0;
   format::StackId first_release = 0;
-  if (taken.slot != 0) {
-    related = handles[taken.slot].site;
-    type = CanRelease(taken.kind, ledger().sites.KindOf(related)) ? ErrorType::kFailedRelease
-                                                                  : ErrorType::kMismatchedRelease;
-  } else if (const auto other = FindUnderOtherKind(ledger(), taken.kind, taken.value)) {
+  if (pending.slot != 0) {
+    related = handles[pending.slot].site;
+    type = CanRelease(pending.kind, ledger().sites.KindOf(related)) ? ErrorType::kFailedRelease
+                                                                    : ErrorType::kMismatchedRelease;
+  } else if (const auto other = FindUnderOtherKind(ledger(), pending.kind, pending.value)) {
     related = other->site;
     type = ErrorType::kMismatchedRelease;
-  } else if (const GraphNotes::Node node = ledger().graphs.NodeAt(taken.value);
-             Info(taken.kind).Is(kPointer) && node.added_by != 0 && !node.launched) {
+  } else if (const GraphState::Node node = ledger().graphs.NodeAt(pending.value);
+             Info(pending.kind).Is(kPointer) && node.added_by != 0 && !node.launched) {
     related = node.added_by;
-  } else if (const auto past = handles.Recall(taken.key)) {
+  } else if (const auto past = handles.FindRecentRelease(pending.key)) {
     related = past->site;
     first_release = past->release;
     type = ErrorType::kDoubleRelease;
   }
 
-  format::Error error = ErrorAt(
-      taken.kind, related != 0 ? ledger().sites[related].device : CurrentContext().device, code, taken.value);
+  format::Error error =
+      ErrorAt(pending.kind, related != 0 ? ledger().sites[related].device : CurrentContext().device, code,
+              pending.value);
   error.related_site = related;
   error.first_release = first_release;
-  const bool address = Info(taken.kind).Is(kPointer | kOnHost);
+  const bool address = Info(pending.kind).Is(kPointer | kOnHost);
   if (type == ErrorType::kInvalidRelease && address && related == 0 && ledger().errors.IsNew(type, error)) {
-    if (const auto around = handles.FindOverlapping(taken.kind, taken.value, 1)) {
+    if (const auto around = handles.FindOverlapping(pending.kind, pending.value, 1)) {
       error.related_site = around->site;
-      error.bytes_or_offset = taken.value - around->value;
+      error.bytes_or_offset = pending.value - around->value;
     }
   }
   ledger().errors.Add(type, error);

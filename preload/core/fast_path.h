@@ -6,11 +6,11 @@
 
 namespace cudaledger::preload {
 
-constexpr bool HasQuickPath(Kind kind) { return !Info(kind).Is(kCounted | kSmallInteger | kLibraryHandle); }
+constexpr bool HasFastPath(Kind kind) { return !Info(kind).Is(kCounted | kSmallInteger | kLibraryHandle); }
 
-// The place of the handle `beside`, or without one the current context; null unless the thread knows it.
-[[gnu::always_inline]] inline const ContextRef* KnownPlace(const LedgerAccess& access, const Key& beside) {
-  if (beside.tag != 0) return access.thread().KnownPlaceOf(beside);
+// The place of the handle `related`, or without one the current context; null unless the thread knows it.
+[[gnu::always_inline]] inline const ContextRef* KnownContext(const LedgerAccess& access, const Key& related) {
+  if (related.tag != 0) return access.thread().KnownContextOf(related);
   CUcontext current = nullptr;
   if (Driver::Get().query_cuCtxGetCurrent(&current) != CUDA_SUCCESS) [[unlikely]]
     return nullptr;
@@ -18,56 +18,56 @@ constexpr bool HasQuickPath(Kind kind) { return !Info(kind).Is(kCounted | kSmall
 }
 
 template <Kind kKind>
-[[gnu::always_inline]] inline bool CreatedQuickly(const Call& call, uint64_t value, uint64_t bytes,
-                                                  const Key& beside) {
+[[gnu::always_inline]] inline bool FastRecordCreate(const Call& call, uint64_t value, uint64_t bytes,
+                                                    const Key& related) {
   const LedgerAccess access(LedgerAccess::kIfReady);
   if (!access || value == 0) [[unlikely]]
     return false;
   Ledger& ledger = access.ledger();
   ThreadState& thread = access.thread();
-  const Handles::Place place = ledger.handles.PlaceToAdd(HandleKey(kKind, value));
-  const ContextRef* where = KnownPlace(access, beside);
+  const Handles::Position position = ledger.handles.PositionToAdd(HandleKey(kKind, value));
+  const ContextRef* where = KnownContext(access, related);
   if (where == nullptr || !ledger.has_created.load(std::memory_order_relaxed)) [[unlikely]]
     return false;
   if (thread.MarkedFor(kKind) != where->id) [[unlikely]]
     return false;
-  // A stack with Python frames has no site in this memo.
-  const Recognizer::Memo* memo = thread.recognizer.Find(call.caller, UnloadEpoch::Get());
-  if (memo == nullptr || memo->site == 0 ||
-      memo->site_key != SiteKey(call, kKind, where->device, nesting.owner)) [[unlikely]]
+  // A stack with Python frames has no site in this cache.
+  const StackCache::CachedStack* cached = thread.stack_cache.Find(call.caller, UnloadEpoch::Get());
+  if (cached == nullptr || cached->site == 0 ||
+      cached->site_key != SiteKey(call, kKind, where->device, nesting.owner)) [[unlikely]]
     return false;
   // Field by field, or else the compiler clears it first, with an instruction that is slow to start.
   format::Handle handle;
   handle.time_and_flag = ledger.Now();
-  handle.site = memo->site;
+  handle.site = cached->site;
   handle.value = value;
   handle.bytes = bytes;
   handle.thread = thread.thread;
   handle.context_or_weight = where->id;
   handle.owner = nesting.owner.id;
   handle.checksum = handle.object = 0;
-  if (const uint32_t slot = ledger.handles.Add(thread.own, handle, place, kKind)) [[unlikely]]
-    Displace(ledger, thread, slot, handle.context());
+  if (const uint32_t slot = ledger.handles.Add(thread.own, handle, position, kKind)) [[unlikely]]
+    RetireDisplaced(ledger, thread, slot, handle.context());
   return true;
 }
 
 // The slot is 0 if nothing was done.
 template <Kind kKind>
-[[gnu::always_inline]] inline Taken TakeQuickly(const Call& call, uint64_t value) {
+[[gnu::always_inline]] inline PendingRelease FastBeginRelease(const Call& call, uint64_t value) {
   const LedgerAccess access(LedgerAccess::kIfReady);
   if (!access) [[unlikely]]
     return {kKind, value};
   Handles& handles = access.ledger().handles;
   const Key key = HandleKey(kKind, value);
-  const Handles::Place place = handles.PlaceToTake(key);
-  const Recognizer::Memo* memo = access.thread().recognizer.Find(call.caller, UnloadEpoch::Get());
-  if (memo == nullptr || memo->shape != 0) [[unlikely]]
+  const Handles::Position position = handles.PositionToTake(key);
+  const StackCache::CachedStack* cached = access.thread().stack_cache.Find(call.caller, UnloadEpoch::Get());
+  if (cached == nullptr || cached->shape != 0) [[unlikely]]
     return {kKind, value};
-  const format::StackId stack = memo->stack;
-  return {kKind, value, key, handles.TakeSole(place, stack), stack};
+  const format::StackId stack = cached->stack;
+  return {kKind, value, key, handles.TakeSole(position, stack), stack};
 }
 
-[[gnu::always_inline]] inline bool RetiredQuickly(uint32_t slot) {
+[[gnu::always_inline]] inline bool FastCommitRelease(uint32_t slot) {
   const LedgerAccess access(LedgerAccess::kIfReady);
   if (access) access.ledger().handles.Retire(access.thread().own, slot);
   return static_cast<bool>(access);

@@ -22,7 +22,7 @@ bool have_thread_exit_key = false;
 void LeaveThread(void*) {
   ThreadLink& link = thread_link;
   if (link.ledger == nullptr || link.inside || link.ledger != CurrentLedger()) return;
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   // The thread was cancelled, or called pthread_exit, inside a hooked call.
   if (InsideHookedCall()) NoteAbandonedCall();
   link.inside = true;

@@ -4,29 +4,29 @@
 namespace cudaledger::preload::python {
 namespace {
 
-constexpr size_t kMaxMemos = size_t{1} << 16;
+constexpr size_t kMaxCached = size_t{1} << 16;
 constexpr size_t kNativeFramesPerKept = 4;
 
 }  // namespace
 
-bool Weaver::Update(uint64_t epoch, uint32_t modules) {
+bool MixedStackBuilder::Update(uint64_t epoch, uint32_t modules) {
   // One that is loaded a second time is no new module.
   const bool may_have_come = !interpreter_ && (modules != modules_ || ever_found_);
   if (epoch == epoch_ && !may_have_come) return false;
   const uintptr_t earlier = interpreter_.start;
   interpreter_ = Interpreter::Find();
-  if (epoch != epoch_) memos_.Clear();
+  if (epoch != epoch_) cache_.Clear();
   epoch_ = epoch;
   modules_ = modules;
   ever_found_ |= static_cast<bool>(interpreter_);
   return interpreter_ && interpreter_.start != earlier;
 }
 
-size_t Weaver::NativeDepth(size_t depth) const {
+size_t MixedStackBuilder::NativeDepth(size_t depth) const {
   return interpreter_.layout == nullptr ? depth : std::min<size_t>(kNativeFramesPerKept * depth, kMaxFrames);
 }
 
-uint64_t Weaver::ShapeOf(const Trace& trace) const {
+uint64_t MixedStackBuilder::ShapeOf(const Trace& trace) const {
   if (!interpreter_) return 0;
   bool python = !trace.whole && interpreter_.layout != nullptr;
   uint64_t shape = trace.cut ? 1 : 0;
@@ -37,22 +37,22 @@ uint64_t Weaver::ShapeOf(const Trace& trace) const {
   return python ? shape | 1 : 0;
 }
 
-Recognizer::Memo* Weaver::Find(uint64_t shape, size_t depth, Strings& strings) {
+StackCache::CachedStack* MixedStackBuilder::Find(uint64_t shape, size_t depth, Strings& strings) {
   key_ = {shape, 0};
   found_count_ = 0;
   if (interpreter_.layout == nullptr) return nullptr;
   for (const LiveFrame& frame : walker_.Walk(interpreter_, memory_, depth)) {
     Found& found = found_[found_count_];
-    if (!places_.Find(interpreter_, memory_, frame, strings, found.place)) continue;
+    if (!locations_.Find(interpreter_, memory_, frame, strings, found.place)) continue;
     found.anchor = frame.anchor;
     const format::Frame record = found.place.AsFrame();
     key_.more = format::Mix(format::Mix(format::Mix(key_.more, record.offset), record.flags), frame.anchor);
     ++found_count_;
   }
-  return memos_.Find(key_);
+  return cache_.Find(key_);
 }
 
-size_t Weaver::Merge(const Trace& trace, Stacks& stacks, uint64_t epoch) {
+size_t MixedStackBuilder::Merge(const Trace& trace, Stacks& stacks, uint64_t epoch) {
   const size_t natives = trace.addresses.size();
   size_t outermost = natives;
   for (size_t i = 0; i < natives && trace.whole; ++i) {
@@ -61,14 +61,15 @@ size_t Weaver::Merge(const Trace& trace, Stacks& stacks, uint64_t epoch) {
   size_t count = 0;
   size_t next = 0;
   const auto add_python_while = [&](auto belongs) {
-    while (next < found_count_ && belongs(found_[next])) woven_[count++] = found_[next++].place.AsFrame();
+    while (next < found_count_ && belongs(found_[next])) merged_[count++] = found_[next++].place.AsFrame();
   };
   for (size_t i = 0; i < natives; ++i) {
     const uintptr_t address = trace.addresses[i];
     const bool inside = found_count_ != 0 && interpreter_.Contains(address);
     const bool evaluating = inside && interpreter_.IsEvaluating(address);
     // The innermost frame always stays, since its module tells whose call it was.
-    if (!inside || i == 0 || !(interpreter_.alone || evaluating)) woven_[count++] = stacks.At(address, epoch);
+    if (!inside || i == 0 || !(interpreter_.alone || evaluating))
+      merged_[count++] = stacks.At(address, epoch);
     if (!inside) continue;
     const size_t first = next;
     const uintptr_t end = i + 1 < natives ? trace.stack_pointers[i + 1] : 0;
@@ -79,27 +80,28 @@ size_t Weaver::Merge(const Trace& trace, Stacks& stacks, uint64_t epoch) {
     });
   }
   add_python_while([](const Found&) { return true; });
-  if (trace.cut) woven_[count - 1].flags |= format::Frame::kCallersCut;
+  if (trace.cut) merged_[count - 1].flags |= format::Frame::kCallersCut;
   return count;
 }
 
 // Keeps the innermost frames, and the outermost Python ones.
-size_t Weaver::Shorten(size_t count, size_t depth) {
+size_t MixedStackBuilder::Shorten(size_t count, size_t depth) {
   if (count <= depth) return count;
   const size_t head = found_count_ == 0 ? depth : depth - depth / kOuterShare;
-  format::Frame* const end = std::remove_if(woven_ + head, woven_ + count,
+  format::Frame* const end = std::remove_if(merged_ + head, merged_ + count,
                                             [](const format::Frame& frame) { return !frame.IsPython(); });
-  const size_t tail = std::min(depth - head, static_cast<size_t>(end - (woven_ + head)));
-  std::memmove(woven_ + head, end - tail, tail * sizeof *end);
-  woven_[head - 1].flags |= format::Frame::kCallersCut;
+  const size_t tail = std::min(depth - head, static_cast<size_t>(end - (merged_ + head)));
+  std::memmove(merged_ + head, end - tail, tail * sizeof *end);
+  merged_[head - 1].flags |= format::Frame::kCallersCut;
   return head + tail;
 }
 
-Recognizer::Memo* Weaver::Weave(const Trace& trace, size_t depth, Stacks& stacks, uint64_t epoch) {
-  unremembered_ = {stacks.Intern({woven_, Shorten(Merge(trace, stacks, epoch), depth)}), 0, {}};
-  if (memos_.size() >= kMaxMemos) memos_.Clear();
-  Recognizer::Memo* memo = unremembered_.stack == 0 ? nullptr : memos_.Insert(key_);
-  return memo == nullptr ? &unremembered_ : &(*memo = unremembered_);
+StackCache::CachedStack* MixedStackBuilder::Build(const Trace& trace, size_t depth, Stacks& stacks,
+                                                  uint64_t epoch) {
+  uncached_ = {stacks.Intern({merged_, Shorten(Merge(trace, stacks, epoch), depth)}), 0, {}};
+  if (cache_.size() >= kMaxCached) cache_.Clear();
+  StackCache::CachedStack* cached = uncached_.stack == 0 ? nullptr : cache_.Insert(key_);
+  return cached == nullptr ? &uncached_ : &(*cached = uncached_);
 }
 
 }  // namespace cudaledger::preload::python

@@ -8,7 +8,7 @@
 namespace cudaledger::preload::python {
 
 // One for each thread.
-class Weaver {
+class MixedStackBuilder {
  public:
   // Looks for an interpreter if one may have come or gone, and returns whether it has found a new one.
   // A stack can lead through one only once it is among the ledger's `modules`.
@@ -20,12 +20,12 @@ class Weaver {
   // Tells native stacks apart if Python frames may belong in them; else 0.
   uint64_t ShapeOf(const Trace& trace) const;
 
-  // Reads the thread's Python frames. The memo is valid until the next call; null means: call Weave.
-  Recognizer::Memo* Find(uint64_t shape, size_t depth, Strings& strings);
-  Recognizer::Memo* Weave(const Trace& trace, size_t depth, Stacks& stacks, uint64_t epoch);
+  // Reads the thread's Python frames. The entry is valid until the next call; null means: call Build.
+  StackCache::CachedStack* Find(uint64_t shape, size_t depth, Strings& strings);
+  StackCache::CachedStack* Build(const Trace& trace, size_t depth, Stacks& stacks, uint64_t epoch);
   void Forget() {
-    memos_.Clear();
-    places_.Forget();
+    cache_.Clear();
+    locations_.Forget();
   }
 
  private:
@@ -42,18 +42,18 @@ class Weaver {
   uint64_t epoch_ = 0;
   uint32_t modules_ = 0;
 
-  Memory memory_;
-  Walker walker_;
-  Places places_;
+  SafeMemory memory_;
+  FrameWalker walker_;
+  CodeLocationCache locations_;
 
   // What Find read.
   WideKey key_{};
   size_t found_count_ = 0;
   Found found_[kMaxFrames + kMaxFrames / kOuterShare];
 
-  FlatMap<WideKey, Recognizer::Memo> memos_;
-  Recognizer::Memo unremembered_{};
-  format::Frame woven_[2 * kMaxFrames + kMaxFrames / kOuterShare];
+  FlatMap<WideKey, StackCache::CachedStack> cache_;
+  StackCache::CachedStack uncached_{};
+  format::Frame merged_[2 * kMaxFrames + kMaxFrames / kOuterShare];
 };
 
 }  // namespace cudaledger::preload::python

@@ -9,48 +9,50 @@
 
 namespace cudaledger::preload {
 
-Recognizer::Memo& Recorder::Memo() {
-  if (memo_ != nullptr) return *memo_;
+StackCache::CachedStack& Recorder::CurrentStack() {
+  if (cached_ != nullptr) return *cached_;
   const uint32_t given_up = Lock::TimesGivenUp();
-  memo_ = thread().recognizer.Find(call_.caller, UnloadEpoch::Get());
-  if (memo_ != nullptr && memo_->shape != 0)
-    memo_ = thread().weaver.Find(memo_->shape, ledger().depth, ledger().strings);
-  if (memo_ == nullptr) [[unlikely]]
-    memo_ = LearnStack();
+  cached_ = thread().stack_cache.Find(call_.caller, UnloadEpoch::Get());
+  if (cached_ != nullptr && cached_->shape != 0)
+    cached_ = thread().mixed_stacks.Find(cached_->shape, ledger().depth, ledger().strings);
+  if (cached_ == nullptr) [[unlikely]]
+    cached_ = LearnStack();
   // A stack that was read without one of the tables may lack names, so it serves only this call.
   if (Lock::TimesGivenUp() != given_up) [[unlikely]] {
-    thread().partial_memo = *memo_;
-    memo_ = &thread().partial_memo;
-    thread().recognizer.Forget(UnloadEpoch::Get());
-    thread().weaver.Forget();
+    thread().partial_stack = *cached_;
+    cached_ = &thread().partial_stack;
+    thread().stack_cache.Forget(UnloadEpoch::Get());
+    thread().mixed_stacks.Forget();
   }
-  return *memo_;
+  return *cached_;
 }
 
-Recognizer::Memo* Recorder::LearnStack() {
-  Recognizer& recognizer = thread().recognizer;
-  python::Weaver& weaver = thread().weaver;
+StackCache::CachedStack* Recorder::LearnStack() {
+  StackCache& stack_cache = thread().stack_cache;
+  python::MixedStackBuilder& mixed_stacks = thread().mixed_stacks;
   const size_t depth = ledger().depth;
   const uint64_t epoch = UnloadEpoch::Refresh();
   const uint32_t modules = ledger().modules.end();
-  weaver.Update(epoch, modules);
-  const bool known = recognizer.Find(call_.caller, epoch) != nullptr;
-  const Trace trace = recognizer.Unwind(call_.caller, weaver.NativeDepth(depth));
-  const uint64_t shape = weaver.ShapeOf(trace);
-  Recognizer::Memo* memo = nullptr;
-  if (shape != 0 && weaver.interpreter().layout != nullptr) {
-    if (!known) recognizer.Remember(call_.caller, trace, 0, shape);
-    memo = weaver.Find(shape, depth, ledger().strings);
-    if (memo == nullptr) memo = weaver.Weave(trace, depth, ledger().stacks, epoch);
+  mixed_stacks.Update(epoch, modules);
+  const bool known = stack_cache.Find(call_.caller, epoch) != nullptr;
+  const Trace trace = stack_cache.Unwind(call_.caller, mixed_stacks.NativeDepth(depth));
+  const uint64_t shape = mixed_stacks.ShapeOf(trace);
+  StackCache::CachedStack* cached = nullptr;
+  if (shape != 0 && mixed_stacks.interpreter().layout != nullptr) {
+    if (!known) stack_cache.Remember(call_.caller, trace, 0, shape);
+    cached = mixed_stacks.Find(shape, depth, ledger().strings);
+    if (cached == nullptr) cached = mixed_stacks.Build(trace, depth, ledger().stacks, epoch);
   } else {
-    if (shape != 0) ledger().strings.AddFact(format::kMetadataUnreadPython, weaver.interpreter().name.view());
+    if (shape != 0)
+      ledger().strings.AddMetadata(format::kMetadataUnreadPython, mixed_stacks.interpreter().name.view());
     const format::StackId stack = ledger().stacks.Intern(trace, depth, epoch);
     // This stack may be the first to lead through an interpreter that was loaded late.
-    memo = weaver.Update(epoch, ledger().modules.end()) ? LearnStack()
-                                                        : recognizer.Remember(call_.caller, trace, stack);
+    cached = mixed_stacks.Update(epoch, ledger().modules.end())
+                 ? LearnStack()
+                 : stack_cache.Remember(call_.caller, trace, stack);
   }
   if (ledger().modules.end() != modules) NoteOutsideLibraries();
-  return memo;
+  return cached;
 }
 
 format::SiteId InternSite(Ledger& ledger, SiteSpec spec, Ownership owner) {
@@ -63,14 +65,14 @@ format::SiteId Recorder::Site(Kind kind, int device) {
   // Every library's runtime shares the primary context, whichever call happens to retain it.
   const Ownership owner =
       kind == Kind::kPrimaryContext ? Ownership{0, nesting.owner.reason()} : nesting.owner;
-  Recognizer::Memo& memo = Memo();
+  StackCache::CachedStack& cached = CurrentStack();
   const WideKey key = SiteKey(call_, kind, device, owner);
-  if (memo.site == 0 || memo.site_key != key) [[unlikely]] {
-    memo.site =
-        InternSite(ledger(), {memo.stack, kind, call_.api.name, device, ClassifyCaller(call_), 0, 0}, owner);
-    memo.site_key = key;
+  if (cached.site == 0 || cached.site_key != key) [[unlikely]] {
+    cached.site = InternSite(
+        ledger(), {cached.stack, kind, call_.api.name, device, ClassifyCaller(call_), 0, 0}, owner);
+    cached.site_key = key;
   }
-  return memo.site;
+  return cached.site;
 }
 
 ContextRef Recorder::CurrentContext() {
@@ -103,18 +105,18 @@ ContextRef Recorder::CurrentContext() {
   return context;
 }
 
-std::optional<ContextRef> Recorder::PlaceOf(const Key& key) {
-  if (const ContextRef* known = thread().KnownPlaceOf(key)) return *known;
+std::optional<ContextRef> Recorder::ContextOf(const Key& key) {
+  if (const ContextRef* known = thread().KnownContextOf(key)) return *known;
   Handles::Watch watch{};
   const std::optional<format::Handle> handle = ledger().handles.Find(key, watch);
   if (!handle) return std::nullopt;
-  thread().WhereaboutsOf(key) = {key, watch, WhereIs(*handle)};
+  thread().CacheEntryOf(key) = {key, watch, WhereIs(*handle)};
   return WhereIs(*handle);
 }
 
 Key Recorder::KeyOf(Kind kind, uint64_t value) {
   if (kind == Kind::kPrimaryContext) [[unlikely]] {
-    // References are netted by party: each copy of the runtime is one, and everyone else another.
+    // Each copy of the runtime has its own count of references, and all other callers share one.
     const bool runtime = ClassifyCaller(call_) == format::LookupMethod::kRuntime && Stack() != 0;
     return HandleKey(kind, value, runtime ? ledger().stacks[Stack()].module : 0);
   }
@@ -122,36 +124,36 @@ Key Recorder::KeyOf(Kind kind, uint64_t value) {
   return HandleKey(kind, value, Info(kind).Is(kLibraryHandle) ? call_.library_copy : CurrentContext().id);
 }
 
-void Recorder::Created(const Made& made) {
-  const bool primary = made.kind == Kind::kPrimaryContext;
+void Recorder::Created(const CreateEvent& event) {
+  const bool primary = event.kind == Kind::kPrimaryContext;
   Handles& handles = ledger().handles;
   // The primary context is released by its device's number.
-  const Key key = KeyOf(made.kind, primary ? static_cast<uint32_t>(made.where.device) : made.value);
+  const Key key = KeyOf(event.kind, primary ? static_cast<uint32_t>(event.where.device) : event.value);
   const format::Handle handle{0,
-                              made.site != 0 ? made.site : Site(made.kind, made.where.device),
-                              made.value,
-                              made.bytes,
+                              event.site != 0 ? event.site : Site(event.kind, event.where.device),
+                              event.value,
+                              event.bytes,
                               ledger().Now(),
                               thread().thread,
-                              made.where.id,
+                              event.where.id,
                               primary ? 0 : nesting.owner.id,
-                              made.id};
-  if (const uint32_t slot = handles.Add(thread().own, handle, handles.PlaceToAdd(key), made.kind))
+                              event.id};
+  if (const uint32_t slot = handles.Add(thread().own, handle, handles.PositionToAdd(key), event.kind))
       [[unlikely]]
-    Displace(ledger(), thread(), slot, made.where.id);
-  if (Info(made.kind).Is(kCounted) && (primary || made.id != 0))
-    ledger().references.CountRetain(made.kind, primary ? made.where.device : made.id, handle.site);
-  MarkContextUsed(made);
+    RetireDisplaced(ledger(), thread(), slot, event.where.id);
+  if (Info(event.kind).Is(kCounted) && (primary || event.id != 0))
+    ledger().references.CountRetain(event.kind, primary ? event.where.device : event.id, handle.site);
+  MarkContextUsed(event);
 }
 
-void Recorder::MarkContextUsed(const Made& made) {
-  if (made.kind == Kind::kContext || made.kind == Kind::kPrimaryContext) return;
+void Recorder::MarkContextUsed(const CreateEvent& event) {
+  if (event.kind == Kind::kContext || event.kind == Kind::kPrimaryContext) return;
   // A kernel library is in no context. But the runtime loads one just before the first launch of its
   // kernels, which no hook sees.
-  const uint32_t context = made.kind == Kind::kLibrary ? CurrentContext().id : made.where.id;
-  if (std::exchange(thread().MarkedFor(made.kind), context) == context) return;
-  ledger().contexts.MarkUsed(context, Info(made.kind).Is(kOnDevice) ? format::ContextUse::kDeviceMemory
-                                                                    : format::ContextUse::kHandles);
+  const uint32_t context = event.kind == Kind::kLibrary ? CurrentContext().id : event.where.id;
+  if (std::exchange(thread().MarkedFor(event.kind), context) == context) return;
+  ledger().contexts.MarkUsed(context, Info(event.kind).Is(kOnDevice) ? format::ContextUse::kDeviceMemory
+                                                                     : format::ContextUse::kHandles);
 }
 
 void Recorder::CountRelease(const format::Handle& handle) {
@@ -164,7 +166,7 @@ void Recorder::CountRelease(const format::Handle& handle) {
 
 // A library's was leaked with an unloaded copy of that library, and keeps its record. The driver's went
 // with its context.
-void Displace(Ledger& ledger, ThreadState& thread, uint32_t slot, uint32_t new_context) {
+void RetireDisplaced(Ledger& ledger, ThreadState& thread, uint32_t slot, uint32_t new_context) {
   const format::Handle& old = ledger.handles[slot];
   const KindInfo& kind = Info(ledger.sites.KindOf(old.site));
   const bool reclaimed =
@@ -176,11 +178,11 @@ void Displace(Ledger& ledger, ThreadState& thread, uint32_t slot, uint32_t new_c
   }
 }
 
-Taken Recorder::Take(Kind kind, uint64_t value) {
+PendingRelease Recorder::Take(Kind kind, uint64_t value) {
   const Key key = KeyOf(kind, value);
-  const Handles::Place place = ledger().handles.PlaceToTake(key);
+  const Handles::Position position = ledger().handles.PositionToTake(key);
   const format::StackId stack = Stack();
-  return {kind, value, key, ledger().handles.Take(place, stack, call_.lookup), stack};
+  return {kind, value, key, ledger().handles.Take(position, stack, call_.lookup), stack};
 }
 
 // Whether a call comes from one of NVIDIA's libraries, which make some handles through tables of functions
@@ -192,19 +194,19 @@ static bool UsesPrivateTables(const Ledger& ledger, format::StackId stack) {
   return library != nullptr && library->role != Library::kRuntime;
 }
 
-bool Recorder::Settle(const Taken& taken, int code) {
+bool Recorder::CommitRelease(const PendingRelease& pending, int code) {
   // A library's code for "the driver has shut down" is its own.
   if (code != 0 && !(call_.api.family == Api::kLibrary ? Driver::Get().HasShutDown()
                                                        : code == kDeinitialised)) [[unlikely]] {
-    ReleaseFailed(taken, code);
-    if (taken.slot != 0) ledger().handles.PutBack(taken.key, taken.slot);
+    ReleaseFailed(pending, code);
+    if (pending.slot != 0) ledger().handles.PutBack(pending.key, pending.slot);
     return false;
   }
-  if (taken.slot != 0) {
-    CountRelease(ledger().handles[taken.slot]);
-    ledger().handles.Retire(thread().own, taken.slot);
-  } else if (code == 0 && taken.value != 0 && taken.kind != Kind::kPrimaryContext &&
-             !UsesPrivateTables(ledger(), taken.stack)) {
+  if (pending.slot != 0) {
+    CountRelease(ledger().handles[pending.slot]);
+    ledger().handles.Retire(thread().own, pending.slot);
+  } else if (code == 0 && pending.value != 0 && pending.kind != Kind::kPrimaryContext &&
+             !UsesPrivateTables(ledger(), pending.stack)) {
     ledger().file.status().unmatched_releases.Add(1);
   }
   return true;
@@ -216,15 +218,15 @@ void Recorder::EndContext(uint32_t context, format::StackId release) {
   ledger().handles.Reclaim(thread().own, context, release);
 }
 
-Taken BeginRelease(const Call& call, Kind kind, uint64_t value) {
+PendingRelease BeginRelease(const Call& call, Kind kind, uint64_t value) {
   if (call.api.family == Api::kDriver) ++nesting.driver_releases;
   Recorder recorder(call, Recorder::kIfOpen);
-  return recorder ? recorder.Take(kind, value) : Taken{kind, value};
+  return recorder ? recorder.Take(kind, value) : PendingRelease{kind, value};
 }
 
-void EndRelease(const Call& call, const Taken& taken, int code) {
-  if (taken.key.tag == 0) return;
-  if (Recorder recorder(call, Recorder::kIfOpen); recorder) recorder.Settle(taken, code);
+void EndRelease(const Call& call, const PendingRelease& pending, int code) {
+  if (pending.key.tag == 0) return;
+  if (Recorder recorder(call, Recorder::kIfOpen); recorder) recorder.CommitRelease(pending, code);
 }
 
 }  // namespace cudaledger::preload

@@ -7,7 +7,7 @@
 
 namespace cudaledger::preload {
 
-struct Made {
+struct CreateEvent {
   Kind kind;
   uint64_t value;
   uint64_t bytes = 0;
@@ -17,7 +17,7 @@ struct Made {
 };
 
 // A handle on its way out; `slot` is 0 if the ledger did not have it.
-struct Taken {
+struct PendingRelease {
   Kind kind;
   uint64_t value;
   Key key = {0, 0};
@@ -36,40 +36,40 @@ class Recorder : public LedgerAccess {
   // For a call that has failed, or has not been made yet.
   static Need OpenUnlessForked() { return ParentUsedCuda() ? kIfOpen : kOpen; }
 
-  format::StackId Stack() { return Memo().stack; }
+  format::StackId Stack() { return CurrentStack().stack; }
   format::SiteId Site(Kind kind, int device);
   ContextRef CurrentContext();
   ContextRef WhereIs(const format::Handle& handle) const {
     return {handle.context(), ledger().sites[handle.site].device};
   }
   // Nothing if the ledger does not have the handle.
-  std::optional<ContextRef> PlaceOf(const Key& key);
+  std::optional<ContextRef> ContextOf(const Key& key);
   Key KeyOf(Kind kind, uint64_t value);
   std::optional<format::Handle> Find(Kind kind, uint64_t value) {
     return ledger().handles.Find(KeyOf(kind, value));
   }
 
-  void Created(const Made& made);
-  void CreateFailed(const Made& asked, int code);
+  void Created(const CreateEvent& event);
+  void CreateFailed(const CreateEvent& asked, int code);
 
-  Taken Take(Kind kind, uint64_t value);
+  PendingRelease Take(Kind kind, uint64_t value);
   // Returns whether the handle is gone.
-  bool Settle(const Taken& taken, int code);
+  bool CommitRelease(const PendingRelease& pending, int code);
 
   // Reclaims what was left in a context.
   void EndContext(uint32_t context, format::StackId release);
 
  private:
-  Recognizer::Memo& Memo();
-  Recognizer::Memo* LearnStack();
-  void MarkContextUsed(const Made& made);
+  StackCache::CachedStack& CurrentStack();
+  StackCache::CachedStack* LearnStack();
+  void MarkContextUsed(const CreateEvent& event);
   void CountRelease(const format::Handle& handle);
   bool WillBeRetried(Kind kind, int code);
-  void ReleaseFailed(const Taken& taken, int code);
+  void ReleaseFailed(const PendingRelease& pending, int code);
   format::Error ErrorAt(Kind kind, int device, int code, uint64_t value);
 
   const Call& call_;
-  Recognizer::Memo* memo_ = nullptr;
+  StackCache::CachedStack* cached_ = nullptr;
 };
 
 // All that tells the sites of one stack apart, in a form that is quick to make.
@@ -82,18 +82,18 @@ inline WideKey SiteKey(const Call& call, Kind kind, int device, Ownership owner)
 // The last two fields of `spec` are taken from `owner`.
 format::SiteId InternSite(Ledger& ledger, SiteSpec spec, Ownership owner);
 
-// Settles an old handle whose value has been given out again, and which therefore is gone.
-void Displace(Ledger& ledger, ThreadState& thread, uint32_t slot, uint32_t new_context);
+// Retires an old handle whose value has been given out again, and which therefore is gone.
+void RetireDisplaced(Ledger& ledger, ThreadState& thread, uint32_t slot, uint32_t new_context);
 
-// Records the outcome of a create. `describe(recorder, ok)` gives the Made.
+// Records the outcome of a create. `describe(recorder, ok)` gives the CreateEvent.
 [[gnu::noinline]] void RecordCreate(const Call& call, int code, auto describe) {
   Ledger* first_in = nullptr;
   if (Recorder recorder(call, code == 0 ? Recorder::kOpen : Recorder::OpenUnlessForked()); recorder) {
-    const Made made = describe(recorder, code == 0);
+    const CreateEvent event = describe(recorder, code == 0);
     if (code != 0) {
-      recorder.CreateFailed(made, code);
-    } else if (made.value != 0 || Info(made.kind).Is(kSmallInteger)) {
-      recorder.Created(made);
+      recorder.CreateFailed(event, code);
+    } else if (event.value != 0 || Info(event.kind).Is(kSmallInteger)) {
+      recorder.Created(event);
       if (!recorder.ledger().has_created.load(std::memory_order_relaxed)) first_in = &recorder.ledger();
     }
   }
@@ -102,7 +102,7 @@ void Displace(Ledger& ledger, ThreadState& thread, uint32_t slot, uint32_t new_c
 }
 
 // The two halves of a release, around the real call.
-Taken BeginRelease(const Call& call, Kind kind, uint64_t value);
-void EndRelease(const Call& call, const Taken& taken, int code);
+PendingRelease BeginRelease(const Call& call, Kind kind, uint64_t value);
+void EndRelease(const Call& call, const PendingRelease& pending, int code);
 
 }  // namespace cudaledger::preload

@@ -8,7 +8,7 @@ namespace cudaledger::preload {
 
 ThreadState* ThreadStatePool::Enter(Ledger& ledger) {
   ThreadState* state = nullptr;
-  if (const Locked locked(lock_); locked) {
+  if (const LockGuard locked(lock_); locked) {
     state = idle_;
     if (state != nullptr) idle_ = state->next_idle;
   }
@@ -16,14 +16,14 @@ ThreadState* ThreadStatePool::Enter(Ledger& ledger) {
   if (state == nullptr) return nullptr;
   state->thread = static_cast<uint32_t>(syscall(SYS_gettid));
   state->slot = ledger.threads.Add({0, state->thread, ledger.Now()});
-  state->recognizer.Adopt();
+  state->stack_cache.Adopt();
   return state;
 }
 
 // Its spare slots pass on with it. Dealt out anew, neighbouring ones would go to different threads.
 void ThreadStatePool::Leave(Ledger& ledger, ThreadState& state) {
   if (state.slot != 0) ledger.threads.Remove(state.slot);
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return;
   state.next_idle = idle_;
   idle_ = &state;

@@ -10,7 +10,7 @@ namespace cudaledger::preload {
 // Too large for thread-local storage, which comes out of every thread's stack.
 struct ThreadState {
   // Where a stream or pool is that the thread has used.
-  struct Whereabouts {
+  struct CachedContext {
     Key key{0, 0};
     Handles::Watch watch{};
     ContextRef where;
@@ -19,9 +19,9 @@ struct ThreadState {
   const ContextRef* KnownContext(uint64_t value, const Contexts& contexts) const {
     return context_value == value && context_version == contexts.version() ? &context : nullptr;
   }
-  Whereabouts& WhereaboutsOf(const Key& key) { return whereabouts[key.Hash() >> 60]; }
-  const ContextRef* KnownPlaceOf(const Key& key) {
-    const Whereabouts& known = WhereaboutsOf(key);
+  CachedContext& CacheEntryOf(const Key& key) { return contexts_of_handles[key.Hash() >> 60]; }
+  const ContextRef* KnownContextOf(const Key& key) {
+    const CachedContext& known = CacheEntryOf(key);
     return known.key == key && known.watch.Holds() ? &known.where : nullptr;
   }
 
@@ -38,12 +38,12 @@ struct ThreadState {
   // The last context that it marked as having device memory, and as having any other handle.
   uint32_t marked_for_memory = 0;
   uint32_t marked_for_handles = 0;
-  Whereabouts whereabouts[16];
+  CachedContext contexts_of_handles[16];
 
-  OwnShare own;
-  Recognizer::Memo partial_memo{};
-  Recognizer recognizer;
-  python::Weaver weaver;
+  ThreadCache own;
+  StackCache::CachedStack partial_stack{};
+  StackCache stack_cache;
+  python::MixedStackBuilder mixed_stacks;
 };
 
 // Zeroed, it is empty.

@@ -32,11 +32,11 @@ void Keep(const char* key, std::string_view value) {
   notes[number].key = key;
 }
 
-void DeliverNow() {
+void FlushNow() {
   if (InsideLedger()) {
-    if (Ledger* ledger = CurrentLedger()) DeliverNotes(*ledger);
+    if (Ledger* ledger = CurrentLedger()) FlushEarlyNotes(*ledger);
   } else if (const LedgerAccess access(LedgerAccess::kIfOpen); access) {
-    DeliverNotes(access.ledger());
+    FlushEarlyNotes(access.ledger());
   }
 }
 
@@ -45,7 +45,7 @@ void DeliverNow() {
 void NoteGap(format::TrackingGap gap, std::string_view detail) {
   Keep(format::kTrackingGaps[static_cast<size_t>(gap)].name, detail);
   noted_gaps |= 1U << static_cast<unsigned>(gap);
-  DeliverNow();
+  FlushNow();
 }
 
 void NoteOwnGap(format::TrackingGap gap) {
@@ -54,9 +54,9 @@ void NoteOwnGap(format::TrackingGap gap) {
   if (Ledger* ledger = CurrentLedger()) ledger->file.NoteGap(gap);
 }
 
-void NoteFact(const char* key, std::string_view value) {
+void NoteMetadata(const char* key, std::string_view value) {
   Keep(key, value);
-  DeliverNow();
+  FlushNow();
 }
 
 void NoteOutsideLibraries() {
@@ -67,13 +67,13 @@ void NoteOutsideLibraries() {
       static_cast<void>(names.Push(Text<64>().Assign(LibraryName(file))));
     return false;
   });
-  for (const Text<64>& name : names) NoteFact(format::kMetadataOutsideLibrary, name.view());
+  for (const Text<64>& name : names) NoteMetadata(format::kMetadataOutsideLibrary, name.view());
   names.Free();
 }
 
-void DeliverNotes(Ledger& ledger) {
+void FlushEarlyNotes(Ledger& ledger) {
   for (const Note& note : notes) {
-    if (const char* key = note.key) ledger.strings.AddFact(key, note.value.view());
+    if (const char* key = note.key) ledger.strings.AddMetadata(key, note.value.view());
   }
   for (uint32_t left = noted_gaps; left != 0; left &= left - 1) {
     ledger.file.NoteGap(static_cast<format::TrackingGap>(std::countr_zero(left)));
@@ -94,7 +94,7 @@ void WarnAboutGap(Ledger& ledger) {
   }
   if (static_cast<format::TrackingGap>(gap) == format::TrackingGap::kCannotGrow) {
     detail = strerror(ledger.file.growth_error());
-    ledger.strings.AddFact(format::kTrackingGaps[gap].name, detail);
+    ledger.strings.AddMetadata(format::kTrackingGaps[gap].name, detail);
   }
   PrintLine("cudaledger: warning: tracking is incomplete: %s%s%s%s", format::kTrackingGaps[gap].cause,
             *detail != '\0' ? " (" : "", detail, *detail != '\0' ? ")" : "");

@@ -16,7 +16,7 @@ constexpr int kNewestKnown = 13000;
 constinit Driver Driver::the_one_;
 
 void Driver::Find(uint64_t epoch) {
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   DynamicSection symbols(0, nullptr);
   bool found = false;
   // By name: frameworks define stand-ins for the driver's functions that would load it when called.
@@ -54,7 +54,7 @@ bool Driver::AskIfCapturing(CUstream stream, bool per_thread) {
   if (stream == nullptr && per_thread) stream = CU_STREAM_PER_THREAD;
   // The legacy stream cannot capture, and asking about it during another's capture is an error.
   if (stream == nullptr || stream == CU_STREAM_LEGACY) return false;
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   return Get().query_cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
          status != CU_STREAM_CAPTURE_STATUS_NONE;

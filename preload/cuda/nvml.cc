@@ -41,7 +41,7 @@ bool Bind(std::atomic<Function>& function, void* library, const char* name,
 }
 
 void BindAll() {
-  const KeepDlerror keep;
+  const DlerrorSaver keep;
   void* library = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL);
   std::atomic<int (*)()> init{nullptr};
   if (library == nullptr || !Bind(init, library, "nvmlInit", {"_v2", ""}) || init.load()() != 0) return;
@@ -127,7 +127,7 @@ Text<96> NvmlDriverVersion() {
 
 std::optional<uint64_t> NvmlProcesses::UseOf(uint32_t pid) const {
   const auto found = std::ranges::find(view(), pid, &NvmlProcess::pid);
-  if (std::ranges::count(view(), pid, &NvmlProcess::pid) != 1 || !found->HasFigure()) return std::nullopt;
+  if (std::ranges::count(view(), pid, &NvmlProcess::pid) != 1 || !found->HasUsage()) return std::nullopt;
   return found->used;
 }
 
@@ -186,7 +186,7 @@ bool NvmlDevice::Append(Use use, NvmlProcesses& processes) const {
     const auto same = std::ranges::find(known, process.pid, &NvmlProcess::pid);
     if (same == known.end()) {
       processes.list[processes.count++] = process;
-    } else if (!same->HasFigure() || same->used == 0) {
+    } else if (!same->HasUsage() || same->used == 0) {
       same->used = process.used;
     }
   }

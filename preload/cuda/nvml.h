@@ -18,11 +18,11 @@ struct NvmlProcess {
   uint64_t used;
   uint32_t gpu_instance, compute_instance;
 
-  bool HasFigure() const { return used != UINT64_MAX; }
+  bool HasUsage() const { return used != UINT64_MAX; }
 };
 struct NvmlProcesses {
   std::span<const NvmlProcess> view() const { return {list, count}; }
-  // The figure under the ID, if it is listed exactly once. It may be that of a stranger in another namespace.
+  // The value under the ID, if it is listed exactly once. It may be that of a process in another namespace.
   std::optional<uint64_t> UseOf(uint32_t pid) const;
 
   unsigned count = 0;

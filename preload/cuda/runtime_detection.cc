@@ -10,7 +10,7 @@ namespace {
 
 using Phase = LookUpPhase;
 
-// Each is a module's address plus a door. The oldest is overwritten.
+// Each is a module's address plus a lookup method. The oldest is overwritten.
 std::atomic<uintptr_t> runtimes[256];
 std::atomic<size_t> runtime_count{0};
 

@@ -2,8 +2,8 @@
 //
 // Every runtime since 10.0 starts alike: it looks up cuInit first, then hundreds of other names with
 // cuGetExportTable among them, and calls nothing that we hook in between. A call is the runtime's if its
-// function was looked up in such a burst, and its module asked for cuGetExportTable through the same door.
-// Through dlsym, a burst counts only from cuDeviceGetP2PAttribute on, which programs do not ask for.
+// function was looked up in such a burst, and its module asked for cuGetExportTable through the same lookup
+// method. Through dlsym, a burst counts only from cuDeviceGetP2PAttribute on, which programs do not ask for.
 #pragma once
 
 #include <string_view>

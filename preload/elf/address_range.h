@@ -9,15 +9,15 @@
 
 namespace cudaledger::preload {
 
-struct Extent {
+struct AddressRange {
   // `base` is where the object's ELF header is mapped, or 0.
-  static Extent Of(uintptr_t base) {
-    Extent extent{base, 0};
+  static AddressRange Of(uintptr_t base) {
+    AddressRange range{base, 0};
     for (const ElfW(Phdr) & header : HeadersAt(base)) {
       if (header.p_type == PT_LOAD)
-        extent.size = std::max<uintptr_t>(extent.size, header.p_vaddr + header.p_memsz);
+        range.size = std::max<uintptr_t>(range.size, header.p_vaddr + header.p_memsz);
     }
-    return extent;
+    return range;
   }
   static std::span<const ElfW(Phdr)> HeadersAt(uintptr_t base) {
     if (base == 0) return {};

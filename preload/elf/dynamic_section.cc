@@ -74,7 +74,7 @@ CUDALEDGER_EARLY void* DynamicSection::FindFunction(const char* name, const char
 }
 
 // The walk needs no lock: it ends at the C library, and what was loaded at start-up never goes away.
-CUDALEDGER_EARLY void* FindHiddenFunction(const char* name) {
+CUDALEDGER_EARLY void* FindNextFunction(const char* name) {
   const link_map* self = _r_debug.r_map;
   while (self != nullptr && self->l_ld != _DYNAMIC) self = self->l_next;
   // The second walk is for a preload that was loaded after the C library.

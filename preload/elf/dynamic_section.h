@@ -68,14 +68,14 @@ class DynamicSection {
 };
 
 // The definition of a C library function that the preload's own hides. Safe at any time, in any process.
-void* FindHiddenFunction(const char* name);
+void* FindNextFunction(const char* name);
 
 // The same, looked up once.
 template <class Function>
-CUDALEDGER_EARLY Function* Hidden(Function*& cache, const char* name) {
+CUDALEDGER_EARLY Function* NextFunction(Function*& cache, const char* name) {
   Function* function = __atomic_load_n(&cache, __ATOMIC_RELAXED);
   if (function == nullptr) {
-    function = reinterpret_cast<Function*>(FindHiddenFunction(name));
+    function = reinterpret_cast<Function*>(FindNextFunction(name));
     __atomic_store_n(&cache, function, __ATOMIC_RELAXED);
   }
   return function;

@@ -29,7 +29,7 @@ CUDALEDGER_THREAD_LOCAL bool had_threads = false;
 
 template <class Condition>
 void WaitUntil(Condition done) {
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   for (int pauses = 0; pauses < kMaxPauses && !done(); ++pauses) SleepMicroseconds(kPauseMicroseconds);
 }
 
@@ -41,7 +41,7 @@ void* TryLoader(void*) {
 
 }  // namespace
 
-HoldOffFork::HoldOffFork() {
+ScopedBlockFork::ScopedBlockFork() {
   if (depth++ != 0) return;
   ++holders;
   if (forks == 0) return;
@@ -50,23 +50,23 @@ HoldOffFork::HoldOffFork() {
   ++holders;
 }
 
-HoldOffFork::~HoldOffFork() {
+ScopedBlockFork::~ScopedBlockFork() {
   if (--depth == 0) --holders;
 }
 
-void HoldOffFork::BeforeFork() {
+void ScopedBlockFork::BeforeFork() {
   had_threads = &__libc_single_threaded == nullptr || __libc_single_threaded == 0;
   ++forks;
   const int own = depth++ != 0 ? 1 : 0;
   WaitUntil([own] { return holders <= own; });
 }
 
-void HoldOffFork::AfterForkInParent() {
+void ScopedBlockFork::AfterForkInParent() {
   --depth;
   --forks;
 }
 
-void HoldOffFork::AfterForkInChild() {
+void ScopedBlockFork::AfterForkInChild() {
   holders = --depth != 0 ? 1 : 0;
   forks = 0;
   if (had_threads) loader = Loader::kUntested;
@@ -76,7 +76,7 @@ void HoldOffFork::AfterForkInChild() {
 bool LoaderIsStuck() {
   if (loader == Loader::kFree) return false;
   if (Loader expected = Loader::kUntested; loader.compare_exchange_strong(expected, Loader::kTesting)) {
-    const Undisturbed undisturbed;
+    const ScopedBlockSignals blocked;
     pthread_t scout;
     if (pthread_create(&scout, nullptr, TryLoader, nullptr) != 0) {
       loader = Loader::kFree;

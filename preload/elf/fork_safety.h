@@ -4,12 +4,12 @@
 namespace cudaledger::preload {
 
 // A fork waits while any thread has one of these, so that the child inherits no lock taken meanwhile.
-class HoldOffFork {
+class ScopedBlockFork {
  public:
-  HoldOffFork();
-  HoldOffFork(const HoldOffFork&) = delete;
-  HoldOffFork& operator=(const HoldOffFork&) = delete;
-  ~HoldOffFork();
+  ScopedBlockFork();
+  ScopedBlockFork(const ScopedBlockFork&) = delete;
+  ScopedBlockFork& operator=(const ScopedBlockFork&) = delete;
+  ~ScopedBlockFork();
 
   static void BeforeFork();
   static void AfterForkInParent();

@@ -42,9 +42,9 @@ void WalkUnlocked(const Walk& walk) {
 void VisitObjects(bool (*visit)(const LoadedObject&, void*), void* context) {
   Walk walk{visit, context};
   // A signal handler that never returns would leave the loader locked for the program's other threads.
-  const Undisturbed undisturbed;
+  const ScopedBlockSignals blocked;
   if (ObjectListIsStill()) return WalkUnlocked(walk);
-  const HoldOffFork hold;
+  const ScopedBlockFork hold;
   dl_iterate_phdr(
       [](dl_phdr_info* info, size_t, void* data) {
         const auto* walk = static_cast<const Walk*>(data);
@@ -65,8 +65,8 @@ LoadedObject ObjectAt(const void* address) {
 
 uint64_t UnloadEpoch::Refresh() {
   if (!LoaderIsStuck()) {
-    const Undisturbed undisturbed;
-    const HoldOffFork hold;
+    const ScopedBlockSignals blocked;
+    const ScopedBlockFork hold;
     // Stored under the loader's lock, so that it never goes back.
     dl_iterate_phdr(
         [](dl_phdr_info* info, size_t, void*) {

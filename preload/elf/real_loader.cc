@@ -25,7 +25,7 @@ int (*real_dlclose)(void*) = nullptr;
 char* (*real_dlerror)() = nullptr;
 
 char* TakeDlerror() {
-  char* text = Hidden(real_dlerror, "dlerror")();
+  char* text = NextFunction(real_dlerror, "dlerror")();
   if (text == nullptr) return nullptr;
   for (char* at = text; *at != '\0'; ++at) {
     if (*at == kMarker.front() && std::string_view(at).starts_with(kMarker)) return at + kMarker.size();
@@ -35,9 +35,9 @@ char* TakeDlerror() {
 
 }  // namespace
 
-CUDALEDGER_EARLY DlsymFunction* RealDlsym() { return Hidden(real_dlsym, "dlsym"); }
+CUDALEDGER_EARLY DlsymFunction* RealDlsym() { return NextFunction(real_dlsym, "dlsym"); }
 
-int RealDlclose(void* handle) { return Hidden(real_dlclose, "dlclose")(handle); }
+int RealDlclose(void* handle) { return NextFunction(real_dlclose, "dlclose")(handle); }
 
 void* LookUp(void* handle, const char* name) {
   void* found = RealDlsym()(handle, name);
@@ -50,13 +50,13 @@ void SetDlerror(const char* text) {
   if (const Scratch<Message> name; name) LookUp(RTLD_DEFAULT, name->Append(kMarker).Append(text).c_str());
 }
 
-KeepDlerror::KeepDlerror() {
+DlerrorSaver::DlerrorSaver() {
   const char* text = TakeDlerror();
   if (text != nullptr) pending_ = NewPrivate<Message>();
   if (pending_ != nullptr) pending_->Append(text);
 }
 
-KeepDlerror::~KeepDlerror() {
+DlerrorSaver::~DlerrorSaver() {
   TakeDlerror();
   if (pending_ == nullptr) return;
   SetDlerror(pending_->c_str());

@@ -14,15 +14,15 @@ int RealDlclose(void* handle);
 void* LookUp(void* handle, const char* name);
 
 // Around the preload's own loader calls: afterwards, dlerror gives the program what it would have given.
-class KeepDlerror {
+class DlerrorSaver {
  public:
-  KeepDlerror();
-  KeepDlerror(const KeepDlerror&) = delete;
-  KeepDlerror& operator=(const KeepDlerror&) = delete;
-  ~KeepDlerror();
+  DlerrorSaver();
+  DlerrorSaver(const DlerrorSaver&) = delete;
+  DlerrorSaver& operator=(const DlerrorSaver&) = delete;
+  ~DlerrorSaver();
 
  private:
-  KeepErrno errno_;
+  ErrnoSaver errno_;
   struct Message* pending_ = nullptr;
 };
 

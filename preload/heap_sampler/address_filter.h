@@ -10,7 +10,7 @@
 namespace cudaledger::preload::heap {
 
 // Must be in zeroed memory. A counting Bloom filter, whose second look is only taken if the first says yes.
-class Filter {
+class AddressFilter {
  public:
   [[gnu::always_inline]] bool MayHave(uintptr_t address) const {
     return __atomic_load_n(&near_[Near(address)], __ATOMIC_RELAXED) != 0;

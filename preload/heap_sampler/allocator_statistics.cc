@@ -45,7 +45,7 @@ uint64_t KeptByTcmalloc() {
 // The others imitate glibc's call, so that comes last.
 constexpr struct {
   const char* symbol;
-  Figure* figure;
+  ByteCounter* figure;
 } kFigures[] = {{"mallctl", KeptByJemalloc},
                 {"MallocExtension_GetNumericProperty", KeptByTcmalloc},
                 {"mallinfo2", KeptByGlibc<size_t>},
@@ -53,7 +53,7 @@ constexpr struct {
 
 }  // namespace
 
-Figure* FindFigureOfKept(const DynamicSection& allocator) {
+ByteCounter* FindCacheCounter(const DynamicSection& allocator) {
   for (const auto& [symbol, figure] : kFigures) {
     ask = allocator.FindFunction(symbol);
     if (ask != nullptr) return figure;

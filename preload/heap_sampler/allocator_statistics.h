@@ -5,9 +5,9 @@
 
 namespace cudaledger::preload::heap {
 
-using Figure = uint64_t();
+using ByteCounter = uint64_t();
 
 // Null for another allocator.
-Figure* FindFigureOfKept(const DynamicSection& allocator);
+ByteCounter* FindCacheCounter(const DynamicSection& allocator);
 
 }  // namespace cudaledger::preload::heap

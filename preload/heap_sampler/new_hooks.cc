@@ -24,7 +24,7 @@ void Withdraw() {
   own.ForEachExport([&](const char* name, const ElfW(Sym) & symbol) {
     if (name[0] != '_' || name[1] != 'Z') return;
     const auto address = reinterpret_cast<uintptr_t>(&symbol);
-    for (const ElfW(Phdr) & segment : Extent::HeadersAt(OwnBase())) {
+    for (const ElfW(Phdr) & segment : AddressRange::HeadersAt(OwnBase())) {
       if (segment.p_type != PT_LOAD || address - OwnBase() - segment.p_vaddr >= segment.p_memsz) continue;
       const int usual = PROT_READ | ((segment.p_flags & PF_X) != 0 ? PROT_EXEC : 0) |
                         ((segment.p_flags & PF_W) != 0 ? PROT_WRITE : 0);
@@ -40,11 +40,11 @@ void Withdraw() {
 }
 
 __attribute__((constructor)) void ChooseWhetherToCountNew() {
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   const Setup* setup = Setup::Get();
   if (setup == nullptr || setup->allocator_has_new) return;
   end_in_malloc = true;
-  if (FindHiddenFunction("_Znwm") == nullptr) Withdraw();
+  if (FindNextFunction("_Znwm") == nullptr) Withdraw();
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ class Next<kName, Result(Arguments...)> {
 
  private:
   static Result Resolve(Arguments... arguments) {
-    auto* found = reinterpret_cast<Result (*)(Arguments...)>(FindHiddenFunction(kName.text));
+    auto* found = reinterpret_cast<Result (*)(Arguments...)>(FindNextFunction(kName.text));
     __atomic_store_n(&function_, found, __ATOMIC_RELAXED);
     return found(arguments...);
   }

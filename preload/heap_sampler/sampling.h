@@ -9,7 +9,7 @@
 namespace cudaledger::preload::heap {
 
 inline CUDALEDGER_THREAD_LOCAL Countdown countdown{};
-inline constinit Filter filter{};
+inline constinit AddressFilter filter{};
 
 // For an allocation that the countdown did not skip. `block` may be null.
 void Consider(const Caller& caller, Function function, void* block, uint64_t size);

@@ -54,13 +54,13 @@ void Prepare(Setup& setup) {
   } else if (!ours) {
     description.problem = "the allocator comes before libcudaledger_heap.so in LD_PRELOAD";
   } else {
-    description.kept = FindFigureOfKept(exports);
+    description.kept = FindCacheCounter(exports);
     timespec now{};
     clock_gettime(CLOCK_REALTIME, &now);
     const uint64_t seed = Number(Setting::kHeapSeed);
     setup = {description.interval,
              seed != 0 ? seed : static_cast<uint64_t>(now.tv_nsec) << 32 | static_cast<uint32_t>(getpid()),
-             Extent::Of(allocator->l_addr), exports.FindFunction("_Znwm") != nullptr};
+             AddressRange::Of(allocator->l_addr), exports.FindFunction("_Znwm") != nullptr};
   }
   cudaledger_heap_sink.describe(description);
 }
@@ -74,7 +74,7 @@ const Setup* Setup::Get() {
   if (Phase before = Phase::kBefore;
       environ == nullptr || !phase.compare_exchange_strong(before, Phase::kBusy))
     return nullptr;
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   Prepare(the_setup);
   phase = Phase::kReady;
   return &the_setup;

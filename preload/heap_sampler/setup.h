@@ -12,7 +12,7 @@ struct Setup {
 
   uint64_t interval = 0;  // 0 if nothing is to be sampled.
   uint64_t seed = 0;
-  Extent allocator;
+  AddressRange allocator;
   bool allocator_has_new = false;
 };
 

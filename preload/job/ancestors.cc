@@ -65,28 +65,28 @@ bool IsBelowAgent(pid_t pid) {
 
 }  // namespace
 
-void TraceLineage(const format::Identity& identity, format::JobInfo& member) {
+void ReadAncestors(const format::Identity& identity, format::JobInfo& job_info) {
   const Scratch<Buffer> buffer;
   if (!buffer) return;
   const uint64_t machine = format::MixText(format::MixText(0, identity.boot_id), identity.host);
   const bool started_as_worker = WasStartedAsWorker(*buffer);
   pid_t pid = getpid();
   bool parent_heads_family = started_as_worker && pid == loaded_by;
-  member.family = member.process = StepUp(machine, pid, *buffer);
-  bool seeks_agent = std::string_view(member.launcher) == "torchrun";
+  job_info.family = job_info.process = StepUp(machine, pid, *buffer);
+  bool seeks_agent = std::string_view(job_info.launcher) == "torchrun";
   uint32_t depth = 0;
-  for (uint64_t& ancestor : member.ancestors) {
+  for (uint64_t& ancestor : job_info.ancestors) {
     if (pid <= 0) break;
     ++depth;
     if (seeks_agent && !IsBelowAgent(pid)) {
-      member.flags |= depth << format::JobInfo::kAgentShift;
+      job_info.flags |= depth << format::JobInfo::kAgentShift;
       seeks_agent = false;
     }
     const bool is_loader = pid == loaded_by;
     ancestor = StepUp(machine, pid, *buffer);
     if (ancestor != 0 && (is_loader || parent_heads_family)) {
-      member.family = ancestor;
-      member.flags |= format::JobInfo::kWorker;
+      job_info.family = ancestor;
+      job_info.flags |= format::JobInfo::kWorker;
     }
     parent_heads_family = is_loader && started_as_worker;
   }

@@ -6,7 +6,7 @@
 namespace cudaledger::preload {
 
 // Fills in the process, its ancestors, its family and torchrun's agent. The launcher must be filled in
-// already. Callers hold an Undisturbed.
-void TraceLineage(const format::Identity& identity, format::JobInfo& member);
+// already. Callers hold a ScopedBlockSignals.
+void ReadAncestors(const format::Identity& identity, format::JobInfo& job_info);
 
 }  // namespace cudaledger::preload

@@ -51,7 +51,7 @@ bool PmixIsNotSlurms() { return !Variable("PMIX_NAMESPACE").starts_with("slurm."
 // A shell with job control runs each command in a process group of its own. The task of `srun --pty` is in
 // the group of its session's leader, and other tasks have no controlling terminal.
 bool StartedByInteractiveShell() {
-  return getpgrp() != getsid(0) && Descriptor(open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  return getpgrp() != getsid(0) && UniqueFd(open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
 }
 
 constexpr Names kSlurmSizes = {"SLURM_STEP_NUM_TASKS", "SLURM_NTASKS", "SLURM_NPROCS"};
@@ -138,37 +138,37 @@ void Copy(std::string_view text, char (&field)[kSize]) {
 
 }  // namespace
 
-void ReadLauncher(format::JobInfo& member) {
+void ReadLauncher(format::JobInfo& job_info) {
   const std::string_view scheduled = FirstOf(kSchedulerIds);
   const Launcher* launcher = Innermost();
-  Copy(scheduled, member.job_name);
+  Copy(scheduled, job_info.job_name);
   if (launcher == nullptr) {
-    if (InBatchJob() && !scheduled.empty()) member.job = format::MixText(0, scheduled);
+    if (InBatchJob() && !scheduled.empty()) job_info.job = format::MixText(0, scheduled);
     return;
   }
-  Copy(launcher->name, member.launcher);
-  member.rank = RankUnder(*launcher);
-  member.local_rank = Number(FirstOf(launcher->local_rank));
-  member.world_size = Number(FirstOf(launcher->world_size));
-  member.restart = Number(Variable(launcher->restart));
-  member.rendezvous =
-      format::MixText(static_cast<uint32_t>(member.world_size), Variable(launcher->rendezvous));
+  Copy(launcher->name, job_info.launcher);
+  job_info.rank = RankUnder(*launcher);
+  job_info.local_rank = Number(FirstOf(launcher->local_rank));
+  job_info.world_size = Number(FirstOf(launcher->world_size));
+  job_info.restart = Number(Variable(launcher->restart));
+  job_info.rendezvous =
+      format::MixText(static_cast<uint32_t>(job_info.world_size), Variable(launcher->rendezvous));
 
   const std::string_view id = FirstOf(launcher->id);
   if (id.empty() || (launcher->traits & Launcher::kUniqueId) == 0)
-    member.flags |= format::JobInfo::kReusableJob;
+    job_info.flags |= format::JobInfo::kReusableJob;
   if (UnderTorchrun() && !Variable("TORCHELASTIC_MAX_RESTARTS").empty())
-    member.flags |= format::JobInfo::kFromTorchrunAgent;
+    job_info.flags |= format::JobInfo::kFromTorchrunAgent;
   if (!id.empty() && id != "none") {
-    std::memset(member.job_name, 0, sizeof member.job_name);
-    Copy(id, member.job_name);
+    std::memset(job_info.job_name, 0, sizeof job_info.job_name);
+    Copy(id, job_info.job_name);
   }
-  member.job = format::MixText(0, scheduled);
+  job_info.job = format::MixText(0, scheduled);
   // All that a batch script starts is one run; a person with an allocation tries one step after another.
   if ((launcher->traits & Launcher::kScheduler) == 0) {
-    member.job = format::MixText(format::MixText(member.job, launcher->name), id);
+    job_info.job = format::MixText(format::MixText(job_info.job, launcher->name), id);
   } else if (!InBatchJob()) {
-    member.job = format::Mix(member.job, member.rendezvous);
+    job_info.job = format::Mix(job_info.job, job_info.rendezvous);
   }
 }
 

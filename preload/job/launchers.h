@@ -6,7 +6,7 @@
 namespace cudaledger::preload {
 
 // Reads the variables as they are now, since a program that starts its own ranks sets them itself.
-// Callers hold an Undisturbed.
-void ReadLauncher(format::JobInfo& member);
+// Callers hold a ScopedBlockSignals.
+void ReadLauncher(format::JobInfo& job_info);
 
 }  // namespace cudaledger::preload

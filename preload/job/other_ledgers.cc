@@ -14,8 +14,8 @@ namespace cudaledger::preload {
 namespace {
 
 // False for anything that is not a ledger.
-bool Inspect(int folder, const char* name, Neighbour& ledger) {
-  const Descriptor file(openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+bool Inspect(int folder, const char* name, OtherLedger& ledger) {
+  const UniqueFd file(openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
   format::Header& header = ledger.header;
   struct stat status;
   if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
@@ -58,10 +58,10 @@ Name HostInNames(const format::Identity& identity) {
   return name.Append(".");
 }
 
-void ListNeighbours(int folder, std::string_view part, PrivateVector<Neighbour>& ledgers) {
+void ListOtherLedgers(int folder, std::string_view part, PrivateVector<OtherLedger>& ledgers) {
   struct Buffer {
     alignas(dirent64) char bytes[8192];
-    Neighbour ledger;
+    OtherLedger ledger;
   };
   const Scratch<Buffer> buffer;
   if (!buffer) return;

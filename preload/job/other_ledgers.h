@@ -1,4 +1,4 @@
-// The other ledgers of a folder, by their headers. Callers hold an Undisturbed.
+// The other ledgers of a folder, by their headers. Callers hold a ScopedBlockSignals.
 #pragma once
 
 #include <climits>
@@ -17,7 +17,7 @@ void AppendPlain(Name& name, std::string_view text);
 // The part of a ledger's name that tells the host, with the dots around it.
 Name HostInNames(const format::Identity& identity);
 
-struct Neighbour {
+struct OtherLedger {
   format::Header header;
   uint64_t end_us;
   bool in_use;
@@ -29,6 +29,6 @@ struct Neighbour {
 };
 
 // Adds the ledgers that have `part` in their names.
-void ListNeighbours(int folder, std::string_view part, PrivateVector<Neighbour>& ledgers);
+void ListOtherLedgers(int folder, std::string_view part, PrivateVector<OtherLedger>& ledgers);
 
 }  // namespace cudaledger::preload

@@ -18,24 +18,24 @@ int OpenFolderOf(const char* ledger_path) {
 
 }  // namespace
 
-Siblings::Siblings(const format::Header& own, const char* ledger_path, bool in_turn)
+Siblings::Siblings(const format::Header& own, const char* ledger_path, bool with_lock)
     : folder_(own.job_info.HasSiblings() ? OpenFolderOf(ledger_path) : -1) {
   if (!folder_) return;
-  for (int waited = 0; in_turn && waited < kMaxMillisecondsOfWaiting; ++waited) {
+  for (int waited = 0; with_lock && waited < kMaxMillisecondsOfWaiting; ++waited) {
     if (flock(folder_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) break;
     SleepMicroseconds(1000);
   }
-  ListNeighbours(folder_.get(), HostInNames(own.identity).view(), ledgers_);
+  ListOtherLedgers(folder_.get(), HostInNames(own.identity).view(), ledgers_);
 
   const format::JobInfo& me = own.job_info;
   // What began before this rank's last ledger is of an earlier run.
   uint64_t last_time_us = 0;
-  for (const Neighbour& other : ledgers_) {
+  for (const OtherLedger& other : ledgers_) {
     const format::JobInfo& it = other.header.job_info;
     if (!other.in_use && it.job == me.job && it.rank == me.rank)
       last_time_us = std::max(last_time_us, other.header.identity.start_unix_us);
   }
-  const Neighbour* end = std::remove_if(ledgers_.begin(), ledgers_.end(), [&](const Neighbour& other) {
+  const OtherLedger* end = std::remove_if(ledgers_.begin(), ledgers_.end(), [&](const OtherLedger& other) {
     const format::JobInfo& it = other.header.job_info;
     const bool same_run =
         other.in_use || other.end_us > own.identity.start_unix_us || it.family == me.family ||

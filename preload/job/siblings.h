@@ -6,21 +6,21 @@
 
 namespace cudaledger::preload {
 
-// Callers hold an Undisturbed.
+// Callers hold a ScopedBlockSignals.
 class Siblings {
  public:
-  // With `in_turn`, waits a while for the folder's lock, and keeps it until this is destroyed.
-  Siblings(const format::Header& own, const char* ledger_path, bool in_turn);
+  // With `with_lock`, waits a while for the folder's lock, and keeps it until this is destroyed.
+  Siblings(const format::Header& own, const char* ledger_path, bool with_lock);
   Siblings(const Siblings&) = delete;
   Siblings& operator=(const Siblings&) = delete;
   ~Siblings() { ledgers_.Free(); }
 
-  const Neighbour* begin() const { return ledgers_.begin(); }
-  const Neighbour* end() const { return ledgers_.end(); }
+  const OtherLedger* begin() const { return ledgers_.begin(); }
+  const OtherLedger* end() const { return ledgers_.end(); }
 
  private:
-  Descriptor folder_;
-  PrivateVector<Neighbour> ledgers_;
+  UniqueFd folder_;
+  PrivateVector<OtherLedger> ledgers_;
 };
 
 }  // namespace cudaledger::preload

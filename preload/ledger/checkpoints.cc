@@ -9,15 +9,15 @@ Key KeyOfName(const format::Checkpoint& checkpoint) { return {format::MixText(0,
 }  // namespace
 
 uint32_t Checkpoints::TakeSlot() {
-  if (table_.end() <= kMost) return table_.TakeRun(1);
+  if (table_.end() <= kMaxCheckpoints) return table_.TakeRun(1);
   // The first to give way keeps its time, or what follows it would seem to follow the one before.
-  if (format::Checkpoint first = table_[kLasting]; replaced_ == 0) {
+  if (format::Checkpoint first = table_[kPermanent]; replaced_ == 0) {
     by_name_.Erase(KeyOfName(first));
     first.name.Assign("(one of many whose names were dropped)");
-    Unpublish(table_[kLasting]);
-    Publish(table_[kLasting], first);
+    Unpublish(table_[kPermanent]);
+    Publish(table_[kPermanent], first);
   }
-  const uint32_t number = 1 + kLasting + replaced_++ % (kMost - kLasting);
+  const uint32_t number = 1 + kPermanent + replaced_++ % (kMaxCheckpoints - kPermanent);
   by_name_.Erase(KeyOfName(table_[number]));
   return number;
 }
@@ -25,7 +25,7 @@ uint32_t Checkpoints::TakeSlot() {
 void Checkpoints::Mark(std::string_view name, uint64_t time_us) {
   format::Checkpoint checkpoint{0, 0, time_us, {}};
   checkpoint.name.Assign(name);
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return;
   checkpoint.order = ++marks_;
   const uint32_t* known = by_name_.Find(KeyOfName(checkpoint));

@@ -17,8 +17,8 @@ class Checkpoints {
 
  private:
   // The first names stay, since warm-up ends early. The others give way to newer ones in turn.
-  static constexpr uint32_t kLasting = 1024;
-  static constexpr uint32_t kMost = 4096;
+  static constexpr uint32_t kPermanent = 1024;
+  static constexpr uint32_t kMaxCheckpoints = 4096;
 
   uint32_t TakeSlot();
 

@@ -22,13 +22,13 @@ ContextRef Contexts::OpenLocked(format::Context context) {
 }
 
 ContextRef Contexts::Open(const format::Context& context) {
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return {};
   return OpenLocked(context);
 }
 
 ContextRef Contexts::OpenOnce(const format::Context& context) {
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return {};
   if (context.primary != 0 && FindLocked(context.value).device != context.device) ++version_;
   if (context.primary != 0) device_of_primary_value_.Set({context.value}, context.device);
@@ -37,7 +37,7 @@ ContextRef Contexts::OpenOnce(const format::Context& context) {
 }
 
 void Contexts::Close(uint32_t id) {
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return;
   const Entry* entry = by_id_.Find({id});
   if (entry == nullptr) return;
@@ -67,19 +67,19 @@ ContextRef Contexts::FindLocked(uint64_t value) const {
 }
 
 ContextRef Contexts::Find(uint64_t value) {
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return {};
   return FindLocked(value);
 }
 
 ContextRef Contexts::FindPrimary(int device) {
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return {};
   return PrimaryLocked(device);
 }
 
 std::optional<format::Context> Contexts::AnyOn(int device) {
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return std::nullopt;
   std::optional<format::Context> found;
   by_id_.ForEach([&](const Key& id, const Entry& entry) {
@@ -90,27 +90,27 @@ std::optional<format::Context> Contexts::AnyOn(int device) {
 }
 
 bool Contexts::IsPrimary(uint64_t value) {
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return false;
   return device_of_primary_value_.Find({value}) != nullptr;
 }
 
 int Contexts::CountReferences(int device, int change) {
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return 0;
   Primary* primary = primary_by_device_.Insert(DeviceKey(device));
   return primary == nullptr ? 0 : primary->references += change;
 }
 
 void Contexts::ChargeMapped(uint32_t id, uint64_t bytes) {
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return;
   Entry* entry = by_id_.Find({id});
   if (entry != nullptr && entry->mapped_bytes == 0) mapped_bytes_ += entry->mapped_bytes = bytes;
 }
 
 void Contexts::MarkUsed(uint32_t id, format::ContextUse use) {
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return;
   const Entry* entry = by_id_.Find({id});
   if (entry == nullptr || entry->slot == 0) return;

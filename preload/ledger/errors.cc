@@ -25,14 +25,14 @@ void KeepLargest(std::span<Holder> largest, Holder holder, uint64_t Holder::*mea
 }  // namespace
 
 bool Errors::IsNew(format::ErrorType type, const format::Error& error) {
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return false;
   return by_site_.Find(KeyOf(type, error)) == nullptr;
 }
 
 void Errors::Add(format::ErrorType type, format::Error error) {
   if (error.site == 0) return;
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return;
   Entry* entry = by_site_.Insert(KeyOf(type, error));
   if (entry == nullptr) return;

@@ -9,7 +9,7 @@
 
 namespace cudaledger::preload {
 
-class GraphNotes {
+class GraphState {
  public:
   // An allocation that outlasts a launch, or a free of memory that the graph did not allocate.
   struct Effect {
@@ -26,21 +26,21 @@ class GraphNotes {
   };
 
   void SetNode(uint64_t address, Node node) {
-    if (const Locked locked(lock_); locked) nodes_.Set({address}, node);
+    if (const LockGuard locked(lock_); locked) nodes_.Set({address}, node);
   }
   void ForgetNode(uint64_t address) {
-    if (const Locked locked(lock_); locked) nodes_.Erase({address});
+    if (const LockGuard locked(lock_); locked) nodes_.Erase({address});
   }
   // `added_by` is 0 if there is none.
   Node NodeAt(uint64_t address) {
-    const Locked locked(lock_);
+    const LockGuard locked(lock_);
     const Node* node = locked ? nodes_.Find({address}) : nullptr;
     return node == nullptr ? Node{} : *node;
   }
 
   // Takes over `effects`.
   void SetEffects(uint64_t exec, PrivateVector<Effect> effects) {
-    const Locked locked(lock_);
+    const LockGuard locked(lock_);
     if (!locked) return effects.Free();
     if (auto* old = effects_.Find({exec})) old->Free();
     if (effects.empty() || !effects_.Set({exec}, effects)) {
@@ -53,7 +53,7 @@ class GraphNotes {
   bool any_effects() const { return any_effects_.load(std::memory_order_relaxed); }
 
   std::optional<Effect> EffectAt(uint64_t exec, size_t index) {
-    const Locked locked(lock_);
+    const LockGuard locked(lock_);
     if (!locked) return std::nullopt;
     const auto* effects = effects_.Find({exec});
     return effects != nullptr && index < effects->size() ? std::optional((*effects)[index]) : std::nullopt;
@@ -61,14 +61,14 @@ class GraphNotes {
 
   // A stream that captures into an existing graph.
   void Borrow(uint64_t stream, uint64_t graph) {
-    const Locked locked(lock_);
+    const LockGuard locked(lock_);
     if (!locked) return;
     borrowed_.Set({stream}, graph);
   }
 
   // That graph, or 0.
   uint64_t TakeBorrowed(uint64_t stream) {
-    const Locked locked(lock_);
+    const LockGuard locked(lock_);
     if (!locked) return 0;
     const uint64_t* found = borrowed_.Find({stream});
     const uint64_t graph = found == nullptr ? 0 : *found;

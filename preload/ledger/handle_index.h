@@ -8,7 +8,7 @@
 
 namespace cudaledger::preload {
 
-// `scope` tells equal values apart: the context or library of a small integer, or a reference's party.
+// `scope` tells equal values apart: the context or library of a small integer, or who took a reference.
 constexpr Key HandleKey(Kind kind, uint64_t value, uint32_t scope = 0) {
   const Kind space = Info(kind).Is(kPointer) ? Kind::kDeviceMemory : kind;
   return {value, (static_cast<uint32_t>(space) + 1) | scope << 8};
@@ -23,11 +23,11 @@ struct PastRelease {
 // that they are shown.
 class HandleIndex {
  public:
-  // Where a key belongs. Keys with one word have one mark only if they have one tag, so the mark and the
+  // Where a key belongs. Keys with one word have one hash only if they have one tag, so the hash and the
   // word in a slot's record identify its key exactly.
-  struct Place {
+  struct Position {
     uint64_t word;
-    uint32_t mark;
+    uint32_t hash;
     uint32_t shard;
   };
   struct Inserted {
@@ -37,45 +37,47 @@ class HandleIndex {
 
   HandleIndex(const Table<format::Handle>& records, const Sites& sites) : records_(records), sites_(sites) {}
 
-  static Place Locate(const Key& key) {
-    const uint64_t hash = format::Mix(0, key.word) * format::kMultiplier;
+  static Position Locate(const Key& key) {
+    const uint64_t mixed = format::Mix(0, key.word) * format::kMultiplier;
     const bool primary = (key.tag & 0xFF) == HandleKey(Kind::kPrimaryContext, 0).tag;
-    return {key.word, static_cast<uint32_t>(hash >> 24) + key.tag * 0x9E3779B1,
-            primary ? kPrimaryShard : static_cast<uint32_t>(hash >> 56)};
+    return {key.word, static_cast<uint32_t>(mixed >> 24) + key.tag * 0x9E3779B1,
+            primary ? kPrimaryShard : static_cast<uint32_t>(mixed >> 56)};
   }
-  void PrefetchEntry(const Place& place) const { shards_[place.shard].newest.Prefetch(place.mark); }
-  void PrefetchPast(const Place& place) { __builtin_prefetch(&SetOf(place), 1); }
+  void PrefetchEntry(const Position& position) const {
+    shards_[position.shard].newest.Prefetch(position.hash);
+  }
+  void PrefetchRecent(const Position& position) { __builtin_prefetch(&SetOf(position), 1); }
 
   // The usual cases of Insert and Take. In any other they leave the index as it is, and return 0.
   // `fill()` is always called: under the lock, since taking a lock waits for all earlier stores.
   template <class Filler>
-  [[gnu::always_inline]] bool InsertNew(const Place& place, uint32_t slot, Filler fill) {
-    Shard& shard = shards_[place.shard];
-    const Locked locked(shard.lock);
+  [[gnu::always_inline]] bool InsertNew(const Position& position, uint32_t slot, Filler fill) {
+    Shard& shard = shards_[position.shard];
+    const LockGuard locked(shard.lock);
     fill();
-    return locked && shard.newest.InsertNew({place.mark, slot});
+    return locked && shard.newest.InsertNew({position.hash, slot});
   }
-  [[gnu::always_inline]] uint32_t TakeSole(const Place& place, format::StackId release) {
-    Shard& shard = shards_[place.shard];
-    const Locked locked(shard.lock);
+  [[gnu::always_inline]] uint32_t TakeSole(const Position& position, format::StackId release) {
+    Shard& shard = shards_[position.shard];
+    const LockGuard locked(shard.lock);
     if (!locked) return 0;
-    SlotMap::Entry* entry = shard.newest.Find(place.mark, [](uint32_t) { return true; });
+    SlotMap::Entry* entry = shard.newest.Find(position.hash, [](uint32_t) { return true; });
     if (entry == nullptr || shard.older.size() != 0) return 0;
     const uint32_t slot = entry->slot;
     const format::Handle& record = records_[slot];
-    if (record.value != place.word) return 0;
-    Remember(place, {record.site, release});
+    if (record.value != position.word) return 0;
+    Remember(position, {record.site, release});
     shard.newest.Erase(entry);
     return slot;
   }
 
   // An older slot under the same key is kept as a further reference if `is_reference(older)`.
   template <class Predicate>
-  Inserted Insert(const Place& place, uint32_t slot, Predicate is_reference) {
-    Shard& shard = shards_[place.shard];
-    const Locked locked(shard.lock);
+  Inserted Insert(const Position& position, uint32_t slot, Predicate is_reference) {
+    Shard& shard = shards_[position.shard];
+    const LockGuard locked(shard.lock);
     if (!locked) return {false, 0};
-    SlotMap::Entry* newest = shard.newest.Insert(place.mark, Matching{*this, place});
+    SlotMap::Entry* newest = shard.newest.Insert(position.hash, Matching{*this, position});
     if (newest == nullptr) return {false, 0};
     uint32_t older = newest->slot;
     if (older != 0 && is_reference(older)) {
@@ -88,34 +90,34 @@ class HandleIndex {
 
   // Takes out the reference with the highest `score(slot)` among the newest few, and returns its slot or 0.
   template <class Score>
-  uint32_t Take(const Place& place, format::StackId release, Score score) {
-    Shard& shard = shards_[place.shard];
-    const Locked locked(shard.lock);
+  uint32_t Take(const Position& position, format::StackId release, Score score) {
+    Shard& shard = shards_[position.shard];
+    const LockGuard locked(shard.lock);
     if (!locked) return 0;
-    SlotMap::Entry* entry = shard.newest.Find(place.mark, Matching{*this, place});
+    SlotMap::Entry* entry = shard.newest.Find(position.hash, Matching{*this, position});
     if (entry == nullptr) return 0;
     const uint32_t slot = entry->slot;
     if (shard.older.Find({slot}) != nullptr) return TakeReference(shard, &entry->slot, score);
-    Remember(place, {records_[slot].site, release});
+    Remember(position, {records_[slot].site, release});
     shard.newest.Erase(entry);
     return slot;
   }
 
   // Shows the newest slot under a key, if there is one.
   template <class Visitor>
-  void Show(const Place& place, Visitor visit) {
-    Shard& shard = shards_[place.shard];
-    const Locked locked(shard.lock);
+  void Visit(const Position& position, Visitor visit) {
+    Shard& shard = shards_[position.shard];
+    const LockGuard locked(shard.lock);
     if (!locked) return;
-    if (const SlotMap::Entry* entry = shard.newest.Find(place.mark, Matching{*this, place}))
+    if (const SlotMap::Entry* entry = shard.newest.Find(position.hash, Matching{*this, position}))
       visit(entry->slot);
   }
 
   // Shows the newest slot under every key.
   template <class Visitor>
-  void ShowAll(Visitor visit) {
+  void VisitAll(Visitor visit) {
     for (Shard& shard : shards_) {
-      const Locked locked(shard.lock);
+      const LockGuard locked(shard.lock);
       if (!locked) continue;
       shard.newest.ForEach([&](SlotMap::Entry entry) { visit(entry.slot); });
     }
@@ -126,11 +128,11 @@ class HandleIndex {
   void TakeAll(format::StackId release, Predicate matches, Visitor taken) {
     for (uint32_t number = 0; number < kShards; ++number) {
       Shard& shard = shards_[number];
-      const Locked locked(shard.lock);
+      const LockGuard locked(shard.lock);
       if (!locked) continue;
       shard.newest.EraseIf([&](SlotMap::Entry entry) {
         if (!matches(entry.slot)) return false;
-        Remember({WordOf(entry.slot, number), entry.mark, number}, {records_[entry.slot].site, release});
+        Remember({WordOf(entry.slot, number), entry.hash, number}, {records_[entry.slot].site, release});
         for (uint32_t slot = entry.slot; slot != 0;) {
           const uint32_t* link = shard.older.Find({slot});
           const uint32_t older = link == nullptr ? 0 : *link;
@@ -143,11 +145,11 @@ class HandleIndex {
     }
   }
 
-  std::optional<PastRelease> Recall(const Place& place) {
-    const Locked locked(shards_[place.shard].lock);
+  std::optional<PastRelease> FindRecentRelease(const Position& position) {
+    const LockGuard locked(shards_[position.shard].lock);
     if (!locked) return std::nullopt;
-    for (const Past& past : SetOf(place)) {
-      if (past.name == NameOf(place) && past.release.site != 0) return past.release;
+    for (const RecentRelease& recent : SetOf(position)) {
+      if (recent.name == NameOf(position) && recent.release.site != 0) return recent.release;
     }
     return std::nullopt;
   }
@@ -167,16 +169,16 @@ class HandleIndex {
     FlatMap<Key, uint32_t> older;  // By slot: the next older reference to the same handle.
   };
 
-  struct Past {
+  struct RecentRelease {
     uint64_t name;
     PastRelease release;
   };
-  using Set = Past[kWays];
+  using Set = RecentRelease[kWays];
 
   struct Matching {
-    bool operator()(uint32_t slot) const { return index.WordOf(slot, place.shard) == place.word; }
+    bool operator()(uint32_t slot) const { return index.WordOf(slot, position.shard) == position.word; }
     const HandleIndex& index;
-    const Place& place;
+    const Position& position;
   };
 
   uint64_t WordOf(uint32_t slot, uint32_t shard) const {
@@ -201,20 +203,22 @@ class HandleIndex {
     return slot;
   }
 
-  static uint64_t NameOf(const Place& place) { return place.word ^ place.mark * format::kMultiplier; }
-  Set& SetOf(const Place& place) { return past_[place.shard][place.mark % kSets]; }
+  static uint64_t NameOf(const Position& position) {
+    return position.word ^ position.hash * format::kMultiplier;
+  }
+  Set& SetOf(const Position& position) { return recent_[position.shard][position.hash % kSets]; }
 
   // The newest goes first, and the oldest falls out.
-  [[gnu::always_inline]] void Remember(const Place& place, PastRelease release) {
-    Set& set = SetOf(place);
-    if (set[0].name == NameOf(place)) [[likely]] {
+  [[gnu::always_inline]] void Remember(const Position& position, PastRelease release) {
+    Set& set = SetOf(position);
+    if (set[0].name == NameOf(position)) [[likely]] {
       set[0].release = release;
       return;
     }
-    Past moved{NameOf(place), release};
-    for (Past& past : set) {
-      std::swap(past, moved);
-      if (moved.name == NameOf(place)) return;
+    RecentRelease moved{NameOf(position), release};
+    for (RecentRelease& recent : set) {
+      std::swap(recent, moved);
+      if (moved.name == NameOf(position)) return;
     }
   }
 
@@ -222,7 +226,7 @@ class HandleIndex {
   const Sites& sites_;
   Shard shards_[kShards];
   // Left uninitialised, so that making the index touches none of these pages.
-  alignas(64) Set past_[kShards][kSets];
+  alignas(64) Set recent_[kShards][kSets];
 };
 
 }  // namespace cudaledger::preload

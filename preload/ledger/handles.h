@@ -12,18 +12,18 @@
 namespace cudaledger::preload {
 
 // What a thread has to itself, so that most calls need no lock but the index's.
-struct OwnShare {
+struct ThreadCache {
   static constexpr size_t kMaxSpare = 32;
   size_t spare_count = 0;
   uint32_t spare[kMaxSpare];  // Empty slots.
-  OwnTallies tallies;
+  OwnCounters counters;
 };
 
 class Handles {
  public:
-  using Place = HandleIndex::Place;
+  using Position = HandleIndex::Position;
 
-  Handles(LedgerFile& file, Sites& sites, Stacks& stacks, Peak& peak, Labels& labels)
+  Handles(LedgerFile& file, Sites& sites, Stacks& stacks, PeakTracker& peak, Labels& labels)
       : file_(file),
         sites_(sites),
         stacks_(stacks),
@@ -33,35 +33,35 @@ class Handles {
         index_(table_, sites) {}
 
   // These start to fetch what Add or Take will need, so that other work can hide the wait.
-  Place PlaceToAdd(const Key& key) const {
-    const Place place = HandleIndex::Locate(key);
-    index_.PrefetchEntry(place);
-    return place;
+  Position PositionToAdd(const Key& key) const {
+    const Position position = HandleIndex::Locate(key);
+    index_.PrefetchEntry(position);
+    return position;
   }
-  Place PlaceToTake(const Key& key) {
-    const Place place = PlaceToAdd(key);
-    index_.PrefetchPast(place);
-    return place;
+  Position PositionToTake(const Key& key) {
+    const Position position = PositionToAdd(key);
+    index_.PrefetchRecent(position);
+    return position;
   }
 
   // Returns the slot of an older handle with the same key, now out of the index, or 0. Its time must be even.
-  uint32_t Add(OwnShare& own, const format::Handle& handle, Place place, Kind kind);
+  uint32_t Add(ThreadCache& own, const format::Handle& handle, Position position, Kind kind);
   // For what the caller finds by itself. Returns the slot, or 0 if there is no room.
-  uint32_t AddUnindexed(OwnShare& own, const format::Handle& handle);
+  uint32_t AddUnindexed(ThreadCache& own, const format::Handle& handle);
 
   // A release has two steps, because the driver may give the value to another thread before it returns.
   // Take removes the handle from the index and returns its slot, or 0. Retire or PutBack must follow.
-  uint32_t Take(Place place, format::StackId release, format::LookupMethod lookup);
+  uint32_t Take(Position position, format::StackId release, format::LookupMethod lookup);
   // Quicker, but may miss a handle that is there.
-  uint32_t TakeSole(Place place, format::StackId release);
-  void Retire(OwnShare& own, uint32_t slot);
-  void RetireReclaimed(OwnShare& own, uint32_t slot);
+  uint32_t TakeSole(Position position, format::StackId release);
+  void Retire(ThreadCache& own, uint32_t slot);
+  void RetireReclaimed(ThreadCache& own, uint32_t slot);
   void PutBack(const Key& key, uint32_t slot);
 
   // Retires what ends with the context.
-  void Reclaim(OwnShare& own, uint32_t context, format::StackId release);
+  void Reclaim(ThreadCache& own, uint32_t context, format::StackId release);
   // Retires the handles of one kind whose values lie in a range. Slow.
-  void RetireRange(OwnShare& own, Kind kind, uint64_t start, uint64_t size);
+  void RetireRange(ThreadCache& own, Kind kind, uint64_t start, uint64_t size);
 
   const format::Handle& operator[](uint32_t taken_slot) const { return table_[taken_slot]; }
   std::optional<format::Handle> Find(const Key& key);
@@ -74,25 +74,27 @@ class Handles {
   std::optional<format::Handle> Find(const Key& key, Watch& watch);
   // The lowest handle of a kind that shares its values with `kind` and overlaps the range. Slow.
   std::optional<format::Handle> FindOverlapping(Kind kind, uint64_t start, uint64_t size);
-  std::optional<PastRelease> Recall(const Key& key) { return index_.Recall(HandleIndex::Locate(key)); }
+  std::optional<PastRelease> FindRecentRelease(const Key& key) {
+    return index_.FindRecentRelease(HandleIndex::Locate(key));
+  }
   // Whether any was made at or after a time. Slow.
   bool AnySince(uint64_t time_us);
 
   // These call `visit(slot)` under a lock, so that it may read the record.
-  void Show(const Key& key, auto visit) { index_.Show(HandleIndex::Locate(key), visit); }
-  void ShowAll(auto visit) { index_.ShowAll(visit); }
+  void Visit(const Key& key, auto visit) { index_.Visit(HandleIndex::Locate(key), visit); }
+  void VisitAll(auto visit) { index_.VisitAll(visit); }
 
  private:
-  bool Restock(OwnShare& own, format::SiteId site);
-  void GiveBackHalf(OwnShare& own);
-  uint32_t InsertBeside(OwnShare& own, uint32_t slot, Place place, Kind kind);
+  bool RefillSpareSlots(ThreadCache& own, format::SiteId site);
+  void GiveBackHalf(ThreadCache& own);
+  uint32_t InsertSlowly(ThreadCache& own, uint32_t slot, Position position, Kind kind);
   void NoteIndexFailure();
   void CountUnrecorded(format::SiteId site);
 
   LedgerFile& file_;
   Sites& sites_;
   Stacks& stacks_;
-  Peak& peak_;
+  PeakTracker& peak_;
   Labels& labels_;
   Table<format::Handle> table_;
   HandleIndex index_;

@@ -15,7 +15,7 @@ class Labels {
   // Applies `change(label)` to the label of the live handle in `slot`. False if there is no room.
   template <class Change>
   bool Update(uint32_t slot, const format::Handle& handle, Change change) {
-    const Locked locked(lock_);
+    const LockGuard locked(lock_);
     if (!locked) return false;
     uint32_t* number = by_slot_.Insert({slot});
     if (number == nullptr || (*number == 0 && table_.Take({number, 1}) == 0)) return false;
@@ -29,7 +29,7 @@ class Labels {
   }
 
   bool IsKept(uint32_t slot, const format::Handle& handle) {
-    const Locked locked(lock_);
+    const LockGuard locked(lock_);
     if (!locked) return false;
     const uint32_t* number = by_slot_.Find({slot});
     return number != nullptr && *number != 0 && table_[*number].Fits(handle) && table_[*number].kept != 0;

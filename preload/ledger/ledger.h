@@ -34,7 +34,7 @@ struct Ledger {
     return (time - start_us) & ~uint64_t{1};
   }
 
-  // For Handle::id. Never 0.
+  // For Handle::object. Never 0.
   uint32_t NewId() {
     const uint32_t id = ++last_id;
     return id != 0 ? id : ++last_id;
@@ -46,14 +46,14 @@ struct Ledger {
   Stacks stacks{file, modules};
   Sites sites{file, strings};
   HistoryStore history{file};
-  Peak peak{sites, history};
+  PeakTracker peak{sites, history};
   Labels labels{file};
   Checkpoints checkpoints{file};
   Handles handles{file, sites, stacks, peak, labels};
   Contexts contexts{file};
   Errors errors{file, strings, sites};
   References references{file};
-  GraphNotes graphs;
+  GraphState graphs;
   Table<format::Thread> threads{file};
 
   // Exact, and in this order, so that the start plus the duration is never after the true end. Otherwise a

@@ -12,7 +12,7 @@ namespace cudaledger::preload {
 
 Modules::Place Modules::Locate(uintptr_t address, uint64_t epoch) {
   {
-    const Locked locked(lock_);
+    const LockGuard locked(lock_);
     if (!locked) return {0, address};
     if (epoch > epoch_) {
       ranges_.Truncate(0);
@@ -26,7 +26,7 @@ Modules::Place Modules::Locate(uintptr_t address, uint64_t epoch) {
   const uint32_t module = object ? Intern(object) : 0;
   if (module == 0) return {0, address};
   const auto* segment = object.SegmentAt(address);
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return {module, address - object.bias};
   // Without room for these, the next call only takes longer.
   if (epoch == epoch_)
@@ -36,7 +36,7 @@ Modules::Place Modules::Locate(uintptr_t address, uint64_t epoch) {
 }
 
 uint32_t Modules::Intern(const LoadedObject& object) {
-  const Undisturbed undisturbed;
+  const ScopedBlockSignals blocked;
   const Scratch<Path> path;
   if (!path) return 0;
   // The loader's name may be relative to a folder that the program has left, or a link that has moved on.
@@ -59,7 +59,7 @@ uint32_t Modules::Intern(const LoadedObject& object) {
                            static_cast<uint64_t>(file.st_mtim.tv_nsec);
   }
 
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return 0;
   uint32_t* number = by_identity_.Insert(
       {format::Mix(format::Mix(format::Mix(0, module.path), module.file_mtime_ns), module.file_size),
@@ -71,7 +71,7 @@ uint32_t Modules::Intern(const LoadedObject& object) {
 uintptr_t Modules::AddressOf(Place place) {
   uintptr_t address = 0;
   {
-    const Locked locked(lock_);
+    const LockGuard locked(lock_);
     if (!locked) return 0;
     if (const uintptr_t* bias = place.module == 0 ? nullptr : last_bias_.Find({place.module}))
       address = *bias + place.offset;

@@ -8,7 +8,7 @@ namespace {
 
 bool IsVmm(Kind kind) { return kind == Kind::kVmmHandle || kind == Kind::kVmmMapping; }
 
-// A survey takes time for every site, so with more sites an allocation must beat the peak by more.
+// A scan takes time for every site, so with more sites an allocation must beat the peak by more.
 int64_t Margin(int64_t highest, uint32_t sites) {
   if (sites <= 512) return 0;
   return sites <= 65536 ? highest / 32 : highest / 4;
@@ -26,13 +26,13 @@ void ForEachHolder(const Sites& sites, Visitor visit) {
 
 }  // namespace
 
-int64_t Peak::Change(const format::Handle& handle, int sign) {
+int64_t PeakTracker::Change(const format::Handle& handle, int sign) {
   const Kind kind = sites_.KindOf(handle.site);
   const int device = sites_[handle.site].device;
   if (!Info(kind).Is(kOnDevice) || device < 0) return 0;
   if (!IsVmm(kind)) return sign * static_cast<int64_t>(handle.bytes);
   if (device >= kMaxDevices) return 0;
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return 0;
   Piece* piece = sign > 0 ? pieces_.Insert({handle.shared_id()}) : pieces_.Find({handle.shared_id()});
   if (piece == nullptr) return 0;
@@ -44,17 +44,17 @@ int64_t Peak::Change(const format::Handle& handle, int sign) {
   return change;
 }
 
-void Peak::Add(const format::Handle& handle) {
+void PeakTracker::Add(const format::Handle& handle) {
   const int64_t change = Change(handle, 1);
   if (change == 0) return;
   const int64_t highest = highest_;
   if ((added_ += change) - removed_ + small_ > highest + Margin(highest, sites_.end()))
-    Survey(handle.time_us());
+    Rescan(handle.time_us());
 }
 
-void Peak::Remove(const format::Handle& handle) { removed_ -= Change(handle, -1); }
+void PeakTracker::Remove(const format::Handle& handle) { removed_ -= Change(handle, -1); }
 
-void Peak::Survey(uint64_t now_us) {
+void PeakTracker::Rescan(uint64_t now_us) {
   const int64_t removed_before = removed_;
   uint64_t total = 0;
   uint64_t in_handles = 0;
@@ -65,7 +65,7 @@ void Peak::Survey(uint64_t now_us) {
   uint64_t vmm = 0;
   for (int device = 0; device < kMaxDevices; ++device) vmm += VmmBytes(device);
   total += vmm;
-  // A buffer that was freed during the survey may have been counted along with its successor.
+  // A buffer that was freed during the scan may have been counted along with its successor.
   const int64_t removed = removed_;
   total -= std::min(total, static_cast<uint64_t>(removed - removed_before));
   small_ = std::max<int64_t>(static_cast<int64_t>(total) - (added_ - removed), 0);
@@ -75,7 +75,7 @@ void Peak::Survey(uint64_t now_us) {
     Record(now_us, total, error(in_handles) <= error(in_mappings) ? Kind::kVmmHandle : Kind::kVmmMapping);
 }
 
-void Peak::Record(uint64_t now_us, uint64_t total, Kind vmm_kind) {
+void PeakTracker::Record(uint64_t now_us, uint64_t total, Kind vmm_kind) {
   format::Peak peak{0, 0, now_us, total, {}};
   ForEachHolder(sites_, [&](format::SiteId site, Kind kind, uint64_t bytes) {
     size_t place = format::Peak::kEntries - 1;
@@ -84,12 +84,13 @@ void Peak::Record(uint64_t now_us, uint64_t total, Kind vmm_kind) {
       peak.holders[place] = peak.holders[place - 1];
     peak.holders[place] = {site, sites_.LiveCount(site), bytes};
   });
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return;
   if (static_cast<int64_t>(total) <= highest_) return;
   highest_ = static_cast<int64_t>(total);
   if (slot_ == 0) slot_ = store_.Take<format::Peak>(2);
-  if (slot_ != 0) PublishInTurn(store_.At<format::Peak>(slot_), store_.At<format::Peak>(slot_ + 1), peak);
+  if (slot_ != 0)
+    PublishDoubleBuffered(store_.At<format::Peak>(slot_), store_.At<format::Peak>(slot_ + 1), peak);
 }
 
 }  // namespace cudaledger::preload

@@ -10,19 +10,19 @@ namespace cudaledger::preload {
 inline constexpr int kMaxDevices = 64;
 
 // Large handles keep a running total, so that a peak between two samples is not missed.
-class Peak {
+class PeakTracker {
  public:
-  Peak(Sites& sites, HistoryStore& store) : sites_(sites), store_(store) {}
+  PeakTracker(Sites& sites, HistoryStore& store) : sites_(sites), store_(store) {}
 
   // Whether a handle must be passed to Add and Remove, after its site has been updated.
-  static bool Concerns(const format::Handle& handle) {
+  static bool Follows(const format::Handle& handle) {
     return handle.bytes >= kLargeBytes || (handle.bytes != 0 && handle.shared_id() != 0);
   }
   void Add(const format::Handle& handle);
   void Remove(const format::Handle& handle);
 
   // Sums every site, and records a new peak if there is one.
-  void Survey(uint64_t now_us);
+  void Rescan(uint64_t now_us);
 
   // The memory behind a device's VMM handles and mappings, each piece counted once.
   uint64_t VmmBytes(int device) const { return vmm_bytes_[device].load(std::memory_order_relaxed); }
@@ -43,11 +43,11 @@ class Peak {
   Sites& sites_;
   HistoryStore& store_;
   Lock lock_;
-  FlatMap<Key, Piece> pieces_;  // By Handle::id.
+  FlatMap<Key, Piece> pieces_;  // By Handle::object.
   uint32_t slot_ = 0;
   std::atomic<uint64_t> vmm_bytes_[kMaxDevices];
   std::atomic<int64_t> highest_{0};
-  std::atomic<int64_t> small_{0};  // What the last survey found beyond the large handles.
+  std::atomic<int64_t> small_{0};  // What the last scan found beyond the large handles.
   alignas(64) std::atomic<int64_t> added_{0};
   std::atomic<int64_t> removed_{0};
 };

@@ -16,7 +16,7 @@ void References::Count(format::SiteId first, format::SiteId site, format::Refere
 }
 
 void References::CountRetain(Kind kind, uint32_t object, format::SiteId site) {
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   Object* known = locked ? objects_.Insert(KeyOfObject(kind, object)) : nullptr;
   if (known == nullptr) return;
   if (known->first == 0) known->first = site;
@@ -25,7 +25,7 @@ void References::CountRetain(Kind kind, uint32_t object, format::SiteId site) {
 }
 
 void References::CountRelease(Kind kind, uint32_t object, format::SiteId site) {
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   Object* known = locked ? objects_.Find(KeyOfObject(kind, object)) : nullptr;
   if (known == nullptr || known->references == 0) return;
   Count(known->first, site, format::References::kRelease);

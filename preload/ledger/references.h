@@ -7,7 +7,7 @@
 
 namespace cudaledger::preload {
 
-// Must be made in zeroed memory. `object` is a Handle::id, or for a primary context its device.
+// Must be made in zeroed memory. `object` is a Handle::object, or for a primary context its device.
 class References {
  public:
   explicit References(LedgerFile& file) : table_(file, LedgerFile::kOptional) {}

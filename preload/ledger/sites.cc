@@ -4,15 +4,15 @@
 namespace cudaledger::preload {
 namespace {
 
-using TallyCounters = format::ThreadCounters::Counters;
+using PerThread = format::ThreadCounters::Counters;
 
-// A site that has made this many handles is worth a tally for each thread that uses it.
+// A site that has made this many handles is worth a ThreadCounters record for each thread that uses it.
 constexpr uint64_t kBusy = 32;
 
 }  // namespace
 
 format::SiteId Sites::Intern(const SiteSpec& spec) {
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return 0;
   if (const format::SiteId* known = by_key_.Find(spec.key())) return *known;
   format::Site site{};
@@ -37,11 +37,11 @@ format::SiteId Sites::Intern(const SiteSpec& spec) {
   return number;
 }
 
-bool Sites::CountWithoutTally(OwnTallies& own, format::SiteId site, uint64_t bytes) {
+bool Sites::CountOnSite(OwnCounters& own, format::SiteId site, uint64_t bytes) {
   format::Site::Counters& counters = table_[site].counters;
   const bool busy = counters.created.Get() >= kBusy;
-  if (format::ThreadCounters* tally = busy ? tallies_.Open(own, site) : nullptr) {
-    tally->counters.CountCreated(bytes);
+  if (format::ThreadCounters* record = busy ? thread_counters_.Open(own, site) : nullptr) {
+    record->counters.CountCreated(bytes);
     return true;
   }
   counters.created.Add(1);
@@ -52,7 +52,7 @@ bool Sites::CountWithoutTally(OwnTallies& own, format::SiteId site, uint64_t byt
 void Sites::CountReclaimed(format::SiteId site, uint64_t bytes, uint64_t created_us) {
   table_[site].counters.reclaimed.Add(1);
   table_[site].counters.reclaimed_bytes.Add(bytes);
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return;
   uint32_t* number = reclaim_of_site_.Insert({site});
   if (number != nullptr && *number == 0) *number = reclaims_.Add({0, site, {}});
@@ -69,8 +69,8 @@ uint64_t Sites::LiveCount(format::SiteId site) const {
   // is much if this thread is put to sleep there, so the least of two readings counts.
   uint64_t least = UINT64_MAX;
   for (int reading = 0; reading < 2 && least != 0; ++reading) {
-    const uint64_t gone = counters.ended.Get() + tallies_.Sum(site, &TallyCounters::ended);
-    least = std::min(least, counters.created.Get() + tallies_.Sum(site, &TallyCounters::created) - gone);
+    const uint64_t gone = counters.ended.Get() + thread_counters_.Sum(site, &PerThread::ended);
+    least = std::min(least, counters.created.Get() + thread_counters_.Sum(site, &PerThread::created) - gone);
   }
   return least;
 }
@@ -78,9 +78,9 @@ uint64_t Sites::LiveCount(format::SiteId site) const {
 uint64_t Sites::LiveBytes(format::SiteId site) const {
   const auto read = [&] {
     return table_[site].counters.live_bytes.Get() +
-           format::UnwrapBytes(tallies_.Sum(site, &TallyCounters::live_bytes));
+           format::UnwrapBytes(thread_counters_.Sum(site, &PerThread::live_bytes));
   };
-  // One thread's tally may be read before its releases, and another's after its allocations.
+  // One thread's counter record may be read before its releases, and another's after its allocations.
   const uint64_t first = read();
   return first == 0 ? 0 : std::min(first, read());
 }

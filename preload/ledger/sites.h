@@ -30,7 +30,7 @@ class Sites {
       : file_(file),
         strings_(strings),
         table_(file),
-        tallies_(file),
+        thread_counters_(file),
         reclaims_(file, LedgerFile::kOptional) {}
 
   // 0 if there is no room.
@@ -39,15 +39,15 @@ class Sites {
   format::Site& operator[](format::SiteId site) const { return table_[site]; }
   Kind KindOf(format::SiteId site) const { return *kinds_.Find(site); }
 
-  // Returns whether the handle was counted in a tally, which CountEnded must be told.
-  bool CountCreated(OwnTallies& own, format::SiteId site, uint64_t bytes) {
-    format::ThreadCounters* tally = own.Find(site);
-    if (tally == nullptr) return CountWithoutTally(own, site, bytes);
-    tally->counters.CountCreated(bytes);
+  // Returns whether the handle was counted in a ThreadCounters record, which CountEnded must be told.
+  bool CountCreated(OwnCounters& own, format::SiteId site, uint64_t bytes) {
+    format::ThreadCounters* record = own.Find(site);
+    if (record == nullptr) return CountOnSite(own, site, bytes);
+    record->counters.CountCreated(bytes);
     return true;
   }
-  void CountEnded(OwnTallies& own, format::SiteId site, uint64_t bytes, bool tallied) {
-    if (tallied) return tallies_.CountEnded(own, site, bytes);
+  void CountEnded(OwnCounters& own, format::SiteId site, uint64_t bytes, bool per_thread) {
+    if (per_thread) return thread_counters_.CountEnded(own, site, bytes);
     table_[site].counters.ended.Add(1);
     if (bytes != 0) table_[site].counters.live_bytes.Subtract(bytes);
   }
@@ -64,12 +64,12 @@ class Sites {
   uint32_t end() const { return end_.load(std::memory_order_acquire); }
 
  private:
-  bool CountWithoutTally(OwnTallies& own, format::SiteId site, uint64_t bytes);
+  bool CountOnSite(OwnCounters& own, format::SiteId site, uint64_t bytes);
 
   LedgerFile& file_;
   Strings& strings_;
   Table<format::Site> table_;
-  Tallies tallies_;
+  ThreadCounterTable thread_counters_;
   Table<format::ReclaimTime> reclaims_;
   Lock lock_;
   FlatMap<Key, uint32_t> reclaim_of_site_;

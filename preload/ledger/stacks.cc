@@ -11,7 +11,7 @@ format::Frame Stacks::At(uintptr_t address, uint64_t epoch) {
 format::StackId Stacks::Child(format::StackId caller, format::Frame frame) {
   frame.caller = caller;
   const WideKey key{frame.offset, uint64_t{caller} << 32 | frame.module, frame.flags + 1};
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return 0;
   if (const format::StackId* known = children_.Find(key)) return *known;
   const format::StackId stack = frames_.Add(frame);

@@ -1,4 +1,4 @@
-// Interns strings and facts.
+// Interns strings and metadata.
 #include "preload/ledger/strings.h"
 
 namespace cudaledger::preload {
@@ -7,7 +7,7 @@ format::StringId Strings::Intern(std::string_view text) {
   text = First(text, format::kMaxStringSize);
   if (text.empty()) return 0;
   const Key key{format::MixText(0, text)};
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return 0;
   if (const format::StringId* known = by_hash_.Find(key); known != nullptr && (*this)[*known] == text)
     return *known;
@@ -31,13 +31,13 @@ std::string_view Strings::operator[](format::StringId id) const {
   return {reinterpret_cast<const char*>(header + 1), header->length};
 }
 
-void Strings::AddFact(std::string_view key, std::string_view value) {
-  const format::Metadata fact{0, Intern(key), Intern(value), 0};
-  if (fact.key == 0) return;
-  const Locked locked(lock_);
+void Strings::AddMetadata(std::string_view key, std::string_view value) {
+  const format::Metadata entry{0, Intern(key), Intern(value), 0};
+  if (entry.key == 0) return;
+  const LockGuard locked(lock_);
   if (!locked) return;
-  bool* known = known_facts_.Insert({fact.value, fact.key});
-  if (known != nullptr && !*known) *known = facts_.Add(fact) != 0;
+  bool* known = known_metadata_.Insert({entry.value, entry.key});
+  if (known != nullptr && !*known) *known = metadata_.Add(entry) != 0;
 }
 
 }  // namespace cudaledger::preload

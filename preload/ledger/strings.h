@@ -1,4 +1,4 @@
-// The ledger's strings and facts, each stored once.
+// The ledger's strings and metadata, each stored once.
 #pragma once
 
 #include <string_view>
@@ -10,20 +10,20 @@ namespace cudaledger::preload {
 
 class Strings {
  public:
-  explicit Strings(LedgerFile& file) : strings_(file), facts_(file) {}
+  explicit Strings(LedgerFile& file) : strings_(file), metadata_(file) {}
 
   // 0 for the empty string, or if there is no room. A very long string is cut.
   format::StringId Intern(std::string_view text);
   std::string_view operator[](format::StringId id) const;
 
-  void AddFact(std::string_view key, std::string_view value);
+  void AddMetadata(std::string_view key, std::string_view value);
 
  private:
   Lock lock_;
   Table<format::StringHeader> strings_;
-  Table<format::Metadata> facts_;
+  Table<format::Metadata> metadata_;
   FlatMap<Key, format::StringId> by_hash_;
-  FlatMap<Key, bool> known_facts_;
+  FlatMap<Key, bool> known_metadata_;
 };
 
 }  // namespace cudaledger::preload

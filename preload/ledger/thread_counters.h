@@ -6,11 +6,11 @@
 
 namespace cudaledger::preload {
 
-// A thread's own tallies. They pass on with its state, and so are never freed.
-struct OwnTallies {
+// A thread's own thread counters. They pass on with its state, and so are never freed.
+struct OwnCounters {
   format::ThreadCounters* Find(format::SiteId site) const {
-    format::ThreadCounters* const* tally = by_site.Find(site);
-    return tally == nullptr ? nullptr : *tally;
+    format::ThreadCounters* const* record = by_site.Find(site);
+    return record == nullptr ? nullptr : *record;
   }
 
   // Empty slots, taken in runs so that threads seldom share a cache line.
@@ -20,28 +20,28 @@ struct OwnTallies {
 };
 
 // Must be made in zeroed memory.
-class Tallies {
+class ThreadCounterTable {
  public:
-  explicit Tallies(LedgerFile& file) : table_(file, LedgerFile::kOptional) {}
+  explicit ThreadCounterTable(LedgerFile& file) : table_(file, LedgerFile::kOptional) {}
 
   // Null if there is no room.
-  format::ThreadCounters* Open(OwnTallies& own, format::SiteId site);
+  format::ThreadCounters* Open(OwnCounters& own, format::SiteId site);
 
-  // For a handle that was counted in some tally of its site.
-  void CountEnded(OwnTallies& own, format::SiteId site, uint64_t bytes) {
-    if (format::ThreadCounters* tally = own.Find(site)) [[likely]] {
-      tally->counters.CountEnded(bytes);
+  // For a handle that was counted in some counter record of its site.
+  void CountEnded(OwnCounters& own, format::SiteId site, uint64_t bytes) {
+    if (format::ThreadCounters* record = own.Find(site)) [[likely]] {
+      record->counters.CountEnded(bytes);
     } else {
       CountFirstGone(own, site, bytes);
     }
   }
 
-  // One counter over all of a site's tallies. Takes no lock.
+  // One counter over all of a site's thread counters. Takes no lock.
   uint64_t Sum(format::SiteId site, format::Counter format::ThreadCounters::Counters::*counter) const;
 
  private:
-  format::ThreadCounters* Add(OwnTallies& own, format::SiteId site);
-  void CountFirstGone(OwnTallies& own, format::SiteId site, uint64_t bytes);
+  format::ThreadCounters* Add(OwnCounters& own, format::SiteId site);
+  void CountFirstGone(OwnCounters& own, format::SiteId site, uint64_t bytes);
 
   struct Chain {
     std::atomic<uint32_t> newest;
@@ -52,7 +52,7 @@ class Tallies {
   Table<format::ThreadCounters> table_;
   Lock lock_;
   SparseArray<Chain> by_site_;
-  SparseArray<uint32_t> older_;  // By tally: the next of the same site.
+  SparseArray<uint32_t> older_;  // By counter record: the next of the same site.
 };
 
 }  // namespace cudaledger::preload

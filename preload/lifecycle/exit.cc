@@ -18,14 +18,14 @@ namespace cudaledger::preload {
 namespace {
 
 void AtExit(int status, void*) {
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   // A signal handler that calls exit may have interrupted this thread while it held a lock.
   const bool interrupted = InsideLedger();
   if (interrupted) {
     Lock::AbandonAll();
   } else {
     if (InsideHookedCall()) ForgetAbandonedCalls(CUDALEDGER_CALLER());
-    LookForBlindSpots();
+    DetectBypasses();
   }
   MarkEnding(format::ExitKind::kExit, status);
   if (Ledger* ledger = OwnLedger()) PrintSummary(*ledger, interrupted);
@@ -37,7 +37,7 @@ void AtExit(int status, void*) {
   if (ledger != nullptr && InsideHookedCall()) ForgetAbandonedCalls(caller);
   MarkEnding(format::ExitKind::kExit, status);
   if (ledger != nullptr) PrintSummaryOfWorker(*ledger);
-  if (Hidden(real, "_exit") != nullptr) real(status);
+  if (NextFunction(real, "_exit") != nullptr) real(status);
   for (;;) syscall(SYS_exit_group, status);
 }
 
@@ -46,14 +46,14 @@ void Exit(int status) {
   static void (*real)(int) = nullptr;
   if (InsideLedger()) Lock::AbandonAll();
   StopHistory();
-  Hidden(real, "exit")(status);
+  NextFunction(real, "exit")(status);
 }
 
 // The C library ends the parent with an _exit of its own. The child has no ledger yet.
 int Daemon(int keep_folder, int keep_streams) {
   static int (*real)(int, int) = nullptr;
   MarkEnding(format::ExitKind::kExit, 0);
-  const int result = Hidden(real, "daemon")(keep_folder, keep_streams);
+  const int result = NextFunction(real, "daemon")(keep_folder, keep_streams);
   MarkEnding(format::ExitKind::kNone, 0);
   return result;
 }
@@ -62,12 +62,12 @@ int Daemon(int keep_folder, int keep_streams) {
 template <class... Arguments>
 int Exec(int (*&cache)(Arguments...), const char* name, Arguments... arguments) {
   MarkEnding(format::ExitKind::kExec, 0);
-  const int result = Hidden(cache, name)(arguments...);
+  const int result = NextFunction(cache, name)(arguments...);
   MarkEnding(format::ExitKind::kNone, 0);
   return result;
 }
 
-// Collects the arguments of execl and its kin, and calls `exec(arguments)` with `rest` just past them.
+// Collects the arguments of execl and its variants, and calls `exec(arguments)` with `rest` just past them.
 template <class Function>
 int ExecList(const char* first, va_list& rest, Function exec) {
   va_list counted;

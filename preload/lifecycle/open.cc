@@ -27,10 +27,10 @@ void Describe(Ledger& ledger) {
   };
   if (const Scratch<Buffer> buffer; buffer) {
     const std::string_view command = ReadFile("/proc/self/cmdline", buffer->bytes);
-    ledger.strings.AddFact(format::kMetadataCommand, command.empty() ? program_invocation_name : command);
+    ledger.strings.AddMetadata(format::kMetadataCommand, command.empty() ? program_invocation_name : command);
   }
-  ledger.strings.AddFact(format::kMetadataUnwinder, LibunwindIsLoaded() ? "libunwind" : "libgcc");
-  ledger.strings.AddFact(format::kMetadataContextUse, "handles");
+  ledger.strings.AddMetadata(format::kMetadataUnwinder, LibunwindIsLoaded() ? "libunwind" : "libgcc");
+  ledger.strings.AddMetadata(format::kMetadataContextUse, "handles");
   ledger.errors.Reserve();
 }
 
@@ -61,18 +61,18 @@ Ledger* OpenLedger() {
   if (now == nullptr) WarnAboutMemory();
   if (now == nullptr) return nullptr;
   if (__atomic_load_n(&now->tried, __ATOMIC_ACQUIRE)) return now->ledger;
-  const Undisturbed undisturbed;
+  const ScopedBlockSignals blocked;
   LoadUnwinder();
   Ledger* ledger = nullptr;
   {
     // A child that inherited the new file's descriptor would keep its lock, and so seem to keep us alive.
-    const HoldOffFork hold;
-    const Locked locked(now->opening);
+    const ScopedBlockFork hold;
+    const LockGuard locked(now->opening);
     if (!locked || now->tried) return now->ledger;
     WarnAboutBadSettings();
     ledger = NewPrivate<Ledger>();
     if (ledger == nullptr) WarnAboutMemory();
-    if (ledger != nullptr && !PlaceLedger(ledger->file, ledger->start_unix_us)) ledger = nullptr;
+    if (ledger != nullptr && !CreateLedgerFile(ledger->file, ledger->start_unix_us)) ledger = nullptr;
     if (ledger != nullptr) {
       ledger->depth = NumberSetting(Setting::kDepth);
       Describe(*ledger);
@@ -84,14 +84,14 @@ Ledger* OpenLedger() {
   }
   if (ledger == nullptr) return nullptr;
   Announce(ledger->file);
-  DeliverNotes(*ledger);
-  api::DeliverCheckpoints(*ledger);
-  host_heap::Deliver(*ledger);
+  FlushEarlyNotes(*ledger);
+  api::FlushEarlyCheckpoints(*ledger);
+  host_heap::FlushEarlySamples(*ledger);
   return ledger;
 }
 
 void OnFirstCreate(Ledger& ledger) { AfterFirstCreate(ledger); }
 
-std::optional<uint64_t> ReadAllocatorCache(uint64_t now_us) { return host_heap::KeptByAllocator(now_us); }
+std::optional<uint64_t> ReadAllocatorCache(uint64_t now_us) { return host_heap::AllocatorCacheBytes(now_us); }
 
 }  // namespace cudaledger::preload

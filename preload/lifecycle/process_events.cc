@@ -25,18 +25,18 @@ void AfterGivingUpOnLock(bool interrupted) {
 
 void BeforeFork() {
   if (Ledger* ledger = OwnLedger(); ledger != nullptr && !InsideLedger()) ledger->file.MarkChildren();
-  HoldOffFork::BeforeFork();
+  ScopedBlockFork::BeforeFork();
   host_heap::BeforeFork();
 }
 
 void AfterForkInParent() {
-  HoldOffFork::AfterForkInParent();
+  ScopedBlockFork::AfterForkInParent();
   host_heap::AfterForkInParent();
 }
 
 void AfterForkInChild() {
   host_heap::AfterForkInChild();
-  HoldOffFork::AfterForkInChild();
+  ScopedBlockFork::AfterForkInChild();
   UnloadEpoch::AfterForkInChild();
   ForgetHistoryInChild();
   ResetProcessStateInChild();
@@ -52,7 +52,7 @@ void StartProcess() {
     for (int pauses = 0; pauses < 1000 && startup != 2; ++pauses) SleepMicroseconds(1000);
     return;
   }
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   RememberEnvironment();
   RememberStandardError();
   Lock::OnGivingUp(AfterGivingUpOnLock);
@@ -62,10 +62,10 @@ void StartProcess() {
 }
 
 extern "C" CUDALEDGER_EXPORT int dlclose(void* handle) noexcept {
-  LookForBlindSpots(handle);
+  DetectBypasses(handle);
   UnloadEpoch::BeginClose();
   const int result = RealDlclose(handle);
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   UnloadEpoch::EndClose();
   host_heap::AfterUnload();
   return result;

@@ -7,12 +7,12 @@
 
 namespace cudaledger::preload {
 
-inline constexpr uint64_t kSamplesPerSpan = 4;
-inline constexpr uint64_t kLongestPauseUs = 1'000'000;
+inline constexpr uint64_t kSamplesPerBucket = 4;
+inline constexpr uint64_t kMaxPauseUs = 1'000'000;
 
 // The time to the next sample. It varies with `random`, so that no rhythm of the program's hides from it.
-constexpr uint64_t PauseAfter(uint64_t now_us, uint64_t random, uint64_t longest_us = kLongestPauseUs) {
-  const uint64_t mean = std::min(format::TimeScale::At(now_us).bucket_us() / kSamplesPerSpan, longest_us);
+constexpr uint64_t PauseAfter(uint64_t now_us, uint64_t random, uint64_t max_us = kMaxPauseUs) {
+  const uint64_t mean = std::min(format::TimeScale::At(now_us).bucket_us() / kSamplesPerBucket, max_us);
   return mean / 2 + random % mean;
 }
 
@@ -27,7 +27,7 @@ class Accumulator {
   void Begin(uint64_t now_us) {
     now_us_ = std::max(now_us, now_us_);
     if (const format::TimeScale scale = format::TimeScale::At(now_us_); scale != writer_.scale()) {
-      if (samples_ != 0) CloseSpan();
+      if (samples_ != 0) CloseBucket();
       writer_.Advance(scale, samples_ != 0);
       samples_ = 0;
     }
@@ -47,24 +47,24 @@ class Accumulator {
     kinds_[entry.kind].bytes += bytes;
   }
 
-  // A quantity with a series. One that is left out of a sample keeps its latest figure.
-  void Gauge(format::SeriesKey subject, std::optional<uint64_t> value) {
-    Line* line = Find(subject, value.has_value());
-    if (line == nullptr) return;
-    if (value) line->track.Add(static_cast<float>(*value), line->samples++ == 0);
-    SetLatest(*line, value);
+  // A quantity with a series. One that is left out of a sample keeps its latest value.
+  void Gauge(format::SeriesKey key, std::optional<uint64_t> value) {
+    SeriesState* series = Find(key, value.has_value());
+    if (series == nullptr) return;
+    if (value) series->sums.Add(static_cast<float>(*value), series->samples++ == 0);
+    SetLatest(*series, value);
   }
 
-  // A quantity of which only the latest figure is kept.
-  void Note(format::SeriesKey subject, std::optional<uint64_t> value) {
-    if (Line* line = Find(subject, value.has_value())) SetLatest(*line, value);
+  // A quantity of which only the latest value is kept.
+  void Note(format::SeriesKey key, std::optional<uint64_t> value) {
+    if (SeriesState* series = Find(key, value.has_value())) SetLatest(*series, value);
   }
 
-  // The latest figures of the kinds are to be compared with the devices', so they change only with those.
+  // The latest values of the kinds are to be compared with the devices', so they change only with those.
   void End(bool with_devices = true) {
     for (KindTotal& total : kinds_) {
-      total.counts.track.Add(static_cast<float>(total.count), samples_ == 0);
-      total.sizes.track.Add(static_cast<float>(total.bytes), samples_ == 0);
+      total.counts.sums.Add(static_cast<float>(total.count), samples_ == 0);
+      total.sizes.sums.Add(static_cast<float>(total.bytes), samples_ == 0);
       if (!with_devices) continue;
       SetLatest(total.counts, total.count);
       SetLatest(total.sizes, total.bytes);
@@ -81,15 +81,15 @@ class Accumulator {
   }
 
  private:
-  struct Line {
-    format::SeriesKey subject;
-    Track track = {};
+  struct SeriesState {
+    format::SeriesKey key;
+    BucketSums sums = {};
     uint32_t samples = 0;
     uint32_t reading = 0;
   };
   struct KindTotal {
-    Line counts;
-    Line sizes;
+    SeriesState counts;
+    SeriesState sizes;
     uint64_t count = 0;
     uint64_t bytes = 0;
   };
@@ -103,38 +103,39 @@ class Accumulator {
     const format::SeriesKey counts{Quantity::kKindCount, site.device, site.kind};
     const format::SeriesKey sizes{Quantity::kKindBytes, site.device, site.kind};
     uint32_t kind = 0;
-    while (kind < kinds_.size() && kinds_[kind].counts.subject != counts) ++kind;
+    while (kind < kinds_.size() && kinds_[kind].counts.key != counts) ++kind;
     if (kind == kinds_.size() && !kinds_.Push({{counts}, {sizes}})) return false;
     return id == sites_.size() + 1 && sites_.Push({{}, kind, of_heap});
   }
 
-  Line* Find(format::SeriesKey subject, bool add) {
-    for (Line& line : gauges_) {
-      if (line.subject == subject) return &line;
+  SeriesState* Find(format::SeriesKey key, bool add) {
+    for (SeriesState& series : gauges_) {
+      if (series.key == key) return &series;
     }
-    Line line{subject};
-    line.track.rest = format::SampleValue::Missing();
-    return add && gauges_.Push(line) ? gauges_.end() - 1 : nullptr;
+    SeriesState series{key};
+    series.sums.rest = format::SampleValue::Missing();
+    return add && gauges_.Push(series) ? gauges_.end() - 1 : nullptr;
   }
 
-  void SetLatest(Line& line, std::optional<uint64_t> value) {
+  void SetLatest(SeriesState& series, std::optional<uint64_t> value) {
     const uint64_t stored = value && *value < format::Counter::kLimit - 1 ? *value + 1 : 0;
-    if (line.reading != 0) {
+    if (series.reading != 0) {
       format::Counter& counter =
-          store_.template At<format::LatestValue>(line.reading).counters.value_plus_one;
+          store_.template At<format::LatestValue>(series.reading).counters.value_plus_one;
       if (counter.Get() != stored) counter.Set(stored);
-    } else if ((line.reading = store_.template Take<format::LatestValue>(1)) != 0) {
-      format::LatestValue reading{0, 0, line.subject, {}};
+    } else if ((series.reading = store_.template Take<format::LatestValue>(1)) != 0) {
+      format::LatestValue reading{0, 0, series.key, {}};
       reading.counters.value_plus_one.Set(stored);
-      Publish(store_.template At<format::LatestValue>(line.reading), reading);
+      Publish(store_.template At<format::LatestValue>(series.reading), reading);
     }
   }
 
-  void CloseSpan() {
-    for (Line& line : gauges_) writer_.Close(line.track, line.subject, std::exchange(line.samples, 0));
+  void CloseBucket() {
+    for (SeriesState& series : gauges_)
+      writer_.Close(series.sums, series.key, std::exchange(series.samples, 0));
     for (KindTotal& total : kinds_) {
-      for (Line* line : {&total.counts, &total.sizes})
-        complete_ &= writer_.Close(line->track, line->subject, samples_);
+      for (SeriesState* series : {&total.counts, &total.sizes})
+        complete_ &= writer_.Close(series->sums, series->key, samples_);
     }
     for (uint32_t id = 1; id <= sites_.size(); ++id) {
       SiteEntry& entry = sites_[id - 1];
@@ -150,9 +151,9 @@ class Accumulator {
   SeriesAllowance heap_allowance_;
   PrivateVector<SiteEntry> sites_;
   PrivateVector<KindTotal> kinds_;
-  PrivateVector<Line> gauges_;
+  PrivateVector<SeriesState> gauges_;
   uint64_t now_us_ = 0;
-  uint32_t samples_ = 0;  // In the open span.
+  uint32_t samples_ = 0;  // In the open bucket.
   bool complete_ = true;
 };
 

@@ -58,8 +58,8 @@ void Devices::DescribeSystem() {
   const Scratch<Buffer> buffer;
   if (!buffer) return;
   if (const Text<96> version = DriverVersion(buffer->bytes); !version.empty())
-    ledger_.strings.AddFact(format::kMetadataDriverVersion, version.view());
-  ledger_.strings.AddFact(format::kMetadataSystem, System(buffer->bytes).view());
+    ledger_.strings.AddMetadata(format::kMetadataDriverVersion, version.view());
+  ledger_.strings.AddMetadata(format::kMetadataSystem, System(buffer->bytes).view());
 }
 
 void Devices::Describe(int ordinal) {
@@ -83,11 +83,11 @@ void Devices::Describe(int ordinal) {
   if (uuid.empty()) return;
   Text<192> fact;
   fact.Format("%d %s-%s %s", ordinal, device->nvml.is_mig_instance() ? "MIG" : "GPU", uuid.c_str(), name);
-  ledger_.strings.AddFact(format::kMetadataDevice, fact.view());
+  ledger_.strings.AddMetadata(format::kMetadataDevice, fact.view());
 }
 
 void Devices::AddPool(CUmemoryPool pool, int ordinal) {
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return;
   // A call through the runtime is seen again at the driver.
   if (ordinal >= 0 && std::ranges::find(pools_, pool, &Pool::handle) == pools_.end())
@@ -95,7 +95,7 @@ void Devices::AddPool(CUmemoryPool pool, int ordinal) {
 }
 
 int Devices::RemovePool(CUmemoryPool pool) {
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return -1;
   Pool* found = std::ranges::find(pools_, pool, &Pool::handle);
   if (found == pools_.end()) return -1;
@@ -105,7 +105,7 @@ int Devices::RemovePool(CUmemoryPool pool) {
 }
 
 std::optional<Devices::Pool> Devices::PoolAt(size_t index) {
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   return locked && index < pools_.size() ? std::optional(pools_[index]) : std::nullopt;
 }
 

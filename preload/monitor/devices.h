@@ -9,9 +9,9 @@
 namespace cudaledger::preload {
 
 struct Device {
-  // In a PID namespace NVML may list the host's IDs, and the one that equals ours is then a stranger's.
+  // In a PID namespace NVML may list the host's IDs, and the one that equals ours is then another process's.
   enum Listing : uint8_t { kUntested, kUnderOwnId, kNotUnderOwnId };
-  static constexpr size_t kMaxSuspects = 8;
+  static constexpr size_t kMaxCandidates = 8;
 
   std::atomic<bool> claimed;
   std::atomic<bool> described;  // The next four are set.
@@ -22,7 +22,7 @@ struct Device {
 
   std::atomic<Listing> listing;
   // The IDs that NVML began to list while we opened a context. One of them may be this process.
-  std::atomic<uint32_t> suspects[kMaxSuspects];
+  std::atomic<uint32_t> candidate_pids[kMaxCandidates];
 };
 
 // Must be made in zeroed memory.
@@ -33,7 +33,7 @@ class Devices {
   // Null if the device cannot be measured.
   Device* Find(int ordinal) { return ordinal >= 0 && ordinal < kMaxDevices ? &devices_[ordinal] : nullptr; }
 
-  // Asks the driver and NVML about the device, once, and adds its facts to the ledger.
+  // Asks the driver and NVML about the device, once, and adds its metadata to the ledger.
   void Describe(int ordinal);
   // Adds the versions of the driver and the system. It opens files, so it is for the program's threads.
   void DescribeSystem();

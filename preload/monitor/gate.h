@@ -1,4 +1,4 @@
-// Keeps the probing thread out of the driver and NVML while the program takes away what it would use.
+// Keeps the polling thread out of the driver and NVML while the program takes away what it would use.
 #pragma once
 
 #include <atomic>
@@ -9,7 +9,7 @@ namespace cudaledger::preload {
 
 class Gate {
  public:
-  // For the one probing thread. Calls `work` unless the gate is closed, and returns whether it did.
+  // For the one polling thread. Calls `work` unless the gate is closed, and returns whether it did.
   template <class Work>
   bool Pass(Work work) {
     inside_ = true;
@@ -20,10 +20,10 @@ class Gate {
   }
 
   // A call that hangs must not hang the program, so the wait for it is bounded.
-  void Close(int most_milliseconds) {
-    const KeepErrno keep;
+  void Close(int max_ms) {
+    const ErrnoSaver keep;
     ++closers_;
-    for (int pauses = 0; pauses < 4 * most_milliseconds && inside_; ++pauses) SleepMicroseconds(200);
+    for (int pauses = 0; pauses < 4 * max_ms && inside_; ++pauses) SleepMicroseconds(200);
   }
   void Open() { --closers_; }
 

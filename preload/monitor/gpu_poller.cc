@@ -1,4 +1,4 @@
-// Reads the devices' figures without making a context, spoiling a capture or trusting a stranger's ID.
+// Reads the devices' memory use without making a context, spoiling a capture or trusting a wrong PID.
 #include "preload/monitor/gpu_poller.h"
 
 #include <sys/stat.h>
@@ -17,9 +17,9 @@ bool InFirstPidNamespace() {
   return stat("/proc/self/ns/pid", &space) == 0 && space.st_ino == kFirstNamespace;
 }
 
-void AddOther(const NvmlProcess& process, DeviceFigures& found) {
+void AddOther(const NvmlProcess& process, DeviceReadings& found) {
   const std::span known(found.others, found.other_count);
-  if (!process.HasFigure() || process.used == 0 ||
+  if (!process.HasUsage() || process.used == 0 ||
       std::ranges::count(known, process.pid, &NvmlProcess::pid) != 0)
     return;
   size_t place = found.other_count;
@@ -46,13 +46,13 @@ uint64_t KernelStacksOfCurrentContext(int ordinal) {
 
 }  // namespace
 
-Probe::Probe(Ledger& ledger, Devices& devices)
+GpuPoller::GpuPoller(Ledger& ledger, Devices& devices)
     : ledger_(ledger), devices_(devices), in_first_namespace_(InFirstPidNamespace()) {}
 
-void Probe::Run() {
+void GpuPoller::Run() {
   const bool with_others = ledger_.Now() >= others_due_us_;
   for (int ordinal = 0; ordinal < kMaxDevices; ++ordinal) {
-    DeviceFigures& found = figures[ordinal];
+    DeviceReadings& found = readings[ordinal];
     if (!found.in_use) continue;
     found.process = found.used = found.capacity = found.pools = std::nullopt;
     found.driver_was_busy = found.has_others = false;
@@ -66,8 +66,8 @@ void Probe::Run() {
   }
 }
 
-void Probe::AskNvml(const Device& device, bool with_others, DeviceFigures& found) {
-  // If the driver gives this process only a part of what NVML describes, the driver's figures count.
+void GpuPoller::AskNvml(const Device& device, bool with_others, DeviceReadings& found) {
+  // If the driver gives this process only a part of what NVML describes, the driver's values count.
   if (const auto memory = device.nvml.Memory();
       memory && (device.total == 0 || device.total > memory->total / 4 * 3)) {
     found.used = memory->used;
@@ -80,7 +80,7 @@ void Probe::AskNvml(const Device& device, bool with_others, DeviceFigures& found
   if (trusted) found.process = processes_.UseOf(pid);
   // NVML drops a process whose last context has gone.
   if (listing == Device::kUnderOwnId && std::ranges::count(processes_.view(), pid, &NvmlProcess::pid) == 0 &&
-      !ledger_.contexts.AnyOn(static_cast<int>(&found - figures))) {
+      !ledger_.contexts.AnyOn(static_cast<int>(&found - readings))) {
     found.process = 0;
   }
   // Until a context has opened, any of them could be this process.
@@ -89,8 +89,9 @@ void Probe::AskNvml(const Device& device, bool with_others, DeviceFigures& found
   found.other_count = 0;
   const auto add_others = [&] {
     for (const NvmlProcess& process : processes_.view()) {
-      const auto is_it = [&](const std::atomic<uint32_t>& suspect) { return suspect == process.pid; };
-      const bool maybe_own = listing != Device::kUnderOwnId && std::ranges::any_of(device.suspects, is_it);
+      const auto is_it = [&](const std::atomic<uint32_t>& candidate) { return candidate == process.pid; };
+      const bool maybe_own =
+          listing != Device::kUnderOwnId && std::ranges::any_of(device.candidate_pids, is_it);
       if (!maybe_own && !(trusted && process.pid == pid)) AddOther(process, found);
     }
   };
@@ -100,7 +101,7 @@ void Probe::AskNvml(const Device& device, bool with_others, DeviceFigures& found
   }
 }
 
-void Probe::AskDriver(int ordinal, const Device& device, DeviceFigures& found) {
+void GpuPoller::AskDriver(int ordinal, const Device& device, DeviceReadings& found) {
   // On an integrated GPU the driver counts the file cache as used, which would look like growth.
   const bool wants_use = !found.used && !device.integrated;
   const bool wants_stacks = found.process && found.process != found.process_when_asked;
@@ -142,7 +143,7 @@ void Probe::AskDriver(int ordinal, const Device& device, DeviceFigures& found) {
   driver.query_cuCtxPopCurrent_v2(&value);
 }
 
-std::optional<uint64_t> Probe::PoolsOn(int ordinal, bool has_default_pool) {
+std::optional<uint64_t> GpuPoller::PoolsOn(int ordinal, bool has_default_pool) {
   const Driver& driver = Driver::Get();
   uint64_t sum = 0;
   const auto add = [&](CUmemoryPool pool) {

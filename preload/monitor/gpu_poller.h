@@ -5,7 +5,7 @@
 
 namespace cudaledger::preload {
 
-struct DeviceFigures {
+struct DeviceReadings {
   // What the sampler asks for.
   bool in_use;
   bool has_default_pool;
@@ -25,18 +25,18 @@ struct DeviceFigures {
 };
 
 // The sampler fills in what it asks for, and leaves this alone while Run is under way.
-class Probe {
+class GpuPoller {
  public:
-  Probe(Ledger& ledger, Devices& devices);
+  GpuPoller(Ledger& ledger, Devices& devices);
 
   void Run();
 
-  DeviceFigures figures[kMaxDevices];
+  DeviceReadings readings[kMaxDevices];
   bool has_graphs = false;
 
  private:
-  void AskNvml(const Device& device, bool with_others, DeviceFigures& found);
-  void AskDriver(int ordinal, const Device& device, DeviceFigures& found);
+  void AskNvml(const Device& device, bool with_others, DeviceReadings& found);
+  void AskDriver(int ordinal, const Device& device, DeviceReadings& found);
   std::optional<uint64_t> PoolsOn(int ordinal, bool has_default_pool);
 
   Ledger& ledger_;

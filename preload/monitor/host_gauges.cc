@@ -60,10 +60,10 @@ std::optional<uint64_t> Resident(std::string_view status) {
 void HostGauges::Open() {
   files.LeaveProgramsTable();
   // The first thread's own file says nothing about memory once that thread has ended.
-  files.Keep(KeptFiles::kStatus,
+  files.Keep(ProcFdCache::kStatus,
              access("/proc/thread-self", F_OK) == 0 ? "/proc/thread-self/status" : "/proc/self/status");
-  files.Keep(KeptFiles::kDescriptors, "/proc/self/fd");
-  files.Keep(KeptFiles::kMemoryInfo, "/proc/meminfo");
+  files.Keep(ProcFdCache::kDescriptors, "/proc/self/fd");
+  files.Keep(ProcFdCache::kMemoryInfo, "/proc/meminfo");
   OpenCgroup();
 }
 
@@ -71,7 +71,7 @@ void HostGauges::Open() {
 // container the root may be all that is there.
 void HostGauges::OpenCgroup() {
   for (const CgroupVersion& version : kCgroupVersions) {
-    std::string_view line = KeptFiles::ReadOnce("/proc/self/cgroup", buffer_);
+    std::string_view line = ProcFdCache::ReadOnce("/proc/self/cgroup", buffer_);
     if (line.find(version.line) == line.npos) continue;
     line = After(line, line.find(version.line) + version.line.size());
     Path folder;
@@ -79,44 +79,47 @@ void HostGauges::OpenCgroup() {
     uint64_t least = UINT64_MAX;
     folder.Append(version.root).Append(First(line, line.find('\n')));
     for (; folder.size() >= std::strlen(version.root); folder.Truncate(FolderOf(folder.view()).size())) {
-      const auto own = NumberAfter(KeptFiles::ReadOnce(Path(folder).Append(version.limit).c_str(), buffer_));
+      const auto own =
+          NumberAfter(ProcFdCache::ReadOnce(Path(folder).Append(version.limit).c_str(), buffer_));
       const auto limit =
-          WithInheritedLimit(own, KeptFiles::ReadOnce(Path(folder).Append(kDetails).c_str(), buffer_));
+          WithInheritedLimit(own, ProcFdCache::ReadOnce(Path(folder).Append(kDetails).c_str(), buffer_));
       if (!limit || *limit > least) continue;
       least = *limit;
       tightest = folder;
     }
     if (tightest.empty()) continue;
     cgroup_ = &version;
-    files.Keep(KeptFiles::kCgroupUse, Path(tightest).Append(version.use).c_str());
-    files.Keep(KeptFiles::kCgroupLimit, Path(tightest).Append(version.limit).c_str());
-    files.Keep(KeptFiles::kCgroupDetails, tightest.Append(kDetails).c_str());
+    files.Keep(ProcFdCache::kCgroupUse, Path(tightest).Append(version.use).c_str());
+    files.Keep(ProcFdCache::kCgroupLimit, Path(tightest).Append(version.limit).c_str());
+    files.Keep(ProcFdCache::kCgroupDetails, tightest.Append(kDetails).c_str());
     return;
   }
 }
 
-HostFigures HostGauges::Read() {
-  HostFigures figures;
-  figures.resident = Resident(files.Read(KeptFiles::kStatus, buffer_));
-  figures.descriptors = files.CountDescriptors(buffer_);
-  if (rlimit limit; getrlimit(RLIMIT_NOFILE, &limit) == 0) figures.descriptor_limit = AsLimit(limit.rlim_cur);
-  figures.available = Kibibytes(NumberAfter(files.Read(KeptFiles::kMemoryInfo, buffer_), "\nMemAvailable:"));
-  if (cgroup_ == nullptr) return figures;
-  const std::optional<uint64_t> own_limit = NumberAfter(files.Read(KeptFiles::kCgroupLimit, buffer_));
-  figures.cgroup_used = NumberAfter(files.Read(KeptFiles::kCgroupUse, buffer_));
-  const std::string_view details = files.Read(KeptFiles::kCgroupDetails, buffer_);
-  figures.cgroup_limit = WithInheritedLimit(own_limit, details);
+HostReadings HostGauges::Read() {
+  HostReadings readings;
+  readings.resident = Resident(files.Read(ProcFdCache::kStatus, buffer_));
+  readings.descriptors = files.CountDescriptors(buffer_);
+  if (rlimit limit; getrlimit(RLIMIT_NOFILE, &limit) == 0)
+    readings.descriptor_limit = AsLimit(limit.rlim_cur);
+  readings.available =
+      Kibibytes(NumberAfter(files.Read(ProcFdCache::kMemoryInfo, buffer_), "\nMemAvailable:"));
+  if (cgroup_ == nullptr) return readings;
+  const std::optional<uint64_t> own_limit = NumberAfter(files.Read(ProcFdCache::kCgroupLimit, buffer_));
+  readings.cgroup_used = NumberAfter(files.Read(ProcFdCache::kCgroupUse, buffer_));
+  const std::string_view details = files.Read(ProcFdCache::kCgroupDetails, buffer_);
+  readings.cgroup_limit = WithInheritedLimit(own_limit, details);
   for (const std::string_view key : cgroup_->file_cache) {
-    if (figures.cgroup_used)
-      *figures.cgroup_used -= std::min(*figures.cgroup_used, NumberAfter(details, key).value_or(0));
+    if (readings.cgroup_used)
+      *readings.cgroup_used -= std::min(*readings.cgroup_used, NumberAfter(details, key).value_or(0));
   }
-  return figures;
+  return readings;
 }
 
 Text<16> HostGauges::NameOf(uint32_t pid) {
   Text<32> path;
   if (files.has_own_table()) {
-    const std::string_view name = KeptFiles::ReadOnce(path.Format("/proc/%u/comm", pid).c_str(), buffer_);
+    const std::string_view name = ProcFdCache::ReadOnce(path.Format("/proc/%u/comm", pid).c_str(), buffer_);
     return Text<16>().Append(First(name, name.rfind('\n')));
   }
   const ssize_t size = readlink(path.Format("/proc/%u/exe", pid).c_str(), buffer_, sizeof buffer_);

@@ -6,7 +6,7 @@
 
 namespace cudaledger::preload {
 
-struct HostFigures {
+struct HostReadings {
   std::optional<uint64_t> resident;
   std::optional<uint64_t> descriptors;
   std::optional<uint64_t> descriptor_limit;
@@ -19,7 +19,7 @@ struct HostFigures {
 class HostGauges {
  public:
   void Open();
-  HostFigures Read();
+  HostReadings Read();
 
   // Empty if it cannot be seen.
   Text<16> NameOf(uint32_t pid);
@@ -27,7 +27,7 @@ class HostGauges {
   // Whether the first thread has ended, and only `own` others are left.
   bool ProgramHasEnded(uint64_t own);
 
-  KeptFiles files;
+  ProcFdCache files;
 
  private:
   void OpenCgroup();

@@ -14,14 +14,14 @@
 namespace cudaledger::preload {
 namespace {
 
-constexpr int kLongestProbeWaitMs = 5000;
+constexpr int kMaxPollWaitMs = 5000;
 
 struct State {
-  explicit State(Ledger& own) : ledger(own), devices(own), sampling(own, devices) {}
+  explicit State(Ledger& own) : ledger(own), devices(own), threads(own, devices) {}
 
   Ledger& ledger;
   Devices devices;
-  Sampling sampling;
+  MonitorThreads threads;
   std::atomic<bool> gate_closed{false};
 };
 
@@ -33,10 +33,10 @@ State* Current() {
   return state != nullptr && &state->ledger == CurrentLedger() ? state : nullptr;
 }
 
-// The probe may be in the driver at any time.
+// The poller may be in the driver at any time.
 void KeepDriverLoaded() {
   if (LoaderIsStuck()) return;
-  const KeepDlerror keep;
+  const DlerrorSaver keep;
   dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
 }
 
@@ -49,7 +49,7 @@ Text<128> StartSampling(State& state, const sigset_t& program_mask) {
   if (access("/proc/self/task", F_OK) != 0) return reason.Append("/proc is not mounted");
   KeepDriverLoaded();
   std::atexit(StopHistory);
-  if (const int error = state.sampling.Start(program_mask))
+  if (const int error = state.threads.Start(program_mask))
     reason.Format("no thread could be started to take samples (%s)", strerror(error));
   return reason;
 }
@@ -59,10 +59,10 @@ void Start(Ledger& ledger) {
   if (ledger.history_begun.exchange(true)) return;
   sigset_t program_mask;
   pthread_sigmask(SIG_SETMASK, nullptr, &program_mask);
-  const Undisturbed undisturbed;
+  const ScopedBlockSignals blocked;
   void* pages = MapPrivate(sizeof(State));
   if (pages == nullptr) {
-    ledger.strings.AddFact(format::kMetadataNoHistory, "there was no memory for one");
+    ledger.strings.AddMetadata(format::kMetadataNoHistory, "there was no memory for one");
     return;
   }
   auto* state = new (pages) State(ledger);
@@ -70,7 +70,7 @@ void Start(Ledger& ledger) {
   LoadNvml();
   state->devices.DescribeSystem();
   if (const Text<128> reason = StartSampling(*state, program_mask); !reason.empty())
-    ledger.strings.AddFact(format::kMetadataNoHistory, reason.view());
+    ledger.strings.AddMetadata(format::kMetadataNoHistory, reason.view());
 }
 
 }  // namespace
@@ -78,19 +78,19 @@ void Start(Ledger& ledger) {
 void BeforeUsingDevice(int device) {
   Ledger* ledger = OwnLedger();
   if (ledger == nullptr || InsideLedger()) return;
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   Start(*ledger);
   Devices* devices = KnownDevices();
   if (const Device* known = devices != nullptr ? devices->Find(device) : nullptr; known && known->described)
     return;
-  const Undisturbed undisturbed;
+  const ScopedBlockSignals blocked;
   LoadNvml();
   if (devices != nullptr) devices->Describe(device);
 }
 
 void AfterFirstCreate(Ledger& ledger) {
   if (ledger.has_created.exchange(true)) return;
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   Start(ledger);
   // Exit handlers run in reverse, so this one precedes any that came with the first context.
   std::atexit(StopHistory);
@@ -102,7 +102,7 @@ Devices* KnownDevices() {
 }
 
 void StopHistory() {
-  if (State* state = Current(); state != nullptr && OwnLedger() != nullptr) state->sampling.Stop();
+  if (State* state = Current(); state != nullptr && OwnLedger() != nullptr) state->threads.Stop();
 }
 
 void StopQueryingDriver() {
@@ -111,15 +111,15 @@ void StopQueryingDriver() {
 }
 
 void ForgetHistoryInChild() {
-  const KeepErrno keep;
-  if (State* state = latest.exchange(nullptr)) state->sampling.AfterForkInChild();
+  const ErrnoSaver keep;
+  if (State* state = latest.exchange(nullptr)) state->threads.AfterForkInChild();
 }
 
-HoldOffProbe::HoldOffProbe() {
-  if (devices_ != nullptr) devices_->gate.Close(kLongestProbeWaitMs);
+ScopedPausePolling::ScopedPausePolling() {
+  if (devices_ != nullptr) devices_->gate.Close(kMaxPollWaitMs);
 }
 
-HoldOffProbe::~HoldOffProbe() {
+ScopedPausePolling::~ScopedPausePolling() {
   if (devices_ != nullptr) devices_->gate.Open();
 }
 

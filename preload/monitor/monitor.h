@@ -20,12 +20,12 @@ void StopQueryingDriver();
 void ForgetHistoryInChild();
 
 // Spans a call that may end a context or a pool, during which the driver is asked about neither.
-class HoldOffProbe {
+class ScopedPausePolling {
  public:
-  HoldOffProbe();
-  HoldOffProbe(const HoldOffProbe&) = delete;
-  HoldOffProbe& operator=(const HoldOffProbe&) = delete;
-  ~HoldOffProbe();
+  ScopedPausePolling();
+  ScopedPausePolling(const ScopedPausePolling&) = delete;
+  ScopedPausePolling& operator=(const ScopedPausePolling&) = delete;
+  ~ScopedPausePolling();
 
  private:
   Devices* devices_ = KnownDevices();

@@ -13,12 +13,12 @@ namespace {
 constexpr uint64_t kOwnThreads = 2;
 // Each thread works for at most one part in this many of the time.
 constexpr uint64_t kRestPerWork = 25;
-// Figures that took longer than this and than a span to gather, as across a SIGSTOP, belong to no one time.
+// Figures that took longer than this and than a bucket to gather, as across a SIGSTOP, belong to no one time.
 constexpr uint64_t kFreshUs = 250'000;
-constexpr uint64_t kLongestProbeRestUs = 2'000'000;
-constexpr uint64_t kProbeLostUs = 3'000'000;
-constexpr uint64_t kLongestStartUs = 2'000'000;
-constexpr int kLongestExitWaitMs = 250;
+constexpr uint64_t kMaxPollPauseUs = 2'000'000;
+constexpr uint64_t kPollTimeoutUs = 3'000'000;
+constexpr uint64_t kMaxStartUs = 2'000'000;
+constexpr int kMaxExitWaitMs = 250;
 constexpr size_t kOwnStack = 1 << 20;
 
 // The processor time that `work` takes. Some sandboxes count it only in steps of 10 ms.
@@ -62,50 +62,50 @@ void BlockEverySignal(const sigset_t& program_mask) {
 
 }  // namespace
 
-void Sampling::Signal::Set(uint32_t value) {
+void MonitorThreads::Signal::Set(uint32_t value) {
   value_ = value;
   syscall(SYS_futex, &value_, FUTEX_WAKE_PRIVATE, 1);
 }
 
-void Sampling::Signal::WaitWhile(uint32_t value, uint64_t most_us) {
-  const timespec most{static_cast<time_t>(most_us / 1'000'000),
-                      static_cast<long>(most_us % 1'000'000 * 1000)};
+void MonitorThreads::Signal::WaitWhile(uint32_t value, uint64_t max_us) {
+  const timespec timeout{static_cast<time_t>(max_us / 1'000'000),
+                         static_cast<long>(max_us % 1'000'000 * 1000)};
   while (value_ == value) {
     const long result =
-        syscall(SYS_futex, &value_, FUTEX_WAIT_PRIVATE, value, most_us == 0 ? nullptr : &most);
+        syscall(SYS_futex, &value_, FUTEX_WAIT_PRIVATE, value, max_us == 0 ? nullptr : &timeout);
     if (result != 0 && errno == ETIMEDOUT) return;
   }
 }
 
-int Sampling::Start(const sigset_t& program_mask) {
+int MonitorThreads::Start(const sigset_t& program_mask) {
   program_mask_ = program_mask;
   BlockEverySignal(program_mask);
-  // The probing thread comes first: until there is a sampler, it only waits.
-  pthread_t prober;
-  const auto probe = [](void* self) -> void* {
-    return static_cast<Sampling*>(self)->ProbeUntilAlone(), nullptr;
+  // The polling thread comes first: until there is a sampler, it only waits.
+  pthread_t polling_thread;
+  const auto poller = [](void* self) -> void* {
+    return static_cast<MonitorThreads*>(self)->PollUntilAlone(), nullptr;
   };
   const auto sample = [](void* self) -> void* {
-    return static_cast<Sampling*>(self)->SampleUntilAlone(), nullptr;
+    return static_cast<MonitorThreads*>(self)->SampleUntilAlone(), nullptr;
   };
-  if (const int error = StartThread(prober, probe, this)) return error;
+  if (const int error = StartThread(polling_thread, poller, this)) return error;
   pthread_t sampler;
   if (const int error = StartThread(sampler, sample, this)) {
     abandoned_ = true;
     asked_.Set(1);
-    pthread_join(prober, nullptr);
+    pthread_join(polling_thread, nullptr);
     return error;
   }
-  pthread_detach(prober);
-  started_.WaitWhile(0, kLongestStartUs);
+  pthread_detach(polling_thread);
+  started_.WaitWhile(0, kMaxStartUs);
   return 0;
 }
 
-void Sampling::Stop() {
-  if (!stopped_.exchange(true)) exit_gate_.Close(kLongestExitWaitMs);
+void MonitorThreads::Stop() {
+  if (!stopped_.exchange(true)) exit_gate_.Close(kMaxExitWaitMs);
 }
 
-void Sampling::SampleUntilAlone() {
+void MonitorThreads::SampleUntilAlone() {
   sampling_thread_ = pthread_self();
   prctl(PR_SET_NAME, "cudaledger");
   host_.Open();
@@ -126,25 +126,24 @@ void Sampling::SampleUntilAlone() {
   asked_.Set(asked_.Get() + 1);
 }
 
-void Sampling::SampleOnce() {
+void MonitorThreads::SampleOnce() {
   const uint64_t bucket_us = format::TimeScale::At(Now()).bucket_us();
   const uint64_t fresh_us = std::max(bucket_us, kFreshUs);
   const uint64_t began_us = Now();
-  Sampler::News news = Consult(bucket_us);
-  const HostFigures host = host_.Read();
+  Sampler::DeviceUpdate update = PollGpu(bucket_us);
+  const HostReadings host = host_.Read();
   const uint64_t now_us = Now();
-  // On a busy device NVML waits for the driver, for hundreds of milliseconds, and then reads its figures.
-  if (news == Sampler::kFresh && answered_us_ - asked_us_ > kProbeLostUs) news = Sampler::kLost;
-  if (news == Sampler::kFresh && now_us - answered_us_ > fresh_us) news = Sampler::kNone;
-  if (now_us - began_us <= fresh_us && !stopped_) sampler_.Take(now_us, host, news);
+  // On a busy device NVML waits for the driver, for hundreds of milliseconds, and then reads its values.
+  if (update == Sampler::kFresh && answered_us_ - asked_us_ > kPollTimeoutUs) update = Sampler::kLost;
+  if (update == Sampler::kFresh && now_us - answered_us_ > fresh_us) update = Sampler::kNone;
+  if (now_us - began_us <= fresh_us && !stopped_) sampler_.Take(now_us, host, update);
 }
 
 // Waits a little for the answer, so that it is of the same moment as the sites. A late one is used next time.
-Sampler::News Sampling::Consult(uint64_t bucket_us) {
+Sampler::DeviceUpdate MonitorThreads::PollGpu(uint64_t bucket_us) {
   if (!awaited_) {
-    if (Now() < asked_us_ + std::min(probe_cost_us_ * kRestPerWork, kLongestProbeRestUs))
-      return Sampler::kNone;
-    sampler_.BriefProbe();
+    if (Now() < asked_us_ + std::min(poll_cost_us_ * kRestPerWork, kMaxPollPauseUs)) return Sampler::kNone;
+    sampler_.PreparePoll();
     asked_us_ = Now();
     awaited_ = true;
     const uint32_t before = asked_.Get();
@@ -153,10 +152,10 @@ Sampler::News Sampling::Consult(uint64_t bucket_us) {
   }
   awaited_ = answered_.Get() != asked_.Get();
   if (!awaited_) return Sampler::kFresh;
-  return Now() - asked_us_ > kProbeLostUs ? Sampler::kLost : Sampler::kNone;
+  return Now() - asked_us_ > kPollTimeoutUs ? Sampler::kLost : Sampler::kNone;
 }
 
-void Sampling::ProbeUntilAlone() {
+void MonitorThreads::PollUntilAlone() {
   prctl(PR_SET_NAME, "cudaledger-gpu");
   for (uint32_t seen = 0;; answered_.Set(seen)) {
     asked_.WaitWhile(seen, 0);
@@ -164,8 +163,8 @@ void Sampling::ProbeUntilAlone() {
     if (abandoned_) return;
     if (alone_) break;
     // A child must not inherit NVML's locks.
-    const HoldOffFork hold;
-    exit_gate_.Pass([&] { probe_cost_us_ = CostOf([&] { probe_.Run(); }); });
+    const ScopedBlockFork hold;
+    exit_gate_.Pass([&] { poll_cost_us_ = CostOf([&] { poller_.Run(); }); });
     answered_us_ = Now();
   }
   // The last thread to end calls exit. It must be this one, which has the program's descriptors.

@@ -7,12 +7,12 @@ namespace cudaledger::preload {
 
 // One thread samples. The other makes the calls into NVML and the driver for it, because those need the
 // program's descriptors and can be slow. Must be made in zeroed memory.
-class Sampling {
+class MonitorThreads {
  public:
-  Sampling(Ledger& ledger, Devices& devices)
-      : ledger_(ledger), probe_(ledger, devices), sampler_(ledger, devices, probe_, host_) {}
+  MonitorThreads(Ledger& ledger, Devices& devices)
+      : ledger_(ledger), poller_(ledger, devices), sampler_(ledger, devices, poller_, host_) {}
 
-  // Returns after the first sample, or gives an errno value. The caller holds an Undisturbed, and
+  // Returns after the first sample, or gives an errno value. The caller holds a ScopedBlockSignals, and
   // `program_mask` is its signal mask from before.
   int Start(const sigset_t& program_mask);
 
@@ -27,8 +27,8 @@ class Sampling {
    public:
     uint32_t Get() const { return value_.load(); }
     void Set(uint32_t value);
-    // Until it is not `value`, or for about `most_us` if that is not 0.
-    void WaitWhile(uint32_t value, uint64_t most_us);
+    // Until it is not `value`, or for about `max_us` if that is not 0.
+    void WaitWhile(uint32_t value, uint64_t max_us);
 
    private:
     std::atomic<uint32_t> value_{0};
@@ -36,13 +36,13 @@ class Sampling {
 
   void SampleUntilAlone();
   void SampleOnce();
-  Sampler::News Consult(uint64_t bucket_us);
-  void ProbeUntilAlone();
+  Sampler::DeviceUpdate PollGpu(uint64_t bucket_us);
+  void PollUntilAlone();
   uint64_t Now() const { return ClockMicroseconds(CLOCK_MONOTONIC) - ledger_.start_us; }
 
   Ledger& ledger_;
   HostGauges host_;
-  Probe probe_;
+  GpuPoller poller_;
   Sampler sampler_;
   pthread_t sampling_thread_{};
   sigset_t program_mask_{};
@@ -52,13 +52,13 @@ class Sampling {
   std::atomic<bool> alone_{false};
   Signal started_;
   std::atomic<bool> abandoned_{false};
-  // The probe is idle while these are equal.
+  // The poller is idle while these are equal.
   Signal asked_;
   Signal answered_;
   bool awaited_ = false;
   uint64_t asked_us_ = 0;
   uint64_t answered_us_ = 0;
-  uint64_t probe_cost_us_ = 0;
+  uint64_t poll_cost_us_ = 0;
 };
 
 }  // namespace cudaledger::preload

@@ -18,7 +18,7 @@ namespace {
 constexpr long kCloseRange = 436;  // The call's number on every processor, since Linux 5.9.
 constexpr unsigned kCloseRangeUnshare = 2;
 constexpr rlim_t kHighNumber = 1000;
-constexpr rlim_t kNumbersNeeded = 2 * KeptFiles::kNames;
+constexpr rlim_t kNumbersNeeded = 2 * ProcFdCache::kNames;
 
 int Open(const char* path) {
   return static_cast<int>(syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC));
@@ -55,20 +55,20 @@ std::string_view ReadFrom(int fd, std::span<char> buffer) {
 
 }  // namespace
 
-void KeptFiles::LeaveProgramsTable() {
+void ProcFdCache::LeaveProgramsTable() {
   // Containers refuse the first. The second is tried last, since an older filter may kill for a newer call.
   has_own_table_ = syscall(SYS_unshare, CLONE_FILES) == 0;
   if (has_own_table_) CloseCopies();
   has_own_table_ = has_own_table_ || syscall(kCloseRange, 0, ~0U, kCloseRangeUnshare) == 0;
   if (rlimit limit; getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur >= 8 * kNumbersNeeded)
-    Descriptor::lowest_aside = static_cast<int>(std::min(kHighNumber, limit.rlim_cur - kNumbersNeeded));
+    UniqueFd::min_high_number = static_cast<int>(std::min(kHighNumber, limit.rlim_cur - kNumbersNeeded));
 }
 
-void KeptFiles::Keep(Name name, const char* path) {
+void ProcFdCache::Keep(Name name, const char* path) {
   // With so low a limit, the program may need every number.
-  if (!has_own_table_ && Descriptor::lowest_aside == 0) return;
+  if (!has_own_table_ && UniqueFd::min_high_number == 0) return;
   File& file = files_[name];
-  const int fd = Descriptor::OpenAside(path, O_RDONLY | O_CLOEXEC);
+  const int fd = UniqueFd::OpenAtHighNumber(path, O_RDONLY | O_CLOEXEC);
   struct stat identity;
   if (fd < 0 || syscall(SYS_fstat, fd, &identity) != 0) return;
   file.device = identity.st_dev;
@@ -76,7 +76,7 @@ void KeptFiles::Keep(Name name, const char* path) {
   file.fd = fd;
 }
 
-int KeptFiles::Check(File& file) const {
+int ProcFdCache::Check(File& file) const {
   if (has_own_table_ || file.fd < 0) return file.fd;
   struct stat found;
   if (syscall(SYS_fstat, file.fd.load(), &found) != 0 || found.st_dev != file.device ||
@@ -85,18 +85,18 @@ int KeptFiles::Check(File& file) const {
   return file.fd;
 }
 
-std::string_view KeptFiles::Read(Name name, std::span<char> buffer) {
+std::string_view ProcFdCache::Read(Name name, std::span<char> buffer) {
   return ReadFrom(Check(files_[name]), buffer);
 }
 
-std::string_view KeptFiles::ReadOnce(const char* path, std::span<char> buffer) {
+std::string_view ProcFdCache::ReadOnce(const char* path, std::span<char> buffer) {
   const int fd = Open(path);
   const std::string_view text = ReadFrom(fd, buffer);
   if (fd >= 0) syscall(SYS_close, fd);
   return text;
 }
 
-std::optional<uint64_t> KeptFiles::CountDescriptors(std::span<char> buffer) {
+std::optional<uint64_t> ProcFdCache::CountDescriptors(std::span<char> buffer) {
   // Since Linux 6.2 the folder's size is the number.
   struct stat folder;
   uint64_t count = stat("/proc/self/fd", &folder) == 0 ? static_cast<uint64_t>(folder.st_size) : 0;
@@ -110,7 +110,7 @@ std::optional<uint64_t> KeptFiles::CountDescriptors(std::span<char> buffer) {
   return count;
 }
 
-void KeptFiles::CloseInForkedChild() {
+void ProcFdCache::CloseInForkedChild() {
   for (File& file : files_) {
     if (file.fd >= 0 && !has_own_table_ && Check(file) >= 0) syscall(SYS_close, file.fd.exchange(-1));
   }

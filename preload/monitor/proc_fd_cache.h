@@ -16,7 +16,7 @@ namespace cudaledger::preload {
 // high numbers, while the program's thread waits, and gives up any that the program closes or replaces.
 //
 // Only the kernel is called: sanitizers and other preloads know descriptors by number.
-class KeptFiles {
+class ProcFdCache {
  public:
   enum Name : uint8_t {
     kStatus,

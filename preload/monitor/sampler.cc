@@ -1,4 +1,4 @@
-// Passes each figure to the accumulator under its subject.
+// Passes each value to the accumulator under its subject.
 #include "preload/monitor/sampler.h"
 
 #include "preload/core/wiring.h"
@@ -20,16 +20,16 @@ void Sampler::NoteNewSites() {
   }
 }
 
-void Sampler::BriefProbe() {
+void Sampler::PreparePoll() {
   NoteNewSites();
-  probe_.has_graphs = has_graphs_;
+  poller_.has_graphs = has_graphs_;
   for (int ordinal = 0; ordinal < kMaxDevices; ++ordinal) {
-    probe_.figures[ordinal].in_use = uses_[ordinal].any;
-    probe_.figures[ordinal].has_default_pool = uses_[ordinal].stream_ordered;
+    poller_.readings[ordinal].in_use = uses_[ordinal].any;
+    poller_.readings[ordinal].has_default_pool = uses_[ordinal].stream_ordered;
   }
 }
 
-void Sampler::Take(uint64_t now_us, const HostFigures& host, News news) {
+void Sampler::Take(uint64_t now_us, const HostReadings& host, DeviceUpdate update) {
   NoteNewSites();
   accumulator_.Begin(now_us);
   const Sites& sites = ledger_.sites;
@@ -45,37 +45,37 @@ void Sampler::Take(uint64_t now_us, const HostFigures& host, News news) {
   accumulator_.Gauge({Quantity::kCgroupUsed}, host.cgroup_used);
   accumulator_.Note({Quantity::kCgroupLimit}, host.cgroup_limit);
   accumulator_.Note({Quantity::kDescriptorLimit}, host.descriptor_limit);
-  for (int16_t ordinal = 0; ordinal < kMaxDevices; ++ordinal) TakeDevice(ordinal, now_us, news);
-  accumulator_.End(news != kNone);
-  ledger_.peak.Survey(now_us);
+  for (int16_t ordinal = 0; ordinal < kMaxDevices; ++ordinal) TakeDevice(ordinal, now_us, update);
+  accumulator_.End(update != kNone);
+  ledger_.peak.Rescan(now_us);
 }
 
-void Sampler::TakeDevice(int16_t ordinal, uint64_t now_us, News news) {
+void Sampler::TakeDevice(int16_t ordinal, uint64_t now_us, DeviceUpdate update) {
   const Device& device = *devices_.Find(ordinal);
   if (!device.described) return;
   accumulator_.Note({Quantity::kDeviceIntegrated, ordinal}, device.integrated ? 1 : 0);
   if (device.numa_node) accumulator_.Note({Quantity::kDeviceNumaNode, ordinal}, 1);
-  if (news == kNone) return;
+  if (update == kNone) return;
   if (uses_[ordinal].vmm) accumulator_.Gauge({Quantity::kDeviceVmm, ordinal}, ledger_.peak.VmmBytes(ordinal));
-  if (news == kLost) {
+  if (update == kLost) {
     for (const Quantity quantity : {Quantity::kDeviceProcess, Quantity::kDeviceUsed, Quantity::kDevicePools})
       accumulator_.Gauge({quantity, ordinal}, std::nullopt);
     return;
   }
-  const DeviceFigures& found = probe_.figures[ordinal];
+  const DeviceReadings& found = poller_.readings[ordinal];
   if (!found.in_use) return;
   accumulator_.Gauge({Quantity::kDeviceProcess, ordinal}, found.process);
   if (found.used || !found.driver_was_busy) accumulator_.Gauge({Quantity::kDeviceUsed, ordinal}, found.used);
   if (!found.driver_was_busy) accumulator_.Gauge({Quantity::kDevicePools, ordinal}, found.pools);
   if (found.kernel_stacks) accumulator_.Gauge({Quantity::kDeviceKernelStacks, ordinal}, found.kernel_stacks);
   if (found.capacity) accumulator_.Note({Quantity::kDeviceCapacity, ordinal}, found.capacity);
-  if (found.has_others) TakeNeighbours(ordinal, now_us);
+  if (found.has_others) TakeOtherProcesses(ordinal, now_us);
 }
 
-void Sampler::TakeNeighbours(int16_t ordinal, uint64_t now_us) {
+void Sampler::TakeOtherProcesses(int16_t ordinal, uint64_t now_us) {
   using format::OtherProcesses;
-  const DeviceFigures& found = probe_.figures[ordinal];
-  uint32_t& slot = uses_[ordinal].neighbours;
+  const DeviceReadings& found = poller_.readings[ordinal];
+  uint32_t& slot = uses_[ordinal].other_processes;
   if (slot == 0 && found.other_count != 0) slot = ledger_.history.Take<OtherProcesses>(2);
   if (slot == 0) return;
   auto& first = ledger_.history.At<OtherProcesses>(slot);
@@ -95,7 +95,8 @@ void Sampler::TakeNeighbours(int16_t ordinal, uint64_t now_us) {
     }
     entry.bytes = other.used;
   }
-  if (std::memcmp(next.entries, before.entries, sizeof next.entries) != 0) PublishInTurn(first, second, next);
+  if (std::memcmp(next.entries, before.entries, sizeof next.entries) != 0)
+    PublishDoubleBuffered(first, second, next);
 }
 
 }  // namespace cudaledger::preload

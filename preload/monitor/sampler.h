@@ -1,4 +1,4 @@
-// Takes one sample: of the sites, of the host, and of whatever the probe has found.
+// Takes one sample: of the sites, of the host, and of whatever the poller has found.
 #pragma once
 
 #include "preload/monitor/accumulator.h"
@@ -11,30 +11,30 @@ namespace cudaledger::preload {
 class Sampler {
  public:
   // What there is to say about the devices.
-  enum News : uint8_t { kNone, kFresh, kLost };
+  enum DeviceUpdate : uint8_t { kNone, kFresh, kLost };
 
-  Sampler(Ledger& ledger, Devices& devices, Probe& probe, HostGauges& host)
-      : ledger_(ledger), devices_(devices), probe_(probe), host_(host), accumulator_(ledger.history) {}
+  Sampler(Ledger& ledger, Devices& devices, GpuPoller& poller, HostGauges& host)
+      : ledger_(ledger), devices_(devices), poller_(poller), host_(host), accumulator_(ledger.history) {}
 
-  // Tells the probe, which must be idle, what the program uses.
-  void BriefProbe();
-  void Take(uint64_t now_us, const HostFigures& host, News news);
+  // Tells the poller, which must be idle, what the program uses.
+  void PreparePoll();
+  void Take(uint64_t now_us, const HostReadings& host, DeviceUpdate update);
 
  private:
   struct Use {
     bool any;
     bool stream_ordered;
     bool vmm;
-    uint32_t neighbours;  // The first of the device's two records, or 0.
+    uint32_t other_processes;  // The first of the device's two records, or 0.
   };
 
   void NoteNewSites();
-  void TakeDevice(int16_t ordinal, uint64_t now_us, News news);
-  void TakeNeighbours(int16_t ordinal, uint64_t now_us);
+  void TakeDevice(int16_t ordinal, uint64_t now_us, DeviceUpdate update);
+  void TakeOtherProcesses(int16_t ordinal, uint64_t now_us);
 
   Ledger& ledger_;
   Devices& devices_;
-  Probe& probe_;
+  GpuPoller& poller_;
   HostGauges& host_;
   Accumulator<HistoryStore> accumulator_;
   format::SiteId next_site_ = 1;

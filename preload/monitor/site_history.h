@@ -22,19 +22,19 @@ class SeriesAllowance {
 // Zeroed, it is a site that has held nothing.
 class SiteHistory {
  public:
-  void Add(float count, float bytes, uint64_t now_us, bool first_of_span) {
+  void Add(float count, float bytes, uint64_t now_us, bool first_of_bucket) {
     // The two counters are not read at one instant.
     if (count == 0) bytes = 0;
     if (count != count_.last || bytes != bytes_.last) {
       changes_ = static_cast<uint8_t>(std::min(changes_ + 1, kManyChanges));
       changed_us_ = now_us;
     }
-    count_.Add(count, first_of_span);
-    bytes_.Add(bytes, first_of_span);
-    busy_ = (first_of_span ? 0 : busy_) + (count != 0 ? 1 : 0);
+    count_.Add(count, first_of_bucket);
+    bytes_.Add(bytes, first_of_bucket);
+    busy_ = (first_of_bucket ? 0 : busy_) + (count != 0 ? 1 : 0);
   }
 
-  // Closes a span that had `samples`. False if the site's history could not be kept.
+  // Closes a bucket that had `samples`. False if the site's history could not be kept.
   template <class Store>
   bool Close(format::SiteId site, uint32_t samples, Store& store, SeriesWriter<Store>& writer,
              SeriesAllowance& allowance) {
@@ -96,9 +96,9 @@ class SiteHistory {
     }
     allowance.Give();
     if (state_ == kDropped) past.counters.dropped.Set(1);
-    const auto start = [&](Track& track, format::Quantity quantity, format::SampleValue amount) {
-      writer.Close(track, {quantity, -1, site}, samples,
-                   [&](uint32_t span) { return past.At(amount, writer.scale().bucket_us(), span); });
+    const auto start = [&](BucketSums& sums, format::Quantity quantity, format::SampleValue amount) {
+      writer.Close(sums, {quantity, -1, site}, samples,
+                   [&](uint32_t bucket) { return past.At(amount, writer.scale().bucket_us(), bucket); });
     };
     // A reader takes a site with a series of counts and none of bytes to have had no bytes.
     if (bytes_.slot != 0) start(bytes_, format::Quantity::kSiteBytes, past.bytes);
@@ -107,13 +107,13 @@ class SiteHistory {
     return true;
   }
 
-  Track count_;
-  Track bytes_;
+  BucketSums count_;
+  BucketSums bytes_;
   uint64_t changed_us_;
   uint32_t step_;
-  uint32_t busy_;  // The open span's samples at which it held something.
+  uint32_t busy_;  // The open bucket's samples at which it held something.
   State state_;
-  uint8_t changes_;  // Since it was last empty at the end of a span.
+  uint8_t changes_;  // Since it was last empty at the end of a bucket.
 };
 
 }  // namespace cudaledger::preload

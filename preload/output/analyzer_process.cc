@@ -119,7 +119,7 @@ AnalyzerResult RunAnalyzer(Ledger& ledger, const char* path, const char* command
   const Scratch<Job> job;
   if (!job) return AnalyzerResult::kFailed;
   if (!FindAnalyzer(job->analyzer)) return AnalyzerResult::kNotFound;
-  const Descriptor copy(path != nullptr ? -1 : MemoryFile());
+  const UniqueFd copy(path != nullptr ? -1 : MemoryFile());
   if (path == nullptr && !(copy && ledger.file.CopyTo(copy.get()))) return AnalyzerResult::kFailed;
   job->input = copy.get();
   job->output = output;

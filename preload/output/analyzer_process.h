@@ -8,7 +8,7 @@ namespace cudaledger::preload {
 enum class AnalyzerResult : uint8_t { kDone, kNotFound, kFailed };
 
 // Runs `cudaledger COMMAND [ARGUMENT] [PATH]` with `output` as its stdout. If `path` is null, the ledger is
-// copied to its stdin. The caller must be Undisturbed.
+// copied to its stdin. The caller must hold a ScopedBlockSignals.
 AnalyzerResult RunAnalyzer(Ledger& ledger, const char* path, const char* command, const char* argument,
                            int output);
 

@@ -14,7 +14,7 @@ bool IsLeftToSibling(const format::Header& own, const char* path) {
   const auto order = [](const format::Header& header) {
     return std::pair(header.identity.start_unix_us, header.identity.pid);
   };
-  return std::ranges::any_of(Siblings(own, path, false), [&](const Neighbour& other) {
+  return std::ranges::any_of(Siblings(own, path, false), [&](const OtherLedger& other) {
     return other.announced || (other.in_use && order(other.header) < order(own));
   });
 }
@@ -33,7 +33,7 @@ void Announce(LedgerFile& file) {
 
   if (IsLeftToSibling(header, path->c_str())) return;
   path->Truncate(std::max<size_t>(FolderOf(path->view()).size(), 1));
-  ToldBy(file).announced = 1;
+  PrintedFindingsOf(file).announced = 1;
   PrintLine(
       "cudaledger: tracking pid %d and the other %s. Read their ledgers at any time: cudaledger report %s",
       getpid(), header.job_info.world_size > 1 ? "ranks" : "workers",

@@ -58,8 +58,7 @@ int MakeFolders(Path& path) {
     const bool made = mkdir(path.c_str(), 0777) == 0;
     const int error = made || errno == EEXIST || access(path.c_str(), F_OK) == 0 ? 0 : errno;
     if (made)
-      LedgerOwner().Give(
-          Descriptor(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)).get());
+      LedgerOwner().Give(UniqueFd(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)).get());
     path.data()[end] = next;
     if (error != 0) {
       errno = error;
@@ -84,7 +83,7 @@ int RenameIfFree(int folder, const char* from, const char* to) {
   if (linkat(folder, from, folder, to, 0) == 0) return unlinkat(folder, from, 0) == 0 ? 0 : errno;
   if (errno == EEXIST) return errno;
   // On a file system that can do neither, the name is claimed first.
-  if (!Descriptor(openat(folder, to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600))) return errno;
+  if (!UniqueFd(openat(folder, to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600))) return errno;
   return renameat(folder, from, folder, to) == 0 ? 0 : errno;
 }
 
@@ -94,7 +93,7 @@ int CreateIn(int folder, const format::Identity& identity, Path& path, Fill fill
   Name hidden;
   hidden.Format(".%u.%" PRIx64 ".new", identity.pid,
                 ClockMicroseconds(CLOCK_REALTIME) ^ reinterpret_cast<uintptr_t>(&hidden));
-  const Descriptor file(openat(folder, hidden.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  const UniqueFd file(openat(folder, hidden.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!file) return errno;
   fchmod(file.get(), 0600);
   LedgerOwner().Give(file.get());
@@ -139,7 +138,7 @@ int StartIn(int folder, const format::Header& header, Path& path, LedgerFile& fi
 
 }  // namespace
 
-bool PlaceLedger(LedgerFile& file, uint64_t start_unix_us) {
+bool CreateLedgerFile(LedgerFile& file, uint64_t start_unix_us) {
   const Scratch<Path> path;
   const Scratch<Path> refused;
   const Scratch<format::Header> header;
@@ -149,7 +148,7 @@ bool PlaceLedger(LedgerFile& file, uint64_t start_unix_us) {
   }
   header->identity = MakeIdentity(start_unix_us);
   ReadLauncher(header->job_info);
-  TraceLineage(header->identity, header->job_info);
+  ReadAncestors(header->identity, header->job_info);
   int first_error = 0;
   bool placed = false;
   away_from_requested = false;
@@ -158,7 +157,7 @@ bool PlaceLedger(LedgerFile& file, uint64_t start_unix_us) {
     requested_folder.Truncate(0);
     if (*output != '/' && *StartingFolder() != '\0') requested_folder.Format("%s/", StartingFolder());
     path->Assign(requested_folder.Append(output).view());
-    first_error = StartIn(Descriptor(MakeFolders(*path)).get(), *header, *path, file);
+    first_error = StartIn(UniqueFd(MakeFolders(*path)).get(), *header, *path, file);
     placed = first_error == 0;
     away_from_requested = !placed;
     refused->Assign(requested_folder.view());
@@ -166,7 +165,7 @@ bool PlaceLedger(LedgerFile& file, uint64_t start_unix_us) {
   for (const char* prefix : kPrivateFolders) {
     if (placed) break;
     path->Truncate(0).Format("%s%u", prefix, LedgerOwner().user);
-    const Descriptor folder(OpenPrivateFolder(path->c_str(), LedgerOwner(), true));
+    const UniqueFd folder(OpenPrivateFolder(path->c_str(), LedgerOwner(), true));
     if (folder) RemoveOldRuns(folder.get(), *header);
     const int error = StartIn(folder.get(), *header, *path, file);
     placed = error == 0;
@@ -188,10 +187,10 @@ bool PlaceLedger(LedgerFile& file, uint64_t start_unix_us) {
   return placed || in_memory;
 }
 
-bool DeliverLedger(LedgerFile& file, Path& path) {
+bool MoveLedgerToOutput(LedgerFile& file, Path& path) {
   const Scratch<Path> spare;
   if (!away_from_requested || !spare) return false;
-  const Descriptor folder(MakeFolders(path.Assign(requested_folder.view())));
+  const UniqueFd folder(MakeFolders(path.Assign(requested_folder.view())));
   const auto copy = [&](int fd) { return file.CopyTo(fd) ? 0 : EIO; };
   if (!folder || CreateIn(folder.get(), file.header().identity, path, copy) != 0) return false;
   if (file.Locate(*spare)) unlink(spare->c_str());

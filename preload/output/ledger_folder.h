@@ -5,17 +5,17 @@
 
 namespace cudaledger::preload {
 
-inline format::PrintedFindings& ToldBy(LedgerFile& file) {
+inline format::PrintedFindings& PrintedFindingsOf(LedgerFile& file) {
   return *reinterpret_cast<format::PrintedFindings*>(reinterpret_cast<char*>(&file.header()) +
                                                      format::PrintedFindings::kOffset);
 }
 
 // Starts `file` in the folder asked for, else in a private one, else in memory, with one warning if not
-// the first. False if even memory could not be had. Callers hold an Undisturbed.
-bool PlaceLedger(LedgerFile& file, uint64_t start_unix_us);
+// the first. False if even memory could not be had. Callers hold a ScopedBlockSignals.
+bool CreateLedgerFile(LedgerFile& file, uint64_t start_unix_us);
 
 // At exit: moves a ledger that could not be mapped in the folder asked for into that folder.
 // Sets `path` and returns true if it did.
-bool DeliverLedger(LedgerFile& file, Path& path);
+bool MoveLedgerToOutput(LedgerFile& file, Path& path);
 
 }  // namespace cudaledger::preload

@@ -13,8 +13,8 @@ namespace cudaledger::preload {
 
 bool OtherThreadsAreAtRest() {
   if (python::HoldsInterpreterLock()) return true;
-  const Undisturbed undisturbed;
-  const Descriptor threads(open("/proc/self/task", O_RDONLY | O_CLOEXEC));
+  const ScopedBlockSignals blocked;
+  const UniqueFd threads(open("/proc/self/task", O_RDONLY | O_CLOEXEC));
   const long self = syscall(SYS_gettid);
   char first[32];
   const std::string_view inherited = ReadFile("/proc/self/comm", first);

@@ -173,10 +173,10 @@ void PrintPlainSummary(Ledger& ledger, const char* path, bool interrupted) {
   const format::Header& header = ledger.file.header();
   const Siblings siblings(header, path, true);
   const uint64_t log_file = LogFileOf(STDERR_FILENO);
-  const auto alike = std::ranges::count_if(siblings, [&](const Neighbour& other) {
+  const auto alike = std::ranges::count_if(siblings, [&](const OtherLedger& other) {
     return other.summarised && other.log_file == log_file && other.first_finding == topic;
   });
-  format::PrintedFindings& told = ToldBy(ledger.file);
+  format::PrintedFindings& told = PrintedFindingsOf(ledger.file);
   told.entries[0].key = topic;
   told.log_file = log_file;
   told.summarised = 1;

@@ -29,7 +29,7 @@ class RunCounter {
     start_of_rank_.Clear();
   }
 
-  int RunOf(const Neighbour& ledger) {
+  int RunOf(const OtherLedger& ledger) {
     const format::Header& header = ledger.header;
     int run = Known(header.identity.run_id);
     // All that one torchrun starts is one run, however often its workers change.
@@ -51,9 +51,9 @@ class RunCounter {
   }
 
  private:
-  static Key RankKey(const format::JobInfo& member, int run) {
-    return {format::Mix(format::Mix(member.job, static_cast<uint32_t>(member.rank)),
-                        static_cast<uint32_t>(member.restart)),
+  static Key RankKey(const format::JobInfo& job_info, int run) {
+    return {format::Mix(format::Mix(job_info.job, static_cast<uint32_t>(job_info.rank)),
+                        static_cast<uint32_t>(job_info.restart)),
             static_cast<uint32_t>(run)};
   }
 
@@ -63,11 +63,11 @@ class RunCounter {
   }
 
   // Under an ID that can be reused, a rank that had ended before it began again is of an earlier run.
-  int RunOfJob(const Neighbour& ledger) {
-    const format::JobInfo& member = ledger.header.job_info;
-    const int run = Known(member.job);
-    if (run == 0 || (member.flags & format::JobInfo::kReusableJob) == 0) return run;
-    const uint64_t* again_us = start_of_rank_.Find(RankKey(member, run));
+  int RunOfJob(const OtherLedger& ledger) {
+    const format::JobInfo& job_info = ledger.header.job_info;
+    const int run = Known(job_info.job);
+    if (run == 0 || (job_info.flags & format::JobInfo::kReusableJob) == 0) return run;
+    const uint64_t* again_us = start_of_rank_.Find(RankKey(job_info, run));
     return again_us != nullptr && ledger.end_us < *again_us ? 0 : run;
   }
 
@@ -80,17 +80,17 @@ class RunCounter {
 }  // namespace
 
 void RemoveOldRuns(int folder, const format::Header& newcomer) {
-  PrivateVector<Neighbour> ledgers;
-  ListNeighbours(folder, "", ledgers);
+  PrivateVector<OtherLedger> ledgers;
+  ListOtherLedgers(folder, "", ledgers);
   // A ledger in use comes first, so that the ended processes of its run or job count as new.
-  const auto order = [](const Neighbour& ledger) {
+  const auto order = [](const OtherLedger& ledger) {
     return std::pair(ledger.in_use, ledger.header.identity.start_unix_us);
   };
   std::sort(ledgers.begin(), ledgers.end(),
-            [&](const Neighbour& a, const Neighbour& b) { return order(a) > order(b); });
+            [&](const OtherLedger& a, const OtherLedger& b) { return order(a) > order(b); });
 
   RunCounter counter(newcomer);
-  for (const Neighbour& old : ledgers) {
+  for (const OtherLedger& old : ledgers) {
     if (old.in_use) {
       counter.Join(old.header, 1);
       continue;

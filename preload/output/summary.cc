@@ -11,13 +11,13 @@
 namespace cudaledger::preload {
 
 void PrintSummary(Ledger& ledger, bool interrupted) {
-  const Undisturbed undisturbed;
+  const ScopedBlockSignals blocked;
   WarnIfIncomplete(ledger);
   const Scratch<Path> path;
   const bool quiet = NumberSetting(Setting::kQuiet) != 0;
   if (!path) return quiet ? void() : PrintPlainSummary(ledger, "", interrupted);
 
-  const bool has_file = DeliverLedger(ledger.file, *path) || ledger.file.Locate(*path);
+  const bool has_file = MoveLedgerToOutput(ledger.file, *path) || ledger.file.Locate(*path);
   if (!has_file && !path->empty() && ledger.file.header().identity.inode != 0) {
     PrintLine("cudaledger: warning: the ledger %s was deleted, or can no longer be reached", path->c_str());
   }

@@ -5,7 +5,7 @@ namespace cudaledger::preload::python {
 namespace {
 
 // Only a damaged chain, which may be a circle, is longer.
-constexpr size_t kLongestChain = size_t{1} << 22;
+constexpr size_t kMaxChain = size_t{1} << 22;
 
 struct Start {
   uintptr_t frame = 0;
@@ -14,7 +14,7 @@ struct Start {
 
 // Finalisation frees the states of daemon threads, which may be in a hook at the time, but not their
 // frames. So what was read from a state holds if finalisation had not begun by then.
-Start FindStart(const Interpreter& interpreter, Memory& memory) {
+Start FindStart(const Interpreter& interpreter, SafeMemory& memory) {
   const bool finalising = interpreter.is_finalising() != 0;
   if (finalising) {
     if (syscall(SYS_gettid) != getpid()) return {};
@@ -34,7 +34,7 @@ Start FindStart(const Interpreter& interpreter, Memory& memory) {
 }
 
 // False for a frame that a traceback leaves out, as it is still being set up.
-bool ReadPosition(const Layout& layout, Memory& memory, uintptr_t frame, uint8_t owner, LiveFrame& live) {
+bool ReadPosition(const Layout& layout, SafeMemory& memory, uintptr_t frame, uint8_t owner, LiveFrame& live) {
   // The lowest bit says how the reference is counted.
   live.code = memory.Read(frame + layout.frame.code) & ~uintptr_t{1};
   if (layout.code.instructions == kNo) {
@@ -50,7 +50,8 @@ bool ReadPosition(const Layout& layout, Memory& memory, uintptr_t frame, uint8_t
 
 }  // namespace
 
-std::span<const LiveFrame> Walker::Walk(const Interpreter& interpreter, Memory& memory, size_t depth) {
+std::span<const LiveFrame> FrameWalker::Walk(const Interpreter& interpreter, SafeMemory& memory,
+                                             size_t depth) {
   const Layout& layout = *interpreter.layout;
   const size_t outer = depth / kOuterShare;
   // Past `depth`, the frames go round a ring.
@@ -60,7 +61,7 @@ std::span<const LiveFrame> Walker::Walk(const Interpreter& interpreter, Memory& 
   auto [frame, record] = FindStart(interpreter, memory);
   size_t count = 0;
   size_t anchored = 0;
-  for (size_t steps = 0; frame != 0 && steps < kLongestChain && (count < depth || outer != 0); ++steps) {
+  for (size_t steps = 0; frame != 0 && steps < kMaxChain && (count < depth || outer != 0); ++steps) {
     const uint8_t owner = layout.frame.owner == kNo ? 0 : memory.Read<uint8_t>(frame + layout.frame.owner);
     if (owner >= kFirstMarkerOwner) {
       for (; anchored < std::min(count, depth); ++anchored) frames_[anchored].anchor = frame;

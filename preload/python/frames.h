@@ -18,10 +18,10 @@ struct LiveFrame {
 // Of a stack that is too deep, this share of the frames kept are the outermost, where the user's script is.
 inline constexpr size_t kOuterShare = 4;
 
-class Walker {
+class FrameWalker {
  public:
   // Innermost first: `depth` frames, then the outermost depth / kOuterShare of any others.
-  std::span<const LiveFrame> Walk(const Interpreter& interpreter, Memory& memory, size_t depth);
+  std::span<const LiveFrame> Walk(const Interpreter& interpreter, SafeMemory& memory, size_t depth);
 
  private:
   LiveFrame frames_[kMaxFrames + kMaxFrames / kOuterShare];

@@ -98,7 +98,7 @@ Interpreter Interpreter::Find() {
     return true;
   });
   if (!found) return found;
-  const Undisturbed undisturbed;
+  const ScopedBlockSignals blocked;
   const Scratch<Path> path;
   bool deleted = false;
   found.alone = path && PathOfMapping(found.start, *path, &deleted) && IsPythonFile(BaseName(path->view()));

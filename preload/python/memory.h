@@ -11,7 +11,7 @@ namespace cudaledger::preload::python {
 
 // The kernel is asked once about a page. What the thread's own frames refer to stays mapped while it is
 // in a hook, so this only has to catch an interpreter whose layout is not what its version says.
-class Memory {
+class SafeMemory {
  public:
   template <class T = uintptr_t>
   T Read(uintptr_t address) {

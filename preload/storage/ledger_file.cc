@@ -83,7 +83,7 @@ void LedgerFile::Abandon() {
 }
 
 bool LedgerFile::Locate(Path& path) {
-  const Locked locked(path_lock_);
+  const LockGuard locked(path_lock_);
   if (!locked) return false;
   const auto is_there = [&] {
     struct stat file;
@@ -106,13 +106,13 @@ bool LedgerFile::Grow(Need need) {
   // Space may come back, but asking on every call would slow the program.
   if (time(nullptr) == failed_at_[need]) return false;
 
-  const Undisturbed undisturbed;
+  const ScopedBlockSignals blocked;
   int error = 0;
   const uint32_t given_up = Lock::TimesGivenUp();
   const bool found = Locate(path_to_grow_);
   if (Lock::TimesGivenUp() != given_up) return false;
   if (found) {
-    const Descriptor file(Descriptor::OpenAside(path_to_grow_.c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC));
+    const UniqueFd file(UniqueFd::OpenAtHighNumber(path_to_grow_.c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC));
     struct stat opened;
     if (!file || fstat(file.get(), &opened) != 0) {
       error = errno;
@@ -139,7 +139,7 @@ bool LedgerFile::Grow(Need need) {
 
 char* LedgerFile::NewBlock(const char* table, uint32_t first, uint32_t record_size, uint32_t checksummed_size,
                            Need need) {
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   if (!locked) return nullptr;
   if (need == kOptional && optional_blocks_ >= size_limit_ / 4 / format::kBlockSize) return nullptr;
   if (blocks_ * format::kBlockSize == size_ && !Grow(need)) return nullptr;
@@ -163,16 +163,16 @@ void LedgerFile::NoteGap(format::TrackingGap gap) {
 // The mapping comes from a descriptor of its own, so it does not keep the file's lock alive.
 void LedgerFile::MarkChildren() {
   if (children_marked_.exchange(true)) return;
-  const Undisturbed undisturbed;
+  const ScopedBlockSignals blocked;
   const Scratch<Path> path;
   if (!path || !Locate(*path)) return;
-  const Descriptor file(open(path->c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
+  const UniqueFd file(open(path->c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
   if (file && mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE, file.get(), 0) != MAP_FAILED)
     header_->has_forked.Set(1);
 }
 
 bool LedgerFile::CopyTo(int fd) {
-  const Locked locked(lock_);
+  const LockGuard locked(lock_);
   return locked && std::ranges::all_of(extents_, [&](const Extent& extent) {
            return WriteQuietly(fd, extent.start, extent.size);
          });

@@ -29,7 +29,7 @@ void Unpublish(Record& slot) {
 
 // Writes `record` over the older of two slots, so that one of them is whole at every instruction.
 template <class Record>
-void PublishInTurn(Record& first, Record& second, Record record) {
+void PublishDoubleBuffered(Record& first, Record& second, Record record) {
   record.version = std::max(first.version, second.version) + 1;
   Record& older = first.version <= second.version ? first : second;
   Unpublish(older);
@@ -48,7 +48,7 @@ class Table {
 
   Record& operator[](uint32_t number) const {
     const uint32_t block = number / kPerBlock;
-    return shelves_[block / kShelfSize]->blocks[block % kShelfSize][number % kPerBlock];
+    return chunks_[block / kChunkSize]->blocks[block % kChunkSize][number % kPerBlock];
   }
 
   // One more than the highest number in use.
@@ -68,7 +68,7 @@ class Table {
 
   // Fills `numbers` with empty slots, and returns how many there was room for.
   size_t Take(std::span<uint32_t> numbers) {
-    const Locked locked(lock_);
+    const LockGuard locked(lock_);
     if (!locked) return 0;
     size_t count = 0;
     for (; count < numbers.size(); ++count) {
@@ -80,13 +80,13 @@ class Table {
 
   // The first of `count` adjacent slots in one block, or 0.
   uint32_t TakeRun(uint32_t count) {
-    const Locked locked(lock_);
+    const LockGuard locked(lock_);
     if (!locked) return 0;
     return Append(count);
   }
 
   void GiveBack(std::span<const uint32_t> numbers) {
-    const Locked locked(lock_);
+    const LockGuard locked(lock_);
     if (!locked) return;
     for (const uint32_t number : numbers) {
       if (!free_.Push(number)) return;
@@ -95,18 +95,18 @@ class Table {
 
   // Takes the first block now, while there is sure to be room.
   void Reserve() {
-    const Locked locked(lock_);
+    const LockGuard locked(lock_);
     if (!locked) return;
     if (blocks_ == 0) AddBlock();
   }
 
  private:
-  static constexpr uint32_t kShelfSize = 4096;
-  static constexpr uint32_t kShelves = 512;
-  static_assert(uint64_t{kShelves} * kShelfSize * kPerBlock <= UINT32_MAX);
+  static constexpr uint32_t kChunkSize = 4096;
+  static constexpr uint32_t kChunks = 512;
+  static_assert(uint64_t{kChunks} * kChunkSize * kPerBlock <= UINT32_MAX);
 
-  struct Shelf {
-    Record* blocks[kShelfSize];
+  struct Chunk {
+    Record* blocks[kChunkSize];
   };
 
   uint32_t Append(uint32_t count) {
@@ -120,25 +120,25 @@ class Table {
   }
 
   bool AddBlock() {
-    if (blocks_ == kShelves * kShelfSize) {
+    if (blocks_ == kChunks * kChunkSize) {
       file_.NoteGap(format::TrackingGap::kSizeLimit);
       return false;
     }
-    Shelf*& shelf = shelves_[blocks_ / kShelfSize];
-    if (shelf == nullptr) shelf = NewPrivate<Shelf>();
-    if (shelf == nullptr) {
+    Chunk*& chunk = chunks_[blocks_ / kChunkSize];
+    if (chunk == nullptr) chunk = NewPrivate<Chunk>();
+    if (chunk == nullptr) {
       if (need_ == LedgerFile::kRequired) file_.NoteGap(format::TrackingGap::kOutOfMemory);
       return false;
     }
     char* block = file_.NewBlock(Record::kTable, blocks_ * kPerBlock, sizeof(Record),
                                  format::ChecksummedSize<Record>(), need_);
-    if (block != nullptr) shelf->blocks[blocks_++ % kShelfSize] = reinterpret_cast<Record*>(block);
+    if (block != nullptr) chunk->blocks[blocks_++ % kChunkSize] = reinterpret_cast<Record*>(block);
     return block != nullptr;
   }
 
   LedgerFile& file_;
   LedgerFile::Need need_;
-  Shelf* shelves_[kShelves];
+  Chunk* chunks_[kChunks];
   alignas(64) Lock lock_;
   uint32_t blocks_ = 0;
   std::atomic<uint32_t> end_{1};

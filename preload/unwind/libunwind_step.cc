@@ -176,10 +176,10 @@ bool Bind(Libunwind& found) {
 
 bool LoadLibunwind() {
   if (loaded || LoaderIsStuck()) return loaded;
-  const KeepDlerror keep;
+  const DlerrorSaver keep;
   Libunwind found{};
   if (!Bind(found)) return false;
-  const HoldOffFork hold;
+  const ScopedBlockFork hold;
   Roomy<unw_accessors_t> accessors{MakeAccessors()};
   found.space = found.create_space(&accessors.value, 0);
   if (found.space == nullptr || found.set_caching(found.space, UNW_CACHE_NONE) != 0) return false;
@@ -196,7 +196,7 @@ bool LibunwindIsLoaded() { return loaded; }
 
 Step StepWithLibunwind(const Registers& registers, const LoadedObject& object, StackReader& reader,
                        CursorSpace& space) {
-  const HoldOffFork hold;
+  const ScopedBlockFork hold;
   auto* cursor = reinterpret_cast<unw_cursor_t*>(space.bytes);
   Request request{registers, object, reader};
   Step step{};

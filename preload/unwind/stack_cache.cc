@@ -13,9 +13,9 @@ namespace {
 constexpr size_t kMaxWords = size_t{1} << 19;
 constexpr size_t kMaxBranches = size_t{3} << 15;
 constexpr size_t kWordsPerFrame = 16;
-constexpr size_t kShortestSharedRun = 4;
+constexpr size_t kMinSharedRun = 4;
 // Without a stack limit, glibc says that the main thread's stack reaches down to the heap.
-constexpr size_t kLargestTrustedStack = size_t{64} << 20;
+constexpr size_t kMaxTrustedStack = size_t{64} << 20;
 
 constexpr uintptr_t kZero = 0;
 
@@ -34,22 +34,22 @@ constexpr auto kOnOwnStack = [](const StackWord* begin, const StackWord*) { retu
 
 }  // namespace
 
-void Recognizer::Adopt() {
-  const Undisturbed undisturbed;
+void StackCache::Adopt() {
+  const ScopedBlockSignals blocked;
   void* low = nullptr;
   size_t size = 0;
   if (pthread_attr_t attributes; pthread_getattr_np(pthread_self(), &attributes) == 0) {
     pthread_attr_getstack(&attributes, &low, &size);
     pthread_attr_destroy(&attributes);
   }
-  const uintptr_t trusted_size = std::min(size, kLargestTrustedStack);
+  const uintptr_t trusted_size = std::min(size, kMaxTrustedStack);
   const uintptr_t trusted_low = reinterpret_cast<uintptr_t>(low) + size - trusted_size;
   if (trusted_low != stack_low_ || trusted_size != stack_size_) Forget(epoch_);
   stack_low_ = trusted_low;
   stack_size_ = trusted_size;
 }
 
-void Recognizer::Forget(uint64_t epoch) {
+void StackCache::Forget(uint64_t epoch) {
   if (epoch != epoch_) unwinder_.Forget();
   epoch_ = epoch;
   std::ranges::fill(roots_, Root{});
@@ -59,16 +59,16 @@ void Recognizer::Forget(uint64_t epoch) {
   words_.Truncate(0);
 }
 
-inline Recognizer::Root& Recognizer::RootOf(const Caller& caller) {
+inline StackCache::Root& StackCache::RootOf(const Caller& caller) {
   return roots_[(caller.stack_pointer ^ caller.return_address) * format::kMultiplier >> 57];
 }
 
-inline Recognizer::ShortCut Recognizer::ShortCutTo(uint32_t number) {
+inline StackCache::Shortcut StackCache::ShortcutTo(uint32_t number) {
   Branch& branch = branches_[number];
   return {words_.begin() + branch.begin, words_.begin() + branch.end, &branch};
 }
 
-inline Recognizer::Miss Recognizer::Leaving(const ShortCut& from, const StackWord* differing,
+inline StackCache::Miss StackCache::Leaving(const Shortcut& from, const StackWord* differing,
                                             size_t words_before) const {
   const auto number = static_cast<uint64_t>(from.branch - branches_.begin());
   const auto alike = static_cast<uint64_t>(differing - from.begin);
@@ -77,11 +77,11 @@ inline Recognizer::Miss Recognizer::Leaving(const ShortCut& from, const StackWor
 
 // `first_difference` gives null for a word that cannot be read.
 template <class Comparer>
-Recognizer::Memo* Recognizer::Match(Miss miss, Comparer first_difference) {
+StackCache::CachedStack* StackCache::Match(Miss miss, Comparer first_difference) {
   while (const uint32_t* number = edges_.Find(miss.edge)) {
-    const ShortCut next = ShortCutTo(*number);
+    const Shortcut next = ShortcutTo(*number);
     const StackWord* const word = first_difference(next.begin, next.end);
-    if (word == next.end) return &next.branch->memo;
+    if (word == next.end) return &next.branch->cached;
     if (word == nullptr) {
       miss.edge.tag = 0;
       break;
@@ -92,17 +92,17 @@ Recognizer::Memo* Recognizer::Match(Miss miss, Comparer first_difference) {
   return nullptr;
 }
 
-Recognizer::Memo* Recognizer::Find(const Caller& caller, uint64_t epoch) {
+StackCache::CachedStack* StackCache::Find(const Caller& caller, uint64_t epoch) {
   frame_pointer_ = caller.frame_pointer;
   Root& root = RootOf(caller);
   if (root.stack_pointer != caller.stack_pointer || root.return_address != caller.return_address ||
       epoch != epoch_) [[unlikely]]
     return FindFromRoot(caller, epoch);
   const StackWord* const word = FirstDifference(root.first.begin);
-  return word == root.first.end ? &root.first.branch->memo : FindPastRoot(root, word);
+  return word == root.first.end ? &root.first.branch->cached : FindPastRoot(root, word);
 }
 
-[[gnu::noinline]] Recognizer::Memo* Recognizer::FindPastRoot(Root& root, const StackWord* differing) {
+[[gnu::noinline]] StackCache::CachedStack* StackCache::FindPastRoot(Root& root, const StackWord* differing) {
   if (root.fork != differing || root.value_at_fork != Peek(differing->address)) {
     const Miss miss = Leaving(root.first, differing, 0);
     const uint32_t* number = edges_.Find(miss.edge);
@@ -112,15 +112,15 @@ Recognizer::Memo* Recognizer::Find(const Caller& caller, uint64_t epoch) {
     }
     root.fork = differing;
     root.value_at_fork = miss.edge.word;
-    root.second = ShortCutTo(*number);
+    root.second = ShortcutTo(*number);
   }
   const StackWord* const word = FirstDifference(root.second.begin);
-  if (word == root.second.end) return &root.second.branch->memo;
+  if (word == root.second.end) return &root.second.branch->cached;
   return Match(Leaving(root.second, word, static_cast<size_t>(differing - root.first.begin) + 1),
                kOnOwnStack);
 }
 
-[[gnu::noinline]] Recognizer::Memo* Recognizer::FindFromRoot(const Caller& caller, uint64_t epoch) {
+[[gnu::noinline]] StackCache::CachedStack* StackCache::FindFromRoot(const Caller& caller, uint64_t epoch) {
   if (epoch != epoch_) Forget(epoch);
   const Miss start{{caller.stack_pointer, caller.return_address, kRoot}, 0};
   if (!OnOwnStack(caller.stack_pointer)) {
@@ -135,13 +135,13 @@ Recognizer::Memo* Recognizer::Find(const Caller& caller, uint64_t epoch) {
     });
   }
   if (const uint32_t* number = edges_.Find(start.edge))
-    RootOf(caller) = {caller.stack_pointer, caller.return_address, ShortCutTo(*number)};
+    RootOf(caller) = {caller.stack_pointer, caller.return_address, ShortcutTo(*number)};
   return Match(start, kOnOwnStack);
 }
 
-bool Recognizer::Store(std::span<const StackWord> words, Branch& branch) {
+bool StackCache::Store(std::span<const StackWord> words, Branch& branch) {
   Key run{0, static_cast<uint32_t>(words.size())};
-  const bool shareable = words.size() >= kShortestSharedRun;
+  const bool shareable = words.size() >= kMinSharedRun;
   if (shareable) {
     for (const StackWord& word : words) run.word = format::Mix(run.word + word.address, word.value);
     const uint32_t* known = runs_.Find(run);
@@ -160,31 +160,31 @@ bool Recognizer::Store(std::span<const StackWord> words, Branch& branch) {
   return !shareable || runs_.Set(run, branch.begin);
 }
 
-Recognizer::Memo* Recognizer::Remember(const Caller& caller, const Trace& trace, uint32_t stack,
-                                       uint64_t shape) {
-  unremembered_ = {stack, 0, {}, shape};
+StackCache::CachedStack* StackCache::Remember(const Caller& caller, const Trace& trace, uint32_t stack,
+                                              uint64_t shape) {
+  uncached_ = {stack, 0, {}, shape};
   if ((stack == 0 && shape == 0) || !trace.repeatable || miss_.edge.tag == 0 ||
       trace.words.size() < miss_.shared_words) {
-    return &unremembered_;
+    return &uncached_;
   }
   const auto unsafe = [&](const StackWord& word) {
     if (word.address == reinterpret_cast<uintptr_t>(&frame_pointer_)) return false;
     return word.address < caller.stack_pointer || !OnOwnStack(word.address + sizeof word.value - 1);
   };
-  if (OnOwnStack(caller.stack_pointer) && std::ranges::any_of(trace.words, unsafe)) return &unremembered_;
+  if (OnOwnStack(caller.stack_pointer) && std::ranges::any_of(trace.words, unsafe)) return &uncached_;
 
   highest_stack_ = std::max(highest_stack_, stack);
   const auto storage = std::pair(words_.begin(), branches_.begin());
-  Branch branch{0, 0, unremembered_};
+  Branch branch{0, 0, uncached_};
   const bool room = branches_.size() < kMaxBranches + highest_stack_ &&
                     Store(trace.words.subspan(miss_.shared_words), branch);
   const auto number = static_cast<uint32_t>(branches_.size());
   if (!room || !branches_.Push(branch) || !edges_.Set(miss_.edge, number)) {
     Forget(epoch_);
-    return &unremembered_;
+    return &uncached_;
   }
   if (storage != std::pair(words_.begin(), branches_.begin())) std::ranges::fill(roots_, Root{});
-  return &branches_[number].memo;
+  return &branches_[number].cached;
 }
 
 }  // namespace cudaledger::preload

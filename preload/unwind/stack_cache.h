@@ -11,10 +11,10 @@ namespace cudaledger::preload {
 // Unwinding is deterministic: two stacks that agree in their first n words read word n + 1 at the same
 // address. So known stacks form a tree that branches where they first differ, and one pass over the
 // words finds the only candidate, however many are known. One for each thread.
-class Recognizer {
+class StackCache {
  public:
   // What the ledger remembers about a stack.
-  struct Memo {
+  struct CachedStack {
     uint32_t stack;
     uint32_t site;
     WideKey site_key;
@@ -22,16 +22,16 @@ class Recognizer {
     uint64_t shape = 0;
   };
 
-  // Call on the thread itself, before it uses the recognizer.
+  // Call on the thread itself, before it uses the cache.
   void Adopt();
 
-  // The memo is valid until the next call. Null means: call Unwind, then Remember.
-  Memo* Find(const Caller& caller, uint64_t epoch);
+  // The entry is valid until the next call. Null means: call Unwind, then Remember.
+  CachedStack* Find(const Caller& caller, uint64_t epoch);
 
   Trace Unwind(const Caller& caller, size_t depth) {
     return unwinder_.Unwind(caller, &frame_pointer_, depth);
   }
-  Memo* Remember(const Caller& caller, const Trace& trace, uint32_t stack, uint64_t shape = 0);
+  CachedStack* Remember(const Caller& caller, const Trace& trace, uint32_t stack, uint64_t shape = 0);
   void Forget(uint64_t epoch);
 
  private:
@@ -42,14 +42,14 @@ class Recognizer {
   struct Branch {
     uint32_t begin;
     uint32_t end;
-    Memo memo;
+    CachedStack cached;
   };
   struct Miss {
     WideKey edge;  // Its tag is 0 if nothing can be added.
     size_t shared_words;
   };
 
-  struct ShortCut {
+  struct Shortcut {
     const StackWord* begin;
     const StackWord* end;
     Branch* branch;
@@ -59,21 +59,21 @@ class Recognizer {
   struct Root {
     uintptr_t stack_pointer;
     uintptr_t return_address;
-    ShortCut first;
+    Shortcut first;
     const StackWord* fork = nullptr;
     uintptr_t value_at_fork = 0;
-    ShortCut second = {};
+    Shortcut second = {};
   };
 
   bool OnOwnStack(uintptr_t address) const { return address - stack_low_ < stack_size_; }
   bool Store(std::span<const StackWord> words, Branch& branch);
   Root& RootOf(const Caller& caller);
-  Memo* FindFromRoot(const Caller& caller, uint64_t epoch);
-  Memo* FindPastRoot(Root& root, const StackWord* differing);
-  ShortCut ShortCutTo(uint32_t number);
-  Miss Leaving(const ShortCut& from, const StackWord* differing, size_t words_before) const;
+  CachedStack* FindFromRoot(const Caller& caller, uint64_t epoch);
+  CachedStack* FindPastRoot(Root& root, const StackWord* differing);
+  Shortcut ShortcutTo(uint32_t number);
+  Miss Leaving(const Shortcut& from, const StackWord* differing, size_t words_before) const;
   template <class Comparer>
-  Memo* Match(Miss miss, Comparer first_difference);
+  CachedStack* Match(Miss miss, Comparer first_difference);
 
   uint64_t epoch_ = 0;
   uintptr_t stack_low_ = 0;
@@ -87,7 +87,7 @@ class Recognizer {
   // By their hash: where runs of words begin. Stacks that differ only near the top share the rest.
   FlatMap<Key, uint32_t> runs_;
   uint32_t highest_stack_ = 0;
-  Memo unremembered_{};
+  CachedStack uncached_{};
   Unwinder unwinder_;
 };
 

@@ -39,7 +39,7 @@ class PageProbe {
     const uintptr_t page = address & ~uintptr_t{4095};
     if (page == 0) return false;
     if (page == good_page_) return true;
-    const KeepErrno keep;
+    const ErrnoSaver keep;
     if (syscall(SYS_rt_sigprocmask, ~0, page, nullptr, 8) != 0 && errno == EFAULT) return false;
     good_page_ = page;
     return true;

@@ -15,7 +15,7 @@ namespace {
 
 constexpr uintptr_t kWord = sizeof(uintptr_t);
 // How far away a frame pointer may point and still be believed, in code that has no unwind data.
-constexpr uintptr_t kLargestGuessedFrame = 1 << 20;
+constexpr uintptr_t kMaxGuessedFrame = 1 << 20;
 
 bool Return(uintptr_t return_address, uintptr_t sp, Registers& registers) {
   return_address = processor::PlainAddress(return_address);
@@ -126,7 +126,7 @@ bool Unwinder::FollowFramePointer(Registers& registers) {
   uintptr_t frame = 0;
   uintptr_t return_address = 0;
   if (place == 0 || !reader_.Read(place, frame)) return false;
-  if (frame % kWord != 0 || frame - registers.sp > kLargestGuessedFrame) return false;
+  if (frame % kWord != 0 || frame - registers.sp > kMaxGuessedFrame) return false;
   if (!reader_.Read(frame + kWord, return_address)) return false;
   if (uintptr_t code = 0; !reader_.ReadCode(processor::PlainAddress(return_address), code)) return false;
   registers.sp_is_exact = processor::kFrameRecordIsAtTop;
@@ -150,7 +150,7 @@ Trace UnwindWithLibgcc(const Caller& caller, size_t depth, uintptr_t* addresses,
     uintptr_t first;
     size_t count = 0;
   } walk{addresses, stack_pointers, depth, caller.return_address};
-  const HoldOffFork hold;
+  const ScopedBlockFork hold;
   _Unwind_Backtrace(
       [](_Unwind_Context* context, void* argument) {
         auto& walk = *static_cast<Walk*>(argument);

@@ -121,7 +121,7 @@ struct Series {
 
   uint32_t checksum;
   uint32_t version;
-  SeriesKey subject;
+  SeriesKey key;
   uint16_t level;
   uint16_t size;
   SampleValue
@@ -159,7 +159,7 @@ struct LatestValue {
   static constexpr char kTable[] = "readings";
   uint32_t checksum;
   uint32_t unused;
-  SeriesKey subject;
+  SeriesKey key;
   struct Counters {
     Counter value_plus_one;  // 0 if there is no value.
   } counters;

@@ -29,9 +29,9 @@ bool ReadAnswer(int fd, cudaledger_alive& alive, std::span<char> text) {
 
 // Returns the reason if there is no answer.
 const char* Ask(Ledger& ledger, uint64_t since_us, cudaledger_alive& alive, std::span<char> text) {
-  const Undisturbed undisturbed;
+  const ScopedBlockSignals blocked;
   const Scratch<Path> path;
-  const Descriptor answer(MemoryFile());
+  const UniqueFd answer(MemoryFile());
   if (!path || !answer) return "there is no memory or descriptor to spare";
   Text<24> time;
   time.Format("%" PRIu64, since_us);

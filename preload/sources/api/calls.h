@@ -8,7 +8,7 @@ namespace cudaledger::preload::api {
 
 cudaledger_moment Checkpoint(const char* name);
 // Writes those that came before the ledger, also in a parent before it forked.
-void DeliverCheckpoints(Ledger& ledger);
+void FlushEarlyCheckpoints(Ledger& ledger);
 
 void AliveSince(cudaledger_moment since, cudaledger_alive* alive, char* text, size_t text_size);
 

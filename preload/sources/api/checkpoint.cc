@@ -23,7 +23,7 @@ void WithEarlyName(size_t number, Use use) {
 
 }  // namespace
 
-void DeliverCheckpoints(Ledger& ledger) {
+void FlushEarlyCheckpoints(Ledger& ledger) {
   const size_t end = early_count;
   for (size_t number = end - std::min(end, std::size(early)); number < end; ++number) {
     WithEarlyName(number, [&](const auto& name) {
@@ -44,7 +44,7 @@ cudaledger_moment Checkpoint(const char* name) {
   if (!named) return before;
   WithEarlyName(early_count++, [&](auto& text) { text.Assign(name); });
   // Another thread may have opened the ledger meanwhile.
-  if (const LedgerAccess access(LedgerAccess::kIfOpen); access) DeliverCheckpoints(access.ledger());
+  if (const LedgerAccess access(LedgerAccess::kIfOpen); access) FlushEarlyCheckpoints(access.ledger());
   return before;
 }
 

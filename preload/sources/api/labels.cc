@@ -18,7 +18,7 @@ void ForEachMeant(Ledger& ledger, const KindInfo* only, uint64_t value, Visitor 
   };
   bool found = false;
   const auto look_up = [&](Kind kind) {
-    handles.Show(HandleKey(kind, value), [&](uint32_t slot) {
+    handles.Visit(HandleKey(kind, value), [&](uint32_t slot) {
       if (&kind_of(slot) != &Info(kind) || (only != nullptr && only != &Info(kind))) return;
       found = true;
       visit(slot);
@@ -37,9 +37,10 @@ void ForEachMeant(Ledger& ledger, const KindInfo* only, uint64_t value, Visitor 
     return handles[slot].value == value && (only == nullptr || only == &kind_of(slot));
   };
   size_t small_integers = 0;
-  handles.ShowAll([&](uint32_t slot) { small_integers += matches(slot) && kind_of(slot).Is(kSmallInteger); });
+  handles.VisitAll(
+      [&](uint32_t slot) { small_integers += matches(slot) && kind_of(slot).Is(kSmallInteger); });
   if (small_integers > 1) return;
-  handles.ShowAll([&](uint32_t slot) {
+  handles.VisitAll([&](uint32_t slot) {
     if (matches(slot)) visit(slot);
   });
 }

@@ -8,7 +8,7 @@ void PoolAlloc(uint64_t address, uint64_t bytes) {
   const Call call{kApi, CUDALEDGER_CALLER()};
   if (address == 0 || CurrentLedger() == nullptr) return;
   if (InsideHookedCall()) ForgetAbandonedCalls(call.caller);
-  if (CreatedQuickly<Kind::kPoolBlock>(call, address, bytes, {0, 0})) return;
+  if (FastRecordCreate<Kind::kPoolBlock>(call, address, bytes, {0, 0})) return;
   if (Recorder recorder(call, Recorder::kIfOpen); recorder)
     recorder.Created({Kind::kPoolBlock, address, bytes, recorder.CurrentContext()});
 }
@@ -17,7 +17,7 @@ int PoolFree(uint64_t address) {
   const LedgerAccess access(LedgerAccess::kIfOpen);
   if (!access) return 0;
   Handles& handles = access.ledger().handles;
-  const uint32_t slot = handles.Take(handles.PlaceToTake(HandleKey(Kind::kPoolBlock, address)), 0,
+  const uint32_t slot = handles.Take(handles.PositionToTake(HandleKey(Kind::kPoolBlock, address)), 0,
                                      format::LookupMethod::kExport);
   if (slot != 0) handles.Retire(access.thread().own, slot);
   return slot != 0 ? 1 : 0;

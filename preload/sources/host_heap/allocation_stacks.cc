@@ -25,7 +25,7 @@ bool IsFrom(const Caller& caller, std::initializer_list<std::string_view> files)
 
 bool MayRecognise(const Ledger& ledger, const Caller& caller, heap::Function api) {
   // An interpreter that the loader is still relocating would be misread.
-  if (ledger.sites.end() > kManySites || Extent::Of(_r_debug.r_ldbase).Contains(caller.return_address))
+  if (ledger.sites.end() > kManySites || AddressRange::Of(_r_debug.r_ldbase).Contains(caller.return_address))
     return false;
   if (!LibunwindIsLoaded() && IsFrom(caller, {"libgcc_s"})) return false;
   if (thread_link.ledger == &ledger) return true;
@@ -36,7 +36,7 @@ bool MayRecognise(const Ledger& ledger, const Caller& caller, heap::Function api
 
 }  // namespace
 
-Source RecognisedSource(const Caller& caller, heap::Function api) {
+Source CachedSource(const Caller& caller, heap::Function api) {
   Ledger* ledger = CurrentLedger();
   if (ledger == nullptr || !MayRecognise(*ledger, caller, api)) return {};
   const Call call{kApis[static_cast<size_t>(api)], caller};
@@ -45,9 +45,9 @@ Source RecognisedSource(const Caller& caller, heap::Function api) {
   return {recorder.Site(Kind::kHostMemory, -1), nesting.owner.id, recorder.thread().thread, ledger->Now()};
 }
 
-Source UnwoundSource(const Caller& caller, heap::Function api, BareStack& stack) {
+Source UnwoundSource(const Caller& caller, heap::Function api, RawStack& stack) {
   Ledger* ledger = CurrentLedger();
-  size_t depth = BareStack::kDepth - 1;
+  size_t depth = RawStack::kDepth - 1;
   if (ledger != nullptr)
     depth = std::min(ledger->sites.end() > kManySites ? kShortDepth : depth, ledger->depth);
   stack = {api, true, 1, {caller.return_address - 1}};
@@ -61,7 +61,7 @@ Source UnwoundSource(const Caller& caller, heap::Function api, BareStack& stack)
           ledger->Now()};
 }
 
-format::SiteId SiteOf(Ledger& ledger, const BareStack& stack, bool owned) {
+format::SiteId SiteOf(Ledger& ledger, const RawStack& stack, bool owned) {
   const Trace trace{{stack.addresses, stack.size}, {}, false, stack.cut, {}, false};
   return InternSite(ledger,
                     {ledger.stacks.Intern(trace, ledger.depth, UnloadEpoch::Refresh()), Kind::kHostMemory,

@@ -16,7 +16,7 @@ namespace {
 
 // The allocator is asked for at most one part in this many of the time, and at most ten times a second.
 constexpr uint64_t kRestPerQuestion = 500;
-constexpr uint64_t kShortestRestUs = 100'000;
+constexpr uint64_t kMinRestUs = 100'000;
 
 constinit heap::Description description{};
 constinit Lock lock;  // Never held across a call that allocates or asks the loader.
@@ -46,7 +46,7 @@ void SettleWaiting(Ledger& ledger) {
   for (size_t number = 0;; ++number) {
     Store::Waiting seen;
     {
-      const Locked locked(lock);
+      const LockGuard locked(lock);
       if (!locked) return;
       store.Attach(ledger);
       if (number >= store.waiting().size()) return;
@@ -54,9 +54,9 @@ void SettleWaiting(Ledger& ledger) {
     }
     if (seen.key.tag == 0) continue;
     const format::SiteId site = SiteOf(ledger, seen.stack, false);
-    const Locked locked(lock);
+    const LockGuard locked(lock);
     if (!locked) return;
-    store.Settle(number, seen, site);
+    store.AssignSite(number, seen, site);
   }
 }
 
@@ -64,13 +64,13 @@ void SettleWaiting(Ledger& ledger) {
 template <class Add>
 void Record(const Caller& caller, heap::Function api, Add add) {
   if (!MayEnter()) return;
-  const KeepErrno keep;
-  Source source = RecognisedSource(caller, api);
+  const ErrnoSaver keep;
+  Source source = CachedSource(caller, api);
   const Inside inside;
-  BareStack stack;
+  RawStack stack;
   if (source.site == 0) source = UnwoundSource(caller, api, stack);
   {
-    const Locked locked(lock);
+    const LockGuard locked(lock);
     if (!locked) return;
     if (source.site != 0) store.Attach(*CurrentLedger());
     add(source);
@@ -88,9 +88,9 @@ bool Allocated(const Caller& caller, heap::Function api, uintptr_t address, heap
 template <class Remove>
 auto Removing(Remove remove) -> decltype(remove()) {
   if (!MayEnter()) return {};
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   const Inside inside;
-  const Locked locked(lock);
+  const LockGuard locked(lock);
   if (!locked) return {};
   return remove();
 }
@@ -100,7 +100,7 @@ heap::Sample Released(uintptr_t address) {
 }
 
 // The preload maps memory while it holds locks.
-bool IsOwn(uintptr_t return_address) { return Extent::Of(OwnBase()).Contains(return_address); }
+bool IsOwn(uintptr_t return_address) { return AddressRange::Of(OwnBase()).Contains(return_address); }
 
 // What the driver maps for a pinned or managed buffer is counted as that.
 bool IsMakingMemory() {
@@ -124,24 +124,24 @@ bool Unmapped(uintptr_t return_address, uintptr_t start, uint64_t size) {
   return !IsOwn(return_address) && Removing([&] { return store.RemoveMappings(start, size); });
 }
 
-void NoteFork(Ledger& ledger) { ledger.strings.AddFact(format::kMetadataHeapForked, "yes"); }
+void NoteFork(Ledger& ledger) { ledger.strings.AddMetadata(format::kMetadataHeapForked, "yes"); }
 
 void Describe(const heap::Description& given) { description = given; }
 
 }  // namespace
 
-void Deliver(Ledger& ledger) {
+void FlushEarlySamples(Ledger& ledger) {
   if (description.allocator == nullptr) {
     if (NumberSetting(Setting::kHostHeap) != 0)
-      ledger.strings.AddFact(format::kMetadataHeapProblem, "libcudaledger_heap.so is not in LD_PRELOAD");
+      ledger.strings.AddMetadata(format::kMetadataHeapProblem, "libcudaledger_heap.so is not in LD_PRELOAD");
     return;
   }
-  ledger.strings.AddFact(format::kMetadataHeapAllocator, BaseName(description.allocator));
+  ledger.strings.AddMetadata(format::kMetadataHeapAllocator, BaseName(description.allocator));
   const char* problem =
       store.IsFor(&ledger) ? description.problem : "it was forked from a process that used CUDA";
-  if (problem != nullptr) return ledger.strings.AddFact(format::kMetadataHeapProblem, problem);
-  ledger.strings.AddFact(format::kMetadataHeapInterval,
-                         Text<24>().Format("%" PRIu64, description.interval).view());
+  if (problem != nullptr) return ledger.strings.AddMetadata(format::kMetadataHeapProblem, problem);
+  ledger.strings.AddMetadata(format::kMetadataHeapInterval,
+                             Text<24>().Format("%" PRIu64, description.interval).view());
   if (has_forked) NoteFork(ledger);
   SettleWaiting(ledger);
 }
@@ -152,7 +152,7 @@ void AfterUnload() {
       epoch.exchange(UnloadEpoch::Get()) == UnloadEpoch::Get())
     return;
   const Inside inside;
-  PrivateVector<Extent> loaded;
+  PrivateVector<AddressRange> loaded;
   bool whole = true;
   ForEachObject([&](const LoadedObject& object) {
     for (const auto& segment : object.headers) {
@@ -161,11 +161,11 @@ void AfterUnload() {
     }
     return false;
   });
-  std::ranges::sort(loaded, {}, &Extent::start);
-  const Locked locked(lock);
+  std::ranges::sort(loaded, {}, &AddressRange::start);
+  const LockGuard locked(lock);
   for (Store::Waiting& entry : whole&& locked ? store.waiting() : std::span<Store::Waiting>()) {
     for (uintptr_t& address : std::span(entry.stack.addresses, entry.stack.size)) {
-      const Extent* next = std::ranges::upper_bound(loaded, address, {}, &Extent::start);
+      const AddressRange* next = std::ranges::upper_bound(loaded, address, {}, &AddressRange::start);
       if (next == loaded.begin() || !next[-1].Contains(address)) address = 0;
     }
   }
@@ -189,18 +189,17 @@ void AfterForkInParent() {
   lock.Release();
   holds_for_fork = false;
   if (description.problem != nullptr || has_forked.exchange(true)) return;
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   if (const LedgerAccess access(LedgerAccess::kIfOpen); access) NoteFork(access.ledger());
 }
 
-std::optional<uint64_t> KeptByAllocator(uint64_t now_us) {
+std::optional<uint64_t> AllocatorCacheBytes(uint64_t now_us) {
   static uint64_t due_us = 0;
   static std::optional<uint64_t> latest;
   if (description.kept == nullptr || now_us < due_us) return latest;
   const uint64_t start_us = ClockMicroseconds(CLOCK_MONOTONIC);
   latest = description.kept();
-  due_us =
-      now_us + std::max((ClockMicroseconds(CLOCK_MONOTONIC) - start_us) * kRestPerQuestion, kShortestRestUs);
+  due_us = now_us + std::max((ClockMicroseconds(CLOCK_MONOTONIC) - start_us) * kRestPerQuestion, kMinRestUs);
   return latest;
 }
 

@@ -9,7 +9,7 @@
 namespace cudaledger::preload::host_heap {
 
 // Writes those from before the first CUDA call into a new ledger.
-void Deliver(Ledger& ledger);
+void FlushEarlySamples(Ledger& ledger);
 
 // Until then their stacks are bare addresses, which another library may come to have.
 void AfterUnload();
@@ -19,6 +19,6 @@ void AfterForkInChild();
 void AfterForkInParent();
 
 // The freed bytes that the allocator keeps. It locks its arenas meanwhile, so it is seldom asked.
-std::optional<uint64_t> KeptByAllocator(uint64_t now_us);
+std::optional<uint64_t> AllocatorCacheBytes(uint64_t now_us);
 
 }  // namespace cudaledger::preload::host_heap

@@ -11,8 +11,8 @@ bool Store::Add(const Key& key, heap::Sample sample, const Source& source) {
     const uint64_t sixteenths = std::min<uint64_t>(
         sample.weight * format::Handle::kSixteenths / std::max<uint64_t>(sample.size, 1), UINT32_MAX);
     block->slot = ledger_.load()->handles.AddUnindexed(
-        share_, {0, source.site, key.word, sample.weight, source.time_us, source.thread,
-                 static_cast<uint32_t>(sixteenths), source.owner, 0});
+        thread_cache_, {0, source.site, key.word, sample.weight, source.time_us, source.thread,
+                        static_cast<uint32_t>(sixteenths), source.owner, 0});
   } else if (source.stack != nullptr && !free_entries_.empty()) {
     block->waiting = free_entries_.Pop();
     waiting_[block->waiting - 1] = {key, *source.stack};
@@ -27,7 +27,7 @@ heap::Sample Store::Remove(const Key& key) {
   if (found == nullptr) return {};
   const Block block = *found;
   blocks_.Erase(key);
-  if (block.slot != 0) ledger_.load()->handles.Retire(share_, block.slot);
+  if (block.slot != 0) ledger_.load()->handles.Retire(thread_cache_, block.slot);
   if (block.waiting != 0) {
     waiting_[block.waiting - 1].key.tag = 0;
     static_cast<void>(free_entries_.Push(block.waiting));
@@ -59,7 +59,7 @@ bool Store::RemoveMappings(uintptr_t start, uint64_t size) {
     if (last <= start) return any;
 
     Source source;
-    BareStack stack;
+    RawStack stack;
     if (block.waiting != 0) source.stack = &(stack = waiting_[block.waiting - 1].stack);
     if (block.slot != 0) {
       const format::Handle& handle = ledger_.load()->handles[block.slot];
@@ -73,7 +73,7 @@ bool Store::RemoveMappings(uintptr_t start, uint64_t size) {
   }
 }
 
-void Store::Settle(size_t number, const Waiting& seen, format::SiteId site) {
+void Store::AssignSite(size_t number, const Waiting& seen, format::SiteId site) {
   if (waiting_[number].key == seen.key && waiting_[number].stack == seen.stack)
     Add(seen.key, Remove(seen.key), {site});
 }

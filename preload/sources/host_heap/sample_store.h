@@ -6,9 +6,9 @@
 
 namespace cudaledger::preload::host_heap {
 
-struct BareStack {
+struct RawStack {
   static constexpr size_t kDepth = 64;
-  bool operator==(const BareStack&) const = default;
+  bool operator==(const RawStack&) const = default;
 
   heap::Function api;
   bool cut;
@@ -22,7 +22,7 @@ struct Source {
   uint32_t owner = 0;
   uint32_t thread = 0;
   uint64_t time_us = 0;
-  const BareStack* stack = nullptr;
+  const RawStack* stack = nullptr;
 };
 
 // Not thread-safe. Constant-initialised, since allocations come before constructors.
@@ -30,7 +30,7 @@ class Store {
  public:
   struct Waiting {
     Key key;  // Its tag is 0 in a free entry.
-    BareStack stack;
+    RawStack stack;
   };
 
   // Must be called before a source has a site.
@@ -49,7 +49,7 @@ class Store {
 
   std::span<Waiting> waiting() const { return {waiting_.begin(), waiting_.end()}; }
   // Gives a site to an entry, unless it has changed since `seen` was copied from it.
-  void Settle(size_t number, const Waiting& seen, format::SiteId site);
+  void AssignSite(size_t number, const Waiting& seen, format::SiteId site);
 
  private:
   enum Tag : uint32_t { kSample = 1, kMapping };
@@ -67,7 +67,7 @@ class Store {
   PrivateVector<uintptr_t> mapping_starts_;  // From the highest down, as the kernel hands them out.
   PrivateVector<Waiting> waiting_;
   PrivateVector<uint32_t> free_entries_;
-  OwnShare share_{};
+  ThreadCache thread_cache_{};
 };
 
 }  // namespace cudaledger::preload::host_heap

@@ -11,7 +11,7 @@
 namespace cudaledger::preload {
 
 // "Not initialised" for the driver and the runtime, and an error for every library.
-inline constexpr int kNoProvider = 3;
+inline constexpr int kNoRealFunction = 3;
 
 // `Row` gives the names, the function's type and the action.
 template <class Row, class Function = typename Row::Function>
@@ -28,9 +28,9 @@ struct Wrappers<Row, Result(Arguments...)> {
 
   [[gnu::noinline]] static Result Exported(const char* version, const Caller& caller,
                                            Arguments... arguments) {
-    const Provider provider = ProviderFor(hook, version, caller.return_address);
-    if (provider.function == nullptr) return static_cast<Result>(kNoProvider);
-    return Run({{hook, caller, provider.library}, provider.function}, arguments...);
+    const RealFunction target = RealFunctionFor(hook, version, caller.return_address);
+    if (target.function == nullptr) return static_cast<Result>(kNoRealFunction);
+    return Run({{hook, caller, target.library}, target.function}, arguments...);
   }
 
   template <int kBinding>

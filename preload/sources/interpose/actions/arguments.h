@@ -64,11 +64,11 @@ struct MappedBufferBytes {
   static uint64_t Get(bool ok, auto, auto, const auto* descriptor) { return ok ? descriptor->size : 0; }
 };
 
-// Places. Those with a `Neighbour` have a quick path: it is the handle whose place is shared, if any.
+// Places. Those with a `RelatedHandle` have a fast path: it is the handle whose place is shared, if any.
 
 struct InCurrentContext {
   static ContextRef Get(Recorder& recorder, bool, auto...) { return recorder.CurrentContext(); }
-  static Key Neighbour(auto...) { return {0, 0}; }
+  static Key RelatedHandle(auto...) { return {0, 0}; }
 };
 
 struct OnNoDevice {
@@ -79,13 +79,14 @@ struct OnNoDevice {
 template <Kind kKind, size_t kIndex, class Otherwise = InCurrentContext>
 struct OnDeviceOf {
   static ContextRef Get(Recorder& recorder, bool ok, auto... arguments) {
-    const Key key = Neighbour(arguments...);
-    const std::optional<ContextRef> where = key.tag == 0 ? std::nullopt : recorder.PlaceOf(key);
+    const Key key = RelatedHandle(arguments...);
+    const std::optional<ContextRef> where = key.tag == 0 ? std::nullopt : recorder.ContextOf(key);
     return where ? *where : Otherwise::Get(recorder, ok, arguments...);
   }
-  static Key Neighbour(auto... arguments) {
+  static Key RelatedHandle(auto... arguments) {
     const uint64_t value = Word(At<kIndex>(arguments...));
-    return value > Word(CU_STREAM_PER_THREAD) ? HandleKey(kKind, value) : Otherwise::Neighbour(arguments...);
+    return value > Word(CU_STREAM_PER_THREAD) ? HandleKey(kKind, value)
+                                              : Otherwise::RelatedHandle(arguments...);
   }
 };
 

@@ -50,7 +50,7 @@ constexpr Formats kFormats[] = {
 // clang-format on
 
 void NoteUnknownFormat(unsigned code) {
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   NoteGap(format::TrackingGap::kUnknownVariant,
           Text<64>().Format("array format 0x%02x, counted as 0 bytes", code).view());
 }

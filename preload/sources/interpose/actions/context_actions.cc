@@ -23,7 +23,7 @@ class MayEndContext {
 
  private:
   Ledger* ledger_ = CurrentLedger();
-  HoldOffProbe hold_;
+  ScopedPausePolling hold_;
 };
 
 ContextRef Open(Recorder& recorder, Kind kind, CUcontext value, CUdevice device, const Costs& costs) {
@@ -60,7 +60,7 @@ ContextRef KnownPrimary(const Call& call, CUdevice device) {
 // The driver is asked because green contexts and libraries hold references that no hook sees. If it
 // cannot say, our own count of references decides.
 bool PrimaryIsActive(CUdevice device) {
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   unsigned flags = 0;
   int active = 0;
   const CUresult result = Driver::Get().query_cuDevicePrimaryCtxGetState(device, &flags, &active);
@@ -80,7 +80,7 @@ bool PrepareRetain(const Call& call, CUdevice device) {
 }
 
 CUcontext ContextOfGreen(CUgreenCtx green) {
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   CUcontext context = nullptr;
   if (green != nullptr) Driver::Get().query_cuCtxFromGreenCtx(&context, green);
   return context;
@@ -96,22 +96,23 @@ CUresult InitializesDriver::Run(const Call& call, PFN_cuInit_v2000 real, unsigne
   if (const Recorder recorder(call, result == CUDA_SUCCESS ? Recorder::kOpen : Recorder::OpenUnlessForked());
       recorder) {
     if (result != CUDA_SUCCESS)
-      recorder.ledger().strings.AddFact(format::kMetadataInitError, Text<16>().Format("%d", result).view());
+      recorder.ledger().strings.AddMetadata(format::kMetadataInitError,
+                                            Text<16>().Format("%d", result).view());
   }
-  if (CurrentLedger() != nullptr) LookForBlindSpots();
+  if (CurrentLedger() != nullptr) DetectBypasses();
   return result;
 }
 
 CUresult CreateContext(const Call& call, RealCall real, CUcontext* context, CUdevice device) {
   const CallScope scope(call, Kind::kContext, Word(context));
-  if (scope.echo()) return real();
+  if (scope.IsReentrantDuplicate()) return real();
   Costs costs;
   const CUresult result = Measure(real, device, true, costs);
   RecordCreate(call, result, [&](Recorder& recorder, bool ok) {
-    if (!ok) return Made{Kind::kContext, 0, 0, {0, device}};
+    if (!ok) return CreateEvent{Kind::kContext, 0, 0, {0, device}};
     Ledger& ledger = recorder.ledger();
     const ContextRef opened = Open(recorder, Kind::kContext, *context, device, costs);
-    return Made{Kind::kContext, Word(*context), 0, opened, ledger.NewId()};
+    return CreateEvent{Kind::kContext, Word(*context), 0, opened, ledger.NewId()};
   });
   return result;
 }
@@ -121,43 +122,43 @@ CUresult CreatesContextReference::Run(const Call& call, PFN_cuCtxAttach_v2000 re
   const CallScope scope(call, Kind::kContext, Word(context));
   const CUresult result = real(context, flags);
   // Programs attach to find out whether there is a context, so a failure is no error.
-  if (scope.echo() || result != CUDA_SUCCESS) return result;
+  if (scope.IsReentrantDuplicate() || result != CUDA_SUCCESS) return result;
   Recorder recorder(call, Recorder::kOpen);
-  if (const auto made = recorder ? recorder.Find(Kind::kContext, Word(*context)) : std::nullopt) {
-    recorder.Created({Kind::kContext, made->value, 0, recorder.WhereIs(*made), made->shared_id()});
+  if (const auto event = recorder ? recorder.Find(Kind::kContext, Word(*context)) : std::nullopt) {
+    recorder.Created({Kind::kContext, event->value, 0, recorder.WhereIs(*event), event->shared_id()});
   }
   return result;
 }
 
 CUresult ReleaseContext(const Call& call, PFN_cuCtxDestroy_v4000 real, CUcontext context, bool destroy) {
   const CallScope scope(call, Kind::kContext, Word(context));
-  if (scope.echo()) return real(context);
+  if (scope.IsReentrantDuplicate()) return real(context);
   const MayEndContext may_end;
-  const Taken taken = BeginRelease(call, Kind::kContext, Word(context));
+  const PendingRelease pending = BeginRelease(call, Kind::kContext, Word(context));
   uint32_t ends = 0;
   if (Recorder recorder(call, Recorder::kIfOpen); recorder) {
-    const bool last = taken.slot != 0 && !recorder.Find(Kind::kContext, Word(context));
+    const bool last = pending.slot != 0 && !recorder.Find(Kind::kContext, Word(context));
     if (destroy || last) ends = recorder.ledger().contexts.Find(Word(context)).id;
   }
   const CUresult result = real(context);
   Recorder recorder(call, Recorder::kIfOpen);
-  if (recorder && taken.key.tag != 0 && recorder.Settle(taken, result))
-    recorder.EndContext(ends, taken.stack);
+  if (recorder && pending.key.tag != 0 && recorder.CommitRelease(pending, result))
+    recorder.EndContext(ends, pending.stack);
   return result;
 }
 
 CUresult CreatesPrimaryReference::Run(const Call& call, PFN_cuDevicePrimaryCtxRetain_v7000 real,
                                       CUcontext* context, CUdevice device) {
   const CallScope scope(call, Kind::kPrimaryContext, Word(context));
-  if (scope.echo()) return real(context, device);
+  if (scope.IsReentrantDuplicate()) return real(context, device);
   Costs costs;
   const CUresult result =
       Measure(RealCall([&] { return real(context, device); }), device, PrepareRetain(call, device), costs);
   RecordCreate(call, result, [&](Recorder& recorder, bool ok) {
-    if (!ok) return Made{Kind::kPrimaryContext, 0, 0, {0, device}};
+    if (!ok) return CreateEvent{Kind::kPrimaryContext, 0, 0, {0, device}};
     recorder.ledger().contexts.CountReferences(device, 1);
-    return Made{Kind::kPrimaryContext, Word(*context), 0,
-                Open(recorder, Kind::kPrimaryContext, *context, device, costs)};
+    return CreateEvent{Kind::kPrimaryContext, Word(*context), 0,
+                       Open(recorder, Kind::kPrimaryContext, *context, device, costs)};
   });
   return result;
 }
@@ -165,19 +166,19 @@ CUresult CreatesPrimaryReference::Run(const Call& call, PFN_cuDevicePrimaryCtxRe
 CUresult ReleasesPrimaryReference::Run(const Call& call, PFN_cuDevicePrimaryCtxRelease_v7000 real,
                                        CUdevice device) {
   const CallScope scope(call, Kind::kPrimaryContext, Word(device));
-  if (scope.echo()) return real(device);
+  if (scope.IsReentrantDuplicate()) return real(device);
   const MayEndContext may_end;
   const ContextRef context = KnownPrimary(call, device);
-  const Taken taken = BeginRelease(call, Kind::kPrimaryContext, Word(device));
+  const PendingRelease pending = BeginRelease(call, Kind::kPrimaryContext, Word(device));
   const CUresult result = real(device);
-  EndRelease(call, taken, result);
+  EndRelease(call, pending, result);
   if (result != CUDA_SUCCESS) return result;
   if (const LedgerAccess access(LedgerAccess::kIfOpen); access)
     access.ledger().contexts.CountReferences(device, -1);
   if (PrimaryIsActive(device)) return result;
   Recorder recorder(call, Recorder::kIfOpen);
   if (recorder && ClassifyCaller(call) != format::LookupMethod::kRuntime)
-    recorder.EndContext(context.id, taken.stack);
+    recorder.EndContext(context.id, pending.stack);
   return result;
 }
 
@@ -187,7 +188,7 @@ CUresult ResetsPrimary::Run(const Call& call, PFN_cuDevicePrimaryCtxReset_v7000 
   const MayEndContext may_end;
   const ContextRef context = KnownPrimary(call, device);
   const CUresult result = real(device);
-  if (scope.echo() || result != CUDA_SUCCESS) return result;
+  if (scope.IsReentrantDuplicate() || result != CUDA_SUCCESS) return result;
   if (Recorder recorder(call, Recorder::kIfOpen); recorder) recorder.EndContext(context.id, recorder.Stack());
   return result;
 }
@@ -195,32 +196,32 @@ CUresult ResetsPrimary::Run(const Call& call, PFN_cuDevicePrimaryCtxReset_v7000 
 // A green context is a view of the primary context, which it retains. What is made in it belongs to that.
 CUresult CreateGreenContext(const Call& call, RealCall real, CUgreenCtx* context, CUdevice device) {
   const CallScope scope(call, Kind::kGreenContext, Word(context));
-  if (scope.echo()) return real();
+  if (scope.IsReentrantDuplicate()) return real();
   Costs costs;
   const CUresult result = Measure(real, device, PrepareRetain(call, device), costs);
   CUcontext view = result == CUDA_SUCCESS ? ContextOfGreen(*context) : nullptr;
   RecordCreate(call, result, [&](Recorder& recorder, bool ok) {
-    if (!ok) return Made{Kind::kGreenContext, 0, 0, {0, device}};
+    if (!ok) return CreateEvent{Kind::kGreenContext, 0, 0, {0, device}};
     const ContextRef primary = Open(recorder, Kind::kGreenContext, view, device, costs);
-    return Made{Kind::kGreenContext, Word(*context), 0, primary};
+    return CreateEvent{Kind::kGreenContext, Word(*context), 0, primary};
   });
   return result;
 }
 
 CUresult ReleasesGreenContext::Run(const Call& call, PFN_cuGreenCtxDestroy_v12040 real, CUgreenCtx context) {
   const CallScope scope(call, Kind::kGreenContext, Word(context));
-  if (scope.echo()) return real(context);
+  if (scope.IsReentrantDuplicate()) return real(context);
   const MayEndContext may_end;
-  const Taken taken = BeginRelease(call, Kind::kGreenContext, Word(context));
+  const PendingRelease pending = BeginRelease(call, Kind::kGreenContext, Word(context));
   int device = -1;
-  if (const Recorder recorder(call, Recorder::kIfOpen); recorder && taken.slot != 0) {
-    device = recorder.WhereIs(recorder.ledger().handles[taken.slot]).device;
+  if (const Recorder recorder(call, Recorder::kIfOpen); recorder && pending.slot != 0) {
+    device = recorder.WhereIs(recorder.ledger().handles[pending.slot]).device;
   }
   const ContextRef primary = KnownPrimary(call, device);
   const CUresult result = real(context);
-  EndRelease(call, taken, result);
+  EndRelease(call, pending, result);
   if (result != CUDA_SUCCESS || device < 0 || PrimaryIsActive(device)) return result;
-  if (Recorder recorder(call, Recorder::kIfOpen); recorder) recorder.EndContext(primary.id, taken.stack);
+  if (Recorder recorder(call, Recorder::kIfOpen); recorder) recorder.EndContext(primary.id, pending.stack);
   return result;
 }
 

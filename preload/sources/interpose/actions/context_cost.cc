@@ -20,7 +20,7 @@ bool GrewWithContext(std::optional<uint64_t> before, std::optional<uint64_t> aft
 }  // namespace
 
 ContextCost::ContextCost(int device) : device_(device), alone_(measuring++ == 0), ticket_(++tickets) {
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   BeforeUsingDevice(device);
   if (lists_) before_ = Read(lists_->before);
 }
@@ -28,7 +28,7 @@ ContextCost::ContextCost(int device) : device_(device), alone_(measuring++ == 0)
 ContextCost::~ContextCost() { --measuring; }
 
 ContextCost::Reading ContextCost::Read(NvmlProcesses& processes) const {
-  const Undisturbed undisturbed;
+  const ScopedBlockSignals blocked;
   const Driver& driver = Driver::Get();
   Reading reading;
   const NvmlDevice nvml(device_);
@@ -52,10 +52,11 @@ void ContextCost::NoteListing(bool under_own_id) const {
   Devices* devices = KnownDevices();
   Device* device = devices == nullptr ? nullptr : devices->Find(device_);
   if (device == nullptr || device->listing == Device::kUnderOwnId) return;
-  size_t suspects = 0;
+  size_t candidate_pids = 0;
   for (const NvmlProcess& process : lists_->after.view()) {
     const bool known = std::ranges::count(lists_->before.view(), process.pid, &NvmlProcess::pid) != 0;
-    if (!known && suspects < Device::kMaxSuspects) device->suspects[suspects++] = process.pid;
+    if (!known && candidate_pids < Device::kMaxCandidates)
+      device->candidate_pids[candidate_pids++] = process.pid;
   }
   device->listing = under_own_id ? Device::kUnderOwnId : Device::kNotUnderOwnId;
 }

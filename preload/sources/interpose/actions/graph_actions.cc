@@ -6,7 +6,7 @@
 namespace cudaledger::preload {
 namespace {
 
-using Effect = GraphNotes::Effect;
+using Effect = GraphState::Effect;
 
 constexpr int kDeepestChild = 16;
 
@@ -50,7 +50,7 @@ void Collect(CUgraph graph, int depth, PrivateVector<Effect>& effects) {
 
 // Leaves one effect for each address that the graph does not both allocate and free. Within a graph, an
 // address may be used again after its free; the last allocation is the one that lasts.
-void Net(PrivateVector<Effect>& effects, GraphNotes& notes) {
+void Net(PrivateVector<Effect>& effects, GraphState& notes) {
   struct Balance {
     int count;
     Effect last_allocation;
@@ -141,13 +141,13 @@ CUresult CreatesGraphMemory::Run(const Call& call, PFN_cuGraphLaunch_v10000 real
   if (ledger == nullptr || !ledger->graphs.any_effects()) return real(exec, stream);
   const CallScope scope(call, Kind::kGraphMemory, Word(exec));
   const CUresult result = real(exec, stream);
-  if (scope.echo() || result != CUDA_SUCCESS) return result;
+  if (scope.IsReentrantDuplicate() || result != CUDA_SUCCESS) return result;
   Recorder recorder(call, Recorder::kIfOpen);
   for (size_t i = 0;
        const auto effect = recorder ? recorder.ledger().graphs.EffectAt(Word(exec), i) : std::nullopt; ++i) {
     if (!effect->allocates) {
-      const Taken taken = recorder.Take(Kind::kGraphMemory, effect->address);
-      if (taken.slot != 0) recorder.Settle(taken, 0);
+      const PendingRelease pending = recorder.Take(Kind::kGraphMemory, effect->address);
+      if (pending.slot != 0) recorder.CommitRelease(pending, 0);
       continue;
     }
     // A launch that frees the last one's memory by itself gets the same address, and so replaces it.
@@ -164,11 +164,11 @@ CUresult CreatesCapturedGraph::Run(const Call& call, PFN_cuStreamEndCapture_v100
                                    CUgraph* graph) {
   const CallScope scope(call, Kind::kGraph, Word(stream));
   const CUresult result = real(stream, graph);
-  if (scope.echo()) return result;
+  if (scope.IsReentrantDuplicate()) return result;
   RecordCreate(call, result, [&](Recorder& recorder, bool ok) {
     const uint64_t value = Out<0>::Get(ok, graph);
     const bool borrowed = recorder.ledger().graphs.TakeBorrowed(CaptureKey(stream)) == value;
-    return Made{Kind::kGraph, borrowed ? 0 : value, 0, recorder.CurrentContext()};
+    return CreateEvent{Kind::kGraph, borrowed ? 0 : value, 0, recorder.CurrentContext()};
   });
   return result;
 }

@@ -22,11 +22,11 @@ template <Kind kKind, size_t kOut = 0>
 struct CreatesOwner {
   static int Run(const Call& call, auto real, auto... arguments) {
     const CallScope scope(call, kKind, Word(At<kOut>(arguments...)));
-    if (scope.echo()) return real(arguments...);
+    if (scope.IsReentrantDuplicate()) return real(arguments...);
     const Ownership owner = NewOwner(call);
     const int result = (OwnerScope(owner), real(arguments...));
     RecordCreate(call, CodeOf(kKind, result), [&](Recorder& recorder, bool ok) {
-      return Made{kKind, Out<kOut>::Get(ok, arguments...), 0, recorder.CurrentContext(), owner.id};
+      return CreateEvent{kKind, Out<kOut>::Get(ok, arguments...), 0, recorder.CurrentContext(), owner.id};
     });
     return result;
   }
@@ -37,15 +37,15 @@ template <Kind kKind>
 struct CreatesOwnerPerDevice {
   static int Run(const Call& call, auto real, void** handles, int count, const int* devices) {
     const CallScope scope(call, kKind, Word(handles));
-    if (scope.echo()) return real(handles, count, devices);
+    if (scope.IsReentrantDuplicate()) return real(handles, count, devices);
     const Ownership owner = NewOwner(call);
     const int result = (OwnerScope(owner), real(handles, count, devices));
     const int code = CodeOf(kKind, result);
     for (int i = 0; i < (code == 0 ? count : 1); ++i) {
       RecordCreate(call, code, [&](Recorder&, bool ok) {
-        if (!ok) return Made{kKind, 0};
+        if (!ok) return CreateEvent{kKind, 0};
         const int device = devices != nullptr ? devices[i] : i;
-        return Made{kKind, Word(handles[i]), 0, {0, device}, i == 0 ? owner.id : 0};
+        return CreateEvent{kKind, Word(handles[i]), 0, {0, device}, i == 0 ? owner.id : 0};
       });
     }
     return result;
@@ -58,11 +58,11 @@ template <Kind kKind, bool kCreates = true>
 struct AllocatesFor {
   static int Run(const Call& call, auto real, auto handle, auto... rest) {
     const CallScope scope(call, kKind, Word(handle));
-    if (scope.echo()) return real(handle, rest...);
+    if (scope.IsReentrantDuplicate()) return real(handle, rest...);
     const int result = (OwnerScope(OwnerOf(call, Word(handle))), real(handle, rest...));
     if (kCreates && result != 0) {
       RecordCreate(call, result, [](Recorder& recorder, bool) {
-        return Made{kKind, 0, 0, recorder.CurrentContext()};
+        return CreateEvent{kKind, 0, 0, recorder.CurrentContext()};
       });
     }
     return result;

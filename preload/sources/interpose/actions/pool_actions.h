@@ -21,7 +21,7 @@ struct CreatesPool {
 
 struct ReleasesPool {
   static CUresult Run(const Call& call, auto real, CUmemoryPool pool) {
-    const HoldOffProbe hold;
+    const ScopedPausePolling hold;
     Devices* devices = KnownDevices();
     int device = -1;
     if (const LedgerAccess access(LedgerAccess::kIfOpen); access && devices != nullptr)

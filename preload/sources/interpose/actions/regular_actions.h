@@ -13,17 +13,17 @@ struct Creates {
   static auto Run(const Call& call, auto real, auto... arguments) {
     const CallScope scope(call, kKind, Word(At<0>(arguments...)));
     const auto result = real(arguments...);
-    if (scope.echo()) [[unlikely]]
+    if (scope.IsReentrantDuplicate()) [[unlikely]]
       return result;
-    if constexpr (HasQuickPath(kKind) && requires { Place::Neighbour(arguments...); }) {
-      if (result == 0 && CreatedQuickly<kKind>(call, Value::Get(true, arguments...),
-                                               Size::Get(true, arguments...), Place::Neighbour(arguments...)))
-          [[likely]]
+    if constexpr (HasFastPath(kKind) && requires { Place::RelatedHandle(arguments...); }) {
+      if (result == 0 &&
+          FastRecordCreate<kKind>(call, Value::Get(true, arguments...), Size::Get(true, arguments...),
+                                  Place::RelatedHandle(arguments...))) [[likely]]
         return result;
     }
     RecordCreate(call, result, [=](Recorder& recorder, bool ok) {
-      return Made{kKind, Value::Get(ok, arguments...), Size::Get(ok, arguments...),
-                  Place::Get(recorder, ok, arguments...)};
+      return CreateEvent{kKind, Value::Get(ok, arguments...), Size::Get(ok, arguments...),
+                         Place::Get(recorder, ok, arguments...)};
     });
     return result;
   }
@@ -35,21 +35,22 @@ struct Releases {
   static auto Run(const Call& call, auto real, auto handle, auto... rest) {
     const CallScope scope(call, kKind, Word(handle));
     // Freeing a null pointer is how many programs start the runtime.
-    if (scope.echo() || (Info(kKind).Is(kPointer) && Word(handle) == 0)) [[unlikely]]
+    if (scope.IsReentrantDuplicate() || (Info(kKind).Is(kPointer) && Word(handle) == 0)) [[unlikely]]
       return real(handle, rest...);
-    if constexpr (HasQuickPath(kKind)) {
-      if (const Taken taken = TakeQuickly<kKind>(call, Word(handle)); taken.slot != 0) [[likely]] {
+    if constexpr (HasFastPath(kKind)) {
+      if (const PendingRelease pending = FastBeginRelease<kKind>(call, Word(handle)); pending.slot != 0)
+          [[likely]] {
         ++nesting.driver_releases;
         const auto result = real(handle, rest...);
-        // A copy, so that `taken` can stay in registers.
-        if (result != 0 || !RetiredQuickly(taken.slot)) [[unlikely]]
-          EndRelease(call, Taken(taken), result);
+        // A copy, so that `pending` can stay in registers.
+        if (result != 0 || !FastCommitRelease(pending.slot)) [[unlikely]]
+          EndRelease(call, PendingRelease(pending), result);
         return result;
       }
     }
-    const Taken taken = BeginRelease(call, kKind, Word(handle));
+    const PendingRelease pending = BeginRelease(call, kKind, Word(handle));
     const auto result = real(handle, rest...);
-    EndRelease(call, taken, result);
+    EndRelease(call, pending, result);
     return result;
   }
 };

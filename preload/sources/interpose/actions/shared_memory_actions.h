@@ -11,14 +11,14 @@ struct CreatesVmmHandle {
   static CUresult Run(const Call& call, auto real, CUmemGenericAllocationHandle* handle, auto... rest) {
     const CallScope scope(call, Kind::kVmmHandle, Word(handle));
     const CUresult result = real(handle, rest...);
-    if (scope.echo()) return result;
+    if (scope.IsReentrantDuplicate()) return result;
     RecordCreate(call, result, [&](Recorder& recorder, bool ok) {
-      Made made{Kind::kVmmHandle, ok ? *handle : 0, Size::Get(ok, handle, rest...),
-                Place::Get(recorder, ok, handle, rest...)};
+      CreateEvent event{Kind::kVmmHandle, ok ? *handle : 0, Size::Get(ok, handle, rest...),
+                        Place::Get(recorder, ok, handle, rest...)};
       // Importing a handle that the process has already gives another reference to it.
-      const auto known = ok ? recorder.Find(made.kind, made.value) : std::nullopt;
-      made.id = known ? known->shared_id() : recorder.ledger().NewId();
-      return made;
+      const auto known = ok ? recorder.Find(event.kind, event.value) : std::nullopt;
+      event.id = known ? known->shared_id() : recorder.ledger().NewId();
+      return event;
     });
     return result;
   }
@@ -37,7 +37,7 @@ struct ReleasesMappings {
   static CUresult Run(const Call& call, PFN_cuMemUnmap_v10020 real, CUdeviceptr address, size_t size);
 };
 
-Made DescribeImport(Recorder& recorder, CUdeviceptr address, bool counted);
+CreateEvent DescribeImport(Recorder& recorder, CUdeviceptr address, bool counted);
 
 // Memory from another process. If `kCounted`, opening it again gives the same address.
 template <bool kCounted>
@@ -45,7 +45,7 @@ struct CreatesImport {
   static CUresult Run(const Call& call, auto real, CUdeviceptr* address, auto... rest) {
     const CallScope scope(call, Kind::kIpcMemory, Word(address));
     const CUresult result = real(address, rest...);
-    if (scope.echo()) return result;
+    if (scope.IsReentrantDuplicate()) return result;
     RecordCreate(call, result, [&](Recorder& recorder, bool ok) {
       return DescribeImport(recorder, ok ? *address : 0, kCounted);
     });

@@ -21,7 +21,7 @@ struct Suspect {
   Text<200> detail;
 };
 
-void FindSuspects(const LoadedObject& object, PrivateVector<Suspect>& suspects) {
+void FindSuspects(const LoadedObject& object, PrivateVector<Suspect>& candidate_pids) {
   if (object.IsPreload() || IsDriverFile(BaseName(object.name))) return;
   object.Dynamic().ForEachImport([&](const char* name, void* const* slot) {
     const bool is_dlsym = SameText(name, "dlsym");
@@ -31,16 +31,16 @@ void FindSuspects(const LoadedObject& object, PrivateVector<Suspect>& suspects) 
     if (target == nullptr || object.Contains(target)) return;
     // A library that looks up the driver itself, as the runtime does, has these names in it.
     if (is_dlsym && (target != RealDlsym() || !object.HasConstantText("cuMemAlloc"))) return;
-    Suspect suspect{is_dlsym || FindHook(name) != nullptr ? format::TrackingGap::kBypassed
-                                                          : format::TrackingGap::kUnknownVariant,
-                    target,
-                    {}};
-    if (suspect.gap == format::TrackingGap::kUnknownVariant) {
-      suspect.detail.Assign(name);
+    Suspect candidate{is_dlsym || FindHook(name) != nullptr ? format::TrackingGap::kBypassed
+                                                            : format::TrackingGap::kUnknownVariant,
+                      target,
+                      {}};
+    if (candidate.gap == format::TrackingGap::kUnknownVariant) {
+      candidate.detail.Assign(name);
     } else {
-      suspect.detail.Assign(*object.name != '\0' ? BaseName(object.name) : program_invocation_short_name);
+      candidate.detail.Assign(*object.name != '\0' ? BaseName(object.name) : program_invocation_short_name);
     }
-    static_cast<void>(suspects.Push(suspect));
+    static_cast<void>(candidate_pids.Push(candidate));
   });
 }
 
@@ -61,17 +61,17 @@ bool IsPastPreload(const void* address) {
 // Inspects the object that holds `first` and those loaded after it, its new dependencies among them; with
 // null, all objects.
 void InspectFrom(const void* first) {
-  PrivateVector<Suspect> suspects;
+  PrivateVector<Suspect> candidate_pids;
   bool reached = first == nullptr;
   ForEachObject([&](const LoadedObject& object) {
     reached = reached || object.Contains(first);
-    if (reached) FindSuspects(object, suspects);
+    if (reached) FindSuspects(object, candidate_pids);
     return false;
   });
-  for (const Suspect& suspect : suspects) {
-    if (IsPastPreload(suspect.target)) NoteGap(suspect.gap, suspect.detail.view());
+  for (const Suspect& candidate : candidate_pids) {
+    if (IsPastPreload(candidate.target)) NoteGap(candidate.gap, candidate.detail.view());
   }
-  suspects.Free();
+  candidate_pids.Free();
   NoteOutsideLibraries();
 }
 
@@ -97,7 +97,7 @@ void CheckDriverWasSeen() {
 // The last chance to ask: after its own destructor, which follows ours, a driver that was never started
 // answers like one that has shut down.
 __attribute__((destructor)) void CheckBeforeDriverUnloads() {
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   if (!InsideLedger()) CheckDriverWasSeen();
   driver_seen = true;
 }
@@ -106,8 +106,8 @@ __attribute__((destructor)) void CheckBeforeDriverUnloads() {
 
 void NoteDriverSeen() { driver_seen = true; }
 
-void LookForBlindSpots(void* handle) {
-  const KeepErrno keep;
+void DetectBypasses(void* handle) {
+  const ErrnoSaver keep;
   if (InsideLedger() || !Driver::Get().loaded()) return;
   CheckDriverWasSeen();
   const void* first = handle == nullptr ? nullptr : DynamicOf(handle);
@@ -120,7 +120,7 @@ void InspectPlugin(void* handle) {
   static std::atomic<uint64_t> inspected[256];
   const uint64_t key = format::Mix(UnloadEpoch::Get() << 48, reinterpret_cast<uintptr_t>(handle));
   if (inspected[key % std::size(inspected)].exchange(key, std::memory_order_relaxed) == key) return;
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   if (const void* dynamic = DynamicOf(handle)) InspectFrom(dynamic);
 }
 

@@ -11,18 +11,19 @@
 namespace cudaledger::preload {
 
 // The real function behind a wrapper.
-struct Provider {
+struct RealFunction {
   void* function;
   uint32_t library;  // Tells copies of one library apart; 24 bits.
 };
 
-// What a look-up hands out is one of a few wrappers, each standing for one provider and one door.
+// What a look-up hands out is one of a few wrappers, each standing for one real function and one lookup
+// method.
 struct Binding {
-  static constexpr int kDoorShift = 56;
+  static constexpr int kLookupShift = 56;
   static constexpr int kStartupShift = 58;
   // Set while `library` may still be that of an earlier function.
   static constexpr uint64_t kUnfinished = uint64_t{1} << 59;
-  std::atomic<uint64_t> function_and_door{0};
+  std::atomic<uint64_t> function_and_lookup{0};
   std::atomic<uint32_t> library{0};
 };
 inline constexpr int kBindings = 8;

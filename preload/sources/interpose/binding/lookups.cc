@@ -37,7 +37,7 @@ void* NotFound(const void* caller, const char* name) {
 // The stub jumps here, so the return address is the program's.
 void* DlsymOfTrackedName(void* handle, const char* name) {
   const void* caller = __builtin_return_address(0);
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   if (handle == RTLD_NEXT) return NotFound(caller, name);
   const bool startup = IsDriverName(name) && NoteLookUp(name, format::LookupMethod::kDlsym, caller);
 
@@ -69,7 +69,7 @@ bool OnlyOursIsNext(const void* caller, const char* name) {
 }
 
 DlsymFunction* RouteCudaName(void* handle, const char* name, const void* caller) {
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   if (FindHook(name) == nullptr && !IsTrackedApi(name)) {
     if (IsDriverName(name)) NoteLookUp(name, format::LookupMethod::kDlsym, caller);
     return RealDlsym();
@@ -83,7 +83,7 @@ DlsymFunction* RouteCudaName(void* handle, const char* name, const void* caller)
 }  // namespace
 
 void* WrapResolved(const Call& call, const char* name, void* answer, uint64_t flags) {
-  const KeepErrno keep;
+  const ErrnoSaver keep;
   const auto* caller = reinterpret_cast<const void*>(call.caller.return_address);
   // No runtime links against the driver.
   const bool startup = call.lookup != format::LookupMethod::kExport &&
@@ -101,7 +101,7 @@ void* WrapResolved(const Call& call, const char* name, void* answer, uint64_t fl
   if (match == nullptr) return WatchUnknownVariant(name, answer);
   // A driver that takes its functions' addresses through its GOT answers with our exports.
   void* real =
-      object.IsPreload() ? ProviderFor(*match, nullptr, call.caller.return_address).function : answer;
+      object.IsPreload() ? RealFunctionFor(*match, nullptr, call.caller.return_address).function : answer;
   return real == nullptr ? answer : Bind(*match, real, format::LookupMethod::kResolver, startup);
 }
 

@@ -1,4 +1,4 @@
-// The doors other than an exported symbol: dlsym, and the driver's own resolver.
+// The lookup methods other than an exported symbol: dlsym, and the driver's own resolver.
 #pragma once
 
 #include "preload/sources/interpose/binding/hook.h"

@@ -25,13 +25,13 @@ struct CacheEntry {
 };
 CacheEntry cache[kCacheSize];
 
-uint64_t CheckOf(uint64_t question, const Provider& provider) {
-  return format::Mix(question ^ provider.library, reinterpret_cast<uintptr_t>(provider.function));
+uint64_t CheckOf(uint64_t question, const RealFunction& target) {
+  return format::Mix(question ^ target.library, reinterpret_cast<uintptr_t>(target.function));
 }
 
 uint32_t LibraryId(const LoadedObject& object) { return object ? format::Mix(0, object.Start()) >> 40 : 0; }
 
-size_t FindCandidates(const char* name, const char* version, std::span<Provider> candidates) {
+size_t FindCandidates(const char* name, const char* version, std::span<RealFunction> candidates) {
   size_t count = 0;
   bool past_preload = false;
   ForEachObject([&](const LoadedObject& object) {
@@ -54,26 +54,27 @@ void* WithHandleOf(const void* address, Function use) {
   return found;
 }
 
-Provider Resolve(const char* name, const char* version, const void* caller) {
-  const KeepErrno keep_errno;
-  Provider found[kMaxCandidates];
+RealFunction Resolve(const char* name, const char* version, const void* caller) {
+  const ErrnoSaver keep_errno;
+  RealFunction found[kMaxCandidates];
   const std::span candidates(found, FindCandidates(name, version, found));
   if (candidates.empty()) return {};
   if (candidates.size() == 1 || LoaderIsStuck()) return candidates.front();
 
   // Only the loader knows which of them are in the global scope, or among the caller's dependencies.
-  const KeepDlerror keep_dlerror;
+  const DlerrorSaver keep_dlerror;
   const auto in = [&](void* handle) -> void* {
     for (void* function :
          {LookUp(handle, name), version != nullptr ? dlvsym(handle, name, version) : nullptr}) {
-      if (std::ranges::count(candidates, function, &Provider::function) != 0) return function;
+      if (std::ranges::count(candidates, function, &RealFunction::function) != 0) return function;
     }
     return nullptr;
   };
   void* chosen = in(RTLD_NEXT);
   if (chosen == nullptr) chosen = WithHandleOf(caller, in);
   // A tail call hides the caller.
-  return chosen == nullptr ? candidates.front() : *std::ranges::find(candidates, chosen, &Provider::function);
+  return chosen == nullptr ? candidates.front()
+                           : *std::ranges::find(candidates, chosen, &RealFunction::function);
 }
 
 bool StillProvides(const Hook& hook, const Binding& binding) {
@@ -84,24 +85,24 @@ bool StillProvides(const Hook& hook, const Binding& binding) {
 
 }  // namespace
 
-Provider ProviderFor(const Hook& hook, const char* version, uintptr_t return_address) {
+RealFunction RealFunctionFor(const Hook& hook, const char* version, uintptr_t return_address) {
   const uint64_t name = reinterpret_cast<uintptr_t>(&hook) ^ reinterpret_cast<uintptr_t>(version) << 20;
   const uint64_t question = format::Mix(format::Mix(name, UnloadEpoch::Get() << 48), return_address);
   CacheEntry* const ways[] = {&cache[question % kCacheSize], &cache[(question >> 32) % kCacheSize]};
   for (const CacheEntry* entry : ways) {
-    const Provider provider{entry->function.load(std::memory_order_relaxed),
-                            entry->library.load(std::memory_order_relaxed)};
-    if (entry->check.load(std::memory_order_relaxed) == CheckOf(question, provider)) [[likely]]
-      return provider;
+    const RealFunction target{entry->function.load(std::memory_order_relaxed),
+                              entry->library.load(std::memory_order_relaxed)};
+    if (entry->check.load(std::memory_order_relaxed) == CheckOf(question, target)) [[likely]]
+      return target;
   }
-  const Provider provider = Resolve(hook.symbol, version, reinterpret_cast<const void*>(return_address));
-  if (provider.function == nullptr) return provider;
+  const RealFunction target = Resolve(hook.symbol, version, reinterpret_cast<const void*>(return_address));
+  if (target.function == nullptr) return target;
   static std::atomic<unsigned> turn{0};
   CacheEntry& entry = *ways[format::Mix(0, ++turn) >> 63];
-  entry.function.store(provider.function, std::memory_order_relaxed);
-  entry.library.store(provider.library, std::memory_order_relaxed);
-  entry.check.store(CheckOf(question, provider), std::memory_order_relaxed);
-  return provider;
+  entry.function.store(target.function, std::memory_order_relaxed);
+  entry.library.store(target.library, std::memory_order_relaxed);
+  entry.check.store(CheckOf(question, target), std::memory_order_relaxed);
+  return target;
 }
 
 void* LookUpInScopeOf(const void* caller, const char* name) {
@@ -111,21 +112,21 @@ void* LookUpInScopeOf(const void* caller, const char* name) {
 
 void* Bind(Hook& hook, void* function, format::LookupMethod lookup, bool startup) {
   const uint64_t word = reinterpret_cast<uintptr_t>(function) |
-                        static_cast<uint64_t>(lookup) << Binding::kDoorShift |
+                        static_cast<uint64_t>(lookup) << Binding::kLookupShift |
                         uint64_t{startup} << Binding::kStartupShift;
   const uint32_t library = LibraryId(ObjectAt(function));
   // The second round takes over bindings to libraries that have been unloaded.
   for (const bool recycle : {false, true}) {
     for (int number = 0; number < kBindings; ++number) {
       Binding& binding = hook.bindings[number];
-      uint64_t old = binding.function_and_door.load();
+      uint64_t old = binding.function_and_lookup.load();
       const bool vacant =
           old == 0 || (recycle && (old & Binding::kUnfinished) == 0 && !StillProvides(hook, binding));
       const bool claimed =
-          vacant && binding.function_and_door.compare_exchange_strong(old, word | Binding::kUnfinished);
+          vacant && binding.function_and_lookup.compare_exchange_strong(old, word | Binding::kUnfinished);
       if (!claimed && (old & ~Binding::kUnfinished) != word) continue;
       binding.library = library;
-      binding.function_and_door = word;
+      binding.function_and_lookup = word;
       return hook.wrapper(number);
     }
   }

@@ -8,7 +8,7 @@ namespace cudaledger::preload {
 
 // For an exported hook: what the caller's reference would have bound to without the preload. `version` may
 // be null. The function is null if nothing provides it.
-Provider ProviderFor(const Hook& hook, const char* version, uintptr_t return_address);
+RealFunction RealFunctionFor(const Hook& hook, const char* version, uintptr_t return_address);
 
 // What dlsym(RTLD_DEFAULT) would have given code at `caller` without the preload. Changes dlerror.
 void* LookUpInScopeOf(const void* caller, const char* name);
@@ -18,13 +18,13 @@ void* Bind(Hook& hook, void* function, format::LookupMethod lookup, bool startup
 
 [[gnu::always_inline]] inline HookedCall CallThrough(const Hook& hook, int binding, Caller caller) {
   const Binding& bound = hook.bindings[binding];
-  const uint64_t word = bound.function_and_door.load(std::memory_order_acquire);
+  const uint64_t word = bound.function_and_lookup.load(std::memory_order_acquire);
   return {{hook,
            {caller.return_address, caller.stack_pointer, caller.frame_pointer},
            bound.library.load(std::memory_order_relaxed),
-           static_cast<format::LookupMethod>(word >> Binding::kDoorShift & 3),
+           static_cast<format::LookupMethod>(word >> Binding::kLookupShift & 3),
            (word >> Binding::kStartupShift & 1) != 0},
-          reinterpret_cast<void*>(word & ((uint64_t{1} << Binding::kDoorShift) - 1))};
+          reinterpret_cast<void*>(word & ((uint64_t{1} << Binding::kLookupShift) - 1))};
 }
 
 }  // namespace cudaledger::preload

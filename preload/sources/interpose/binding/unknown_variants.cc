@@ -44,7 +44,7 @@ void* WatchUnknownVariant(const char* name, void* function) {
 extern "C" void* CudaledgerRouteStub(size_t number) {
   cudaledger::preload::Target& target = cudaledger::preload::targets[number];
   if (!target.called.exchange(true)) {
-    const cudaledger::preload::KeepErrno keep;
+    const cudaledger::preload::ErrnoSaver keep;
     cudaledger::preload::NoteGap(cudaledger::format::TrackingGap::kUnknownVariant, target.name.view());
   }
   return target.function;

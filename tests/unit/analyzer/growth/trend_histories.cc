@@ -29,7 +29,7 @@ Curve Recorded(const RandomRun& run, const Shape& shape, Dice& dice) {
     const auto amount = static_cast<uint64_t>(level(now));
     return Held{amount, 0};
   };
-  // Most samples of a long run would fall early in what ends up as its first span.
+  // Most samples of a long run would fall early in what ends up as its first bucket.
   const double begin = static_cast<double>(ScaleOf(run).bucket_us()) / 2e6;
   script.stopped = [&](double now) { return now < begin || run.SamplerIsStopped(now); };
   script.seed = static_cast<uint64_t>(dice.Between(0, 1e9));
@@ -37,7 +37,7 @@ Curve Recorded(const RandomRun& run, const Shape& shape, Dice& dice) {
   return ReadHistory(builder.ledger).Site(site).count;
 }
 
-// Straight into the last spans, which is a hundred times quicker. It takes the fewest samples that a span
+// Straight into the last buckets, which is a hundred times quicker. It takes the fewest samples that a bucket
 // gets.
 Curve Sampled(const RandomRun& run, const Shape& shape, Dice& dice) {
   const format::TimeScale scale = ScaleOf(run);
@@ -45,12 +45,12 @@ Curve Sampled(const RandomRun& run, const Shape& shape, Dice& dice) {
   const auto level = run.Site(shape);
   Curve curve;
   double now = 0;
-  for (uint32_t span = 1; span <= scale.buckets; ++span) {
+  for (uint32_t bucket = 1; bucket <= scale.buckets; ++bucket) {
     double low = HUGE_VAL;
     double sum = 0;
     int samples = 0;
-    for (; now < span * span_seconds;
-         now += span_seconds / preload::kSamplesPerSpan * dice.Between(0.5, 1.5)) {
+    for (; now < bucket * span_seconds;
+         now += span_seconds / preload::kSamplesPerBucket * dice.Between(0.5, 1.5)) {
       if (run.SamplerIsStopped(now)) continue;
       const double value = level(now);
       low = std::min(low, value);

@@ -49,17 +49,17 @@ TEST_F(HistoryTest, ARampReadsBackAtEveryLength) {
   script_.gauges[{Quantity::kDeviceProcess, 1}] = [](double now) { return 1000 * now; };
   for (const double seconds : {2.4, 4.79, 4.8, 5.0, 61.0, kHour, 35 * kDay}) {
     const History history = Play(seconds);
-    const double span = static_cast<double>(history.bucket_us) / 1e6;
+    const double bucket = static_cast<double>(history.bucket_us) / 1e6;
     ASSERT_GE(history.buckets, 48U) << seconds;
     ASSERT_LT(history.buckets, 96U);
-    EXPECT_NEAR(static_cast<double>(history.buckets) * span, seconds - span / 2, span * 0.51);
+    EXPECT_NEAR(static_cast<double>(history.buckets) * bucket, seconds - bucket / 2, bucket * 0.51);
     EXPECT_NEAR(history.devices.at(1).process.latest, 1000 * seconds, 1);
     for (const Curve& curve : {history.Site(site).count, history.kinds.at({"device_memory", 0}).count,
                                history.devices.at(1).process}) {
       ASSERT_EQ(curve.mean.size(), history.buckets);
       for (size_t i = 0; i < history.buckets; ++i) {
-        EXPECT_NEAR(curve.mean[i] / 1000 / span, static_cast<double>(i) + 0.5, 0.25) << seconds;
-        EXPECT_NEAR(curve.low[i] / 1000 / span, static_cast<double>(i) + 0.18, 0.22) << seconds;
+        EXPECT_NEAR(curve.mean[i] / 1000 / bucket, static_cast<double>(i) + 0.5, 0.25) << seconds;
+        EXPECT_NEAR(curve.low[i] / 1000 / bucket, static_cast<double>(i) + 0.18, 0.22) << seconds;
       }
     }
   }
@@ -87,7 +87,7 @@ TEST_F(HistoryTest, SitesThatHoldOneAmountNeedNoSeries) {
   const format::SiteId freed = Add([](double now) { return Buffers(now > 20 && now < 40 ? 1 : 0); });
   const History history = Play(60);
   builder_.ledger.history.series.ForEach([](uint32_t, const format::Series& series) {
-    EXPECT_GT(series.subject.quantity, Quantity::kSiteBytes);
+    EXPECT_GT(series.key.quantity, Quantity::kSiteBytes);
   });
   EXPECT_EQ(history.sites, (std::vector{kept, freed}));
   const auto at = [&](format::SiteId site, uint64_t second) {

@@ -81,13 +81,13 @@ int StackChecker::Hook(FrameSpec* frame) {
 }
 
 void StackChecker::CheckCurrentStack(const Caller& caller) {
-  const Recognizer::Memo* memo = recognizer_->Find(caller, UnloadEpoch::Get());
-  cache_hit_ = memo != nullptr;
+  const StackCache::CachedStack* cached = recognizer_->Find(caller, UnloadEpoch::Get());
+  cache_hit_ = cached != nullptr;
   const Trace trace = recognizer_->Unwind(caller, options_.depth);
   Stack fresh{{trace.addresses.begin(), trace.addresses.end()}, trace.cut};
   Compare(fresh, caller);
   if (cache_hit_) {
-    const Stack& known = known_.at(memo->stack - 1);
+    const Stack& known = known_.at(cached->stack - 1);
     RequireEqual(known.addresses, fresh.addresses, "the cached stack is the real one");
     Require(known.cut == fresh.cut, "the cached stack is cut if the real one is");
     return;

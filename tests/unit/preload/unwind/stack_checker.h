@@ -46,7 +46,7 @@ class StackChecker {
   void Compare(const Stack& found, const Caller& caller) const;
 
   Options options_;
-  Recognizer* recognizer_ = NewPrivate<Recognizer>();
+  StackCache* recognizer_ = NewPrivate<StackCache>();
   std::vector<FrameSpec> frames_;
   std::vector<Stack> known_;
   size_t cut_stacks_ = 0;
