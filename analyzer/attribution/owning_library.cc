@@ -32,13 +32,13 @@ bool PassesOn(const Frame& frame) {
                              [&](const Framework& each) { return IsIn(each.binding.code, frame); });
 }
 
-OwningLibrary FrameworkOf(const Origin& origin, const KindInfo& kind) {
+OwningLibrary FrameworkOf(const AttributedStack& stack, const KindInfo& kind) {
   // Without Python frames, the caller of a binding is unknown: it is not the next native frame.
-  const bool woven = origin.python_frames != nullptr;
-  const auto maker = std::ranges::find_if(origin.frames, [&](const Frame* frame) {
-    return !PassesOn(*frame) || (!woven && IsPythonFile(frame->module->name()));
+  const bool has_python_frames = stack.python_frames != nullptr;
+  const auto maker = std::ranges::find_if(stack.frames, [&](const Frame* frame) {
+    return !PassesOn(*frame) || (!has_python_frames && IsPythonFile(frame->module->name()));
   });
-  if (maker == origin.frames.end()) return {};
+  if (maker == stack.frames.end()) return {};
   for (const Framework& framework : Frameworks()) {
     for (const HeldRule& rule : framework.rules) {
       if (rule.only_built_by_triton && !IsBuiltByTriton((*maker)->module->path)) continue;
@@ -51,30 +51,30 @@ OwningLibrary FrameworkOf(const Origin& origin, const KindInfo& kind) {
 }
 
 // The mmap module's own calls are not.
-bool IsPythonArena(const Origin& origin) {
-  const Frame& caller = *origin.frames.front();
-  return origin.hooked_api == "mmap" && IsPythonFile(caller.module->name()) &&
+bool IsPythonArena(const AttributedStack& stack) {
+  const Frame& caller = *stack.frames.front();
+  return stack.hooked_api == "mmap" && IsPythonFile(caller.module->name()) &&
          !caller.function.starts_with("new_mmap_object");
 }
 
 }  // namespace
 
-OwningLibrary KeeperOf(const Origin& origin, const KindInfo& kind, bool owned) {
-  const bool loaded_on_request = origin.api.starts_with("cudaLibrary") && &kind == &Info(Kind::kLibrary);
-  if (origin.library != nullptr && (owned || kind.Is(kRuntimeKeeps) || !HandsOver(origin.library_entry)))
-    return {origin.library->role == Library::kDriver ? OwningLibrary::kCuda : OwningLibrary::kLibrary,
-            std::string(origin.library->title)};
-  if (origin.through_runtime && kind.Is(kRuntimeKeeps) && !loaded_on_request)
+OwningLibrary OwningLibraryOf(const AttributedStack& stack, const KindInfo& kind, bool owned) {
+  const bool loaded_on_request = stack.api.starts_with("cudaLibrary") && &kind == &Info(Kind::kLibrary);
+  if (stack.library != nullptr && (owned || kind.Is(kRuntimeKeeps) || !HandsOver(stack.library_entry)))
+    return {stack.library->role == Library::kDriver ? OwningLibrary::kCuda : OwningLibrary::kLibrary,
+            std::string(stack.library->title)};
+  if (stack.through_runtime && kind.Is(kRuntimeKeeps) && !loaded_on_request)
     return {OwningLibrary::kCuda, "runtime"};
-  return owned ? OwningLibrary{OwningLibrary::kLibrary, "a library"} : FrameworkOf(origin, kind);
+  return owned ? OwningLibrary{OwningLibrary::kLibrary, "a library"} : FrameworkOf(stack, kind);
 }
 
-OwningLibrary TakerOf(const Origin& origin) {
-  for (const Frame* frame : origin.frames) {
+OwningLibrary AllocatingLibrary(const AttributedStack& stack) {
+  for (const Frame* frame : stack.frames) {
     if (frame->category == FrameCategory::kSystem) continue;
     if (frame->category == FrameCategory::kCudaRuntime) return {OwningLibrary::kCuda, "runtime"};
     if (frame->category == FrameCategory::kPython || (frame->IsUserCode() && IsPython(*frame)))
-      return {IsPythonArena(origin) ? OwningLibrary::kPythonArenas : OwningLibrary::kLibrary,
+      return {IsPythonArena(stack) ? OwningLibrary::kPythonArenas : OwningLibrary::kLibrary,
               std::string(kPythonItself)};
     return {frame->category == FrameCategory::kDriver ? OwningLibrary::kCuda : OwningLibrary::kLibrary,
             std::string(frame->IsUserCode() ? frame->module->title() : frame->category_name)};
@@ -82,12 +82,12 @@ OwningLibrary TakerOf(const Origin& origin) {
   return {OwningLibrary::kLibrary, std::string(kSystemName)};
 }
 
-bool IsProbe(const Origin& origin, const KindInfo& kind, int driver_code) {
+bool IsProbe(const AttributedStack& stack, const KindInfo& kind, int driver_code) {
   // Expandable segments ask for a fabric handle first, and take another sort if that is refused.
   constexpr int kNotPermitted = 800;
   constexpr int kNotSupported = 801;
   return (driver_code == kNotPermitted || driver_code == kNotSupported) && &kind == &Info(Kind::kVmmHandle) &&
-         !KeeperOf(origin, kind, false).empty();
+         !OwningLibraryOf(stack, kind, false).empty();
 }
 
 }  // namespace cudaledger::analyzer

@@ -8,12 +8,12 @@ namespace cudaledger::analyzer {
 
 // Who keeps what the call made for the life of the process; empty if it is the program's to release.
 // `owned` says that it was made inside the call of a library handle.
-OwningLibrary KeeperOf(const Origin& origin, const KindInfo& kind, bool owned);
+OwningLibrary OwningLibraryOf(const AttributedStack& stack, const KindInfo& kind, bool owned);
 
 // The library, package or program whose code made an allocation on the host heap.
-OwningLibrary TakerOf(const Origin& origin);
+OwningLibrary AllocatingLibrary(const AttributedStack& stack);
 
 // Whether a create failed only because a framework was trying out what the machine allows.
-bool IsProbe(const Origin& origin, const KindInfo& kind, int driver_code);
+bool IsProbe(const AttributedStack& stack, const KindInfo& kind, int driver_code);
 
 }  // namespace cudaledger::analyzer

@@ -14,13 +14,13 @@ constexpr size_t kMaxKnown = 20'000;
 
 }  // namespace
 
-uint64_t SiteNamer::KeyOfText(format::StringId text) {
+uint64_t SiteResolver::KeyOfText(format::StringId text) {
   const auto [known, fresh] = text_keys_.try_emplace(text);
   if (fresh) known->second = format::MixText(0, ledger_.String(text));
   return known->second;
 }
 
-uint64_t SiteNamer::KeyOf(const format::Frame& frame) {
+uint64_t SiteResolver::KeyOf(const format::Frame& frame) {
   if (frame.IsPython()) {
     const auto place = format::PythonLocation::Of(frame);
     return Mix(Mix(KeyOfText(place.file), KeyOfText(place.function)), place.line);
@@ -30,7 +30,7 @@ uint64_t SiteNamer::KeyOf(const format::Frame& frame) {
   return binary == nullptr ? 0 : reinterpret_cast<uintptr_t>(binary->FramesAt(frame.offset).data());
 }
 
-uint64_t SiteNamer::KeyOf(format::StackId stack) {
+uint64_t SiteResolver::KeyOf(format::StackId stack) {
   std::vector<format::StackId> unknown;
   for (; ledger_.frames.Find(stack) != nullptr && stack_keys_[stack] == 0;
        stack = ledger_.frames.slots[stack].caller)
@@ -43,17 +43,18 @@ uint64_t SiteNamer::KeyOf(format::StackId stack) {
   return key;
 }
 
-SiteName SiteNamer::NameOf(const format::Site& site, const KindInfo& kind) {
+ResolvedSite SiteResolver::Resolve(const format::Site& site, const KindInfo& kind) {
   const uint64_t stack = format::MixText(KeyOf(site.stack), stacks_.sole_package());
   const uint64_t key = Mix(Mix(Mix(stack, KeyOfText(site.api)), KeyOfText(site.kind)),
                            static_cast<uint64_t>(site.lookup) << 8 | site.flags);
   if (const auto known = known_.find(key); known != known_.end()) return known->second;
-  SiteName name;
-  name.origin = stacks_.Read(site);
-  name.held_by = kind.Is(kSampled) ? TakerOf(name.origin)
-                                   : KeeperOf(name.origin, kind, (site.flags & format::Site::kOwned) != 0);
-  name.id = IdOf(name.origin, kind.name);
-  name.fingerprint = FingerprintOf(name.origin, kind.name);
+  ResolvedSite name;
+  name.stack = stacks_.Read(site);
+  name.held_by = kind.Is(kSampled)
+                     ? AllocatingLibrary(name.stack)
+                     : OwningLibraryOf(name.stack, kind, (site.flags & format::Site::kOwned) != 0);
+  name.id = IdOf(name.stack, kind.name);
+  name.fingerprint = FingerprintOf(name.stack, kind.name);
   if (known_.size() < kMaxKnown) known_.emplace(key, name);
   return name;
 }

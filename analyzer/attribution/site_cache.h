@@ -6,22 +6,22 @@
 namespace cudaledger::analyzer {
 
 // What follows from a site's stack, kind and call alone.
-struct SiteName {
-  Origin origin;
+struct ResolvedSite {
+  AttributedStack stack;
   OwningLibrary held_by;
   SiteHash id = {};
   Fingerprint fingerprint = {};
 };
 
 // Shared by the ledgers of a report.
-using KnownSites = absl::flat_hash_map<uint64_t, SiteName>;
+using SiteCache = absl::flat_hash_map<uint64_t, ResolvedSite>;
 
-class SiteNamer {
+class SiteResolver {
  public:
-  SiteNamer(const Ledger& ledger, const StackReader& stacks, KnownSites& known)
+  SiteResolver(const Ledger& ledger, const StackReader& stacks, SiteCache& known)
       : ledger_(ledger), stacks_(stacks), known_(known), stack_keys_(ledger.frames.slots.size()) {}
 
-  SiteName NameOf(const format::Site& site, const KindInfo& kind);
+  ResolvedSite Resolve(const format::Site& site, const KindInfo& kind);
 
  private:
   uint64_t KeyOf(format::StackId stack);
@@ -30,7 +30,7 @@ class SiteNamer {
 
   const Ledger& ledger_;
   const StackReader& stacks_;
-  KnownSites& known_;
+  SiteCache& known_;
   std::vector<uint64_t> stack_keys_;  // 0 until needed.
   absl::flat_hash_map<format::StringId, uint64_t> text_keys_;
 };

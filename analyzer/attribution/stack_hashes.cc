@@ -9,9 +9,9 @@ namespace cudaledger::analyzer {
 namespace {
 
 // With its last slash, or empty.
-std::string_view ScriptFolder(const Origin& origin) {
-  for (size_t i = origin.frames.size(); i-- > 0;) {
-    const Frame& frame = *origin.frames[i];
+std::string_view ScriptFolder(const AttributedStack& stack) {
+  for (size_t i = stack.frames.size(); i-- > 0;) {
+    const Frame& frame = *stack.frames[i];
     if (IsPython(frame) && frame.IsUserCode())
       return std::string_view(frame.file).substr(0, frame.file.rfind('/') + 1);
   }
@@ -30,21 +30,21 @@ LineKey AddressKeyOf(const Frame& frame) {
   return LineKey{format::Mix(format::MixText(1, frame.module->path), frame.offset)};
 }
 
-LineKey LineKeyOf(const Origin& origin) {
-  const Frame* frame = origin.Blamed();
+LineKey LineKeyOf(const AttributedStack& stack) {
+  const Frame* frame = stack.Blamed();
   if (frame != nullptr && frame->line != 0)
     return LineKey{format::Mix(format::MixText(0, frame->file), static_cast<uint64_t>(frame->line))};
   // Without a name it may be a frame of the runtime, which every caller shares.
-  return frame != nullptr && !frame->function.empty() ? AddressKeyOf(*frame) : LineKey{IdOf(origin, "")};
+  return frame != nullptr && !frame->function.empty() ? AddressKeyOf(*frame) : LineKey{IdOf(stack, "")};
 }
 
-SiteHash IdOf(const Origin& origin, std::string_view kind) {
+SiteHash IdOf(const AttributedStack& stack, std::string_view kind) {
   // The runtime's first call takes another path than its later ones, which makes no new site.
-  uint64_t hash = format::MixText(format::MixText(0, kind), origin.hooked_api);
-  const std::string_view script_folder = ScriptFolder(origin);
-  for (const Frame* frame : std::span(origin.frames).subspan(origin.runtime_frames)) {
+  uint64_t hash = format::MixText(format::MixText(0, kind), stack.hooked_api);
+  const std::string_view script_folder = ScriptFolder(stack);
+  for (const Frame* frame : std::span(stack.frames).subspan(stack.runtime_frames)) {
     if (IsPython(*frame)) {
-      hash = format::MixText(format::MixText(hash, LastingName(frame->file, script_folder)), frame->function);
+      hash = format::MixText(format::MixText(hash, StableName(frame->file, script_folder)), frame->function);
       hash = format::Mix(hash, static_cast<uint64_t>(frame->line));
     } else if (!frame->inlined) {
       // Generated code is somewhere else in each run.
@@ -60,12 +60,12 @@ uint64_t MixFunction(uint64_t hash, std::string_view function, std::string_view 
   return MixName(hash, stem.empty() ? function : stem, file);
 }
 
-Fingerprint FingerprintOf(const Origin& origin, std::string_view kind,
+Fingerprint FingerprintOf(const AttributedStack& stack, std::string_view kind,
                           std::span<const std::string> old_names) {
   uint64_t hash = format::MixText(0, kind);
   // Not from the blamed frame, which depends on the rest of the run.
-  for (const Frame* frame : std::span(origin.frames).subspan(origin.own_frame)) {
-    const bool blamed_package = IsPython(*frame) && frame == origin.frames[origin.own_frame];
+  for (const Frame* frame : std::span(stack.frames).subspan(stack.own_frame)) {
+    const bool blamed_package = IsPython(*frame) && frame == stack.frames[stack.own_frame];
     if (!blamed_package && frame->category == FrameCategory::kTestRunner) break;
     if ((!frame->IsUserCode() && !blamed_package) || frame->function.empty()) continue;
     if (old_names.empty() || InitializerStem(frame->function).empty()) {

@@ -5,14 +5,14 @@
 
 namespace cudaledger::analyzer {
 
-LineKey LineKeyOf(const Origin& origin);
+LineKey LineKeyOf(const AttributedStack& stack);
 // That of a frame without a line, by its address.
 LineKey AddressKeyOf(const Frame& frame);
 
-SiteHash IdOf(const Origin& origin, std::string_view kind);
+SiteHash IdOf(const AttributedStack& stack, std::string_view kind);
 // Earlier versions hashed the whole names of initializers. To match a baseline of theirs, `old_names` has
 // those that the older build had in the stack, innermost first.
-Fingerprint FingerprintOf(const Origin& origin, std::string_view kind,
+Fingerprint FingerprintOf(const AttributedStack& stack, std::string_view kind,
                           std::span<const std::string> old_names = {});
 
 // Adds a function to a fingerprint.

@@ -32,12 +32,12 @@ std::string_view PlainName(std::string_view function) {
 
 // The static runtime's frames are in the program itself. They end at the first plain function named like
 // the runtime's, which is its entry point: any further one, such as cudaAllocMapped, is the user's.
-void FindRuntime(Origin& origin, format::LookupMethod lookup) {
-  const auto& frames = origin.frames;
-  origin.through_runtime = lookup == format::LookupMethod::kRuntime;
-  if (frames.empty() || (frames[0]->category != FrameCategory::kCudaRuntime && !origin.through_runtime))
+void FindRuntime(AttributedStack& stack, format::LookupMethod lookup) {
+  const auto& frames = stack.frames;
+  stack.through_runtime = lookup == format::LookupMethod::kRuntime;
+  if (frames.empty() || (frames[0]->category != FrameCategory::kCudaRuntime && !stack.through_runtime))
     return;
-  origin.through_runtime = true;
+  stack.through_runtime = true;
   bool entered = false;
   for (size_t i = 0; i < frames.size(); ++i) {
     const Frame& frame = *frames[i];
@@ -48,10 +48,10 @@ void FindRuntime(Origin& origin, format::LookupMethod lookup) {
     const bool entry = HasRuntimeName(frame.function) && (in_runtime || (!entered && plain));
     if (entry) {
       entered = true;
-      if (!frame.function.starts_with("__")) origin.api = PlainName(frame.function);
+      if (!frame.function.starts_with("__")) stack.api = PlainName(frame.function);
     }
     if (entry || in_runtime) {
-      origin.runtime_frames = i + 1;
+      stack.runtime_frames = i + 1;
     } else if (entered || (frame.category != FrameCategory::kSystem &&
                            (frame.module != frames[0]->module || frame.line != 0))) {
       break;
@@ -59,16 +59,16 @@ void FindRuntime(Origin& origin, format::LookupMethod lookup) {
   }
 }
 
-void FindCallingLibrary(Origin& origin) {
-  for (size_t i = origin.runtime_frames; i < origin.frames.size(); ++i) {
-    const Frame& frame = *origin.frames[i];
+void FindCallingLibrary(AttributedStack& stack) {
+  for (size_t i = stack.runtime_frames; i < stack.frames.size(); ++i) {
+    const Frame& frame = *stack.frames[i];
     const Library* library = FindOwningLibrary(frame.module->name());
-    if (library == nullptr && (origin.library == nullptr || frame.category != FrameCategory::kSystem)) break;
+    if (library == nullptr && (stack.library == nullptr || frame.category != FrameCategory::kSystem)) break;
     if (library == nullptr) continue;
-    origin.library = library;
-    origin.library_entry = PlainName(frame.function);
+    stack.library = library;
+    stack.library_entry = PlainName(frame.function);
   }
-  if (!origin.library_entry.empty()) origin.api = origin.library_entry;
+  if (!stack.library_entry.empty()) stack.api = stack.library_entry;
 }
 
 // Many of conda's libraries keep their lines, under the folder that its compilers write into them.
@@ -77,13 +77,13 @@ bool IsFromConda(const Frame& frame) {
 }
 
 // The user's own line if there is one: a library without debug info is taken for someone else's.
-size_t FindOwnFrame(const Origin& origin, std::span<const std::string> mine) {
-  size_t fallback = origin.frames.size();
-  for (size_t i = origin.runtime_frames; i < origin.frames.size(); ++i) {
-    const Frame& frame = *origin.frames[i];
+size_t FindOwnFrame(const AttributedStack& stack, std::span<const std::string> mine) {
+  size_t fallback = stack.frames.size();
+  for (size_t i = stack.runtime_frames; i < stack.frames.size(); ++i) {
+    const Frame& frame = *stack.frames[i];
     // Behind a library's frames, the static runtime's entry point is not among `runtime_frames`.
     if (!frame.IsUserCode() ||
-        (origin.library != nullptr && frame.line == 0 && HasRuntimeName(frame.function)))
+        (stack.library != nullptr && frame.line == 0 && HasRuntimeName(frame.function)))
       continue;
     if ((IsPython(frame) ? frame.line != 0 : !frame.file.empty()) &&
         (!IsFromConda(frame) || IsMine(frame, mine)))
@@ -93,23 +93,23 @@ size_t FindOwnFrame(const Origin& origin, std::span<const std::string> mine) {
   }
   // A Python program that is installed is all packages: its own is the first that is no foundation.
   for (const bool any : {false, true}) {
-    const auto found = std::ranges::find_if(origin.frames, [&](const Frame* frame) {
+    const auto found = std::ranges::find_if(stack.frames, [&](const Frame* frame) {
       return IsPython(*frame) && (any || !IsFoundation(frame->category_name));
     });
-    if (found != origin.frames.end()) return static_cast<size_t>(found - origin.frames.begin());
+    if (found != stack.frames.end()) return static_cast<size_t>(found - stack.frames.begin());
   }
-  if (fallback < origin.frames.size()) return fallback;
+  if (fallback < stack.frames.size()) return fallback;
   // On a library's own thread nothing is the user's. Its function still says more than `operator new` does.
-  for (size_t i = origin.runtime_frames; i < origin.frames.size(); ++i) {
-    if (origin.frames[i]->category != FrameCategory::kSystem) return i;
+  for (size_t i = stack.runtime_frames; i < stack.frames.size(); ++i) {
+    if (stack.frames[i]->category != FrameCategory::kSystem) return i;
   }
-  return origin.frames.empty() ? 0 : std::min(origin.runtime_frames, origin.frames.size() - 1);
+  return stack.frames.empty() ? 0 : std::min(stack.runtime_frames, stack.frames.size() - 1);
 }
 
 // `own_frame` if that is no script's line that called a package, or if the package called the script first.
-size_t FindPackageFrame(const Origin& origin) {
-  const auto& frames = origin.frames;
-  const size_t own = origin.own_frame;
+size_t FindPackageFrame(const AttributedStack& stack) {
+  const auto& frames = stack.frames;
+  const size_t own = stack.own_frame;
   if (own >= frames.size() || !IsPython(*frames[own]) || !frames[own]->IsUserCode()) return own;
   size_t found = own;
   for (size_t i = own; i-- > 0;) {
@@ -126,9 +126,9 @@ size_t FindPackageFrame(const Origin& origin) {
 
 }  // namespace
 
-std::string CallAndPlace(const Origin& origin) {
-  std::string text = origin.api;
-  if (const Frame* frame = origin.Blamed()) {
+std::string CallAndPlace(const AttributedStack& stack) {
+  std::string text = stack.api;
+  if (const Frame* frame = stack.Blamed()) {
     text += fmt::format(" in {}", frame->function.empty() ? frame->module->title() : frame->function);
     if (frame->line != 0) text += fmt::format(" ({}:{})", FileName(frame->file), frame->line);
   }
@@ -139,8 +139,8 @@ bool IsImport(const Frame& frame) {
   return frame.function == "_find_and_load" && IsPython(frame) && frame.category == FrameCategory::kPython;
 }
 
-bool IsInsideImport(const Origin& origin) {
-  return std::ranges::any_of(std::span(origin.frames).first(origin.own_frame),
+bool IsInsideImport(const AttributedStack& stack) {
+  return std::ranges::any_of(std::span(stack.frames).first(stack.own_frame),
                              [](const Frame* frame) { return IsImport(*frame); });
 }
 
@@ -166,55 +166,55 @@ const Frame& StackReader::PythonFrame(const format::Frame& record) const {
   Frame& frame = known->second;
   if (!fresh) return frame;
   // A ledger could otherwise make each of its frames take as much memory as its longest string.
-  constexpr size_t kLongestName = 256;
-  constexpr size_t kLongestPath = 1024;
+  constexpr size_t kMaxName = 256;
+  constexpr size_t kMaxPath = 1024;
   const auto place = format::PythonLocation::Of(record);
   const std::string_view file = ledger_.String(place.file);
-  frame.function = ledger_.String(place.function).substr(0, kLongestName);
+  frame.function = ledger_.String(place.function).substr(0, kMaxName);
   if (frame.function.empty()) frame.function = "<unnamed>";
-  frame.file = file.substr(file.size() - std::min(file.size(), kLongestPath));
+  frame.file = file.substr(file.size() - std::min(file.size(), kMaxPath));
   frame.line = static_cast<int>(place.line);
   frame.module = binaries_.front();
   Categorize(frame, mine_);
   return frame;
 }
 
-Origin StackReader::Read(format::StackId stack, std::string_view hooked_api,
-                         format::LookupMethod lookup) const {
-  Origin origin;
-  origin.api = origin.hooked_api = hooked_api;
-  origin.sources = sources_;
-  const format::Frame* record = ledger_.frames.Find(stack);
+AttributedStack StackReader::Read(format::StackId stack_id, std::string_view hooked_api,
+                                  format::LookupMethod lookup) const {
+  AttributedStack stack;
+  stack.api = stack.hooked_api = hooked_api;
+  stack.sources = sources_;
+  const format::Frame* record = ledger_.frames.Find(stack_id);
   for (size_t depth = 0; record != nullptr && depth < kMaxFrames;
        ++depth, record = ledger_.frames.Find(record->caller)) {
     if (record->IsPython()) {
-      origin.frames.push_back(&PythonFrame(*record));
-      if (origin.python_frames == nullptr) origin.python_frames = python_frames_;
+      stack.frames.push_back(&PythonFrame(*record));
+      if (stack.python_frames == nullptr) stack.python_frames = python_frames_;
     } else if (Binary* binary = BinaryOf(*record)) {
       for (Frame& frame : binary->FramesAt(record->offset)) {
         Categorize(frame, mine_);
-        origin.frames.push_back(&frame);
+        stack.frames.push_back(&frame);
       }
     }
     // Saved symbols are untrusted, and may give each address hundreds of inlined frames.
-    const bool too_many = origin.frames.size() >= 4 * kMaxFrames;
-    if (!origin.cut && (too_many || (record->flags & format::Frame::kCallersCut) != 0)) {
-      origin.cut = true;
-      origin.cut_after = origin.frames.size();
+    const bool too_many = stack.frames.size() >= 4 * kMaxFrames;
+    if (!stack.cut && (too_many || (record->flags & format::Frame::kCallersCut) != 0)) {
+      stack.cut = true;
+      stack.cut_after = stack.frames.size();
     }
     if (too_many) break;
   }
-  if (!origin.frames.empty() && origin.frames[0]->function.starts_with("operator new"))
-    origin.api = "operator new";
-  FindRuntime(origin, lookup);
-  FindCallingLibrary(origin);
-  origin.blame = origin.own_frame = FindOwnFrame(origin, mine_);
-  origin.package_frame = FindPackageFrame(origin);
-  if (origin.package_frame != origin.own_frame &&
-      origin.frames[origin.package_frame]->category_name == sole_package_)
-    origin.blame = origin.package_frame;
-  origin.line_key = LineKeyOf(origin);
-  return origin;
+  if (!stack.frames.empty() && stack.frames[0]->function.starts_with("operator new"))
+    stack.api = "operator new";
+  FindRuntime(stack, lookup);
+  FindCallingLibrary(stack);
+  stack.blame = stack.own_frame = FindOwnFrame(stack, mine_);
+  stack.package_frame = FindPackageFrame(stack);
+  if (stack.package_frame != stack.own_frame &&
+      stack.frames[stack.package_frame]->category_name == sole_package_)
+    stack.blame = stack.package_frame;
+  stack.line_key = LineKeyOf(stack);
+  return stack;
 }
 
 }  // namespace cudaledger::analyzer

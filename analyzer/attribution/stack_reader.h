@@ -6,20 +6,21 @@
 namespace cudaledger::analyzer {
 
 // As "cudaMalloc in Load (model.cc:40)".
-std::string CallAndPlace(const Origin& origin);
+std::string CallAndPlace(const AttributedStack& stack);
 
 // Whether it is the frame in which Python imports a module.
 bool IsImport(const Frame& frame);
 // Whether Python was importing a module for the user's innermost line.
-bool IsInsideImport(const Origin& origin);
+bool IsInsideImport(const AttributedStack& stack);
 
 class StackReader {
  public:
   // `mine` has the patterns of --mine, and must outlast this.
   StackReader(const Ledger& ledger, Symbolizer& symbolizer, std::span<const std::string> mine = {});
 
-  Origin Read(format::StackId stack, std::string_view hooked_api, format::LookupMethod lookup) const;
-  Origin Read(const format::Site& site) const {
+  AttributedStack Read(format::StackId stack_id, std::string_view hooked_api,
+                       format::LookupMethod lookup) const;
+  AttributedStack Read(const format::Site& site) const {
     return Read(site.stack, ledger_.String(site.api), site.lookup);
   }
 

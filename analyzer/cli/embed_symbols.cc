@@ -31,7 +31,7 @@ nanoseconds ThreadTime() {
 
 }  // namespace
 
-absl::Status KeepSymbols(const Ledger& ledger, Symbolizer& symbolizer, const Settings& settings) {
+absl::Status EmbedSymbols(const Ledger& ledger, Symbolizer& symbolizer, const Settings& settings) {
   if (ledger.path.empty()) return absl::OkStatus();
   const SavedSymbols symbols = symbolizer.Unsaved(ledger);
   if (symbols.empty()) return absl::OkStatus();
@@ -45,7 +45,7 @@ absl::Status KeepSymbols(const Ledger& ledger, Symbolizer& symbolizer, const Set
                 settings.Number(Setting::kMaxSize).value_or(0));
 }
 
-void SymbolKeeper::Hold(const ModuleIdentity& identity, const FoundFiles& files) {
+void SymbolEmbedder::Hold(const ModuleIdentity& identity, const FoundFiles& files) {
   if (held_.contains(identity) || held_.size() >= kMaxHeld) return;
   // Descriptors, and not mappings, since a file may be cut short in the meantime.
   for (const ElfFile* file :
@@ -54,18 +54,18 @@ void SymbolKeeper::Hold(const ModuleIdentity& identity, const FoundFiles& files)
   }
 }
 
-void SymbolKeeper::HoldProgram(const std::string& path) {
+void SymbolEmbedder::HoldProgram(const std::string& path) {
   std::error_code error;
   const std::unique_ptr<ElfFile> file = ElfFile::Open(std::filesystem::canonical(path, error));
   if (file != nullptr) Hold(IdentityOf(*file), FindFiles(IdentityOf(*file), paths_));
 }
 
-void SymbolKeeper::Lend(Symbolizer& symbolizer) const {
+void SymbolEmbedder::Lend(Symbolizer& symbolizer) const {
   for (const auto& [identity, file] : held_)
     symbolizer.Find(identity).AlsoAt({"", {fmt::format("/proc/self/fd/{}", file.fd())}});
 }
 
-void SymbolKeeper::Visit(const std::string& path) {
+void SymbolEmbedder::Visit(const std::string& path) {
   const absl::StatusOr<File> file = File::Open(path);
   if (!file.ok()) return;
   const absl::StatusOr<Ledger> ledger = ReadStacks(*file, path);
@@ -74,7 +74,7 @@ void SymbolKeeper::Visit(const std::string& path) {
   Lend(symbolizer);
   symbolizer.Learn(*ledger);
   // What fails now is tried again, and reported, at the end of the run.
-  KeepSymbols(*ledger, symbolizer, settings_).IgnoreError();
+  EmbedSymbols(*ledger, symbolizer, settings_).IgnoreError();
   if (ledger->state != State::kRunning) return void(finished_.insert(path));
   ledger->modules.ForEach([&](uint32_t, const format::Module& module) {
     const ModuleIdentity identity = IdentityOf(*ledger, module);
@@ -82,7 +82,7 @@ void SymbolKeeper::Visit(const std::string& path) {
   });
 }
 
-void SymbolKeeper::Start(std::function<std::vector<std::string>()> list_ledgers) {
+void SymbolEmbedder::Start(std::function<std::vector<std::string>()> list_ledgers) {
   const auto keep = [this, list_ledgers = std::move(list_ledgers)] {
     const auto stops_within = [&](nanoseconds pause) {
       std::unique_lock lock(mutex_);
@@ -106,7 +106,7 @@ void SymbolKeeper::Start(std::function<std::vector<std::string>()> list_ledgers)
   }
 }
 
-void SymbolKeeper::Stop() {
+void SymbolEmbedder::Stop() {
   if (!thread_.joinable()) return;
   std::unique_lock lock(mutex_);
   stopping_ = true;

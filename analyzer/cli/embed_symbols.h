@@ -12,16 +12,16 @@
 namespace cudaledger::analyzer {
 
 // Adds to the ledger's file whatever it lacks. The symbolizer must have learnt the ledger.
-absl::Status KeepSymbols(const Ledger& ledger, Symbolizer& symbolizer, const Settings& settings);
+absl::Status EmbedSymbols(const Ledger& ledger, Symbolizer& symbolizer, const Settings& settings);
 
 // Does so in a thread while a run lasts, in case `run` is killed too. It also holds the binaries open, so
 // that stacks which are first seen after a redeploy can still be resolved.
-class SymbolKeeper {
+class SymbolEmbedder {
  public:
   // It asks no debuginfod server, which would hold up the program's start and the end of the run.
-  SymbolKeeper(const SearchPaths& paths, const Settings& settings)
+  SymbolEmbedder(const SearchPaths& paths, const Settings& settings)
       : paths_{paths.sysroot, paths.debug_dirs, false}, settings_(settings) {}
-  ~SymbolKeeper() { Stop(); }
+  ~SymbolEmbedder() { Stop(); }
 
   // For a program that may be gone before its ledger is first looked at.
   void HoldProgram(const std::string& path);

@@ -8,15 +8,15 @@
 
 namespace cudaledger::analyzer {
 
-bool Follower::Follows(const std::string& path) const {
+bool LiveReport::Follows(const std::string& path) const {
   return std::ranges::any_of(followed_, [&](const Followed& each) { return each.source.path == path; });
 }
 
-bool Follower::ended() const {
+bool LiveReport::ended() const {
   return !followed_.empty() && std::ranges::none_of(followed_, &Followed::running);
 }
 
-absl::StatusOr<std::vector<std::string>> Follower::ListPaths() {
+absl::StatusOr<std::vector<std::string>> LiveReport::ListPaths() {
   std::error_code error;
   std::vector<std::string> paths;
   if (!std::filesystem::exists(path_, error) && !error) return paths;
@@ -31,7 +31,7 @@ absl::StatusOr<std::vector<std::string>> Follower::ListPaths() {
   return paths;
 }
 
-absl::Status Follower::Discover() {
+absl::Status LiveReport::Discover() {
   if (pid_ != 0) {
     absl::StatusOr<std::vector<OpenLedger>> found = LedgersOfProcess(pid_);
     awaited_ = std::string(found.status().message());
@@ -61,7 +61,7 @@ absl::Status Follower::Discover() {
   return problem;
 }
 
-void Follower::SumRuleUses() {
+void LiveReport::SumRuleUses() {
   for (size_t rule = 0; RuleUse & sum : analysis_.report().rules) {
     sum = {sum.rule, sum.place};
     for (const Followed& each : followed_) {
@@ -72,7 +72,7 @@ void Follower::SumRuleUses() {
   }
 }
 
-absl::Status Follower::Refresh() {
+absl::Status LiveReport::Refresh() {
   Report& report = analysis_.report();
   report.unreadable.clear();
   absl::Status problem = Discover();

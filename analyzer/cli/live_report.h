@@ -8,10 +8,10 @@
 
 namespace cudaledger::analyzer {
 
-class Follower {
+class LiveReport {
  public:
   // Follows the process if `pid` is not 0, and else the ledger, or the folder's newest run.
-  Follower(AnalysisOptions options, pid_t pid, std::string path)
+  LiveReport(AnalysisOptions options, pid_t pid, std::string path)
       : analysis_(std::move(options)), pid_(pid), path_(std::move(path)) {}
 
   // Fails only if there is no ledger, and waiting cannot bring one.

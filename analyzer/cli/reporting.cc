@@ -18,7 +18,7 @@
 namespace cudaledger::analyzer {
 namespace {
 
-constexpr size_t kLargestSuppressionFile = 16 << 20;
+constexpr size_t kMaxSuppressionFile = 16 << 20;
 
 const Format& FormatOf(const Invocation& invocation) {
   return *std::ranges::find(kFormats, invocation.format, &Format::name);
@@ -64,7 +64,7 @@ absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings,
   }
   options.keep_handles = settings.IsOn(Setting::kList);
   for (const std::string& path : settings.List(Setting::kSuppressions)) {
-    const absl::StatusOr<std::string> text = ReadWholeFile(path, kLargestSuppressionFile);
+    const absl::StatusOr<std::string> text = ReadWholeFile(path, kMaxSuppressionFile);
     if (!text.ok()) return text.status();
     const absl::StatusOr<std::vector<Rule>> rules = ParseSuppressions(*text, path);
     if (!rules.ok()) return rules.status();
@@ -82,7 +82,7 @@ absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings) {
 
 absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Invocation& invocation) {
   absl::StatusOr<AnalysisOptions> options = AnalysisOptionsOf(invocation.settings);
-  if (options.ok()) options->keep_every_course = FormatOf(invocation).Is(Format::kDrawsCourses);
+  if (options.ok()) options->keep_every_series = FormatOf(invocation).Is(Format::kDrawsSeries);
   return options;
 }
 

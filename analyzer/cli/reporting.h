@@ -14,7 +14,7 @@ namespace cudaledger::analyzer {
 
 struct Format {
   // With kNoVerdict, its viewers would not show that tracking was incomplete.
-  enum Trait : uint8_t { kBinary = 1, kNoVerdict = 2, kDrawsCourses = 4 };
+  enum Trait : uint8_t { kBinary = 1, kNoVerdict = 2, kDrawsSeries = 4 };
   bool Is(Trait trait) const { return (traits & trait) != 0; }
 
   const char* name;
@@ -25,7 +25,7 @@ struct Format {
 inline constexpr Format kFormats[] = {
     {"text", RenderText},
     {"json", RenderJson},
-    {"html", RenderHtml, Format::kDrawsCourses},
+    {"html", RenderHtml, Format::kDrawsSeries},
     {"pprof", RenderPprof, Format::kBinary | Format::kNoVerdict},
     {"folded", RenderFolded, Format::kNoVerdict},
     {"trace", RenderTrace},

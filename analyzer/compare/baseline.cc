@@ -24,13 +24,14 @@ Fingerprint FingerprintWithType(Fingerprint fingerprint, std::string_view error_
 }
 
 template <class Combine>
-void CombineExtents(Extent& into, const Extent& other, Combine combine) {
-  for (const auto field : {&Extent::count, &Extent::bytes, &Extent::count_reached, &Extent::bytes_reached})
+void CombineSeverities(Severity& into, const Severity& other, Combine combine) {
+  for (const auto field :
+       {&Severity::count, &Severity::bytes, &Severity::count_reached, &Severity::bytes_reached})
     into.*field = combine(into.*field, other.*field);
   into.growing |= other.growing;
 }
 
-Extent ExtentOf(const Site& site) {
+Severity SeverityOf(const Site& site) {
   // An estimate is never the same twice, so of the host heap it only counts what grows.
   const Totals totals = site.kind->Is(kSampled) ? Totals() : site.totals;
   return {site.growth.growing(), totals.count, totals.bytes + totals.owned_bytes, site.growth.count_reached,
@@ -56,8 +57,8 @@ SiteKey OldKey(const OldEntry& entry, Fingerprint fingerprint, const std::set<ui
   return key;
 }
 
-Standing StandingOf(const Extent& now, const Extent& before) {
-  if (before.count == 0 && before.bytes == 0 && !before.growing) return {Standing::kNew};
+BaselineStatus BaselineStatusOf(const Severity& now, const Severity& before) {
+  if (before.count == 0 && before.bytes == 0 && !before.growing) return {BaselineStatus::kNew};
   const bool larger =
       now.count > before.count || now.bytes > before.bytes || (now.growing && !before.growing);
   // What is left says nothing after a clean-up.
@@ -65,8 +66,8 @@ Standing StandingOf(const Extent& now, const Extent& before) {
   if (!larger && comparable &&
       (GrewClearlyMore(now.count_reached, before.count_reached) ||
        GrewClearlyMore(now.bytes_reached, before.bytes_reached)))
-    return {Standing::kLarger, before.count_reached, before.bytes_reached};
-  return {larger ? Standing::kLarger : Standing::kKnown, before.count, before.bytes};
+    return {BaselineStatus::kLarger, before.count_reached, before.bytes_reached};
+  return {larger ? BaselineStatus::kLarger : BaselineStatus::kKnown, before.count, before.bytes};
 }
 
 // An ID holds the builds of its frames, so each that the old report shares shows some to be the same.
@@ -74,7 +75,7 @@ std::set<const Module*> UnchangedBinaries(const Process& process, const std::set
   std::set<const Module*> binaries;
   const auto take = [&](const Site& site) {
     if (!old_ids.contains(site.id)) return;
-    for (const Frame* frame : std::span(site.origin.frames).subspan(site.origin.runtime_frames)) {
+    for (const Frame* frame : std::span(site.stack.frames).subspan(site.stack.runtime_frames)) {
       if (frame->module->has_build_id) binaries.insert(frame->module);
     }
   };
@@ -84,10 +85,10 @@ std::set<const Module*> UnchangedBinaries(const Process& process, const std::set
 }
 
 void WarnOfUncertainMatches(Process& process) {
-  const Origin* first = nullptr;
+  const AttributedStack* first = nullptr;
   size_t count = 0;
   const auto take = [&](const auto& item) {
-    if (item.standing.uncertain && count++ == 0) first = &item.origin;
+    if (item.baseline.uncertain && count++ == 0) first = &item.stack;
   };
   std::ranges::for_each(process.sites, take);
   std::ranges::for_each(process.known_errors, take);
@@ -114,18 +115,18 @@ Baseline::Baseline(OldReport old) : ids_(std::move(old.ids)) {
   }
 }
 
-Fingerprint Baseline::FingerprintInFile(Fingerprint fingerprint, const Origin& origin, std::string_view kind,
-                                        std::string_view error_type) const {
+Fingerprint Baseline::FingerprintInFile(Fingerprint fingerprint, const AttributedStack& stack,
+                                        std::string_view kind, std::string_view error_type) const {
   fingerprint = FingerprintWithType(fingerprint, error_type);
   const auto is_initializer = [](const Frame* frame) { return !InitializerStem(frame->function).empty(); };
-  if (old_.contains(fingerprint) || std::ranges::none_of(origin.frames, is_initializer)) return fingerprint;
+  if (old_.contains(fingerprint) || std::ranges::none_of(stack.frames, is_initializer)) return fingerprint;
   // The names that it has now come first: clang's numbers tell the globals of a file apart.
   std::vector<std::string> own;
-  for (const Frame* frame : std::span(origin.frames).subspan(origin.own_frame)) {
+  for (const Frame* frame : std::span(stack.frames).subspan(stack.own_frame)) {
     if (is_initializer(frame)) own.push_back(frame->function);
   }
   const auto with = [&](const std::vector<std::string>& names) {
-    return FingerprintWithType(FingerprintOf(origin, kind, names), error_type);
+    return FingerprintWithType(FingerprintOf(stack, kind, names), error_type);
   };
   if (initializers_.contains(own) && old_.contains(with(own))) return with(own);
   for (const std::vector<std::string>& names : initializers_) {
@@ -142,11 +143,11 @@ const Baseline::Entries& Baseline::Allowed(Fingerprint fingerprint, const std::s
     Entries sums;
     for (const OldEntry& entry : entries) {
       const SiteKey key = OldKey(entry, fingerprint, names);
-      CombineExtents(sums.try_emplace(PlaceOf(key), Entry{key, {}}).first->second.extent, entry.extent,
-                     std::plus());
+      CombineSeverities(sums.try_emplace(PlaceOf(key), Entry{key, {}}).first->second.severity, entry.severity,
+                        std::plus());
     }
     for (const auto& [place, sum] : sums)
-      CombineExtents(worst.try_emplace(place, sum).first->second.extent, sum.extent, std::ranges::max);
+      CombineSeverities(worst.try_emplace(place, sum).first->second.severity, sum.severity, std::ranges::max);
   }
   return worst;
 }
@@ -165,18 +166,21 @@ void Baseline::CompareEntries(Fingerprint fingerprint, Entries& now, bool same_b
       if (same_build) key.fingerprint = {};
       // In another build, equal lines must not match by ID: an edit moves one line onto another's number.
       key.id = SiteHash{key.fingerprint == 0 ? place : format::Mix(place, side + 1)};
-      key.count = entry.extent.count;
-      key.bytes = entry.extent.bytes;
+      key.count = entry.severity.count;
+      key.bytes = entry.severity.bytes;
     }
   }
   for (const Match& match : MatchSites(keys[0], keys[1])) {
-    Extent before, after;
-    for (const size_t number : match.before) CombineExtents(before, entries[0][number]->extent, std::plus());
-    for (const size_t number : match.after) CombineExtents(after, entries[1][number]->extent, std::plus());
-    Standing standing = StandingOf(after, before);
-    standing.uncertain = match.uncertain && standing.known();
+    Severity before, after;
+    for (const size_t number : match.before)
+      CombineSeverities(before, entries[0][number]->severity, std::plus());
+    for (const size_t number : match.after)
+      CombineSeverities(after, entries[1][number]->severity, std::plus());
+    BaselineStatus baseline = BaselineStatusOf(after, before);
+    baseline.uncertain = match.uncertain && baseline.known();
     for (const size_t number : match.after) {
-      for (Standing* each : entries[1][number]->standings) *each = std::exchange(standing, {standing.type});
+      for (BaselineStatus* each : entries[1][number]->statuses)
+        *each = std::exchange(baseline, {baseline.type});
     }
   }
 }
@@ -185,39 +189,39 @@ void Baseline::Compare(Process& process) {
   const std::set<const Module*> unchanged = UnchangedBinaries(process, ids_);
   std::map<Fingerprint, Entries> by_fingerprint;
   std::set<Fingerprint> rebuilt;
-  const auto add = [&](Fingerprint fingerprint, const Origin& origin, SiteKey key, const Extent& extent,
-                       Standing* standing) {
-    for (const size_t number : CallPath(origin)) {
-      if (!unchanged.contains(origin.frames[number]->module)) rebuilt.insert(fingerprint);
+  const auto add = [&](Fingerprint fingerprint, const AttributedStack& stack, SiteKey key,
+                       const Severity& severity, BaselineStatus* baseline) {
+    for (const size_t number : CallPath(stack)) {
+      if (!unchanged.contains(stack.frames[number]->module)) rebuilt.insert(fingerprint);
     }
-    key.api = origin.api;
-    key.path = StepsOf(origin);
+    key.api = stack.api;
+    key.path = StepsOf(stack);
     Entry& entry = by_fingerprint[fingerprint].try_emplace(PlaceOf(key), Entry{key, {}}).first->second;
-    CombineExtents(entry.extent, extent, std::plus());
-    if (standing != nullptr) entry.standings.push_back(standing);
+    CombineSeverities(entry.severity, severity, std::plus());
+    if (baseline != nullptr) entry.statuses.push_back(baseline);
   };
   // A call that leaks no more, or is suppressed, keeps its old entry from being taken for a neighbour's.
   const auto add_site = [&](Site& site) {
     if (!site.IsFinding() && site.status == Status::kHeld) return;
-    const Frame* blamed = site.origin.Blamed();
+    const Frame* blamed = site.stack.Blamed();
     SiteKey key;
     key.id = site.id;
-    const Fingerprint fingerprint = FingerprintInFile(site.fingerprint, site.origin, site.kind->name, "");
+    const Fingerprint fingerprint = FingerprintInFile(site.fingerprint, site.stack, site.kind->name, "");
     if (blamed != nullptr && !blamed->function.empty()) key.fingerprint = fingerprint;
-    add(fingerprint, site.origin, key, site.IsFinding() ? ExtentOf(site) : Extent(),
-        site.IsFinding() ? &site.standing : nullptr);
+    add(fingerprint, site.stack, key, site.IsFinding() ? SeverityOf(site) : Severity(),
+        site.IsFinding() ? &site.baseline : nullptr);
   };
   std::ranges::for_each(process.sites, add_site);
   std::ranges::for_each(process.released_calls, add_site);
   for (Error& error : process.errors) {
     SiteKey key;
-    key.fingerprint = FingerprintInFile(error.fingerprint, error.origin, error.kind->name, error.type_name);
-    add(key.fingerprint, error.origin, key, {false, error.count}, &error.standing);
+    key.fingerprint = FingerprintInFile(error.fingerprint, error.stack, error.kind->name, error.type_name);
+    add(key.fingerprint, error.stack, key, {false, error.count}, &error.baseline);
   }
   for (auto& [fingerprint, entries] : by_fingerprint)
     CompareEntries(fingerprint, entries, !rebuilt.contains(fingerprint));
   for (Error& error : std::exchange(process.errors, {}))
-    (error.standing.known() ? process.known_errors : process.errors).push_back(std::move(error));
+    (error.baseline.known() ? process.known_errors : process.errors).push_back(std::move(error));
   WarnOfUncertainMatches(process);
 }
 

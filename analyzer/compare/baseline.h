@@ -11,15 +11,16 @@ class Baseline {
  public:
   explicit Baseline(OldReport old);
 
-  // Sets the standing of findings and errors, moves the known errors aside, and warns of uncertain matches.
+  // Sets the baseline status of findings and errors, moves the known errors aside, and warns of uncertain
+  // matches.
   void Compare(Process& process);
 
  private:
   // What one process has at one call path.
   struct Entry {
     SiteKey key;
-    Extent extent;
-    std::vector<Standing*> standings = {};
+    Severity severity;
+    std::vector<BaselineStatus*> statuses = {};
   };
   using Entries = std::map<uint64_t, Entry>;
 
@@ -28,7 +29,7 @@ class Baseline {
   const Entries& Allowed(Fingerprint fingerprint, const std::set<uint64_t>& names);
   void CompareEntries(Fingerprint fingerprint, Entries& now, bool same_build);
   // With the error's type, and as the file has it if an earlier version wrote that.
-  Fingerprint FingerprintInFile(Fingerprint fingerprint, const Origin& origin, std::string_view kind,
+  Fingerprint FingerprintInFile(Fingerprint fingerprint, const AttributedStack& stack, std::string_view kind,
                                 std::string_view error_type) const;
 
   std::set<SiteHash> ids_;

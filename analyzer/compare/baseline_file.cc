@@ -14,7 +14,7 @@ namespace {
 
 using Document = nlohmann::json;
 
-constexpr size_t kLargestReport = size_t{1} << 30;
+constexpr size_t kMaxReport = size_t{1} << 30;
 
 uint64_t HashAt(const Document& object, const std::string& field) {
   uint64_t hash = 0;
@@ -43,7 +43,7 @@ OldFrame OldFrameOf(const Document& object) {
 OldEntry EntryOf(const Document& object) {
   OldEntry entry;
   entry.fingerprint = Fingerprint{HashAt(object, "fingerprint")};
-  entry.extent.count = AmountAt(object, "count");
+  entry.severity.count = AmountAt(object, "count");
   entry.api = TextAt(object, "api");
   entry.blame = AmountAt(object, "blame");
   for (const Document& frame : object.at("frames")) entry.frames.push_back(OldFrameOf(frame));
@@ -60,11 +60,11 @@ std::vector<OldEntry> EntriesOf(const Document& process, std::set<SiteHash>& ids
     if (status == "suppressed" || (status == "held" && !growing)) continue;
     OldEntry& entry = entries.emplace_back(EntryOf(site));
     entry.id = SiteHash{HashAt(site, "id")};
-    entry.extent.growing = growing;
-    entry.extent.bytes = AmountAt(site, "bytes") + AmountAt(site, "owned_bytes");
+    entry.severity.growing = growing;
+    entry.severity.bytes = AmountAt(site, "bytes") + AmountAt(site, "owned_bytes");
     if (!growing || !site.contains("growth") || !site.at("growth").contains("bytes_reached")) continue;
-    entry.extent.count_reached = AmountAt(site.at("growth"), "count_reached");
-    entry.extent.bytes_reached = AmountAt(site.at("growth"), "bytes_reached");
+    entry.severity.count_reached = AmountAt(site.at("growth"), "count_reached");
+    entry.severity.bytes_reached = AmountAt(site.at("growth"), "bytes_reached");
   }
   for (const Document& error : process.at("errors"))
     error.at("type").get_to(entries.emplace_back(EntryOf(error)).type);
@@ -85,7 +85,7 @@ void AddLineHashes(const Document& lines, std::vector<OldEntry>& entries) {
 }  // namespace
 
 absl::StatusOr<OldReport> ReadOldReport(const std::string& path) {
-  const absl::StatusOr<std::string> text = ReadWholeFile(path, kLargestReport);
+  const absl::StatusOr<std::string> text = ReadWholeFile(path, kMaxReport);
   if (!text.ok()) return text.status();
   const auto refuse = [&](std::string_view why) {
     return absl::InvalidArgumentError(fmt::format(

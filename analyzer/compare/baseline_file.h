@@ -9,7 +9,7 @@
 namespace cudaledger::analyzer {
 
 // How bad a finding or an error is.
-struct Extent {
+struct Severity {
   bool growing = false;
   uint64_t count = 0;
   uint64_t bytes = 0;          // With what it owns.
@@ -33,7 +33,7 @@ struct OldEntry {
   Fingerprint fingerprint = {};
   std::vector<OldFrame> frames;
   uint64_t blame = 0;
-  Extent extent;
+  Severity severity;
 };
 
 struct OldReport {

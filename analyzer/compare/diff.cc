@@ -35,7 +35,7 @@ struct Side {
         sites.push_back(&site);
         keys.push_back(KeyOf(site));
         if (by_id_only) keys.back().fingerprint = {};
-        for (const Frame* frame : site.origin.frames) builds.insert(frame->module->build_hash);
+        for (const Frame* frame : site.stack.frames) builds.insert(frame->module->build_hash);
       }
     }
     // They only take part in the matching, so their keys come last and have no site.
@@ -87,13 +87,13 @@ std::optional<double> Elapsed(const Report& before, const Report& after) {
   return longest / 1e6;
 }
 
-// By device. A sum is NaN if a figure is missing from it.
+// By device. A sum is NaN if a value is missing from it.
 std::map<int, double> MeasuredMemory(const Report& report) {
   std::map<int, double> sums;
   for (const Process& process : report.processes) {
     if (process.memory.empty()) return {};
-    for (const Account& account : process.memory)
-      sums[account.device] += account.measured ? account.bytes : NAN;
+    for (const MemoryBreakdown& memory : process.memory)
+      sums[memory.device] += memory.measured ? memory.bytes : NAN;
   }
   return sums;
 }
@@ -157,7 +157,7 @@ Changes Compare(const Report& before, const Report& after) {
     change.uncertain =
         match.uncertain && !change.delta.rose() && later.Any(match.after, std::mem_fn(&Site::IsFinding));
     changes.uncertain += change.uncertain ? 1 : 0;
-    const Frame* blamed = site.origin.Blamed();
+    const Frame* blamed = site.stack.Blamed();
     const std::string function = blamed == nullptr ? "" : blamed->function;
     // A sample is at other sites in each run.
     if (function.empty() && match.by == MatchedBy::kNothing && !site.kind->Is(kSampled)) {
@@ -169,7 +169,7 @@ Changes Compare(const Report& before, const Report& after) {
     const bool of_old_build = change.after == nullptr && blamed != nullptr && !same_processes &&
                               !later.builds.contains(blamed->module->build_hash);
     const auto [entry, fresh] = by_line.try_emplace(
-        {site.origin.line_key, function, of_old_build, site.kind, site.status}, changes.lines.size());
+        {site.stack.line_key, function, of_old_build, site.kind, site.status}, changes.lines.size());
     if (fresh) changes.lines.emplace_back();
     changes.lines[entry->second].delta.Add(change.delta);
     changes.lines[entry->second].sites.push_back(std::move(change));

@@ -158,36 +158,36 @@ PathStep StepAt(std::string_view function, std::string_view file, int line, std:
   return step;
 }
 
-std::vector<PathStep> StepsOf(const Origin& origin) {
+std::vector<PathStep> StepsOf(const AttributedStack& stack) {
   std::vector<PathStep> steps;
-  for (const size_t number : CallPath(origin)) {
-    const Frame& frame = *origin.frames[number];
+  for (const size_t number : CallPath(stack)) {
+    const Frame& frame = *stack.frames[number];
     if (IsGeneratedCode(frame)) continue;
     PathStep& step =
         steps.emplace_back(StepAt(frame.function, frame.file, frame.line, frame.module->path, frame.offset));
-    step.source = origin.sources->HashesOf(frame);
-    step.line_hash = origin.sources->HashOf(frame);
+    step.source = stack.sources->HashesOf(frame);
+    step.line_hash = stack.sources->HashOf(frame);
   }
   return steps;
 }
 
 SiteKey KeyOf(const Site& site) {
-  const Origin& origin = site.origin;
+  const AttributedStack& stack = site.stack;
   SiteKey key;
   key.id = site.id;
-  if (origin.Blamed() != nullptr && !origin.Blamed()->function.empty()) key.fingerprint = site.fingerprint;
+  if (stack.Blamed() != nullptr && !stack.Blamed()->function.empty()) key.fingerprint = site.fingerprint;
   key.device = site.device;
   key.reclaimed = site.status == Status::kReclaimed;
-  key.api = origin.api;
-  key.path = StepsOf(origin);
+  key.api = stack.api;
+  key.path = StepsOf(stack);
   // An estimate is never the same twice.
   if (!site.kind->Is(kSampled))
     std::tie(key.count, key.bytes) = std::tie(site.totals.count, site.totals.bytes);
   std::set<uint64_t> builds;
-  for (const Frame* frame : origin.frames) builds.insert(frame->module->build_hash);
+  for (const Frame* frame : stack.frames) builds.insert(frame->module->build_hash);
   for (const uint64_t build : builds) key.builds = format::Mix(key.builds, build);
   // A script can be edited with no change to any build.
-  if (origin.python_frames != nullptr) key.builds = 0;
+  if (stack.python_frames != nullptr) key.builds = 0;
   return key;
 }
 

@@ -18,7 +18,7 @@ struct PathStep {
 
 PathStep StepAt(std::string_view function, std::string_view file, int line, std::string_view module,
                 uint64_t offset);
-std::vector<PathStep> StepsOf(const Origin& origin);
+std::vector<PathStep> StepsOf(const AttributedStack& stack);
 
 // What matching goes by. It holds plain values, so that it can come from a JSON report too.
 struct SiteKey {

@@ -14,7 +14,7 @@ namespace {
 using Ledgers = std::vector<const Listed*>;
 
 // Ranks that begin this long after the others have ended, from another parent, are of another launch.
-constexpr uint64_t kLongestPauseUs = 600'000'000;
+constexpr uint64_t kMaxPauseUs = 600'000'000;
 
 std::string_view HostOf(const Listed& listed) {
   return {listed.identity.host, strnlen(listed.identity.host, sizeof listed.identity.host)};
@@ -84,7 +84,7 @@ struct Launch {
     if (Overlap(older, newer)) return true;
     if (a.restart != b.restart) return a.restart < b.restart;
     return a.rendezvous == b.rendezvous &&
-           (ParentOf(older) == ParentOf(newer) || older.end_unix_us + kLongestPauseUs > StartOf(newer));
+           (ParentOf(older) == ParentOf(newer) || older.end_unix_us + kMaxPauseUs > StartOf(newer));
   }
 
   // A rank that the newer launch lacks must not be filled in from the older one.

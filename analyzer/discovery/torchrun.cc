@@ -35,9 +35,10 @@ using AgentAttempts = std::vector<Attempt>;
 
 // Where the variables were not set by torchrun, the parent may be a shell that starts one launch after
 // another.
-bool CanFollow(const Attempt& before, const format::JobInfo& member) {
-  if (member.restart != before.restart) return member.restart > before.restart;
-  return member.rendezvous != before.rendezvous || (member.flags & format::JobInfo::kFromTorchrunAgent) != 0;
+bool CanFollow(const Attempt& before, const format::JobInfo& rank_info) {
+  if (rank_info.restart != before.restart) return rank_info.restart > before.restart;
+  return rank_info.rendezvous != before.rendezvous ||
+         (rank_info.flags & format::JobInfo::kFromTorchrunAgent) != 0;
 }
 
 // In the order in which they began.
@@ -52,28 +53,29 @@ std::vector<AgentAttempts> AgentsOf(std::span<const JobProcess> job) {
   std::map<HostAndProcess, std::pair<size_t, size_t>> agent_and_attempt_of_worker;
   for (const size_t index : order) {
     const JobProcess& process = job[index];
-    const format::JobInfo& member = *process.job_info;
-    if (member.Agent() == 0 || member.rank < 0) continue;
+    const format::JobInfo& rank_info = *process.job_info;
+    if (rank_info.Agent() == 0 || rank_info.rank < 0) continue;
     // All that one worker runs is of one attempt.
     const auto [worker, is_new_worker] =
-        agent_and_attempt_of_worker.try_emplace({process.host, member.Worker()});
+        agent_and_attempt_of_worker.try_emplace({process.host, rank_info.Worker()});
     if (is_new_worker) {
-      const auto [agent, is_new_agent] = agent_numbers.try_emplace({process.host, member.Agent()});
+      const auto [agent, is_new_agent] = agent_numbers.try_emplace({process.host, rank_info.Agent()});
       const Attempt* last = is_new_agent ? nullptr : &agents[agent->second].back();
-      const bool joins_last = last != nullptr && last->restart == member.restart &&
-                              last->rendezvous == member.rendezvous && !last->ranks.contains(member.rank);
+      const bool joins_last = last != nullptr && last->restart == rank_info.restart &&
+                              last->rendezvous == rank_info.rendezvous &&
+                              !last->ranks.contains(rank_info.rank);
       if (!joins_last) {
-        if (last == nullptr || !CanFollow(*last, member)) {
+        if (last == nullptr || !CanFollow(*last, rank_info)) {
           agent->second = agents.size();
           agents.emplace_back();
         }
-        agents[agent->second].push_back(
-            {member.rendezvous, member.restart, process.host, process.start_unix_us, process.end_unix_us});
+        agents[agent->second].push_back({rank_info.rendezvous, rank_info.restart, process.host,
+                                         process.start_unix_us, process.end_unix_us});
       }
       worker->second = {agent->second, agents[agent->second].size() - 1};
     }
     Attempt& attempt = agents[worker->second.first][worker->second.second];
-    attempt.ranks.insert(member.rank);
+    attempt.ranks.insert(rank_info.rank);
     attempt.processes.push_back(index);
     attempt.end_us = std::max(attempt.end_us, process.end_unix_us);
   }

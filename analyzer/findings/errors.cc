@@ -9,13 +9,13 @@
 namespace cudaledger::analyzer {
 namespace {
 
-std::vector<Holder> HoldersOf(std::span<const format::TopSites::Entry> entries, const Ledger& ledger,
-                              const StackReader& stacks) {
-  std::vector<Holder> holders;
+std::vector<CallAmount> HoldersOf(std::span<const format::TopSites::Entry> entries, const Ledger& ledger,
+                                  const StackReader& stacks) {
+  std::vector<CallAmount> holders;
   for (const format::TopSites::Entry& entry : entries) {
     const format::Site* site = ledger.sites.Find(entry.site);
     if (site == nullptr) continue;
-    AddHolder(holders, {stacks.Read(*site), {&ledger.KindOf(*site), entry.count, entry.bytes}});
+    AddCallAmount(holders, {stacks.Read(*site), {&ledger.KindOf(*site), entry.count, entry.bytes}});
   }
   return holders;
 }
@@ -41,20 +41,20 @@ std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks
     if (name != std::end(format::kErrorNames))
       error.type = static_cast<format::ErrorType>(name - format::kErrorNames);
     error.kind = &ledger.KindOf(site);
-    error.origin = stacks.Read(site);
+    error.stack = stacks.Read(site);
     // A failure inside a tracked call matters only if that call fails too, which is then reported.
     const bool owned = (site.flags & format::Site::kOwned) != 0;
-    if (owned || (error.IsMisuse() && !KeeperOf(error.origin, *error.kind, false).empty())) return;
-    if (IsProbe(error.origin, *error.kind, record.code)) return;
+    if (owned || (error.IsMisuse() && !OwningLibraryOf(error.stack, *error.kind, false).empty())) return;
+    if (IsProbe(error.stack, *error.kind, record.code)) return;
 
     error.count = record.counters.count.Get();
     const auto [entry, fresh] = by_site.try_emplace(
-        {IdOf(error.origin, error.kind->name), record.type, record.code, site.device}, errors.size());
+        {IdOf(error.stack, error.kind->name), record.type, record.code, site.device}, errors.size());
     if (!fresh) {
       errors[entry->second].count += error.count;
       return;
     }
-    error.fingerprint = FingerprintOf(error.origin, error.kind->name);
+    error.fingerprint = FingerprintOf(error.stack, error.kind->name);
     error.device = site.device;
     error.code = record.code;
     const ResultCode result = FindResult(error.kind->catalog_file, record.code);

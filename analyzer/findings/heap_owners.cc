@@ -11,8 +11,8 @@ constexpr size_t kInnerFrames = 16;
 
 }  // namespace
 
-Makers::Makers(const Ledger& ledger) : ledger_(ledger) {
-  if (ledger.Facts(format::kMetadataHeapInterval).empty()) return;
+HeapOwners::HeapOwners(const Ledger& ledger) : ledger_(ledger) {
+  if (ledger.MetadataOf(format::kMetadataHeapInterval).empty()) return;
   ledger.sites.ForEach([&](uint32_t number, const format::Site& site) {
     if (site.counters.created.Get() == 0 || ledger.KindOf(site).Is(kSampled)) return;
     by_stack_[site.stack].push_back(number);
@@ -20,12 +20,12 @@ Makers::Makers(const Ledger& ledger) : ledger_(ledger) {
   });
 }
 
-bool Makers::IsPreloads(const format::Frame& frame) const {
+bool HeapOwners::IsPreloads(const format::Frame& frame) const {
   const format::Module* module = ledger_.modules.Find(frame.module);
   return module != nullptr && (module->flags & format::Module::kPreload) != 0;
 }
 
-uint64_t Makers::InnerKey(format::StackId stack) const {
+uint64_t HeapOwners::InnerKey(format::StackId stack) const {
   uint64_t key = 0;
   const format::Frame* frame = ledger_.frames.Find(stack);
   for (size_t depth = 0; frame != nullptr && depth < kInnerFrames;
@@ -35,7 +35,7 @@ uint64_t Makers::InnerKey(format::StackId stack) const {
   return key;
 }
 
-std::span<const format::SiteId> Makers::Of(const format::Site& sampled) const {
+std::span<const format::SiteId> HeapOwners::Of(const format::Site& sampled) const {
   std::span<const format::SiteId> outermost;
   const format::Frame* frame = ledger_.frames.Find(sampled.stack);
   for (size_t depth = 0; frame != nullptr && depth < kMaxFrames;

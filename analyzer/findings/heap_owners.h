@@ -8,9 +8,9 @@ namespace cudaledger::analyzer {
 
 // An allocation inside a hooked call has the preload's frames in its stack, and beyond them the stack of the
 // site that made a handle with that call.
-class Makers {
+class HeapOwners {
  public:
-  explicit Makers(const Ledger& ledger);
+  explicit HeapOwners(const Ledger& ledger);
 
   // The sites that the allocation may have been made for.
   std::span<const format::SiteId> Of(const format::Site& sampled) const;

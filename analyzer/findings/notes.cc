@@ -1,4 +1,4 @@
-// Words the preload's gaps and facts, and finds the blind spots that only symbols show.
+// Words the preload's gaps and metadata, and finds the gaps that only symbols show.
 #include "analyzer/findings/notes.h"
 
 #include <fmt/format.h>
@@ -24,9 +24,9 @@ void AddRecordedGaps(const Ledger& ledger, Process& process) {
   const uint64_t bits = status.gaps.Get();
   for (size_t bit = 0; bit < std::size(format::kTrackingGaps); ++bit) {
     if ((bits >> bit & 1) == 0) continue;
-    Gap& gap =
-        process.gaps.emplace_back(Gap{format::kTrackingGaps[bit].name, format::kTrackingGaps[bit].cause, {}});
-    for (const std::string_view detail : ledger.Facts(gap.type)) {
+    TrackingGap& gap = process.gaps.emplace_back(
+        TrackingGap{format::kTrackingGaps[bit].name, format::kTrackingGaps[bit].cause, {}});
+    for (const std::string_view detail : ledger.MetadataOf(gap.type)) {
       if (!detail.empty()) gap.details.emplace_back(detail);
     }
   }
@@ -97,11 +97,10 @@ void AddSymbolNotes(const std::vector<Finding>& findings, Process& process) {
   std::map<std::string_view, std::string> problems;
   bool without_build_id = false;
   absl::flat_hash_set<std::pair<const Frame*, bool>> seen;
-  const auto inspect = [&](const Origin& origin) {
-    for (const Frame* frame : origin.frames) {
+  const auto inspect = [&](const AttributedStack& stack) {
+    for (const Frame* frame : stack.frames) {
       const Binary& binary = Binary::Of(*frame);
-      if (binary.path.empty() || !seen.emplace(frame, frame == origin.Blamed()).second ||
-          !frame->IsUserCode())
+      if (binary.path.empty() || !seen.emplace(frame, frame == stack.Blamed()).second || !frame->IsUserCode())
         continue;
       const bool saved = binary.HasSaved(frame->offset);
       if (binary.knowledge() == Binary::Knowledge::kMissing && !saved) missing.insert(binary.path);
@@ -111,7 +110,7 @@ void AddSymbolNotes(const std::vector<Finding>& findings, Process& process) {
       }
       const bool found = saved || binary.knowledge() == Binary::Knowledge::kNames ||
                          binary.knowledge() == Binary::Knowledge::kLines;
-      if (frame != origin.Blamed()) continue;
+      if (frame != stack.Blamed()) continue;
       if (const std::string_view problem = binary.ProblemAt(frame->offset); !problem.empty()) {
         problems.try_emplace(binary.name(), problem);
       } else if (frame->file.empty() && found) {
@@ -120,8 +119,8 @@ void AddSymbolNotes(const std::vector<Finding>& findings, Process& process) {
       }
     }
   };
-  for (const Finding& finding : findings) inspect(process.MainSite(finding).origin);
-  for (const Error& error : process.errors) inspect(error.origin);
+  for (const Finding& finding : findings) inspect(process.MainSite(finding).stack);
+  for (const Error& error : process.errors) inspect(error.stack);
 
   const auto note = [&](const std::set<std::string_view>& files, std::string_view before,
                         std::string_view after) {
@@ -155,14 +154,14 @@ void AddGapsAndNotes(const Ledger& ledger, const StackReader& stacks, const std:
   ledger.sites.ForEach([&](uint32_t, const format::Site& site) {
     made_anything |= site.counters.created.Get() != 0 && !ledger.KindOf(site).Is(kSampled);
   });
-  for (const std::string_view text : ledger.Facts(format::kMetadataInitError)) {
+  for (const std::string_view text : ledger.MetadataOf(format::kMetadataInitError)) {
     int code = 0;
     if (made_anything || !absl::SimpleAtoi(std::string(text), &code)) continue;
     process.cuda_failed_to_start = true;
     process.notes.push_back(fmt::format("cuInit failed with error {} ({}).", code,
                                         MeaningOf(code).empty() ? "see cuda.h" : MeaningOf(code)));
   }
-  for (const std::string_view name : ledger.Facts(format::kMetadataUnreadPython))
+  for (const std::string_view name : ledger.MetadataOf(format::kMetadataUnreadPython))
     process.notes.push_back(
         fmt::format("Stacks have no Python lines: the frames of {} cannot be read.", name));
   if (ledger.live_pid != 0 && static_cast<uint32_t>(ledger.live_pid) != process.pid) {
@@ -173,13 +172,13 @@ void AddGapsAndNotes(const Ledger& ledger, const StackReader& stacks, const std:
     process.notes.push_back(fmt::format("The host heap cannot be sampled: {}{}.", heap.problem,
                                         heap.allocator.empty() ? "" : " (" + heap.allocator + ")"));
   }
-  if (!ledger.Facts(format::kMetadataHeapForked).empty()) {
+  if (!ledger.MetadataOf(format::kMetadataHeapForked).empty()) {
     process.notes.emplace_back(
         "Not sampled: the heap of any child that it forked and that made no CUDA call, such as a DataLoader "
         "worker.");
   }
   std::set<std::string> outside;
-  for (const std::string_view file : ledger.Facts(format::kMetadataOutsideLibrary)) {
+  for (const std::string_view file : ledger.MetadataOf(format::kMetadataOutsideLibrary)) {
     const Library* library = FindLibrary(file, Library::kOutsideCuda);
     outside.insert(library == nullptr ? std::string(file) : fmt::format("{} ({})", file, library->title));
   }

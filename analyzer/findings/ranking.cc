@@ -1,4 +1,4 @@
-// Sorts sites, sums them into findings, and gives each finding its course and forecast.
+// Sorts sites, sums them into findings, and gives each finding its series and forecast.
 #include "analyzer/findings/ranking.h"
 
 #include <tuple>
@@ -12,9 +12,9 @@
 namespace cudaledger::analyzer {
 namespace {
 
-constexpr size_t kMaxCurves = 10'000;
-// Few views show the course of what does not grow, and a job has a thousand such lists.
-constexpr size_t kMaxLevelCurves = 64;
+constexpr size_t kMaxSeries = 10'000;
+// Few views show the series of what does not grow, and a job has a thousand such lists.
+constexpr size_t kMaxLevelSeries = 64;
 
 // What grows comes first, the fastest first. Then what repeats ranks above what was made once; then by
 // memory, measured or asked for.
@@ -75,7 +75,7 @@ std::vector<Finding> GatherFindings(std::vector<Site>& sites) {
 
 }  // namespace
 
-std::vector<Finding> RankFindings(const History& history, bool every_course, std::vector<Site>& sites) {
+std::vector<Finding> RankFindings(const History& history, bool every_series, std::vector<Site>& sites) {
   std::ranges::stable_sort(sites, std::greater(), [](const Site& site) {
     return std::tuple(site.IsFinding(), Rank(site, site.totals, site.growth));
   });
@@ -83,13 +83,13 @@ std::vector<Finding> RankFindings(const History& history, bool every_course, std
   std::ranges::stable_sort(findings, std::greater(), [&](const Finding& finding) {
     return Rank(sites[finding.sites.front()], finding.totals, finding.growth);
   });
-  for (size_t rank = 0; rank < std::min(kMaxCurves, findings.size()); ++rank) {
+  for (size_t rank = 0; rank < std::min(kMaxSeries, findings.size()); ++rank) {
     Finding& finding = findings[rank];
-    if (rank >= kMaxLevelCurves && !every_course && !finding.growth.growing()) break;
-    Course course;
-    for (const size_t site : finding.sites) course.Add(sites[site], history);
-    finding.counts = std::move(course.count.mean);
-    finding.bytes = std::move(course.bytes.mean);
+    if (rank >= kMaxLevelSeries && !every_series && !finding.growth.growing()) break;
+    SiteSeries sums;
+    for (const size_t site : finding.sites) sums.Add(sites[site], history);
+    finding.counts = std::move(sums.count.mean);
+    finding.bytes = std::move(sums.bytes.mean);
     if (!finding.growth.growing()) continue;
     const Site& site = sites[finding.sites.front()];
     finding.forecast = ForecastOf(history, site.device, RateOf(*site.kind, finding.totals, finding.growth),

@@ -6,6 +6,6 @@
 namespace cudaledger::analyzer {
 
 // Sorts the sites, which must not change afterwards: the findings refer to them by index.
-std::vector<Finding> RankFindings(const History& history, bool every_course, std::vector<Site>& sites);
+std::vector<Finding> RankFindings(const History& history, bool every_series, std::vector<Site>& sites);
 
 }  // namespace cudaledger::analyzer

@@ -12,7 +12,7 @@ using format::References;
 
 struct CountedCall {
   const References* record;
-  Origin origin;
+  AttributedStack stack;
 };
 
 // Every copy of the runtime takes its own reference to the primary context, wherever it first needs one.
@@ -21,10 +21,10 @@ std::vector<ReferenceCall> SumByLine(const std::vector<const CountedCall*>& call
   std::map<std::tuple<bool, LineKey, std::string>, size_t> by_line;
   for (const CountedCall* call : calls) {
     const bool release = call->record->action == References::kRelease;
-    const bool runtime = kind.Is(kRuntimeKeeps) && call->origin.through_runtime;
+    const bool runtime = kind.Is(kRuntimeKeeps) && call->stack.through_runtime;
     const auto [entry, fresh] = by_line.try_emplace(
-        {release, runtime ? LineKey{} : call->origin.line_key, runtime ? "" : call->origin.api}, sums.size());
-    if (fresh) sums.push_back({release, runtime, call->origin});
+        {release, runtime ? LineKey{} : call->stack.line_key, runtime ? "" : call->stack.api}, sums.size());
+    if (fresh) sums.push_back({release, runtime, call->stack});
     sums[entry->second].count += call->record->counters.count.Get();
   }
   std::ranges::stable_sort(sums, std::greater(), [](const ReferenceCall& each) {
@@ -49,8 +49,9 @@ void AddReferences(const Ledger& ledger, const StackReader& stacks, Process& pro
   ledger.references.ForEach([&](uint32_t, const References& record) {
     const format::Site* site = ledger.sites.Find(record.site);
     if (site == nullptr || !shared.contains(record.first)) return;
-    const Origin& origin = by_first.insert({record.first, {&record, stacks.Read(*site)}})->second.origin;
-    firsts_by_site[{IdOf(origin, ledger.String(site->kind)), site->device}].insert(record.first);
+    const AttributedStack& stack =
+        by_first.insert({record.first, {&record, stacks.Read(*site)}})->second.stack;
+    firsts_by_site[{IdOf(stack, ledger.String(site->kind)), site->device}].insert(record.first);
   });
 
   for (Site& site : process.sites) {

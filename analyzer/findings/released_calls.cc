@@ -5,16 +5,16 @@
 
 namespace cudaledger::analyzer {
 
-std::vector<Site> ReleasedCalls(const Ledger& ledger, const StackReader& stacks, KnownSites& known,
+std::vector<Site> ReleasedCalls(const Ledger& ledger, const StackReader& stacks, SiteCache& known,
                                 const Process& process) {
   absl::flat_hash_set<std::pair<SiteHash, int>> listed;
   for (const Site& site : process.sites) listed.emplace(site.id, site.device);
-  SiteNamer namer(ledger, stacks, known);
+  SiteResolver resolver(ledger, stacks, known);
   std::vector<Site> calls;
   ledger.sites.ForEach([&](uint32_t, const format::Site& record) {
     const KindInfo& kind = ledger.KindOf(record);
     if (record.counters.created.Get() == 0 || kind.Is(kSampled)) return;
-    SiteName name = namer.NameOf(record, kind);
+    ResolvedSite name = resolver.Resolve(record, kind);
     if (!name.held_by.empty() || !listed.emplace(name.id, record.device).second) return;
     Site& call = calls.emplace_back();
     call.id = name.id;
@@ -22,7 +22,7 @@ std::vector<Site> ReleasedCalls(const Ledger& ledger, const StackReader& stacks,
     call.kind = &kind;
     call.status = Status::kReleased;
     call.device = record.device;
-    call.origin = std::move(name.origin);
+    call.stack = std::move(name.stack);
   });
   return calls;
 }

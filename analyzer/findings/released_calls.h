@@ -6,7 +6,7 @@
 namespace cudaledger::analyzer {
 
 // The user's sites that made something and are not among the process's sites. They have no totals.
-std::vector<Site> ReleasedCalls(const Ledger& ledger, const StackReader& stacks, KnownSites& known,
+std::vector<Site> ReleasedCalls(const Ledger& ledger, const StackReader& stacks, SiteCache& known,
                                 const Process& process);
 
 }  // namespace cudaledger::analyzer

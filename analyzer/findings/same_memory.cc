@@ -12,7 +12,7 @@ namespace {
 // On a tie the first speaks.
 constexpr Kind kVmmKinds[] = {Kind::kVmmHandle, Kind::kVmmMapping, Kind::kVmmRange};
 
-bool HaveSameCallers(const Origin& one, const Origin& other) {
+bool HaveSameCallers(const AttributedStack& one, const AttributedStack& other) {
   return std::ranges::equal(std::span(one.frames).subspan(std::min(one.blame + 1, one.frames.size())),
                             std::span(other.frames).subspan(std::min(other.blame + 1, other.frames.size())));
 }
@@ -29,7 +29,7 @@ std::map<size_t, size_t> ExplainSameMemory(std::vector<Site>& sites) {
     const Site& site = sites[number];
     const auto* kind = std::ranges::find(kVmmKinds, site.kind, [](Kind each) { return &Info(each); });
     if (kind == std::end(kVmmKinds)) continue;
-    OfKind& of_kind = by_line[{site.origin.line_key, site.status, site.growth.growing()}][kind - kVmmKinds];
+    OfKind& of_kind = by_line[{site.stack.line_key, site.status, site.growth.growing()}][kind - kVmmKinds];
     of_kind.sites.push_back(number);
     if (!site.kind->Is(kAddressesOnly))
       of_kind.bytes += site.status == Status::kReleased ? site.growth.bytes_reached : site.totals.bytes;
@@ -42,9 +42,8 @@ std::map<size_t, size_t> ExplainSameMemory(std::vector<Site>& sites) {
     for (const OfKind& other : kinds) {
       if (&other == &main) continue;
       for (const size_t number : other.sites) {
-        const auto twin = std::ranges::find_if(main.sites, [&](size_t each) {
-          return HaveSameCallers(sites[each].origin, sites[number].origin);
-        });
+        const auto twin = std::ranges::find_if(
+            main.sites, [&](size_t each) { return HaveSameCallers(sites[each].stack, sites[number].stack); });
         explainers[number] = twin != main.sites.end() ? *twin : main.sites.front();
         sites[number].explained_by = {sites[explainers[number]].id};
       }

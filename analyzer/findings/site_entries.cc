@@ -28,12 +28,12 @@ absl::flat_hash_map<format::SiteId, int> DevicesOfOwners(const Ledger& ledger) {
 
 }  // namespace
 
-SiteEntries::SiteEntries(const Ledger& ledger, const StackReader& stacks, KnownSites& known,
+SiteEntries::SiteEntries(const Ledger& ledger, const StackReader& stacks, SiteCache& known,
                          const Annotations& annotations, bool keep_handles, Process& process)
     : ledger_(ledger),
-      namer_(ledger, stacks, known),
+      resolver_(ledger, stacks, known),
       annotations_(annotations),
-      makers_(ledger),
+      heap_owners_(ledger),
       owners_devices_(DevicesOfOwners(ledger)),
       keep_handles_(keep_handles),
       process_(process),
@@ -45,8 +45,8 @@ size_t SiteEntries::For(uint32_t number, Status status, const format::Label* kee
   site.kind = &ledger_.KindOf(record);
   const auto inferred = owners_devices_.find(number);
   site.device = inferred != owners_devices_.end() ? inferred->second : record.device;
-  SiteName name = namer_.NameOf(record, *site.kind);
-  site.origin = std::move(name.origin);
+  ResolvedSite name = resolver_.Resolve(record, *site.kind);
+  site.stack = std::move(name.stack);
   site.held_by = std::move(name.held_by);
   if (site.held_by.empty() && (keeping != nullptr || (record.flags & format::Site::kKept) != 0)) {
     site.held_by = {OwningLibrary::kProgram, "the program"};
@@ -106,10 +106,10 @@ void SiteEntries::Annotate(Site& site, uint32_t slot, const format::Handle& hand
   if (next != checkpoints.begin()) ++site.made_after[static_cast<size_t>(next - checkpoints.begin()) - 1];
 }
 
-size_t SiteEntries::OfMaker(format::SiteId number) {
-  const auto [known, fresh] = makers_entries_.try_emplace(number, kNoSite);
+size_t SiteEntries::OfHeapOwner(format::SiteId number) {
+  const auto [known, fresh] = heap_owner_entries_.try_emplace(number, kNoSite);
   if (!fresh) return known->second;
-  for (const format::SiteId maker : makers_.Of(ledger_.sites.slots[number])) {
+  for (const format::SiteId maker : heap_owners_.Of(ledger_.sites.slots[number])) {
     const auto kept = kept_sites_.find(maker);
     const size_t entry =
         live_sites_[maker] == kNoSite && kept != kept_sites_.end() ? kept->second : live_sites_[maker];

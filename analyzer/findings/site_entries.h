@@ -15,7 +15,7 @@ inline constexpr size_t kNoSite = SIZE_MAX;
 // An entry is an index into Process::sites, where it is added when it is first asked for.
 class SiteEntries {
  public:
-  SiteEntries(const Ledger& ledger, const StackReader& stacks, KnownSites& known,
+  SiteEntries(const Ledger& ledger, const StackReader& stacks, SiteCache& known,
               const Annotations& annotations, bool keep_handles, Process& process);
 
   // kNoSite for what was reclaimed from a party that keeps things.
@@ -26,7 +26,7 @@ class SiteEntries {
   // kNoSite for a handle that is too old to be reported.
   size_t OfHandle(uint32_t slot);
   // That of the handles inside whose creating call a site's allocations were made, or kNoSite.
-  size_t OfMaker(format::SiteId number);
+  size_t OfHeapOwner(format::SiteId number);
   bool HasLive(format::SiteId number) const { return live_sites_[number] != kNoSite; }
   bool HasHeld(format::SiteId number) const;
 
@@ -35,16 +35,16 @@ class SiteEntries {
 
  private:
   const Ledger& ledger_;
-  SiteNamer namer_;
+  SiteResolver resolver_;
   const Annotations& annotations_;
-  const Makers makers_;
+  const HeapOwners heap_owners_;
   const absl::flat_hash_map<format::SiteId, int> owners_devices_;  // For sites that recorded none.
   const bool keep_handles_;
   Process& process_;
   std::vector<size_t> live_sites_;  // By recorded site.
   absl::flat_hash_map<std::tuple<SiteHash, Status, int>, size_t> entries_;
   absl::flat_hash_map<format::SiteId, size_t> kept_sites_;
-  absl::flat_hash_map<format::SiteId, size_t> makers_entries_;
+  absl::flat_hash_map<format::SiteId, size_t> heap_owner_entries_;
   absl::flat_hash_set<std::pair<size_t, format::SiteId>> made_counted_;
 };
 

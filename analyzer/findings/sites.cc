@@ -10,7 +10,7 @@ namespace {
 
 class Collector {
  public:
-  Collector(const Ledger& ledger, const StackReader& stacks, KnownSites& known, bool keep_handles,
+  Collector(const Ledger& ledger, const StackReader& stacks, SiteCache& known, bool keep_handles,
             Process& process)
       : ledger_(ledger),
         stacks_(stacks),
@@ -138,7 +138,7 @@ class Collector {
       if (sample.time_us() < since_us_) return;
       const auto library = owners_.find(sample.owner);
       const size_t owner =
-          library != owners_.end() ? entries_.OfHandle(library->second) : entries_.OfMaker(sample.site);
+          library != owners_.end() ? entries_.OfHandle(library->second) : entries_.OfHeapOwner(sample.site);
       if (owner != kNoSite && process_.sites[owner].totals.count != 0) {
         owners_of_sites_[sample.site] = {owners_of_sites_[sample.site].count + 1, owner};
         process_.sites[owner].totals.owned_host_bytes += sample.bytes;
@@ -168,9 +168,10 @@ class Collector {
     std::ranges::sort(unrecorded_, std::greater());
     unrecorded_.resize(std::min(unrecorded_.size(), kMaxNamed));
     for (const auto& [count, number] : unrecorded_)
-      AddHolder(process_.unrecorded, {stacks_.Read(ledger_.sites.slots[number]), {kinds_[number], count}});
+      AddCallAmount(process_.unrecorded,
+                    {stacks_.Read(ledger_.sites.slots[number]), {kinds_[number], count}});
     std::ranges::stable_sort(process_.unrecorded, std::greater(),
-                             [](const Holder& each) { return each.amount.count; });
+                             [](const CallAmount& each) { return each.amount.count; });
   }
 
   void NoteLaunch(Site& site, const format::Site& record) const {
@@ -207,7 +208,7 @@ class Collector {
                by_stack != owners_by_stack_.end()) {
       owner = entries_.Any(by_stack->second);
     } else if (sampled) {
-      owner = entries_.OfMaker(number);
+      owner = entries_.OfHeapOwner(number);
     }
     Site& site = process_.sites[owner != kNoSite ? owner : entries_.Any(number)];
     NoteLaunch(site, *record);
@@ -218,7 +219,7 @@ class Collector {
   }
 
   void FinishContexts() {
-    const bool knows_handles = !ledger_.Facts(format::kMetadataContextUse).empty();
+    const bool knows_handles = !ledger_.MetadataOf(format::kMetadataContextUse).empty();
     for (Context& context : process_.contexts) {
       const int device = context.record.device;
       const auto use = static_cast<format::ContextUse>(context.record.counters.used.Get());
@@ -254,9 +255,9 @@ class Collector {
   std::vector<const KindInfo*> kinds_;
   std::vector<Owned> owners_of_sites_;
 
-  absl::flat_hash_map<uint32_t, uint32_t> owners_;  // By Handle::id: the slot.
+  absl::flat_hash_map<uint32_t, uint32_t> owners_;  // By Handle::object: the slot.
   absl::flat_hash_map<format::StackId, format::SiteId> owners_by_stack_;
-  // By Handle::id: the reference that the bytes are listed under.
+  // By Handle::object: the reference that the bytes are listed under.
   absl::flat_hash_map<uint32_t, const format::Handle*> oldest_references_;
   absl::flat_hash_map<uint32_t, size_t> contexts_;
   absl::flat_hash_map<uint32_t, uint64_t> living_threads_;
@@ -270,7 +271,7 @@ class Collector {
 
 }  // namespace
 
-void CollectSites(const Ledger& ledger, const History& history, const StackReader& stacks, KnownSites& known,
+void CollectSites(const Ledger& ledger, const History& history, const StackReader& stacks, SiteCache& known,
                   bool keep_handles, Process& process) {
   Collector(ledger, stacks, known, keep_handles, process).Run(history);
   for (Site& site : process.sites) {

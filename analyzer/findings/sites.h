@@ -7,7 +7,7 @@
 namespace cudaledger::analyzer {
 
 // Fills in the sites, the contexts and the process's bytes. Sites that have only a history are `released`.
-void CollectSites(const Ledger& ledger, const History& history, const StackReader& stacks, KnownSites& known,
+void CollectSites(const Ledger& ledger, const History& history, const StackReader& stacks, SiteCache& known,
                   bool keep_handles, Process& process);
 
 }  // namespace cudaledger::analyzer

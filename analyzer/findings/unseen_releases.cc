@@ -34,19 +34,19 @@ bool WasReached(const Seen& seen, CallSite site, std::string_view name) {
   });
 }
 
-bool IsInDestructor(const Origin& origin) {
-  return std::ranges::any_of(origin.frames, [](const Frame* frame) {
+bool IsInDestructor(const AttributedStack& stack) {
+  return std::ranges::any_of(stack.frames, [](const Frame* frame) {
     return frame->function.starts_with('~') || frame->function.find("::~") != std::string::npos;
   });
 }
 
 // The binary into which the runtime that made the site's handles is linked; null if that is the shared one.
 const Module* WithStaticRuntime(const Site& site) {
-  const Origin& origin = site.origin;
-  if (!origin.through_runtime || origin.frames.empty() || origin.library != nullptr) return nullptr;
-  return FindLibrary(origin.frames.front()->module->name(), Library::kRuntime) != nullptr
+  const AttributedStack& stack = site.stack;
+  if (!stack.through_runtime || stack.frames.empty() || stack.library != nullptr) return nullptr;
+  return FindLibrary(stack.frames.front()->module->name(), Library::kRuntime) != nullptr
              ? nullptr
-             : origin.frames.front()->module;
+             : stack.frames.front()->module;
 }
 
 }  // namespace
@@ -55,15 +55,15 @@ const std::vector<UnseenReleases::Call>& UnseenReleases::CallsOf(Binary& binary,
   const auto [known, fresh] = calls_.try_emplace({&binary, std::string(name)});
   if (!fresh) return known->second;
   for (const CallSite site : FindCallsOf(binary.opened_files(), name)) {
-    Origin origin;
-    origin.api = name;
+    AttributedStack stack;
+    stack.api = name;
     std::vector<Frame>& frames = binary.FramesAt(site.offset);
     if (frames.back().function.empty() || Categorize(frames.back(), {}) == FrameCategory::kCudaRuntime)
       continue;
-    for (const Frame& frame : frames) origin.frames.push_back(&frame);
-    while (origin.blame + 1 < frames.size() && Categorize(frames[origin.blame], {}) != FrameCategory::kUser)
-      ++origin.blame;
-    known->second.push_back({site, std::move(origin)});
+    for (const Frame& frame : frames) stack.frames.push_back(&frame);
+    while (stack.blame + 1 < frames.size() && Categorize(frames[stack.blame], {}) != FrameCategory::kUser)
+      ++stack.blame;
+    known->second.push_back({site, std::move(stack)});
   }
   return known->second;
 }
@@ -85,10 +85,10 @@ void UnseenReleases::Find(const Ledger& ledger, const StackReader& stacks,
     AnyWord(site.kind->runtime_release, [&](std::string_view name) {
       if (!name.starts_with("cuda")) return false;
       for (const Call& call : CallsOf(*seen.binary, name)) {
-        const bool at_exit = process.state == State::kExited && IsInDestructor(call.origin);
+        const bool at_exit = process.state == State::kExited && IsInDestructor(call.stack);
         if (!(has_callbacks || at_exit) || WasReached(seen, call.site, name)) continue;
         site.unseen_release = {has_callbacks ? UnseenRelease::kCallback : UnseenRelease::kShutdown,
-                               call.origin};
+                               call.stack};
         return true;
       }
       return false;

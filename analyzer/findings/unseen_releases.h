@@ -16,7 +16,7 @@ class UnseenReleases {
  private:
   struct Call {
     CallSite site;
-    Origin origin;
+    AttributedStack stack;
   };
 
   // Those outside the runtime itself.

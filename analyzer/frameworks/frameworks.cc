@@ -152,13 +152,13 @@ bool IsKnownFramework(std::string_view package) {
 }
 
 bool IsBuiltByTriton(std::string_view path) {
-  constexpr size_t kShortestHash = 32;
+  constexpr size_t kMinHash = 32;
   const std::string_view name = FileName(path);
   if (name.starts_with("__triton_launcher")) return true;
   if (!name.starts_with("cuda_utils.") || name == path) return false;
   const std::string_view folder = FileName(path.substr(0, path.size() - name.size() - 1));
   // Its releases write the hash in hex, base64 or base32, and none of those has a dot.
-  return folder.size() >= kShortestHash && folder.find('.') == std::string_view::npos &&
+  return folder.size() >= kMinHash && folder.find('.') == std::string_view::npos &&
          folder.find_first_not_of("abcdefghijklmnopqrstuvwxyz_-") != std::string_view::npos;
 }
 

@@ -79,7 +79,7 @@ std::string CellOf(std::string_view file) {
   return "";
 }
 
-std::string LastingName(std::string_view file, std::string_view script_folder) {
+std::string StableName(std::string_view file, std::string_view script_folder) {
   if (std::string cell = CellOf(file); !cell.empty()) return cell;
   if (const std::string_view name = InstalledName(file); !name.empty()) return std::string(name);
   // Generated code has a counter or a temporary folder in its name.

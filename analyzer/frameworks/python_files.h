@@ -23,6 +23,6 @@ std::string_view InstalledName(std::string_view path);
 std::string CellOf(std::string_view file);
 
 // A name for a Python file that is the same in every run, wherever its package or `script_folder` lies.
-std::string LastingName(std::string_view file, std::string_view script_folder);
+std::string StableName(std::string_view file, std::string_view script_folder);
 
 }  // namespace cudaledger::analyzer

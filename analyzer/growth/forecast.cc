@@ -18,11 +18,11 @@ void Consider(std::optional<Forecast>& first, Forecast::Limit limit, int device,
   if (seconds < (first ? first->seconds : kHorizonSeconds)) first = {limit, device, seconds};
 }
 
-// A span can be hours long, so the latest figure stands for the last one.
-double Figure(const Curve& curve, size_t span) {
-  if (curve.mean.empty()) return kMissing;
-  return span + 1 >= curve.mean.size() && !std::isnan(curve.latest) ? std::max(curve.latest, 0.0)
-                                                                    : ValueAt(curve, span);
+// A bucket can be hours long, so the latest value stands for the last one.
+double LatestOrAt(const TimeSeries& series, size_t bucket) {
+  if (series.mean.empty()) return kMissing;
+  return bucket + 1 >= series.mean.size() && !std::isnan(series.latest) ? std::max(series.latest, 0.0)
+                                                                        : ValueAt(series, bucket);
 }
 
 // Live buffers show how their sizes round. If there are none left, their mean size has to do.
@@ -75,23 +75,24 @@ Cost RateOf(const KindInfo& kind, const Totals& totals, const Growth& growth) {
   return rate += growth.side_effects;
 }
 
-std::optional<Forecast> ForecastOf(const History& history, int device, Cost per_second, size_t span) {
+std::optional<Forecast> ForecastOf(const History& history, int device, Cost per_second, size_t bucket) {
   std::optional<Forecast> first;
   const auto known = history.devices.find(device);
   double from_system = per_second.host;
   if (known != history.devices.end() && known->second.shares_host_memory) {
     from_system += per_second.device;
   } else if (known != history.devices.end() && known->second.capacity != 0) {
-    const double room = static_cast<double>(known->second.capacity) - Figure(known->second.used, span);
+    const double room = static_cast<double>(known->second.capacity) - LatestOrAt(known->second.used, bucket);
     Consider(first, Forecast::kDevice, device, room, per_second.device);
   }
-  Consider(first, Forecast::kHost, -1, Figure(history.available, span), from_system);
+  Consider(first, Forecast::kHost, -1, LatestOrAt(history.available, bucket), from_system);
   if (history.cgroup_limit != 0) {
-    const double room = static_cast<double>(history.cgroup_limit) - Figure(history.cgroup_used, span);
+    const double room = static_cast<double>(history.cgroup_limit) - LatestOrAt(history.cgroup_used, bucket);
     Consider(first, Forecast::kCgroup, -1, room, per_second.host);
   }
   if (history.descriptor_limit != 0) {
-    const double room = static_cast<double>(history.descriptor_limit) - Figure(history.descriptors, span);
+    const double room =
+        static_cast<double>(history.descriptor_limit) - LatestOrAt(history.descriptors, bucket);
     Consider(first, Forecast::kDescriptors, -1, room, per_second.descriptors);
   }
   return first;

@@ -16,8 +16,8 @@ double Rounded(double bytes);
 // Per second, with its side effects.
 Cost RateOf(const KindInfo& kind, const Totals& totals, const Growth& growth);
 
-// The first limit that this rate reaches, counting from span `span`; nothing if that is too far off to
+// The first limit that this rate reaches, counting from bucket `bucket`; nothing if that is too far off to
 // matter.
-std::optional<Forecast> ForecastOf(const History& history, int device, Cost per_second, size_t span);
+std::optional<Forecast> ForecastOf(const History& history, int device, Cost per_second, size_t bucket);
 
 }  // namespace cudaledger::analyzer

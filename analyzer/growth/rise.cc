@@ -16,8 +16,8 @@ constexpr double kStarts[] = {0, 0.06, 0.125, 0.25, 0.375, 0.5, 0.625, 0.72, 0.8
 constexpr double kStartUpSeconds = 2.5;
 // Until then, uneven steps may be a framework that loads its parts as they are first used.
 constexpr double kYoungSeconds = 30;
-constexpr double kShortestRiseSeconds = 2;
-constexpr double kShortestRiseShare = 1.0 / 6;
+constexpr double kMinRiseSeconds = 2;
+constexpr double kMinRiseShare = 1.0 / 6;
 constexpr double kBurstSeconds = 0.25;
 constexpr int kMinMoments = 5;
 
@@ -137,7 +137,7 @@ bool AreMany(const Floor& floor, size_t base, const Scale& scale) {
   Point burst = {-HUGE_VAL, 0};
   double squares = 0;
   for (size_t step = base + 1; step <= floor.steps(); ++step) {
-    if ((floor[step].time - burst.time) * scale.span_seconds > kBurstSeconds) burst = {floor[step].time, 0};
+    if ((floor[step].time - burst.time) * scale.bucket_seconds > kBurstSeconds) burst = {floor[step].time, 0};
     squares += floor.Size(step) * (floor.Size(step) + 2 * burst.value);
     burst.value += floor.Size(step);
   }
@@ -158,7 +158,7 @@ Rise Measure(const Floor& floor, size_t base) {
 }
 
 bool LastsLongEnough(double buckets, const Scale& scale) {
-  return buckets * scale.span_seconds > kShortestRiseSeconds && buckets >= kShortestRiseShare * scale.length;
+  return buckets * scale.bucket_seconds > kMinRiseSeconds && buckets >= kMinRiseShare * scale.length;
 }
 
 // A buffer that is enlarged by a fixed factor takes few steps, and may wait ever longer for the next.
@@ -202,14 +202,15 @@ bool KeepsRising(const Floor& floor, size_t base, const Scale& scale, double fal
   if (pauses.longest > std::max(length / 5, 3 * pauses.second) && !stalled) return false;
   const double patience = std::clamp(1.5 * pauses.longest, length / 7, scale.length / 5);
   if (pauses.at_end > patience) return false;
-  const bool young = scale.length * scale.span_seconds < kYoungSeconds;
+  const bool young = scale.length * scale.bucket_seconds < kYoungSeconds;
   if (young && !beats_chance && !regular && !AreMany(floor, base, scale)) return false;
 
   // A cache fills ever more slowly. Only a long straight line is excused from what came before it.
   const double recent = floor.RateSince(floor.end() - std::max(length / 3, patience + 1));
   const double overall = floor.RiseAfter(base) / (length + 1);
   if (beats_chance && length >= 0.3 * scale.length && recent >= 0.85 * overall) return true;
-  const double started = std::clamp(kStartUpSeconds / scale.span_seconds, scale.length / 8, scale.length / 2);
+  const double started =
+      std::clamp(kStartUpSeconds / scale.bucket_seconds, scale.length / 8, scale.length / 2);
   return recent >= 0.3 * std::max(overall, floor.RateSince(started));
 }
 
@@ -218,7 +219,7 @@ bool KeepsRising(const Floor& floor, size_t base, const Scale& scale, double fal
 std::optional<Rise> FindRise(Points points, const Scale& scale, bool exact) {
   if (points.size() < kMinMoments) return std::nullopt;
   // A start-up may free what it needed for a moment.
-  const double settled = std::clamp(2 / scale.span_seconds, scale.length / 5, scale.length / 3);
+  const double settled = std::clamp(2 / scale.bucket_seconds, scale.length / 5, scale.length / 3);
   const double fall = DeepestFall(points, settled, 1);
   const double least = std::max(scale.least_rise, 3 * fall);
   if (points.back().value - std::min_element(points.begin(), points.end(), Lower)->value < least)

@@ -1,4 +1,4 @@
-// Decides which sites grow: by themselves, with the others of their line, or with their keeper's.
+// Decides which sites grow: by themselves, with the others of their line, or with their owning library's.
 #pragma once
 
 #include "analyzer/growth/trend.h"
@@ -7,13 +7,13 @@
 namespace cudaledger::analyzer {
 
 // What a site, or a sum of sites, held over the run.
-struct Course {
+struct SiteSeries {
   void Add(const Site& site, const History& history);
 
-  Curve count;
-  Curve bytes;       // With what it owns.
-  Curve owned;       // Handles.
-  Curve owned_host;  // Bytes of the host heap.
+  TimeSeries count;
+  TimeSeries bytes;       // With what it owns.
+  TimeSeries owned;       // Handles.
+  TimeSeries owned_host;  // Bytes of the host heap.
   uint64_t samples_freed = 0;
 };
 
@@ -25,6 +25,6 @@ LineKey SumKey(const Site& site, Growth::Basis basis);
 
 // Sets each site's growth, and drops the released ones that did not grow. Needs the process's errors.
 // Returns the part of the run that it looked at, which the passes on memory must use too.
-Run JudgeSites(const History& history, Process& process);
+Run DetectSiteGrowth(const History& history, Process& process);
 
 }  // namespace cudaledger::analyzer

@@ -1,4 +1,4 @@
-// Makes the views of a curve, and joins their verdicts.
+// Makes the views of a series, and joins their verdicts.
 #include "analyzer/growth/trend.h"
 
 #include <algorithm>
@@ -15,11 +15,11 @@ using trend::Point;
 using Values = std::span<const float>;
 using View = std::vector<Point>;
 
-constexpr double kShortestRunSeconds = 4;
-constexpr size_t kMinFigures = 12;
+constexpr double kMinRunSeconds = 4;
+constexpr size_t kMinValues = 12;
 // In handles. Fewer may be a staging buffer, released as the start-up ends.
 constexpr double kMinCleanUp = 16;
-// In spans. A block hides the noise and the teeth that are narrower than it.
+// In buckets. A block hides the noise and the teeth that are narrower than it.
 constexpr size_t kBlockWidths[] = {2, 3, 4, 6, 8, 11, 15};
 
 bool IsFlat(Values low, Values mean, double least_rise) {
@@ -35,12 +35,12 @@ bool IsFlat(Values low, Values mean, double least_rise) {
   return most - least < least_rise;
 }
 
-// The number of spans before the final clean-up. That is a fall in the last quarter that nothing follows, and
-// that gives back what the later part of the run gained.
+// The number of buckets before the final clean-up. That is a fall in the last quarter that nothing follows,
+// and that gives back what the later part of the run gained.
 size_t BeforeCleanUp(const View& lows, size_t buckets) {
-  const auto since = [&](size_t span) {
+  const auto since = [&](size_t bucket) {
     return std::find_if(lows.begin(), lows.end() - 1,
-                        [&](const Point& point) { return point.time >= static_cast<double>(span); });
+                        [&](const Point& point) { return point.time >= static_cast<double>(bucket); });
   };
   const auto peak = std::max_element(since(buckets * 3 / 4), lows.end(), Lower);
   const double fall = peak->value - lows.back().value;
@@ -48,7 +48,7 @@ size_t BeforeCleanUp(const View& lows, size_t buckets) {
   while (top > peak && top->value < peak->value - fall / 4) --top;
   while (top > peak && top[-1].value > top->value) --top;
 
-  // The span that was open at the exit is not in the curve, and may hold the rest of the clean-up.
+  // The bucket that was open at the exit is not in the series, and may hold the rest of the clean-up.
   const double seen = std::min(0.85, 1 - 1 / std::max(1.0, lows.back().time - top->time));
   const double gained = peak->value - std::min_element(since(buckets / 3), peak + 1, Lower)->value;
   const double rebound = lows.back().value - std::min_element(top, lows.end(), Lower)->value;
@@ -62,25 +62,26 @@ double Quantum(Values low) {
   return std::isinf(least) ? 0 : least;
 }
 
-// One point for each block of `width` spans, counted from the end: its lowest value, or its mean.
+// One point for each block of `width` buckets, counted from the end: its lowest value, or its mean.
 View Blocks(Values values, size_t width, bool lowest) {
   View view;
   view.reserve(values.size() / width);
   for (size_t first = values.size() % width; first < values.size(); first += width) {
     Point point = {0, lowest ? HUGE_VAL : 0};
-    double figures = 0;
+    double known_count = 0;
     for (size_t i = first; i < first + width; ++i) {
       if (!std::isfinite(values[i])) continue;
-      ++figures;
+      ++known_count;
       if (!lowest) point = {point.time + static_cast<double>(i), point.value + values[i]};
       if (lowest && values[i] < point.value) point = {static_cast<double>(i), values[i]};
     }
-    if (figures > 0) view.push_back(lowest ? point : Point{point.time / figures, point.value / figures});
+    if (known_count > 0)
+      view.push_back(lowest ? point : Point{point.time / known_count, point.value / known_count});
   }
   return view;
 }
 
-// A buffer that is freed before its successor is made is absent at some samples. Leaves those spans out.
+// A buffer that is freed before its successor is made is absent at some samples. Leaves those buckets out.
 View WhilePresent(const View& lows) {
   View view;
   view.reserve(lows.size());
@@ -113,13 +114,13 @@ bool ReachesTheEnd(const View& points, const trend::Rise& rise) {
     least = std::min(least, point.value);
     gain = std::max(gain, point.value - least);
   }
-  return gain >= 0.6 * rise.per_span * length;
+  return gain >= 0.6 * rise.per_bucket * length;
 }
 
-std::optional<trend::Rise> FindInAnyView(Values low, Values mean, double span_seconds, double least_rise) {
-  const trend::Scale scale = {static_cast<double>(low.size()), span_seconds, least_rise, Quantum(low)};
+std::optional<trend::Rise> FindInAnyView(Values low, Values mean, double bucket_seconds, double least_rise) {
+  const trend::Scale scale = {static_cast<double>(low.size()), bucket_seconds, least_rise, Quantum(low)};
   const View lows = Blocks(low, 1, /*lowest=*/true);
-  if (lows.size() < kMinFigures / 2) return std::nullopt;
+  if (lows.size() < kMinValues / 2) return std::nullopt;
   if (auto rise = FindRise(lows, scale, /*exact=*/true)) return rise;
   if (auto rise = FindRise(WhilePresent(lows), scale, /*exact=*/true)) return rise;
   if (!IsWorthBlocks(lows, mean, least_rise)) return std::nullopt;
@@ -133,12 +134,12 @@ std::optional<trend::Rise> FindInAnyView(Values low, Values mean, double span_se
   return std::nullopt;
 }
 
-Trend JudgeAfterWarmUp(Curve curve, const Run& run, double least_rise) {
-  for (std::vector<float>* values : {&curve.low, &curve.mean})
+Trend DetectAfterWarmUp(TimeSeries series, const Run& run, double least_rise) {
+  for (std::vector<float>* values : {&series.low, &series.mean})
     values->erase(values->begin(),
                   values->begin() + static_cast<ptrdiff_t>(std::min(run.warm_up, values->size())));
-  Trend trend = Judge(curve, {run.bucket_us, run.exited, run.work_end - std::min(run.work_end, run.warm_up)},
-                      least_rise);
+  Trend trend = DetectTrend(
+      series, {run.bucket_us, run.exited, run.work_end - std::min(run.work_end, run.warm_up)}, least_rise);
   if (trend.verdict != Trend::kGrowing) return trend;
   trend.first += run.warm_up;
   trend.end += run.warm_up;
@@ -147,37 +148,37 @@ Trend JudgeAfterWarmUp(Curve curve, const Run& run, double least_rise) {
 
 }  // namespace
 
-Trend Judge(const Curve& curve, const Run& run, double least_rise) {
-  if (run.warm_up != 0) return JudgeAfterWarmUp(curve, run, least_rise);
-  const double span_seconds = static_cast<double>(run.bucket_us) / 1e6;
-  const size_t buckets = std::min(curve.low.size(), curve.mean.size());
-  const Values low(curve.low.data(), buckets);
-  const Values mean(curve.mean.data(), buckets);
+Trend DetectTrend(const TimeSeries& series, const Run& run, double least_rise) {
+  if (run.warm_up != 0) return DetectAfterWarmUp(series, run, least_rise);
+  const double bucket_seconds = static_cast<double>(run.bucket_us) / 1e6;
+  const size_t buckets = std::min(series.low.size(), series.mean.size());
+  const Values low(series.low.data(), buckets);
+  const Values mean(series.mean.data(), buckets);
 
   // Figures that are few, or that ended long ago, do not say what happens now.
   const auto known = [](float value) { return std::isfinite(value); };
-  const auto figures = static_cast<size_t>(std::count_if(low.begin(), low.end(), known));
-  if (static_cast<double>(buckets) * span_seconds < kShortestRunSeconds || figures < kMinFigures ||
-      static_cast<double>(figures) * span_seconds < kShortestRunSeconds / 2 ||
+  const auto known_count = static_cast<size_t>(std::count_if(low.begin(), low.end(), known));
+  if (static_cast<double>(buckets) * bucket_seconds < kMinRunSeconds || known_count < kMinValues ||
+      static_cast<double>(known_count) * bucket_seconds < kMinRunSeconds / 2 ||
       std::none_of(low.end() - static_cast<ptrdiff_t>(buckets / 4), low.end(), known))
     return {};
   if (IsFlat(low, mean, least_rise)) return {.verdict = Trend::kNotGrowing};
 
-  // The work ended where this curve or the whole process began to clean up, or else with the run.
+  // The work ended where this series or the whole process began to clean up, or else with the run.
   const size_t own_end = run.exited ? BeforeCleanUp(Blocks(low, 1, /*lowest=*/true), buckets) : buckets;
   const size_t work_end = run.work_end > buckets / 2 ? std::min(run.work_end, own_end) : own_end;
   size_t tried = 0;
   for (const size_t end : {work_end, own_end, buckets}) {
     if (std::exchange(tried, end) == end) continue;
-    if (const auto rise = FindInAnyView(low.first(end), mean.first(end), span_seconds, least_rise)) {
+    if (const auto rise = FindInAnyView(low.first(end), mean.first(end), bucket_seconds, least_rise)) {
       const auto first = static_cast<size_t>(std::max(rise->first, 0.0));
-      return {Trend::kGrowing, rise->per_span / span_seconds, first, end};
+      return {Trend::kGrowing, rise->per_bucket / bucket_seconds, first, end};
     }
   }
   return {.verdict = Trend::kNotGrowing};
 }
 
-size_t EndOfWork(const Curve& handles) {
+size_t EndOfWork(const TimeSeries& handles) {
   const View lows = Blocks(handles.low, 1, /*lowest=*/true);
   if (lows.empty()) return 0;
   const auto buckets = static_cast<double>(handles.low.size());
@@ -205,11 +206,11 @@ size_t EndOfWork(const Curve& handles) {
          1;
 }
 
-Curve SizeOfOnlyBuffer(const Curve& count, const Curve& bytes) {
+TimeSeries SizeOfOnlyBuffer(const TimeSeries& count, const TimeSeries& bytes) {
   const auto several = [](float handles) { return handles > 1; };
   if (count.mean.size() != bytes.mean.size() || std::any_of(count.mean.begin(), count.mean.end(), several))
     return {};
-  Curve size = bytes;
+  TimeSeries size = bytes;
   for (size_t i = 0; i < size.mean.size(); ++i) {
     if (!(count.mean[i] > 0) || bytes.low[i] > 0) continue;
     // Rounding in the quotient must not look like a change.
@@ -220,8 +221,8 @@ Curve SizeOfOnlyBuffer(const Curve& count, const Curve& bytes) {
   return size;
 }
 
-Curve WithoutCopying(const Curve& bytes) {
-  Curve plain = bytes;
+TimeSeries WithoutCopying(const TimeSeries& bytes) {
+  TimeSeries plain = bytes;
   const std::vector<float>& low = bytes.low;
   bool found = false;
   for (size_t first = 1, end = 0; first < low.size(); first = end) {
@@ -229,10 +230,10 @@ Curve WithoutCopying(const Curve& bytes) {
     if (end == low.size()) break;
     const float before = low[first - 1], after = low[end];
     if (!(before > 0 && after > before && std::abs((before + after) / low[first] - 1) < 0.01)) continue;
-    for (size_t span = first; span < end; ++span) plain.low[span] = plain.mean[span] = after;
+    for (size_t bucket = first; bucket < end; ++bucket) plain.low[bucket] = plain.mean[bucket] = after;
     found = true;
   }
-  return found ? plain : Curve();
+  return found ? plain : TimeSeries();
 }
 
 }  // namespace cudaledger::analyzer

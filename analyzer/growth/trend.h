@@ -10,22 +10,22 @@ struct Run {
   uint64_t bucket_us = 0;
   // The process has ended, and a fall at the very end may be its final clean-up.
   bool exited = false;
-  // The spans before it began to release everything, which no one curve need show. 0 if that is not known.
+  // The buckets before it began to release everything, which no one series need show. 0 if that is not known.
   size_t work_end = 0;
-  size_t warm_up = 0;  // The spans to leave out at the start.
+  size_t warm_up = 0;  // The buckets to leave out at the start.
 };
 
 // Gives Run::work_end of a process that exited, from the number of all its handles.
-size_t EndOfWork(const Curve& handles);
+size_t EndOfWork(const TimeSeries& handles);
 
 // The size of a site's buffer whenever it had one, however briefly. Empty if the site ever had two.
-Curve SizeOfOnlyBuffer(const Curve& count, const Curve& bytes);
+TimeSeries SizeOfOnlyBuffer(const TimeSeries& count, const TimeSeries& bytes);
 
 // A rise of less than `least_rise` in all is not growth.
-Trend Judge(const Curve& curve, const Run& run, double least_rise);
+Trend DetectTrend(const TimeSeries& series, const Run& run, double least_rise);
 
 // Leaves out the moments in which a buffer is copied into a larger one, and so both are there. Empty if there
 // are none.
-Curve WithoutCopying(const Curve& bytes);
+TimeSeries WithoutCopying(const TimeSeries& bytes);
 
 }  // namespace cudaledger::analyzer

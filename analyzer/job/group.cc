@@ -11,14 +11,14 @@ namespace {
 // With more groups than this, those with nothing to tell become one.
 constexpr size_t kFewGroups = 3;
 
-bool AreKin(const format::JobInfo& a, const format::JobInfo& b) {
+bool AreRelated(const format::JobInfo& a, const format::JobInfo& b) {
   return a.family == b.family || a.DescendsFrom(b) || b.DescendsFrom(a);
 }
 
 Processes RanksOfJob(const Report& report, uint64_t job) {
   Processes ranks;
   for (const Process& process : report.processes) {
-    if (process.member.rank && process.member.record.job == job) ranks.push_back(&process);
+    if (process.rank_info.rank && process.rank_info.record.job == job) ranks.push_back(&process);
   }
   return ranks;
 }
@@ -27,7 +27,7 @@ Processes RanksOfJob(const Report& report, uint64_t job) {
 std::map<const Process*, int> AttemptsOf(const Processes& processes) {
   std::vector<JobProcess> job;
   for (const Process* process : processes) {
-    job.push_back({&process->member.record, process->host, process->start_unix_us,
+    job.push_back({&process->rank_info.record, process->host, process->start_unix_us,
                    process->start_unix_us + process->duration_us});
   }
   std::map<const Process*, int> attempts;
@@ -43,11 +43,11 @@ std::set<uint64_t> ReusedJobs(const Report& report) {
   std::set<uint64_t> reused;
   for (const bool check : {false, true}) {
     for (const Process& process : report.processes) {
-      const format::JobInfo& member = process.member.record;
-      if (member.rank < 0) continue;
-      const format::JobInfo*& first = eldest[{member.job, member.restart, member.rank}];
-      if (first == nullptr || first->DescendsFrom(member)) first = &member;
-      if (check && !AreKin(*first, member)) reused.insert(member.job);
+      const format::JobInfo& job_info = process.rank_info.record;
+      if (job_info.rank < 0) continue;
+      const format::JobInfo*& first = eldest[{job_info.job, job_info.restart, job_info.rank}];
+      if (first == nullptr || first->DescendsFrom(job_info)) first = &job_info;
+      if (check && !AreRelated(*first, job_info)) reused.insert(job_info.job);
     }
   }
   // The attempts of one torchrun launch look the same if no restart was counted between them.
@@ -59,20 +59,21 @@ std::vector<Processes> Partition(const Report& report) {
   // A spawned worker's command line does not name the program, but its family's head does.
   std::map<uint64_t, const Process*> heads;
   for (const Process& process : report.processes) {
-    const format::JobInfo& member = process.member.record;
-    if (member.family == 0 || member.rank >= 0) continue;
-    if (!heads.contains(member.family) || member.family == member.process) heads[member.family] = &process;
+    const format::JobInfo& job_info = process.rank_info.record;
+    if (job_info.family == 0 || job_info.rank >= 0) continue;
+    if (!heads.contains(job_info.family) || job_info.family == job_info.process)
+      heads[job_info.family] = &process;
   }
   const std::set<uint64_t> reused = ReusedJobs(report);
   std::map<std::tuple<uint64_t, uint64_t, std::string>, size_t> numbers;
   std::vector<Processes> parts;
   for (const Process& process : report.processes) {
-    const format::JobInfo& member = process.member.record;
-    std::tuple<uint64_t, uint64_t, std::string> key{member.job, 0, ""};
-    if (member.rank < 0) {
-      key = {0, 0, ProgramOf(heads.contains(member.family) ? *heads[member.family] : process)};
-    } else if (reused.contains(member.job)) {
-      key = {member.job, member.rendezvous, ProgramOf(process)};
+    const format::JobInfo& job_info = process.rank_info.record;
+    std::tuple<uint64_t, uint64_t, std::string> key{job_info.job, 0, ""};
+    if (job_info.rank < 0) {
+      key = {0, 0, ProgramOf(heads.contains(job_info.family) ? *heads[job_info.family] : process)};
+    } else if (reused.contains(job_info.job)) {
+      key = {job_info.job, job_info.rendezvous, ProgramOf(process)};
     }
     const auto [entry, fresh] = numbers.try_emplace(key, parts.size());
     if (fresh) parts.emplace_back();
@@ -82,7 +83,7 @@ std::vector<Processes> Partition(const Report& report) {
 }
 
 void FindMissing(const Report& report, Group& group) {
-  const Member& first = group.processes.front()->member;
+  const RankInfo& first = group.processes.front()->rank_info;
   // One rank's ledger was named, or the launcher started `cudaledger run` for each rank.
   if (report.processes.size() == 1 && (report.folder.empty() || first.has_run_id)) return;
   int next = 0;
@@ -100,8 +101,8 @@ Group MakeGroup(const Report& report, Processes processes, bool mixed) {
   group.processes = std::move(processes);
   if (!mixed) group.attempts = AttemptsOf(group.processes);
   std::ranges::stable_sort(group.processes, {}, [&](const Process* process) {
-    const format::JobInfo& member = process->member.record;
-    return std::tuple(member.rank, -group.AttemptOf(*process), member.family != member.process);
+    const format::JobInfo& job_info = process->rank_info.record;
+    return std::tuple(job_info.rank, -group.AttemptOf(*process), job_info.family != job_info.process);
   });
   std::set<std::string_view> hosts;
   for (const Process* process : group.processes) {
@@ -112,7 +113,7 @@ Group MakeGroup(const Report& report, Processes processes, bool mixed) {
     if (attempt > group.restarts) group.world_size = 0;
     group.restarts = std::max(group.restarts, attempt);
     if (attempt == group.restarts)
-      group.world_size = std::max(group.world_size, process->member.world_size.value_or(0));
+      group.world_size = std::max(group.world_size, process->rank_info.world_size.value_or(0));
   }
   group.hosts = hosts.size();
   if (group.ranked()) FindMissing(report, group);

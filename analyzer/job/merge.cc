@@ -8,11 +8,11 @@
 namespace cudaledger::analyzer {
 namespace {
 
-// Below this, a keeper's larger share is no news.
+// Below this, an owning library's larger share is no news.
 constexpr uint64_t kNotableBytes = 64 << 20;
 
 bool SamePlace(const Group& group, const Process* a, const Process* b) {
-  return a == b || (group.ranked() && a->member.rank == b->member.rank);
+  return a == b || (group.ranked() && a->rank_info.rank == b->rank_info.rank);
 }
 
 // `processes` are in the group's order.
@@ -29,55 +29,55 @@ uint64_t LowerMedian(std::vector<uint64_t> values) {
   return *middle;
 }
 
-Likeness LikenessOf(const Process&, const Kept& kept) {
-  return {format::MixText(0, kept.held_by.name), nullptr, kept.count, kept.bytes};
+MergeKey MergeKeyOf(const Process&, const HeldTotal& total) {
+  return {format::MixText(0, total.held_by.name), nullptr, total.count, total.bytes};
 }
 
 template <class Item>
 struct Entry {
   size_t process;  // Its number in the group.
   const Item* item;
-  Likeness likeness;
+  MergeKey merge_key;
 };
 
 template <class Item>
 Merged<Item> Sum(const Group& group, std::vector<Entry<Item>>& entries) {
   std::ranges::stable_sort(entries, {}, &Entry<Item>::process);
   const Entry<Item>& worst = *std::ranges::max_element(entries, {}, [](const Entry<Item>& entry) {
-    const Likeness& it = entry.likeness;
+    const MergeKey& it = entry.merge_key;
     return std::tuple(it.growing, it.HasLine(), it.bytes, it.count);
   });
   Merged<Item> merged;
   merged.shown = {group.processes[worst.process], worst.item};
-  std::vector<Likeness> shares;
+  std::vector<MergeKey> per_process;
   for (const Entry<Item>& entry : entries) {
     const Process* process = group.processes[entry.process];
     if (merged.processes.empty() || merged.processes.back() != process) {
       merged.processes.push_back(process);
-      shares.emplace_back();
+      per_process.emplace_back();
     }
-    shares.back().count += entry.likeness.count;
-    shares.back().bytes += entry.likeness.bytes;
-    shares.back().growing |= entry.likeness.growing;
-    merged.count += entry.likeness.count;
-    merged.bytes += entry.likeness.bytes;
+    per_process.back().count += entry.merge_key.count;
+    per_process.back().bytes += entry.merge_key.bytes;
+    per_process.back().growing |= entry.merge_key.growing;
+    merged.count += entry.merge_key.count;
+    merged.bytes += entry.merge_key.bytes;
   }
   // A place counts with its largest process, so that small children do not lower the median.
   std::vector<uint64_t> counts, bytes;
-  for (size_t i = 0; i < shares.size(); ++i) {
+  for (size_t i = 0; i < per_process.size(); ++i) {
     if (i == 0 || !SamePlace(group, merged.processes[i - 1], merged.processes[i])) {
       counts.push_back(0);
       bytes.push_back(0);
     }
-    counts.back() = std::max(counts.back(), shares[i].count);
-    bytes.back() = std::max(bytes.back(), shares[i].bytes);
+    counts.back() = std::max(counts.back(), per_process[i].count);
+    bytes.back() = std::max(bytes.back(), per_process[i].bytes);
   }
   merged.places = counts.size();
   merged.usual_count = LowerMedian(std::move(counts));
   merged.usual_bytes = LowerMedian(std::move(bytes));
-  for (size_t i = 0; i < shares.size(); ++i) {
-    if (shares[i].growing) merged.growing.push_back(merged.processes[i]);
-    if (IsFarMore(shares[i], merged.usual_count, merged.usual_bytes))
+  for (size_t i = 0; i < per_process.size(); ++i) {
+    if (per_process[i].growing) merged.growing.push_back(merged.processes[i]);
+    if (IsFarMore(per_process[i], merged.usual_count, merged.usual_bytes))
       merged.far_more.push_back(merged.processes[i]);
   }
   return merged;
@@ -90,22 +90,22 @@ std::vector<Merged<Item>> Merge(
   std::vector<Entry<Item>> without_line;
   absl::flat_hash_map<uint64_t, size_t> by_key, by_stack;
   const auto add = [&](const Entry<Item>& entry) {
-    const auto [known, fresh] = by_key.try_emplace(entry.likeness.Key(), sets.size());
+    const auto [known, fresh] = by_key.try_emplace(entry.merge_key.Key(), sets.size());
     (fresh ? sets.emplace_back() : sets[known->second]).push_back(entry);
   };
   for (size_t number = 0; number < group.processes.size(); ++number) {
     for (const Item& item : group.processes[number]->*items) {
       if (!wanted(item)) continue;
-      const Entry<Item> entry{number, &item, LikenessOf(*group.processes[number], item)};
-      entry.likeness.HasLine() ? add(entry) : without_line.push_back(entry);
+      const Entry<Item> entry{number, &item, MergeKeyOf(*group.processes[number], item)};
+      entry.merge_key.HasLine() ? add(entry) : without_line.push_back(entry);
     }
   }
   // Another host may have the same build in a place that does not exist here.
   for (size_t set = 0; set < sets.size() && !without_line.empty(); ++set) {
-    for (const Entry<Item>& entry : sets[set]) by_stack.try_emplace(entry.likeness.StackKey(), set);
+    for (const Entry<Item>& entry : sets[set]) by_stack.try_emplace(entry.merge_key.StackKey(), set);
   }
   for (const Entry<Item>& entry : without_line) {
-    const auto same = by_stack.empty() ? by_stack.end() : by_stack.find(entry.likeness.StackKey());
+    const auto same = by_stack.empty() ? by_stack.end() : by_stack.find(entry.merge_key.StackKey());
     same == by_stack.end() ? add(entry) : sets[same->second].push_back(entry);
   }
   std::vector<Merged<Item>> merged;
@@ -168,11 +168,11 @@ void FindDifferences(Group& group) {
   for (const Merged<Error>& error : group.errors) {
     if (AreFew(group, error.places)) mark(error.processes, Difference::kError);
   }
-  for (const Merged<Kept>& kept : group.kept) mark(kept.far_more, Difference::kKeepsMore);
+  for (const Merged<HeldTotal>& total : group.held) mark(total.far_more, Difference::kKeepsMore);
   Processes growing, incomplete;
   for (const Process* process : group.processes) {
     const bool at_site = !process->findings.empty() && process->findings.front().growth.growing();
-    if (at_site || process->conclusion.IsGrowth()) growing.push_back(process);
+    if (at_site || process->diagnosis.IsGrowth()) growing.push_back(process);
     if (!process->gaps.empty()) incomplete.push_back(process);
   }
   mark_if_few(growing, Difference::kGrows);
@@ -212,12 +212,12 @@ void MergeGroup(Group& group) {
   group.strays = Merge(group, &Process::contexts, [](const Context& context) { return context.stray; });
   group.gaps = Merge(group, &Process::gaps);
   group.notes = Merge(group, &Process::notes);
-  group.kept = Merge(group, &Process::kept);
-  std::ranges::stable_sort(group.kept, std::greater(), &Merged<Kept>::bytes);
-  for (Merged<Kept>& kept : group.kept) {
-    if (kept.shown.item->bytes < kNotableBytes ||
-        !IsFarMore({.bytes = kept.shown.item->bytes}, 0, kept.usual_bytes))
-      kept.far_more.clear();
+  group.held = Merge(group, &Process::held);
+  std::ranges::stable_sort(group.held, std::greater(), &Merged<HeldTotal>::bytes);
+  for (Merged<HeldTotal>& total : group.held) {
+    if (total.shown.item->bytes < kNotableBytes ||
+        !IsFarMore({.bytes = total.shown.item->bytes}, 0, total.usual_bytes))
+      total.far_more.clear();
   }
 
   group.endings = Classes(
@@ -226,15 +226,15 @@ void MergeGroup(Group& group) {
   std::ranges::stable_sort(group.endings, std::greater(), [&](const Processes& ending) {
     return std::pair(group.AttemptOf(*ending.front()), ending.size());
   });
-  group.conclusions = Classes(
+  group.diagnoses = Classes(
       group,
       [](const Process& it) {
-        const Conclusion& its = it.conclusion;
+        const Diagnosis& its = it.diagnosis;
         return std::tuple(!its.IsGrowth(), !its.IsGrowth() && !its.IsInDoubt(), !its.past_rise,
                           its.causes.front().type);
       },
       [](const Process& it) {
-        const Conclusion& its = it.conclusion;
+        const Diagnosis& its = it.diagnosis;
         return std::tuple(its.causes.front().per_second, its.past_rise ? its.past_rise->bytes : 0,
                           it.device_bytes);
       });

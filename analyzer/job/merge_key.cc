@@ -14,9 +14,9 @@ constexpr uint64_t kFarMoreFactor = 4;
 
 }  // namespace
 
-uint64_t Likeness::Key() const {
-  if (origin == nullptr) return subject;
-  const Frame* frame = origin->Blamed();
+uint64_t MergeKey::Key() const {
+  if (stack == nullptr) return subject;
+  const Frame* frame = stack->Blamed();
   if (HasLine()) {
     return Mix(MixText(MixText(subject, FileName(frame->file)), BareName(frame->function)),
                static_cast<uint64_t>(frame->line));
@@ -26,44 +26,44 @@ uint64_t Likeness::Key() const {
   return Mix(Mix(MixText(subject, frame->function), frame->module->build_hash), frame->offset);
 }
 
-uint64_t Likeness::StackKey() const {
-  if (origin == nullptr) return subject;
+uint64_t MergeKey::StackKey() const {
+  if (stack == nullptr) return subject;
   // Which frames are the runtime's is known only from symbols.
-  Origin whole = *origin;
+  AttributedStack whole = *stack;
   whole.runtime_frames = 0;
   return Mix(subject, IdOf(whole, ""));
 }
 
-Likeness LikenessOf(const Process& process, const Finding& finding) {
+MergeKey MergeKeyOf(const Process& process, const Finding& finding) {
   const Site& site = process.MainSite(finding);
   const Totals& totals = finding.totals;
   // Which line made a cache grow most may differ between ranks by chance.
-  const bool of_keeper = finding.growth.growing() && finding.growth.basis == Growth::kKeeper;
+  const bool of_library = finding.growth.growing() && finding.growth.basis == Growth::kLibrary;
   // How far each got with its clean-up does not change what grew.
   const Status status = finding.growth.growing() ? Status::kUnreleased : site.status;
   return {MixText(MixText(static_cast<uint64_t>(status), site.kind->name), site.held_by.name),
-          of_keeper ? nullptr : &site.origin, totals.count + totals.unrecorded,
+          of_library ? nullptr : &site.stack, totals.count + totals.unrecorded,
           totals.bytes + totals.owned_bytes, finding.growth.growing()};
 }
 
-Likeness LikenessOf(const Process&, const Error& error) {
+MergeKey MergeKeyOf(const Process&, const Error& error) {
   return {MixText(MixText(static_cast<uint32_t>(error.code), error.type_name), error.kind->name),
-          &error.origin, error.count};
+          &error.stack, error.count};
 }
 
-Likeness LikenessOf(const Process&, const Context& context) {
+MergeKey MergeKeyOf(const Process&, const Context& context) {
   return {Mix(1, static_cast<uint16_t>(context.record.device)), context.opener ? &*context.opener : nullptr,
           1, context.record.device_cost};
 }
 
-Likeness LikenessOf(const Process&, const Gap& gap) {
+MergeKey MergeKeyOf(const Process&, const TrackingGap& gap) {
   uint64_t subject = MixText(0, gap.type);
   for (const std::string& detail : gap.details) subject = MixText(subject, FileName(detail));
   return {subject};
 }
 
 // Notes that differ only in their numbers say the same.
-Likeness LikenessOf(const Process&, const std::string& note) {
+MergeKey MergeKeyOf(const Process&, const std::string& note) {
   uint64_t subject = 0;
   for (const char c : note) {
     if (c < '0' || c > '9') subject = Mix(subject, static_cast<unsigned char>(c));
@@ -71,7 +71,7 @@ Likeness LikenessOf(const Process&, const std::string& note) {
   return {subject};
 }
 
-bool IsFarMore(const Likeness& some, uint64_t usual_count, uint64_t usual_bytes) {
+bool IsFarMore(const MergeKey& some, uint64_t usual_count, uint64_t usual_bytes) {
   return (usual_count != 0 && some.count / kFarMoreFactor >= usual_count) ||
          (usual_bytes != 0 && some.bytes / kFarMoreFactor >= usual_bytes);
 }

@@ -6,15 +6,15 @@
 namespace cudaledger::analyzer {
 
 // What is compared of one finding, error or other item.
-struct Likeness {
-  uint64_t subject = 0;            // What it is, apart from where.
-  const Origin* origin = nullptr;  // May be null.
+struct MergeKey {
+  uint64_t subject = 0;                    // What it is, apart from where.
+  const AttributedStack* stack = nullptr;  // May be null.
   uint64_t count = 0;
   uint64_t bytes = 0;
   bool growing = false;
 
   bool HasLine() const {
-    return origin != nullptr && origin->Blamed() != nullptr && origin->Blamed()->line != 0;
+    return stack != nullptr && stack->Blamed() != nullptr && stack->Blamed()->line != 0;
   }
   // Equal for one subject at one line, on any device and wherever the program is installed.
   uint64_t Key() const;
@@ -22,12 +22,12 @@ struct Likeness {
   uint64_t StackKey() const;
 };
 
-Likeness LikenessOf(const Process& process, const Finding& finding);
-Likeness LikenessOf(const Process& process, const Error& error);
-Likeness LikenessOf(const Process& process, const Context& context);
-Likeness LikenessOf(const Process& process, const Gap& gap);
-Likeness LikenessOf(const Process& process, const std::string& note);
+MergeKey MergeKeyOf(const Process& process, const Finding& finding);
+MergeKey MergeKeyOf(const Process& process, const Error& error);
+MergeKey MergeKeyOf(const Process& process, const Context& context);
+MergeKey MergeKeyOf(const Process& process, const TrackingGap& gap);
+MergeKey MergeKeyOf(const Process& process, const std::string& note);
 
-bool IsFarMore(const Likeness& some, uint64_t usual_count, uint64_t usual_bytes);
+bool IsFarMore(const MergeKey& some, uint64_t usual_count, uint64_t usual_bytes);
 
 }  // namespace cudaledger::analyzer

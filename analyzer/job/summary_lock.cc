@@ -17,7 +17,7 @@ static_assert(sizeof(format::Header) <= format::PrintedFindings::kOffset &&
 
 }  // namespace
 
-Turn::Turn(std::string ledger_path, const format::JobInfo& member, int fd)
+SummaryLock::SummaryLock(std::string ledger_path, const format::JobInfo& job_info, int fd)
     : path_(std::move(ledger_path)), log_file_(LogFileOf(fd)) {
   const std::string folder = std::filesystem::path(path_).parent_path();
   folder_ = File(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -26,35 +26,37 @@ Turn::Turn(std::string ledger_path, const format::JobInfo& member, int fd)
     usleep(1000);
   }
   std::vector<Listed> siblings = ListBeside(path_);
-  std::erase_if(siblings, [&](const Listed& other) { return !member.IsSiblingOf(other.job_info); });
+  std::erase_if(siblings, [&](const Listed& other) { return !job_info.IsSiblingOf(other.job_info); });
   siblings = NewestRun(siblings);
-  const auto is_own = [&](const Listed& listed) { return listed.job_info.process == member.process; };
+  const auto is_own = [&](const Listed& listed) { return listed.job_info.process == job_info.process; };
   if (std::ranges::none_of(siblings, is_own)) return;
   for (const Listed& sibling : siblings) {
     const absl::StatusOr<File> file = File::Open(sibling.path);
-    format::PrintedFindings told{};
-    if (!file.ok() || file->ReadAt(format::PrintedFindings::kOffset, &told, sizeof told) != sizeof told)
+    format::PrintedFindings printed{};
+    if (!file.ok() ||
+        file->ReadAt(format::PrintedFindings::kOffset, &printed, sizeof printed) != sizeof printed)
       continue;
-    if (told.summarised == 0 || told.log_file != log_file_) continue;
+    if (printed.summarised == 0 || printed.log_file != log_file_) continue;
     ++earlier_;
-    for (const auto& entry : std::span(told.entries, std::min<size_t>(told.count, std::size(told.entries))))
-      told_[entry.key] = std::max(told_[entry.key], entry.weight);
+    for (const auto& entry :
+         std::span(printed.entries, std::min<size_t>(printed.count, std::size(printed.entries))))
+      printed_[entry.key] = std::max(printed_[entry.key], entry.weight);
   }
 }
 
-void Turn::Tell(const Topics& topics) const {
-  format::PrintedFindings told{};
-  told.summarised = 1;
-  told.log_file = log_file_;
-  for (const auto& [key, weight] : topics) {
-    if (told.count < std::size(told.entries)) told.entries[told.count++] = {key, weight};
+void SummaryLock::MarkPrinted(const PrintedAmounts& amounts) const {
+  format::PrintedFindings printed{};
+  printed.summarised = 1;
+  printed.log_file = log_file_;
+  for (const auto& [key, weight] : amounts) {
+    if (printed.count < std::size(printed.entries)) printed.entries[printed.count++] = {key, weight};
   }
   const absl::StatusOr<File> file = File::Open(path_, true);
   if (!file.ok()) return;
   // If this fails, the others only repeat more.
   constexpr size_t kStart = offsetof(format::PrintedFindings, summarised);
   [[maybe_unused]] const ssize_t written =
-      pwrite(file->fd(), reinterpret_cast<const char*>(&told) + kStart, sizeof told - kStart,
+      pwrite(file->fd(), reinterpret_cast<const char*>(&printed) + kStart, sizeof printed - kStart,
              format::PrintedFindings::kOffset + kStart);
 }
 

@@ -7,21 +7,21 @@
 namespace cudaledger::analyzer {
 
 // Holds the folder's lock, if that can be had in a few seconds, so that one process prints at a time.
-class Turn {
+class SummaryLock {
  public:
   // Only what went to the same place as `fd` counts.
-  Turn(std::string ledger_path, const format::JobInfo& member, int fd);
+  SummaryLock(std::string ledger_path, const format::JobInfo& job_info, int fd);
 
   size_t earlier() const { return earlier_; }
-  const Topics& told() const { return told_; }
-  void Tell(const Topics& topics) const;
+  const PrintedAmounts& printed() const { return printed_; }
+  void MarkPrinted(const PrintedAmounts& amounts) const;
 
  private:
   std::string path_;
   File folder_{-1};
   uint64_t log_file_;
   size_t earlier_ = 0;
-  Topics told_;
+  PrintedAmounts printed_;
 };
 
 }  // namespace cudaledger::analyzer

@@ -5,6 +5,6 @@
 
 namespace cudaledger::analyzer {
 
-News NewsOf(const Process& process, const Topics& told);
+UnreportedFindings UnreportedOf(const Process& process, const PrintedAmounts& printed);
 
 }  // namespace cudaledger::analyzer

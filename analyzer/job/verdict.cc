@@ -6,7 +6,7 @@ namespace {
 
 void AddGroup(const Group& group, Verdict& verdict) {
   verdict.missing_ranks += CountOf(group.missing);
-  verdict.process_grows |= group.conclusions.front().front()->conclusion.IsGrowth();
+  verdict.process_grows |= group.diagnoses.front().front()->diagnosis.IsGrowth();
   const auto add_error = [&](const Error& error) {
     ++(error.IsMisuse() ? verdict.misuse : verdict.failed_creates);
   };
@@ -25,14 +25,14 @@ void AddGroup(const Group& group, Verdict& verdict) {
 }
 
 void AddProcess(const Process& process, Verdict& verdict) {
-  const auto add = [&](const Standing& standing) {
-    verdict.known += standing.known() ? 1 : 0;
-    verdict.uncertain += standing.uncertain ? 1 : 0;
+  const auto add = [&](const BaselineStatus& baseline) {
+    verdict.known += baseline.known() ? 1 : 0;
+    verdict.uncertain += baseline.uncertain ? 1 : 0;
   };
-  for (const Site& site : process.sites) add(site.standing);
-  for (const Error& error : process.known_errors) add(error.standing);
+  for (const Site& site : process.sites) add(site.baseline);
+  for (const Error& error : process.known_errors) add(error.baseline);
   verdict.hidden_by_broad_rules += process.hidden_by_broad_rules;
-  verdict.memory_rose |= process.conclusion.past_rise && process.conclusion.past_rise->unsettled;
+  verdict.memory_rose |= process.diagnosis.past_rise && process.diagnosis.past_rise->unsettled;
 }
 
 Verdict::Outcome OutcomeOf(const Report& report, const Verdict& verdict) {
@@ -43,7 +43,7 @@ Verdict::Outcome OutcomeOf(const Report& report, const Verdict& verdict) {
   if (verdict.known != 0) return Verdict::kNothingNew;
   const bool in_doubt = verdict.process_grows ||
                         verdict.suppressed + verdict.missing_ranks + verdict.stray_contexts != 0 ||
-                        std::ranges::any_of(report.processes, &Conclusion::IsInDoubt, &Process::conclusion);
+                        std::ranges::any_of(report.processes, &Diagnosis::IsInDoubt, &Process::diagnosis);
   return in_doubt ? Verdict::kNoFindings : Verdict::kNoLeaks;
 }
 

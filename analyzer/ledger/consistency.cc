@@ -32,17 +32,17 @@ size_t DropDangling(Ledger& ledger) {
   return dropped;
 }
 
-void AddTallies(Ledger& ledger) {
+void AddThreadCounters(Ledger& ledger) {
   const auto add = [](format::Counter& counter, uint64_t amount) {
     counter.Set(std::min(counter.Get() + amount, format::Counter::kLimit - 1));
   };
   absl::flat_hash_map<format::SiteId, uint64_t> bytes;
-  std::exchange(ledger.tallies, {}).ForEach([&](uint32_t, const format::ThreadCounters& tally) {
-    if (ledger.sites.Find(tally.site) == nullptr) return;
-    format::Site::Counters& counters = ledger.sites.slots[tally.site].counters;
-    add(counters.created, tally.counters.created.Get());
-    add(counters.ended, tally.counters.ended.Get());
-    bytes[tally.site] += tally.counters.live_bytes.Get();
+  std::exchange(ledger.thread_counters, {}).ForEach([&](uint32_t, const format::ThreadCounters& record) {
+    if (ledger.sites.Find(record.site) == nullptr) return;
+    format::Site::Counters& counters = ledger.sites.slots[record.site].counters;
+    add(counters.created, record.counters.created.Get());
+    add(counters.ended, record.counters.ended.Get());
+    bytes[record.site] += record.counters.live_bytes.Get();
   });
   for (const auto& [site, sum] : bytes)
     add(ledger.sites.slots[site].counters.live_bytes, format::UnwrapBytes(sum));

@@ -9,7 +9,7 @@ namespace cudaledger::analyzer {
 size_t DropDangling(Ledger& ledger);
 
 // Afterwards a site's counters are its totals.
-void AddTallies(Ledger& ledger);
+void AddThreadCounters(Ledger& ledger);
 
 // Zeroed bytes look like empty slots, but the sites' totals still count them. Each thread can be ahead of
 // the records by one call.

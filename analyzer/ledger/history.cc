@@ -9,23 +9,23 @@ using format::Quantity;
 using format::Series;
 using format::SeriesKey;
 
-// The spans of a run, and which of them a sample fell in.
+// The buckets of a run, and which of them a sample fell in.
 struct Grid {
   template <class Points>
-  Curve Fill(Points points, double latest) const {
-    Curve curve{std::vector(scale.buckets, kMissing), std::vector(scale.buckets, kMissing), latest};
-    for (uint32_t span = 0; span < scale.buckets; ++span) {
-      const format::Point point = points(span);
-      if (!point.known() || !sampled[span]) continue;
-      curve.low[span] = point.low.value();
-      curve.mean[span] = point.mean.value();
+  TimeSeries Fill(Points points, double latest) const {
+    TimeSeries values{std::vector(scale.buckets, kMissing), std::vector(scale.buckets, kMissing), latest};
+    for (uint32_t bucket = 0; bucket < scale.buckets; ++bucket) {
+      const format::Point point = points(bucket);
+      if (!point.known() || !sampled[bucket]) continue;
+      values.low[bucket] = point.low.value();
+      values.mean[bucket] = point.mean.value();
     }
-    return curve;
+    return values;
   }
-  Curve Of(const Series& series, double latest) const {
-    return Fill([&](uint32_t span) { return series.At(scale.level, span); }, latest);
+  TimeSeries Of(const Series& series, double latest) const {
+    return Fill([&](uint32_t bucket) { return series.At(scale.level, bucket); }, latest);
   }
-  Curve Constant(format::SampleValue figure, double latest) const {
+  TimeSeries Constant(format::SampleValue figure, double latest) const {
     return Fill([&](uint32_t) { return format::Point{figure, figure}; }, latest);
   }
 
@@ -53,7 +53,7 @@ struct SiteRecords {
 namespace {
 
 constexpr format::SampleValue kZero = format::SampleValue::Of(0);
-// A device's number comes from the file, and each one costs several curves.
+// A device's number comes from the file, and each one costs several series.
 constexpr int kMaxDevices = 1024;
 
 std::map<SeriesKey, uint64_t> KnownReadings(const Ledger& ledger) {
@@ -81,8 +81,8 @@ std::shared_ptr<SiteRecords> Gather(const Ledger& ledger, uint64_t latest_us) {
   Grid& grid = records->grid;
   grid.scale = format::TimeScale::At(latest_us);
   const Series* sampled = records->Find({Quantity::kSampled});
-  for (uint32_t span = 0; span < grid.scale.buckets; ++span)
-    grid.sampled.push_back(sampled == nullptr || sampled->At(grid.scale.level, span).known());
+  for (uint32_t bucket = 0; bucket < grid.scale.buckets; ++bucket)
+    grid.sampled.push_back(sampled == nullptr || sampled->At(grid.scale.level, bucket).known());
   return records;
 }
 
@@ -99,16 +99,16 @@ std::vector<format::SiteId> SitesWithHistory(const Ledger& ledger, const SiteRec
 }
 
 // Where a series belongs in the history, or null.
-Curve* PlaceOf(SeriesKey key, const Ledger& ledger, History& history) {
+TimeSeries* PlaceOf(SeriesKey key, const Ledger& ledger, History& history) {
   if (key.device < -1 || key.device >= kMaxDevices) return nullptr;
-  const auto of_device = [&](Curve DeviceHistory::*curve) {
-    return key.device < 0 ? nullptr : &(history.devices[key.device].*curve);
+  const auto of_device = [&](TimeSeries DeviceHistory::*values) {
+    return key.device < 0 ? nullptr : &(history.devices[key.device].*values);
   };
-  const auto of_kind = [&](Curve Holdings::*curve) {
-    constexpr size_t kLongestName = 64;
+  const auto of_kind = [&](TimeSeries Holdings::*values) {
+    constexpr size_t kMaxName = 64;
     const std::string_view name = ledger.String(key.kind());
-    if (name.empty() || name.size() > kLongestName) return static_cast<Curve*>(nullptr);
-    return &(history.kinds[{std::string(name), key.device}].*curve);
+    if (name.empty() || name.size() > kMaxName) return static_cast<TimeSeries*>(nullptr);
+    return &(history.kinds[{std::string(name), key.device}].*values);
   };
   // clang-format off
   switch (key.quantity) {
@@ -138,30 +138,30 @@ void ReadLatest(SeriesKey key, uint64_t value, const Ledger& ledger, const Grid&
     history.devices[key.device].managed_by_os = value != 0;
   if (key.quantity == Quantity::kCgroupLimit) history.cgroup_limit = value;
   if (key.quantity == Quantity::kDescriptorLimit) history.descriptor_limit = value;
-  if (Curve* curve = PlaceOf(key, ledger, history)) {
+  if (TimeSeries* values = PlaceOf(key, ledger, history)) {
     // A kind has no series until it holds something.
     const bool of_kind = key.quantity == Quantity::kKindCount || key.quantity == Quantity::kKindBytes;
-    *curve = grid.Constant(of_kind && history.sites_complete ? kZero : format::SampleValue::Missing(),
-                           static_cast<double>(value));
+    *values = grid.Constant(of_kind && history.sites_complete ? kZero : format::SampleValue::Missing(),
+                            static_cast<double>(value));
   }
 }
 
-void ReadNeighbours(const Ledger& ledger, History& history) {
+void ReadOtherProcesses(const Ledger& ledger, History& history) {
   std::map<int, const format::OtherProcesses*> newest;
-  ledger.history.neighbours.ForEach([&](uint32_t, const format::OtherProcesses& record) {
+  ledger.history.other_processes.ForEach([&](uint32_t, const format::OtherProcesses& record) {
     if (record.device < 0 || record.device >= kMaxDevices) return;
     const format::OtherProcesses*& kept = newest[static_cast<int>(record.device)];
     if (kept == nullptr || record.version > kept->version) kept = &record;
   });
   for (const auto& [device, record] : newest) {
-    std::vector<Neighbour>& neighbours = history.devices[device].neighbours;
+    std::vector<OtherProcess>& other_processes = history.devices[device].other_processes;
     for (const format::OtherProcesses::Entry& entry : record->entries) {
       if (entry.bytes == 0) continue;
-      neighbours.push_back({static_cast<uint32_t>(entry.pid),
-                            std::string(entry.name, strnlen(entry.name, sizeof entry.name)),
-                            entry.first_bytes, entry.first_us, entry.bytes});
+      other_processes.push_back({static_cast<uint32_t>(entry.pid),
+                                 std::string(entry.name, strnlen(entry.name, sizeof entry.name)),
+                                 entry.first_bytes, entry.first_us, entry.bytes});
     }
-    std::ranges::stable_sort(neighbours, std::greater(), &Neighbour::bytes);
+    std::ranges::stable_sort(other_processes, std::greater(), &OtherProcess::bytes);
   }
 }
 
@@ -176,7 +176,7 @@ std::optional<Peak> ReadPeak(const Ledger& ledger) {
     if (ledger.sites.Find(entry.site) != nullptr)
       peak.holders.push_back({static_cast<format::SiteId>(entry.site), entry.count, entry.bytes});
   }
-  std::ranges::stable_sort(peak.holders, std::greater(), &Peak::Holder::bytes);
+  std::ranges::stable_sort(peak.holders, std::greater(), &Peak::CallAmount::bytes);
   return peak;
 }
 
@@ -199,10 +199,10 @@ Holdings History::Site(format::SiteId site) const {
   }
   const format::ConstantSeries& step = found->second;
   if (step.counters.dropped.Get() != 0) return {};
-  const auto curve = [&](format::SampleValue amount, double latest) {
-    return grid.Fill([&](uint32_t span) { return step.At(amount, bucket_us, span); }, latest);
+  const auto values = [&](format::SampleValue amount, double latest) {
+    return grid.Fill([&](uint32_t bucket) { return step.At(amount, bucket_us, bucket); }, latest);
   };
-  return {curve(step.count, live.count), curve(step.bytes, live.bytes)};
+  return {values(step.count, live.count), values(step.bytes, live.bytes)};
 }
 
 uint64_t LatestSampleTime(const Ledger& ledger) { return KnownReadings(ledger)[{Quantity::kClock}]; }
@@ -223,14 +223,14 @@ History ReadHistory(const Ledger& ledger) {
   history.site_records = records;
   for (const auto& [key, value] : readings) ReadLatest(key, value, ledger, grid, history);
   for (const auto& [key, series] : records->series) {
-    if (Curve* curve = PlaceOf(key, ledger, history)) *curve = grid.Of(series, curve->latest);
+    if (TimeSeries* values = PlaceOf(key, ledger, history)) *values = grid.Of(series, values->latest);
   }
   for (auto& [kind, holdings] : history.kinds) {
-    for (Curve* curve : {&holdings.count, &holdings.bytes}) {
-      if (curve->low.size() != history.buckets) *curve = grid.Constant(kZero, curve->latest);
+    for (TimeSeries* values : {&holdings.count, &holdings.bytes}) {
+      if (values->low.size() != history.buckets) *values = grid.Constant(kZero, values->latest);
     }
   }
-  ReadNeighbours(ledger, history);
+  ReadOtherProcesses(ledger, history);
   return history;
 }
 

@@ -7,8 +7,8 @@ namespace cudaledger::analyzer {
 
 // What is alive, as a number of handles and as the bytes asked for.
 struct Holdings {
-  Curve count;
-  Curve bytes;
+  TimeSeries count;
+  TimeSeries bytes;
 };
 
 struct DeviceHistory {
@@ -18,48 +18,48 @@ struct DeviceHistory {
   // operating system put there, and pages of processes that have ended, so a rise need not be any CUDA
   // process's.
   bool managed_by_os = false;
-  Curve process;                      // NVML's figure for this process.
-  Curve used;                         // By all processes and the driver.
-  Curve pools_reserved;               // By the stream-ordered and graph pools, in use or not.
-  Curve kernel_stacks;                // Reserved for them, beyond what a new context has.
-  Curve vmm;                          // Behind VMM handles and mappings, counted once. Empty if none.
-  std::vector<Neighbour> neighbours;  // At the latest sample, the largest first.
+  TimeSeries process;                         // NVML's value for this process.
+  TimeSeries used;                            // By all processes and the driver.
+  TimeSeries pools_reserved;                  // By the stream-ordered and graph pools, in use or not.
+  TimeSeries kernel_stacks;                   // Reserved for them, beyond what a new context has.
+  TimeSeries vmm;                             // Behind VMM handles and mappings, counted once. Empty if none.
+  std::vector<OtherProcess> other_processes;  // At the latest sample, the largest first.
 };
 
 // The moment at which the tracked device memory was highest.
 struct Peak {
-  struct Holder {
+  struct CallAmount {
     format::SiteId site;
     uint64_t count;
     uint64_t bytes;
   };
   uint64_t time_us = 0;
   uint64_t bytes = 0;
-  std::vector<Holder> holders;  // The largest first.
+  std::vector<CallAmount> holders;  // The largest first.
 };
 
-// Every curve that was measured has `buckets` points. Point i covers the time from i * bucket_us.
+// Every series that was measured has `buckets` points. Point i covers the time from i * bucket_us.
 struct History {
-  // Zeros for a site that is not in `sites`; empty curves if its history could not be kept. `latest` is what
+  // Zeros for a site that is not in `sites`; empty series if its history could not be kept. `latest` is what
   // the site holds in the ledger as it was read, which for an exited process is after its clean-up.
   Holdings Site(format::SiteId site) const;
 
   uint64_t bucket_us = 0;
-  size_t buckets = 0;  // 0 if the ledger has no history, or the run was shorter than one span.
+  size_t buckets = 0;  // 0 if the ledger has no history, or the run was shorter than one bucket.
   uint64_t latest_us = 0;
 
-  // In order. A site that is not here was empty for most of every span, unless `sites_complete` is false.
+  // In order. A site that is not here was empty for most of every bucket, unless `sites_complete` is false.
   std::vector<format::SiteId> sites;
   bool sites_complete = true;
   // By kind's name and device, owned handles included.
   std::map<std::pair<std::string, int>, Holdings> kinds;
   std::map<int, DeviceHistory> devices;
 
-  Curve resident;                 // Host memory that no file backs, swap, and what live contexts map.
-  Curve allocator_kept;           // Freed, and kept by the host's allocator. Only with the heap's samples.
-  Curve descriptors;              // Open ones.
-  Curve available;                // The system's memory.
-  Curve cgroup_used;              // Without the file cache that the kernel can drop.
+  TimeSeries resident;            // Host memory that no file backs, swap, and what live contexts map.
+  TimeSeries allocator_kept;      // Freed, and kept by the host's allocator. Only with the heap's samples.
+  TimeSeries descriptors;         // Open ones.
+  TimeSeries available;           // The system's memory.
+  TimeSeries cgroup_used;         // Without the file cache that the kernel can drop.
   uint64_t cgroup_limit = 0;      // 0 if there is none.
   uint64_t descriptor_limit = 0;  // The same.
 

@@ -1,4 +1,4 @@
-// A ledger's strings and facts.
+// A ledger's strings and metadata.
 #include "analyzer/ledger/ledger.h"
 
 namespace cudaledger::analyzer {
@@ -20,10 +20,10 @@ format::StringId Ledger::AddString(std::string_view text) {
   return strings.emplace(id, text).first->first;
 }
 
-std::vector<std::string_view> Ledger::Facts(std::string_view key) const {
+std::vector<std::string_view> Ledger::MetadataOf(std::string_view key) const {
   std::vector<std::string_view> values;
-  facts.ForEach([&](uint32_t, const format::Metadata& fact) {
-    if (String(fact.key) == key) values.push_back(String(fact.value));
+  metadata.ForEach([&](uint32_t, const format::Metadata& entry) {
+    if (String(entry.key) == key) values.push_back(String(entry.value));
   });
   return values;
 }

@@ -15,7 +15,7 @@ struct HistoryTables {
   Records<format::LatestValue> readings;
   Records<format::ConstantSeries> steps;
   Records<format::Series> series;
-  Records<format::OtherProcesses> neighbours;
+  Records<format::OtherProcesses> other_processes;
   Records<format::Peak> peaks;
 };
 
@@ -25,7 +25,7 @@ void ForEachHistoryTable(Tables& tables, Visitor visit) {
   visit(tables.readings);
   visit(tables.steps);
   visit(tables.series);
-  visit(tables.neighbours);
+  visit(tables.other_processes);
   visit(tables.peaks);
 }
 
@@ -37,9 +37,9 @@ struct Ledger {
   std::string_view String(format::StringId id) const;
   format::StringId AddString(std::string_view text);
   const KindInfo& KindOf(const format::Site& site) const { return KindNamed(String(site.kind)); }
-  std::vector<std::string_view> Facts(std::string_view key) const;
-  void AddFact(std::string_view key, std::string_view value) {
-    facts.Add({0, AddString(key), AddString(value), 0});
+  std::vector<std::string_view> MetadataOf(std::string_view key) const;
+  void AddMetadata(std::string_view key, std::string_view value) {
+    metadata.Add({0, AddString(key), AddString(value), 0});
   }
 
   format::ExitKind ending() const { return static_cast<format::ExitKind>(header.status.ending.Get()); }
@@ -60,12 +60,12 @@ struct Ledger {
   std::string unknown_blocks;
 
   std::map<format::StringId, std::string> strings;
-  Records<format::Metadata> facts;
+  Records<format::Metadata> metadata;
   Records<format::Module> modules;
   Records<format::Frame> frames;
   Records<format::Site> sites;
   Records<format::ThreadCounters>
-      tallies;  // Empty once it is read: they are then part of the sites' counters.
+      thread_counters;  // Empty once it is read: they are then part of the sites' counters.
   Records<format::Handle> handles;
   Records<format::Context> contexts;
   Records<format::Thread> threads;
@@ -92,11 +92,11 @@ void ForEachTable(SomeLedger& ledger, Visitor visit) {
   visit(ledger.holders);
   visit(ledger.errors);
   visit(ledger.references);
-  visit(ledger.tallies);
+  visit(ledger.thread_counters);
   visit(ledger.sites);
   visit(ledger.frames);
   visit(ledger.modules);
-  visit(ledger.facts);
+  visit(ledger.metadata);
 }
 
 }  // namespace cudaledger::analyzer

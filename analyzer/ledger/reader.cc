@@ -34,8 +34,8 @@ class Reader {
 
   template <class Record>
   void Read(Records<Record>& table) {
-    constexpr size_t kSealed = format::ChecksummedSize<Record>();
-    const std::vector<Block> blocks = BlocksOf(Record::kTable, kSealed, sizeof(Record) - kSealed);
+    constexpr size_t kChecksummed = format::ChecksummedSize<Record>();
+    const std::vector<Block> blocks = BlocksOf(Record::kTable, kChecksummed, sizeof(Record) - kChecksummed);
     if (!blocks.empty())
       table.slots.resize(blocks.back().header.first + kPayload / blocks.back().header.record_size);
     for (const Block& block : blocks) {
@@ -43,10 +43,10 @@ class Reader {
       file_.ReadAt(block.offset, buffer_, kPayload);
       for (size_t i = 0; i < kPayload / header.record_size; ++i) {
         char* bytes = buffer_ + i * header.record_size;
-        if (!Settle(block, bytes, header.record_size, header.checksummed_size)) continue;
+        if (!RereadUntilWhole(block, bytes, header.record_size, header.checksummed_size)) continue;
         auto* slot = reinterpret_cast<char*>(&table.slots[header.first + i]);
-        std::memcpy(slot, bytes, kSealed);
-        std::memcpy(slot + kSealed, bytes + header.checksummed_size, sizeof(Record) - kSealed);
+        std::memcpy(slot, bytes, kChecksummed);
+        std::memcpy(slot + kChecksummed, bytes + header.checksummed_size, sizeof(Record) - kChecksummed);
       }
     }
     if (!table.slots.empty()) table.slots[0] = {};
@@ -64,7 +64,7 @@ class Reader {
           damaged_ += in_use_ ? 0 : 1;
           break;
         }
-        if (Settle(block, buffer_ + at, size, size)) {
+        if (RereadUntilWhole(block, buffer_ + at, size, size)) {
           ledger_.strings.try_emplace(block.header.first + at / kUnit, buffer_ + at + kUnit, header.length);
         }
         at += size;
@@ -83,7 +83,7 @@ class Reader {
       if (known) continue;
       file_.ReadAt(block.offset, buffer_, kPayload);
       for (size_t at = 0; in_use_ && at + header.record_size <= kPayload; at += header.record_size)
-        Settle(block, buffer_ + at, header.record_size, header.checksummed_size);
+        RereadUntilWhole(block, buffer_ + at, header.record_size, header.checksummed_size);
       ledger_.unknown_blocks.append(reinterpret_cast<const char*>(&header), sizeof header)
           .append(buffer_, kPayload);
     }
@@ -134,7 +134,7 @@ class Reader {
   }
 
   // Whether `bytes`, which are part of the buffer, hold a whole record.
-  bool Settle(const Block& block, char* bytes, size_t size, size_t checksummed_size) {
+  bool RereadUntilWhole(const Block& block, char* bytes, size_t size, size_t checksummed_size) {
     for (int attempt = 0;; ++attempt) {
       uint32_t checksum;
       std::memcpy(&checksum, bytes, sizeof checksum);
@@ -198,12 +198,12 @@ absl::StatusOr<Ledger> ReadLedger(const File& file, const std::string& path) {
   Reader reader(file, ledger, in_use);
   reader.ReadUnknownTables();
   ForEachTable(ledger, [&](auto& table) { reader.Read(table); });
-  AddTallies(ledger);
+  AddThreadCounters(ledger);
   reader.ReadStrings();
   size_t damaged = reader.damaged() + DropDangling(ledger);
   if (in_use) DropOutdated(ledger);
 
-  const std::vector<std::string_view> snapshot = ledger.Facts(kMetadataSnapshot);
+  const std::vector<std::string_view> snapshot = ledger.MetadataOf(kMetadataSnapshot);
   if (!snapshot.empty() && absl::SimpleAtoi(std::string(snapshot.back()), &ledger.duration_us))
     ledger.state = State::kRunning;
   if (damaged == 0 && (ledger.state == State::kExited || ledger.state == State::kDied) && !in_use)

@@ -6,7 +6,7 @@ namespace {
 
 constexpr size_t kRoomInBlock = format::kBlockSize - sizeof(format::BlockHeader);
 
-void Seal(void* record, size_t size) {
+void SetChecksum(void* record, size_t size) {
   const uint32_t checksum = format::ChecksumOf(record, size);
   std::memcpy(record, &checksum, sizeof checksum);
 }
@@ -20,7 +20,7 @@ auto AddBlocks(std::string& bytes, size_t count) {
     format::BlockHeader header{
         0, static_cast<uint32_t>(first), sizeof(Record), format::ChecksummedSize<Record>(), {}};
     std::ranges::copy(Record::kTable, header.table);
-    Seal(&header, sizeof header);
+    SetChecksum(&header, sizeof header);
     bytes.append(reinterpret_cast<const char*>(&header), sizeof header).append(kRoomInBlock, '\0');
   }
   return [&bytes, start](size_t number) {
@@ -36,7 +36,7 @@ std::string Serialize(const Ledger& ledger) {
   ForEachTable(ledger, [&]<class Record>(const Records<Record>& table) {
     const auto place = AddBlocks<Record>(bytes, table.slots.size());
     table.ForEach([&](uint32_t number, const Record& record) {
-      Seal(std::memcpy(place(number), &record, sizeof record), format::ChecksummedSize<Record>());
+      SetChecksum(std::memcpy(place(number), &record, sizeof record), format::ChecksummedSize<Record>());
     });
   });
 
@@ -48,7 +48,7 @@ std::string Serialize(const Ledger& ledger) {
     const format::StringHeader header{0, static_cast<uint32_t>(text.size())};
     std::memcpy(place(id), &header, sizeof header);
     std::ranges::copy(text, place(id) + sizeof header);
-    Seal(place(id), size);
+    SetChecksum(place(id), size);
   }
 
   bytes += ledger.unknown_blocks;
@@ -59,7 +59,7 @@ std::string Serialize(const Ledger& ledger) {
   header.min_reader_version_inverted = ~format::kVersion;
   header.identity.block_size = format::kBlockSize;
   header.identity.inode = 0;
-  Seal(&header.identity, sizeof header.identity);
+  SetChecksum(&header.identity, sizeof header.identity);
   header.status.blocks.Set(bytes.size() / format::kBlockSize);
   header.file_size.Set(bytes.size());
   std::memcpy(bytes.data(), &header, sizeof header);

@@ -8,14 +8,14 @@
 namespace cudaledger::analyzer {
 
 // One for each device, then one for the host; none without a history.
-std::vector<Account> DrawUpAccounts(const Ledger& ledger, const History& history, const Run& run,
-                                    const Process& process);
+std::vector<MemoryBreakdown> ComputeBreakdowns(const Ledger& ledger, const History& history, const Run& run,
+                                               const Process& process);
 
-// Whether this is the host's account in a run so short that the program may still be loading and compiling.
-bool MayBeWarmUp(const Account& account, const History& history);
+// Whether this is the host's breakdown in a run so short that the program may still be loading and compiling.
+bool MayBeWarmUp(const MemoryBreakdown& memory, const History& history);
 
-// The last step, once nothing more is to be judged from the shares.
-void RemoveNegativeParts(Account& account);
+// The last step, once nothing more is to be judged from the components.
+void RemoveNegativeParts(MemoryBreakdown& memory);
 
 std::optional<PeakUse> PeakOf(const Ledger& ledger, const History& history, const StackReader& stacks);
 

@@ -12,18 +12,20 @@ namespace {
 
 constexpr int kEveryDevice = -2;
 
-// Applies `change(value, span)` to the means and the latest figure. Derived curves have no lows of their own.
+// Applies `change(value, bucket)` to the means and the latest value. Derived series have no lows of their
+// own.
 template <class Change>
-Curve Derived(Curve curve, Change change) {
-  for (size_t span = 0; span < curve.mean.size(); ++span)
-    curve.mean[span] = static_cast<float>(change(curve.mean[span], span));
-  curve.latest = change(curve.latest, curve.mean.size());
-  curve.low = curve.mean;
-  return curve;
+TimeSeries Derived(TimeSeries series, Change change) {
+  for (size_t bucket = 0; bucket < series.mean.size(); ++bucket)
+    series.mean[bucket] = static_cast<float>(change(series.mean[bucket], bucket));
+  series.latest = change(series.latest, series.mean.size());
+  series.low = series.mean;
+  return series;
 }
 
-Curve Sum(const History& history, std::initializer_list<Kind> kinds, int device, Curve Holdings::*measure) {
-  Curve sum;
+TimeSeries Sum(const History& history, std::initializer_list<Kind> kinds, int device,
+               TimeSeries Holdings::*measure) {
+  TimeSeries sum;
   for (const auto& [key, holdings] : history.kinds) {
     for (const Kind kind : kinds) {
       if (key.first == Info(kind).name && (device == kEveryDevice || device == key.second))
@@ -34,7 +36,7 @@ Curve Sum(const History& history, std::initializer_list<Kind> kinds, int device,
 }
 
 // A site's live buffers show how its sizes round. If it has none left, their mean size has to do.
-Curve Rounding(const Ledger& ledger, const History& history, int device) {
+TimeSeries Rounding(const Ledger& ledger, const History& history, int device) {
   struct Sizes {
     double asked = 0;
     double taken = 0;
@@ -51,14 +53,14 @@ Curve Rounding(const Ledger& ledger, const History& history, int device) {
       sizes->second.taken += Rounded(static_cast<double>(handle.bytes));
     }
   });
-  Curve sum;
+  TimeSeries sum;
   for (const format::SiteId number : history.sites) {
     const auto sizes = live.find(number);
     if (sizes == live.end()) continue;
     const Holdings holdings = history.Site(number);
-    AddTo(sum, Derived(holdings.bytes, [&](double bytes, size_t span) {
+    AddTo(sum, Derived(holdings.bytes, [&](double bytes, size_t bucket) {
             if (sizes->second.asked > 0) return bytes * (sizes->second.taken / sizes->second.asked - 1);
-            const double count = ValueAt(holdings.count, span);
+            const double count = ValueAt(holdings.count, bucket);
             return count > 0 ? count * Rounded(std::floor(bytes / count)) - bytes : 0;
           }));
   }
@@ -66,17 +68,18 @@ Curve Rounding(const Ledger& ledger, const History& history, int device) {
 }
 
 // Further references to a primary context open nothing.
-Curve CountOf(Kind context_kind, const History& history, int device) {
-  const Curve count = Sum(history, {context_kind}, device, &Holdings::count);
+TimeSeries CountOf(Kind context_kind, const History& history, int device) {
+  const TimeSeries count = Sum(history, {context_kind}, device, &Holdings::count);
   if (context_kind == Kind::kContext) return count;
   return Derived(count, [](double references, size_t) { return std::min(references, 1.0); });
 }
 
 // Adds a device's contexts, at the mean cost measured for them. Only live ones keep their measurement.
-void AddContexts(Share& share, const Ledger& ledger, const History& history, int device, bool on_host) {
+void AddContexts(Component& component, const Ledger& ledger, const History& history, int device,
+                 bool on_host) {
   for (const Kind kind : {Kind::kPrimaryContext, Kind::kContext}) {
     const bool primary = kind == Kind::kPrimaryContext;
-    const Curve count = CountOf(kind, history, device);
+    const TimeSeries count = CountOf(kind, history, device);
     double sum = 0;
     double measured = 0;
     ledger.contexts.ForEach([&](uint32_t, const format::Context& context) {
@@ -86,32 +89,32 @@ void AddContexts(Share& share, const Ledger& ledger, const History& history, int
       ++measured;
     });
     const Cost typical = TypicalCost(Info(kind));
-    share.estimated |= measured == 0 && Highest(count) > 0;
-    AddTo(share.curve, count, measured != 0 ? sum / measured : on_host ? typical.host : typical.device);
+    component.estimated |= measured == 0 && Highest(count) > 0;
+    AddTo(component.series, count, measured != 0 ? sum / measured : on_host ? typical.host : typical.device);
   }
 }
 
-Share Handles(const History& history, int device, double Cost::*side) {
-  Share share{Share::kHandles, true, {}};
+Component Handles(const History& history, int device, double Cost::*side) {
+  Component component{Component::kHandles, true, {}};
   for (const Kind kind : {Kind::kStream, Kind::kEvent})
-    AddTo(share.curve, Sum(history, {kind}, device, &Holdings::count), TypicalCost(Info(kind)).*side);
-  return share;
+    AddTo(component.series, Sum(history, {kind}, device, &Holdings::count), TypicalCost(Info(kind)).*side);
+  return component;
 }
 
-double AtFirst(const Curve& curve) {
-  const auto first = std::ranges::find_if(curve.low, [](float bytes) { return !std::isnan(bytes); });
-  return first == curve.low.end() ? 0 : *first;
+double AtFirst(const TimeSeries& series) {
+  const auto first = std::ranges::find_if(series.low, [](float bytes) { return !std::isnan(bytes); });
+  return first == series.low.end() ? 0 : *first;
 }
 
-// What was there at the first CUDA call has a share of its own.
-Curve Gained(const Curve& curve) {
-  return Derived(curve,
-                 [first = AtFirst(curve)](double bytes, size_t) { return std::max(bytes - first, 0.0); });
+// What was there at the first CUDA call has a component of its own.
+TimeSeries Gained(const TimeSeries& series) {
+  return Derived(series,
+                 [first = AtFirst(series)](double bytes, size_t) { return std::max(bytes - first, 0.0); });
 }
 
 // What contexts own is part of their cost.
-Curve HeapSinceCuda(const History& history, const Process& process) {
-  Curve heap = Sum(history, {Kind::kHostMemory}, kEveryDevice, &Holdings::bytes);
+TimeSeries HeapSinceCuda(const History& history, const Process& process) {
+  TimeSeries heap = Sum(history, {Kind::kHostMemory}, kEveryDevice, &Holdings::bytes);
   for (const Site& site : process.sites) {
     if (site.kind != &Info(Kind::kContext) && site.kind != &Info(Kind::kPrimaryContext)) continue;
     for (const format::SiteId record : site.owned_host_records) AddTo(heap, history.Site(record).bytes, -1);
@@ -119,67 +122,68 @@ Curve HeapSinceCuda(const History& history, const Process& process) {
   return Gained(heap);
 }
 
-std::vector<Share> WithoutEmpty(std::vector<Share> shares) {
-  std::erase_if(shares, [](const Share& share) {
-    return !(share.curve.latest > 0) &&
-           std::ranges::none_of(share.curve.mean, [](float bytes) { return bytes > 0; });
+std::vector<Component> WithoutEmpty(std::vector<Component> components) {
+  std::erase_if(components, [](const Component& component) {
+    return !(component.series.latest > 0) &&
+           std::ranges::none_of(component.series.mean, [](float bytes) { return bytes > 0; });
   });
-  return shares;
+  return components;
 }
 
 }  // namespace
 
-Curve CostOfFirstContext(const Account& account, const History& history) {
-  const Share* contexts = account.Find(Share::kContexts);
+TimeSeries CostOfFirstContext(const MemoryBreakdown& memory, const History& history) {
+  const Component* contexts = memory.Find(Component::kContexts);
   if (contexts == nullptr) return {};
-  Curve count;
+  TimeSeries count;
   for (const auto& [device, unused] : history.devices) {
     for (const Kind kind : {Kind::kPrimaryContext, Kind::kContext}) {
-      if (account.device < 0 || account.device == device) AddTo(count, CountOf(kind, history, device));
+      if (memory.device < 0 || memory.device == device) AddTo(count, CountOf(kind, history, device));
     }
   }
-  return Derived(contexts->curve,
-                 [&](double bytes, size_t span) { return bytes / std::fmax(ValueAt(count, span), 1); });
+  return Derived(contexts->series,
+                 [&](double bytes, size_t bucket) { return bytes / std::fmax(ValueAt(count, bucket), 1); });
 }
 
-std::vector<Share> SharesOfDevice(const Ledger& ledger, const History& history, int device) {
+std::vector<Component> ComponentsOfDevice(const Ledger& ledger, const History& history, int device) {
   const auto bytes_of = [&](std::initializer_list<Kind> kinds) {
     return Sum(history, kinds, device, &Holdings::bytes);
   };
-  const DeviceHistory& figures = history.devices.at(device);
-  const Curve pooled = bytes_of({Kind::kAsyncMemory, Kind::kGraphMemory});
-  Curve tracked = bytes_of({Kind::kDeviceMemory, Kind::kArray});
+  const DeviceHistory& of_device = history.devices.at(device);
+  const TimeSeries pooled = bytes_of({Kind::kAsyncMemory, Kind::kGraphMemory});
+  TimeSeries tracked = bytes_of({Kind::kDeviceMemory, Kind::kArray});
   AddTo(tracked, pooled);
   const auto or_zero = [](double bytes, size_t) { return std::isnan(bytes) ? 0 : bytes; };
-  AddTo(tracked, Derived(figures.vmm, or_zero));
-  const Curve kept = Derived(figures.pools_reserved, [&](double reserved, size_t span) {
-    return std::isnan(reserved) ? 0 : std::max(reserved - ValueAt(pooled, span), 0.0);
+  AddTo(tracked, Derived(of_device.vmm, or_zero));
+  const TimeSeries kept = Derived(of_device.pools_reserved, [&](double reserved, size_t bucket) {
+    return std::isnan(reserved) ? 0 : std::max(reserved - ValueAt(pooled, bucket), 0.0);
   });
-  Share contexts{Share::kContexts, false, {}};
+  Component contexts{Component::kContexts, false, {}};
   AddContexts(contexts, ledger, history, device, false);
-  return WithoutEmpty({{Share::kTracked, false, tracked},
+  return WithoutEmpty({{Component::kTracked, false, tracked},
                        contexts,
-                       {Share::kPools, false, kept},
-                       {Share::kKernelStacks, true, Derived(figures.kernel_stacks, or_zero)},
-                       {Share::kRounding, true, Rounding(ledger, history, device)},
+                       {Component::kPools, false, kept},
+                       {Component::kKernelStacks, true, Derived(of_device.kernel_stacks, or_zero)},
+                       {Component::kRounding, true, Rounding(ledger, history, device)},
                        Handles(history, device, &Cost::device),
-                       {Share::kManaged, true, bytes_of({Kind::kManagedMemory})}});
+                       {Component::kManaged, true, bytes_of({Kind::kManagedMemory})}});
 }
 
-std::vector<Share> SharesOfHost(const Ledger& ledger, const History& history, const Process& process) {
+std::vector<Component> ComponentsOfHost(const Ledger& ledger, const History& history,
+                                        const Process& process) {
   const double earlier = AtFirst(history.resident);
-  Share contexts{Share::kContexts, false, {}};
+  Component contexts{Component::kContexts, false, {}};
   for (const auto& [device, unused] : history.devices) AddContexts(contexts, ledger, history, device, true);
   // Registered memory is the program's own, and managed memory is wherever it was last used.
   return WithoutEmpty(
-      {{Share::kEarlier, false, Derived(history.resident, [&](double, size_t) { return earlier; })},
-       {Share::kTracked, true,
+      {{Component::kEarlier, false, Derived(history.resident, [&](double, size_t) { return earlier; })},
+       {Component::kTracked, true,
         Sum(history, {Kind::kPinnedMemory, Kind::kRegisteredMemory}, kEveryDevice, &Holdings::bytes)},
        contexts,
-       process.heap.sampled() ? Share() : Handles(history, kEveryDevice, &Cost::host),
-       {Share::kManaged, true, Sum(history, {Kind::kManagedMemory}, kEveryDevice, &Holdings::bytes)},
-       {Share::kHeap, true, HeapSinceCuda(history, process)},
-       {Share::kAllocator, true, Gained(history.allocator_kept)}});
+       process.heap.sampled() ? Component() : Handles(history, kEveryDevice, &Cost::host),
+       {Component::kManaged, true, Sum(history, {Kind::kManagedMemory}, kEveryDevice, &Holdings::bytes)},
+       {Component::kHeap, true, HeapSinceCuda(history, process)},
+       {Component::kAllocator, true, Gained(history.allocator_kept)}});
 }
 
 }  // namespace cudaledger::analyzer

@@ -5,11 +5,11 @@
 
 namespace cudaledger::analyzer {
 
-// In the order of Share::Type, with their curves set. Those that were always zero are left out.
-std::vector<Share> SharesOfDevice(const Ledger& ledger, const History& history, int device);
-std::vector<Share> SharesOfHost(const Ledger& ledger, const History& history, const Process& process);
+// In the order of Component::Type, with their series set. Those that were always zero are left out.
+std::vector<Component> ComponentsOfDevice(const Ledger& ledger, const History& history, int device);
+std::vector<Component> ComponentsOfHost(const Ledger& ledger, const History& history, const Process& process);
 
-// The part of an account's contexts that any program which uses CUDA has to pay for.
-Curve CostOfFirstContext(const Account& account, const History& history);
+// The part of a breakdown's contexts that any program which uses CUDA has to pay for.
+TimeSeries CostOfFirstContext(const MemoryBreakdown& memory, const History& history);
 
 }  // namespace cudaledger::analyzer

@@ -11,7 +11,7 @@
 namespace cudaledger::analyzer {
 namespace {
 
-// A VMM handle and its mapping are the same memory. The device's own figure says how far they overlap.
+// A VMM handle and its mapping are the same memory. The device's own value says how far they overlap.
 double OverlapOfVmm(const History& history, const Process& process, int device) {
   double handles = 0;
   double mappings = 0;
@@ -71,19 +71,19 @@ std::optional<Cause> CauseAtSites(const History& history, const Process& process
   return cause;
 }
 
-// A share of the host heap, if it is most of what the host gains and no site is the reason.
-std::optional<Cause> CauseInHeap(const Account& account, const Process& process) {
-  if (account.trend.verdict != Trend::kGrowing) return std::nullopt;
+// A component of the host heap, if it is most of what the host gains and no site is the reason.
+std::optional<Cause> CauseInHeap(const MemoryBreakdown& memory, const Process& process) {
+  if (memory.trend.verdict != Trend::kGrowing) return std::nullopt;
   const bool at_site = std::ranges::any_of(process.sites, [](const Site& site) {
     return site.growth.growing() && (site.kind->Is(kSampled) || site.growth.owned_host_per_second > 0);
   });
   for (const auto& [type, cause] :
-       {std::pair(Share::kAllocator, Cause::kAllocator), std::pair(Share::kHeap, Cause::kHost)}) {
-    const Share* share = account.Find(type);
-    if (share != nullptr && share->growth > account.growth / 2 && share->growth > 0 &&
-        !(at_site && type == Share::kHeap))
-      return Cause{cause, -1, account.trend.per_second * std::min(share->growth / account.growth, 1.0),
-                   0,     0,  account.forecast};
+       {std::pair(Component::kAllocator, Cause::kAllocator), std::pair(Component::kHeap, Cause::kHost)}) {
+    const Component* component = memory.Find(type);
+    if (component != nullptr && component->growth > memory.growth / 2 && component->growth > 0 &&
+        !(at_site && type == Component::kHeap))
+      return Cause{cause, -1, memory.trend.per_second * std::min(component->growth / memory.growth, 1.0),
+                   0,     0,  memory.forecast};
   }
   return std::nullopt;
 }
@@ -101,14 +101,14 @@ void AddUnlessExplained(std::vector<Cause>& causes, Cause cause, const Trend& tr
 std::vector<Cause> CausesInside(const History& history, const Process& process, const Run& run) {
   std::vector<Cause> causes;
   if (const std::optional<Cause> sites = CauseAtSites(history, process)) causes.push_back(*sites);
-  for (const Account& account : process.memory) {
+  for (const MemoryBreakdown& memory : process.memory) {
     const auto of_type = [&](Cause::Type type) {
-      return Cause{type, account.device, 0, 0, 0, account.forecast};
+      return Cause{type, memory.device, 0, 0, 0, memory.forecast};
     };
-    AddUnlessExplained(causes, of_type(Cause::kPools), account.pools, process);
-    if (const std::optional<Cause> heap = CauseInHeap(account, process)) causes.push_back(*heap);
-    AddUnlessExplained(causes, of_type(account.device < 0 ? Cause::kHost : Cause::kDriver),
-                       account.unexplained, process);
+    AddUnlessExplained(causes, of_type(Cause::kPools), memory.pools, process);
+    if (const std::optional<Cause> heap = CauseInHeap(memory, process)) causes.push_back(*heap);
+    AddUnlessExplained(causes, of_type(memory.device < 0 ? Cause::kHost : Cause::kDriver), memory.unexplained,
+                       process);
   }
   const auto rest = causes.begin() + (!causes.empty() && causes.front().type == Cause::kSites ? 1 : 0);
   std::ranges::stable_sort(rest, causes.end(), std::greater(), &Cause::per_second);
@@ -123,10 +123,10 @@ std::vector<Cause> CausesInside(const History& history, const Process& process, 
 Cause CauseOfLevel(const Process& process, Cause::Type otherwise) {
   Cause cause{otherwise};
   double taken = 0;
-  for (const Account& account : process.memory) {
-    const Share* contexts = account.Find(Share::kContexts);
-    if (contexts != nullptr) (account.device < 0 ? cause.host_bytes : cause.bytes) += contexts->bytes;
-    if (account.device >= 0) taken += account.bytes;
+  for (const MemoryBreakdown& memory : process.memory) {
+    const Component* contexts = memory.Find(Component::kContexts);
+    if (contexts != nullptr) (memory.device < 0 ? cause.host_bytes : cause.bytes) += contexts->bytes;
+    if (memory.device >= 0) taken += memory.bytes;
   }
   const bool leaked_contexts = std::ranges::any_of(process.sites, [](const Site& site) {
     return site.kind == &Info(Kind::kContext) && site.IsFinding() && site.totals.count > 1;
@@ -137,14 +137,14 @@ Cause CauseOfLevel(const Process& process, Cause::Type otherwise) {
 }
 
 Cause CauseWithoutGrowth(const History& history, const Process& process, const Outside& outside) {
-  for (const Account& account : process.memory) {
-    if (account.trend.verdict == Trend::kGrowing)
-      return {Cause::kScattered, account.device, account.trend.per_second};
+  for (const MemoryBreakdown& memory : process.memory) {
+    if (memory.trend.verdict == Trend::kGrowing)
+      return {Cause::kScattered, memory.device, memory.trend.per_second};
   }
-  const auto host = std::ranges::find(process.memory, -1, &Account::device);
+  const auto host = std::ranges::find(process.memory, -1, &MemoryBreakdown::device);
   if (outside.cause) return *outside.cause;
 
-  const auto unmeasured = std::ranges::find(process.memory, false, &Account::measured);
+  const auto unmeasured = std::ranges::find(process.memory, false, &MemoryBreakdown::measured);
   if (unmeasured == process.memory.end() && host != process.memory.end() && history.sites_complete)
     return CauseOfLevel(process, Cause::kFlat);
   Cause cause = CauseOfLevel(process, Cause::kUnknown);
@@ -152,32 +152,32 @@ Cause CauseWithoutGrowth(const History& history, const Process& process, const O
   return cause;
 }
 
-std::string LastFact(const Ledger& ledger, std::string_view key) {
-  const std::vector<std::string_view> values = ledger.Facts(key);
+std::string LastMetadata(const Ledger& ledger, std::string_view key) {
+  const std::vector<std::string_view> values = ledger.MetadataOf(key);
   return values.empty() ? "" : std::string(values.back());
 }
 
 }  // namespace
 
-Conclusion Conclude(const Ledger& ledger, const History& history, const StackReader& stacks, const Run& run,
-                    const Process& process) {
-  Conclusion conclusion;
-  conclusion.driver_version = LastFact(ledger, format::kMetadataDriverVersion);
-  conclusion.system = LastFact(ledger, format::kMetadataSystem);
-  conclusion.why_no_history = LastFact(ledger, format::kMetadataNoHistory);
+Diagnosis Diagnose(const Ledger& ledger, const History& history, const StackReader& stacks, const Run& run,
+                   const Process& process) {
+  Diagnosis diagnosis;
+  diagnosis.driver_version = LastMetadata(ledger, format::kMetadataDriverVersion);
+  diagnosis.system = LastMetadata(ledger, format::kMetadataSystem);
+  diagnosis.why_no_history = LastMetadata(ledger, format::kMetadataNoHistory);
   if (VerdictOnLevel(history, run) == Trend::kTooShort) {
-    conclusion.causes = {CauseOfLevel(process, Cause::kTooShort)};
-    return conclusion;
+    diagnosis.causes = {CauseOfLevel(process, Cause::kTooShort)};
+    return diagnosis;
   }
-  conclusion.causes = CausesInside(history, process, run);
-  if (!conclusion.causes.empty()) return conclusion;
+  diagnosis.causes = CausesInside(history, process, run);
+  if (!diagnosis.causes.empty()) return diagnosis;
   const Outside outside = LookOutside(history, process, run);
-  conclusion.causes = {CauseWithoutGrowth(history, process, outside)};
-  conclusion.drift = outside.drift;
-  conclusion.past_rise = FindPastRise(ledger, history, stacks, process);
-  if (Cause& cause = conclusion.causes.front(); conclusion.past_rise && cause.type == Cause::kOneTime)
+  diagnosis.causes = {CauseWithoutGrowth(history, process, outside)};
+  diagnosis.drift = outside.drift;
+  diagnosis.past_rise = FindPastRise(ledger, history, stacks, process);
+  if (Cause& cause = diagnosis.causes.front(); diagnosis.past_rise && cause.type == Cause::kOneTime)
     cause.type = Cause::kFlat;
-  return conclusion;
+  return diagnosis;
 }
 
 }  // namespace cudaledger::analyzer

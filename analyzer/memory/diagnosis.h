@@ -7,8 +7,8 @@
 
 namespace cudaledger::analyzer {
 
-// Needs the sites' growth and the accounts.
-Conclusion Conclude(const Ledger& ledger, const History& history, const StackReader& stacks, const Run& run,
-                    const Process& process);
+// Needs the sites' growth and the breakdowns.
+Diagnosis Diagnose(const Ledger& ledger, const History& history, const StackReader& stacks, const Run& run,
+                   const Process& process);
 
 }  // namespace cudaledger::analyzer

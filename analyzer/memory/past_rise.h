@@ -6,7 +6,7 @@
 
 namespace cudaledger::analyzer {
 
-// Of all the process's accounts: one that may go on, or else the largest.
+// Of all the process's breakdowns: one that may go on, or else the largest.
 std::optional<PastRise> FindPastRise(const Ledger& ledger, const History& history, const StackReader& stacks,
                                      const Process& process);
 

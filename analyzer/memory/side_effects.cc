@@ -16,10 +16,10 @@ constexpr double kDescriptorsOfContext = 64;
 // Whether someone else's library made it, in a call that may take much more than the hooks see. A framework's
 // caches are known to take no more.
 bool IsMadeInsideLibrary(const Site& site) {
-  const Origin& origin = site.origin;
-  if (!site.held_by.empty() || origin.blame <= origin.runtime_frames) return false;
-  return std::any_of(origin.frames.begin() + static_cast<ptrdiff_t>(origin.runtime_frames),
-                     origin.frames.begin() + static_cast<ptrdiff_t>(origin.blame),
+  const AttributedStack& stack = site.stack;
+  if (!site.held_by.empty() || stack.blame <= stack.runtime_frames) return false;
+  return std::any_of(stack.frames.begin() + static_cast<ptrdiff_t>(stack.runtime_frames),
+                     stack.frames.begin() + static_cast<ptrdiff_t>(stack.blame),
                      [](const Frame* frame) { return frame->IsUserCode(); });
 }
 
@@ -46,19 +46,19 @@ struct Candidates {
       const bool here = device < 0 || site.device < 0 || site.device == device;
       if (!(site.growth.growing() && site.growth.count_per_second > 0 && here && could(site))) continue;
       sites.push_back(&site);
-      course.Add(site, history);
+      sums.Add(site, history);
       per_second += site.growth.count_per_second;
       first = std::min(first, site.growth.first);
       end = std::max(end, site.growth.end);
     }
   }
 
-  // The median slope between any two spans. A context that is still opening disturbs the first few.
-  double Slope(const Curve& effect, size_t from, size_t to) const {
+  // The median slope between any two buckets. A context that is still opening disturbs the first few.
+  double Slope(const TimeSeries& effect, size_t from, size_t to) const {
     std::vector<double> slopes;
     for (size_t early = from; early < to; ++early) {
       for (size_t late = early + 1; late < to; ++late) {
-        const double handles = ValueAt(course.count, late) - ValueAt(course.count, early);
+        const double handles = ValueAt(sums.count, late) - ValueAt(sums.count, early);
         const double rise = ValueAt(effect, late) - ValueAt(effect, early);
         if (handles > 0 && !std::isnan(rise)) slopes.push_back(rise / handles);
       }
@@ -68,7 +68,7 @@ struct Candidates {
   }
 
   // How much `effect` rises with each handle. What rose in only one half of the time has another cause.
-  double PerHandle(const Curve& effect) const {
+  double PerHandle(const TimeSeries& effect) const {
     if (sites.empty()) return 0;
     const size_t middle = (first + end) / 2;
     const auto [lower, higher] = std::minmax({Slope(effect, first, middle + 1), Slope(effect, middle, end)});
@@ -78,7 +78,7 @@ struct Candidates {
   // The site to charge, if all are at one line. Of a library's streams and modules, the modules are likelier.
   Site* Sole() const {
     std::set<LineKey> lines;
-    for (const Site* site : sites) lines.insert(site->origin.line_key);
+    for (const Site* site : sites) lines.insert(site->stack.line_key);
     if (lines.size() != 1) return nullptr;
     return std::ranges::max(sites, {}, [](const Site* site) {
       return std::pair(site->kind->Is(kRuntimeKeeps | kLibraryHandle), site->growth.count_per_second);
@@ -86,14 +86,14 @@ struct Candidates {
   }
 
   std::vector<Site*> sites;
-  Course course;
+  SiteSeries sums;
   double per_second = 0;
   size_t first = SIZE_MAX;
   size_t end = 0;
 };
 
 // Returns the effect of each handle.
-double Charge(const Candidates& candidates, const Curve& effect, SideEffect found, double Cost::*side,
+double Charge(const Candidates& candidates, const TimeSeries& effect, SideEffect found, double Cost::*side,
               Process& process) {
   const double per_handle = candidates.PerHandle(effect);
   found.per_second = per_handle * candidates.per_second;
@@ -105,30 +105,31 @@ double Charge(const Candidates& candidates, const Curve& effect, SideEffect foun
   return per_handle;
 }
 
-// Moves what the handles took out of the unexplained share, which is the last.
-void SplitOff(Account& account, const Curve& count, double per_handle) {
-  Share share{Share::kSideEffects, true, account.shares.back().curve};
+// Moves what the handles took out of the unexplained component, which is the last.
+void SplitOff(MemoryBreakdown& memory, const TimeSeries& count, double per_handle) {
+  Component component{Component::kSideEffects, true, memory.components.back().series};
   const auto taken = [&](double unexplained, double handles) {
     return std::min(std::max(unexplained, 0.0), per_handle * handles);
   };
-  for (size_t span = 0; span < share.curve.mean.size(); ++span)
-    share.curve.mean[span] = static_cast<float>(taken(share.curve.mean[span], ValueAt(count, span)));
-  share.curve.low = share.curve.mean;
-  share.curve.latest = taken(share.curve.latest, count.latest);
-  share.bytes = ValueAt(share.curve, account.last);
-  share.growth = share.bytes - ValueAt(share.curve, account.first);
+  for (size_t bucket = 0; bucket < component.series.mean.size(); ++bucket)
+    component.series.mean[bucket] =
+        static_cast<float>(taken(component.series.mean[bucket], ValueAt(count, bucket)));
+  component.series.low = component.series.mean;
+  component.series.latest = taken(component.series.latest, count.latest);
+  component.bytes = ValueAt(component.series, memory.last);
+  component.growth = component.bytes - ValueAt(component.series, memory.first);
 
-  Share& rest = account.shares.back();
-  AddTo(rest.curve, share.curve, -1);
-  rest.bytes -= share.bytes;
-  rest.growth -= share.growth;
-  account.shares.insert(account.shares.end() - 1, std::move(share));
+  Component& rest = memory.components.back();
+  AddTo(rest.series, component.series, -1);
+  rest.bytes -= component.bytes;
+  rest.growth -= component.growth;
+  memory.components.insert(memory.components.end() - 1, std::move(component));
 }
 
 }  // namespace
 
 Trend TrendOfDescriptors(const History& history, const Run& run) {
-  const Trend trend = Judge(history.descriptors, run, kMinDescriptors);
+  const Trend trend = DetectTrend(history.descriptors, run, kMinDescriptors);
   if (trend.verdict != Trend::kGrowing) return trend;
   double contexts = 0;
   for (const auto& [key, holdings] : history.kinds) {
@@ -143,18 +144,18 @@ Trend TrendOfDescriptors(const History& history, const Run& run) {
 
 void FindSideEffects(const History& history, const Run& run, Process& process) {
   if (history.buckets == 0) return;
-  for (Account& account : process.memory) {
-    const int device = account.device;
-    if (account.pools.verdict == Trend::kGrowing) {
-      Charge(Candidates(history, process, device, IsFromPool), account.Find(Share::kPools)->curve,
+  for (MemoryBreakdown& memory : process.memory) {
+    const int device = memory.device;
+    if (memory.pools.verdict == Trend::kGrowing) {
+      Charge(Candidates(history, process, device, IsFromPool), memory.Find(Component::kPools)->series,
              {Cause::kPools, device}, &Cost::device, process);
     }
-    if (account.unexplained.verdict != Trend::kGrowing) continue;
+    if (memory.unexplained.verdict != Trend::kGrowing) continue;
     const Candidates candidates(history, process, device, HasUnknownCost);
-    const double per_handle =
-        Charge(candidates, account.shares.back().curve, {device < 0 ? Cause::kHost : Cause::kDriver, device},
-               device < 0 ? &Cost::host : &Cost::device, process);
-    if (per_handle > 0) SplitOff(account, candidates.course.count, per_handle);
+    const double per_handle = Charge(candidates, memory.components.back().series,
+                                     {device < 0 ? Cause::kHost : Cause::kDriver, device},
+                                     device < 0 ? &Cost::host : &Cost::device, process);
+    if (per_handle > 0) SplitOff(memory, candidates.sums.count, per_handle);
   }
   if (TrendOfDescriptors(history, run).verdict == Trend::kGrowing) {
     Charge(Candidates(history, process, -1, HasUnknownCost), history.descriptors, {Cause::kDescriptors},

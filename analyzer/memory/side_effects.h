@@ -6,8 +6,8 @@
 
 namespace cudaledger::analyzer {
 
-// Sets the process's side effects, and gives them their shares of the accounts. Needs the sites' growth and
-// the accounts.
+// Sets the process's side effects, and gives them their components of the breakdowns. Needs the sites' growth
+// and the breakdowns.
 void FindSideEffects(const History& history, const Run& run, Process& process);
 
 // Whether descriptors grow by more than new contexts account for.

@@ -55,7 +55,7 @@ struct Changes {
   const Report* after = nullptr;
   // What rose comes first, then what fell, then the rest.
   std::vector<LineChange> lines;
-  // Only what was measured in every process that has an account of it, on both sides.
+  // Only what was measured in every process that has a breakdown of it, on both sides.
   std::vector<MemoryChange> memory;
   size_t suppressed = 0;
   size_t uncertain = 0;

@@ -5,7 +5,7 @@ namespace cudaledger::analyzer {
 
 bool NeedsAttention(const Group& group) {
   return !group.findings.empty() || !group.errors.empty() || !group.strays.empty() ||
-         !group.missing.empty() || group.conclusions.front().front()->conclusion.IsGrowth();
+         !group.missing.empty() || group.diagnoses.front().front()->diagnosis.IsGrowth();
 }
 
 bool IsIdle(const Group& group) {
@@ -18,7 +18,7 @@ bool IsIdle(const Group& group) {
 std::vector<RankRange> RangesOf(const Processes& processes) {
   std::set<int> ranks;
   for (const Process* process : processes) {
-    if (process->member.rank) ranks.insert(*process->member.rank);
+    if (process->rank_info.rank) ranks.insert(*process->rank_info.rank);
   }
   std::vector<RankRange> ranges;
   for (const int rank : ranks) {

@@ -44,11 +44,11 @@ struct RankRange {
 };
 
 struct Group {
-  bool ranked() const { return !mixed && processes.front()->member.rank.has_value(); }
+  bool ranked() const { return !mixed && processes.front()->rank_info.rank.has_value(); }
   // How many restarts came before it. Under torchrun this can be more than its restart count.
   int AttemptOf(const Process& process) const {
     const auto found = attempts.find(&process);
-    return found == attempts.end() ? process.member.restart : found->second;
+    return found == attempts.end() ? process.rank_info.restart : found->second;
   }
 
   Processes processes;  // By rank.
@@ -63,12 +63,12 @@ struct Group {
   std::vector<Merged<Finding>> findings;  // The most important first.
   std::vector<Merged<Error>> errors;      // Misuse first.
   std::vector<Merged<Context>> strays;
-  std::vector<Merged<Gap>> gaps;
+  std::vector<Merged<TrackingGap>> gaps;
   std::vector<Merged<std::string>> notes;
-  std::vector<Merged<Kept>> kept;
+  std::vector<Merged<HeldTotal>> held;
   // In each of these the one to show comes first.
-  std::vector<Processes> endings;      // The latest attempt's first, then the most common.
-  std::vector<Processes> conclusions;  // Growth first, then what may be growth, then what rose once.
+  std::vector<Processes> endings;    // The latest attempt's first, then the most common.
+  std::vector<Processes> diagnoses;  // Growth first, then what may be growth, then what rose once.
   std::vector<Difference> differences;
 };
 
@@ -111,13 +111,13 @@ struct MergedReport {
 };
 
 // By a key for each finding, error or note: how much of it there was.
-using Topics = std::map<uint64_t, uint64_t>;
+using PrintedAmounts = std::map<uint64_t, uint64_t>;
 
 // What a process has to print at its exit, beyond what the other ranks have printed.
-struct News {
-  Process process;     // With only what is new, or of which there is far more.
-  bool grows = false;  // In a way that no other has told of.
-  Topics topics;       // Of these.
+struct UnreportedFindings {
+  Process process;         // With only what is new, or of which there is far more.
+  bool grows = false;      // In a way that no other has told of.
+  PrintedAmounts amounts;  // Of these.
 };
 
 }  // namespace cudaledger::analyzer

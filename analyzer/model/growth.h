@@ -10,7 +10,7 @@ struct Trend {
   enum Verdict : uint8_t { kTooShort, kNotGrowing, kGrowing };
 
   Verdict verdict = kTooShort;
-  // If growing: the recent rate, and the spans [first, end) over which it rose.
+  // If growing: the recent rate, and the buckets [first, end) over which it rose.
   double per_second = 0;
   size_t first = 0;
   size_t end = 0;
@@ -42,7 +42,7 @@ struct Forecast {
 
 struct Growth {
   // What was seen to grow: the site by itself, or a sum that it is part of.
-  enum Basis : uint8_t { kSite, kLine, kKeeper };
+  enum Basis : uint8_t { kSite, kLine, kLibrary };
   static constexpr const char* kBasisNames[] = {"site", "line", "keeper"};
 
   bool growing() const { return verdict == Trend::kGrowing; }
@@ -53,7 +53,7 @@ struct Growth {
   double count_per_second = 0;
   double bytes_per_second = 0;  // With what it owns.
   double owned_per_second = 0;  // Handles.
-  size_t first = 0;             // It rose over the spans [first, end).
+  size_t first = 0;             // It rose over the buckets [first, end).
   size_t end = 0;
   double owned_host_per_second = 0;
   // About what it held at the end of the rise, which a clean-up may have released since.

@@ -7,9 +7,9 @@
 
 namespace cudaledger::analyzer {
 
-// One term of an account.
-struct Share {
-  // In the order in which they are taken from the measured figure.
+// One term of a breakdown.
+struct Component {
+  // In the order in which they are taken from the measured value.
   enum Type : uint8_t {
     kEarlier,
     kTracked,
@@ -30,45 +30,45 @@ struct Share {
 
   Type type = kTracked;
   bool estimated = false;
-  Curve curve;
-  double bytes = 0;   // At the account's moment. Never negative.
-  double growth = 0;  // Since the account's start. It may have fallen.
-  // Its part of the account's growth. The parts are never negative, and add up to that growth.
+  TimeSeries series;
+  double bytes = 0;   // At the breakdown's moment. Never negative.
+  double growth = 0;  // Since the breakdown's start. It may have fallen.
+  // Its part of the breakdown's growth. The parts are never negative, and add up to that growth.
   double part_of_growth = 0;
 };
 
 // A step up in what is unexplained.
-struct Moment {
+struct StepUp {
   uint64_t time_us = 0;
   double bytes = 0;
 };
 
 // The memory of one device, or of the host.
-struct Account {
-  const Share* Find(Share::Type type) const;
+struct MemoryBreakdown {
+  const Component* Find(Component::Type type) const;
 
   int device = -1;  // -1 for the host.
-  // The spans compared: where the growth began, or the middle of the run, and the last before any clean-up.
+  // The buckets compared: where the growth began, or the middle of the run, and the last before any clean-up.
   size_t first = 0;
   size_t last = 0;
   uint64_t first_us = 0;
   uint64_t last_us = 0;
 
-  // Without a figure for the process, nothing is unexplained, since nothing is known.
+  // Without a value for the process, nothing is unexplained, since nothing is known.
   bool measured = false;
-  Curve total;  // The measured figure, or else the sum of the shares.
+  TimeSeries total;  // The measured value, or else the sum of the components.
   double bytes = 0;
   double growth = 0;
   Trend trend;
-  std::vector<Share> shares;
-  Trend pools;                  // Of that share, if the total grows.
-  Trend unexplained;            // The same, with the side effects.
-  std::vector<Moment> moments;  // Empty if it rose evenly.
+  std::vector<Component> components;
+  Trend pools;                   // Of that component, if the total grows.
+  Trend unexplained;             // The same, with the side effects.
+  std::vector<StepUp> steps_up;  // Empty if it rose evenly.
   std::optional<Forecast> forecast;
 };
 
 // Another process that uses the device.
-struct Neighbour {
+struct OtherProcess {
   uint32_t pid = 0;
   std::string name;          // Empty if it cannot be seen from the traced process.
   uint64_t first_bytes = 0;  // When first seen.
@@ -103,9 +103,9 @@ struct Cause {
   double host_bytes = 0;  // Of a one-time cost.
   std::optional<Forecast> forecast = {};
   bool rose_outside = false;
-  double free_bytes = 0;                   // Of the device, for a cause outside the process.
-  bool managed_by_os = false;              // The device's memory.
-  std::vector<Neighbour> neighbours = {};  // Those that gained most come first.
+  double free_bytes = 0;                           // Of the device, for a cause outside the process.
+  bool managed_by_os = false;                      // The device's memory.
+  std::vector<OtherProcess> other_processes = {};  // Those that gained most come first.
 };
 
 // Growth that no handle's size accounts for, and that keeps step with growing sites.
@@ -123,13 +123,13 @@ struct PastRise {
   bool untracked = false;
   uint64_t first_us = 0;
   uint64_t last_us = 0;
-  std::optional<Share::Type> share = {};  // That which gained most of it.
-  std::optional<Origin> origin = {};      // The call that did, if it is tracked.
+  std::optional<Component::Type> component = {};  // That which gained most of it.
+  std::optional<AttributedStack> stack = {};      // The call that did, if it is tracked.
   // It looks like a leak, and has been quiet for less time than it rose, so it may well go on.
   bool unsettled = false;
 };
 
-struct Conclusion {
+struct Diagnosis {
   // Whether the process itself takes more and more.
   bool IsGrowth() const { return causes.front().type <= Cause::kDescriptors; }
   // Whether memory rises in a way that may yet be a leak of this process.

@@ -40,14 +40,14 @@ bool IsSteady(const Process& process, const Finding& finding) {
          process.MainSite(finding).status == Status::kUnreleased;
 }
 
-const Frame* TellingCaller(const Process& process, const Finding& finding) {
-  const Origin& origin = process.MainSite(finding).origin;
+const Frame* DistinguishingCaller(const Process& process, const Finding& finding) {
+  const AttributedStack& stack = process.MainSite(finding).stack;
   constexpr size_t kMaxCompared = 256;
   for (const Finding& each :
        std::span(process.findings).first(std::min(process.findings.size(), kMaxCompared))) {
-    const Origin& other = process.MainSite(each).origin;
-    if (origin.Blamed() == nullptr || origin.line_key != other.line_key) continue;
-    if (const Frame* caller = CallerApartFrom(origin, other)) return caller;
+    const AttributedStack& other = process.MainSite(each).stack;
+    if (stack.Blamed() == nullptr || stack.line_key != other.line_key) continue;
+    if (const Frame* caller = CallerApartFrom(stack, other)) return caller;
   }
   return nullptr;
 }

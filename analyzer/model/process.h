@@ -21,7 +21,7 @@ struct DeviceInUse {
   std::string name;
 };
 
-struct Member {
+struct RankInfo {
   std::optional<int> rank;
   std::optional<int> local_rank;
   std::optional<int> world_size;
@@ -46,7 +46,7 @@ struct Error {
   Fingerprint fingerprint = {};
   const KindInfo* kind = nullptr;
   int device = -1;
-  Origin origin;
+  AttributedStack stack;
   uint64_t count = 0;
   int code = 0;
   std::string code_meaning;
@@ -55,16 +55,16 @@ struct Error {
   uint64_t bytes = 0;  // Asked for; or, for an inner pointer, how far in.
   uint64_t time_us = 0;
   const KindInfo* related_kind = nullptr;
-  std::optional<Origin> related;  // What made the handle concerned, or the one overlapped.
-  std::optional<Origin> first_release;
-  std::vector<Holder> by_bytes;
-  std::vector<Holder> by_count;
-  Standing standing;
+  std::optional<AttributedStack> related;  // What made the handle concerned, or the one overlapped.
+  std::optional<AttributedStack> first_release;
+  std::vector<CallAmount> by_bytes;
+  std::vector<CallAmount> by_count;
+  BaselineStatus baseline;
 };
 
 struct Context {
   format::Context record{};
-  std::optional<Origin> opener;
+  std::optional<AttributedStack> opener;
   std::vector<Amount> contents;
   bool unused = false;  // Nothing was ever made in it.
   // The program worked elsewhere: this is an unused primary context, or has had no device memory while
@@ -76,11 +76,11 @@ struct Context {
 struct PeakUse {
   uint64_t time_us = 0;
   uint64_t bytes = 0;
-  std::vector<Holder> holders;  // The largest first.
+  std::vector<CallAmount> holders;  // The largest first.
 };
 
 // A reason why calls may have been missed.
-struct Gap {
+struct TrackingGap {
   std::string type;
   std::string cause;
   std::vector<std::string> details;
@@ -107,7 +107,7 @@ struct Process {
   std::string ledger;
   uint32_t pid = 0;
   std::string host;
-  Member member;
+  RankInfo rank_info;
   std::vector<std::string> command;
   State state = State::kUnknown;
   format::ExitKind ending = format::ExitKind::kNone;
@@ -116,20 +116,20 @@ struct Process {
   uint64_t start_unix_us = 0;
   uint64_t duration_us = 0;
 
-  std::vector<Gap> gaps;  // Complete if empty.
+  std::vector<TrackingGap> gaps;  // Complete if empty.
   bool cuda_failed_to_start = false;
   std::vector<std::string> notes;
   std::vector<std::string> warnings;   // Why suppressions or the baseline may have hidden a leak.
   uint64_t hidden_by_broad_rules = 0;  // Sites and errors, by rules that match every call.
 
   std::vector<Site> sites;
-  std::vector<Site> released_calls;  // Only for a comparison.
-  std::vector<Finding> findings;     // The most important first.
-  std::vector<Error> errors;         // Misuse first.
-  std::vector<Error> known_errors;   // The baseline has them.
-  std::vector<Holder> unrecorded;    // Made while the ledger had no room; the most first.
-  std::vector<Kept> kept;            // By name, without the sites that are findings.
-  std::vector<Kept> kept_heap;       // The same for the host heap; the largest first.
+  std::vector<Site> released_calls;    // Only for a comparison.
+  std::vector<Finding> findings;       // The most important first.
+  std::vector<Error> errors;           // Misuse first.
+  std::vector<Error> known_errors;     // The baseline has them.
+  std::vector<CallAmount> unrecorded;  // Made while the ledger had no room; the most first.
+  std::vector<HeldTotal> held;         // By name, without the sites that are findings.
+  std::vector<HeldTotal> held_heap;    // The same for the host heap; the largest first.
   std::vector<Context> contexts;
   std::vector<Checkpoint> checkpoints;
   std::optional<uint64_t> since_us;  // What was made earlier is left out.
@@ -138,12 +138,12 @@ struct Process {
   uint64_t host_bytes = 0;
   HostHeap heap;
 
-  uint64_t bucket_us = 0;                // Of every curve.
-  std::vector<Account> memory;           // Each device, then the host.
-  std::map<std::string, Curve> handles;  // How many were alive, by kind.
+  uint64_t bucket_us = 0;                     // Of every series.
+  std::vector<MemoryBreakdown> memory;        // Each device, then the host.
+  std::map<std::string, TimeSeries> handles;  // How many were alive, by kind.
   std::vector<SideEffect> side_effects;
   std::optional<PeakUse> peak;
-  Conclusion conclusion;
+  Diagnosis diagnosis;
 };
 
 // The program's name wherever it is installed, and an interpreter's script.
@@ -156,6 +156,6 @@ bool MayHaveCleanedUp(const Process& process);
 bool IsSteady(const Process& process, const Finding& finding);
 
 // A line that other findings blame too is a wrapper, and only this caller says which is meant. Else null.
-const Frame* TellingCaller(const Process& process, const Finding& finding);
+const Frame* DistinguishingCaller(const Process& process, const Finding& finding);
 
 }  // namespace cudaledger::analyzer

@@ -17,10 +17,10 @@ void AddAmount(std::vector<Amount>& amounts, const Amount& more) {
   }
 }
 
-void AddHolder(std::vector<Holder>& holders, Holder more) {
-  const auto same = std::ranges::find_if(holders, [&](const Holder& each) {
-    return each.amount.kind == more.amount.kind && each.origin.api == more.origin.api &&
-           each.origin.line_key == more.origin.line_key;
+void AddCallAmount(std::vector<CallAmount>& holders, CallAmount more) {
+  const auto same = std::ranges::find_if(holders, [&](const CallAmount& each) {
+    return each.amount.kind == more.amount.kind && each.stack.api == more.stack.api &&
+           each.stack.line_key == more.stack.line_key;
   });
   if (same == holders.end()) return holders.push_back(std::move(more));
   same->amount.count += more.amount.count;

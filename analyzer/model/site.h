@@ -33,7 +33,7 @@ struct OwningLibrary {
 };
 
 // What one library keeps on purpose in a process.
-struct Kept {
+struct HeldTotal {
   OwningLibrary held_by;
   uint64_t count = 0;
   uint64_t bytes = 0;
@@ -73,7 +73,7 @@ struct Totals {
 };
 
 // How a finding or an error compares with the baseline.
-struct Standing {
+struct BaselineStatus {
   enum Type : uint8_t { kNoBaseline, kNew, kLarger, kKnown };
   static constexpr const char* kNames[] = {"", "new", "larger", "known"};
 
@@ -94,7 +94,7 @@ struct ListedHandle : format::Handle {
 struct ReferenceCall {
   bool release = false;
   bool by_runtime = false;  // For itself, at whatever lines.
-  Origin origin;
+  AttributedStack stack;
   uint64_t count = 0;
 };
 
@@ -105,14 +105,14 @@ struct UnseenRelease {
   static constexpr const char* kNames[] = {"stream_callback", "after_shutdown"};
 
   Reason reason = kCallback;
-  Origin origin;  // Only the function that has the call.
+  AttributedStack stack;  // Only the function that has the call.
 };
 
 struct Site {
   static constexpr size_t kMaxNames = 16;
 
   bool IsFinding() const {
-    return !standing.known() && (status == Status::kUnreleased || status == Status::kReclaimed ||
+    return !baseline.known() && (status == Status::kUnreleased || status == Status::kReclaimed ||
                                  (growth.growing() && status != Status::kSuppressed));
   }
 
@@ -121,10 +121,10 @@ struct Site {
   const KindInfo* kind = nullptr;
   Status status = Status::kUnreleased;
   bool reclaimed = false;  // Also if it is suppressed.
-  Standing standing;
+  BaselineStatus baseline;
   int device = -1;
-  Origin origin;
-  std::optional<Origin> launch;  // Of the graph, if this is memory that one allocates.
+  AttributedStack stack;
+  std::optional<AttributedStack> launch;  // Of the graph, if this is memory that one allocates.
   Totals totals;
   Growth growth;
   std::vector<SiteHash> explained_by;  // The IDs of the sites whose finding this one is part of.
@@ -147,14 +147,14 @@ struct Site {
   std::vector<ListedHandle> handles;  // Only if asked for.
 };
 
-// The sites of one kind and status that blame one line, or that together make one keeper grow. Those that
-// grow are apart from those that do not.
+// The sites of one kind and status that blame one line, or that together make one owning library grow. Those
+// that grow are apart from those that do not.
 struct Finding {
   std::vector<size_t> sites;      // The largest first.
   std::vector<size_t> explained;  // Sites that hold the same memory, and are not in the totals.
   Totals totals;
   Growth growth;
-  // Means by span. Only the first findings of a very long list have them.
+  // Means by bucket. Only the first findings of a very long list have them.
   std::vector<float> counts;
   std::vector<float> bytes;
   std::optional<Forecast> forecast;
@@ -162,13 +162,13 @@ struct Finding {
   bool threads_ended = false;
 };
 
-struct Holder {
-  Origin origin;
+struct CallAmount {
+  AttributedStack stack;
   Amount amount;
 };
 
 // Adds to the entry of the same kind, call and line.
-void AddHolder(std::vector<Holder>& holders, Holder more);
+void AddCallAmount(std::vector<CallAmount>& holders, CallAmount more);
 
 // The bytes that a site adds to a profile, in which none may count twice.
 inline uint64_t WeightOf(const Site& site) {

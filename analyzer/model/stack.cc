@@ -24,12 +24,12 @@ std::string_view InitializerStem(std::string_view function) {
   return {};
 }
 
-std::vector<size_t> CallPath(const Origin& origin) {
-  const Frame* blamed = origin.Blamed();
+std::vector<size_t> CallPath(const AttributedStack& stack) {
+  const Frame* blamed = stack.Blamed();
   if (blamed == nullptr) return {};
-  std::vector<size_t> path{origin.blame};
-  for (size_t i = origin.blame + 1; i < origin.frames.size(); ++i) {
-    const Frame& frame = *origin.frames[i];
+  std::vector<size_t> path{stack.blame};
+  for (size_t i = stack.blame + 1; i < stack.frames.size(); ++i) {
+    const Frame& frame = *stack.frames[i];
     if (frame.category == FrameCategory::kTestRunner) break;
     if (InitializerStem(frame.function) == kFileInitializer) continue;
     const bool in_blamed_package =
@@ -39,25 +39,25 @@ std::vector<size_t> CallPath(const Origin& origin) {
   return path;
 }
 
-bool IsOnLibraryThread(const Origin& origin) {
-  const Frame* blamed = origin.Blamed();
-  if (blamed == nullptr || origin.cut || blamed->category == FrameCategory::kSystem) return false;
-  return origin.frames.back()->category == FrameCategory::kSystem &&
-         std::ranges::none_of(origin.frames, [](const Frame* frame) {
+bool IsOnLibraryThread(const AttributedStack& stack) {
+  const Frame* blamed = stack.Blamed();
+  if (blamed == nullptr || stack.cut || blamed->category == FrameCategory::kSystem) return false;
+  return stack.frames.back()->category == FrameCategory::kSystem &&
+         std::ranges::none_of(stack.frames, [](const Frame* frame) {
            return frame->IsUserCode() || frame->category == FrameCategory::kPython || IsPython(*frame) ||
                   frame->module->is_program;
          });
 }
 
-const Frame* CallerApartFrom(const Origin& origin, const Origin& other) {
-  const auto next_own = [](const Origin& of, size_t after) {
+const Frame* CallerApartFrom(const AttributedStack& stack, const AttributedStack& other) {
+  const auto next_own = [](const AttributedStack& of, size_t after) {
     while (++after < of.frames.size() && !of.frames[after]->IsUserCode()) {
     }
     return after;
   };
-  for (size_t i = next_own(origin, origin.blame), j = next_own(other, other.blame); i < origin.frames.size();
-       i = next_own(origin, i), j = next_own(other, j)) {
-    const Frame* frame = origin.frames[i];
+  for (size_t i = next_own(stack, stack.blame), j = next_own(other, other.blame); i < stack.frames.size();
+       i = next_own(stack, i), j = next_own(other, j)) {
+    const Frame* frame = stack.frames[i];
     if (j >= other.frames.size() || !IsSamePlace(*frame, *other.frames[j])) return frame;
   }
   return nullptr;

@@ -18,7 +18,7 @@ enum LineKey : uint64_t {};      // Equal for the stacks that blame one line.
 // By the offset and flags of their records.
 using PythonFrames = std::map<std::pair<uint64_t, uint32_t>, Frame>;
 
-struct Origin {
+struct AttributedStack {
   // Null only if the stack is empty.
   const Frame* Blamed() const { return blame < frames.size() ? frames[blame] : nullptr; }
 
@@ -44,21 +44,21 @@ struct Origin {
 
 // The numbers of the frames that tell one way to a call from another: the blamed one, then the user's
 // callers.
-std::vector<size_t> CallPath(const Origin& origin);
+std::vector<size_t> CallPath(const AttributedStack& stack);
 
 // Compilers name the functions that construct globals after the file's first symbol, or number them. This is
 // the part of such a name that lasts, or empty for any other function.
 std::string_view InitializerStem(std::string_view function);
 
 // Whether the whole stack is some library's code, as on a thread that it started.
-bool IsOnLibraryThread(const Origin& origin);
+bool IsOnLibraryThread(const AttributedStack& stack);
 
-// Of two origins that blame one line, the first caller in which this one differs; null if there is none.
-const Frame* CallerApartFrom(const Origin& origin, const Origin& other);
+// Of two stacks that blame one line, the first caller in which this one differs; null if there is none.
+const Frame* CallerApartFrom(const AttributedStack& stack, const AttributedStack& other);
 
 // Innermost first. The runtime's own frames are left out, since the call's name stands for them.
-inline std::span<const Frame* const> CallersOf(const Origin& origin) {
-  return std::span(origin.frames).subspan(std::min(origin.runtime_frames, origin.blame));
+inline std::span<const Frame* const> CallersOf(const AttributedStack& stack) {
+  return std::span(stack.frames).subspan(std::min(stack.runtime_frames, stack.blame));
 }
 
 }  // namespace cudaledger::analyzer

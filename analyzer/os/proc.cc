@@ -17,7 +17,7 @@
 namespace cudaledger::analyzer {
 namespace {
 
-constexpr size_t kLongestList = 256 << 20;
+constexpr size_t kMaxList = 256 << 20;
 constexpr std::string_view kDeleted = " (deleted)";
 
 }  // namespace
@@ -50,7 +50,7 @@ std::vector<pid_t> AllProcesses() {
 
 absl::StatusOr<std::vector<MappedFile>> MappedFiles(pid_t pid) {
   errno = 0;
-  const absl::StatusOr<std::string> list = ReadWholeFile(ProcPath(pid, "maps"), kLongestList);
+  const absl::StatusOr<std::string> list = ReadWholeFile(ProcPath(pid, "maps"), kMaxList);
   if (!list.ok()) {
     if (errno == ENOENT || errno == ESRCH) return absl::NotFoundError(list.status().message());
     if (errno == EACCES || errno == EPERM) return absl::PermissionDeniedError(list.status().message());

@@ -52,32 +52,32 @@ void Analysis::Add(const Ledger& ledger) {
 
   // 1. Collect what the ledger holds.
   Process process = DescribeProcess(ledger, history, options_.since);
-  CollectSites(ledger, history, stacks, known_sites_, options_.keep_handles, process);
+  CollectSites(ledger, history, stacks, site_cache_, options_.keep_handles, process);
   process.errors = CollectErrors(ledger, stacks);
 
   // 2. Find what grows, and explain the measured memory. This needs every site, so nothing is hidden yet.
-  const Run run = JudgeSites(history, process);
-  process.memory = DrawUpAccounts(ledger, history, run, process);
+  const Run run = DetectSiteGrowth(history, process);
+  process.memory = ComputeBreakdowns(ledger, history, run, process);
   FindSideEffects(history, run, process);
-  process.conclusion = Conclude(ledger, history, stacks, run, process);
+  process.diagnosis = Diagnose(ledger, history, stacks, run, process);
   std::ranges::for_each(process.memory, RemoveNegativeParts);
   process.peak = PeakOf(ledger, history, stacks);
 
   // 3. Hide what the user does not want to see. A site that a filter drops must not pass for a released call.
   if (options_.keep_released_calls || options_.baseline)
-    process.released_calls = ReleasedCalls(ledger, stacks, known_sites_, process);
+    process.released_calls = ReleasedCalls(ledger, stacks, site_cache_, process);
   Filter(process);
   Suppress(options_.rules, process, report_.rules);
   if (options_.baseline) options_.baseline->Compare(process);
 
   // 4. Rank what is left, and add the details that are too costly to find for every site.
-  std::vector<Finding> findings = RankFindings(history, options_.keep_every_course, process.sites);
+  std::vector<Finding> findings = RankFindings(history, options_.keep_every_series, process.sites);
   AddReferences(ledger, stacks, process);
   unseen_releases_.Find(ledger, stacks, findings, process);
   AddGapsAndNotes(ledger, stacks, findings, process);
   process.findings = std::move(findings);
-  process.kept = KeptBy(process);
-  process.kept_heap = HeapKeptBy(process);
+  process.held = HeldTotalsOf(process);
+  process.held_heap = HeldHeapTotalsOf(process);
   report_.processes.push_back(std::move(process));
 }
 

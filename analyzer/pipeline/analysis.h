@@ -19,7 +19,7 @@ struct AnalysisOptions {
   std::optional<Baseline> baseline;
   bool keep_handles = false;
   bool keep_released_calls = false;  // A baseline implies it.
-  bool keep_every_course = false;
+  bool keep_every_series = false;
 };
 
 // The report points into this.
@@ -36,7 +36,7 @@ class Analysis {
 
   AnalysisOptions options_;
   Symbolizer symbolizer_;
-  KnownSites known_sites_;
+  SiteCache site_cache_;
   UnseenReleases unseen_releases_;
   Report report_;
 };

@@ -14,8 +14,8 @@ std::optional<int> Known(int32_t number) { return number < 0 ? std::nullopt : st
 
 std::vector<DeviceInUse> DevicesOf(const Ledger& ledger) {
   std::vector<DeviceInUse> devices;
-  for (const std::string_view fact : ledger.Facts(format::kMetadataDevice)) {
-    std::vector<std::string> words = absl::StrSplit(std::string(fact), absl::MaxSplits(' ', 2));
+  for (const std::string_view entry : ledger.MetadataOf(format::kMetadataDevice)) {
+    std::vector<std::string> words = absl::StrSplit(std::string(entry), absl::MaxSplits(' ', 2));
     words.resize(3);
     if (int ordinal = 0; absl::SimpleAtoi(words[0], &ordinal))
       devices.push_back({ordinal, words[1], words[2]});
@@ -24,29 +24,30 @@ std::vector<DeviceInUse> DevicesOf(const Ledger& ledger) {
   return devices;
 }
 
-Member MemberOf(const Ledger& ledger) {
-  Member member;
-  member.devices = DevicesOf(ledger);
-  member.has_run_id = ledger.header.identity.run_id != 0;
-  if (!ledger.header.job_info.IsValid()) return member;
-  const format::JobInfo& record = member.record = ledger.header.job_info;
-  member.rank = Known(record.rank);
-  member.local_rank = Known(record.local_rank);
-  if (record.rank >= 0 && record.world_size > record.rank) member.world_size = record.world_size;
-  member.restart = std::max(record.restart, 0);
-  member.job.assign(record.job_name, strnlen(record.job_name, sizeof record.job_name));
-  member.launcher.assign(record.launcher, strnlen(record.launcher, sizeof record.launcher));
-  return member;
+RankInfo RankInfoOf(const Ledger& ledger) {
+  RankInfo rank_info;
+  rank_info.devices = DevicesOf(ledger);
+  rank_info.has_run_id = ledger.header.identity.run_id != 0;
+  if (!ledger.header.job_info.IsValid()) return rank_info;
+  const format::JobInfo& record = rank_info.record = ledger.header.job_info;
+  rank_info.rank = Known(record.rank);
+  rank_info.local_rank = Known(record.local_rank);
+  if (record.rank >= 0 && record.world_size > record.rank) rank_info.world_size = record.world_size;
+  rank_info.restart = std::max(record.restart, 0);
+  rank_info.job.assign(record.job_name, strnlen(record.job_name, sizeof record.job_name));
+  rank_info.launcher.assign(record.launcher, strnlen(record.launcher, sizeof record.launcher));
+  return rank_info;
 }
 
 HostHeap HostHeapOf(const Ledger& ledger) {
   HostHeap heap;
-  for (const std::string_view interval : ledger.Facts(format::kMetadataHeapInterval)) {
+  for (const std::string_view interval : ledger.MetadataOf(format::kMetadataHeapInterval)) {
     if (!absl::SimpleAtoi(std::string(interval), &heap.interval)) heap.interval = 0;
   }
-  for (const std::string_view allocator : ledger.Facts(format::kMetadataHeapAllocator))
+  for (const std::string_view allocator : ledger.MetadataOf(format::kMetadataHeapAllocator))
     heap.allocator = allocator;
-  for (const std::string_view problem : ledger.Facts(format::kMetadataHeapProblem)) heap.problem = problem;
+  for (const std::string_view problem : ledger.MetadataOf(format::kMetadataHeapProblem))
+    heap.problem = problem;
   return heap;
 }
 
@@ -81,12 +82,12 @@ Process DescribeProcess(const Ledger& ledger, const History& history, const std:
   process.ledger = ledger.path;
   process.pid = identity.pid;
   process.host.assign(identity.host, strnlen(identity.host, sizeof identity.host));
-  for (std::string_view command : ledger.Facts(format::kMetadataCommand)) {
+  for (std::string_view command : ledger.MetadataOf(format::kMetadataCommand)) {
     // A program that renames itself pads its arguments with zeros.
     while (command.ends_with('\0')) command.remove_suffix(1);
     process.command = absl::StrSplit(std::string(command), absl::ByChar('\0'));
   }
-  process.member = MemberOf(ledger);
+  process.rank_info = RankInfoOf(ledger);
   process.state = ledger.state;
   process.ending = ledger.ending();
   process.code = static_cast<int>(ledger.header.status.code.Get() & 0xFF);

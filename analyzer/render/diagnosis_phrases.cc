@@ -1,4 +1,4 @@
-// Words a process's conclusion.
+// Words a process's diagnosis.
 #include <fmt/format.h>
 
 #include "analyzer/render/growth_phrases.h"
@@ -7,15 +7,15 @@
 namespace cudaledger::analyzer {
 namespace {
 
-constexpr size_t kNeighboursNamed = 3;
+constexpr size_t kProcessesNamed = 3;
 
 std::string PlaceOf(const Frame& frame) { return frame.line != 0 ? FramePlace(frame) : FrameName(frame); }
 
 std::string PlaceOfFirst(const Process& process) {
   const Finding& first = process.findings.front();
-  const Frame* blamed = process.MainSite(first).origin.Blamed();
+  const Frame* blamed = process.MainSite(first).stack.Blamed();
   if (blamed == nullptr) return "an unknown place";
-  const Frame* caller = TellingCaller(process, first);
+  const Frame* caller = DistinguishingCaller(process, first);
   return PlaceOf(*blamed) + (caller == nullptr ? "" : ", called from " + PlaceOf(*caller));
 }
 
@@ -24,33 +24,33 @@ std::string AtSites(const Process& process, const Cause& cause) {
       std::ranges::count_if(process.findings, [](const Finding& each) { return each.growth.growing(); }));
   if (count == 0) return "at sites that the filters or suppressions hide";
   const Site& first = process.MainSite(process.findings.front());
-  if (count == 1 && !first.kind->Is(kSampled) && !first.held_by.empty() && IsOnLibraryThread(first.origin))
+  if (count == 1 && !first.kind->Is(kSampled) && !first.held_by.empty() && IsOnLibraryThread(first.stack))
     return "in what is kept by " + first.held_by.name;
   if (count == 1) return "at " + PlaceOfFirst(process);
   const bool one_line =
       std::ranges::all_of(std::span(process.findings).first(count), [&](const Finding& each) {
-        const Origin& origin = process.MainSite(each).origin;
-        return origin.line_key == first.origin.line_key && CallerApartFrom(origin, first.origin) == nullptr;
+        const AttributedStack& stack = process.MainSite(each).stack;
+        return stack.line_key == first.stack.line_key && CallerApartFrom(stack, first.stack) == nullptr;
       });
   return fmt::format("at {}{}{}", one_line ? "" : Number(count) + " places, fastest at ",
                      PlaceOfFirst(process),
-                     cause.forecast ? " (together, " + Outlook(*cause.forecast) + ")" : "");
+                     cause.forecast ? " (together, " + DescribeForecast(*cause.forecast) + ")" : "");
 }
 
 std::string CauseOf(const PastRise& rise) {
-  if (rise.origin) return ", most of it by " + OneLine(*rise.origin);
-  switch (rise.share.value_or(Share::kUnexplained)) {
-    case Share::kKernelStacks:
+  if (rise.stack) return ", most of it by " + OneLine(*rise.stack);
+  switch (rise.component.value_or(Component::kUnexplained)) {
+    case Component::kKernelStacks:
       return ", when the driver reserved a larger stack for every thread that the GPU can run, for a kernel "
              "with much "
              "local memory or a higher stack limit";
-    case Share::kContexts:
+    case Component::kContexts:
       return ", when another context was opened";
-    case Share::kPools:
+    case Component::kPools:
       return ", in freed memory that its pools keep";
-    case Share::kAllocator:
+    case Component::kAllocator:
       return ", in freed memory that the allocator keeps";
-    case Share::kHandles:
+    case Component::kHandles:
       return ", for streams and events";
     default:
       return "";
@@ -61,41 +61,41 @@ std::string CauseOf(const PastRise& rise) {
 std::string Step(const PastRise& rise) {
   return fmt::format("{} rose by {}{} between {} and {}{}",
                      rise.device < 0 ? "host memory" : fmt::format("its memory on device {}", rise.device),
-                     SignedSize(rise.bytes), rise.share == Share::kUnexplained ? ", untracked," : "",
+                     SignedSize(rise.bytes), rise.component == Component::kUnexplained ? ", untracked," : "",
                      Duration(rise.first_us), Duration(rise.last_us), CauseOf(rise));
 }
 
 // For a process in which nothing was seen to grow.
-std::string Level(const Conclusion& conclusion, std::string_view if_flat) {
-  if (!conclusion.past_rise) return std::string(if_flat);
-  if (!conclusion.past_rise->unsettled)
-    return "Nothing keeps growing, though " + Step(*conclusion.past_rise) + ".";
+std::string Level(const Diagnosis& diagnosis, std::string_view if_flat) {
+  if (!diagnosis.past_rise) return std::string(if_flat);
+  if (!diagnosis.past_rise->unsettled)
+    return "Nothing keeps growing, though " + Step(*diagnosis.past_rise) + ".";
   return fmt::format("No steady growth was seen, but {}. A longer run will tell whether that goes on.",
-                     Step(*conclusion.past_rise));
+                     Step(*diagnosis.past_rise));
 }
 
 std::string Inside(const Process& process, const Cause& cause) {
   if (cause.type == Cause::kSites) return AtSites(process, cause);
   std::string details =
       cause.type == Cause::kDescriptors ? Rate(cause.per_second, 0) : Rate(0, cause.per_second);
-  const auto account = std::ranges::find(process.memory, cause.device, &Account::device);
-  if ((cause.type == Cause::kHost || cause.type == Cause::kDriver) && account != process.memory.end()) {
+  const auto memory = std::ranges::find(process.memory, cause.device, &MemoryBreakdown::device);
+  if ((cause.type == Cause::kHost || cause.type == Cause::kDriver) && memory != process.memory.end()) {
     std::vector<std::string> times;
-    for (const Moment& moment : account->moments) times.push_back(Duration(moment.time_us));
+    for (const StepUp& step : memory->steps_up) times.push_back(Duration(step.time_us));
     if (!times.empty()) {
       details += fmt::format(", most at {}", fmt::join(times, ", "));
-    } else if (account->unexplained.first > account->last / 10) {
-      details += " since " + Duration(account->unexplained.first * process.bucket_us);
+    } else if (memory->unexplained.first > memory->last / 10) {
+      details += " since " + Duration(memory->unexplained.first * process.bucket_us);
     }
   }
-  if (cause.forecast) details += "; " + Outlook(*cause.forecast);
+  if (cause.forecast) details += "; " + DescribeForecast(*cause.forecast);
   if (cause.type == Cause::kDescriptors) return fmt::format("in open descriptors ({})", details);
   if (cause.type == Cause::kPools)
     return fmt::format("in freed memory that the pools of device {} keep ({})", cause.device, details);
   if (cause.type == Cause::kAllocator)
     return fmt::format("in freed memory that the host's allocator keeps ({})", details);
   if (cause.type == Cause::kHost && process.heap.sampled()) {
-    const bool unseen = account != process.memory.end() && account->unexplained.verdict == Trend::kGrowing;
+    const bool unseen = memory != process.memory.end() && memory->unexplained.verdict == Trend::kGrowing;
     return fmt::format("on the host, {} ({})",
                        unseen ? "outside the sampled heap or in blocks reserved earlier"
                               : "in the heap, but not clearly at any one site",
@@ -105,11 +105,11 @@ std::string Inside(const Process& process, const Cause& cause) {
   return fmt::format("inside the driver on device {}, untracked ({})", cause.device, details);
 }
 
-std::string Neighbours(const Cause& cause) {
+std::string ListOtherProcesses(const Cause& cause) {
   std::vector<std::string> names;
-  for (const Neighbour& each : cause.neighbours) {
-    if (names.size() == kNeighboursNamed) {
-      names.push_back(fmt::format("and {} more", cause.neighbours.size() - kNeighboursNamed));
+  for (const OtherProcess& each : cause.other_processes) {
+    if (names.size() == kProcessesNamed) {
+      names.push_back(fmt::format("and {} more", cause.other_processes.size() - kProcessesNamed));
       break;
     }
     names.push_back(fmt::format("{}{}pid {} with {}", each.name, each.name.empty() ? "" : " ", each.pid,
@@ -118,20 +118,19 @@ std::string Neighbours(const Cause& cause) {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
-std::string Versions(const Conclusion& conclusion) {
-  return fmt::format("driver {}, {}",
-                     conclusion.driver_version.empty() ? "unknown" : conclusion.driver_version,
-                     conclusion.system.empty() ? "unknown system" : conclusion.system);
+std::string Versions(const Diagnosis& diagnosis) {
+  return fmt::format("driver {}, {}", diagnosis.driver_version.empty() ? "unknown" : diagnosis.driver_version,
+                     diagnosis.system.empty() ? "unknown system" : diagnosis.system);
 }
 
 std::string RiseOutside(const Cause& cause) {
   return fmt::format("use of device {} rose by {}{}", cause.device, SignedSize(cause.bytes),
-                     cause.forecast ? " (" + Outlook(*cause.forecast) + ")" : "");
+                     cause.forecast ? " (" + DescribeForecast(*cause.forecast) + ")" : "");
 }
 
 // For a user who came because free memory falls, and was given no finding.
 std::string Drift(const Process& process) {
-  const std::optional<Cause>& drift = process.conclusion.drift;
+  const std::optional<Cause>& drift = process.diagnosis.drift;
   if (!drift || !process.findings.empty()) return "";
   return fmt::format(" Outside this process, use of device {} rose by {}, and {} is still free.",
                      drift->device, SignedSize(drift->bytes), SignedSize(drift->free_bytes));
@@ -143,14 +142,14 @@ std::string OneTimeCost(const Cause& cause) {
       cause.host_bytes >= 1 << 20 ? " and " + SignedSize(cause.host_bytes) + " on the host" : "");
 }
 
-std::string Unknown(const Conclusion& conclusion, const Cause& cause) {
+std::string Unknown(const Diagnosis& diagnosis, const Cause& cause) {
   if (cause.device < 0)
     return "Nothing was seen to grow, but some figures are missing, so growth cannot be ruled out.";
   if (cause.rose_outside) {
     return fmt::format(
         "Nothing tracked grows, yet {}; with no NVML figure for this process, the cause may be this "
         "process inside the driver, another process, or the system ({}).",
-        RiseOutside(cause), Versions(conclusion));
+        RiseOutside(cause), Versions(diagnosis));
   }
   return fmt::format(
       "Nothing tracked grows{}; with no NVML figure for this process, growth inside the driver cannot be "
@@ -159,11 +158,11 @@ std::string Unknown(const Conclusion& conclusion, const Cause& cause) {
 }
 
 std::string WhereItWent(const Process& process) {
-  const Conclusion& conclusion = process.conclusion;
-  const Cause& cause = conclusion.causes.front();
-  if (conclusion.IsGrowth()) {
+  const Diagnosis& diagnosis = process.diagnosis;
+  const Cause& cause = diagnosis.causes.front();
+  if (diagnosis.IsGrowth()) {
     std::vector<std::string> places;
-    for (const Cause& each : conclusion.causes) places.push_back(Inside(process, each));
+    for (const Cause& each : diagnosis.causes) places.push_back(Inside(process, each));
     return fmt::format("It {} {}.", process.state == State::kRunning ? "grows" : "grew",
                        fmt::join(places, ", and also "));
   }
@@ -174,24 +173,24 @@ std::string WhereItWent(const Process& process) {
           cause.device < 0 ? "the host" : fmt::format("device {}", cause.device), Rate(0, cause.per_second));
     case Cause::kOtherProcess:
       return fmt::format("{} Device {} had only {} free because of other processes: {}.",
-                         Level(conclusion, "This process is flat."), cause.device,
-                         SignedSize(cause.free_bytes), Neighbours(cause));
+                         Level(diagnosis, "This process is flat."), cause.device,
+                         SignedSize(cause.free_bytes), ListOtherProcesses(cause));
     case Cause::kSystem:
       return fmt::format(
           "{} Outside it, {}, so the cause is the driver and system ({}){} or a process that NVML does not "
           "list.",
-          Level(conclusion, "This process is flat."), RiseOutside(cause), Versions(conclusion),
+          Level(diagnosis, "This process is flat."), RiseOutside(cause), Versions(diagnosis),
           cause.managed_by_os ? ", which may keep its file cache in this GPU's memory," : "");
     case Cause::kUnknown:
-      return Unknown(conclusion, cause) +
-             (conclusion.past_rise ? " Also, " + Step(*conclusion.past_rise) + "." : "");
+      return Unknown(diagnosis, cause) +
+             (diagnosis.past_rise ? " Also, " + Step(*diagnosis.past_rise) + "." : "");
     case Cause::kOneTime:
       return fmt::format("Nothing keeps growing: {}.{}", OneTimeCost(cause), Drift(process));
     case Cause::kFlat:
-      return Level(conclusion, "Nothing keeps growing, on the device or on the host.") + Drift(process);
+      return Level(diagnosis, "Nothing keeps growing, on the device or on the host.") + Drift(process);
     default:
-      if (!conclusion.why_no_history.empty())
-        return fmt::format("There is no history to tell what grows: {}.", conclusion.why_no_history);
+      if (!diagnosis.why_no_history.empty())
+        return fmt::format("There is no history to tell what grows: {}.", diagnosis.why_no_history);
       return fmt::format("{} too short to tell what grows{}.",
                          process.state == State::kRunning ? "So far the run is" : "The history is",
                          cause.bytes > 0 && process.findings.empty() ? "; " + OneTimeCost(cause) : "");
@@ -201,7 +200,7 @@ std::string WhereItWent(const Process& process) {
 }  // namespace
 
 std::string ClosingSentence(const Process& process) {
-  const bool on_host = std::ranges::any_of(process.conclusion.causes, [](const Cause& cause) {
+  const bool on_host = std::ranges::any_of(process.diagnosis.causes, [](const Cause& cause) {
     return cause.type == Cause::kHost || (cause.type == Cause::kScattered && cause.device < 0);
   });
   const bool untried = !process.heap.sampled() && process.heap.problem.empty();

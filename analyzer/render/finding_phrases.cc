@@ -32,7 +32,7 @@ bool IsGone(const Site& site, const Finding& finding) {
 
 // For VMM memory, all the calls that undo the line, in the order in which they must be made.
 std::string ReleaseCalls(const Process& process, const Site& site, const Finding& finding) {
-  if (finding.explained.empty()) return ReleaseCall(*site.kind, site.origin);
+  if (finding.explained.empty()) return ReleaseCall(*site.kind, site.stack);
   std::vector<std::string_view> calls;
   for (const Kind kind : {Kind::kVmmMapping, Kind::kVmmHandle, Kind::kVmmRange}) {
     const auto is_it = [&](size_t number) { return process.sites[number].kind == &Info(kind); };
@@ -45,12 +45,12 @@ std::string ReleaseCalls(const Process& process, const Site& site, const Finding
 void AddUnseenRelease(const UnseenRelease& unseen, std::vector<std::string>& remarks) {
   const bool in_callback = unseen.reason == UnseenRelease::kCallback;
   remarks.push_back(
-      fmt::format("The program calls {}, but that call never reached the driver.", OneLine(unseen.origin)));
+      fmt::format("The program calls {}, but that call never reached the driver.", OneLine(unseen.stack)));
   remarks.push_back(
       fmt::format("If it is meant for this and runs {}, the static runtime refuses it unseen: release {}.",
                   in_callback ? "in a stream callback" : "in the destructor of a global",
                   in_callback ? "outside the callback" : "before main returns"));
-  remarks.push_back(fmt::format("Otherwise a call of {} is missing.", unseen.origin.api));
+  remarks.push_back(fmt::format("Otherwise a call of {} is missing.", unseen.stack.api));
 }
 
 void AddReferences(const std::vector<ReferenceCall>& calls, bool all, std::vector<std::string>& remarks) {
@@ -65,7 +65,7 @@ void AddReferences(const std::vector<ReferenceCall>& calls, bool all, std::vecto
       } else {
         remarks.push_back(
             fmt::format("{} {} by {}.", verb, Times(call.count),
-                        call.by_runtime ? "the CUDA runtime, for itself" : OneLine(call.origin)));
+                        call.by_runtime ? "the CUDA runtime, for itself" : OneLine(call.stack)));
       }
     }
     if (rest != 0) remarks.push_back(fmt::format("{} {} elsewhere; --all shows where.", verb, Times(rest)));
@@ -124,10 +124,10 @@ std::string Advice(const Process& process, const Site& site, const Finding& find
                      site.status == Status::kReclaimed ? "; only the end of the context did." : ".");
 }
 
-Standing StandingOfSum(const Process& process, const Finding& finding) {
-  Standing sum;
+BaselineStatus BaselineStatusOfSum(const Process& process, const Finding& finding) {
+  BaselineStatus sum;
   for (const size_t number : finding.sites) {
-    const Standing& each = process.sites[number].standing;
+    const BaselineStatus& each = process.sites[number].baseline;
     sum = {std::max(sum.type, each.type), sum.count + each.count, sum.bytes + each.bytes};
   }
   return sum;
@@ -136,7 +136,7 @@ Standing StandingOfSum(const Process& process, const Finding& finding) {
 }  // namespace
 
 std::string Label(const Process& process, const Site& site) {
-  if (site.standing.known()) return "KNOWN";
+  if (site.baseline.known()) return "KNOWN";
   if (!site.IsFinding()) return site.status == Status::kHeld ? "HELD" : "SUPPRESSED";
   if (site.growth.growing()) return "GROWING";
   if (site.status == Status::kReclaimed) return "RECLAIMED";
@@ -172,8 +172,8 @@ std::string Headline(const Site& site, const Finding& finding) {
   return finding.growth.growing() ? text + ", " + Rate(finding.growth) : text;
 }
 
-std::string Excuse(const Site& site) {
-  if (site.standing.known()) return "in the baseline";
+std::string WhyNoFinding(const Site& site) {
+  if (site.baseline.known()) return "in the baseline";
   if (site.status == Status::kSuppressed) return site.suppressed_by;
   return site.kept_because.empty() ? site.held_by.name : site.held_by.name + ": " + site.kept_because;
 }
@@ -209,13 +209,13 @@ std::vector<std::string> Annotated(const Process& process, const std::vector<siz
   return sentences;
 }
 
-std::string Compared(const Standing& standing) {
-  if (standing.type != Standing::kLarger)
-    return standing.type == Standing::kNew ? "New since the baseline." : "";
-  if (standing.count == 0 && standing.bytes != 0)
-    return fmt::format("Worse than in the baseline, which has about {}.", Size(standing.bytes));
-  return fmt::format("Worse than in the baseline, which has {}{}.", Number(standing.count),
-                     standing.bytes != 0 ? " (" + Size(standing.bytes) + ")" : "");
+std::string Compared(const BaselineStatus& baseline) {
+  if (baseline.type != BaselineStatus::kLarger)
+    return baseline.type == BaselineStatus::kNew ? "New since the baseline." : "";
+  if (baseline.count == 0 && baseline.bytes != 0)
+    return fmt::format("Worse than in the baseline, which has about {}.", Size(baseline.bytes));
+  return fmt::format("Worse than in the baseline, which has {}{}.", Number(baseline.count),
+                     baseline.bytes != 0 ? " (" + Size(baseline.bytes) + ")" : "");
 }
 
 std::vector<std::string> Remarks(const Process& process, const Finding& finding, const Error* failure,
@@ -225,7 +225,7 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
   const bool one = totals.count == 1;
   std::vector<std::string> remarks = Annotated(process, finding.sites);
   const auto add = [&](std::string remark) { remarks.push_back(std::move(remark)); };
-  if (site.standing.type != Standing::kNoBaseline) add(Compared(StandingOfSum(process, finding)));
+  if (site.baseline.type != BaselineStatus::kNoBaseline) add(Compared(BaselineStatusOfSum(process, finding)));
   if (!totals.owned.empty()) add(fmt::format("{} {}.", one ? "It owns" : "They own", Amounts(totals.owned)));
   if (!totals.contents.empty()) add(fmt::format("Inside: {}.", Amounts(totals.contents)));
   if (totals.unused_contexts != 0 && totals.unused_contexts >= totals.count)
@@ -246,9 +246,9 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
   if (site.kind->Is(kBorrowed)) add("Totals count these bytes in the pool's own buffers.");
   if (totals.unrecorded != 0)
     add(fmt::format("{} more were made here while the ledger had no room.", Number(totals.unrecorded)));
-  if (IsOnLibraryThread(site.origin)) {
+  if (IsOnLibraryThread(site.stack)) {
     add(fmt::format("Made on one of {}'s own threads, so no line of yours is on the stack.",
-                    site.origin.Blamed()->category_name));
+                    site.stack.Blamed()->category_name));
   } else if (finding.threads_ended) {
     add(finding.threads == 1
             ? fmt::format("The thread that made {} has ended.", one ? "it" : "them")
@@ -262,18 +262,18 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
   }
   if (failure != nullptr) {
     remarks.back() +=
-        fmt::format(" {} here failed {}: {}.", failure->origin.api, Times(failure->count), Failure(*failure));
+        fmt::format(" {} here failed {}: {}.", failure->stack.api, Times(failure->count), Failure(*failure));
   } else if (finding.forecast) {
-    add(fmt::format("At this rate {}.", Outlook(*finding.forecast)));
+    add(fmt::format("At this rate {}.", DescribeForecast(*finding.forecast)));
   }
   return remarks;
 }
 
-std::string ReleaseCall(const KindInfo& kind, const Origin& origin) {
+std::string ReleaseCall(const KindInfo& kind, const AttributedStack& stack) {
   if (kind.Is(kReleaseNamedAfterCreate))
-    return absl::StrReplaceAll(origin.hooked_api, {{"Create", "Destroy"}});
+    return absl::StrReplaceAll(stack.hooked_api, {{"Create", "Destroy"}});
   const char* call =
-      origin.through_runtime && kind.runtime_release != nullptr ? kind.runtime_release : kind.driver_release;
+      stack.through_runtime && kind.runtime_release != nullptr ? kind.runtime_release : kind.driver_release;
   return call == nullptr ? "its own call" : call;
 }
 

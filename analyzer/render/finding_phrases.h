@@ -14,13 +14,13 @@ std::string Headline(const Site& site, const Finding& finding);
 std::vector<std::string> Remarks(const Process& process, const Finding& finding, const Error* failure,
                                  bool all);
 // Why a site is no finding.
-std::string Excuse(const Site& site);
+std::string WhyNoFinding(const Site& site);
 // The names and checkpoints of some sites' handles.
 std::vector<std::string> Annotated(const Process& process, const std::vector<size_t>& sites);
 // Empty without a baseline.
-std::string Compared(const Standing& standing);
+std::string Compared(const BaselineStatus& baseline);
 
-std::string ReleaseCall(const KindInfo& kind, const Origin& origin);
+std::string ReleaseCall(const KindInfo& kind, const AttributedStack& stack);
 
 // "DOUBLE RELEASE"; "3 times, first 0x7f00: invalid value (error 1)", and its two ends.
 std::string ErrorLabel(const Error& error);

@@ -49,18 +49,19 @@ std::string WhoExactly(const Group& group, const Process& process) {
   if (!group.ranked()) return text;
   if (group.AttemptOf(process) < group.restarts)
     text += fmt::format(", before restart {}", group.AttemptOf(process) + 1);
-  return fmt::format("rank {} ({})", process.member.rank.value_or(0), text);
+  return fmt::format("rank {} ({})", process.rank_info.rank.value_or(0), text);
 }
 
 std::string ReasonsOf(const Difference& difference) {
   std::vector<std::string> reasons;
   reasons.reserve(difference.reasons.size());
   for (const Difference::Reason reason : difference.reasons)
-    reasons.push_back(reason == Difference::kEnding ? Fate(*difference.processes.front()) : kReasons[reason]);
+    reasons.push_back(reason == Difference::kEnding ? DescribeEnding(*difference.processes.front())
+                                                    : kReasons[reason]);
   return fmt::format("{}", fmt::join(reasons, "; "));
 }
 
-std::string Extent(const Group& group, size_t places) {
+std::string OnHowMany(const Group& group, size_t places) {
   return group.ranked()
              ? fmt::format("on {} of {}", Number(places), Count(group.places, "rank"))
              : fmt::format("in {} of {}", Number(places), Count(group.places, "process", "processes"));

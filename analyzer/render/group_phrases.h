@@ -14,6 +14,6 @@ std::string WhoExactly(const Group& group, const Process& process);
 // "growing; far more of a finding".
 std::string ReasonsOf(const Difference& difference);
 // "on 8 of 8 ranks", "in 3 of 4 processes".
-std::string Extent(const Group& group, size_t places);
+std::string OnHowMany(const Group& group, size_t places);
 
 }  // namespace cudaledger::analyzer

@@ -62,7 +62,7 @@ std::string Sparkline(std::span<const float> values, size_t width, bool ascii) {
   return line;
 }
 
-std::span<const float> CurveOf(const Finding& finding) {
+std::span<const float> SeriesOf(const Finding& finding) {
   const bool by_bytes = finding.growth.growing() ? finding.growth.bytes_per_second > 0
                                                  : finding.totals.bytes + finding.totals.owned_bytes != 0;
   return by_bytes ? finding.bytes : finding.counts;
@@ -90,7 +90,7 @@ std::string Rate(const Growth& growth) {
   return Rate(growth.count_per_second, growth.bytes_per_second);
 }
 
-std::string Outlook(const Forecast& forecast) {
+std::string DescribeForecast(const Forecast& forecast) {
   static constexpr const char* kEnds[] = {"device {} is full", "the host's memory runs out",
                                           "the cgroup's memory limit is reached", "descriptors run out"};
   const std::string end = fmt::format(fmt::runtime(kEnds[forecast.limit]), forecast.device);

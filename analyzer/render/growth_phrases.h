@@ -1,17 +1,17 @@
-// Rates, courses and the closing sentence in words.
+// Rates, series and the closing sentence in words.
 #pragma once
 
 #include "analyzer/model/process.h"
 
 namespace cudaledger::analyzer {
 
-// The nearest count, whatever figure a ledger gives.
+// The nearest count, whatever value a ledger gives.
 uint64_t Whole(double value);
 
 // At most `width` characters, from zero to the highest value. With `ascii`, for a terminal without UTF-8.
 std::string Sparkline(std::span<const float> values, size_t width, bool ascii = false);
-// The curve that shows a finding's growth best: its bytes if they change, and else its count.
-std::span<const float> CurveOf(const Finding& finding);
+// The series that shows a finding's growth best: its bytes if they change, and else its count.
+std::span<const float> SeriesOf(const Finding& finding);
 
 // "-2.0 MiB"; with `plus`, "+2.0 MiB".
 std::string SignedSize(double bytes, bool plus = false);
@@ -21,7 +21,7 @@ std::string Rate(const Growth& growth);
 // "+4.0 MiB/s".
 std::string ShortRate(const Growth& growth);
 // "device 0 is full in about 3 hours".
-std::string Outlook(const Forecast& forecast);
+std::string DescribeForecast(const Forecast& forecast);
 
 // Where the memory went, in one sentence.
 std::string ClosingSentence(const Process& process);

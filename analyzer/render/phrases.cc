@@ -117,11 +117,11 @@ std::string FramePlace(const Frame& frame) {
   return frame.function.empty() ? "" : Address(frame);
 }
 
-std::string OneLine(const Origin& origin) {
-  const Frame* frame = origin.Blamed();
-  if (frame == nullptr) return origin.api;
+std::string OneLine(const AttributedStack& stack) {
+  const Frame* frame = stack.Blamed();
+  if (frame == nullptr) return stack.api;
   const std::string place = FramePlace(*frame);
-  return fmt::format("{}{}in {}{}{}", origin.api, origin.api.empty() ? "" : " ", FrameName(*frame),
+  return fmt::format("{}{}in {}{}{}", stack.api, stack.api.empty() ? "" : " ", FrameName(*frame),
                      place.empty() ? "" : " ", place);
 }
 

@@ -23,6 +23,6 @@ std::string FrameName(const Frame& frame);
 // The file and line, or the module and offset if the name has not said them.
 std::string FramePlace(const Frame& frame);
 // "cudaMalloc in Load() model.cc:12".
-std::string OneLine(const Origin& origin);
+std::string OneLine(const AttributedStack& stack);
 
 }  // namespace cudaledger::analyzer

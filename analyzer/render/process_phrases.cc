@@ -10,8 +10,8 @@
 namespace cudaledger::analyzer {
 namespace {
 
-constexpr size_t kLongestArguments = 60;
-constexpr size_t kLongestProgram = 200;
+constexpr size_t kMaxArguments = 60;
+constexpr size_t kMaxProgram = 200;
 
 std::string SignalName(int signal) {
   static const std::map<int, const char*> kNames = {
@@ -25,14 +25,14 @@ std::string SignalName(int signal) {
 }  // namespace
 
 std::string WhoIs(const Process& process) {
-  const Member& member = process.member;
-  if (!member.rank) return fmt::format("pid {}", process.pid);
-  return fmt::format("rank {}{}, pid {} on {}", *member.rank,
-                     member.world_size ? fmt::format(" of {}", *member.world_size) : "", process.pid,
+  const RankInfo& rank_info = process.rank_info;
+  if (!rank_info.rank) return fmt::format("pid {}", process.pid);
+  return fmt::format("rank {}{}, pid {} on {}", *rank_info.rank,
+                     rank_info.world_size ? fmt::format(" of {}", *rank_info.world_size) : "", process.pid,
                      process.host);
 }
 
-std::string Fate(const Process& process) {
+std::string DescribeEnding(const Process& process) {
   const std::string time = Duration(process.duration_us);
   switch (process.state) {
     case State::kRunning:
@@ -55,16 +55,16 @@ std::string CommandOf(const Process& process, const RenderOptions& options) {
   // The arguments have room of their own, since they tell runs apart wherever the program is installed.
   std::string arguments;
   for (const std::string& word : std::span(process.command).subspan(1)) {
-    const bool fits = options.all || arguments.size() + word.size() < kLongestArguments;
+    const bool fits = options.all || arguments.size() + word.size() < kMaxArguments;
     arguments += fits ? " " + word : " ...";
     if (!fits) break;
   }
   const std::string& program = process.command.front();
-  if (options.all || program.size() <= kLongestProgram) return program + arguments;
-  return "..." + program.substr(program.size() - kLongestProgram) + arguments;
+  if (options.all || program.size() <= kMaxProgram) return program + arguments;
+  return "..." + program.substr(program.size() - kMaxProgram) + arguments;
 }
 
-std::string Describe(const Gap& gap, const std::string& who) {
+std::string Describe(const TrackingGap& gap, const std::string& who) {
   const std::string details = gap.details.empty() ? "" : fmt::format(" ({})", fmt::join(gap.details, ", "));
   return fmt::format("{}{}{}{}", who, who.empty() ? "" : ": ", gap.cause, details);
 }

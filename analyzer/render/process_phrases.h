@@ -6,7 +6,7 @@
 namespace cudaledger::analyzer {
 
 // "was killed by SIGKILL after 2 h 25 min".
-std::string Fate(const Process& process);
+std::string DescribeEnding(const Process& process);
 
 // "pid 7", "rank 3 of 8, pid 7 on node2".
 std::string WhoIs(const Process& process);
@@ -15,7 +15,7 @@ std::string WhoIs(const Process& process);
 std::string CommandOf(const Process& process, const RenderOptions& options);
 
 // `who` may be empty.
-std::string Describe(const Gap& gap, const std::string& who);
+std::string Describe(const TrackingGap& gap, const std::string& who);
 
 // "2 findings, 1 growing".
 std::string VerdictWords(const MergedReport& merged);

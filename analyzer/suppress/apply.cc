@@ -13,12 +13,12 @@ void Suppress(const std::vector<Rule>& rules, Process& process, std::vector<Rule
   std::map<size_t, std::string> uncertain;  // The first call that each hid.
   // `kept` is true for what the runtime or the driver holds for itself, which such a rule is rightly written
   // for.
-  const auto apply = [&](const Origin& origin, auto has_type, uint64_t count, uint64_t bytes,
+  const auto apply = [&](const AttributedStack& stack, auto has_type, uint64_t count, uint64_t bytes,
                          bool kept) -> RuleUse* {
     RuleMatch match = RuleMatch::kNone;
     const auto find = [&](auto from, FoundLine::How least) {
       return std::find_if(from, rules.end(), [&](const Rule& each) {
-        const RuleMatch result = has_type(each.type) ? MatchRule(each, origin, least) : RuleMatch::kNone;
+        const RuleMatch result = has_type(each.type) ? MatchRule(each, stack, least) : RuleMatch::kNone;
         if (result != RuleMatch::kNone) match = result;
         return result != RuleMatch::kNone;
       });
@@ -27,7 +27,7 @@ void Suppress(const std::vector<Rule>& rules, Process& process, std::vector<Rule
     if (guess == rules.end()) return nullptr;
     const auto sure = find(guess, FoundLine::kSure);
     const auto number = static_cast<size_t>((sure != rules.end() ? sure : guess) - rules.begin());
-    if (sure == rules.end()) uncertain.try_emplace(number, CallAndPlace(origin));
+    if (sure == rules.end()) uncertain.try_emplace(number, CallAndPlace(stack));
     if (match == RuleMatch::kEveryCall && !kept) {
       too_broad.insert(number);
       ++process.hidden_by_broad_rules;
@@ -40,7 +40,7 @@ void Suppress(const std::vector<Rule>& rules, Process& process, std::vector<Rule
   };
   for (Site& site : process.sites) {
     const auto has_type = [&](std::string_view type) { return type == "leak" || type == site.kind->name; };
-    RuleUse* use = site.IsFinding() ? apply(site.origin, has_type, site.totals.count,
+    RuleUse* use = site.IsFinding() ? apply(site.stack, has_type, site.totals.count,
                                             site.totals.bytes + site.totals.owned_bytes,
                                             site.held_by.type == OwningLibrary::kCuda)
                                     : nullptr;
@@ -51,7 +51,7 @@ void Suppress(const std::vector<Rule>& rules, Process& process, std::vector<Rule
   }
   std::erase_if(process.errors, [&](const Error& error) {
     return apply(
-               error.origin, [&](std::string_view type) { return type == error.type_name; }, error.count, 0,
+               error.stack, [&](std::string_view type) { return type == error.type_name; }, error.count, 0,
                false) != nullptr;
   });
   for (const size_t number : too_broad) {

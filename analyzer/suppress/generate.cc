@@ -23,15 +23,15 @@ std::string AsPattern(std::string_view name) {
 
 std::string NamePattern(const Frame& frame) {
   if (IsGeneratedCode(frame)) return std::string(kGeneratedCodePattern);
-  const std::string name = LastingFunction(frame);
+  const std::string name = StableFunctionName(frame);
   if (!name.empty()) return fmt::format("^{}$", AsPattern(name));
   return AsPattern(frame.module->name()) + "$";
 }
 
 // "at FILE:LINE HASH" or "at MODULE+OFFSET HASH"; empty for a frame that has neither.
-std::string PlacePattern(const Frame& frame, const Origin& origin) {
+std::string PlacePattern(const Frame& frame, const AttributedStack& stack) {
   if (frame.line > 0 && !FileName(frame.file).empty()) {
-    const uint64_t hash = origin.sources->HashOf(frame);
+    const uint64_t hash = stack.sources->HashOf(frame);
     return fmt::format("at {}:{}{}", AsPattern(FileName(frame.file)), frame.line,
                        hash == 0 ? "" : fmt::format(" {:016x}", hash));
   }
@@ -41,50 +41,50 @@ std::string PlacePattern(const Frame& frame, const Origin& origin) {
 }
 
 // One blamed line may lead to several leaks inside a library without debug info, or inside a package.
-std::vector<size_t> FramesOfRule(const Origin& origin) {
+std::vector<size_t> FramesOfRule(const AttributedStack& stack) {
   std::vector<size_t> frames;
-  for (size_t i = origin.runtime_frames; i < origin.blame; ++i) {
-    const Frame& frame = *origin.frames[i];
-    const bool in_package = i >= origin.package_frame && IsPython(frame) &&
-                            frame.category_name == origin.frames[origin.package_frame]->category_name;
+  for (size_t i = stack.runtime_frames; i < stack.blame; ++i) {
+    const Frame& frame = *stack.frames[i];
+    const bool in_package = i >= stack.package_frame && IsPython(frame) &&
+                            frame.category_name == stack.frames[stack.package_frame]->category_name;
     if (frame.IsUserCode() || in_package) frames.push_back(i);
   }
-  std::ranges::copy(CallPath(origin), std::back_inserter(frames));
+  std::ranges::copy(CallPath(stack), std::back_inserter(frames));
   return frames;
 }
 
-std::string RuleFor(std::string_view type, const Origin& origin) {
+std::string RuleFor(std::string_view type, const AttributedStack& stack) {
   std::string rule = Printable(type) + ":";
-  const std::vector<size_t> path = FramesOfRule(origin);
-  if (path.empty() || path.front() == origin.blame) rule += kBlamedOnly;
+  const std::vector<size_t> path = FramesOfRule(stack);
+  if (path.empty() || path.front() == stack.blame) rule += kBlamedOnly;
   if (path.empty()) return fmt::format("{}{}\n", rule, kNoStackPattern);
   for (const size_t number : path) {
-    const Frame& frame = *origin.frames[number];
+    const Frame& frame = *stack.frames[number];
     const bool first = number == path.front();
     rule += (first ? "" : "  from ") + NamePattern(frame);
-    if (const std::string place = PlacePattern(frame, origin); !place.empty())
+    if (const std::string place = PlacePattern(frame, stack); !place.empty())
       rule += (first ? "\n  " : " ") + place;
     rule += '\n';
   }
-  return origin.cut ? rule : rule + "  outermost\n";
+  return stack.cut ? rule : rule + "  outermost\n";
 }
 
 }  // namespace
 
 void RenderSuppressions(const MergedReport& merged, const RenderOptions&, std::ostream& out) {
   std::set<std::string> printed;
-  const auto print = [&](const std::string& type, const Origin& origin) {
-    const std::string rule = RuleFor(type, origin);
+  const auto print = [&](const std::string& type, const AttributedStack& stack) {
+    const std::string rule = RuleFor(type, stack);
     if (!printed.insert(rule).second) return;
-    out << (printed.size() > 1 ? "\n# " : "# ") << Printable(OneLine(origin)) << '\n' << rule;
+    out << (printed.size() > 1 ? "\n# " : "# ") << Printable(OneLine(stack)) << '\n' << rule;
   };
   for (const Process& process : merged.report.processes) {
     for (const Site& site : process.sites) {
       if (site.IsFinding())
-        print(FindKind(site.kind->name) != nullptr ? site.kind->name : "leak", site.origin);
+        print(FindKind(site.kind->name) != nullptr ? site.kind->name : "leak", site.stack);
     }
     for (const Error& error : process.errors) {
-      if (error.IsMisuse()) print(error.type_name, error.origin);
+      if (error.IsMisuse()) print(error.type_name, error.stack);
     }
   }
   if (printed.empty()) out << "# There is nothing to suppress.\n";

@@ -21,9 +21,10 @@ enum class RuleMatch : uint8_t {
 };
 
 // A line with a hash counts only if it is found at least as surely as `least`.
-RuleMatch MatchRule(const Rule& rule, const Origin& origin, FoundLine::How least = FoundLine::kEdited);
+RuleMatch MatchRule(const Rule& rule, const AttributedStack& stack,
+                    FoundLine::How least = FoundLine::kEdited);
 
 // A function's name as every compiler gives it.
-std::string LastingFunction(const Frame& frame);
+std::string StableFunctionName(const Frame& frame);
 
 }  // namespace cudaledger::analyzer

@@ -11,7 +11,7 @@ namespace cudaledger::analyzer {
 namespace {
 
 constexpr int kDeepestNesting = 200;
-constexpr int kLongestChain = 16;
+constexpr int kMaxChain = 16;
 
 template <class Visitor>
 void ForEachChild(Dwarf_Die parent, Visitor visit) {
@@ -39,7 +39,7 @@ std::optional<Dwarf_Die> Original(Dwarf_Die die) {
 
 // The first of `die` and its originals that has the attribute.
 std::optional<Dwarf_Die> DieWith(std::optional<Dwarf_Die> die, unsigned attribute) {
-  for (int depth = 0; die && depth < kLongestChain; die = Original(*die), ++depth) {
+  for (int depth = 0; die && depth < kMaxChain; die = Original(*die), ++depth) {
     if (dwarf_hasattr(&*die, attribute) != 0) return die;
   }
   return std::nullopt;
@@ -79,7 +79,7 @@ std::string QualifiedName(Dwarf_Die die) {
   const char* own = Text(die, DW_AT_name);
   if (own == nullptr) return "";
   std::string name = own;
-  for (int depth = 0; depth < kLongestChain && Original(die); ++depth) die = Original(die).value_or(die);
+  for (int depth = 0; depth < kMaxChain && Original(die); ++depth) die = Original(die).value_or(die);
   for (Dwarf_Die outer : Scopes(die)) {
     const int tag = dwarf_tag(&outer);
     const bool is_type = tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;

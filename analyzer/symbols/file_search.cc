@@ -24,7 +24,7 @@ bool IsSameBuild(const ElfFile& file, const ModuleIdentity& module) {
 
 class FileSearch {
  public:
-  FileSearch(const ModuleIdentity& module, const SearchPaths& paths, const Whereabouts& elsewhere)
+  FileSearch(const ModuleIdentity& module, const SearchPaths& paths, const ExtraLocations& elsewhere)
       : module_(module), locations_(module, paths, elsewhere), use_debuginfod_(paths.use_debuginfod) {}
 
   FoundFiles Run() && {
@@ -147,7 +147,8 @@ ModuleIdentity IdentityOf(const ElfFile& file) {
   return identity;
 }
 
-FoundFiles FindFiles(const ModuleIdentity& module, const SearchPaths& paths, const Whereabouts& elsewhere) {
+FoundFiles FindFiles(const ModuleIdentity& module, const SearchPaths& paths,
+                     const ExtraLocations& elsewhere) {
   return FileSearch(module, paths, elsewhere).Run();
 }
 

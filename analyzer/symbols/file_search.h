@@ -24,6 +24,6 @@ struct FoundFiles {
 
 // Never gives a file from another build, whose lines would be wrong.
 FoundFiles FindFiles(const ModuleIdentity& module, const SearchPaths& paths,
-                     const Whereabouts& elsewhere = {});
+                     const ExtraLocations& elsewhere = {});
 
 }  // namespace cudaledger::analyzer

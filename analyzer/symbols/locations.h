@@ -25,14 +25,14 @@ struct ModuleIdentity {
 };
 
 // Further places where one module may be.
-struct Whereabouts {
+struct ExtraLocations {
   std::string root;                // Of the process's file system; may be empty.
   std::vector<std::string> files;  // The binary or its debug files, under other names.
 };
 
 class Locations {
  public:
-  Locations(ModuleIdentity module, SearchPaths paths, Whereabouts elsewhere)
+  Locations(ModuleIdentity module, SearchPaths paths, ExtraLocations elsewhere)
       : module_(std::move(module)), paths_(std::move(paths)), elsewhere_(std::move(elsewhere)) {}
 
   std::vector<std::string> OfBinary() const;
@@ -56,7 +56,7 @@ class Locations {
 
   ModuleIdentity module_;
   SearchPaths paths_;
-  Whereabouts elsewhere_;
+  ExtraLocations elsewhere_;
 };
 
 }  // namespace cudaledger::analyzer

@@ -12,8 +12,8 @@
 namespace cudaledger::analyzer {
 namespace {
 
-constexpr size_t kLongestTemplateList = 16;
-constexpr size_t kLongestParameterList = 28;
+constexpr size_t kMaxTemplateList = 16;
+constexpr size_t kMaxParameterList = 28;
 
 bool EndsWithOperator(std::string_view name) {
   constexpr std::string_view kWord = "operator";
@@ -64,7 +64,7 @@ std::string Shorten(std::string_view name) {
     if (c == '<' || c == '(' || c == '{') open.push_back(result.size());
     if ((c == '>' || c == ')' || c == '}') && !open.empty()) {
       const size_t length = result.size() - 1 - open.back();
-      if (c != '}' && length > (c == '>' ? kLongestTemplateList : kLongestParameterList))
+      if (c != '}' && length > (c == '>' ? kMaxTemplateList : kMaxParameterList))
         result.replace(open.back(), length, "...");
       open.pop_back();
     }

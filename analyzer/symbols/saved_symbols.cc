@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view kTitle = "symbols 1";
 // Many stacks can show one address, so these bound what a crafted file costs.
 constexpr size_t kMaxPlaces = 256;
-constexpr size_t kLongestField = 32 * 1024;
+constexpr size_t kMaxField = 32 * 1024;
 
 class Fields {
  public:
@@ -23,7 +23,7 @@ class Fields {
 
   std::string_view Text() {
     const size_t end = rest_.find('\0');
-    sound_ &= end <= kLongestField;
+    sound_ &= end <= kMaxField;
     const std::string_view text = sound_ ? rest_.substr(0, end) : std::string_view();
     rest_.remove_prefix(sound_ ? end + 1 : rest_.size());
     return text;
@@ -51,7 +51,7 @@ class Fields {
 std::string Encode(const SavedSymbols& symbols) {
   std::string content;
   const auto add = [&](const auto&... fields) {
-    (content.append(fmt::format("{}", fields), 0, kLongestField).push_back('\0'), ...);
+    (content.append(fmt::format("{}", fields), 0, kMaxField).push_back('\0'), ...);
   };
   add(kTitle);
   for (const auto& [address, resolved] : symbols) {

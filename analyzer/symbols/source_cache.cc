@@ -11,8 +11,8 @@ namespace {
 
 constexpr std::string_view kSourceEndings[] = {".c",   ".cc",  ".cpp", ".cxx", ".cu",  ".cuh", ".h",  ".hh",
                                                ".hpp", ".hxx", ".inl", ".py",  ".pyx", ".rs",  ".go", ".f90"};
-constexpr size_t kLargestSource = 4 << 20;
-constexpr size_t kLongestSourceLine = 200;
+constexpr size_t kMaxSource = 4 << 20;
+constexpr size_t kMaxSourceLine = 200;
 constexpr int kLinesAround = 2;
 
 uint64_t ChangedAt(const struct stat& file) {
@@ -29,11 +29,11 @@ const SourceCache::SourceFile& SourceCache::Load(const std::string& path) {
     return entry->second;
   const absl::StatusOr<File> file = File::Open(path);
   if (!file.ok()) return entry->second;
-  std::string text(std::min(static_cast<size_t>(file->Stat().st_size), kLargestSource), '\0');
+  std::string text(std::min(static_cast<size_t>(file->Stat().st_size), kMaxSource), '\0');
   text.resize(file->ReadAt(0, text.data(), text.size()));
   entry->second = {ChangedAt(file->Stat()), absl::StrSplit(text, '\n')};
   for (std::string& line : entry->second.lines) {
-    line.resize(std::min(line.size(), kLongestSourceLine));
+    line.resize(std::min(line.size(), kMaxSourceLine));
     std::erase(line, '\r');
     std::ranges::replace(line, '\t', ' ');
   }

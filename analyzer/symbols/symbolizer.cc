@@ -43,7 +43,7 @@ void Binary::Open() {
   knowledge_ = debug_info_ != nullptr ? Knowledge::kLines : Knowledge::kNames;
 }
 
-void Binary::AlsoAt(const Whereabouts& elsewhere) {
+void Binary::AlsoAt(const ExtraLocations& elsewhere) {
   if (knowledge_ == Knowledge::kLines || knowledge_ == Knowledge::kNames) return;
   // `watch` brings the same places at every refresh.
   std::vector<std::string>& files = elsewhere_.files;
@@ -152,7 +152,7 @@ void Symbolizer::Learn(const Ledger& ledger) {
     links.emplace(FileName(file.path), file.link);
   ledger.modules.ForEach([&](uint32_t number, const format::Module& module) {
     if (binaries[number] == nullptr) return;
-    Whereabouts elsewhere{ProcPath(ledger.live_pid, "root"), {}};
+    ExtraLocations elsewhere{ProcPath(ledger.live_pid, "root"), {}};
     if ((module.flags & format::Module::kProgram) != 0)
       elsewhere.files.push_back(ProcPath(ledger.live_pid, "exe"));
     for (auto [link, end] = links.equal_range(binaries[number]->name()); link != end; ++link)

@@ -35,7 +35,7 @@ class Binary : public Module {
 
   void Remember(uint64_t offset, Resolved saved);
   // A better file than those found so far may be there.
-  void AlsoAt(const Whereabouts& elsewhere);
+  void AlsoAt(const ExtraLocations& elsewhere);
   const FoundFiles& opened_files() const { return files_; }
 
   // Of the files alone.
@@ -48,7 +48,7 @@ class Binary : public Module {
 
   ModuleIdentity identity_;
   const SearchPaths& paths_;
-  Whereabouts elsewhere_;
+  ExtraLocations elsewhere_;
   bool opened_ = false;
   Knowledge knowledge_ = Knowledge::kMissing;
   FoundFiles files_;

@@ -13,14 +13,14 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const cudaledger::analyzer::SearchPaths paths;
   const cudaledger::analyzer::Binary binary({"/app", "", 0, 0}, paths);
   const cudaledger::analyzer::Frame frame{text, text, "app.cc", 1, false, &binary};
-  cudaledger::analyzer::Origin origin;
-  origin.frames.assign(3, &frame);
-  origin.sources = std::make_shared<cudaledger::analyzer::SourceCache>(0);
+  cudaledger::analyzer::AttributedStack stack;
+  stack.frames.assign(3, &frame);
+  stack.sources = std::make_shared<cudaledger::analyzer::SourceCache>(0);
   for (const std::string& file : {text, "leak:" + text, "leak:*\nfrom " + text, "leak:*\nat " + text}) {
     const auto rules = cudaledger::analyzer::ParseSuppressions(file, "fuzz");
     if (!rules.ok() && !std::string(rules.status().message()).starts_with("fuzz:")) std::abort();
     for (const cudaledger::analyzer::Rule& rule : rules.value_or(std::vector<cudaledger::analyzer::Rule>())) {
-      cudaledger::analyzer::MatchRule(rule, origin);
+      cudaledger::analyzer::MatchRule(rule, stack);
       // Without anchors, a pattern matches its own text.
       const bool anchored = rule.pattern.starts_with('^') || rule.pattern.ends_with('$');
       if (!cudaledger::analyzer::MatchesPattern(rule.pattern, rule.pattern) && !anchored) std::abort();

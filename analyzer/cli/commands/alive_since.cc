@@ -43,10 +43,10 @@ int AliveSinceCommand(const Invocation& invocation) {
     // Their number is not given, since it includes those from before.
     if (site.status == Status::kReclaimed && Fails(site, how.fail_on)) {
       ++reclaimed;
-      page.Gap();
+      page.BlankLine();
       page.Line(std::string("RECLAIMED  ") + site.kind->plural +
                 " that only the end of their context released");
-      page.Stack(site.origin, 3);
+      page.Stack(site.stack, 3);
     }
     if (site.status != Status::kUnreleased) continue;
     totals.Add(finding.totals);
@@ -57,7 +57,7 @@ int AliveSinceCommand(const Invocation& invocation) {
       PrintFindingBriefly(page, process, finding);
     }
   }
-  for (const Gap& gap : process.gaps) page.Line("Cannot tell: " + gap.cause + ".");
+  for (const TrackingGap& gap : process.gaps) page.Line("Cannot tell: " + gap.cause + ".");
   std::cout << totals.count << ' '
             << totals.footprint - std::min(totals.footprint, totals.device_cost + totals.owned_host_bytes)
             << ' ' << process.gaps.empty() << ' ' << reclaimed << '\n'

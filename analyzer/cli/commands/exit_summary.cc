@@ -26,31 +26,31 @@ bool PrintWhole(const Report& report, const Invocation& invocation,
 }
 
 // Of the ranks or workers on a host, the first to end prints everything, and the others what is new.
-bool PrintInTurn(const Report& report, const Invocation& invocation,
-                 const std::vector<std::string>& warnings) {
+bool PrintUnderLock(const Report& report, const Invocation& invocation,
+                    const std::vector<std::string>& warnings) {
   const Process& process = report.processes.front();
-  if (!process.member.record.HasSiblings() || process.ledger.empty())
+  if (!process.rank_info.record.HasSiblings() || process.ledger.empty())
     return PrintWhole(report, invocation, warnings);
   const Settings& settings = invocation.settings;
-  const Turn turn(process.ledger, process.member.record, STDOUT_FILENO);
-  const News news = NewsOf(process, turn.told());
-  if (turn.earlier() == 0 || settings.IsOn(Setting::kAll) || settings.IsOn(Setting::kList) ||
+  const SummaryLock lock(process.ledger, process.rank_info.record, STDOUT_FILENO);
+  const UnreportedFindings unreported = UnreportedOf(process, lock.printed());
+  if (lock.earlier() == 0 || settings.IsOn(Setting::kAll) || settings.IsOn(Setting::kList) ||
       settings.IsOn(Setting::kGenSuppressions)) {
     if (!PrintWhole(report, invocation, warnings)) return false;
   } else {
     RenderOptions options = RenderOptionsOf(settings);
     options.colour = WantsColour(STDOUT_FILENO);
-    RenderNews(MergeReport(report), news, turn.earlier(), options, std::cout);
+    RenderUnreported(MergeReport(report), unreported, lock.earlier(), options, std::cout);
     if (!std::cout.flush()) return false;
   }
-  turn.Tell(news.topics);
+  lock.MarkPrinted(unreported.amounts);
   return true;
 }
 
 // A launcher such as torchrun ends last, and its own "no leaks" would be taken for the job's. This also tells
 // of the ranks that were killed.
-void AddOffspring(Analysis& analysis, const Ledger& ledger) {
-  const format::JobInfo own = analysis.report().processes.front().member.record;
+void AddDescendants(Analysis& analysis, const Ledger& ledger) {
+  const format::JobInfo own = analysis.report().processes.front().rank_info.record;
   if (own.HasSiblings() || ledger.path.empty()) return;
   for (const Listed& listed : ListBeside(ledger.path)) {
     if (!listed.job_info.HasSiblings() || !listed.job_info.DescendsFrom(own)) continue;
@@ -71,12 +71,12 @@ int ExitSummaryCommand(const Invocation& invocation) {
   if (!options.ok()) warnings.emplace_back(options.status().message());
   Analysis analysis(std::move(options).value_or(AnalysisOptions()));
   analysis.Add(*ledger);
-  AddOffspring(analysis, *ledger);
+  AddDescendants(analysis, *ledger);
   Progress::Hide();
-  const bool printed = PrintInTurn(analysis.report(), invocation, warnings);
+  const bool printed = PrintUnderLock(analysis.report(), invocation, warnings);
   // Last, since a thread of the program that makes the ledger grow may take the room. If it fails, the
   // ledger still reads with its binaries.
-  KeepSymbols(*ledger, analysis.symbolizer(), invocation.settings).IgnoreError();
+  EmbedSymbols(*ledger, analysis.symbolizer(), invocation.settings).IgnoreError();
   return printed ? 0 : kUsageError;
 }
 

@@ -114,7 +114,7 @@ int RunCommand(const Invocation& invocation) {
   if (!options.ok()) return Refuse(options.status());
   absl::StatusOr<Variables> variables = PreloadVariables(settings);
   if (!variables.ok()) return Refuse(variables.status());
-  SymbolKeeper keeper(options->paths, settings);
+  SymbolEmbedder keeper(options->paths, settings);
   if (const std::optional<std::string> program = FindProgram(command.front())) {
     keeper.HoldProgram(*program);
     const std::string why = WhyNotPreloaded(*program);
@@ -163,7 +163,7 @@ int RunCommand(const Invocation& invocation) {
   for (const Listed& listed : ledgers) {
     Progress::SayLedger(static_cast<size_t>(&listed - ledgers.data()), ledgers.size());
     const absl::StatusOr<Ledger> ledger = ReadLedger(listed.path);
-    if (AddLedger(analysis, ledger).ok()) kept.Update(KeepSymbols(*ledger, analysis.symbolizer(), settings));
+    if (AddLedger(analysis, ledger).ok()) kept.Update(EmbedSymbols(*ledger, analysis.symbolizer(), settings));
   }
   if (!kept.ok()) {
     Complain(fmt::format("warning: symbols were not saved ({}); keep the binaries to read the ledger later",

@@ -46,7 +46,7 @@ int SnapshotCommand(const Invocation& invocation) {
   }
   // A copy has no lock to tell its state by.
   if (ledger->state == State::kRunning)
-    ledger->AddFact(kMetadataSnapshot, std::to_string(ledger->duration_us));
+    ledger->AddMetadata(kMetadataSnapshot, std::to_string(ledger->duration_us));
   if (ledger->state == State::kDied) NoteDeath(ledger->header.status, ledger->duration_us);
 
   // Every address is resolved afresh, in case there are better files than when it was saved.

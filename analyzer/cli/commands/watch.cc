@@ -21,8 +21,8 @@ using Clock = std::chrono::steady_clock;
 // Shows each refresh, on the whole terminal, as plain lines or in a file.
 class Display {
  public:
-  Display(Follower& follower, const Invocation& invocation)
-      : follower_(follower), invocation_(invocation), options_(RenderOptionsOf(invocation.settings)) {
+  Display(LiveReport& live, const Invocation& invocation)
+      : follower_(live), invocation_(invocation), options_(RenderOptionsOf(invocation.settings)) {
     options_.colour = WantsColour(STDOUT_FILENO);
   }
 
@@ -64,7 +64,7 @@ class Display {
     return !std::cout.flush().fail();
   }
 
-  Follower& follower_;
+  LiveReport& follower_;
   const Invocation& invocation_;
   RenderOptions options_;
   std::optional<Terminal> terminal_;
@@ -85,8 +85,8 @@ int WatchCommand(const Invocation& invocation) {
   // That is more likely a slip than something to wait for.
   if (named && access(awaited.parent_path().c_str(), F_OK) != 0) return Refuse(FileError(path));
 
-  Follower follower(*std::move(options), invocation.pid, path);
-  Display display(follower, invocation);
+  LiveReport live(*std::move(options), invocation.pid, path);
+  Display display(live, invocation);
   // The output folder usually holds an earlier run, and someone at a terminal has come for the next.
   bool may_end = named || invocation.pid != 0 || !HasScreen();
   bool had_ended = true;
@@ -97,7 +97,7 @@ int WatchCommand(const Invocation& invocation) {
       std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(invocation.interval_seconds));
   for (uint64_t refreshes = 1;; ++refreshes) {
     const Clock::time_point start = Clock::now();
-    absl::Status status = follower.Refresh();
+    absl::Status status = live.Refresh();
     if (status.ok()) status = display.Show();
     // A file that has been kept fresh so far outlasts a full disk.
     if (!status.ok() && lasting && refreshes != 1) {
@@ -107,16 +107,16 @@ int WatchCommand(const Invocation& invocation) {
       return Refuse(status);
     }
     earlier = status;
-    const bool ended = follower.ended();
-    may_end = (may_end || !ended) && !(lasting && follower.may_resume());
-    if (refreshes == invocation.count || (ended && may_end && (had_ended || !follower.may_resume()))) break;
+    const bool ended = live.ended();
+    may_end = (may_end || !ended) && !(lasting && live.may_resume());
+    if (refreshes == invocation.count || (ended && may_end && (had_ended || !live.may_resume()))) break;
     had_ended = ended;
     // However large the ledger, reading it takes at most half of one processor.
     if (!display.WaitUntil(start + std::max(interval, 2 * (Clock::now() - start)))) return 0;
   }
-  const bool seen = !follower.report().processes.empty();
+  const bool seen = !live.report().processes.empty();
   display.Close(seen);
-  return seen || lasting ? 0 : Refuse(absl::NotFoundError(follower.awaited()));
+  return seen || lasting ? 0 : Refuse(absl::NotFoundError(live.awaited()));
 }
 
 }  // namespace cudaledger::analyzer

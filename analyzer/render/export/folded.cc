@@ -25,7 +25,7 @@ void RenderFolded(const MergedReport& merged, const RenderOptions& options, std:
       const uint64_t weight = options.by_count ? site.totals.count : WeightOf(site);
       if (weight == 0) continue;
       std::string line = fmt::format("{};{};", FoldedName(ProgramOf(process)), StatusName(site.status));
-      const std::span<const Frame* const> callers = CallersOf(site.origin);
+      const std::span<const Frame* const> callers = CallersOf(site.stack);
       for (auto frame = callers.rbegin(); frame != callers.rend(); ++frame) {
         line += FoldedName(FrameName(**frame));
         if ((*frame)->line != 0 && (*frame)->IsUserCode())
@@ -33,7 +33,7 @@ void RenderFolded(const MergedReport& merged, const RenderOptions& options, std:
         line += ';';
       }
       // It ends in a bracket, since a last name that ends in a space and digits is taken for a second weight.
-      weights[line + FoldedName(fmt::format("{} [{}{}]", site.origin.api, site.kind->name,
+      weights[line + FoldedName(fmt::format("{} [{}{}]", site.stack.api, site.kind->name,
                                             site.kind->Is(kSampled) ? ", estimated" : ""))] += weight;
     }
   }

@@ -60,14 +60,14 @@ struct Suite {
 
 // `print(page)` gives the text. What --fail-on does not count is skipped.
 template <class Print>
-void AddCase(Suite& suite, const RenderOptions& options, std::string_view subject, const Origin& origin,
-             const std::string& message, bool fails, Print print) {
+void AddCase(Suite& suite, const RenderOptions& options, std::string_view subject,
+             const AttributedStack& stack, const std::string& message, bool fails, Print print) {
   std::ostringstream text;
   Page page(text, options);
   print(page);
   suite.Add(
-      fmt::format("{} in {}", subject, origin.Blamed() != nullptr ? FrameName(*origin.Blamed()) : origin.api),
-      fails ? Suite::kFailure : Suite::kSkipped, message + ": " + OneLine(origin), text.str());
+      fmt::format("{} in {}", subject, stack.Blamed() != nullptr ? FrameName(*stack.Blamed()) : stack.api),
+      fails ? Suite::kFailure : Suite::kSkipped, message + ": " + OneLine(stack), text.str());
 }
 
 Suite SuiteOf(const Group& group, RenderOptions options) {
@@ -81,22 +81,21 @@ Suite SuiteOf(const Group& group, RenderOptions options) {
     const Process& process = *merged.shown.process;
     const Finding& finding = *merged.shown.item;
     const Site& site = process.MainSite(finding);
-    AddCase(suite, options, site.kind->name, site.origin,
-            Label(process, site) + " " + Headline(site, finding), Fails(site, options.fail_on),
-            [&](Page& page) {
+    AddCase(suite, options, site.kind->name, site.stack, Label(process, site) + " " + Headline(site, finding),
+            Fails(site, options.fail_on), [&](Page& page) {
               PrintFinding(page, process, finding, nullptr);
               say_who(page, merged.processes);
             });
   }
   for (const Merged<Error>& merged : group.errors) {
     const Error& error = *merged.shown.item;
-    AddCase(suite, options, error.type_name, error.origin, ErrorLabel(error) + " " + Headline(error),
+    AddCase(suite, options, error.type_name, error.stack, ErrorLabel(error) + " " + Headline(error),
             Fails(error, options.fail_on), [&](Page& page) {
               PrintError(page, error);
               say_who(page, merged.processes);
             });
   }
-  for (const Merged<Gap>& gap : group.gaps)
+  for (const Merged<TrackingGap>& gap : group.gaps)
     suite.Add("tracking is complete", Suite::kError, gap.shown.item->cause);
   if (suite.cases.empty()) suite.Add("no findings", Suite::kPassed);
   return suite;

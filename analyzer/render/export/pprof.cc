@@ -50,11 +50,11 @@ class ProfileWriter {
   void Set(ProfileField field, uint64_t value) { profile_.add_uint64(field, value); }
 
   void AddSample(const Process& process, const Site& site) {
-    std::vector<uint64_t> stack{Location(site.origin.api, "", 0)};
-    for (const Frame* frame : CallersOf(site.origin)) {
+    std::vector<uint64_t> locations{Location(site.stack.api, "", 0)};
+    for (const Frame* frame : CallersOf(site.stack)) {
       uint64_t& known = by_frame_[frame];
       if (known == 0) known = Location(FrameName(*frame), frame->file, frame->line);
-      stack.push_back(known);
+      locations.push_back(known);
     }
     uint64_t values[std::size(kSampleTypes)] = {};
     values[site.reclaimed ? 2 : 0] = site.totals.count;
@@ -62,7 +62,7 @@ class ProfileWriter {
 
     std::string bytes;
     pbf_writer sample(bytes);
-    sample.add_packed_uint64(1, stack.begin(), stack.end());
+    sample.add_packed_uint64(1, locations.begin(), locations.end());
     sample.add_packed_uint64(2, std::begin(values), std::end(values));
     const auto label = [&](const char* key, std::string_view value) {
       if (!value.empty()) sample.add_message(3, Message({{1, Text(key)}, {2, Text(value)}}));
@@ -75,7 +75,7 @@ class ProfileWriter {
     label("name", site.named == site.totals.count && site.names.size() == 1 ? *site.names.begin() : "");
     label("device", site.device < 0 ? "" : std::to_string(site.device));
     label("pid", std::to_string(process.pid));
-    label("rank", process.member.rank ? std::to_string(*process.member.rank) : "");
+    label("rank", process.rank_info.rank ? std::to_string(*process.rank_info.rank) : "");
     profile_.add_message(kSample, bytes);
   }
 

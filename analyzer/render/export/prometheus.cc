@@ -59,7 +59,7 @@ void AddFindingMetrics(Metrics& metrics, const Process& process, const std::stri
   }
   for (const Finding& finding : std::span(process.findings).first(std::min(most, process.findings.size()))) {
     const Site& site = process.MainSite(finding);
-    const Frame* frame = site.origin.Blamed();
+    const Frame* frame = site.stack.Blamed();
     const std::string tags = who + TagsOf(site) + Tag("function", frame != nullptr ? FrameName(*frame) : "") +
                              Tag("place", frame != nullptr ? FramePlace(*frame) : "");
     metrics.Add("finding_handles", "The handles of one finding.", tags, finding.totals.count);
@@ -77,7 +77,7 @@ void AddProcessMetrics(Metrics& metrics, const Process& process, const std::stri
   metrics.Add("complete", "0 if calls were missed.", who,
               process.gaps.empty() && !process.cuda_failed_to_start);
   metrics.Add("growing", "1 if the process takes more and more, at a site or elsewhere.", who,
-              process.conclusion.IsGrowth());
+              process.diagnosis.IsGrowth());
   metrics.Add("start_time_seconds", "The Unix time of the first CUDA call.", who,
               process.start_unix_us / 1'000'000);
   constexpr char kTracked[] = "Live device memory, or pinned and registered host memory.";
@@ -89,16 +89,16 @@ void AddProcessMetrics(Metrics& metrics, const Process& process, const std::stri
   for (const Site& site : process.sites)
     metrics.Add("handles", "Handles by kind and status, without those that others own.", who + TagsOf(site),
                 site.totals.count);
-  for (const Account& account : process.memory) {
-    const std::string tags = who + WhereTags(account.device);
-    if (account.measured)
+  for (const MemoryBreakdown& memory : process.memory) {
+    const std::string tags = who + WhereTags(memory.device);
+    if (memory.measured)
       metrics.Add("memory_bytes", "The process's memory, according to NVML or the kernel.", tags,
-                  account.bytes);
-    if (const Share* share = account.Find(Share::kUnexplained))
+                  memory.bytes);
+    if (const Component* component = memory.Find(Component::kUnexplained))
       metrics.Add("unexplained_bytes", "The part of that memory that nothing tracked explains.", tags,
-                  share->bytes);
+                  component->bytes);
   }
-  for (const Cause& cause : process.conclusion.causes) {
+  for (const Cause& cause : process.diagnosis.causes) {
     if (!cause.forecast) continue;
     metrics.Add("runs_out_seconds", "The time until a limit is reached at the present rate.",
                 who + Tag("cause", Cause::kNames[cause.type]) +
@@ -124,7 +124,7 @@ void RenderPrometheus(const MergedReport& merged, const RenderOptions& options, 
   for (const Process& process : report.processes) {
     std::string who = Tag("program", ProgramOf(process)) + Tag("host", process.host) +
                       Tag("pid", std::to_string(process.pid));
-    if (process.member.rank) who += Tag("rank", std::to_string(*process.member.rank));
+    if (process.rank_info.rank) who += Tag("rank", std::to_string(*process.rank_info.rank));
     if (const int repeat = ++seen[who]; repeat > 1) who += Tag("repeat", std::to_string(repeat));
     AddProcessMetrics(metrics, process, who);
     AddFindingMetrics(metrics, process, who, options.top.value_or(kFindingsExported));

@@ -29,33 +29,35 @@ class Timeline {
     const std::string title = fmt::format("{} ({})", CommandOf(process_, options), WhoIs(process_));
     out_ << json::Dump(Event("M", "process_name", 0, {{"name", Printable(title)}}));
     Add(Event("M", "thread_name", 0, {{"name", "cudaledger"}}));
-    Json run = Event("X", "It " + Fate(process_), 0, {{"conclusion", Printable(ClosingSentence(process_))}});
+    Json run = Event("X", "It " + DescribeEnding(process_), 0,
+                     {{"conclusion", Printable(ClosingSentence(process_))}});
     run["dur"] = process_.duration_us;
     Add(run);
 
-    for (const Account& account : process_.memory) {
-      const std::string where = account.device < 0 ? "host" : fmt::format("device {}", account.device);
-      if (account.measured) Counter(where + " measured", "bytes", account.total.mean);
-      for (const Share& share : account.shares)
-        Counter(fmt::format("{} {}", where, Share::kNames[share.type]), "bytes", share.curve.mean);
+    for (const MemoryBreakdown& memory : process_.memory) {
+      const std::string where = memory.device < 0 ? "host" : fmt::format("device {}", memory.device);
+      if (memory.measured) Counter(where + " measured", "bytes", memory.total.mean);
+      for (const Component& component : memory.components)
+        Counter(fmt::format("{} {}", where, Component::kNames[component.type]), "bytes",
+                component.series.mean);
     }
-    for (const auto& [kind, curve] : process_.handles) Counter(kind, "handles", curve.mean);
+    for (const auto& [kind, series] : process_.handles) Counter(kind, "handles", series.mean);
     for (size_t rank = 0; rank < std::min(process_.findings.size(), options.top.value_or(kFindingsTraced));
          ++rank) {
       const Finding& finding = process_.findings[rank];
-      const std::string name = fmt::format("#{} {}", rank + 1, OneLine(process_.MainSite(finding).origin));
-      const std::span<const float> curve = CurveOf(finding);
-      Counter(name, curve.data() == finding.bytes.data() ? "bytes" : "handles", curve);
+      const std::string name = fmt::format("#{} {}", rank + 1, OneLine(process_.MainSite(finding).stack));
+      const std::span<const float> series = SeriesOf(finding);
+      Counter(name, series.data() == finding.bytes.data() ? "bytes" : "handles", series);
     }
 
-    for (const Gap& gap : process_.gaps) Instant("INCOMPLETE: " + gap.cause, 0, Json::object());
+    for (const TrackingGap& gap : process_.gaps) Instant("INCOMPLETE: " + gap.cause, 0, Json::object());
     for (const Checkpoint& checkpoint : process_.checkpoints)
       Instant(checkpoint.name, checkpoint.time_us, {{"type", "checkpoint"}});
     for (const Error& error : process_.errors) {
       Instant(ErrorLabel(error), error.time_us,
               {{"type", Printable(error.type_name)},
                {"what", Printable(Headline(error))},
-               {"where", Printable(OneLine(error.origin))}});
+               {"where", Printable(OneLine(error.stack))}});
     }
   }
 
@@ -79,10 +81,10 @@ class Timeline {
 
   // A counter keeps its value until its next event.
   void Counter(const std::string& name, const char* unit, std::span<const float> values) {
-    for (size_t span = 0; span < values.size(); ++span) {
-      const bool repeats = span != 0 && span + 1 != values.size() && values[span] == values[span - 1];
-      const Json value = json::Whole(values[span]);
-      if (!repeats && !value.is_null()) Add(Event("C", name, span * process_.bucket_us, {{unit, value}}));
+    for (size_t bucket = 0; bucket < values.size(); ++bucket) {
+      const bool repeats = bucket != 0 && bucket + 1 != values.size() && values[bucket] == values[bucket - 1];
+      const Json value = json::Whole(values[bucket]);
+      if (!repeats && !value.is_null()) Add(Event("C", name, bucket * process_.bucket_us, {{unit, value}}));
     }
   }
 

@@ -31,7 +31,7 @@ std::vector<std::string> ProblemsOf(const Report& report, const std::vector<Grou
   std::vector<std::string> problems = report.unreadable;
   if (SawNoCuda(report)) problems.emplace_back("No process was seen to use CUDA.");
   for (const Group& group : groups) {
-    for (const Merged<Gap>& gap : group.gaps)
+    for (const Merged<TrackingGap>& gap : group.gaps)
       problems.push_back(
           Describe(*gap.shown.item, report.processes.size() > 1 ? Who(group, gap.processes) : ""));
     if (!group.missing.empty())

@@ -1,4 +1,4 @@
-// Words every row and picks every curve here, so that the scripts only lay them out.
+// Words every row and picks every series here, so that the scripts only lay them out.
 #include "analyzer/render/html/process.h"
 
 #include <fmt/core.h>
@@ -20,7 +20,7 @@ using json::Json;
 
 constexpr size_t kKindsCharted = 6;
 
-// A letter for each span, from "a" for zero to "z" for the highest; "-" where there is no figure.
+// A letter for each bucket, from "a" for zero to "z" for the highest; "-" where there is no value.
 std::string Letters(std::span<const float> values) {
   float highest = 0;
   for (const float value : values) highest = std::isfinite(value) ? std::max(highest, value) : highest;
@@ -41,22 +41,22 @@ class HtmlRows {
     const bool mild = IsSteady(process_, finding) || (site.reclaimed && !finding.growth.growing());
     Json row = OfSites(finding.sites, finding.totals, mild ? "warning" : "alarm", Headline(site, finding),
                        Remarks(process_, finding, nullptr, true));
-    row["course"] = Letters(CurveOf(finding));
+    row["course"] = Letters(SeriesOf(finding));
     if (!finding.growth.growing()) return row;
     row["rate"] = Rate(finding.growth);
     row["speed"] = {finding.growth.bytes_per_second, finding.growth.count_per_second};
     return row;
   }
 
-  Json OfExcused(size_t number) {
+  Json OfNonFinding(size_t number) {
     const Site& site = process_.sites[number];
     return OfSites({number}, site.totals, "calm",
-                   Headline(*site.kind, site.totals) + " (" + Excuse(site) + ")",
+                   Headline(*site.kind, site.totals) + " (" + WhyNoFinding(site) + ")",
                    Annotated(process_, {number}));
   }
 
   Json Of(const Error& error) {
-    Json stacks = Json::array({stacks_.Add(process_, error.origin, "")});
+    Json stacks = Json::array({stacks_.Add(process_, error.stack, "")});
     if (error.related) {
       stacks.push_back(
           stacks_.Add(process_, *error.related,
@@ -68,10 +68,10 @@ class HtmlRows {
                                          std::pair("Most handles then: ", &error.by_count)}) {
       if (!holders->empty())
         stacks.push_back(
-            stacks_.Add(process_, holders->front().origin, title + Amounts({holders->front().amount})));
+            stacks_.Add(process_, holders->front().stack, title + Amounts({holders->front().amount})));
     }
-    const char* tone = error.standing.known() ? "calm" : error.IsMisuse() ? "alarm" : "warning";
-    const std::string compared = Compared(error.standing);
+    const char* tone = error.baseline.known() ? "calm" : error.IsMisuse() ? "alarm" : "warning";
+    const std::string compared = Compared(error.baseline);
     return Row(ErrorLabel(error), tone, *error.kind, error.count, 0, Headline(error),
                compared.empty() ? std::vector<std::string>() : std::vector{compared}, std::move(stacks));
   }
@@ -106,10 +106,10 @@ class HtmlRows {
                const std::string& headline, const std::vector<std::string>& remarks) {
     const auto from_site = [&](size_t number) {
       const Site& site = process_.sites[number];
-      Json stack =
-          stacks_.Add(process_, site.origin, sites.size() > 1 ? Headline(*site.kind, site.totals) : "");
-      stack["weight"] = {WeightOf(site), site.totals.count};
-      return stack;
+      Json entry =
+          stacks_.Add(process_, site.stack, sites.size() > 1 ? Headline(*site.kind, site.totals) : "");
+      entry["weight"] = {WeightOf(site), site.totals.count};
+      return entry;
     };
     const Site& first = process_.sites[sites.front()];
     Json row = Row(Label(process_, first), tone, *first.kind, totals.count,
@@ -127,34 +127,35 @@ class HtmlRows {
   HtmlStacks& stacks_;
 };
 
-Json Plot(std::string_view name, const Curve& curve) {
-  return {{"name", Printable(name)}, {"values", json::FromCurve(curve.mean)}};
+Json Plot(std::string_view name, const TimeSeries& series) {
+  return {{"name", Printable(name)}, {"values", json::FromSeries(series.mean)}};
 }
 
 Json ChartsOf(const Process& process) {
   Json charts = Json::array();
-  for (const Account& account : process.memory) {
-    const bool host = account.device < 0;
-    Json plots = Json::array({Plot(host               ? "resident"
-                                   : account.measured ? "NVML"
-                                                      : "known (no NVML figure)",
-                                   account.total)});
-    // A share has one colour in every chart.
-    for (int colour = 0;
-         const Share::Type type :
-         {Share::kTracked, Share::kContexts, host ? Share::kHeap : Share::kPools, Share::kUnexplained,
-          host ? Share::kAllocator : Share::kKernelStacks, Share::kSideEffects}) {
-      const Share* share = account.Find(type);
+  for (const MemoryBreakdown& memory : process.memory) {
+    const bool host = memory.device < 0;
+    Json plots = Json::array({Plot(host              ? "resident"
+                                   : memory.measured ? "NVML"
+                                                     : "known (no NVML figure)",
+                                   memory.total)});
+    // A component has one colour in every chart.
+    for (int colour = 0; const Component::Type type :
+                         {Component::kTracked, Component::kContexts,
+                          host ? Component::kHeap : Component::kPools, Component::kUnexplained,
+                          host ? Component::kAllocator : Component::kKernelStacks, Component::kSideEffects}) {
+      const Component* component = memory.Find(type);
       ++colour;
-      if (share != nullptr)
-        plots.emplace_back(Plot(Share::kNames[type] + std::string(share->estimated ? " (estimate)" : ""),
-                                share->curve))["colour"] = colour;
+      if (component != nullptr)
+        plots.emplace_back(
+            Plot(Component::kNames[type] + std::string(component->estimated ? " (estimate)" : ""),
+                 component->series))["colour"] = colour;
     }
-    charts.push_back({{"title", host ? "Host memory" : fmt::format("Device {} memory", account.device)},
+    charts.push_back({{"title", host ? "Host memory" : fmt::format("Device {} memory", memory.device)},
                       {"bytes", true},
                       {"plots", std::move(plots)}});
   }
-  std::vector<std::pair<std::string, Curve>> kinds(process.handles.begin(), process.handles.end());
+  std::vector<std::pair<std::string, TimeSeries>> kinds(process.handles.begin(), process.handles.end());
   std::erase_if(kinds, [](const auto& kind) { return !(Highest(kind.second) > 0); });
   std::ranges::stable_sort(kinds, std::greater(), [](const auto& kind) { return Highest(kind.second); });
   for (; kinds.size() > kKindsCharted; kinds.pop_back()) {
@@ -177,7 +178,7 @@ Json MarksOf(const Process& process) {
   };
   for (const Checkpoint& checkpoint : process.checkpoints) add(checkpoint.time_us, false, checkpoint.name);
   for (const Error& error : process.errors)
-    add(error.time_us, true, ErrorLabel(error) + ": " + OneLine(error.origin));
+    add(error.time_us, true, ErrorLabel(error) + ": " + OneLine(error.stack));
   return marks;
 }
 
@@ -203,21 +204,21 @@ Json HtmlProcess(const Process& process, const RenderOptions& options, HtmlStack
   add_errors(false);
   for (const Error& error : process.known_errors) rows.push_back(writer.Of(error));
   for (size_t number = 0; number < process.sites.size(); ++number) {
-    if (!process.sites[number].IsFinding()) rows.push_back(writer.OfExcused(number));
+    if (!process.sites[number].IsFinding()) rows.push_back(writer.OfNonFinding(number));
   }
-  const Conclusion& conclusion = process.conclusion;
+  const Diagnosis& diagnosis = process.diagnosis;
   const auto name_of = [](const DeviceInUse& device) { return Printable(device.name); };
   return {{"command", Printable(CommandOf(process, options))},
           {"who", Printable(WhoIs(process))},
-          {"fate", Fate(process)},
+          {"fate", DescribeEnding(process)},
           {"start", json::Seconds(process.start_unix_us)},
           {"duration", json::Seconds(process.duration_us)},
           {"step", json::Seconds(process.bucket_us)},
           {"facts",
            {{"Host", Printable(process.host)},
-            {"Devices", json::Array(process.member.devices, name_of)},
-            {"Driver", Printable(conclusion.driver_version)},
-            {"System", Printable(conclusion.system)},
+            {"Devices", json::Array(process.rank_info.devices, name_of)},
+            {"Driver", Printable(diagnosis.driver_version)},
+            {"System", Printable(diagnosis.system)},
             {"Ledger", Printable(process.ledger)}}},
           {"conclusion", process.cuda_failed_to_start ? "" : Printable(ClosingSentence(process))},
           {"notes", json::Array(process.notes, Printable)},

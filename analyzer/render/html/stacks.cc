@@ -25,20 +25,20 @@ int HtmlStacks::NumberOf(const Process& process, SourceReader& sources, const Fr
   return known->second = same->second;
 }
 
-json::Json HtmlStacks::Add(const Process& process, const Origin& origin, const std::string& title) {
-  const std::span<const Frame* const> callers = CallersOf(origin);
+json::Json HtmlStacks::Add(const Process& process, const AttributedStack& stack, const std::string& title) {
+  const std::span<const Frame* const> callers = CallersOf(stack);
   int node = -1;
   for (auto frame = callers.rbegin(); frame != callers.rend(); ++frame) {
-    const std::pair key(node, NumberOf(process, *origin.sources, **frame));
+    const std::pair key(node, NumberOf(process, *stack.sources, **frame));
     const auto [entry, fresh] = node_numbers_.try_emplace(key, static_cast<int>(nodes_.size() / 2));
     if (fresh) nodes_.insert(nodes_.end(), {key.first, key.second});
     node = entry->second;
   }
   return {{"title", Printable(title)},
-          {"api", Printable(origin.api)},
+          {"api", Printable(stack.api)},
           {"node", node},
-          {"blame", origin.blame - (origin.frames.size() - callers.size())},
-          {"cut", origin.cut}};
+          {"blame", stack.blame - (stack.frames.size() - callers.size())},
+          {"cut", stack.cut}};
 }
 
 }  // namespace cudaledger::analyzer

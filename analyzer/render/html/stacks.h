@@ -12,7 +12,7 @@ class HtmlStacks {
 
   // {title, api, node, blame, cut}: the innermost frame's node or -1, and how many frames lie inside the
   // blamed.
-  json::Json Add(const Process& process, const Origin& origin, const std::string& title);
+  json::Json Add(const Process& process, const AttributedStack& stack, const std::string& title);
 
   // Each is {name, place, path, fold, source}.
   const json::Json& frames() const { return frames_; }

@@ -19,7 +19,7 @@ Json FromSide(const Report& report) {
                 {"complete", process.gaps.empty()},
                 {"ledger", process.ledger},
                 {"duration", json::Seconds(process.duration_us)},
-                {"gaps", json::Array(process.gaps, [](const Gap& gap) { return gap.cause; })}};
+                {"gaps", json::Array(process.gaps, [](const TrackingGap& gap) { return gap.cause; })}};
   };
   return {{"complete", IsConclusive(report)},
           {"unreadable", report.unreadable},
@@ -49,7 +49,7 @@ Json FromSite(const SiteChange& change, double elapsed) {
     return static_cast<int64_t>(after.*field - before.*field);
   };
   const auto rate = [&](double amount) { return elapsed > 0 ? Json(amount / elapsed) : Json(); };
-  return json::WithOrigin(
+  return json::WithStack(
       {{"change", Delta::kNames[change.delta.direction()]},
        {"id", json::Hash(site.id)},
        {"fingerprint", json::Hash(site.fingerprint)},
@@ -66,7 +66,7 @@ Json FromSite(const SiteChange& change, double elapsed) {
        {"explained_by", json::Array(site.explained_by, json::Hash)},
        {"old", side(change.before, before)},
        {"new", side(change.after, after)}},
-      site.origin);
+      site.stack);
 }
 
 }  // namespace

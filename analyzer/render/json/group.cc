@@ -40,27 +40,27 @@ class Writer {
 
   Json operator()(const Merged<Finding>& merged) const {
     const Site& site = merged.shown.process->MainSite(*merged.shown.item);
-    return WithOrigin(Sums(merged, {{"kind", site.kind->name},
-                                    {"status", StatusName(site.status)},
-                                    {"growing_in", Positions(merged.growing)}}),
-                      site.origin);
+    return WithStack(Sums(merged, {{"kind", site.kind->name},
+                                   {"status", StatusName(site.status)},
+                                   {"growing_in", Positions(merged.growing)}}),
+                     site.stack);
   }
   Json operator()(const Merged<Error>& merged) const {
     const Error& error = *merged.shown.item;
-    return WithOrigin(
+    return WithStack(
         Sums(merged, {{"type", error.type_name}, {"kind", error.kind->name}, {"code", error.code}}),
-        error.origin);
+        error.stack);
   }
   Json operator()(const Merged<Context>& merged) const {
     const Context& context = *merged.shown.item;
     return Sums(merged,
                 {{"device", Device(context.record.device)},
-                 {"opened_by", context.opener ? WithOrigin(Json::object(), *context.opener) : Json()}});
+                 {"opened_by", context.opener ? WithStack(Json::object(), *context.opener) : Json()}});
   }
-  Json operator()(const Merged<Kept>& merged) const {
+  Json operator()(const Merged<HeldTotal>& merged) const {
     return Sums(merged, {{"held_by", merged.shown.item->held_by.name}});
   }
-  Json operator()(const Merged<Gap>& merged) const {
+  Json operator()(const Merged<TrackingGap>& merged) const {
     return Spread(merged, {{"type", merged.shown.item->type}});
   }
   Json operator()(const Merged<std::string>& merged) const {
@@ -84,7 +84,7 @@ void RenderGroup(const Report& report, const Group& group, const RenderOptions& 
   const Writer writer(report, group);
   const size_t shown = std::min(group.findings.size(), options.top.value_or(SIZE_MAX));
   Json json = writer.Who(group.processes);
-  json.update({{"job", group.ranked() ? OrNull(group.processes.front()->member.job) : Json()},
+  json.update({{"job", group.ranked() ? OrNull(group.processes.front()->rank_info.job) : Json()},
                {"world_size", group.world_size == 0 ? Json() : Json(group.world_size)},
                {"hosts", group.hosts},
                {"restarts", group.restarts},
@@ -95,7 +95,7 @@ void RenderGroup(const Report& report, const Group& group, const RenderOptions& 
                {"differences", Array(group.differences, writer)},
                {"errors", Array(group.errors, writer)},
                {"stray_contexts", Array(group.strays, writer)},
-               {"held", Array(group.kept, writer)},
+               {"held", Array(group.held, writer)},
                {"gaps", Array(group.gaps, writer)},
                {"notes", Array(group.notes, writer)},
                {"omitted_findings", group.findings.size() - shown}});

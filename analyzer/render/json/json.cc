@@ -15,18 +15,17 @@ namespace {
 // files, and so stand apart from what the ledger says.
 json::Json LineHashesOf(const Process& process) {
   std::map<std::string_view, std::map<int, uint64_t>> files;
-  const auto add = [&](const Origin& origin) {
-    for (const size_t number : CallPath(origin)) {
-      const Frame& frame = *origin.frames[number];
-      if (const uint64_t hash = origin.sources->HashOf(frame); hash != 0)
-        files[frame.file][frame.line] = hash;
+  const auto add = [&](const AttributedStack& stack) {
+    for (const size_t number : CallPath(stack)) {
+      const Frame& frame = *stack.frames[number];
+      if (const uint64_t hash = stack.sources->HashOf(frame); hash != 0) files[frame.file][frame.line] = hash;
     }
   };
   for (const Site& site : process.sites) {
-    if (site.status != Status::kHeld || site.growth.growing()) add(site.origin);
+    if (site.status != Status::kHeld || site.growth.growing()) add(site.stack);
   }
   for (const auto* errors : {&process.errors, &process.known_errors}) {
-    for (const Error& error : *errors) add(error.origin);
+    for (const Error& error : *errors) add(error.stack);
   }
   json::Json lines = json::Json::array();
   for (const auto& [file, hashes] : files) {
@@ -54,10 +53,10 @@ void RenderJson(const MergedReport& merged, const RenderOptions& options, std::o
                        {"since", json::OrNull(report.since)},
                        {"suppressions", json::Array(report.rules, from_rule)}})
       << ",\"processes\":[";
-  json::OriginWriter origins;
+  json::StackWriter stacks;
   const char* separator = "\n";
   for (const Process& process : report.processes)
-    json::RenderProcess(process, options, origins, out << std::exchange(separator, ",\n"));
+    json::RenderProcess(process, options, stacks, out << std::exchange(separator, ",\n"));
   out << "],\n\"merged\":[";
   separator = "\n";
   // One process's findings would only be repeated.

@@ -12,8 +12,8 @@ Json FromPastRise(const std::optional<PastRise>& rise) {
   return {{"device", Device(rise->device)},
           {"bytes", Whole(rise->bytes)},
           {"untracked", rise->untracked},
-          {"share", rise->share ? Json(Share::kNames[*rise->share]) : Json()},
-          {"made_by", rise->origin ? WithOrigin(Json::object(), *rise->origin) : Json()},
+          {"share", rise->component ? Json(Component::kNames[*rise->component]) : Json()},
+          {"made_by", rise->stack ? WithStack(Json::object(), *rise->stack) : Json()},
           {"unsettled", rise->unsettled},
           {"from", Seconds(rise->first_us)},
           {"to", Seconds(rise->last_us)}};
@@ -27,7 +27,7 @@ Json FromCause(const Cause& cause) {
   if (cause.forecast) json["runs_out"] = FromForecast(cause.forecast);
   if (cause.type == Cause::kOtherProcess) json["free_bytes"] = Whole(cause.free_bytes);
   if (cause.rose_outside || cause.type == Cause::kOtherProcess) {
-    json["processes"] = Array(cause.neighbours, [](const Neighbour& each) {
+    json["processes"] = Array(cause.other_processes, [](const OtherProcess& each) {
       return Json{{"pid", each.pid}, {"name", OrNull(each.name)}, {"bytes", each.bytes}};
     });
   }
@@ -63,56 +63,56 @@ Json FromForecast(const std::optional<Forecast>& forecast) {
           {"seconds", Whole(forecast->seconds)}};
 }
 
-Json FromCurve(const std::vector<float>& values) {
+Json FromSeries(const std::vector<float>& values) {
   return Array(values, [](double value) {
     return std::abs(value) < 100 && value != std::round(value) ? Json(std::round(value * 100) / 100)
                                                                : Whole(value);
   });
 }
 
-Json FromAccount(const Account& account) {
-  const auto from_share = [](const Share& share) {
-    return Json{{"type", Share::kNames[share.type]},
-                {"estimated", share.estimated},
-                {"bytes", Whole(share.bytes)},
-                {"growth", Whole(share.growth)},
-                {"history", FromCurve(share.curve.mean)}};
+Json FromBreakdown(const MemoryBreakdown& memory) {
+  const auto from_component = [](const Component& component) {
+    return Json{{"type", Component::kNames[component.type]},
+                {"estimated", component.estimated},
+                {"bytes", Whole(component.bytes)},
+                {"growth", Whole(component.growth)},
+                {"history", FromSeries(component.series.mean)}};
   };
-  const auto from_moment = [](const Moment& moment) {
-    return Json{{"time", Seconds(moment.time_us)}, {"bytes", Whole(moment.bytes)}};
+  const auto from_step = [](const StepUp& step) {
+    return Json{{"time", Seconds(step.time_us)}, {"bytes", Whole(step.bytes)}};
   };
-  return {{"where", account.device < 0 ? "host" : "device"},
-          {"device", Device(account.device)},
-          {"measured", account.measured},
-          {"from", Seconds(account.first_us)},
-          {"to", Seconds(account.last_us)},
-          {"bytes", Whole(account.bytes)},
-          {"growth", Whole(account.growth)},
-          {"growing", account.measured || account.trend.verdict == Trend::kGrowing
-                          ? FromVerdict(account.trend.verdict)
+  return {{"where", memory.device < 0 ? "host" : "device"},
+          {"device", Device(memory.device)},
+          {"measured", memory.measured},
+          {"from", Seconds(memory.first_us)},
+          {"to", Seconds(memory.last_us)},
+          {"bytes", Whole(memory.bytes)},
+          {"growth", Whole(memory.growth)},
+          {"growing", memory.measured || memory.trend.verdict == Trend::kGrowing
+                          ? FromVerdict(memory.trend.verdict)
                           : Json()},
-          {"bytes_per_second", account.trend.per_second},
-          {"runs_out", FromForecast(account.forecast)},
-          {"unexplained_steps", Array(account.moments, from_moment)},
-          {"history", FromCurve(account.total.mean)},
-          {"shares", Array(account.shares, from_share)}};
+          {"bytes_per_second", memory.trend.per_second},
+          {"runs_out", FromForecast(memory.forecast)},
+          {"unexplained_steps", Array(memory.steps_up, from_step)},
+          {"history", FromSeries(memory.total.mean)},
+          {"shares", Array(memory.components, from_component)}};
 }
 
 Json FromPeak(const std::optional<PeakUse>& peak) {
   if (!peak) return {};
   return {{"time", Seconds(peak->time_us)},
           {"bytes", peak->bytes},
-          {"holders", Array(peak->holders, FromHolder)}};
+          {"holders", Array(peak->holders, FromCallAmount)}};
 }
 
-Json FromConclusion(const Process& process) {
-  const Conclusion& conclusion = process.conclusion;
-  return {{"type", Cause::kNames[conclusion.causes.front().type]},
+Json FromDiagnosis(const Process& process) {
+  const Diagnosis& diagnosis = process.diagnosis;
+  return {{"type", Cause::kNames[diagnosis.causes.front().type]},
           {"text", ClosingSentence(process)},
-          {"causes", Array(conclusion.causes, FromCause)},
-          {"past_rise", FromPastRise(conclusion.past_rise)},
-          {"driver_version", OrNull(conclusion.driver_version)},
-          {"system", OrNull(conclusion.system)}};
+          {"causes", Array(diagnosis.causes, FromCause)},
+          {"past_rise", FromPastRise(diagnosis.past_rise)},
+          {"driver_version", OrNull(diagnosis.driver_version)},
+          {"system", OrNull(diagnosis.system)}};
 }
 
 }  // namespace cudaledger::analyzer::json

@@ -6,7 +6,7 @@
 
 namespace cudaledger::analyzer::json {
 
-void RenderProcess(const Process& process, const RenderOptions& options, OriginWriter& origins,
+void RenderProcess(const Process& process, const RenderOptions& options, StackWriter& stacks,
                    std::ostream& out);
 
 void RenderGroup(const Report& report, const Group& group, const RenderOptions& options, std::ostream& out);
@@ -15,10 +15,10 @@ void RenderGroup(const Report& report, const Group& group, const RenderOptions& 
 Json FromVerdict(Trend::Verdict verdict);
 Json FromGrowth(const Growth& growth, uint64_t bucket_us);
 Json FromForecast(const std::optional<Forecast>& forecast);
-// Whole numbers where that loses nothing worth having, and null for a missing figure.
-Json FromCurve(const std::vector<float>& values);
-Json FromAccount(const Account& account);
+// Whole numbers where that loses nothing worth having, and null for a missing value.
+Json FromSeries(const std::vector<float>& values);
+Json FromBreakdown(const MemoryBreakdown& memory);
 Json FromPeak(const std::optional<PeakUse>& peak);
-Json FromConclusion(const Process& process);
+Json FromDiagnosis(const Process& process);
 
 }  // namespace cudaledger::analyzer::json

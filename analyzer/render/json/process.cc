@@ -22,16 +22,16 @@ Json FromCheckpoint(const Checkpoint& checkpoint) {
   return {{"name", checkpoint.name}, {"time", Seconds(checkpoint.time_us)}};
 }
 
-void AddStanding(Json& json, const Standing& standing) {
-  if (standing.type != Standing::kNoBaseline) json["baseline"] = Standing::kNames[standing.type];
-  if (standing.uncertain) json["baseline_uncertain"] = true;
+void AddBaselineStatus(Json& json, const BaselineStatus& baseline) {
+  if (baseline.type != BaselineStatus::kNoBaseline) json["baseline"] = BaselineStatus::kNames[baseline.type];
+  if (baseline.uncertain) json["baseline_uncertain"] = true;
 }
 
 Json FromReferenceCall(const ReferenceCall& call) {
-  return WithOrigin({{"action", call.release ? "release" : "retain"},
-                     {"count", call.count},
-                     {"by_runtime", call.by_runtime}},
-                    call.origin);
+  return WithStack({{"action", call.release ? "release" : "retain"},
+                    {"count", call.count},
+                    {"by_runtime", call.by_runtime}},
+                   call.stack);
 }
 
 Json FromSite(const Process& process, const Site& site, const RenderOptions& options) {
@@ -61,16 +61,16 @@ Json FromSite(const Process& process, const Site& site, const RenderOptions& opt
   if (site.growth.growing()) json["growth"] = FromGrowth(site.growth, process.bucket_us);
   if (!totals.contents.empty()) json["contents"] = Array(totals.contents, FromAmount);
   if (!site.explained_by.empty()) json["explained_by"] = Array(site.explained_by, Hash);
-  if (site.launch) json["launch"] = WithOrigin(Json::object(), *site.launch);
+  if (site.launch) json["launch"] = WithStack(Json::object(), *site.launch);
   if (!site.references.empty()) json["references"] = Array(site.references, FromReferenceCall);
   if (const std::optional<UnseenRelease>& unseen = site.unseen_release)
-    json["unseen_release"] = WithOrigin({{"reason", UnseenRelease::kNames[unseen->reason]}}, unseen->origin);
+    json["unseen_release"] = WithStack({{"reason", UnseenRelease::kNames[unseen->reason]}}, unseen->stack);
   if (!site.held_by.empty()) json["held_by"] = site.held_by.name;
   if (!site.kept_because.empty()) json["kept_because"] = site.kept_because;
   if (!site.names.empty()) json["names"] = site.names;
   for (const auto& [checkpoint, count] : site.made_after)
     json["made_after"].push_back({{"checkpoint", process.checkpoints[checkpoint].name}, {"count", count}});
-  AddStanding(json, site.standing);
+  AddBaselineStatus(json, site.baseline);
   if (!site.suppressed_by.empty()) json["suppressed_by"] = site.suppressed_by;
   if (options.list) json["handles"] = Array(site.handles, FromHandle);
   return json;
@@ -81,30 +81,30 @@ Json FromGrowing(const Process& process, const Finding& finding) {
   Json json{{"sites", Array(finding.sites, id_of)}};
   json.update(FromGrowth(finding.growth, process.bucket_us));
   json["runs_out"] = FromForecast(finding.forecast);
-  json["count_history"] = FromCurve(finding.counts);
-  json["bytes_history"] = FromCurve(finding.bytes);
+  json["count_history"] = FromSeries(finding.counts);
+  json["bytes_history"] = FromSeries(finding.bytes);
   return json;
 }
 
 Json FromError(const Error& error) {
-  Json json = WithOrigin({{"type", error.type_name},
-                          {"fingerprint", Hash(error.fingerprint)},
-                          {"kind", error.kind->name},
-                          {"device", Device(error.device)},
-                          {"count", error.count},
-                          {"code", error.code},
-                          {"code_meaning", OrNull(error.code_meaning)},
-                          {"time", Seconds(error.time_us)}},
-                         error.origin);
-  AddStanding(json, error.standing);
+  Json json = WithStack({{"type", error.type_name},
+                         {"fingerprint", Hash(error.fingerprint)},
+                         {"kind", error.kind->name},
+                         {"device", Device(error.device)},
+                         {"count", error.count},
+                         {"code", error.code},
+                         {"code_meaning", OrNull(error.code_meaning)},
+                         {"time", Seconds(error.time_us)}},
+                        error.stack);
+  AddBaselineStatus(json, error.baseline);
   if (error.value != 0 || error.IsMisuse()) json["value"] = Hex(error.value);
   if (error.bytes != 0) json[error.IsMisuse() ? "offset_in_allocation" : "requested_bytes"] = error.bytes;
   if (error.related)
     json[error.IsMisuse() ? "creation" : "overlaps"] =
-        WithOrigin({{"kind", error.related_kind->name}}, *error.related);
-  if (error.first_release) json["first_release"] = WithOrigin(Json::object(), *error.first_release);
-  if (!error.IsMisuse()) json["holders_by_bytes"] = Array(error.by_bytes, FromHolder);
-  if (!error.IsMisuse()) json["holders_by_count"] = Array(error.by_count, FromHolder);
+        WithStack({{"kind", error.related_kind->name}}, *error.related);
+  if (error.first_release) json["first_release"] = WithStack(Json::object(), *error.first_release);
+  if (!error.IsMisuse()) json["holders_by_bytes"] = Array(error.by_bytes, FromCallAmount);
+  if (!error.IsMisuse()) json["holders_by_count"] = Array(error.by_count, FromCallAmount);
   return json;
 }
 
@@ -132,14 +132,14 @@ Json FromContext(const Context& context) {
       {"stray", context.stray},
       {"unused", context.unused},
       {"contents", Array(context.contents, FromAmount)},
-      {"opened_by", context.opener ? WithOrigin(Json::object(), *context.opener) : Json()}};
+      {"opened_by", context.opener ? WithStack(Json::object(), *context.opener) : Json()}};
 }
 
 }  // namespace
 
-void RenderProcess(const Process& process, const RenderOptions& options, OriginWriter& origins,
+void RenderProcess(const Process& process, const RenderOptions& options, StackWriter& stacks,
                    std::ostream& out) {
-  const auto from_gap = [](const Gap& gap) {
+  const auto from_gap = [](const TrackingGap& gap) {
     return Json{{"type", gap.type}, {"cause", gap.cause}, {"details", gap.details}};
   };
   std::vector<bool> omitted(process.sites.size());
@@ -155,13 +155,13 @@ void RenderProcess(const Process& process, const RenderOptions& options, OriginW
        {"state", kStateNames[static_cast<size_t>(process.state)]},
        {"complete", process.gaps.empty()},
        {"host", process.host},
-       {"rank", OrNull(process.member.rank)},
-       {"local_rank", OrNull(process.member.local_rank)},
-       {"world_size", OrNull(process.member.world_size)},
-       {"job", OrNull(process.member.job)},
-       {"launcher", OrNull(process.member.launcher)},
-       {"restart", process.member.restart},
-       {"devices", Array(process.member.devices, FromDevice)},
+       {"rank", OrNull(process.rank_info.rank)},
+       {"local_rank", OrNull(process.rank_info.local_rank)},
+       {"world_size", OrNull(process.rank_info.world_size)},
+       {"job", OrNull(process.rank_info.job)},
+       {"launcher", OrNull(process.rank_info.launcher)},
+       {"restart", process.rank_info.restart},
+       {"devices", Array(process.rank_info.devices, FromDevice)},
        {"ledger", process.ledger},
        {"exit_status", process.ending == format::ExitKind::kExit ? Json(process.code) : Json()},
        {"signal",
@@ -174,14 +174,14 @@ void RenderProcess(const Process& process, const RenderOptions& options, OriginW
        {"omitted_findings", omitted_findings},
        {"gaps", Array(process.gaps, from_gap)},
        {"notes", process.notes},
-       {"unrecorded", Array(process.unrecorded, FromHolder)},
+       {"unrecorded", Array(process.unrecorded, FromCallAmount)},
        {"surviving_children", Array(process.surviving_children,
                                     [](const Child& child) {
                                       return Json{{"pid", child.pid}, {"name", child.name}};
                                     })},
        {"checkpoints", Array(process.checkpoints, FromCheckpoint)},
        {"since", process.since_us ? Json(Seconds(*process.since_us)) : Json()},
-       {"conclusion", FromConclusion(process)},
+       {"conclusion", FromDiagnosis(process)},
        {"history_step", process.bucket_us != 0 ? Json(Seconds(process.bucket_us)) : Json()},
        {"peak", FromPeak(process.peak)}});
   const auto stream = [&](const char* name, const auto& items, auto convert) {
@@ -198,14 +198,14 @@ void RenderProcess(const Process& process, const RenderOptions& options, OriginW
   for (size_t number = 0; number < process.sites.size(); ++number) {
     if (omitted[number]) continue;
     const Site& site = process.sites[number];
-    origins.Write(FromSite(process, site, options), site.origin, out << std::exchange(separator, ",\n"));
+    stacks.Write(FromSite(process, site, options), site.stack, out << std::exchange(separator, ",\n"));
   }
   out << ']';
   stream("growing", process.findings, [&](const Finding& finding) {
     return finding.growth.growing() && !omitted[finding.sites.front()] ? FromGrowing(process, finding)
                                                                        : Json();
   });
-  stream("memory", process.memory, FromAccount);
+  stream("memory", process.memory, FromBreakdown);
   std::vector<Error> errors = process.errors;
   errors.insert(errors.end(), process.known_errors.begin(), process.known_errors.end());
   stream("errors", errors, FromError);

@@ -24,11 +24,11 @@ Json FromFrame(const Frame* frame) {
   return json;
 }
 
-void AddCall(Json& json, const Origin& origin) {
-  json["api"] = OrNull(origin.api);
-  json["hooked_api"] = OrNull(origin.hooked_api);
-  json["blame"] = origin.blame;
-  json["frames_cut"] = origin.cut;
+void AddCall(Json& json, const AttributedStack& stack) {
+  json["api"] = OrNull(stack.api);
+  json["hooked_api"] = OrNull(stack.hooked_api);
+  json["blame"] = stack.blame;
+  json["frames_cut"] = stack.cut;
 }
 
 }  // namespace
@@ -49,16 +49,16 @@ Json Whole(double value) { return std::abs(value) < 1e18 ? Json(std::llround(val
 
 Json Device(int device) { return device < 0 ? Json() : Json(device); }
 
-Json WithOrigin(Json json, const Origin& origin) {
-  AddCall(json, origin);
-  json["frames"] = Array(origin.frames, FromFrame);
+Json WithStack(Json json, const AttributedStack& stack) {
+  AddCall(json, stack);
+  json["frames"] = Array(stack.frames, FromFrame);
   return json;
 }
 
-void OriginWriter::Write(Json json, const Origin& origin, std::ostream& out) {
-  AddCall(json, origin);
+void StackWriter::Write(Json json, const AttributedStack& stack, std::ostream& out) {
+  AddCall(json, stack);
   std::string text = Opened(json) + ",\"frames\":[";
-  for (const char* separator = ""; const Frame* frame : origin.frames) {
+  for (const char* separator = ""; const Frame* frame : stack.frames) {
     const auto [known, fresh] = texts_.try_emplace(frame);
     if (fresh) known->second = Dump(FromFrame(frame));
     text.append(std::exchange(separator, ",")).append(known->second);
@@ -66,7 +66,7 @@ void OriginWriter::Write(Json json, const Origin& origin, std::ostream& out) {
   out << text << "]}";
 }
 
-Json FromHolder(const Holder& holder) { return WithOrigin(FromAmount(holder.amount), holder.origin); }
+Json FromCallAmount(const CallAmount& holder) { return WithStack(FromAmount(holder.amount), holder.stack); }
 
 Json FromAmount(const Amount& amount) {
   return {{"kind", amount.kind->name}, {"count", amount.count}, {"bytes", amount.bytes}};

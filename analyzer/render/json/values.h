@@ -21,19 +21,19 @@ std::string Hex(uint64_t value);
 std::string Hash(uint64_t hash);
 inline double Seconds(uint64_t microseconds) { return static_cast<double>(microseconds) / 1e6; }
 Json OrNull(const std::string& text);
-// Rounded; null if it is no figure.
+// Rounded; null if it is no value.
 Json Whole(double value);
 Json Device(int device);
 Json FromAmount(const Amount& amount);
-Json FromHolder(const Holder& holder);
+Json FromCallAmount(const CallAmount& holder);
 // Adds the call, the frames and the blame.
-Json WithOrigin(Json json, const Origin& origin);
+Json WithStack(Json json, const AttributedStack& stack);
 
 // The sites of a job's processes share their frames, so each is turned into text once.
-class OriginWriter {
+class StackWriter {
  public:
-  // As Dump(WithOrigin(json, origin)).
-  void Write(Json json, const Origin& origin, std::ostream& out);
+  // As Dump(WithStack(json, origin)).
+  void Write(Json json, const AttributedStack& stack, std::ostream& out);
 
  private:
   absl::flat_hash_map<const Frame*, std::string> texts_;

@@ -31,11 +31,11 @@ void PrintHandles(Page& page, const Site& site) {
 
 // One line can be a wrapper through which several leaks pass. The stack shown is only the largest.
 void PrintOtherCallers(Page& page, const Process& process, const Finding& finding) {
-  const Origin& shown = process.MainSite(finding).origin;
+  const AttributedStack& shown = process.MainSite(finding).stack;
   for (size_t i = 1; i < std::min<size_t>(finding.sites.size(), 3); ++i) {
     const Site& site = process.sites[finding.sites[i]];
     const Frame* caller =
-        site.origin.line_key == shown.line_key ? CallerApartFrom(site.origin, shown) : site.origin.Blamed();
+        site.stack.line_key == shown.line_key ? CallerApartFrom(site.stack, shown) : site.stack.Blamed();
     const bool slight =
         site.totals.count <= finding.totals.count / 20 && site.totals.bytes <= finding.totals.bytes / 20;
     if (caller == nullptr || slight) continue;
@@ -44,18 +44,18 @@ void PrintOtherCallers(Page& page, const Process& process, const Finding& findin
   }
 }
 
-void PrintHolders(Page& page, std::string_view title, const std::vector<Holder>& holders) {
+void PrintHolders(Page& page, std::string_view title, const std::vector<CallAmount>& holders) {
   for (size_t i = 0; i < holders.size() && (i < 1 || page.options().all); ++i) {
     page.Line(fmt::format("  {:<{}} {}, {}", i == 0 ? title : "", title.size(), Amounts({holders[i].amount}),
-                          OneLine(holders[i].origin)));
+                          OneLine(holders[i].stack)));
   }
 }
 
-void PrintRelated(Page& page, std::string_view title, const Origin& origin) {
+void PrintRelated(Page& page, std::string_view title, const AttributedStack& stack) {
   if (!page.options().all)
-    return page.Line(fmt::format("  {} {}{}", title, origin.api.empty() ? "" : "by ", OneLine(origin)));
+    return page.Line(fmt::format("  {} {}{}", title, stack.api.empty() ? "" : "by ", OneLine(stack)));
   page.Line(fmt::format("  {}:", title));
-  page.Stack(origin, kCallers);
+  page.Stack(stack, kCallers);
 }
 
 void PrintMisuse(Page& page, const Error& error) {
@@ -87,8 +87,8 @@ void PrintFinding(Page& page, const Process& process, const Finding& finding, co
   if (*devices.rbegin() > 0) headline += fmt::format(", device {}", fmt::join(devices, " and "));
   if (finding.sites.size() > devices.size())
     headline += fmt::format(", through {} stacks", Number(finding.sites.size()));
-  if (finding.growth.growing()) headline += "  " + Sparkline(CurveOf(finding), kSparklineWidth);
-  page.Gap();
+  if (finding.growth.growing()) headline += "  " + Sparkline(SeriesOf(finding), kSparklineWidth);
+  page.BlankLine();
   const bool mild = site.status == Status::kReclaimed && !finding.growth.growing();
   page.Labelled(Label(process, site), mild ? Page::kWarning : Page::kAlarm, "  " + headline);
 
@@ -96,20 +96,20 @@ void PrintFinding(Page& page, const Process& process, const Finding& finding, co
     const Site& each = process.sites[number];
     if (page.options().all && finding.sites.size() > 1)
       page.Line("  " + Headline(*each.kind, each.totals) + ":");
-    if (page.options().all || &each == &site) page.Stack(each.origin, kCallers);
+    if (page.options().all || &each == &site) page.Stack(each.stack, kCallers);
     PrintHandles(page, each);
   }
   for (const size_t number :
        page.options().all || page.options().list ? finding.explained : std::vector<size_t>()) {
     const Site& each = process.sites[number];
-    page.Line(fmt::format("  {}: {}", Headline(*each.kind, each.totals), OneLine(each.origin)));
+    page.Line(fmt::format("  {}: {}", Headline(*each.kind, each.totals), OneLine(each.stack)));
     PrintHandles(page, each);
   }
   if (!page.options().all) PrintOtherCallers(page, process, finding);
   for (const std::string& remark : Remarks(process, finding, failure, page.options().all))
     page.Line("  " + remark);
   if (failure != nullptr && !failure->by_bytes.empty() &&
-      failure->by_bytes.front().origin.line_key != site.origin.line_key) {
+      failure->by_bytes.front().stack.line_key != site.stack.line_key) {
     PrintHolders(page, "Most bytes then:", failure->by_bytes);
   }
 }
@@ -117,28 +117,28 @@ void PrintFinding(Page& page, const Process& process, const Finding& finding, co
 void PrintFindingBriefly(Page& page, const Process& process, const Finding& finding) {
   const Site& site = process.MainSite(finding);
   page.Labelled(Label(process, site), Page::kWarning,
-                fmt::format("  {}: {}", Headline(site, finding), OneLine(site.origin)));
+                fmt::format("  {}: {}", Headline(site, finding), OneLine(site.stack)));
 }
 
 void PrintSite(Page& page, const Process& process, size_t number) {
   const Site& site = process.sites[number];
-  page.Gap();
+  page.BlankLine();
   page.Labelled(Label(process, site), Page::kFaint,
-                fmt::format("  {} ({})", Headline(*site.kind, site.totals), Excuse(site)));
-  page.Stack(site.origin, kCallers);
+                fmt::format("  {} ({})", Headline(*site.kind, site.totals), WhyNoFinding(site)));
+  page.Stack(site.stack, kCallers);
   PrintHandles(page, site);
   for (const std::string& remark : Annotated(process, {number})) page.Line("  " + remark);
 }
 
 void PrintError(Page& page, const Error& error) {
-  page.Gap();
-  page.Labelled((error.standing.known() ? "KNOWN " : "") + ErrorLabel(error),
-                error.standing.known() ? Page::kFaint
+  page.BlankLine();
+  page.Labelled((error.baseline.known() ? "KNOWN " : "") + ErrorLabel(error),
+                error.baseline.known() ? Page::kFaint
                 : error.IsMisuse()     ? Page::kAlarm
                                        : Page::kWarning,
                 "  " + Headline(error));
-  page.Stack(error.origin, error.related ? 1 : 2);
-  if (const std::string compared = Compared(error.standing); !compared.empty()) page.Line("  " + compared);
+  page.Stack(error.stack, error.related ? 1 : 2);
+  if (const std::string compared = Compared(error.baseline); !compared.empty()) page.Line("  " + compared);
   if (error.IsMisuse()) return PrintMisuse(page, error);
   if (error.related)
     return PrintRelated(page, fmt::format("It overlaps the {} made", error.related_kind->singular),
@@ -149,7 +149,7 @@ void PrintError(Page& page, const Error& error) {
 
 void PrintErrorBriefly(Page& page, const Error& error) {
   page.Labelled(ErrorLabel(error), Page::kWarning,
-                fmt::format("  {}, {}: {}", Times(error.count), Failure(error), OneLine(error.origin)));
+                fmt::format("  {}, {}: {}", Times(error.count), Failure(error), OneLine(error.stack)));
 }
 
 void PrintContext(Page& page, const Context& context) {
@@ -162,15 +162,15 @@ void PrintContext(Page& page, const Context& context) {
   const bool with_stack = context.opener && (page.options().all || context.stray);
   if (context.opener && !with_stack) text += ", opened by " + OneLine(*context.opener);
   if (context.unused && !context.stray) text += "; nothing was ever made in it";
-  if (with_stack) page.Gap();
+  if (with_stack) page.BlankLine();
   page.Labelled(context.stray ? "STRAY CONTEXT  " : "", Page::kWarning, text);
   if (with_stack) page.Stack(*context.opener, kCallers);
   for (const std::string& advice : context.stray ? StrayAdvice(context) : std::vector<std::string>())
     page.Line("  " + advice);
-  if (with_stack) page.Gap();
+  if (with_stack) page.BlankLine();
 }
 
-void PrintGap(Page& page, const Gap& gap, const std::string& who) {
+void PrintGap(Page& page, const TrackingGap& gap, const std::string& who) {
   page.Labelled("INCOMPLETE", Page::kAlarm, "  " + Describe(gap, who));
 }
 

@@ -16,15 +16,15 @@ void PrintErrorBriefly(Page& page, const Error& error);
 
 void PrintContext(Page& page, const Context& context);
 
-void PrintGap(Page& page, const Gap& gap, const std::string& who);
+void PrintGap(Page& page, const TrackingGap& gap, const std::string& who);
 
-// The accounts and the peak.
+// The breakdowns and the peak.
 void PrintMemory(Page& page, const Process& process);
 void PrintClosingSentence(Page& page, const Process& process);
 
 void PrintProcess(Page& page, const Process& process);
 
-// Each block shows the worst process's figures, and says who else has the same.
+// Each block shows the worst process's values, and says who else has the same.
 void PrintGroup(Page& page, const Group& group);
 // A heading and the main finding.
 void PrintGroupBriefly(Page& page, const Group& group);

@@ -78,13 +78,14 @@ void PrintGaps(Page& page, std::string_view side, const Report& report) {
   std::ranges::for_each(report.unreadable, say);
   for (const Process& process : report.processes) {
     if (process.cuda_failed_to_start) say("CUDA failed to start");
-    for (const Gap& gap : process.gaps) say(gap.cause);
+    for (const TrackingGap& gap : process.gaps) say(gap.cause);
   }
 }
 
 void PrintSide(Page& page, std::string_view side, const Report& report) {
   const Process& first = report.processes.front();
-  std::string text = fmt::format("{} (pid {}) {}", CommandOf(first, page.options()), first.pid, Fate(first));
+  std::string text =
+      fmt::format("{} (pid {}) {}", CommandOf(first, page.options()), first.pid, DescribeEnding(first));
   if (report.processes.size() > 1)
     text += ", and " + Count(report.processes.size() - 1, "more process", "more processes");
   page.Line(fmt::format("  {}: {}", side, text), Page::kFaint);
@@ -98,7 +99,7 @@ void PrintLine(Page& page, const Changes& changes, const LineChange& line, bool 
   std::string text = DeltaText(*site.kind, delta);
   if (site.status == Status::kReclaimed) text += ", reclaimed";
   if (!site.held_by.empty()) text += ", held by " + site.held_by.name;
-  if (!in_full) return page.Labelled(label, tone, fmt::format("  {}, {}", text, OneLine(site.origin)));
+  if (!in_full) return page.Labelled(label, tone, fmt::format("  {}, {}", text, OneLine(site.stack)));
 
   if (const double elapsed = changes.elapsed_seconds.value_or(0); elapsed > 0 && delta.rose())
     text += ", " + Rate(delta.count() / elapsed, delta.bytes() / elapsed);
@@ -106,11 +107,11 @@ void PrintLine(Page& page, const Changes& changes, const LineChange& line, bool 
       line.sites, [](const SiteChange& change) { return change.delta.direction() != Delta::kSame; }));
   if (changed > 1) text += ", at " + Count(changed, "site");
   if (changed == 1 && site.device > 0) text += fmt::format(", device {}", site.device);
-  page.Gap();
+  page.BlankLine();
   page.Labelled(label, tone, "  " + text);
   for (size_t i = 0; i < (page.options().all ? changed : 1); ++i) {
     if (page.options().all && changed > 1) page.Line("  " + DeltaText(*site.kind, line.sites[i].delta) + ":");
-    page.Stack(line.sites[i].site().origin, kCallersOfChange);
+    page.Stack(line.sites[i].site().stack, kCallersOfChange);
   }
 }
 
@@ -171,7 +172,7 @@ void RenderDiffText(const Changes& changes, const RenderOptions& options, std::o
       continue;
     }
     if (shown++ != 0 && !unlimited && page.lines() >= kChangeLinesInFull && !std::exchange(brief, true))
-      page.Gap();
+      page.BlankLine();
     PrintLine(page, changes, line, !brief);
   }
   if (omitted != 0)

@@ -26,11 +26,11 @@ void PrintFirst(Page& page, const Items& items, size_t most, std::string_view no
 }
 
 // The longest-lived comes first, and speaks for all.
-std::string SharedFate(const Processes& ending) {
+std::string DescribeSharedEnding(const Processes& ending) {
   const uint64_t longest_us = ending.front()->duration_us;
   const bool alike = std::ranges::all_of(
       ending, [&](const Process* process) { return process->duration_us >= longest_us - longest_us / 10; });
-  return "each " + Fate(*ending.front()) + (alike ? "" : " (the longest)");
+  return "each " + DescribeEnding(*ending.front()) + (alike ? "" : " (the longest)");
 }
 
 void PrintHeading(Page& page, const Group& group) {
@@ -40,15 +40,16 @@ void PrintHeading(Page& page, const Group& group) {
   if (group.processes.size() == 1) size = WhoExactly(group, first);
   if (group.ranked() && group.processes.size() != group.places) size += " in " + processes;
   if (group.hosts > 1) size += " on " + Count(group.hosts, "host");
-  if (group.ranked() && !first.member.job.empty()) size += ", job " + first.member.job;
+  if (group.ranked() && !first.rank_info.job.empty()) size += ", job " + first.rank_info.job;
   if (group.restarts != 0) size += ", " + Count(static_cast<uint64_t>(group.restarts), "restart");
-  const std::string fate = group.endings.size() != 1     ? ""
-                           : group.processes.size() == 1 ? " " + Fate(first)
-                                                         : "; " + SharedFate(group.endings.front());
+  const std::string ending = group.endings.size() != 1 ? ""
+                             : group.processes.size() == 1
+                                 ? " " + DescribeEnding(first)
+                                 : "; " + DescribeSharedEnding(group.endings.front());
   page.Labelled(
       "cudaledger: ", Page::kStrong,
       fmt::format("{} ({}){}", group.mixed ? "programs without findings" : CommandOf(first, page.options()),
-                  size, fate));
+                  size, ending));
 }
 
 void PrintEndings(Page& page, const Group& group) {
@@ -58,10 +59,10 @@ void PrintEndings(Page& page, const Group& group) {
     const bool earlier = group.ranked() && group.AttemptOf(longest) < group.restarts;
     page.Line(
         ending.size() == 1
-            ? fmt::format("  {} {}", WhoExactly(group, longest), Fate(longest))
+            ? fmt::format("  {} {}", WhoExactly(group, longest), DescribeEnding(longest))
             : fmt::format("  {}{}: {}", Who(group, ending),
                           earlier ? fmt::format(", before restart {}", group.AttemptOf(longest) + 1) : "",
-                          SharedFate(ending)));
+                          DescribeSharedEnding(ending)));
   });
 }
 
@@ -77,16 +78,16 @@ void PrintDifferences(Page& page, const Group& group) {
 // "on 2 of 8 ranks (ranks 3, 5)".
 template <class Item>
 std::string Spread(const Group& group, const Merged<Item>& merged) {
-  const std::string extent = Extent(group, merged.places);
-  return merged.places == group.places ? extent
-                                       : fmt::format("{} ({})", extent, Who(group, merged.processes));
+  const std::string how_many = OnHowMany(group, merged.places);
+  return merged.places == group.places ? how_many
+                                       : fmt::format("{} ({})", how_many, Who(group, merged.processes));
 }
 
 template <class Item>
 void PrintSpread(Page& page, const Group& group, const Merged<Item>& merged) {
   const std::string shown = WhoExactly(group, *merged.shown.process);
   if (merged.processes.size() == 1)
-    return page.Line(fmt::format("  Seen {}: only {}.", Extent(group, 1), shown), Page::kStrong);
+    return page.Line(fmt::format("  Seen {}: only {}.", OnHowMany(group, 1), shown), Page::kStrong);
   const std::string sum = merged.bytes != 0                         ? ", " + Size(merged.bytes) + " in all"
                           : merged.count != merged.processes.size() ? ", " + Number(merged.count) + " in all"
                                                                     : "";
@@ -118,7 +119,7 @@ class Blocks {
     }
     if (omitted_ != 0)
       page_.Line(fmt::format("... and {} more; --all shows them.", Number(omitted_)), Page::kFaint);
-    if (page_.lines() != start_) page_.Gap();
+    if (page_.lines() != start_) page_.BlankLine();
   }
 
  private:
@@ -134,7 +135,7 @@ class Blocks {
       InFull(*merged.shown.process, *merged.shown.item);
       PrintSpread(page_, group_, merged);
     } else {
-      if (spread_.empty()) page_.Gap();
+      if (spread_.empty()) page_.BlankLine();
       std::string spread = Spread(group_, merged);
       if (!merged.far_more.empty()) spread += ", far more for " + Who(group_, merged.far_more);
       if (spread != spread_) page_.Line(fmt::format("Also {}:", spread), Page::kStrong);
@@ -158,30 +159,30 @@ class Blocks {
   std::string spread_;  // Of the last brief line.
 };
 
-void PrintKept(Page& page, const Group& group) {
+void PrintHeldTotals(Page& page, const Group& group) {
   std::vector<std::string> parts;
-  for (const Merged<Kept>& kept : group.kept) {
-    const Kept& most = *kept.shown.item;
+  for (const Merged<HeldTotal>& total : group.held) {
+    const HeldTotal& most = *total.shown.item;
     parts.push_back(fmt::format(
         "{} ({}{})", most.bytes != 0 ? Size(most.bytes) : Count(most.count, "handle"), most.held_by.name,
-        kept.far_more.empty()
+        total.far_more.empty()
             ? ""
-            : fmt::format(", {}; usually {}", Who(group, kept.far_more), Size(kept.usual_bytes))));
+            : fmt::format(", {}; usually {}", Who(group, total.far_more), Size(total.usual_bytes))));
   }
   if (!parts.empty())
     page.Line(fmt::format("Kept on purpose, in each up to: {}. --all lists them.", fmt::join(parts, ", ")));
 }
 
-void PrintConclusions(Page& page, const Group& group) {
-  for (size_t i = 0; i < group.conclusions.size() && i < kMaxOfASort; ++i) {
-    const Processes& alike = group.conclusions[i];
+void PrintDiagnoses(Page& page, const Group& group) {
+  for (size_t i = 0; i < group.diagnoses.size() && i < kMaxOfASort; ++i) {
+    const Processes& alike = group.diagnoses[i];
     const Process& worst = *alike.front();
-    const bool too_short = worst.conclusion.causes.front().type == Cause::kTooShort;
+    const bool too_short = worst.diagnosis.causes.front().type == Cause::kTooShort;
     if (worst.cuda_failed_to_start) continue;
     // A rank that ran too briefly to tell adds nothing to what the others show.
     if (too_short && i != 0) continue;
     if (!too_short) {
-      page.Gap();
+      page.BlankLine();
       page.Line(fmt::format("Memory of {}{}:", WhoExactly(group, worst),
                             alike.size() == 1 ? "" : ", standing for " + Who(group, alike)),
                 Page::kStrong);
@@ -212,12 +213,12 @@ void PrintGroup(Page& page, const Group& group) {
               Page::kStrong);
     PrintContext(page, *stray.shown.item);
   });
-  PrintKept(page, group);
+  PrintHeldTotals(page, group);
   PrintFirst(page, group.notes, kMaxOfASort + 1, "note", [&](const Merged<std::string>& note) {
     page.Line(*note.shown.item +
               (note.places == group.places ? "" : " (" + Who(group, note.processes) + ")"));
   });
-  PrintConclusions(page, group);
+  PrintDiagnoses(page, group);
 }
 
 void PrintGroupBriefly(Page& page, const Group& group) {
@@ -228,7 +229,7 @@ void PrintGroupBriefly(Page& page, const Group& group) {
   } else if (!group.errors.empty()) {
     PrintErrorBriefly(page, *group.errors.front().shown.item);
   } else if (!IsIdle(group)) {
-    PrintClosingSentence(page, *group.conclusions.front().front());
+    PrintClosingSentence(page, *group.diagnoses.front().front());
   }
 }
 

@@ -81,13 +81,13 @@ std::vector<Line> Heading(const Report& report, const RenderOptions& options, si
   std::vector<const Process*> processes;
   for (const Process& process : report.processes) {
     processes.push_back(&process);
-    for (const Gap& gap : process.gaps)
+    for (const TrackingGap& gap : process.gaps)
       lines.push_back({fmt::format("INCOMPLETE  pid {}: {}", process.pid, gap.cause), Page::kAlarm});
     if (process.cuda_failed_to_start)
       lines.push_back({fmt::format("NOT TRACKED  pid {}: CUDA failed to start", process.pid), Page::kAlarm});
   }
   std::ranges::stable_sort(processes, std::greater(), [](const Process* process) {
-    return std::tuple(process->conclusion.IsGrowth(), process->state == State::kRunning);
+    return std::tuple(process->diagnosis.IsGrowth(), process->state == State::kRunning);
   });
   for (size_t shown = 0; const Process* process : processes) {
     if (shown != 0 && lines.size() + 3 > room) {
@@ -95,13 +95,13 @@ std::vector<Line> Heading(const Report& report, const RenderOptions& options, si
           {"... and " + Count(processes.size() - shown, "more process", "more processes"), Page::kFaint});
       break;
     }
-    const std::optional<int> rank = process->member.rank;
+    const std::optional<int> rank = process->rank_info.rank;
     // The command comes last, where cutting the line loses least.
     lines.push_back({fmt::format("{}pid {} {}: {}", rank ? fmt::format("rank {}, ", *rank) : "", process->pid,
-                                 Fate(*process), CommandOf(*process, options)),
+                                 DescribeEnding(*process), CommandOf(*process, options)),
                      Page::kStrong});
     lines.push_back({TotalsOf(*process)});
-    AddWrapped({ClosingSentence(*process), process->conclusion.IsGrowth() ? Page::kAlarm : Page::kPlain},
+    AddWrapped({ClosingSentence(*process), process->diagnosis.IsGrowth() ? Page::kAlarm : Page::kPlain},
                columns, lines);
     ++shown;
   }
@@ -115,24 +115,25 @@ Cells CellsOf(const Row& row, const Viewport& viewport) {
   const uint64_t bytes = finding.totals.bytes + finding.totals.owned_bytes;
   const std::string about = site.kind->Is(kSampled) ? "~" : "";
   const bool wide = viewport.columns == 0 || viewport.columns >= 120;
-  const Frame* frame = site.origin.Blamed();
-  std::string place = frame == nullptr ? site.origin.api : FrameName(*frame);
+  const Frame* frame = site.stack.Blamed();
+  std::string place = frame == nullptr ? site.stack.api : FrameName(*frame);
   if (frame != nullptr && !FramePlace(*frame).empty()) {
     place += " " + (wide || frame->line == 0 ? FramePlace(*frame)
                                              : fmt::format("{}:{}", FileName(frame->file), frame->line));
   }
-  if (const Frame* caller = TellingCaller(*row.process, finding)) place += " from " + FrameName(*caller);
+  if (const Frame* caller = DistinguishingCaller(*row.process, finding))
+    place += " from " + FrameName(*caller);
   if (site.status == Status::kHeld) place += ", held by " + site.held_by.name;
   if (site.status == Status::kReclaimed) place += ", reclaimed";
   if (site.status == Status::kReleased) place += ", released since";
-  const std::optional<int> rank = row.process->member.rank;
+  const std::optional<int> rank = row.process->rank_info.rank;
   return {fmt::format("{}{}", row.process->pid, rank ? fmt::format(" (rank {})", *rank) : ""),
-          row.process->conclusion.why_no_history.empty() ? kVerdicts[finding.growth.verdict] : "unknown",
+          row.process->diagnosis.why_no_history.empty() ? kVerdicts[finding.growth.verdict] : "unknown",
           site.kind->name,
           about + Number(finding.totals.count),
           bytes != 0 ? about + Size(bytes) : "-",
           finding.growth.growing() ? ShortRate(finding.growth) : "-",
-          Sparkline(CurveOf(finding), wide ? 16 : 8, viewport.ascii),
+          Sparkline(SeriesOf(finding), wide ? 16 : 8, viewport.ascii),
           place};
 }
 

@@ -1,4 +1,4 @@
-// Gives each account a line or two, or with --all a table.
+// Gives each breakdown a line or two, or with --all a table.
 #include <fmt/format.h>
 
 #include <tuple>
@@ -14,21 +14,21 @@ namespace {
 
 constexpr size_t kWidth = 110;
 constexpr size_t kDevicesShown = 2;
-constexpr size_t kTakersShown = 5;
+constexpr size_t kLibrariesShown = 5;
 constexpr uint64_t kPeakWorthALine = 1 << 20;
-// In the order of Share::Type.
-constexpr const char* kShareWords[] = {"before CUDA",
-                                       "tracked",
-                                       "contexts",
-                                       "kept by pools",
-                                       "kernels' stacks",
-                                       "rounding",
-                                       "streams and events",
-                                       "managed",
-                                       "live heap",
-                                       "freed, kept by malloc",
-                                       "in step with the findings",
-                                       "unexplained"};
+// In the order of Component::Type.
+constexpr const char* kComponentWords[] = {"before CUDA",
+                                           "tracked",
+                                           "contexts",
+                                           "kept by pools",
+                                           "kernels' stacks",
+                                           "rounding",
+                                           "streams and events",
+                                           "managed",
+                                           "live heap",
+                                           "freed, kept by malloc",
+                                           "in step with the findings",
+                                           "unexplained"};
 
 void PrintWrapped(Page& page, std::string label, const std::vector<std::string>& words, Page::Tone tone) {
   std::string line;
@@ -43,54 +43,54 @@ void PrintWrapped(Page& page, std::string label, const std::vector<std::string>&
   page.Labelled(label, tone, line);
 }
 
-std::string NameOf(const Account& account) {
-  return account.device < 0 ? "Host" : fmt::format("Device {}", account.device);
+std::string NameOf(const MemoryBreakdown& memory) {
+  return memory.device < 0 ? "Host" : fmt::format("Device {}", memory.device);
 }
 
 // For memory that grows, what matters is what the growth is made of.
-void PrintBriefly(Page& page, const Account& account) {
-  const bool growing = account.trend.verdict == Trend::kGrowing && account.growth > 0;
-  const double Share::*figure = growing ? &Share::part_of_growth : &Share::bytes;
-  std::string total = SignedSize(account.bytes) + (account.measured ? "" : " known of (no NVML figure)");
+void PrintBriefly(Page& page, const MemoryBreakdown& memory) {
+  const bool growing = memory.trend.verdict == Trend::kGrowing && memory.growth > 0;
+  const double Component::*figure = growing ? &Component::part_of_growth : &Component::bytes;
+  std::string total = SignedSize(memory.bytes) + (memory.measured ? "" : " known of (no NVML figure)");
   if (growing)
-    total += fmt::format(", {} since {}", SignedSize(account.growth, true), Duration(account.first_us));
+    total += fmt::format(", {} since {}", SignedSize(memory.growth, true), Duration(memory.first_us));
   std::vector<std::string> words{total + ":"};
-  for (const Share& share : account.shares) {
-    const bool slight = share.*figure <= (growing ? account.growth : account.bytes) / 100;
-    if (slight && share.type != Share::kUnexplained) continue;
-    words.push_back(fmt::format("{}{} {},", share.estimated ? "~" : "", SignedSize(share.*figure),
-                                kShareWords[share.type]));
+  for (const Component& component : memory.components) {
+    const bool slight = component.*figure <= (growing ? memory.growth : memory.bytes) / 100;
+    if (slight && component.type != Component::kUnexplained) continue;
+    words.push_back(fmt::format("{}{} {},", component.estimated ? "~" : "", SignedSize(component.*figure),
+                                kComponentWords[component.type]));
   }
   words.back().pop_back();
-  PrintWrapped(page, fmt::format("{:<10}", NameOf(account)), words, Page::kStrong);
+  PrintWrapped(page, fmt::format("{:<10}", NameOf(memory)), words, Page::kStrong);
 }
 
 std::string Change(double bytes) {
   return bytes <= -0.5 ? SignedSize(-bytes) + " less" : SignedSize(bytes, true);
 }
 
-void PrintInFull(Page& page, const Account& account) {
+void PrintInFull(Page& page, const MemoryBreakdown& memory) {
   const auto row = [&](const std::string& name, const std::string& bytes, const std::string& growth,
-                       const Curve& curve) {
-    page.Line(fmt::format("{:<38}{:>14}{:>18}  {}", name, bytes, growth, Sparkline(curve.mean, 24)));
+                       const TimeSeries& series) {
+    page.Line(fmt::format("{:<38}{:>14}{:>18}  {}", name, bytes, growth, Sparkline(series.mean, 24)));
   };
-  page.Gap();
-  page.Line(fmt::format("{:<38}{:>14}{:>18}", NameOf(account), "at " + Duration(account.last_us),
-                        "since " + Duration(account.first_us)),
+  page.BlankLine();
+  page.Line(fmt::format("{:<38}{:>14}{:>18}", NameOf(memory), "at " + Duration(memory.last_us),
+                        "since " + Duration(memory.first_us)),
             Page::kStrong);
-  for (const Share& share : account.shares) {
-    row(fmt::format("  {}{}", kShareWords[share.type], share.estimated ? " (estimate)" : ""),
-        SignedSize(share.bytes), Change(share.growth), share.curve);
+  for (const Component& component : memory.components) {
+    row(fmt::format("  {}{}", kComponentWords[component.type], component.estimated ? " (estimate)" : ""),
+        SignedSize(component.bytes), Change(component.growth), component.series);
   }
-  row(!account.measured    ? "  in all (no NVML figure)"
-      : account.device < 0 ? "  resident"
-                           : "  according to NVML",
-      SignedSize(account.bytes), Change(account.growth), account.total);
+  row(!memory.measured    ? "  in all (no NVML figure)"
+      : memory.device < 0 ? "  resident"
+                          : "  according to NVML",
+      SignedSize(memory.bytes), Change(memory.growth), memory.total);
 }
 
 void PrintPeak(Page& page, const PeakUse& peak) {
-  const auto held = [](const Holder& holder) {
-    return fmt::format("{} by {}", Size(holder.amount.bytes), OneLine(holder.origin));
+  const auto held = [](const CallAmount& holder) {
+    return fmt::format("{} by {}", Size(holder.amount.bytes), OneLine(holder.stack));
   };
   const bool spread = peak.holders.empty() || peak.holders.front().amount.bytes < peak.bytes / 20;
   page.Labelled("Peak      ", Page::kStrong,
@@ -101,15 +101,15 @@ void PrintPeak(Page& page, const PeakUse& peak) {
 }
 
 void PrintHeap(Page& page, const Process& process) {
-  if (process.kept_heap.empty()) return;
+  if (process.held_heap.empty()) return;
   // A site may be rising by less than makes it a finding.
-  const bool flat = std::ranges::none_of(process.conclusion.causes, [](const Cause& cause) {
+  const bool flat = std::ranges::none_of(process.diagnosis.causes, [](const Cause& cause) {
     return cause.type == Cause::kTooShort || cause.type == Cause::kHost || cause.type == Cause::kScattered;
   });
   std::vector<std::string> words{flat ? "taken once and flat, by estimate:" : "held, by estimate:"};
   uint64_t rest = 0;
-  for (const Kept& each : process.kept_heap) {
-    if (words.size() > kTakersShown && !page.options().all) {
+  for (const HeldTotal& each : process.held_heap) {
+    if (words.size() > kLibrariesShown && !page.options().all) {
       rest += each.bytes;
     } else {
       words.push_back(fmt::format("~{} ({}),", Size(each.bytes), each.held_by.name));
@@ -124,26 +124,26 @@ void PrintHeap(Page& page, const Process& process) {
 
 void PrintMemory(Page& page, const Process& process) {
   const bool all = page.options().all;
-  if (!all && process.conclusion.causes.front().type == Cause::kTooShort) {
+  if (!all && process.diagnosis.causes.front().type == Cause::kTooShort) {
     PrintHeap(page, process);
     // Otherwise the findings have shown it.
     if (process.peak && process.peak->bytes > 2 * process.device_bytes + kPeakWorthALine)
       PrintPeak(page, *process.peak);
     return;
   }
-  std::vector<const Account*> accounts;
-  for (const Account& account : process.memory) accounts.push_back(&account);
+  std::vector<const MemoryBreakdown*> breakdowns;
+  for (const MemoryBreakdown& memory : process.memory) breakdowns.push_back(&memory);
   if (!all) {
-    std::ranges::stable_sort(accounts, std::greater(), [](const Account* account) {
-      return std::tuple(account->device >= 0, account->trend.per_second, account->bytes);
+    std::ranges::stable_sort(breakdowns, std::greater(), [](const MemoryBreakdown* memory) {
+      return std::tuple(memory->device >= 0, memory->trend.per_second, memory->bytes);
     });
   }
-  page.Gap();
-  for (size_t i = 0; i < accounts.size(); ++i) {
-    if (all) PrintInFull(page, *accounts[i]);
-    if (!all && (i < kDevicesShown || accounts[i]->device < 0)) PrintBriefly(page, *accounts[i]);
+  page.BlankLine();
+  for (size_t i = 0; i < breakdowns.size(); ++i) {
+    if (all) PrintInFull(page, *breakdowns[i]);
+    if (!all && (i < kDevicesShown || breakdowns[i]->device < 0)) PrintBriefly(page, *breakdowns[i]);
   }
-  if (all) page.Gap();
+  if (all) page.BlankLine();
   PrintHeap(page, process);
   if (process.peak && (all || process.peak->bytes >= kPeakWorthALine)) PrintPeak(page, *process.peak);
 }
@@ -151,7 +151,7 @@ void PrintMemory(Page& page, const Process& process) {
 void PrintClosingSentence(Page& page, const Process& process) {
   if (process.cuda_failed_to_start) return;
   PrintWrapped(page, "GROWTH:  ", absl::StrSplit(ClosingSentence(process), ' '),
-               process.conclusion.IsGrowth() ? Page::kAlarm : Page::kStrong);
+               process.diagnosis.IsGrowth() ? Page::kAlarm : Page::kStrong);
 }
 
 }  // namespace cudaledger::analyzer

@@ -42,17 +42,17 @@ std::string RuntimeCallFor(const std::string& api) {
 }
 
 // The way from the blamed frame to CUDA, if it leads through a library without debug info.
-std::string Via(const Origin& origin) {
-  for (size_t i = origin.blame; i-- > origin.runtime_frames;) {
-    const Frame& frame = *origin.frames[i];
+std::string Via(const AttributedStack& stack) {
+  for (size_t i = stack.blame; i-- > stack.runtime_frames;) {
+    const Frame& frame = *stack.frames[i];
     if (!frame.IsUserCode()) continue;
     return fmt::format("  (inside {}{}{})", frame.module->title(),
                        frame.function.empty() ? "" : ", entered at ", frame.function);
   }
   // From Python, the function of the package that the line called.
-  if (origin.blame > origin.runtime_frames && IsPython(*origin.Blamed())) {
-    for (size_t i = origin.blame; i-- > origin.runtime_frames;) {
-      const Frame& frame = *origin.frames[i];
+  if (stack.blame > stack.runtime_frames && IsPython(*stack.Blamed())) {
+    for (size_t i = stack.blame; i-- > stack.runtime_frames;) {
+      const Frame& frame = *stack.frames[i];
       if (frame.package.empty()) continue;
       return fmt::format("  (inside {}{}{})", frame.package, IsPython(frame) ? ", entered at " : "",
                          IsPython(frame) ? frame.function : "");
@@ -77,22 +77,22 @@ std::string Owners(std::span<const Frame* const> folded) {
 }
 
 // However deep an extension's stack is, the Python line that led there is shown.
-void AddRest(const Origin& origin, std::span<const Frame* const> rest, std::vector<StackRow>& rows) {
+void AddRest(const AttributedStack& stack, std::span<const Frame* const> rest, std::vector<StackRow>& rows) {
   const auto is_line = [](const Frame* frame) { return IsPython(*frame) && frame->IsUserCode(); };
   const auto line = std::ranges::find_if(rest, is_line);
-  const bool first = line != rest.end() && *line == *std::ranges::find_if(origin.frames, is_line);
+  const bool first = line != rest.end() && *line == *std::ranges::find_if(stack.frames, is_line);
   const size_t hidden = first ? static_cast<size_t>(line - rest.begin()) : rest.size();
   if (hidden != 0) rows.push_back({"    ... " + Count(hidden, "more frame"), "", Page::kFaint});
   if (first) rows.push_back(FrameRow(**line));
 }
 
-void AddCallers(const Origin& origin, size_t most, std::vector<StackRow>& rows) {
-  std::span<const Frame* const> callers = std::span(origin.frames).subspan(origin.blame + 1);
+void AddCallers(const AttributedStack& stack, size_t most, std::vector<StackRow>& rows) {
+  std::span<const Frame* const> callers = std::span(stack.frames).subspan(stack.blame + 1);
   // Start-up code says nothing.
-  while (!callers.empty() && !origin.cut && !callers.back()->IsUserCode())
+  while (!callers.empty() && !stack.cut && !callers.back()->IsUserCode())
     callers = callers.first(callers.size() - 1);
   for (size_t shown = 0; !callers.empty(); ++shown) {
-    if (shown == most && callers.size() > 1) return AddRest(origin, callers, rows);
+    if (shown == most && callers.size() > 1) return AddRest(stack, callers, rows);
     const auto end = std::ranges::find_if(callers, [&](const Frame* frame) { return frame->IsUserCode(); });
     const auto folded = static_cast<size_t>(end - callers.begin());
     rows.push_back(folded == 0 ? FrameRow(*callers.front())
@@ -116,30 +116,30 @@ void Page::Labelled(std::string_view label, Tone tone, std::string_view text) {
   blank_ = label.empty() && text.empty();
 }
 
-void Page::Gap() {
+void Page::BlankLine() {
   if (!blank_) Line("");
 }
 
-void Page::Stack(const Origin& origin, size_t callers) {
-  const Frame* blamed = origin.Blamed();
-  if (blamed == nullptr) return Line(fmt::format("  {}, with no stack", origin.api));
+void Page::Stack(const AttributedStack& stack, size_t callers) {
+  const Frame* blamed = stack.Blamed();
+  if (blamed == nullptr) return Line(fmt::format("  {}, with no stack", stack.api));
   // Where symbols do not show the runtime's call, the reader is told that the driver's stands for one.
-  const bool unnamed_runtime = origin.through_runtime && origin.api == origin.hooked_api;
-  std::string call = origin.api;
-  if (!call.empty()) call += unnamed_runtime ? fmt::format(" ({}) ", RuntimeCallFor(origin.api)) : " ";
+  const bool unnamed_runtime = stack.through_runtime && stack.api == stack.hooked_api;
+  std::string call = stack.api;
+  if (!call.empty()) call += unnamed_runtime ? fmt::format(" ({}) ", RuntimeCallFor(stack.api)) : " ";
 
   std::vector<StackRow> rows{
       {fmt::format("  {}in {}", call, FrameName(*blamed)), FramePlace(*blamed), kStrong}};
-  if (const std::string via = Via(origin); !via.empty()) rows.push_back({"  " + via, "", kPlain});
+  if (const std::string via = Via(stack); !via.empty()) rows.push_back({"  " + via, "", kPlain});
   if (options_.all) {
-    for (size_t i = 0; i < origin.frames.size(); ++i) {
-      rows.push_back(FrameRow(*origin.frames[i]));
+    for (size_t i = 0; i < stack.frames.size(); ++i) {
+      rows.push_back(FrameRow(*stack.frames[i]));
       rows.back().left.replace(2, 2, fmt::format("  #{:<2} ", i));
-      if (origin.cut && i + 1 == origin.cut_after)
+      if (stack.cut && i + 1 == stack.cut_after)
         rows.push_back({"    ... more frames; raise --depth to keep them", "", kFaint});
     }
   } else if (callers != 0) {
-    AddCallers(origin, blamed->function.empty() ? std::max(callers, kNamelessCallers) : callers, rows);
+    AddCallers(stack, blamed->function.empty() ? std::max(callers, kNamelessCallers) : callers, rows);
   }
 
   size_t column = 0;

@@ -15,11 +15,11 @@ class Page {
   void Line(std::string_view text, Tone tone = kPlain) { Labelled(text, tone, ""); }
   void Labelled(std::string_view label, Tone tone, std::string_view text);
   // A blank line, unless the last was one.
-  void Gap();
+  void BlankLine();
 
   // The call and the blamed frame, then up to `callers` more with library frames folded; or with --all,
   // every frame.
-  void Stack(const Origin& origin, size_t callers);
+  void Stack(const AttributedStack& stack, size_t callers);
 
   const RenderOptions& options() const { return options_; }
   size_t lines() const { return lines_; }

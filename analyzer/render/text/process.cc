@@ -32,7 +32,7 @@ void PrintFindings(Page& page, const Process& process) {
       brief = false;
       in_full();
     } else {
-      if (!std::exchange(brief, true)) page.Gap();
+      if (!std::exchange(brief, true)) page.BlankLine();
       briefly();
     }
   };
@@ -44,14 +44,14 @@ void PrintFindings(Page& page, const Process& process) {
   std::map<std::pair<LineKey, const KindInfo*>, const Error*> failures;
   for (const Error& error : process.errors) {
     if (!error.IsMisuse() && !error.related && !options.all)
-      failures.try_emplace({error.origin.line_key, error.kind}, &error);
+      failures.try_emplace({error.stack.line_key, error.kind}, &error);
   }
   std::vector<const Error*> told;
   const auto show_finding = [&](size_t rank) {
     const Finding& finding = process.findings[rank];
     const Site& site = process.MainSite(finding);
     const auto in_full = [&] {
-      const auto failure = failures.extract({site.origin.line_key, site.kind});
+      const auto failure = failures.extract({site.stack.line_key, site.kind});
       if (failure) told.push_back(failure.mapped());
       PrintFinding(page, process, finding, failure ? failure.mapped() : nullptr);
     };
@@ -71,7 +71,7 @@ void PrintFindings(Page& page, const Process& process) {
   }
   if (omitted != 0)
     page.Line(fmt::format("... and {} more; --all shows them.", Number(omitted)), Page::kFaint);
-  if (page.lines() != start) page.Gap();
+  if (page.lines() != start) page.BlankLine();
 }
 
 void PrintHeld(Page& page, const Process& process) {
@@ -80,19 +80,19 @@ void PrintHeld(Page& page, const Process& process) {
     for (size_t number = 0; number < process.sites.size(); ++number) {
       if (!process.sites[number].IsFinding()) PrintSite(page, process, number);
     }
-    page.Gap();
+    page.BlankLine();
     for (const Checkpoint& checkpoint : process.checkpoints)
       page.Line(fmt::format("Checkpoint \"{}\" at {}", checkpoint.name, Duration(checkpoint.time_us)));
-    return page.Gap();
+    return page.BlankLine();
   }
   std::vector<std::string> parts;
   bool has_cache = false;
   std::string_view off;
-  for (const Kept& kept : process.kept) {
-    parts.push_back(fmt::format("{} ({})", kept.bytes != 0 ? Size(kept.bytes) : Count(kept.count, "handle"),
-                                kept.held_by.name));
-    has_cache |= kept.held_by.type == OwningLibrary::kFrameworkCache;
-    if (off.empty()) off = kept.held_by.turned_off_by;
+  for (const HeldTotal& total : process.held) {
+    parts.push_back(fmt::format(
+        "{} ({})", total.bytes != 0 ? Size(total.bytes) : Count(total.count, "handle"), total.held_by.name));
+    has_cache |= total.held_by.type == OwningLibrary::kFrameworkCache;
+    if (off.empty()) off = total.held_by.turned_off_by;
   }
   if (parts.empty()) return;
   page.Line(fmt::format("Kept on purpose: {}. --all lists them.", fmt::join(parts, ", ")));
@@ -103,9 +103,9 @@ void PrintHeld(Page& page, const Process& process) {
 
 void PrintUnrecorded(Page& page, const Process& process) {
   for (size_t i = 0; i < process.unrecorded.size() && (i < kUnrecordedShown || page.options().all); ++i) {
-    const Holder& each = process.unrecorded[i];
+    const CallAmount& each = process.unrecorded[i];
     page.Line(fmt::format("Not recorded, and perhaps released since: {} from {}.", Amounts({each.amount}),
-                          OneLine(each.origin)));
+                          OneLine(each.stack)));
   }
 }
 
@@ -123,8 +123,9 @@ void PrintContexts(Page& page, const Process& process) {
 }  // namespace
 
 void PrintProcess(Page& page, const Process& process) {
-  page.Labelled("cudaledger: ", Page::kStrong,
-                fmt::format("{} ({}) {}", CommandOf(process, page.options()), WhoIs(process), Fate(process)));
+  page.Labelled(
+      "cudaledger: ", Page::kStrong,
+      fmt::format("{} ({}) {}", CommandOf(process, page.options()), WhoIs(process), DescribeEnding(process)));
   PrintFindings(page, process);
   PrintContexts(page, process);
   PrintHeld(page, process);

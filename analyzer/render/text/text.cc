@@ -27,7 +27,7 @@ void PrintProblems(Page& page, const Report& report, const std::vector<Group>& g
     if (fits()) page.Labelled("INCOMPLETE", Page::kAlarm, "  " + problem);
   }
   for (const Group& group : groups) {
-    for (const Merged<Gap>& gap : group.gaps) {
+    for (const Merged<TrackingGap>& gap : group.gaps) {
       if (fits())
         PrintGap(page, *gap.shown.item, report.processes.size() > 1 ? Who(group, gap.processes) : "");
     }
@@ -43,16 +43,16 @@ void PrintGroups(Page& page, const std::vector<Group>& groups) {
     const Group& group = groups[i];
     if (!unlimited &&
         ((i >= kGroupsInFull && NeedsAttention(group)) || (groups.size() > 1 && IsIdle(group)))) {
-      if (i <= kGroupsInFull) page.Gap();
+      if (i <= kGroupsInFull) page.BlankLine();
       PrintGroupBriefly(page, group);
     } else if (WantsDetail(page) || group.processes.size() == 1) {
       for (const Process* process : group.processes) {
-        if (i != 0 || process != group.processes.front()) page.Gap();
+        if (i != 0 || process != group.processes.front()) page.BlankLine();
         PrintProcess(page, *process);
       }
       PrintMissingRanks(page, group);
     } else {
-      if (i != 0) page.Gap();
+      if (i != 0) page.BlankLine();
       PrintGroup(page, group);
     }
   }
@@ -114,7 +114,7 @@ void RenderText(const MergedReport& merged, const RenderOptions& options, std::o
   if (report.command) {
     page.Labelled("cudaledger: ", Page::kStrong,
                   fmt::format("{} ({}) {}", CommandOf(*report.command, options), WhoIs(*report.command),
-                              Fate(*report.command)));
+                              DescribeEnding(*report.command)));
   }
   PrintGroups(page, merged.groups);
   PrintRules(page, report);

@@ -11,7 +11,7 @@ void RenderDiffText(const Changes& changes, const RenderOptions& options, std::o
 
 // The exit summary of a rank or worker that is not the first to end. The report has one process, and
 // `earlier` others have printed theirs.
-void RenderNews(const MergedReport& merged, const News& news, size_t earlier, const RenderOptions& options,
-                std::ostream& out);
+void RenderUnreported(const MergedReport& merged, const UnreportedFindings& unreported, size_t earlier,
+                      const RenderOptions& options, std::ostream& out);
 
 }  // namespace cudaledger::analyzer

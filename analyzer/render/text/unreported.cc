@@ -11,34 +11,34 @@ namespace cudaledger::analyzer {
 namespace {
 
 constexpr size_t kMaxListed = 8;
-constexpr size_t kMaxNewsOfASort = 5;
+constexpr size_t kMaxOfOneType = 5;
 
 }  // namespace
 
-void RenderNews(const MergedReport& merged, const News& news, size_t earlier, const RenderOptions& options,
-                std::ostream& out) {
+void RenderUnreported(const MergedReport& merged, const UnreportedFindings& unreported, size_t earlier,
+                      const RenderOptions& options, std::ostream& out) {
   Page page(out, options);
-  const Process& process = news.process;
-  if (news.topics.empty() && earlier >= kMaxListed) {
+  const Process& process = unreported.process;
+  if (unreported.amounts.empty() && earlier >= kMaxListed) {
     if (earlier == kMaxListed)
       page.Labelled("cudaledger: ", Page::kStrong,
                     "further processes are listed only if they have something new.");
     return;
   }
-  const std::string who = process.member.rank
-                              ? fmt::format("rank {} (pid {})", *process.member.rank, process.pid)
+  const std::string who = process.rank_info.rank
+                              ? fmt::format("rank {} (pid {})", *process.rank_info.rank, process.pid)
                               : fmt::format("pid {}", process.pid);
   page.Labelled("cudaledger: ", Page::kStrong,
-                fmt::format("{} {}: {}{}", who, Fate(process), VerdictWords(merged),
-                            !news.topics.empty()      ? ". Not shown above, or far more than there:"
-                            : merged.verdict.alarming ? ", as above."
-                                                      : "."));
-  if (news.topics.empty()) return;
+                fmt::format("{} {}: {}{}", who, DescribeEnding(process), VerdictWords(merged),
+                            !unreported.amounts.empty() ? ". Not shown above, or far more than there:"
+                            : merged.verdict.alarming   ? ", as above."
+                                                        : "."));
+  if (unreported.amounts.empty()) return;
 
-  for (const Gap& gap : process.gaps) PrintGap(page, gap, "");
+  for (const TrackingGap& gap : process.gaps) PrintGap(page, gap, "");
   size_t omitted = 0;
   const auto show = [&](const auto& items, auto in_full, auto briefly) {
-    const size_t most = options.top.value_or(kMaxNewsOfASort);
+    const size_t most = options.top.value_or(kMaxOfOneType);
     for (size_t i = 0; i < items.size() && i < most; ++i) i == 0 ? in_full(items[i]) : briefly(items[i]);
     omitted += items.size() - std::min(items.size(), most);
   };
@@ -50,10 +50,10 @@ void RenderNews(const MergedReport& merged, const News& news, size_t earlier, co
       [&](const Error& error) { PrintErrorBriefly(page, error); });
   if (!process.contexts.empty()) PrintContext(page, process.contexts.front());
   for (const std::string& note : process.notes) page.Line(note);
-  if (news.grows) PrintClosingSentence(page, process);
+  if (unreported.grows) PrintClosingSentence(page, process);
   if (omitted != 0)
     page.Line(fmt::format("... and {} more in {}", Number(omitted), process.ledger), Page::kFaint);
-  page.Gap();
+  page.BlankLine();
 }
 
 }  // namespace cudaledger::analyzer

@@ -72,7 +72,7 @@ const Case kCases[] = {
     {"device_memory", {"/lib/libcudart-9335f6a2.so.12", "/lib/libcufft-0a1b2c3d.so.11", "/app"}, "cuFFT"},
     {"stream", {kRuntime, "/lib/libc-2.27.so", "/lib/libpython3.12.so.1.0", kC10, kScript}, "PyTorch"},
     {"stream", {"/lib/libcudart.41118559.so.12", "/lib/libc10_cuda-12ab34cd.so", "/app"}, "PyTorch"},
-    // The user's code, under names that resemble a keeper's.
+    // The user's code, under names that resemble an owning library's.
     {"device_memory", {kRuntime, "/lib/libcufft_wrapper.so", "/app"}, ""},
     {"device_memory", {kRuntime, "/lib/libcufftpp.so", "/app"}, ""},
     {"device_memory", {kRuntime, "/lib/libcuda.utils.so", "/app"}, ""},
@@ -105,7 +105,7 @@ TEST(Keepers, TheCodeThatMadeTheCallDecides) {
     EXPECT_EQ(site.held_by.name, each.keeper);
     EXPECT_EQ(site.status, each.keeper.empty() ? Status::kUnreleased : Status::kHeld);
     if (std::ranges::count(each.frames, kScript) != 0) {
-      EXPECT_EQ(site.origin.Blamed()->file, "/home/me/train.py");
+      EXPECT_EQ(site.stack.Blamed()->file, "/home/me/train.py");
     }
   }
 }
@@ -156,8 +156,8 @@ TEST(PythonFiles, PackagesAndCells) {
   for (const char* file :
        {"/tmp/ipykernel_77/a/1.py", "/ipykernel_1.py", "/x/ipykernel_/1.py", "<ipython-input-"})
     EXPECT_EQ(CellOf(file), "") << file;
-  EXPECT_EQ(LastingName("/tmp/ipykernel_77/5.py", ""), LastingName("/tmp/ipykernel_78/5.py", ""));
-  EXPECT_NE(LastingName("/app/a/plugin.py", "/app/"), LastingName("/app/b/plugin.py", "/app/"));
+  EXPECT_EQ(StableName("/tmp/ipykernel_77/5.py", ""), StableName("/tmp/ipykernel_78/5.py", ""));
+  EXPECT_NE(StableName("/app/a/plugin.py", "/app/"), StableName("/app/b/plugin.py", "/app/"));
 }
 
 }  // namespace

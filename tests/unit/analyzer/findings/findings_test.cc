@@ -13,7 +13,7 @@ namespace {
 
 class Findings : public testing::Test, protected LedgerBuilder {
  protected:
-  const Process& Judge() {
+  const Process& DetectTrend() {
     analysis_.Add(ledger);
     return analysis_.report().processes.back();
   }
@@ -30,7 +30,7 @@ TEST_F(Findings, WhatOutlivesItsOwnerIsHeld) {
   Handle({0, SiteAt("cufft_plan", 2), 1, 0, 0, 0, 0, 0, 5});
   Handle({0, inner, 0x1000, 100, 0, 0, 0, 5, 0});
   Handle({0, inner, 0x2000, 30, 0, 0, 0, 4, 0});
-  const Process& process = Judge();
+  const Process& process = DetectTrend();
   ASSERT_EQ(process.sites.size(), 2U);
   EXPECT_EQ(process.sites[0].totals.owned_bytes, 100U);
   EXPECT_EQ(process.sites[1].status, Status::kHeld);
@@ -40,7 +40,7 @@ TEST_F(Findings, WhatOutlivesItsOwnerIsHeld) {
 TEST_F(Findings, TensorRtIsNotTakenToKeepThingsOnPurpose) {
   Handle({0, Site("device_memory", Stack({{"libnvinfer.so.10", 1}, {"app", 2}})), 1, 10, 0, 0, 0, 0, 0});
   Handle({0, Site("device_memory", Stack({{"libcublas.so.13", 1}, {"app", 3}})), 2, 20, 0, 0, 0, 0, 0});
-  const Process& process = Judge();
+  const Process& process = DetectTrend();
   ASSERT_EQ(process.findings.size(), 1U);
   EXPECT_EQ(process.findings[0].totals.bytes, 10U);
 }
@@ -53,10 +53,10 @@ TEST_F(Findings, PhysicalMemoryCountsOnce) {
   Handle({0, map, 0x1000, 2000, 2, 0, 0, 0, 7});
   Handle({0, map, 0x9000, 2000, 3, 0, 0, 0, 7});
   Handle({0, SiteAt("vmm_range", 4, -1), 0x1000, 1 << 30, 0, 0, 0, 0, 0});
-  const Process& process = Judge();
+  const Process& process = DetectTrend();
   EXPECT_EQ(process.device_bytes, 2000U);
   for (const cudaledger::analyzer::Site& site : process.sites) {
-    const uint64_t offset = site.origin.Blamed()->offset;
+    const uint64_t offset = site.stack.Blamed()->offset;
     EXPECT_EQ(site.totals.bytes, offset == 1 ? 2000U : offset == 3 ? 4000U : 0U);
   }
 }
@@ -65,7 +65,7 @@ TEST_F(Findings, WhatRepeatsRanksFirst) {
   Handle({0, SiteAt("device_memory", 1), 1, 1 << 30, 0, 0, 0, 0, 0});
   const format::SiteId events = SiteAt("event", 2);
   for (uint64_t value = 2; value < 4; ++value) Handle({0, events, value, 0, 0, 0, 0, 0, 0});
-  const Process& process = Judge();
+  const Process& process = DetectTrend();
   EXPECT_STREQ(process.sites[process.findings[0].sites[0]].kind->name, "event");
 }
 
@@ -73,25 +73,25 @@ TEST_F(Findings, AReusedThreadIdIsAnotherThread) {
   ledger.threads.Add({0, 7, 100});
   Handle({0, SiteAt("event", 1), 1, 0, 50, 7, 0, 0, 0});
   Handle({0, SiteAt("event", 2), 2, 0, 150, 7, 0, 0, 0});
-  const Process& process = Judge();
+  const Process& process = DetectTrend();
   ASSERT_EQ(process.sites.size(), 2U);
   for (const cudaledger::analyzer::Site& site : process.sites)
-    EXPECT_EQ(site.threads_ended, site.origin.Blamed()->offset == 1);
+    EXPECT_EQ(site.threads_ended, site.stack.Blamed()->offset == 1);
 }
 
 TEST_F(Findings, AContextIsStrayOnlyIfAnotherDeviceIsInUse) {
   ledger.contexts.Add({0, 1, 0xC0, 0, 0, 0, 0, 0, 1, {}, {}});
-  EXPECT_FALSE(Judge().contexts[0].stray);
+  EXPECT_FALSE(DetectTrend().contexts[0].stray);
   Handle({0, SiteAt("device_memory", 1, 1), 1, 10, 0, 0, 2, 0, 0});
-  EXPECT_TRUE(Judge().contexts[0].stray);
+  EXPECT_TRUE(DetectTrend().contexts[0].stray);
   ledger.contexts.slots[1].counters.used.Set(1);
-  EXPECT_FALSE(Judge().contexts[0].stray);
+  EXPECT_FALSE(DetectTrend().contexts[0].stray);
 }
 
 TEST_F(Findings, AnIncompleteRunFailsAndNeverSaysNoLeaks) {
   EXPECT_NE(Rendered(ledger, RenderText).find("no leaks"), std::string::npos);
   ledger.header.status.gaps.Set(uint64_t{1} << 40);
-  Judge();
+  DetectTrend();
   EXPECT_TRUE(Fails(analysis_.report(), {}));
   const std::string text = Rendered(ledger, RenderText);
   EXPECT_TRUE(text.starts_with("INCOMPLETE"));
@@ -108,7 +108,7 @@ TEST_F(Findings, AThousandFindingsFitAScreen) {
 
 TEST_F(Findings, TheProgramsTextCannotSteerATerminal) {
   const std::string hostile = "a\x1b[2J\r\n\x07\xC2\x9B\xFF\xE2\x80\xAEz";
-  ledger.AddFact(format::kMetadataCommand, hostile);
+  ledger.AddMetadata(format::kMetadataCommand, hostile);
   Handle({0, Site(hostile, Stack({{hostile, 1}})), 1, 0, 0, 0, 0, 0, 0});
   for (const auto render : {RenderText, RenderJson, RenderSuppressions}) {
     const std::string text = Rendered(ledger, render, {{}, true, true, false});

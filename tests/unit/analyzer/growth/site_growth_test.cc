@@ -45,7 +45,7 @@ TEST_F(Growths, ASlowShutdownDoesNotHideWhatGrewBeforeIt) {
   Holding(
       "device_memory", Line(1), [](double time) { return time < 48 ? 100 : 0; }, kMiB);
   Gauge(Quantity::kDescriptors, -1, [](double time) { return std::min(time, 48.0) * 10; });
-  EXPECT_EQ(Play(60).conclusion.causes.front().type, Cause::kDescriptors);
+  EXPECT_EQ(Play(60).diagnosis.causes.front().type, Cause::kDescriptors);
 }
 
 TEST_F(Growths, OneLateReleaseIsNoShutdown) {
@@ -54,7 +54,7 @@ TEST_F(Growths, OneLateReleaseIsNoShutdown) {
       "device_memory", Line(1), [](double time) { return time < 48 ? 100 : 99; }, kMiB);
   Holding(
       "device_memory", Line(2), [](double time) { return std::min(time, 45.0); }, kMiB);
-  EXPECT_FALSE(Play(60).conclusion.IsGrowth());
+  EXPECT_FALSE(Play(60).diagnosis.IsGrowth());
 }
 
 TEST_F(Growths, TheForecastCountsWhatTheDriverRoundsUp) {
@@ -109,7 +109,7 @@ TEST_F(Growths, AQueueFilledThroughEverNewStacksDoesNotGrow) {
   }
   const Process& process = Play(60);
   EXPECT_EQ(process.sites.size(), 249U);
-  EXPECT_FALSE(process.conclusion.IsGrowth());
+  EXPECT_FALSE(process.diagnosis.IsGrowth());
 }
 
 TEST_F(Growths, ReplacingACachesEntriesFromAnotherLineIsNotGrowth) {
@@ -117,7 +117,7 @@ TEST_F(Growths, ReplacingACachesEntriesFromAnotherLineIsNotGrowth) {
       "device_memory", Line(1), [](double time) { return 1000 - std::floor(time * 10); }, 512);
   Holding(
       "device_memory", Line(2), [](double time) { return time * 10; }, 512);
-  EXPECT_FALSE(Play(60).conclusion.IsGrowth());
+  EXPECT_FALSE(Play(60).diagnosis.IsGrowth());
 }
 
 TEST_F(Growths, ALeakOfTheSameKindDoesNotMakeAReplacedCacheGrow) {
@@ -135,7 +135,7 @@ TEST_F(Growths, ALeakOfTheSameKindDoesNotMakeAReplacedCacheGrow) {
 TEST_F(Growths, WhatStoppedOnlyBecauseMemoryRanOutIsGrowing) {
   const format::SiteId site = Holding(
       "device_memory", Line(1), [](double time) { return std::min(time, 30.0) * 10; }, kMiB);
-  EXPECT_FALSE(Play(60).conclusion.IsGrowth());
+  EXPECT_FALSE(Play(60).diagnosis.IsGrowth());
   constexpr int kOutOfMemory = 2;
   format::Error error{0, ledger.AddString("failed_create"), site, kOutOfMemory, 0, 0, 0, 0, 30'000'000, {}};
   error.counters.count.Set(1);
@@ -192,7 +192,7 @@ TEST_F(Growths, AKeeperThatGrowsThroughManyLinesIsOneFinding) {
   }
   const Process& process = Play(600);
   ASSERT_EQ(process.findings.size(), 1U);
-  EXPECT_EQ(process.findings[0].growth.basis, Growth::kKeeper);
+  EXPECT_EQ(process.findings[0].growth.basis, Growth::kLibrary);
   EXPECT_EQ(process.sites[0].status, Status::kHeld);
   EXPECT_THAT(Rendered(ledger, RenderText), HasSubstr("who made it grow"));
 }

@@ -21,7 +21,7 @@ format::TimeScale ScaleOf(const RandomRun& run) {
 }
 
 // Through the preload's accumulator and the analyzer's reader.
-Curve Recorded(const RandomRun& run, const Shape& shape, Dice& dice) {
+TimeSeries Recorded(const RandomRun& run, const Shape& shape, Dice& dice) {
   LedgerBuilder builder;
   const format::SiteId site = builder.Site("device_memory", 0);
   HistoryScript script;
@@ -39,32 +39,32 @@ Curve Recorded(const RandomRun& run, const Shape& shape, Dice& dice) {
 
 // Straight into the last buckets, which is a hundred times quicker. It takes the fewest samples that a bucket
 // gets.
-Curve Sampled(const RandomRun& run, const Shape& shape, Dice& dice) {
+TimeSeries Sampled(const RandomRun& run, const Shape& shape, Dice& dice) {
   const format::TimeScale scale = ScaleOf(run);
-  const double span_seconds = static_cast<double>(scale.bucket_us()) / 1e6;
+  const double bucket_seconds = static_cast<double>(scale.bucket_us()) / 1e6;
   const auto level = run.Site(shape);
-  Curve curve;
+  TimeSeries series;
   double now = 0;
   for (uint32_t bucket = 1; bucket <= scale.buckets; ++bucket) {
     double low = HUGE_VAL;
     double sum = 0;
     int samples = 0;
-    for (; now < bucket * span_seconds;
-         now += span_seconds / preload::kSamplesPerBucket * dice.Between(0.5, 1.5)) {
+    for (; now < bucket * bucket_seconds;
+         now += bucket_seconds / preload::kSamplesPerBucket * dice.Between(0.5, 1.5)) {
       if (run.SamplerIsStopped(now)) continue;
       const double value = level(now);
       low = std::min(low, value);
       sum += value;
       ++samples;
     }
-    curve.low.push_back(samples > 0 ? static_cast<float>(low) : kMissing);
-    curve.mean.push_back(samples > 0 ? static_cast<float>(sum / samples) : kMissing);
+    series.low.push_back(samples > 0 ? static_cast<float>(low) : kMissing);
+    series.mean.push_back(samples > 0 ? static_cast<float>(sum / samples) : kMissing);
   }
-  return curve;
+  return series;
 }
 
-Trend::Verdict VerdictOf(const Curve& curve, const RandomRun& run, const Shape& shape) {
-  return Judge(curve, run.AsRun(shape, ScaleOf(run).bucket_us()), kMinRise).verdict;
+Trend::Verdict VerdictOf(const TimeSeries& series, const RandomRun& run, const Shape& shape) {
+  return DetectTrend(series, run.AsRun(shape, ScaleOf(run).bucket_us()), kMinRise).verdict;
 }
 
 int Total(const char* what, const std::map<std::string, int>& by_shape) {

@@ -37,10 +37,10 @@ class RandomRun {
     const double done = seconds_ - clean_up - idle;
     const double start = Worked(ready_);
     const double work = Worked(done) - start;
-    return [=, this, level = shape.make({dice_, work}), share = 0.0, held = 0.0](double now) mutable {
+    return [=, this, level = shape.make({dice_, work}), component = 0.0, held = 0.0](double now) mutable {
       if (now < ready_) return 0.0;
-      share = std::max(share, (Worked(now) - start) / work);
-      if (now <= done) return held = level(share);
+      component = std::max(component, (Worked(now) - start) / work);
+      if (now <= done) return held = level(component);
       return std::floor(held * std::max(0.0, 1 - (now - done) / clean_up));
     };
   }

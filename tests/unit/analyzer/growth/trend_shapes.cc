@@ -12,17 +12,19 @@ constexpr double kDay = 86400;
 constexpr double kTurn = 2 * std::numbers::pi;
 
 Level Sum(Level a, Level b) {
-  return [a = std::move(a), b = std::move(b)](double share) { return a(share) + b(share); };
+  return [a = std::move(a), b = std::move(b)](double component) { return a(component) + b(component); };
 }
 
 Level Ramp(double from, double to, double total) {
-  return [=](double share) { return std::floor(total * std::clamp((share - from) / (to - from), 0.0, 1.0)); };
+  return [=](double component) {
+    return std::floor(total * std::clamp((component - from) / (to - from), 0.0, 1.0));
+  };
 }
 
 // Things that come at random moments; `expected` gives their mean number so far.
 Level Arrivals(Dice& dice, Level expected) {
-  return [&dice, expected = std::move(expected), before = 0.0, count = 0.0](double share) mutable {
-    const double now = expected(share);
+  return [&dice, expected = std::move(expected), before = 0.0, count = 0.0](double component) mutable {
+    const double now = expected(component);
     if (now > before) count += dice.Poisson(now - before);
     before = now;
     return count;
@@ -30,8 +32,8 @@ Level Arrivals(Dice& dice, Level expected) {
 }
 
 Level RandomRamp(Dice& dice, double from, double to, double total) {
-  return Arrivals(dice,
-                  [=](double share) { return total * std::clamp((share - from) / (to - from), 0.0, 1.0); });
+  return Arrivals(
+      dice, [=](double component) { return total * std::clamp((component - from) / (to - from), 0.0, 1.0); });
 }
 
 Level AnyRamp(Dice& dice, double from, double to, double total) {
@@ -49,20 +51,20 @@ Level Noisy(Dice& dice, Level level, double most) {
 
 // Periods and heights vary by up to `spread` either way.
 Level Teeth(Dice& dice, double period, double height, double spread) {
-  return [=, &dice, start = 0.0, length = period](double share) mutable {
-    while (share >= start + length) {
+  return [=, &dice, start = 0.0, length = period](double component) mutable {
+    while (component >= start + length) {
       start += length;
       length = period * dice.Between(1 - spread, 1 + spread);
     }
-    return std::floor(height * (share - start) / period);
+    return std::floor(height * (component - start) / period);
   };
 }
 
 // Wanders about 0 with a deviation of 1, and forgets where it was within `memory`.
 Level Wander(Dice& dice, double memory) {
-  return [&dice, memory, before = 0.0, value = 0.0](double share) mutable {
-    const double kept = std::exp((before - share) / memory);
-    before = share;
+  return [&dice, memory, before = 0.0, value = 0.0](double component) mutable {
+    const double kept = std::exp((before - component) / memory);
+    before = component;
     return value = kept * value + std::sqrt(1 - kept * kept) * dice.Normal();
   };
 }
@@ -95,9 +97,9 @@ Level RareSteps(const Stage& s) {
   const double steps = s.dice.Between(6, 20);
   const double phase = s.dice.Between(0, 1);
   const Level count = s.dice.Chance(0.7)
-                          ? Level([=](double share) { return std::floor(share * steps + phase); })
+                          ? Level([=](double component) { return std::floor(component * steps + phase); })
                           : RandomRamp(s.dice, 0, 1, steps + 8);
-  return [=](double share) { return size * count(share); };
+  return [=](double component) { return size * count(component); };
 }
 
 Level EverLargerBuffer(const Stage& s) {
@@ -105,8 +107,8 @@ Level EverLargerBuffer(const Stage& s) {
   const double times = s.dice.Magnitude(8, 2000);
   const double step = first * s.dice.Magnitude(10, 1000) / times;
   const double absent = s.dice.Chance(0.5) ? 0 : s.dice.Magnitude(0.002, 0.1);
-  return [=, &dice = s.dice](double share) {
-    return dice.Chance(absent) ? 0 : first + step * std::floor(share * times);
+  return [=, &dice = s.dice](double component) {
+    return dice.Chance(absent) ? 0 : first + step * std::floor(component * times);
   };
 }
 
@@ -116,8 +118,9 @@ Level DoublingBuffer(const Stage& s) {
   const double items = s.dice.Magnitude(100, 1e6);
   const double times = s.dice.Between(6, 16);
   const bool follows_size = s.dice.Chance(0.6);
-  return [=](double share) {
-    const double power = follows_size ? std::log(1 + items * share) / std::log(factor) : share * times;
+  return [=](double component) {
+    const double power =
+        follows_size ? std::log(1 + items * component) / std::log(factor) : component * times;
     return 256 * std::pow(factor, std::ceil(power));
   };
 }
@@ -147,8 +150,8 @@ Level LeakWithDailyTraffic(const Stage& s) {
   const double phase = s.dice.Between(0, kTurn);
   const double depth = s.dice.Between(0.3, 1);
   const double total = s.dice.Magnitude(100, 1e6);
-  return Arrivals(s.dice, [=](double share) {
-    return total * (share + depth * (std::sin(turns * share + phase) - std::sin(phase)) / turns);
+  return Arrivals(s.dice, [=](double component) {
+    return total * (component + depth * (std::sin(turns * component + phase) - std::sin(phase)) / turns);
   });
 }
 
@@ -158,9 +161,9 @@ Level LeakThatStalls(const Stage& s) {
   const double at = s.dice.Between(0.1, 0.85 - length);
   const bool catches_up = s.dice.Chance(0.5);
   const double total = s.dice.Magnitude(50, 1e4);
-  const Level leak = [=](double share) {
-    const bool caught_up = catches_up && share > at + length;
-    return std::floor(total * (share - (caught_up ? 0 : std::clamp(share - at, 0.0, length))));
+  const Level leak = [=](double component) {
+    const bool caught_up = catches_up && component > at + length;
+    return std::floor(total * (component - (caught_up ? 0 : std::clamp(component - at, 0.0, length))));
   };
   return Noisy(s.dice, leak, 3);
 }
@@ -205,23 +208,23 @@ Level CacheThatSaturates(const Stage& s) {
   const double entries = s.dice.Magnitude(10, 1e5);
   const double full = s.dice.Between(0.1, 0.75);
   const double speed = (std::log(entries) + 1) / full;
-  return Arrivals(s.dice,
-                  [=](double share) { return -entries * std::expm1(-speed * std::min(share, full)); });
+  return Arrivals(
+      s.dice, [=](double component) { return -entries * std::expm1(-speed * std::min(component, full)); });
 }
 
 // The same when the run ends with a few keys still unseen.
 Level CacheThatIsNearlyFull(const Stage& s) {
   const double entries = s.dice.Magnitude(2000, 1e5);
   const double speed = -std::log(s.dice.Between(0.005, 0.03));
-  return Arrivals(s.dice, [=](double share) { return -entries * std::expm1(-speed * share); });
+  return Arrivals(s.dice, [=](double component) { return -entries * std::expm1(-speed * component); });
 }
 
 // The bytes of a full cache whose entries differ in size, and are replaced in order or at random.
 Level Replacement(const Stage& s, bool in_order) {
   std::vector<double> sizes(static_cast<size_t>(s.dice.Magnitude(4, 64)));
   const double total = static_cast<double>(sizes.size()) * s.dice.Magnitude(3, 30);
-  return [=, &dice = s.dice, made = size_t{0}, bytes = 0.0](double share) mutable {
-    for (; static_cast<double>(made) < share * total; ++made) {
+  return [=, &dice = s.dice, made = size_t{0}, bytes = 0.0](double component) mutable {
+    for (; static_cast<double>(made) < component * total; ++made) {
       const size_t victim =
           in_order || made < sizes.size() ? made : static_cast<size_t>(dice.Between(0, 1e9));
       double& size = sizes[victim % sizes.size()];
@@ -241,14 +244,18 @@ Level BoundedQueue(const Stage& s) {
   const double capacity = s.dice.Magnitude(4, 1e4);
   const double usual = s.dice.Between(0, 1);
   const Level wander = Wander(s.dice, s.dice.Magnitude(0.001, 0.1));
-  return [=](double share) { return std::round(capacity * std::clamp(usual + wander(share) / 3, 0.0, 1.0)); };
+  return [=](double component) {
+    return std::round(capacity * std::clamp(usual + wander(component) / 3, 0.0, 1.0));
+  };
 }
 
 Level SwingingLoad(const Stage& s) {
   const double turns = kTurn * s.dice.Magnitude(1.5, 30);
   const double phase = s.dice.Between(0, kTurn);
   const double size = s.dice.Magnitude(5, 1e5);
-  const Level load = [=](double share) { return std::round(size * (1.2 + std::sin(turns * share + phase))); };
+  const Level load = [=](double component) {
+    return std::round(size * (1.2 + std::sin(turns * component + phase)));
+  };
   return Noisy(s.dice, load, size / 2);
 }
 

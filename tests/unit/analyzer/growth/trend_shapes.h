@@ -39,7 +39,7 @@ struct Stage {
 };
 
 // How much is held when a share of the stage has passed. It is asked at rising shares from 0 to 1.
-using Level = std::function<double(double share)>;
+using Level = std::function<double(double component)>;
 
 struct Shape {
   const char* name;

@@ -54,12 +54,12 @@ TEST_F(HistoryTest, ARampReadsBackAtEveryLength) {
     ASSERT_LT(history.buckets, 96U);
     EXPECT_NEAR(static_cast<double>(history.buckets) * bucket, seconds - bucket / 2, bucket * 0.51);
     EXPECT_NEAR(history.devices.at(1).process.latest, 1000 * seconds, 1);
-    for (const Curve& curve : {history.Site(site).count, history.kinds.at({"device_memory", 0}).count,
-                               history.devices.at(1).process}) {
-      ASSERT_EQ(curve.mean.size(), history.buckets);
+    for (const TimeSeries& series : {history.Site(site).count, history.kinds.at({"device_memory", 0}).count,
+                                     history.devices.at(1).process}) {
+      ASSERT_EQ(series.mean.size(), history.buckets);
       for (size_t i = 0; i < history.buckets; ++i) {
-        EXPECT_NEAR(curve.mean[i] / 1000 / bucket, static_cast<double>(i) + 0.5, 0.25) << seconds;
-        EXPECT_NEAR(curve.low[i] / 1000 / bucket, static_cast<double>(i) + 0.18, 0.22) << seconds;
+        EXPECT_NEAR(series.mean[i] / 1000 / bucket, static_cast<double>(i) + 0.5, 0.25) << seconds;
+        EXPECT_NEAR(series.low[i] / 1000 / bucket, static_cast<double>(i) + 0.18, 0.22) << seconds;
       }
     }
   }
@@ -86,9 +86,8 @@ TEST_F(HistoryTest, SitesThatHoldOneAmountNeedNoSeries) {
   const format::SiteId kept = Add([](double now) { return Buffers(now > 20 ? 3 : 0); });
   const format::SiteId freed = Add([](double now) { return Buffers(now > 20 && now < 40 ? 1 : 0); });
   const History history = Play(60);
-  builder_.ledger.history.series.ForEach([](uint32_t, const format::Series& series) {
-    EXPECT_GT(series.key.quantity, Quantity::kSiteBytes);
-  });
+  builder_.ledger.history.series.ForEach(
+      [](uint32_t, const format::Series& series) { EXPECT_GT(series.key.quantity, Quantity::kSiteBytes); });
   EXPECT_EQ(history.sites, (std::vector{kept, freed}));
   const auto at = [&](format::SiteId site, uint64_t second) {
     return history.Site(site).bytes.low.at(second * 1'000'000 / history.bucket_us);
@@ -119,9 +118,9 @@ TEST_F(HistoryTest, SpansWithoutSamplesHaveNoFigures) {
   script_.gauges[{Quantity::kDeviceProcess, 0}] = [](double) { return std::nullopt; };
   script_.stopped = [](double now) { return now > 3 && now < 99; };
   const History history = Play(120);
-  for (const Curve& curve : {history.Site(site).count, history.available}) {
+  for (const TimeSeries& series : {history.Site(site).count, history.available}) {
     for (size_t i = 0; i < history.buckets; ++i)
-      EXPECT_EQ(std::isnan(curve.mean[i]), i >= 2 && i < 61 + (std::isnan(curve.mean[61]) ? 1U : 0U)) << i;
+      EXPECT_EQ(std::isnan(series.mean[i]), i >= 2 && i < 61 + (std::isnan(series.mean[61]) ? 1U : 0U)) << i;
   }
   for (size_t i = 62; i < history.buckets; ++i) EXPECT_EQ(history.available.mean[i], 7);
   EXPECT_TRUE(std::isnan(history.devices.at(0).used.mean.back()));
@@ -162,12 +161,12 @@ TEST_F(HistoryTest, PastTheLimitSitesAreUnknownButALargeLeakFindsRoom) {
 
 TEST_F(HistoryTest, AWriteThatWasCutShortLeavesTheSpanBefore) {
   const format::SiteId site = Add([](double now) { return Buffers(100 * now); });
-  const Curve whole = Play(4.76).Site(site).count;
+  const TimeSeries whole = Play(4.76).Site(site).count;
   const Records<format::LatestValue> clock = builder_.ledger.history.readings;
   // The series have moved on to the next level, and the process was killed before its clock did.
   Play(4.91);
   builder_.ledger.history.readings = clock;
-  const Curve ahead = ReadHistory(builder_.ledger).Site(site).count;
+  const TimeSeries ahead = ReadHistory(builder_.ledger).Site(site).count;
   ASSERT_EQ(ahead.mean.size(), whole.mean.size());
   for (size_t i = 0; i < whole.mean.size(); ++i) EXPECT_NEAR(ahead.mean[i], whole.mean[i], 5);
 }

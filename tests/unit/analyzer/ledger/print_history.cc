@@ -21,9 +21,9 @@ std::string Joined(const Items& items, Show show) {
   return text;
 }
 
-std::string Show(const Curve& curve) {
-  return fmt::format(R"({{"low":[{}],"mean":[{}],"latest":{}}})", Joined(curve.low, Number),
-                     Joined(curve.mean, Number), Number(curve.latest));
+std::string Show(const TimeSeries& series) {
+  return fmt::format(R"({{"low":[{}],"mean":[{}],"latest":{}}})", Joined(series.low, Number),
+                     Joined(series.mean, Number), Number(series.latest));
 }
 
 std::string Show(const Holdings& held) {
@@ -31,14 +31,14 @@ std::string Show(const Holdings& held) {
 }
 
 std::string Show(const DeviceHistory& device) {
-  const std::string neighbours = Joined(device.neighbours, [](const Neighbour& other) {
+  const std::string other_processes = Joined(device.other_processes, [](const OtherProcess& other) {
     return fmt::format(R"({{"pid":{},"first_bytes":{},"bytes":{}}})", other.pid, other.first_bytes,
                        other.bytes);
   });
   return fmt::format(
       R"({{"capacity":{},"integrated":{},"process":{},"used":{},"pools":{},"vmm":{},"neighbours":[{}]}})",
       device.capacity, device.shares_host_memory, Show(device.process), Show(device.used),
-      Show(device.pools_reserved), Show(device.vmm), neighbours);
+      Show(device.pools_reserved), Show(device.vmm), other_processes);
 }
 
 void Print(const Ledger& ledger) {
@@ -48,7 +48,7 @@ void Print(const Ledger& ledger) {
              history.buckets, history.bucket_us, history.latest_us, history.sites_complete);
   for (const char* key : {format::kMetadataDriverVersion, format::kMetadataSystem, format::kMetadataDevice,
                           format::kMetadataNoHistory})
-    fmt::print(R"("{}":[{}],)", key, Joined(ledger.Facts(key), quoted));
+    fmt::print(R"("{}":[{}],)", key, Joined(ledger.MetadataOf(key), quoted));
   fmt::print(R"("sites":[{}],)",
              Joined(history.sites, [&](format::SiteId site) { return Show(history.Site(site)); }));
   fmt::print(R"("kinds":{{{}}},)", Joined(history.kinds, [](const auto& kind) {
@@ -58,8 +58,9 @@ void Print(const Ledger& ledger) {
                return fmt::format(R"("{}":{})", device.first, Show(device.second));
              }));
   const Peak peak = history.peak.value_or(Peak{});
-  fmt::print(R"("peak":{},"peak_holders":[{}],)", peak.bytes,
-             Joined(peak.holders, [](const Peak::Holder& holder) { return std::to_string(holder.bytes); }));
+  fmt::print(
+      R"("peak":{},"peak_holders":[{}],)", peak.bytes,
+      Joined(peak.holders, [](const Peak::CallAmount& holder) { return std::to_string(holder.bytes); }));
   fmt::print(R"("resident":{},"descriptors":{},"available":{},"cgroup_used":{},)", Show(history.resident),
              Show(history.descriptors), Show(history.available), Show(history.cgroup_used));
   fmt::print(R"("cgroup_limit":{},"descriptor_limit":{}}})", history.cgroup_limit, history.descriptor_limit);

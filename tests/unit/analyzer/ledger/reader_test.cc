@@ -37,7 +37,7 @@ TEST(Counter, NoticesEveryChangeOfOneByte) {
 TEST(Reader, ReadsBackWhatWasWritten) {
   Ledger ledger = SampleLedger();
   ledger.path = "sample.ledger";
-  for (char c = 'a'; c < 'f'; ++c) ledger.AddFact("long", std::string(7000, c));
+  for (char c = 'a'; c < 'f'; ++c) ledger.AddMetadata("long", std::string(7000, c));
   const absl::StatusOr<Ledger> read = ReadBytes(Serialize(ledger));
   ASSERT_TRUE(read.ok());
   ledger.duration_us = read->duration_us;

@@ -20,12 +20,12 @@ TEST_F(Accounts, BuffersRoundingAndStreamsExplainTheGrowth) {
   Holding("stream", Line(2), [](double time) { return time * 2; });
   device_ = [](double time) { return std::floor(time) * 4 * kMiB + std::floor(time * 2) * kMiB / 2; };
   const Process& process = Play(600);
-  const Account& device = process.memory.front();
-  EXPECT_NEAR(Growth(device, Share::kTracked), 0.6, 0.02);
-  EXPECT_NEAR(Growth(device, Share::kRounding), 0.2, 0.02);
-  EXPECT_NEAR(Growth(device, Share::kHandles), 0.2, 0.02);
-  EXPECT_NEAR(Growth(device, Share::kUnexplained), 0, 0.01);
-  EXPECT_EQ(process.conclusion.causes.size(), 1U);
+  const MemoryBreakdown& device = process.memory.front();
+  EXPECT_NEAR(Growth(device, Component::kTracked), 0.6, 0.02);
+  EXPECT_NEAR(Growth(device, Component::kRounding), 0.2, 0.02);
+  EXPECT_NEAR(Growth(device, Component::kHandles), 0.2, 0.02);
+  EXPECT_NEAR(Growth(device, Component::kUnexplained), 0, 0.01);
+  EXPECT_EQ(process.diagnosis.causes.size(), 1U);
   EXPECT_EQ(TypeOf(process), Cause::kSites);
 }
 
@@ -34,9 +34,9 @@ TEST_F(Accounts, WhatAPoolKeepsIsNotUnexplained) {
       "async_memory", Line(1), [](double) { return 10; }, kMiB);
   device_ = [](double) { return 320 * kMiB; };
   Gauge(Quantity::kDevicePools, 0, device_);
-  const Account& device = Play(600).memory.front();
-  EXPECT_NEAR(device.Find(Share::kPools)->bytes, 310 * kMiB, kMiB);
-  EXPECT_NEAR(device.Find(Share::kUnexplained)->bytes, 0, kMiB);
+  const MemoryBreakdown& device = Play(600).memory.front();
+  EXPECT_NEAR(device.Find(Component::kPools)->bytes, 310 * kMiB, kMiB);
+  EXPECT_NEAR(device.Find(Component::kUnexplained)->bytes, 0, kMiB);
 }
 
 TEST_F(Accounts, APoolThatKeepsMoreAndMoreIsGrowth) {
@@ -44,7 +44,7 @@ TEST_F(Accounts, APoolThatKeepsMoreAndMoreIsGrowth) {
   Gauge(Quantity::kDevicePools, 0, device_);
   const Process& process = Play(600);
   EXPECT_EQ(TypeOf(process), Cause::kPools);
-  EXPECT_TRUE(process.conclusion.IsGrowth());
+  EXPECT_TRUE(process.diagnosis.IsGrowth());
 }
 
 TEST_F(Accounts, GrowthOnTheHostIsNeverNoLeaks) {
@@ -57,8 +57,8 @@ TEST_F(Accounts, LeakedEventsExplainTheirHostMemory) {
   Holding("event", Line(1), [](double time) { return time * 100; });
   host_ = [](double time) { return time * 100 * 640; };
   const Process& process = Play(600);
-  EXPECT_EQ(process.conclusion.causes.size(), 1U);
-  EXPECT_GT(Growth(process.memory.back(), Share::kHandles), 0.9);
+  EXPECT_EQ(process.diagnosis.causes.size(), 1U);
+  EXPECT_GT(Growth(process.memory.back(), Component::kHandles), 0.9);
 }
 
 TEST_F(Accounts, ASmallLeakAtASiteDoesNotHideALargeOneOnTheHost) {
@@ -77,10 +77,10 @@ TEST_F(Accounts, UntrackedGrowthIsGivenWithItsMoments) {
   device_ = [](double time) { return std::floor(time / 70) * 64 * kMiB; };
   const Process& process = Play(600);
   EXPECT_EQ(TypeOf(process), Cause::kDriver);
-  ASSERT_FALSE(process.memory.front().moments.empty());
-  for (const Moment& moment : process.memory.front().moments) {
-    EXPECT_NEAR(std::remainder(static_cast<double>(moment.time_us) / 1e6, 70), 0, 10);
-    EXPECT_NEAR(moment.bytes, 64 * kMiB, kMiB);
+  ASSERT_FALSE(process.memory.front().steps_up.empty());
+  for (const StepUp& step : process.memory.front().steps_up) {
+    EXPECT_NEAR(std::remainder(static_cast<double>(step.time_us) / 1e6, 70), 0, 10);
+    EXPECT_NEAR(step.bytes, 64 * kMiB, kMiB);
   }
 }
 
@@ -94,7 +94,7 @@ TEST_F(Accounts, ARiseAtManyDifferentLinesIsNotCalledFlat) {
 }
 
 TEST_F(Accounts, DriftThatNoProcessOwnsIsTheSystems) {
-  ledger.AddFact(format::kMetadataDriverVersion, "580.1");
+  ledger.AddMetadata(format::kMetadataDriverVersion, "580.1");
   others_ = [](double time) { return time * kMiB / 600; };
   const Process& process = Play(70 * kHour);
   EXPECT_EQ(TypeOf(process), Cause::kSystem);
@@ -106,7 +106,7 @@ TEST_F(Accounts, AMissingFigureIsNeverFlat) {
   const Process& process = Play(600);
   EXPECT_EQ(TypeOf(process), Cause::kUnknown);
   EXPECT_FALSE(process.memory.front().measured);
-  EXPECT_EQ(process.memory.front().Find(Share::kUnexplained), nullptr);
+  EXPECT_EQ(process.memory.front().Find(Component::kUnexplained), nullptr);
 }
 
 TEST_F(Accounts, WithoutAFigureDriftIsNotBlamedOnOthers) {
@@ -129,9 +129,9 @@ TEST_F(Accounts, ACleanUpThatGivesNothingBackIsNoUntrackedRise) {
   Holding(
       "registered_memory", Line(1), [](double time) { return time > 0.3 && time < 8.5 ? 4 : 0; }, 100 * kMiB);
   host_ = [](double time) { return time > 0.3 ? 400 * kMiB : 0; };
-  const Account& host = Play(10).memory.back();
-  EXPECT_NEAR(host.Find(Share::kTracked)->bytes, 400 * kMiB, kMiB);
-  EXPECT_NEAR(host.Find(Share::kUnexplained)->bytes, 0, kMiB);
+  const MemoryBreakdown& host = Play(10).memory.back();
+  EXPECT_NEAR(host.Find(Component::kTracked)->bytes, 400 * kMiB, kMiB);
+  EXPECT_NEAR(host.Find(Component::kUnexplained)->bytes, 0, kMiB);
 }
 
 TEST_F(Accounts, AreDrawnUpBeforeASlowCleanUp) {
@@ -139,7 +139,7 @@ TEST_F(Accounts, AreDrawnUpBeforeASlowCleanUp) {
   const Shape buffers = [](double time) { return time < 420 ? 180 : std::max(600 - time, 0.0); };
   Holding("device_memory", Line(1), buffers, 8 * kMiB);
   device_ = [=](double time) { return std::floor(buffers(time)) * 8 * kMiB; };
-  EXPECT_NEAR(Play(600).memory.front().Find(Share::kTracked)->bytes, 180 * 8 * kMiB, 16 * kMiB);
+  EXPECT_NEAR(Play(600).memory.front().Find(Component::kTracked)->bytes, 180 * 8 * kMiB, 16 * kMiB);
 }
 
 TEST_F(Accounts, ALateUntrackedRiseIsToldAlthoughACleanUpCameFirst) {
@@ -147,7 +147,7 @@ TEST_F(Accounts, ALateUntrackedRiseIsToldAlthoughACleanUpCameFirst) {
   Holding(
       "device_memory", Line(1), [](double time) { return time < 500 ? 4 : 0; }, 100 * kMiB);
   device_ = [](double time) { return time < 500 ? 400 * kMiB : 4096 * kMiB; };
-  EXPECT_NEAR(Play(600).memory.front().Find(Share::kUnexplained)->bytes, 4096 * kMiB, kMiB);
+  EXPECT_NEAR(Play(600).memory.front().Find(Component::kUnexplained)->bytes, 4096 * kMiB, kMiB);
 }
 
 TEST_F(Accounts, DriftThatMayBeThisProcessIsNotNoLeaks) {

@@ -25,12 +25,12 @@ class Causes : public Accounts {
   }
 
   // Another process, which holds all the rest of the device's use.
-  void Neighbour(const Shape& bytes) {
+  void OtherProcess(const Shape& bytes) {
     others_ = bytes;
     format::OtherProcesses record{0, 1, 0, {}};
     record.entries[0] = {77, 0, static_cast<uint64_t>(bytes(0)), static_cast<uint64_t>(bytes(600)),
                          "trainer"};
-    ledger.history.neighbours.Add(record);
+    ledger.history.other_processes.Add(record);
   }
 
   void FailAllocation(double seconds, double bytes) {
@@ -46,45 +46,45 @@ class Causes : public Accounts {
 
   static std::vector<Cause::Type> TypesOf(const Process& process) {
     std::vector<Cause::Type> types;
-    for (const Cause& cause : process.conclusion.causes) types.push_back(cause.type);
+    for (const Cause& cause : process.diagnosis.causes) types.push_back(cause.type);
     return types;
   }
 };
 
 TEST_F(Causes, ANeighbourOnAMostlyFreeDeviceIsNotNamed) {
-  Neighbour([](double time) { return time > 200 ? 9 * kGiB : kGiB; });
+  OtherProcess([](double time) { return time > 200 ? 9 * kGiB : kGiB; });
   const Process& process = Play(600);
   EXPECT_EQ(TypeOf(process), Cause::kOneTime);
   EXPECT_THAT(ClosingSentence(process), Not(HasSubstr("process")));
 }
 
 TEST_F(Causes, ANeighbourThatFillsTheDeviceIsNamed) {
-  Neighbour([](double) { return 78 * kGiB; });
+  OtherProcess([](double) { return 78 * kGiB; });
   const Process& process = Play(600);
   EXPECT_EQ(TypeOf(process), Cause::kOtherProcess);
   EXPECT_THAT(ClosingSentence(process), AllOf(HasSubstr("only 1.5 GiB free"), HasSubstr("trainer pid 77")));
 }
 
 TEST_F(Causes, ANeighbourIsNamedIfAnAllocationFailedThatWouldHaveFitted) {
-  Neighbour([](double) { return 40 * kGiB; });
+  OtherProcess([](double) { return 40 * kGiB; });
   FailAllocation(300, 50 * kGiB);
   EXPECT_EQ(TypeOf(Play(600)), Cause::kOtherProcess);
 }
 
 TEST_F(Causes, ANeighbourIsNotBlamedForAnAllocationLargerThanTheDevice) {
-  Neighbour([](double) { return 40 * kGiB; });
+  OtherProcess([](double) { return 40 * kGiB; });
   FailAllocation(300, 100 * kGiB);
   EXPECT_EQ(TypeOf(Play(600)), Cause::kOneTime);
 }
 
 TEST_F(Causes, ASmallNeighbourIsNotBlamedWhenThisProcessFillsTheDevice) {
-  Neighbour([](double time) { return time > 200 ? 2 * kGiB : kGiB; });
+  OtherProcess([](double time) { return time > 200 ? 2 * kGiB : kGiB; });
   device_ = [](double) { return 76 * kGiB; };
   EXPECT_EQ(TypeOf(Play(600)), Cause::kFlat);
 }
 
 TEST_F(Causes, AProcessThatRoseIsNotFlatWhateverItsNeighboursDo) {
-  Neighbour([](double time) { return time > 200 ? 65 * kGiB : kGiB; });
+  OtherProcess([](double time) { return time > 200 ? 65 * kGiB : kGiB; });
   device_ = [](double time) { return 10 * kGiB + (time > 300 ? kGiB : 0); };
   EXPECT_THAT(ClosingSentence(Play(600)),
               AllOf(HasSubstr("rose by 1.0 GiB"), HasSubstr("trainer"), Not(HasSubstr("flat"))));
@@ -95,7 +95,7 @@ TEST_F(Causes, ATrackedStepNamesItsCall) {
       "device_memory", Line(0x51), [](double time) { return time > 300; }, kGiB);
   device_ = [](double time) { return time > 300 ? kGiB : 0; };
   EXPECT_THAT(ClosingSentence(Play(600)), AllOf(HasSubstr("most of it by"), HasSubstr("0x51")));
-  EXPECT_FALSE(analysis_->report().processes.back().conclusion.IsInDoubt());
+  EXPECT_FALSE(analysis_->report().processes.back().diagnosis.IsInDoubt());
 }
 
 TEST_F(Causes, ARiseThatHasOnlyJustPausedIsNotNoLeaks) {
@@ -121,7 +121,7 @@ TEST_F(Causes, WhatLeakedModulesTakeIsNoSecondCause) {
   EXPECT_NEAR(finding.growth.side_effects.device, 2 * kMiB, 0.1 * kMiB);
   EXPECT_NEAR(finding.growth.side_effects.host, kMiB, 0.1 * kMiB);
   EXPECT_NEAR(finding.forecast.value().seconds, (80 * kGiB - kContext) / (2 * kMiB) - 600, 2000);
-  EXPECT_NEAR(Growth(process.memory.front(), Share::kSideEffects), 1, 0.05);
+  EXPECT_NEAR(Growth(process.memory.front(), Component::kSideEffects), 1, 0.05);
 }
 
 TEST_F(Causes, ASideEffectOnTheHostSaysHowToCheckIt) {
@@ -135,19 +135,19 @@ TEST_F(Causes, AFlatProcessDoesNotStandForOneThatRose) {
   Report report = {};
   report.processes = {Play(600), analysis_->report().processes.back()};
   Process& flat = report.processes.front();
-  flat.conclusion.past_rise.reset();
+  flat.diagnosis.past_rise.reset();
   flat.device_bytes += 1;
   ++flat.pid;
   const std::vector<Group> groups = GroupsOf(report);
-  ASSERT_EQ(groups.at(0).conclusions.size(), 2U);
-  EXPECT_TRUE(groups.at(0).conclusions.front().front()->conclusion.past_rise.has_value());
+  ASSERT_EQ(groups.at(0).diagnoses.size(), 2U);
+  EXPECT_TRUE(groups.at(0).diagnoses.front().front()->diagnosis.past_rise.has_value());
 }
 
 TEST_F(Causes, AContextThatIsStillOpeningDoesNotShrinkAStep) {
   // NVML counts the context's memory before the call that opens it returns.
   opened_at_ = 1;
   device_ = [](double time) { return (time <= 1 ? 0.8 * kContext : 0) + (time > 3 ? kGiB : 0); };
-  EXPECT_NEAR(Play(6).conclusion.past_rise.value().bytes, kGiB, kMiB);
+  EXPECT_NEAR(Play(6).diagnosis.past_rise.value().bytes, kGiB, kMiB);
 }
 
 TEST_F(Causes, ALeakThatBeginsLaterThanTheModulesIsStillTold) {
@@ -163,7 +163,7 @@ TEST_F(Causes, WhatAPoolReservesForLeakedGraphMemoryIsNoSecondCause) {
   Gauge(Quantity::kDevicePools, 0, device_);
   const Process& process = Play(600);
   EXPECT_EQ(TypesOf(process), std::vector{Cause::kSites});
-  EXPECT_NEAR(process.conclusion.causes.front().per_second, 32 * kMiB, kMiB);
+  EXPECT_NEAR(process.diagnosis.causes.front().per_second, 32 * kMiB, kMiB);
 }
 
 TEST_F(Causes, VmmMemoryCountsOnceInTheForecast) {
@@ -173,7 +173,7 @@ TEST_F(Causes, VmmMemoryCountsOnceInTheForecast) {
       "vmm_mapping", Line(2), [](double time) { return time; }, 8 * kMiB);
   device_ = [](double time) { return std::floor(time) * 8 * kMiB; };
   Gauge(Quantity::kDeviceVmm, 0, device_);
-  EXPECT_NEAR(Play(600).conclusion.causes.front().per_second, 8 * kMiB, 0.5 * kMiB);
+  EXPECT_NEAR(Play(600).diagnosis.causes.front().per_second, 8 * kMiB, 0.5 * kMiB);
 }
 
 TEST_F(Causes, NoTotalHasANegativePart) {
@@ -181,15 +181,15 @@ TEST_F(Causes, NoTotalHasANegativePart) {
       "device_memory", Line(1), [](double time) { return 1000 - time; }, kMiB);
   Holding(
       "device_memory", Line(2), [](double time) { return time; }, 4 * kMiB);
-  // NVML's figure lags behind the ledger.
+  // NVML's value lags behind the ledger.
   device_ = [](double time) { return (990 + 2.9 * time) * kMiB; };
-  const Account& account = Play(600).memory.front();
+  const MemoryBreakdown& memory = Play(600).memory.front();
   double bytes = 0;
-  for (const Share& share : account.shares) {
-    EXPECT_GE(share.bytes, 0) << Share::kNames[share.type];
-    bytes += share.bytes;
+  for (const Component& component : memory.components) {
+    EXPECT_GE(component.bytes, 0) << Component::kNames[component.type];
+    bytes += component.bytes;
   }
-  EXPECT_NEAR(bytes, account.bytes, 1024);
+  EXPECT_NEAR(bytes, memory.bytes, 1024);
   EXPECT_THAT(Rendered(ledger, RenderText), Not(testing::ContainsRegex(" -[0-9]")));
 }
 
@@ -198,7 +198,7 @@ TEST_F(Causes, ThePeakKeepsTwoCallsOfOneLineApart) {
   const format::SiteId plain = Site("device_memory", Line(1));
   ledger.sites.slots[owned].api = ledger.AddString("cublasCreate");
   ledger.history.peaks.Add({0, 1, 0, 504, {{plain, 1, 312}, {owned, 3, 192}}});
-  const std::vector<Holder>& holders = Play(600).peak.value().holders;
+  const std::vector<CallAmount>& holders = Play(600).peak.value().holders;
   ASSERT_EQ(holders.size(), 2U);
   EXPECT_EQ(holders.front().amount.bytes, 312U);
 }
