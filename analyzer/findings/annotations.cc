@@ -13,7 +13,7 @@ Annotations::Annotations(const Ledger& ledger) {
 
   const auto for_each_of = [&](Kind kind, auto visit) {
     std::vector<bool> wanted(ledger.sites.slots.size());
-    ledger.sites.ForEach([&](uint32_t number, const format::Site& site) {
+    ledger.sites.ForEach([&](format::SiteId number, const format::Site& site) {
       wanted[number] = ledger.String(site.kind) == Info(kind).name;
     });
     if (std::ranges::count(wanted, true) == 0) return;

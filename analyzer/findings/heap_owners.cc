@@ -13,7 +13,7 @@ constexpr size_t kInnerFrames = 16;
 
 HeapOwners::HeapOwners(const Ledger& ledger) : ledger_(ledger) {
   if (ledger.MetadataOf(format::kMetadataHeapInterval).empty()) return;
-  ledger.sites.ForEach([&](uint32_t number, const format::Site& site) {
+  ledger.sites.ForEach([&](format::SiteId number, const format::Site& site) {
     if (site.counters.created.Get() == 0 || ledger.KindOf(site).Is(kSampled)) return;
     by_stack_[site.stack].push_back(number);
     by_inner_frames_[InnerKey(site.stack)].push_back(number);

@@ -8,11 +8,11 @@ namespace {
 // what it owns; on none, if the handles of one site differ in that.
 absl::flat_hash_map<format::SiteId, int> DevicesOfOwners(const Ledger& ledger) {
   absl::flat_hash_set<format::SiteId> unplaced;
-  ledger.sites.ForEach([&](uint32_t number, const format::Site& site) {
+  ledger.sites.ForEach([&](format::SiteId number, const format::Site& site) {
     if (site.device < 0 && ledger.KindOf(site).Is(kLibraryHandle)) unplaced.insert(number);
   });
   if (unplaced.empty()) return {};
-  absl::flat_hash_map<uint32_t, format::SiteId> owners;
+  absl::flat_hash_map<format::ObjectId, format::SiteId> owners;
   ledger.handles.ForEach([&](uint32_t, const format::Handle& handle) {
     if (handle.owner_id() != 0 && unplaced.contains(handle.site)) owners[handle.owner_id()] = handle.site;
   });
@@ -39,7 +39,7 @@ SiteEntries::SiteEntries(const Ledger& ledger, const StackReader& stacks, SiteCa
       process_(process),
       live_sites_(ledger.sites.slots.size(), kNoSite) {}
 
-size_t SiteEntries::For(uint32_t number, Status status, const format::Label* keeping) {
+size_t SiteEntries::For(format::SiteId number, Status status, const format::Label* keeping) {
   const format::Site& record = ledger_.sites.slots[number];
   Site site;
   site.kind = &ledger_.KindOf(record);
@@ -74,7 +74,7 @@ size_t SiteEntries::For(uint32_t number, Status status, const format::Label* kee
   return entry->second;
 }
 
-size_t SiteEntries::Live(uint32_t number) {
+size_t SiteEntries::Live(format::SiteId number) {
   if (live_sites_[number] == kNoSite) live_sites_[number] = For(number, Status::kUnreleased);
   return live_sites_[number];
 }

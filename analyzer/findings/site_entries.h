@@ -18,9 +18,9 @@ class SiteEntries {
   SiteEntries(const Ledger& ledger, const StackReader& stacks, SiteCache& known,
               const Annotations& annotations, bool keep_handles, Process& process);
 
-  // kNoSite for what was reclaimed from a party that keeps things.
-  size_t For(uint32_t number, Status status, const format::Label* keeping = nullptr);
-  size_t Live(uint32_t number);
+  // kNoSite for what was reclaimed from a library that keeps things.
+  size_t For(format::SiteId number, Status status, const format::Label* keeping = nullptr);
+  size_t Live(format::SiteId number);
   // Also for a site that has nothing left.
   size_t Any(format::SiteId number);
   // kNoSite for a handle that is too old to be reported.

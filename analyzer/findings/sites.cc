@@ -22,7 +22,7 @@ class Collector {
         owners_of_sites_(ledger.sites.slots.size()) {}
 
   void Run(const History& history) {
-    ledger_.sites.ForEach([&](uint32_t number, const format::Site& site) {
+    ledger_.sites.ForEach([&](format::SiteId number, const format::Site& site) {
       kinds_[number] = &ledger_.KindOf(site);
       if (MayOwn(number) && (site.flags & format::Site::kOwned) == 0) owners_by_stack_[site.stack] = number;
     });
@@ -42,7 +42,7 @@ class Collector {
     ledger_.handles.ForEach([&](uint32_t slot, const format::Handle& handle) {
       if (!kinds_[handle.site]->Is(kSampled)) AddHandle(slot, handle);
     });
-    ledger_.sites.ForEach([&](uint32_t number, const format::Site& site) { AddPast(number, site); });
+    ledger_.sites.ForEach([&](format::SiteId number, const format::Site& site) { AddPast(number, site); });
     // The heap's come last, when all that may own them have their entries.
     for (const bool sampled : {false, true}) {
       if (sampled) AddSamples();
@@ -179,7 +179,7 @@ class Collector {
       site.launch = stacks_.Read(record.launch_stack(), "cuGraphLaunch", record.lookup);
   }
 
-  void AddPast(uint32_t number, const format::Site& record) {
+  void AddPast(format::SiteId number, const format::Site& record) {
     const format::Site::Counters& counters = record.counters;
     if (kinds_[number]->Is(kOnDevice) && counters.created.Get() != 0 && record.device >= 0) {
       devices_in_use_.insert(record.device);
@@ -255,11 +255,11 @@ class Collector {
   std::vector<const KindInfo*> kinds_;
   std::vector<Owned> owners_of_sites_;
 
-  absl::flat_hash_map<uint32_t, uint32_t> owners_;  // By Handle::object: the slot.
+  absl::flat_hash_map<format::ObjectId, uint32_t> owners_;  // By Handle::object: the slot.
   absl::flat_hash_map<format::StackId, format::SiteId> owners_by_stack_;
   // By Handle::object: the reference that the bytes are listed under.
-  absl::flat_hash_map<uint32_t, const format::Handle*> oldest_references_;
-  absl::flat_hash_map<uint32_t, size_t> contexts_;
+  absl::flat_hash_map<format::ObjectId, const format::Handle*> oldest_references_;
+  absl::flat_hash_map<format::ContextId, size_t> contexts_;
   absl::flat_hash_map<uint32_t, uint64_t> living_threads_;
   absl::flat_hash_map<std::tuple<const void*, size_t, uint32_t>, uint64_t> counted_;
   std::set<std::pair<size_t, size_t>> contexts_of_sites_;

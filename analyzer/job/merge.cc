@@ -8,7 +8,7 @@
 namespace cudaledger::analyzer {
 namespace {
 
-// Below this, an owning library's larger share is no news.
+// Below this, an owning library's larger total is not worth reporting.
 constexpr uint64_t kNotableBytes = 64 << 20;
 
 bool SamePlace(const Group& group, const Process* a, const Process* b) {

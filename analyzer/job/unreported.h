@@ -1,4 +1,4 @@
-// What a process has to tell beyond what the other ranks have told.
+// What a process has to print beyond what the other ranks have printed.
 #pragma once
 
 #include "analyzer/model/group.h"

@@ -73,7 +73,7 @@ std::shared_ptr<SiteRecords> Gather(const Ledger& ledger, uint64_t latest_us) {
   ledger.history.steps.ForEach(
       [&](uint32_t, const format::ConstantSeries& step) { records->steps[step.site] = step; });
   records->live.resize(ledger.sites.slots.size());
-  ledger.sites.ForEach([&](uint32_t id, const format::Site& site) {
+  ledger.sites.ForEach([&](format::SiteId id, const format::Site& site) {
     const uint64_t made = site.counters.created.Get();
     records->live[id] = {static_cast<double>(made - std::min(made, site.counters.ended.Get())),
                          static_cast<double>(site.counters.live_bytes.Get())};
@@ -88,7 +88,7 @@ std::shared_ptr<SiteRecords> Gather(const Ledger& ledger, uint64_t latest_us) {
 
 std::vector<format::SiteId> SitesWithHistory(const Ledger& ledger, const SiteRecords& records) {
   std::vector<format::SiteId> sites;
-  ledger.sites.ForEach([&](uint32_t id, const format::Site&) {
+  ledger.sites.ForEach([&](format::SiteId id, const format::Site&) {
     const auto step = records.steps.find(id);
     if ((step != records.steps.end() && step->second.counters.dropped.Get() == 0) ||
         records.Find({Quantity::kSiteCount, -1, id}) != nullptr) {

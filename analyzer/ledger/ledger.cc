@@ -9,7 +9,7 @@ std::string_view Ledger::String(format::StringId id) const {
 }
 
 format::StringId Ledger::AddString(std::string_view text) {
-  if (text.empty()) return 0;
+  if (text.empty()) return {};
   text = text.substr(0, format::kMaxStringSize);
   constexpr size_t kUnit = sizeof(format::StringHeader);
   constexpr size_t kPerBlock = (format::kBlockSize - sizeof(format::BlockHeader)) / kUnit;
@@ -17,7 +17,7 @@ format::StringId Ledger::AddString(std::string_view text) {
                   ? 1
                   : strings.rbegin()->first + format::StringSize(strings.rbegin()->second.size()) / kUnit;
   if (id % kPerBlock + format::StringSize(text.size()) / kUnit > kPerBlock) id += kPerBlock - id % kPerBlock;
-  return strings.emplace(id, text).first->first;
+  return strings.emplace(static_cast<format::StringId>(id), text).first->first;
 }
 
 std::vector<std::string_view> Ledger::MetadataOf(std::string_view key) const {

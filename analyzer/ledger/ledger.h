@@ -61,15 +61,15 @@ struct Ledger {
 
   std::map<format::StringId, std::string> strings;
   Records<format::Metadata> metadata;
-  Records<format::Module> modules;
-  Records<format::Frame> frames;
-  Records<format::Site> sites;
+  Records<format::Module, format::ModuleId> modules;
+  Records<format::Frame, format::StackId> frames;
+  Records<format::Site, format::SiteId> sites;
   Records<format::ThreadCounters>
       thread_counters;  // Empty once it is read: they are then part of the sites' counters.
   Records<format::Handle> handles;
   Records<format::Context> contexts;
   Records<format::Thread> threads;
-  Records<format::Error> errors;
+  Records<format::Error, format::ErrorId> errors;
   Records<format::TopSites> holders;
   Records<format::References> references;
   Records<format::Label> labels;

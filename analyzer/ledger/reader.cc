@@ -32,8 +32,8 @@ class Reader {
  public:
   Reader(const File& file, Ledger& ledger, bool in_use) : file_(file), ledger_(ledger), in_use_(in_use) {}
 
-  template <class Record>
-  void Read(Records<Record>& table) {
+  template <class Record, class Id>
+  void Read(Records<Record, Id>& table) {
     constexpr size_t kChecksummed = format::ChecksummedSize<Record>();
     const std::vector<Block> blocks = BlocksOf(Record::kTable, kChecksummed, sizeof(Record) - kChecksummed);
     if (!blocks.empty())
@@ -65,7 +65,8 @@ class Reader {
           break;
         }
         if (RereadUntilWhole(block, buffer_ + at, size, size)) {
-          ledger_.strings.try_emplace(block.header.first + at / kUnit, buffer_ + at + kUnit, header.length);
+          ledger_.strings.try_emplace(static_cast<format::StringId>(block.header.first + at / kUnit),
+                                      buffer_ + at + kUnit, header.length);
         }
         at += size;
       }
@@ -78,8 +79,9 @@ class Reader {
     for (const Block& block : blocks_) {
       const format::BlockHeader& header = block.header;
       bool known = TableOf(header) == format::StringHeader::kTable;
-      ForEachTable(ledger_,
-                   [&]<class Record>(const Records<Record>&) { known |= TableOf(header) == Record::kTable; });
+      ForEachTable(ledger_, [&]<class Record, class Id>(const Records<Record, Id>&) {
+        known |= TableOf(header) == Record::kTable;
+      });
       if (known) continue;
       file_.ReadAt(block.offset, buffer_, kPayload);
       for (size_t at = 0; in_use_ && at + header.record_size <= kPayload; at += header.record_size)

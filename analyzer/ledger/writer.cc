@@ -33,7 +33,7 @@ auto AddBlocks(std::string& bytes, size_t count) {
 
 std::string Serialize(const Ledger& ledger) {
   std::string bytes(format::kBlockSize, '\0');
-  ForEachTable(ledger, [&]<class Record>(const Records<Record>& table) {
+  ForEachTable(ledger, [&]<class Record, class Id>(const Records<Record, Id>& table) {
     const auto place = AddBlocks<Record>(bytes, table.slots.size());
     table.ForEach([&](uint32_t number, const Record& record) {
       SetChecksum(std::memcpy(place(number), &record, sizeof record), format::ChecksummedSize<Record>());

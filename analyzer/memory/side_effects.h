@@ -1,4 +1,5 @@
-// Finds the growth that growing sites cause beyond their own bytes, so that it is not told as a second cause.
+// Finds the growth that growing sites cause beyond their own bytes, so that it is not reported as a second
+// cause.
 #pragma once
 
 #include "analyzer/growth/trend.h"

@@ -116,7 +116,7 @@ using PrintedAmounts = std::map<uint64_t, uint64_t>;
 // What a process has to print at its exit, beyond what the other ranks have printed.
 struct UnreportedFindings {
   Process process;         // With only what is new, or of which there is far more.
-  bool grows = false;      // In a way that no other has told of.
+  bool grows = false;      // In a way that no other has printed.
   PrintedAmounts amounts;  // Of these.
 };
 

@@ -1,4 +1,4 @@
-// Judges ledgers, one after another, into a report.
+// Analyzes ledgers, one after another, into a report.
 #pragma once
 
 #include "analyzer/attribution/site_cache.h"

@@ -38,7 +38,7 @@ void ForgetAbandonedCalls(const Caller& caller) {
 
   NoteAbandonedCall();
   if (nesting.owner.id != 0 && WasLeft(trace, nesting.owner_frame))
-    nesting.owner = {0, nesting.reason_before_owner};
+    nesting.owner = {{}, nesting.reason_before_owner};
   nesting.call = {0, 0};
   nesting.call_frame = nesting.owner.id != 0 ? nesting.owner_frame : 0;
 }

@@ -11,18 +11,20 @@
 namespace cudaledger::preload {
 
 struct Ownership {
-  // Without an owner, `stack` is the number of the reason for which the program keeps what it makes, or 0.
-  uint32_t reason() const { return id == 0 ? stack : 0; }
+  // With an owner: the stack that created it.
+  format::StackId stack() const { return format::StackId{id != 0 ? detail : 0}; }
+  // Without one: the number of the reason for which the program keeps what it makes, or 0.
+  uint32_t reason() const { return id == 0 ? detail : 0; }
 
-  uint32_t id;
-  format::StackId stack;
+  format::ObjectId id;
+  uint32_t detail;
 };
 
 // A call may be left by longjmp, an exception or cancellation, and then runs none of the destructors below.
 // So each call is known by its caller's stack pointer, which is only ever compared.
 struct Nesting {
   // The reason for keeping that applies once no call owns what the thread makes.
-  uint32_t& Reason() { return owner.id == 0 ? owner.stack : reason_before_owner; }
+  uint32_t& Reason() { return owner.id == 0 ? owner.detail : reason_before_owner; }
 
   Key call;
   uintptr_t call_frame;  // 0 outside any hooked call.
@@ -31,7 +33,7 @@ struct Nesting {
   uint32_t reason_before_owner;
   uint32_t driver_releases;
 };
-inline CUDALEDGER_THREAD_LOCAL Nesting nesting{{0, 0}, 0, {0, 0}, 0, 0, 0};
+inline CUDALEDGER_THREAD_LOCAL Nesting nesting{{0, 0}, 0, {}, 0, 0, 0};
 
 inline bool InsideHookedCall() { return nesting.call_frame != 0; }
 // Forgets each hooked call that the thread seems to be inside and that is not on its stack, and notes a gap.

@@ -81,8 +81,8 @@ void Recorder::ReleaseFailed(const PendingRelease& pending, int code) {
   if (WillBeRetried(pending.kind, code)) return;
   Handles& handles = ledger().handles;
   ErrorType type = ErrorType::kInvalidRelease;
-  format::SiteId related = 0;
-  format::StackId first_release = 0;
+  format::SiteId related = {};
+  format::StackId first_release = {};
   if (pending.slot != 0) {
     related = handles[pending.slot].site;
     type = CanRelease(pending.kind, ledger().sites.KindOf(related)) ? ErrorType::kFailedRelease

@@ -39,13 +39,14 @@ template <Kind kKind>
   // Field by field, or else the compiler clears it first, with an instruction that is slow to start.
   format::Handle handle;
   handle.time_and_flag = ledger.Now();
-  handle.site = cached->site;
+  handle.site = format::SiteId{cached->site};
   handle.value = value;
   handle.bytes = bytes;
   handle.thread = thread.thread;
   handle.context_or_weight = where->id;
   handle.owner = nesting.owner.id;
-  handle.checksum = handle.object = 0;
+  handle.object = {};
+  handle.checksum = 0;
   if (const uint32_t slot = ledger.handles.Add(thread.own, handle, position, kKind)) [[unlikely]]
     RetireDisplaced(ledger, thread, slot, handle.context());
   return true;
@@ -63,7 +64,7 @@ template <Kind kKind>
   const StackCache::CachedStack* cached = access.thread().stack_cache.Find(call.caller, UnloadEpoch::Get());
   if (cached == nullptr || cached->shape != 0) [[unlikely]]
     return {kKind, value};
-  const format::StackId stack = cached->stack;
+  const format::StackId stack{cached->stack};
   return {kKind, value, key, handles.TakeSole(position, stack), stack};
 }
 

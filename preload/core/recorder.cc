@@ -57,22 +57,21 @@ StackCache::CachedStack* Recorder::LearnStack() {
 
 format::SiteId InternSite(Ledger& ledger, SiteSpec spec, Ownership owner) {
   spec.flags = owner.id != 0 ? format::Site::kOwned : owner.reason() != 0 ? format::Site::kKept : 0;
-  spec.owner_stack = owner.reason() != 0 ? ledger.strings.Intern(Reason(owner.reason())) : owner.stack;
+  spec.detail = owner.reason() != 0 ? uint32_t{ledger.strings.Intern(Reason(owner.reason()))} : owner.detail;
   return ledger.sites.Intern(spec);
 }
 
 format::SiteId Recorder::Site(Kind kind, int device) {
   // Every library's runtime shares the primary context, whichever call happens to retain it.
   const Ownership owner =
-      kind == Kind::kPrimaryContext ? Ownership{0, nesting.owner.reason()} : nesting.owner;
+      kind == Kind::kPrimaryContext ? Ownership{{}, nesting.owner.reason()} : nesting.owner;
   StackCache::CachedStack& cached = CurrentStack();
   const WideKey key = SiteKey(call_, kind, device, owner);
   if (cached.site == 0 || cached.site_key != key) [[unlikely]] {
-    cached.site = InternSite(
-        ledger(), {cached.stack, kind, call_.api.name, device, ClassifyCaller(call_), 0, 0}, owner);
+    cached.site = InternSite(ledger(), {Stack(), kind, call_.api.name, device, ClassifyCaller(call_)}, owner);
     cached.site_key = key;
   }
-  return cached.site;
+  return format::SiteId{cached.site};
 }
 
 ContextRef Recorder::CurrentContext() {
@@ -96,7 +95,7 @@ ContextRef Recorder::CurrentContext() {
     if (primary) driver.query_cuDevicePrimaryCtxGetState(device, &flags, &active);
     if ((result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_FOUND) || active == 0) return {};
     context = contexts.OpenOnce(
-        {0, 0, value, ledger().Now(), 0, 0, 0, static_cast<int16_t>(device), primary, {}, {}});
+        {0, {}, value, ledger().Now(), 0, 0, {}, static_cast<int16_t>(device), primary, {}, {}});
     if (context.id == 0) return {};
   }
   state.context_value = value;
@@ -118,10 +117,11 @@ Key Recorder::KeyOf(Kind kind, uint64_t value) {
   if (kind == Kind::kPrimaryContext) [[unlikely]] {
     // Each copy of the runtime has its own count of references, and all other callers share one.
     const bool runtime = ClassifyCaller(call_) == format::LookupMethod::kRuntime && Stack() != 0;
-    return HandleKey(kind, value, runtime ? ledger().stacks[Stack()].module : 0);
+    return HandleKey(kind, value, runtime ? ledger().stacks[Stack()].module : format::ModuleId{});
   }
   if (!Info(kind).Is(kSmallInteger)) return HandleKey(kind, value);
-  return HandleKey(kind, value, Info(kind).Is(kLibraryHandle) ? call_.library_copy : CurrentContext().id);
+  return HandleKey(kind, value,
+                   Info(kind).Is(kLibraryHandle) ? call_.library_copy : uint32_t{CurrentContext().id});
 }
 
 void Recorder::Created(const CreateEvent& event) {
@@ -136,13 +136,14 @@ void Recorder::Created(const CreateEvent& event) {
                               ledger().Now(),
                               thread().thread,
                               event.where.id,
-                              primary ? 0 : nesting.owner.id,
+                              primary ? format::ObjectId{} : nesting.owner.id,
                               event.id};
   if (const uint32_t slot = handles.Add(thread().own, handle, handles.PositionToAdd(key), event.kind))
       [[unlikely]]
     RetireDisplaced(ledger(), thread(), slot, event.where.id);
   if (Info(event.kind).Is(kCounted) && (primary || event.id != 0))
-    ledger().references.CountRetain(event.kind, primary ? event.where.device : event.id, handle.site);
+    ledger().references.CountRetain(event.kind, primary ? event.where.device : uint32_t{event.id},
+                                    handle.site);
   MarkContextUsed(event);
 }
 
@@ -150,7 +151,7 @@ void Recorder::MarkContextUsed(const CreateEvent& event) {
   if (event.kind == Kind::kContext || event.kind == Kind::kPrimaryContext) return;
   // A kernel library is in no context. But the runtime loads one just before the first launch of its
   // kernels, which no hook sees.
-  const uint32_t context = event.kind == Kind::kLibrary ? CurrentContext().id : event.where.id;
+  const format::ContextId context = event.kind == Kind::kLibrary ? CurrentContext().id : event.where.id;
   if (std::exchange(thread().MarkedFor(event.kind), context) == context) return;
   ledger().contexts.MarkUsed(context, Info(event.kind).Is(kOnDevice) ? format::ContextUse::kDeviceMemory
                                                                      : format::ContextUse::kHandles);
@@ -160,13 +161,13 @@ void Recorder::CountRelease(const format::Handle& handle) {
   const Kind kind = ledger().sites.KindOf(handle.site);
   if (!Info(kind).Is(kCounted)) return;
   const int device = WhereIs(handle).device;
-  ledger().references.CountRelease(kind, kind == Kind::kPrimaryContext ? device : handle.shared_id(),
-                                   Site(kind, device));
+  ledger().references.CountRelease(
+      kind, kind == Kind::kPrimaryContext ? device : uint32_t{handle.shared_id()}, Site(kind, device));
 }
 
 // A library's was leaked with an unloaded copy of that library, and keeps its record. The driver's went
 // with its context.
-void RetireDisplaced(Ledger& ledger, ThreadState& thread, uint32_t slot, uint32_t new_context) {
+void RetireDisplaced(Ledger& ledger, ThreadState& thread, uint32_t slot, format::ContextId new_context) {
   const format::Handle& old = ledger.handles[slot];
   const KindInfo& kind = Info(ledger.sites.KindOf(old.site));
   const bool reclaimed =
@@ -188,7 +189,7 @@ PendingRelease Recorder::Take(Kind kind, uint64_t value) {
 // Whether a call comes from one of NVIDIA's libraries, which make some handles through tables of functions
 // that the driver gives only to them. What they release unseen is their own.
 static bool UsesPrivateTables(const Ledger& ledger, format::StackId stack) {
-  const uint32_t module = stack == 0 ? 0 : ledger.stacks[stack].module;
+  const format::ModuleId module = stack == 0 ? format::ModuleId{} : ledger.stacks[stack].module;
   const std::string_view file = module == 0 ? "" : BaseName(ledger.strings[ledger.modules[module].path]);
   const Library* library = FindLibrary(file);
   return library != nullptr && library->role != Library::kRuntime;
@@ -212,7 +213,7 @@ bool Recorder::CommitRelease(const PendingRelease& pending, int code) {
   return true;
 }
 
-void Recorder::EndContext(uint32_t context, format::StackId release) {
+void Recorder::EndContext(format::ContextId context, format::StackId release) {
   if (context == 0) return;
   ledger().contexts.Close(context);
   ledger().handles.Reclaim(thread().own, context, release);

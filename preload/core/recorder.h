@@ -12,8 +12,8 @@ struct CreateEvent {
   uint64_t value;
   uint64_t bytes = 0;
   ContextRef where = {};
-  uint32_t id = 0;
-  format::SiteId site = 0;  // If not that of the call itself.
+  format::ObjectId id = {};
+  format::SiteId site = {};  // If not that of the call itself.
 };
 
 // A handle on its way out; `slot` is 0 if the ledger did not have it.
@@ -22,7 +22,7 @@ struct PendingRelease {
   uint64_t value;
   Key key = {0, 0};
   uint32_t slot = 0;
-  format::StackId stack = 0;
+  format::StackId stack = {};
 };
 
 // The driver's code for a call made after it has shut down at exit.
@@ -36,7 +36,7 @@ class Recorder : public LedgerAccess {
   // For a call that has failed, or has not been made yet.
   static Need OpenUnlessForked() { return ParentUsedCuda() ? kIfOpen : kOpen; }
 
-  format::StackId Stack() { return CurrentStack().stack; }
+  format::StackId Stack() { return format::StackId{CurrentStack().stack}; }
   format::SiteId Site(Kind kind, int device);
   ContextRef CurrentContext();
   ContextRef WhereIs(const format::Handle& handle) const {
@@ -57,7 +57,7 @@ class Recorder : public LedgerAccess {
   bool CommitRelease(const PendingRelease& pending, int code);
 
   // Reclaims what was left in a context.
-  void EndContext(uint32_t context, format::StackId release);
+  void EndContext(format::ContextId context, format::StackId release);
 
  private:
   StackCache::CachedStack& CurrentStack();
@@ -74,7 +74,8 @@ class Recorder : public LedgerAccess {
 
 // All that tells the sites of one stack apart, in a form that is quick to make.
 inline WideKey SiteKey(const Call& call, Kind kind, int device, Ownership owner) {
-  return {reinterpret_cast<uintptr_t>(&call.api), uint64_t{owner.stack} << 32 | static_cast<uint32_t>(device),
+  return {reinterpret_cast<uintptr_t>(&call.api),
+          uint64_t{owner.detail} << 32 | static_cast<uint32_t>(device),
           static_cast<unsigned>(call.lookup) | unsigned{call.startup} << 8 |
               static_cast<unsigned>(kind) << 16 | unsigned{owner.id != 0} << 24};
 }
@@ -83,7 +84,7 @@ inline WideKey SiteKey(const Call& call, Kind kind, int device, Ownership owner)
 format::SiteId InternSite(Ledger& ledger, SiteSpec spec, Ownership owner);
 
 // Retires an old handle whose value has been given out again, and which therefore is gone.
-void RetireDisplaced(Ledger& ledger, ThreadState& thread, uint32_t slot, uint32_t new_context);
+void RetireDisplaced(Ledger& ledger, ThreadState& thread, uint32_t slot, format::ContextId new_context);
 
 // Records the outcome of a create. `describe(recorder, ok)` gives the CreateEvent.
 [[gnu::noinline]] void RecordCreate(const Call& call, int code, auto describe) {

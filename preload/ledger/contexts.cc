@@ -9,7 +9,7 @@ Key DeviceKey(int device) { return {static_cast<uint64_t>(device)}; }
 }  // namespace
 
 ContextRef Contexts::OpenLocked(format::Context context) {
-  context.id = ++last_id_;
+  context.id = format::ContextId{++last_id_};
   by_id_.Set({context.id}, {context.value, context.device, table_.Add(context)});
   if (context.primary == 0) {
     device_of_primary_value_.Erase({context.value});
@@ -36,12 +36,13 @@ ContextRef Contexts::OpenOnce(const format::Context& context) {
   return known.id != 0 ? known : OpenLocked(context);
 }
 
-void Contexts::Close(uint32_t id) {
+void Contexts::Close(format::ContextId id) {
   const LockGuard locked(lock_);
   if (!locked) return;
   const Entry* entry = by_id_.Find({id});
   if (entry == nullptr) return;
-  if (const uint32_t* newest = created_by_value_.Find({entry->value}); newest != nullptr && *newest == id) {
+  if (const format::ContextId* newest = created_by_value_.Find({entry->value});
+      newest != nullptr && *newest == id) {
     created_by_value_.Erase({entry->value});
   }
   if (entry->slot != 0) table_.Remove(entry->slot);
@@ -50,20 +51,20 @@ void Contexts::Close(uint32_t id) {
   ++version_;
 }
 
-ContextRef Contexts::RefOf(uint32_t id) const {
+ContextRef Contexts::RefOf(format::ContextId id) const {
   const Entry* entry = by_id_.Find({id});
   return entry == nullptr ? ContextRef{} : ContextRef{id, entry->device};
 }
 
 ContextRef Contexts::PrimaryLocked(int device) const {
   const Primary* primary = primary_by_device_.Find(DeviceKey(device));
-  return RefOf(primary == nullptr ? 0 : primary->id);
+  return RefOf(primary == nullptr ? format::ContextId{} : primary->id);
 }
 
 ContextRef Contexts::FindLocked(uint64_t value) const {
   if (const int* device = device_of_primary_value_.Find({value})) return PrimaryLocked(*device);
-  const uint32_t* id = created_by_value_.Find({value});
-  return RefOf(id == nullptr ? 0 : *id);
+  const format::ContextId* id = created_by_value_.Find({value});
+  return RefOf(id == nullptr ? format::ContextId{} : *id);
 }
 
 ContextRef Contexts::Find(uint64_t value) {
@@ -102,14 +103,14 @@ int Contexts::CountReferences(int device, int change) {
   return primary == nullptr ? 0 : primary->references += change;
 }
 
-void Contexts::ChargeMapped(uint32_t id, uint64_t bytes) {
+void Contexts::ChargeMapped(format::ContextId id, uint64_t bytes) {
   const LockGuard locked(lock_);
   if (!locked) return;
   Entry* entry = by_id_.Find({id});
   if (entry != nullptr && entry->mapped_bytes == 0) mapped_bytes_ += entry->mapped_bytes = bytes;
 }
 
-void Contexts::MarkUsed(uint32_t id, format::ContextUse use) {
+void Contexts::MarkUsed(format::ContextId id, format::ContextUse use) {
   const LockGuard locked(lock_);
   if (!locked) return;
   const Entry* entry = by_id_.Find({id});

@@ -9,7 +9,7 @@
 namespace cudaledger::preload {
 
 struct ContextRef {
-  uint32_t id = 0;
+  format::ContextId id = {};
   int device = -1;
 };
 
@@ -21,7 +21,7 @@ class Contexts {
   ContextRef Open(const format::Context& context);
   // The same, unless it is open already. A device has one primary context, under however many values.
   ContextRef OpenOnce(const format::Context& context);
-  void Close(uint32_t id);
+  void Close(format::ContextId id);
 
   ContextRef Find(uint64_t value);
   ContextRef FindPrimary(int device);
@@ -32,11 +32,11 @@ class Contexts {
   // Adds to the references to a device's primary context, and returns their number.
   int CountReferences(int device, int change);
 
-  void MarkUsed(uint32_t id, format::ContextUse use);
+  void MarkUsed(format::ContextId id, format::ContextUse use);
 
   // The host memory that the driver maps from its device files, which the kernel counts as file cache.
   // Charging one context twice has no effect.
-  void ChargeMapped(uint32_t id, uint64_t bytes);
+  void ChargeMapped(format::ContextId id, uint64_t bytes);
   uint64_t mapped_bytes() const { return mapped_bytes_.load(std::memory_order_relaxed); }
 
   // Advances whenever Find may give a different answer.
@@ -53,21 +53,21 @@ class Contexts {
     uint64_t mapped_bytes = 0;
   };
   struct Primary {
-    uint32_t id;
+    format::ContextId id;
     int references;
   };
 
   ContextRef OpenLocked(format::Context context);
   ContextRef FindLocked(uint64_t value) const;
   ContextRef PrimaryLocked(int device) const;
-  ContextRef RefOf(uint32_t id) const;
+  ContextRef RefOf(format::ContextId id) const;
 
   Table<format::Context> table_;
   Lock lock_;
   uint32_t last_id_ = 0;
   std::atomic<uint64_t> mapped_bytes_{0};
   FlatMap<Key, Entry> by_id_;
-  FlatMap<Key, uint32_t> created_by_value_;
+  FlatMap<Key, format::ContextId> created_by_value_;
   FlatMap<Key, int> device_of_primary_value_;
   FlatMap<Key, Primary> primary_by_device_;
   alignas(64) std::atomic<uint32_t> version_{1};

@@ -47,13 +47,13 @@ void Errors::Add(format::ErrorType type, format::Error error) {
 }
 
 void Errors::RecordHolders(Entry& entry, uint64_t time_us) {
-  const uint32_t end = sites_.end();
+  const format::SiteId end = sites_.end();
   if (entry.holders[0] != 0 && end > kSitesScannedFreely && time_us - entry.holders_time_us < kScanIntervalUs)
     return;
   entry.holders_time_us = time_us;
 
   format::TopSites holders{0, entry.error, errors_[entry.error].counters.count.Get(), {}, {}};
-  for (format::SiteId site = 1; site < end; ++site) {
+  for (format::SiteId site{1}; site < end; ++site) {
     const uint64_t count = sites_.LiveCount(site);
     if (count == 0 || Info(sites_.KindOf(site)).Is(kSampled)) continue;
     const bool memory = !Info(sites_.KindOf(site)).Is(kAddressesOnly | kBorrowed);

@@ -24,7 +24,7 @@ class Errors {
 
  private:
   struct Entry {
-    uint32_t error;
+    format::ErrorId error;
     uint32_t holders[2];  // The newer first.
     uint64_t holders_time_us;
   };
@@ -33,7 +33,7 @@ class Errors {
 
   Strings& strings_;
   Sites& sites_;
-  Table<format::Error> errors_;
+  Table<format::Error, format::ErrorId> errors_;
   Table<format::TopSites> holders_;
   Lock lock_;
   FlatMap<Key, Entry> by_site_;

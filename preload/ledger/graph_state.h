@@ -17,7 +17,7 @@ class GraphState {
     uint64_t bytes;
     int device;
     bool allocates;
-    format::SiteId added_by = 0;  // The call that put the allocation into the graph, if a hook saw it.
+    format::SiteId added_by = {};  // The call that put the allocation into the graph, if a hook saw it.
   };
   // The newest allocation node that has one address.
   struct Node {

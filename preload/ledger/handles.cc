@@ -119,7 +119,7 @@ void Handles::PutBack(const Key& key, uint32_t slot) {
   if (!index_.Insert(HandleIndex::Locate(key), slot, [](uint32_t) { return true; }).ok) NoteIndexFailure();
 }
 
-void Handles::Reclaim(ThreadCache& own, uint32_t context, format::StackId release) {
+void Handles::Reclaim(ThreadCache& own, format::ContextId context, format::StackId release) {
   const auto kind_of = [&](uint32_t slot) { return sites_.KindOf(table_[slot].site); };
   index_.TakeAll(
       release,
@@ -136,7 +136,7 @@ void Handles::RetireRange(ThreadCache& own, Kind kind, uint64_t start, uint64_t 
   const auto inside = [&](uint32_t slot) {
     return table_[slot].value - start < size && sites_.KindOf(table_[slot].site) == kind;
   };
-  index_.TakeAll(0, inside, [&](uint32_t slot) { Retire(own, slot); });
+  index_.TakeAll({}, inside, [&](uint32_t slot) { Retire(own, slot); });
 }
 
 bool Handles::AnySince(uint64_t time_us) {

@@ -59,7 +59,7 @@ class Handles {
   void PutBack(const Key& key, uint32_t slot);
 
   // Retires what ends with the context.
-  void Reclaim(ThreadCache& own, uint32_t context, format::StackId release);
+  void Reclaim(ThreadCache& own, format::ContextId context, format::StackId release);
   // Retires the handles of one kind whose values lie in a range. Slow.
   void RetireRange(ThreadCache& own, Kind kind, uint64_t start, uint64_t size);
 

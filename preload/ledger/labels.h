@@ -21,7 +21,7 @@ class Labels {
     if (number == nullptr || (*number == 0 && table_.Take({number, 1}) == 0)) return false;
     format::Label& record = table_[*number];
     format::Label label = record;
-    if (!label.Fits(handle)) label = {0, slot, handle.value, handle.time_and_flag, 0, 0, {}};
+    if (!label.Fits(handle)) label = {0, slot, handle.value, handle.time_and_flag, 0, {}, {}};
     change(label);
     Unpublish(record);
     Publish(record, label);

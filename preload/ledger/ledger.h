@@ -35,9 +35,9 @@ struct Ledger {
   }
 
   // For Handle::object. Never 0.
-  uint32_t NewId() {
+  format::ObjectId NewId() {
     const uint32_t id = ++last_id;
-    return id != 0 ? id : ++last_id;
+    return format::ObjectId{id != 0 ? id : ++last_id};
   }
 
   LedgerFile file;

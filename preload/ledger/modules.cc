@@ -13,7 +13,7 @@ namespace cudaledger::preload {
 Modules::Place Modules::Locate(uintptr_t address, uint64_t epoch) {
   {
     const LockGuard locked(lock_);
-    if (!locked) return {0, address};
+    if (!locked) return {{}, address};
     if (epoch > epoch_) {
       ranges_.Truncate(0);
       epoch_ = epoch;
@@ -23,8 +23,8 @@ Modules::Place Modules::Locate(uintptr_t address, uint64_t epoch) {
     }
   }
   const LoadedObject object = ObjectAt(reinterpret_cast<const void*>(address));
-  const uint32_t module = object ? Intern(object) : 0;
-  if (module == 0) return {0, address};
+  const format::ModuleId module = object ? Intern(object) : format::ModuleId{};
+  if (module == 0) return {{}, address};
   const auto* segment = object.SegmentAt(address);
   const LockGuard locked(lock_);
   if (!locked) return {module, address - object.bias};
@@ -35,10 +35,10 @@ Modules::Place Modules::Locate(uintptr_t address, uint64_t epoch) {
   return {module, address - object.bias};
 }
 
-uint32_t Modules::Intern(const LoadedObject& object) {
+format::ModuleId Modules::Intern(const LoadedObject& object) {
   const ScopedBlockSignals blocked;
   const Scratch<Path> path;
-  if (!path) return 0;
+  if (!path) return {};
   // The loader's name may be relative to a folder that the program has left, or a link that has moved on.
   bool deleted = false;
   if (!PathOfMapping(object.Start(), *path, &deleted))
@@ -48,7 +48,7 @@ uint32_t Modules::Intern(const LoadedObject& object) {
   for (const unsigned char byte : object.BuildId()) build_id.Format("%02x", byte);
   format::Module module{0, strings_.Intern(path->view()), strings_.Intern(build_id.view()), 0, 0, 0};
   // Without its strings it would share a number with every other such module.
-  if ((module.path == 0 && !path->empty()) || (module.build_id == 0 && !build_id.empty())) return 0;
+  if ((module.path == 0 && !path->empty()) || (module.build_id == 0 && !build_id.empty())) return {};
   if (*object.name == '\0') module.flags |= format::Module::kProgram;
   if (object.IsPreload() || BaseName(path->view()) == kHeapLibrary) module.flags |= format::Module::kPreload;
   // A file that was replaced since it was loaded has no identity to record.
@@ -60,12 +60,12 @@ uint32_t Modules::Intern(const LoadedObject& object) {
   }
 
   const LockGuard locked(lock_);
-  if (!locked) return 0;
-  uint32_t* number = by_identity_.Insert(
+  if (!locked) return {};
+  format::ModuleId* number = by_identity_.Insert(
       {format::Mix(format::Mix(format::Mix(0, module.path), module.file_mtime_ns), module.file_size),
        module.build_id + 1});
   if (number != nullptr && *number == 0) *number = table_.Add(module);
-  return number == nullptr ? 0 : *number;
+  return number == nullptr ? format::ModuleId{} : *number;
 }
 
 uintptr_t Modules::AddressOf(Place place) {

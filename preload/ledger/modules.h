@@ -9,7 +9,7 @@ namespace cudaledger::preload {
 class Modules {
  public:
   struct Place {
-    uint32_t module;
+    format::ModuleId module;
     uint64_t offset;
   };
 
@@ -18,7 +18,7 @@ class Modules {
   // Calls the loader, so no lock may be held.
   Place Locate(uintptr_t address, uint64_t epoch);
 
-  const format::Module& operator[](uint32_t module) const { return table_[module]; }
+  const format::Module& operator[](format::ModuleId module) const { return table_[module]; }
   // The address of a place, if its module is still loaded; else 0.
   uintptr_t AddressOf(Place place);
   uint32_t end() const { return table_.end(); }
@@ -28,15 +28,15 @@ class Modules {
     uintptr_t start;
     uintptr_t size;
     uintptr_t bias;
-    uint32_t module;
+    format::ModuleId module;
   };
 
-  uint32_t Intern(const LoadedObject& object);
+  format::ModuleId Intern(const LoadedObject& object);
 
   Strings& strings_;
-  Table<format::Module> table_;
+  Table<format::Module, format::ModuleId> table_;
   Lock lock_;
-  FlatMap<Key, uint32_t> by_identity_;
+  FlatMap<Key, format::ModuleId> by_identity_;
   FlatMap<Key, uintptr_t> last_bias_;
   uint64_t epoch_ = 0;
   PrivateVector<Range> ranges_;

@@ -17,7 +17,7 @@ int64_t Margin(int64_t highest, uint32_t sites) {
 // Calls `visit(site, kind, bytes)` for each site that holds device memory.
 template <class Visitor>
 void ForEachHolder(const Sites& sites, Visitor visit) {
-  for (format::SiteId site = 1, end = sites.end(); site < end; ++site) {
+  for (format::SiteId site{1}, end = sites.end(); site < end; ++site) {
     const uint64_t bytes = sites.LiveBytes(site);
     if (bytes == 0 || sites[site].device < 0) continue;
     if (const Kind kind = sites.KindOf(site); Info(kind).Is(kOnDevice)) visit(site, kind, bytes);

@@ -13,25 +13,25 @@ constexpr uint64_t kBusy = 32;
 
 format::SiteId Sites::Intern(const SiteSpec& spec) {
   const LockGuard locked(lock_);
-  if (!locked) return 0;
+  if (!locked) return {};
   if (const format::SiteId* known = by_key_.Find(spec.key())) return *known;
   format::Site site{};
   site.stack = spec.stack;
   site.kind = strings_.Intern(Info(spec.kind).name);
   site.api = strings_.Intern(spec.api);
-  site.detail = spec.owner_stack;
+  site.detail = spec.detail;
   site.device = static_cast<int16_t>(spec.device);
   site.lookup = spec.lookup;
   site.flags = spec.flags;
-  if (site.kind == 0 || site.api == 0) return 0;
+  if (site.kind == 0 || site.api == 0) return {};
   Kind* kind = kinds_.Make(table_.end());
   if (kind == nullptr) {
     file_.NoteGap(format::TrackingGap::kOutOfMemory);
-    return 0;
+    return {};
   }
   *kind = spec.kind;
   const format::SiteId number = table_.Add(site);
-  if (number == 0) return 0;
+  if (number == 0) return {};
   if (!by_key_.Set(spec.key(), number)) file_.NoteGap(format::TrackingGap::kOutOfMemory);
   end_.store(number + 1, std::memory_order_release);
   return number;

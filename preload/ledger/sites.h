@@ -14,11 +14,11 @@ struct SiteSpec {
   const char* api;  // A string literal.
   int device;
   format::LookupMethod lookup;
-  uint8_t flags;
-  format::StackId owner_stack;
+  uint8_t flags = 0;
+  uint32_t detail = 0;  // As in format::Site.
 
   WideKey key() const {
-    return {uint64_t{stack} << 32 | owner_stack, reinterpret_cast<uintptr_t>(api),
+    return {uint64_t{stack} << 32 | detail, reinterpret_cast<uintptr_t>(api),
             1U | unsigned{flags} << 1 | static_cast<unsigned>(lookup) << 4 |
                 static_cast<unsigned>(kind) << 8 | static_cast<unsigned>(device) << 16};
   }
@@ -61,14 +61,14 @@ class Sites {
   uint64_t LiveBytes(format::SiteId site) const;
 
   // One more than the highest site that is fully written.
-  uint32_t end() const { return end_.load(std::memory_order_acquire); }
+  format::SiteId end() const { return format::SiteId{end_.load(std::memory_order_acquire)}; }
 
  private:
   bool CountOnSite(OwnCounters& own, format::SiteId site, uint64_t bytes);
 
   LedgerFile& file_;
   Strings& strings_;
-  Table<format::Site> table_;
+  Table<format::Site, format::SiteId> table_;
   ThreadCounterTable thread_counters_;
   Table<format::ReclaimTime> reclaims_;
   Lock lock_;

@@ -29,7 +29,7 @@ class Stacks {
 
   LedgerFile& file_;
   Modules& modules_;
-  Table<format::Frame> frames_;
+  Table<format::Frame, format::StackId> frames_;
   Lock lock_;
   FlatMap<WideKey, format::StackId> children_;
 };

@@ -5,16 +5,16 @@ namespace cudaledger::preload {
 
 format::StringId Strings::Intern(std::string_view text) {
   text = First(text, format::kMaxStringSize);
-  if (text.empty()) return 0;
+  if (text.empty()) return {};
   const Key key{format::MixText(0, text)};
   const LockGuard locked(lock_);
-  if (!locked) return 0;
+  if (!locked) return {};
   if (const format::StringId* known = by_hash_.Find(key); known != nullptr && (*this)[*known] == text)
     return *known;
 
   const size_t size = format::StringSize(text.size());
-  const format::StringId id = strings_.TakeRun(static_cast<uint32_t>(size / sizeof(format::StringHeader)));
-  if (id == 0) return 0;
+  const format::StringId id{strings_.TakeRun(static_cast<uint32_t>(size / sizeof(format::StringHeader)))};
+  if (id == 0) return {};
   format::StringHeader* header = &strings_[id];
   // A reader steps over an unfinished string by its length, so that must be there before its bytes.
   __atomic_store_n(&header->length, static_cast<uint32_t>(text.size()), __ATOMIC_RELAXED);

@@ -137,7 +137,7 @@ class Accumulator {
       for (SeriesState* series : {&total.counts, &total.sizes})
         complete_ &= writer_.Close(series->sums, series->key, samples_);
     }
-    for (uint32_t id = 1; id <= sites_.size(); ++id) {
+    for (format::SiteId id{1}; id <= sites_.size(); ++id) {
       SiteEntry& entry = sites_[id - 1];
       complete_ &=
           entry.history.Close(id, samples_, store_, writer_, entry.of_heap ? heap_allowance_ : allowance_) ||

@@ -33,7 +33,7 @@ void Sampler::Take(uint64_t now_us, const HostReadings& host, DeviceUpdate updat
   NoteNewSites();
   accumulator_.Begin(now_us);
   const Sites& sites = ledger_.sites;
-  for (format::SiteId site = 1; site < next_site_; ++site)
+  for (format::SiteId site{1}; site < next_site_; ++site)
     accumulator_.Site(site, sites[site], sites.LiveCount(site), sites.LiveBytes(site),
                       Info(sites.KindOf(site)).Is(kSampled));
   const uint64_t mapped = ledger_.contexts.mapped_bytes();

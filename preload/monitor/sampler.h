@@ -37,7 +37,7 @@ class Sampler {
   GpuPoller& poller_;
   HostGauges& host_;
   Accumulator<HistoryStore> accumulator_;
-  format::SiteId next_site_ = 1;
+  format::SiteId next_site_{1};
   bool has_graphs_ = false;
   Use uses_[kMaxDevices];
 };

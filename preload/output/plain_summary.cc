@@ -27,7 +27,7 @@ struct Line {
 };
 
 std::string_view FileOf(const Ledger& ledger, format::StackId frame) {
-  const uint32_t module = ledger.stacks[frame].module;
+  const format::ModuleId module = ledger.stacks[frame].module;
   return module == 0 ? "?" : BaseName(ledger.strings[ledger.modules[module].path]);
 }
 
@@ -87,7 +87,7 @@ void PrintStack(Ledger& ledger, format::StackId stack, bool with_names) {
   const bool from_python = script != 0;
   for (int shown = 0; stack != 0 && shown < kFramesShown; stack = ledger.stacks[stack].caller) {
     if (script != 0 && shown == kFramesShown / 2) stack = script;
-    if (stack == script) script = 0;
+    if (stack == script) script = {};
     const format::Frame& frame = ledger.stacks[stack];
     if (frame.IsPython()) {
       const auto place = format::PythonLocation::Of(frame);
@@ -141,7 +141,7 @@ void PrintPlainSummary(Ledger& ledger, const char* path, bool interrupted) {
     }
   };
   FlatMap<Key, Line> kept = KeptHandles(ledger);
-  for (format::SiteId site = 1, end = ledger.sites.end(); site < end; ++site) {
+  for (format::SiteId site{1}, end = ledger.sites.end(); site < end; ++site) {
     if (IsHeld(ledger, site)) {
       if (!Info(ledger.sites.KindOf(site)).Is(kSampled)) unjudged += ledger.sites.LiveCount(site);
       continue;

@@ -37,7 +37,7 @@ void PublishDoubleBuffered(Record& first, Record& second, Record record) {
 }
 
 // Must be made in zeroed memory. Whoever is given a slot number may use the slot without a lock.
-template <class Record>
+template <class Record, class Id = uint32_t>
 class Table {
  public:
   // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it is a constant.
@@ -55,10 +55,10 @@ class Table {
   uint32_t end() const { return end_.load(std::memory_order_acquire); }
 
   // The record's number, or 0 if there is no room.
-  uint32_t Add(const Record& record) {
+  Id Add(const Record& record) {
     uint32_t number = 0;
     if (Take({&number, 1}) != 0) Publish((*this)[number], record);
-    return number;
+    return Id{number};
   }
 
   void Remove(uint32_t number) {

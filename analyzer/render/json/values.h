@@ -32,7 +32,7 @@ Json WithStack(Json json, const AttributedStack& stack);
 // The sites of a job's processes share their frames, so each is turned into text once.
 class StackWriter {
  public:
-  // As Dump(WithStack(json, origin)).
+  // As Dump(WithStack(json, stack)).
   void Write(Json json, const AttributedStack& stack, std::ostream& out);
 
  private:

@@ -11,7 +11,6 @@ namespace cudaledger::format {
 
 // Each is the number of a record in its table, or a serial number; 0 stands for none. They convert to
 // integers, but neither from integers nor to each other.
-#ifdef CUDALEDGER_STRICT_IDS
 enum StringId : uint32_t {};
 enum ModuleId : uint32_t {};
 enum StackId : uint32_t {};  // The number of the stack's innermost frame.
@@ -19,15 +18,8 @@ enum SiteId : uint32_t {};
 enum ErrorId : uint32_t {};
 enum ContextId : uint32_t {};  // Never reused, although the driver reuses a context's address.
 enum ObjectId : uint32_t {};   // What a handle refers to; see Handle::object.
-#else
-using StringId = uint32_t;
-using ModuleId = uint32_t;
-using StackId = uint32_t;
-using SiteId = uint32_t;
-using ErrorId = uint32_t;
-using ContextId = uint32_t;
-using ObjectId = uint32_t;
-#endif
+
+constexpr SiteId& operator++(SiteId& site) { return site = SiteId{site + 1}; }
 
 // Something known about the process. A key may repeat.
 struct Metadata {

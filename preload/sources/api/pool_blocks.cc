@@ -17,7 +17,7 @@ int PoolFree(uint64_t address) {
   const LedgerAccess access(LedgerAccess::kIfOpen);
   if (!access) return 0;
   Handles& handles = access.ledger().handles;
-  const uint32_t slot = handles.Take(handles.PositionToTake(HandleKey(Kind::kPoolBlock, address)), 0,
+  const uint32_t slot = handles.Take(handles.PositionToTake(HandleKey(Kind::kPoolBlock, address)), {},
                                      format::LookupMethod::kExport);
   if (slot != 0) handles.Retire(access.thread().own, slot);
   return slot != 0 ? 1 : 0;

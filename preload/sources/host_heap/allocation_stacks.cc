@@ -10,7 +10,7 @@ namespace cudaledger::preload::host_heap {
 namespace {
 
 // Recursive code, such as a compiler's, has no end of stacks. Past this many sites they are cut short.
-constexpr format::SiteId kManySites = 65'536;
+constexpr uint32_t kManySites = 65'536;
 constexpr size_t kShortDepth = 8;
 
 // In the order of heap::Function.
@@ -65,7 +65,7 @@ format::SiteId SiteOf(Ledger& ledger, const RawStack& stack, bool owned) {
   const Trace trace{{stack.addresses, stack.size}, {}, false, stack.cut, {}, false};
   return InternSite(ledger,
                     {ledger.stacks.Intern(trace, ledger.depth, UnloadEpoch::Refresh()), Kind::kHostMemory,
-                     kApis[static_cast<size_t>(stack.api)].name, -1, format::LookupMethod::kExport, 0, 0},
+                     kApis[static_cast<size_t>(stack.api)].name, -1, format::LookupMethod::kExport},
                     owned ? nesting.owner : Ownership{});
 }
 

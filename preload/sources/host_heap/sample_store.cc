@@ -10,9 +10,15 @@ bool Store::Add(const Key& key, heap::Sample sample, const Source& source) {
   if (source.site != 0) {
     const uint64_t sixteenths = std::min<uint64_t>(
         sample.weight * format::Handle::kSixteenths / std::max<uint64_t>(sample.size, 1), UINT32_MAX);
-    block->slot = ledger_.load()->handles.AddUnindexed(
-        thread_cache_, {0, source.site, key.word, sample.weight, source.time_us, source.thread,
-                        static_cast<uint32_t>(sixteenths), source.owner, 0});
+    block->slot = ledger_.load()->handles.AddUnindexed(thread_cache_, {0,
+                                                                       source.site,
+                                                                       key.word,
+                                                                       sample.weight,
+                                                                       source.time_us,
+                                                                       source.thread,
+                                                                       static_cast<uint32_t>(sixteenths),
+                                                                       source.owner,
+                                                                       {}});
   } else if (source.stack != nullptr && !free_entries_.empty()) {
     block->waiting = free_entries_.Pop();
     waiting_[block->waiting - 1] = {key, *source.stack};

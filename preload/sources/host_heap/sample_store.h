@@ -18,8 +18,8 @@ struct RawStack {
 
 // Where an allocation was made: a site, or else a stack.
 struct Source {
-  format::SiteId site = 0;
-  uint32_t owner = 0;
+  format::SiteId site = {};
+  format::ObjectId owner = {};
   uint32_t thread = 0;
   uint64_t time_us = 0;
   const RawStack* stack = nullptr;

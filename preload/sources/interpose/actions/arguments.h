@@ -94,7 +94,8 @@ template <size_t kIndex>
 struct AtLocation {
   static ContextRef Get(Recorder&, bool ok, auto... arguments) {
     const auto* properties = At<kIndex>(arguments...);
-    return {0, ok && properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE ? properties->location.id : -1};
+    return {{},
+            ok && properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE ? properties->location.id : -1};
   }
 };
 

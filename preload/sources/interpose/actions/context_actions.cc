@@ -75,7 +75,7 @@ bool PrimaryIsActive(CUdevice device) {
 bool PrepareRetain(const Call& call, CUdevice device) {
   const ContextRef earlier = KnownPrimary(call, device);
   if (PrimaryIsActive(device)) return false;
-  if (Recorder recorder(call, Recorder::kIfOpen); recorder) recorder.EndContext(earlier.id, 0);
+  if (Recorder recorder(call, Recorder::kIfOpen); recorder) recorder.EndContext(earlier.id, {});
   return true;
 }
 
@@ -109,7 +109,7 @@ CUresult CreateContext(const Call& call, RealCall real, CUcontext* context, CUde
   Costs costs;
   const CUresult result = Measure(real, device, true, costs);
   RecordCreate(call, result, [&](Recorder& recorder, bool ok) {
-    if (!ok) return CreateEvent{Kind::kContext, 0, 0, {0, device}};
+    if (!ok) return CreateEvent{Kind::kContext, 0, 0, {{}, device}};
     Ledger& ledger = recorder.ledger();
     const ContextRef opened = Open(recorder, Kind::kContext, *context, device, costs);
     return CreateEvent{Kind::kContext, Word(*context), 0, opened, ledger.NewId()};
@@ -124,8 +124,8 @@ CUresult CreatesContextReference::Run(const Call& call, PFN_cuCtxAttach_v2000 re
   // Programs attach to find out whether there is a context, so a failure is no error.
   if (scope.IsReentrantDuplicate() || result != CUDA_SUCCESS) return result;
   Recorder recorder(call, Recorder::kOpen);
-  if (const auto event = recorder ? recorder.Find(Kind::kContext, Word(*context)) : std::nullopt) {
-    recorder.Created({Kind::kContext, event->value, 0, recorder.WhereIs(*event), event->shared_id()});
+  if (const auto known = recorder ? recorder.Find(Kind::kContext, Word(*context)) : std::nullopt) {
+    recorder.Created({Kind::kContext, known->value, 0, recorder.WhereIs(*known), known->shared_id()});
   }
   return result;
 }
@@ -135,7 +135,7 @@ CUresult ReleaseContext(const Call& call, PFN_cuCtxDestroy_v4000 real, CUcontext
   if (scope.IsReentrantDuplicate()) return real(context);
   const MayEndContext may_end;
   const PendingRelease pending = BeginRelease(call, Kind::kContext, Word(context));
-  uint32_t ends = 0;
+  format::ContextId ends = {};
   if (Recorder recorder(call, Recorder::kIfOpen); recorder) {
     const bool last = pending.slot != 0 && !recorder.Find(Kind::kContext, Word(context));
     if (destroy || last) ends = recorder.ledger().contexts.Find(Word(context)).id;
@@ -155,7 +155,7 @@ CUresult CreatesPrimaryReference::Run(const Call& call, PFN_cuDevicePrimaryCtxRe
   const CUresult result =
       Measure(RealCall([&] { return real(context, device); }), device, PrepareRetain(call, device), costs);
   RecordCreate(call, result, [&](Recorder& recorder, bool ok) {
-    if (!ok) return CreateEvent{Kind::kPrimaryContext, 0, 0, {0, device}};
+    if (!ok) return CreateEvent{Kind::kPrimaryContext, 0, 0, {{}, device}};
     recorder.ledger().contexts.CountReferences(device, 1);
     return CreateEvent{Kind::kPrimaryContext, Word(*context), 0,
                        Open(recorder, Kind::kPrimaryContext, *context, device, costs)};
@@ -201,7 +201,7 @@ CUresult CreateGreenContext(const Call& call, RealCall real, CUgreenCtx* context
   const CUresult result = Measure(real, device, PrepareRetain(call, device), costs);
   CUcontext view = result == CUDA_SUCCESS ? ContextOfGreen(*context) : nullptr;
   RecordCreate(call, result, [&](Recorder& recorder, bool ok) {
-    if (!ok) return CreateEvent{Kind::kGreenContext, 0, 0, {0, device}};
+    if (!ok) return CreateEvent{Kind::kGreenContext, 0, 0, {{}, device}};
     const ContextRef primary = Open(recorder, Kind::kGreenContext, view, device, costs);
     return CreateEvent{Kind::kGreenContext, Word(*context), 0, primary};
   });

@@ -73,7 +73,7 @@ void Net(PrivateVector<Effect>& effects, GraphState& notes) {
 
 // The site of the call that added the allocation, with the stack of this launch; 0 if there is none.
 format::SiteId SiteOfLaunched(Recorder& recorder, const Effect& effect) {
-  if (effect.added_by == 0) return 0;
+  if (effect.added_by == 0) return {};
   Ledger& ledger = recorder.ledger();
   const format::Site& added = ledger.sites[effect.added_by];
   SiteSpec spec{added.stack,   Kind::kGraphMemory, FindHook(ledger.strings[added.api])->name,
@@ -82,7 +82,7 @@ format::SiteId SiteOfLaunched(Recorder& recorder, const Effect& effect) {
   if (nesting.owner.id != 0 || nesting.owner.reason() != 0) return InternSite(ledger, spec, nesting.owner);
   if ((added.flags & format::Site::kKept) == 0) {
     spec.flags = format::Site::kLaunched;
-    spec.owner_stack = recorder.Stack();
+    spec.detail = recorder.Stack();
   }
   return ledger.sites.Intern(spec);
 }
@@ -152,8 +152,11 @@ CUresult CreatesGraphMemory::Run(const Call& call, PFN_cuGraphLaunch_v10000 real
     }
     // A launch that frees the last one's memory by itself gets the same address, and so replaces it.
     const ContextRef current = recorder.CurrentContext();
-    recorder.Created({Kind::kGraphMemory, effect->address, effect->bytes,
-                      current.device == effect->device ? current : ContextRef{0, effect->device}, 0,
+    recorder.Created({Kind::kGraphMemory,
+                      effect->address,
+                      effect->bytes,
+                      current.device == effect->device ? current : ContextRef{{}, effect->device},
+                      {},
                       SiteOfLaunched(recorder, *effect)});
     recorder.ledger().graphs.SetNode(effect->address, {effect->added_by, true});
   }

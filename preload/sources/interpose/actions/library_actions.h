@@ -45,7 +45,7 @@ struct CreatesOwnerPerDevice {
       RecordCreate(call, code, [&](Recorder&, bool ok) {
         if (!ok) return CreateEvent{kKind, 0};
         const int device = devices != nullptr ? devices[i] : i;
-        return CreateEvent{kKind, Word(handles[i]), 0, {0, device}, i == 0 ? owner.id : 0};
+        return CreateEvent{kKind, Word(handles[i]), 0, {{}, device}, i == 0 ? owner.id : format::ObjectId{}};
       });
     }
     return result;

@@ -75,7 +75,7 @@ CreateEvent DescribeImport(Recorder& recorder, CUdeviceptr address, bool counted
   if (Driver::Get().query_cuMemGetAddressRange_v2(nullptr, &size, address) == CUDA_SUCCESS)
     event.bytes = size;
   // Memory imported into a pool outlives the context, as the pool does.
-  if (!counted) event.where.id = 0;
+  if (!counted) event.where.id = {};
   const auto known = recorder.Find(Kind::kIpcMemory, address);
   event.id = known && known->shared_id() != 0 && known->context() == event.where.id
                  ? known->shared_id()

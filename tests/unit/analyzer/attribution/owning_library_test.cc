@@ -98,7 +98,7 @@ TEST(Keepers, TheCodeThatMadeTheCallDecides) {
   for (const Case& each : kCases) {
     SCOPED_TRACE(testing::PrintToString(each.frames));
     LedgerBuilder builder;
-    builder.Handle({0, builder.Site(each.kind, builder.NamedStack(each.frames)), 1, 0, 0, 0, 0, 0, 0});
+    builder.Handle(builder.Site(each.kind, builder.NamedStack(each.frames)), 1, 0);
     Analysis analysis({});
     analysis.Add(builder.ledger);
     const Site& site = analysis.report().processes.at(0).sites.at(0);

@@ -137,7 +137,7 @@ TEST_F(Growths, WhatStoppedOnlyBecauseMemoryRanOutIsGrowing) {
       "device_memory", Line(1), [](double time) { return std::min(time, 30.0) * 10; }, kMiB);
   EXPECT_FALSE(Play(60).diagnosis.IsGrowth());
   constexpr int kOutOfMemory = 2;
-  format::Error error{0, ledger.AddString("failed_create"), site, kOutOfMemory, 0, 0, 0, 0, 30'000'000, {}};
+  format::Error error{0, ledger.AddString("failed_create"), site, kOutOfMemory, {}, {}, 0, 0, 30'000'000, {}};
   error.counters.count.Set(1);
   ledger.errors.Add(error);
   analysis_.emplace(AnalysisOptions()).Add(ledger);

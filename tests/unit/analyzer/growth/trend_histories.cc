@@ -23,7 +23,7 @@ format::TimeScale ScaleOf(const RandomRun& run) {
 // Through the preload's accumulator and the analyzer's reader.
 TimeSeries Recorded(const RandomRun& run, const Shape& shape, Dice& dice) {
   LedgerBuilder builder;
-  const format::SiteId site = builder.Site("device_memory", 0);
+  const format::SiteId site = builder.Site("device_memory", {});
   HistoryScript script;
   script.sites[site] = [level = run.Site(shape)](double now) {
     const auto amount = static_cast<uint64_t>(level(now));

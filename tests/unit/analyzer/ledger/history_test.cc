@@ -22,7 +22,7 @@ constexpr double kDay = 24 * kHour;
 class HistoryTest : public testing::Test {
  protected:
   format::SiteId Add(std::function<Held(double)> held, std::string_view kind = "device_memory") {
-    const format::SiteId site = builder_.Site(kind, 0);
+    const format::SiteId site = builder_.Site(kind, {});
     script_.sites[site] = std::move(held);
     return site;
   }
@@ -136,7 +136,7 @@ TEST_F(HistoryTest, ThirtyDaysTakeNoMoreRoomThanOneHour) {
   for (const unsigned one_in : {2, 10, 1000, 100'000})
     Add([&random, one_in](double) { return Buffers(random() % one_in == 0 ? 1 : 0); });
   script_.gauges[{Quantity::kResident}] = [&](double) { return random(); };
-  script_.longest_pause_us = 20'000'000;
+  script_.max_pause_us = 20'000'000;
   Play(kHour);
   const size_t bytes = Serialize(builder_.ledger).size();
   const size_t records = RecordsInUse();
@@ -147,13 +147,13 @@ TEST_F(HistoryTest, ThirtyDaysTakeNoMoreRoomThanOneHour) {
 }
 
 TEST_F(HistoryTest, PastTheLimitSitesAreUnknownButALargeLeakFindsRoom) {
-  format::SiteId last = 0;
+  format::SiteId last = {};
   for (uint32_t i = 0; i < preload::SeriesAllowance::kMaxSites; ++i)
     last = Add([](double now) { return Held{now < 0.07 ? 1U : 2U, 0}; }, "event");
   const format::SiteId leak = Add([](double now) { return Buffers(now < 0.1 ? 0 : 1000 * now); });
   const History history = Play(0.3);
   EXPECT_FALSE(history.sites_complete);
-  EXPECT_EQ(history.Site(1).count.low.back(), 2);
+  EXPECT_EQ(history.Site(format::SiteId{1}).count.low.back(), 2);
   EXPECT_TRUE(history.Site(last).count.low.empty());
   EXPECT_GT(history.Site(leak).count.low.back(), 200);
   EXPECT_EQ(history.kinds.at({"event", 0}).count.low.back(), 2 * preload::SeriesAllowance::kMaxSites);

@@ -150,7 +150,7 @@ TEST(Reader, DoesNotBelieveHugeCounts) {
 
 TEST(Reader, BreaksALoopOfFrames) {
   Ledger ledger = SampleLedger();
-  ledger.frames.slots[2].caller = 3;
+  ledger.frames.slots[2].caller = format::StackId{3};
   const absl::StatusOr<Ledger> read = ReadBytes(Serialize(ledger));
   EXPECT_NE(read->damage, "");
   EXPECT_NE(Rendered(*read, RenderText).find("cuFFT plan"), std::string::npos);
@@ -158,7 +158,7 @@ TEST(Reader, BreaksALoopOfFrames) {
 
 TEST(Reader, AcceptsALaterWritersTablesKindsAndFields) {
   LedgerBuilder builder;
-  builder.Handle({0, builder.Site("quantum_buffer", builder.Stack({{"app", 1}})), 1, 0, 0, 0, 0, 0, 0});
+  builder.Handle(builder.Site("quantum_buffer", builder.Stack({{"app", 1}})), 1, 0);
   builder.ledger.threads.Add({0, 7, 0});
   builder.ledger.contexts.Add({});
   std::string bytes = Serialize(builder.ledger);

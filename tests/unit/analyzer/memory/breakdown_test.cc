@@ -14,7 +14,7 @@ using format::Quantity;
 using testing::HasSubstr;
 using testing::Not;
 
-TEST_F(Accounts, BuffersRoundingAndStreamsExplainTheGrowth) {
+TEST_F(Breakdowns, BuffersRoundingAndStreamsExplainTheGrowth) {
   Holding(
       "device_memory", Line(1), [](double time) { return time; }, 3 * kMiB);
   Holding("stream", Line(2), [](double time) { return time * 2; });
@@ -29,7 +29,7 @@ TEST_F(Accounts, BuffersRoundingAndStreamsExplainTheGrowth) {
   EXPECT_EQ(TypeOf(process), Cause::kSites);
 }
 
-TEST_F(Accounts, WhatAPoolKeepsIsNotUnexplained) {
+TEST_F(Breakdowns, WhatAPoolKeepsIsNotUnexplained) {
   Holding(
       "async_memory", Line(1), [](double) { return 10; }, kMiB);
   device_ = [](double) { return 320 * kMiB; };
@@ -39,7 +39,7 @@ TEST_F(Accounts, WhatAPoolKeepsIsNotUnexplained) {
   EXPECT_NEAR(device.Find(Component::kUnexplained)->bytes, 0, kMiB);
 }
 
-TEST_F(Accounts, APoolThatKeepsMoreAndMoreIsGrowth) {
+TEST_F(Breakdowns, APoolThatKeepsMoreAndMoreIsGrowth) {
   device_ = [](double time) { return std::floor(time / 10) * 32 * kMiB; };
   Gauge(Quantity::kDevicePools, 0, device_);
   const Process& process = Play(600);
@@ -47,13 +47,13 @@ TEST_F(Accounts, APoolThatKeepsMoreAndMoreIsGrowth) {
   EXPECT_TRUE(process.diagnosis.IsGrowth());
 }
 
-TEST_F(Accounts, GrowthOnTheHostIsNeverNoLeaks) {
+TEST_F(Breakdowns, GrowthOnTheHostIsNeverNoLeaks) {
   host_ = [](double time) { return time * kMiB / 60; };
   EXPECT_EQ(TypeOf(Play(20 * kHour)), Cause::kHost);
   EXPECT_THAT(Rendered(ledger, RenderText), HasSubstr("on the host"));
 }
 
-TEST_F(Accounts, LeakedEventsExplainTheirHostMemory) {
+TEST_F(Breakdowns, LeakedEventsExplainTheirHostMemory) {
   Holding("event", Line(1), [](double time) { return time * 100; });
   host_ = [](double time) { return time * 100 * 640; };
   const Process& process = Play(600);
@@ -61,19 +61,19 @@ TEST_F(Accounts, LeakedEventsExplainTheirHostMemory) {
   EXPECT_GT(Growth(process.memory.back(), Component::kHandles), 0.9);
 }
 
-TEST_F(Accounts, ASmallLeakAtASiteDoesNotHideALargeOneOnTheHost) {
+TEST_F(Breakdowns, ASmallLeakAtASiteDoesNotHideALargeOneOnTheHost) {
   Holding("event", Line(1), [](double time) { return time; });
   host_ = [](double time) { return time * kMiB; };
   EXPECT_THAT(ClosingSentence(Play(600)), HasSubstr("and also on the host"));
 }
 
-TEST_F(Accounts, AnEstimateThatIsTooHighDoesNotHideALeak) {
+TEST_F(Breakdowns, AnEstimateThatIsTooHighDoesNotHideALeak) {
   Holding("stream", Line(1), [](double) { return 1000; });
   device_ = [](double time) { return time * kMiB / 2; };
   EXPECT_EQ(TypeOf(Play(600)), Cause::kDriver);
 }
 
-TEST_F(Accounts, UntrackedGrowthIsGivenWithItsMoments) {
+TEST_F(Breakdowns, UntrackedGrowthIsGivenWithItsMoments) {
   device_ = [](double time) { return std::floor(time / 70) * 64 * kMiB; };
   const Process& process = Play(600);
   EXPECT_EQ(TypeOf(process), Cause::kDriver);
@@ -84,7 +84,7 @@ TEST_F(Accounts, UntrackedGrowthIsGivenWithItsMoments) {
   }
 }
 
-TEST_F(Accounts, ARiseAtManyDifferentLinesIsNotCalledFlat) {
+TEST_F(Breakdowns, ARiseAtManyDifferentLinesIsNotCalledFlat) {
   for (uint64_t line = 0; line < 60; ++line)
     Holding(
         "device_memory", Line(line), [=](double time) { return time >= static_cast<double>(line); },
@@ -93,7 +93,7 @@ TEST_F(Accounts, ARiseAtManyDifferentLinesIsNotCalledFlat) {
   EXPECT_EQ(TypeOf(Play(59.9)), Cause::kScattered);
 }
 
-TEST_F(Accounts, DriftThatNoProcessOwnsIsTheSystems) {
+TEST_F(Breakdowns, DriftThatNoProcessOwnsIsTheSystems) {
   ledger.AddMetadata(format::kMetadataDriverVersion, "580.1");
   others_ = [](double time) { return time * kMiB / 600; };
   const Process& process = Play(70 * kHour);
@@ -101,30 +101,30 @@ TEST_F(Accounts, DriftThatNoProcessOwnsIsTheSystems) {
   EXPECT_THAT(ClosingSentence(process), testing::AllOf(HasSubstr("is flat"), HasSubstr("580.1")));
 }
 
-TEST_F(Accounts, AMissingFigureIsNeverFlat) {
-  has_nvml_figure_ = false;
+TEST_F(Breakdowns, AMissingFigureIsNeverFlat) {
+  has_nvml_value_ = false;
   const Process& process = Play(600);
   EXPECT_EQ(TypeOf(process), Cause::kUnknown);
   EXPECT_FALSE(process.memory.front().measured);
   EXPECT_EQ(process.memory.front().Find(Component::kUnexplained), nullptr);
 }
 
-TEST_F(Accounts, WithoutAFigureDriftIsNotBlamedOnOthers) {
-  has_nvml_figure_ = false;
+TEST_F(Breakdowns, WithoutAFigureDriftIsNotBlamedOnOthers) {
+  has_nvml_value_ = false;
   device_ = [](double time) { return time * kMiB; };
   const Process& process = Play(600);
   EXPECT_EQ(TypeOf(process), Cause::kUnknown);
   EXPECT_THAT(ClosingSentence(process), testing::AllOf(HasSubstr("rose by"), Not(HasSubstr("flat"))));
 }
 
-TEST_F(Accounts, ALargeRiseThatEndedIsStillTold) {
+TEST_F(Breakdowns, ALargeRiseThatEndedIsStillTold) {
   device_ = [](double time) { return time > 300 ? 4096 * kMiB : 0; };
   const Process& process = Play(600);
   EXPECT_EQ(TypeOf(process), Cause::kFlat);
   EXPECT_THAT(ClosingSentence(process), HasSubstr("rose by 4.0 GiB, untracked,"));
 }
 
-TEST_F(Accounts, ACleanUpThatGivesNothingBackIsNoUntrackedRise) {
+TEST_F(Breakdowns, ACleanUpThatGivesNothingBackIsNoUntrackedRise) {
   ledger.state = State::kExited;
   Holding(
       "registered_memory", Line(1), [](double time) { return time > 0.3 && time < 8.5 ? 4 : 0; }, 100 * kMiB);
@@ -134,7 +134,7 @@ TEST_F(Accounts, ACleanUpThatGivesNothingBackIsNoUntrackedRise) {
   EXPECT_NEAR(host.Find(Component::kUnexplained)->bytes, 0, kMiB);
 }
 
-TEST_F(Accounts, AreDrawnUpBeforeASlowCleanUp) {
+TEST_F(Breakdowns, AreDrawnUpBeforeASlowCleanUp) {
   ledger.state = State::kExited;
   const Shape buffers = [](double time) { return time < 420 ? 180 : std::max(600 - time, 0.0); };
   Holding("device_memory", Line(1), buffers, 8 * kMiB);
@@ -142,7 +142,7 @@ TEST_F(Accounts, AreDrawnUpBeforeASlowCleanUp) {
   EXPECT_NEAR(Play(600).memory.front().Find(Component::kTracked)->bytes, 180 * 8 * kMiB, 16 * kMiB);
 }
 
-TEST_F(Accounts, ALateUntrackedRiseIsToldAlthoughACleanUpCameFirst) {
+TEST_F(Breakdowns, ALateUntrackedRiseIsToldAlthoughACleanUpCameFirst) {
   ledger.state = State::kExited;
   Holding(
       "device_memory", Line(1), [](double time) { return time < 500 ? 4 : 0; }, 100 * kMiB);
@@ -150,20 +150,20 @@ TEST_F(Accounts, ALateUntrackedRiseIsToldAlthoughACleanUpCameFirst) {
   EXPECT_NEAR(Play(600).memory.front().Find(Component::kUnexplained)->bytes, 4096 * kMiB, kMiB);
 }
 
-TEST_F(Accounts, DriftThatMayBeThisProcessIsNotNoLeaks) {
-  has_nvml_figure_ = false;
+TEST_F(Breakdowns, DriftThatMayBeThisProcessIsNotNoLeaks) {
+  has_nvml_value_ = false;
   device_ = [](double time) { return time * kMiB; };
   Play(600);
   EXPECT_THAT(Rendered(ledger, RenderText), HasSubstr("SUMMARY: no findings"));
 }
 
-TEST_F(Accounts, AContextIsAOneTimeCost) {
+TEST_F(Breakdowns, AContextIsAOneTimeCost) {
   const Process& process = Play(6);
   EXPECT_EQ(TypeOf(process), Cause::kOneTime);
   EXPECT_THAT(ClosingSentence(process), HasSubstr("500 MiB on the device and 90.0 MiB on the host"));
 }
 
-TEST_F(Accounts, DescriptorsThatRunOutAreNamed) {
+TEST_F(Breakdowns, DescriptorsThatRunOutAreNamed) {
   Gauge(Quantity::kDescriptors, -1, [](double time) { return 10 + time / 60; });
   Gauge(Quantity::kDescriptorLimit, -1, [](double) { return 1030; });
   EXPECT_THAT(ClosingSentence(Play(10 * kHour)), HasSubstr("descriptors run out in about 7 hours"));

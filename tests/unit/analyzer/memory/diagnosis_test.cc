@@ -18,7 +18,7 @@ using testing::Not;
 
 constexpr double kGiB = 1024 * kMiB;
 
-class Causes : public Accounts {
+class Causes : public Breakdowns {
  protected:
   Causes() {
     Gauge(Quantity::kDeviceCapacity, 0, [](double) { return 80 * kGiB; });
