@@ -4,7 +4,6 @@
 #include "analyzer/attribution/frame_category.h"
 #include "analyzer/attribution/pattern.h"
 #include "analyzer/frameworks/frameworks.h"
-#include "config/settings.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -60,7 +59,7 @@ bool IsPythonArena(const AttributedStack& stack) {
 }  // namespace
 
 OwningLibrary OwningLibraryOf(const AttributedStack& stack, const KindInfo& kind, bool owned) {
-  const bool loaded_on_request = stack.api.starts_with("cudaLibrary") && &kind == &Info(Kind::kLibrary);
+  const bool loaded_on_request = stack.api.starts_with("cudaLibrary") && kind.Is(Kind::kLibrary);
   if (stack.library != nullptr && (owned || kind.Is(kRuntimeKeeps) || !HandsOver(stack.library_entry)))
     return {stack.library->role == Library::kDriver ? OwningLibrary::kCuda : OwningLibrary::kLibrary,
             std::string(stack.library->title)};
@@ -86,7 +85,7 @@ bool IsProbe(const AttributedStack& stack, const KindInfo& kind, int driver_code
   // Expandable segments ask for a fabric handle first, and take another sort if that is refused.
   constexpr int kNotPermitted = 800;
   constexpr int kNotSupported = 801;
-  return (driver_code == kNotPermitted || driver_code == kNotSupported) && &kind == &Info(Kind::kVmmHandle) &&
+  return (driver_code == kNotPermitted || driver_code == kNotSupported) && kind.Is(Kind::kVmmHandle) &&
          !OwningLibraryOf(stack, kind, false).empty();
 }
 

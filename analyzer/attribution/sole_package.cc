@@ -1,6 +1,5 @@
 // One pass over the ledger's tree of frames. It needs no symbols.
-#include "analyzer/attribution/sole_package.h"
-
+#include "analyzer/attribution/stack_reader.h"
 #include "analyzer/frameworks/python_files.h"
 
 namespace cudaledger::analyzer {

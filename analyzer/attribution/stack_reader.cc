@@ -6,7 +6,6 @@
 
 #include "absl/strings/ascii.h"
 #include "analyzer/attribution/frame_category.h"
-#include "analyzer/attribution/sole_package.h"
 #include "analyzer/attribution/stack_hashes.h"
 #include "analyzer/frameworks/frameworks.h"
 #include "analyzer/symbols/source_cache.h"
@@ -177,6 +176,15 @@ const Frame& StackReader::PythonFrame(const format::Frame& record) const {
   frame.module = binaries_.front();
   Categorize(frame, mine_);
   return frame;
+}
+
+std::vector<CallAmount> StackReader::Read(std::span<const format::TopSites::Entry> entries) const {
+  std::vector<CallAmount> calls;
+  for (const format::TopSites::Entry& entry : entries) {
+    if (const format::Site* site = ledger_.sites.Find(entry.site))
+      AddCallAmount(calls, {Read(*site), {&ledger_.KindOf(*site), entry.count, entry.bytes}});
+  }
+  return calls;
 }
 
 AttributedStack StackReader::Read(format::StackId stack_id, std::string_view hooked_api,

@@ -24,6 +24,8 @@ class StackReader {
     return Read(site.stack, ledger_.String(site.api), site.lookup);
   }
 
+  // Sums the entries by kind, call and line.
+  std::vector<CallAmount> Read(std::span<const format::TopSites::Entry> entries) const;
   // Null for cudaledger's own frames.
   Binary* BinaryOf(const format::Frame& frame) const {
     return frame.module < binaries_.size() ? binaries_[frame.module] : binaries_.front();
@@ -40,5 +42,9 @@ class StackReader {
   std::string sole_package_;
   std::shared_ptr<PythonFrames> python_frames_ = std::make_shared<PythonFrames>();
 };
+
+// The one package through which the user's Python code reaches CUDA. Empty if there are several or none, or
+// if it is a known framework.
+std::string SolePackageOf(const Ledger& ledger, const StackReader& stacks);
 
 }  // namespace cudaledger::analyzer

@@ -13,7 +13,7 @@
 #include "analyzer/job/group.h"
 #include "analyzer/ledger/header.h"
 #include "analyzer/ledger/reader.h"
-#include "analyzer/suppress/generate.h"
+#include "analyzer/suppress/suppress.h"
 
 namespace cudaledger::analyzer {
 namespace {

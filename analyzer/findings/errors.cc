@@ -1,28 +1,11 @@
 // Leaves out the failures that are a library's own business, and joins the rest by site.
-#include "analyzer/findings/errors.h"
-
 #include <tuple>
 
 #include "analyzer/attribution/owning_library.h"
 #include "analyzer/attribution/stack_hashes.h"
+#include "analyzer/findings/passes.h"
 
 namespace cudaledger::analyzer {
-namespace {
-
-std::vector<CallAmount> HoldersOf(std::span<const format::TopSites::Entry> entries, const Ledger& ledger,
-                                  const StackReader& stacks) {
-  std::vector<CallAmount> holders;
-  for (const format::TopSites::Entry& entry : entries) {
-    const format::Site* site = ledger.sites.Find(entry.site);
-    if (site == nullptr) continue;
-    AddCallAmount(holders, {stacks.Read(*site), {&ledger.KindOf(*site), entry.count, entry.bytes}});
-  }
-  return holders;
-}
-
-}  // namespace
-
-std::string_view MeaningOf(int driver_code) { return FindResult("driver", driver_code).meaning; }
 
 std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks) {
   absl::flat_hash_map<uint32_t, const format::TopSites*> latest;
@@ -72,8 +55,8 @@ std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks
     // Only its stack is recorded, which shows the call if it went through the runtime.
     if (record.first_release != 0) error.first_release = stacks.Read(record.first_release, "", site.lookup);
     if (const auto holders = latest.find(number); holders != latest.end()) {
-      error.by_bytes = HoldersOf(holders->second->by_bytes, ledger, stacks);
-      error.by_count = HoldersOf(holders->second->by_count, ledger, stacks);
+      error.by_bytes = stacks.Read(holders->second->by_bytes);
+      error.by_count = stacks.Read(holders->second->by_count);
     }
     errors.push_back(std::move(error));
   });

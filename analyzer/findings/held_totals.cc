@@ -1,7 +1,5 @@
 // Sums held sites, and counts memory once that has both a VMM handle and a mapping.
-#include "analyzer/findings/held_totals.h"
-
-#include "config/settings.h"
+#include "analyzer/findings/passes.h"
 
 namespace cudaledger::analyzer {
 
@@ -18,9 +16,9 @@ std::vector<HeldTotal> HeldTotalsOf(const Process& process) {
     // A pool's blocks are counted in its buffers.
     if (site.kind->Is(kBorrowed)) continue;
     sums.total.bytes += site.totals.owned_bytes;
-    (site.kind == &Info(Kind::kVmmHandle)    ? sums.in_handles
-     : site.kind == &Info(Kind::kVmmMapping) ? sums.in_mappings
-                                             : sums.total.bytes) += site.totals.bytes;
+    (site.kind->Is(Kind::kVmmHandle)    ? sums.in_handles
+     : site.kind->Is(Kind::kVmmMapping) ? sums.in_mappings
+                                        : sums.total.bytes) += site.totals.bytes;
   }
   std::vector<HeldTotal> totals;
   totals.reserve(by_library.size());

@@ -1,11 +1,9 @@
 // Words the preload's gaps and metadata, and finds the gaps that only symbols show.
-#include "analyzer/findings/notes.h"
-
 #include <fmt/format.h>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
-#include "analyzer/findings/errors.h"
+#include "analyzer/findings/passes.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -158,8 +156,9 @@ void AddGapsAndNotes(const Ledger& ledger, const StackReader& stacks, const std:
     int code = 0;
     if (made_anything || !absl::SimpleAtoi(std::string(text), &code)) continue;
     process.cuda_failed_to_start = true;
-    process.notes.push_back(fmt::format("cuInit failed with error {} ({}).", code,
-                                        MeaningOf(code).empty() ? "see cuda.h" : MeaningOf(code)));
+    process.notes.push_back(fmt::format(
+        "cuInit failed with error {} ({}).", code,
+        FindResult("driver", code).meaning.empty() ? "see cuda.h" : FindResult("driver", code).meaning));
   }
   for (const std::string_view name : ledger.MetadataOf(format::kMetadataUnreadPython))
     process.notes.push_back(

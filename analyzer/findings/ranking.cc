@@ -1,11 +1,9 @@
 // Sorts sites, sums them into findings, and gives each finding its series and forecast.
-#include "analyzer/findings/ranking.h"
-
 #include <tuple>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "analyzer/findings/same_memory.h"
+#include "analyzer/findings/passes.h"
 #include "analyzer/growth/forecast.h"
 #include "analyzer/growth/site_growth.h"
 

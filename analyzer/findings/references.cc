@@ -1,9 +1,8 @@
 // Follows a site to the handles that it took references to, and from those to all other calls on them.
-#include "analyzer/findings/references.h"
-
 #include <tuple>
 
 #include "analyzer/attribution/stack_hashes.h"
+#include "analyzer/findings/passes.h"
 
 namespace cudaledger::analyzer {
 namespace {

@@ -1,7 +1,6 @@
 // Names the recorded sites that a report has no other use for.
-#include "analyzer/findings/released_calls.h"
-
 #include "absl/container/flat_hash_set.h"
+#include "analyzer/findings/passes.h"
 
 namespace cudaledger::analyzer {
 

@@ -1,9 +1,8 @@
 // Gathers the VMM sites of each line, and lets the kind with the most memory speak for the others.
-#include "analyzer/findings/same_memory.h"
-
 #include <array>
 #include <tuple>
 
+#include "analyzer/findings/passes.h"
 #include "config/settings.h"
 
 namespace cudaledger::analyzer {

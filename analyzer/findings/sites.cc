@@ -1,9 +1,7 @@
 // One pass over the handles, with owners and shared physical memory accounted for.
-#include "analyzer/findings/sites.h"
-
+#include "analyzer/findings/passes.h"
 #include "analyzer/findings/site_entries.h"
 #include "analyzer/growth/forecast.h"
-#include "config/settings.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -92,7 +90,7 @@ class Collector {
           kind.Is(kOnHost) || (handle.shared_id() != 0 && ledger_.sites.slots[handle.site].device < 0);
       (on_host ? process_.host_bytes : process_.device_bytes) += distinct;
     }
-    const bool is_context = &kind == &Info(Kind::kContext) || &kind == &Info(Kind::kPrimaryContext);
+    const bool is_context = kind.Is(Kind::kContext, Kind::kPrimaryContext);
     const auto context = contexts_.find(handle.context());
     if (context != contexts_.end() && !is_context && kind.Is(kEndsWithContext)) {
       AddAmount(process_.contexts[context->second].contents,

@@ -3,8 +3,6 @@
 
 #include <cmath>
 
-#include "config/settings.h"
-
 namespace cudaledger::analyzer {
 namespace {
 
@@ -42,15 +40,13 @@ double TakenPerByte(const KindInfo& kind, const Totals& totals, const Growth& gr
 }  // namespace
 
 Cost TypicalCost(const KindInfo& kind) {
-  if (&kind == &Info(Kind::kContext) || &kind == &Info(Kind::kPrimaryContext)) return {524 * kMiB, 89 * kMiB};
-  if (&kind == &Info(Kind::kStream)) return {560 * kKiB, 16 * kKiB};
-  if (&kind == &Info(Kind::kEvent)) return {0, 0.6 * kKiB};
+  if (kind.Is(Kind::kContext, Kind::kPrimaryContext)) return {524 * kMiB, 89 * kMiB};
+  if (kind.Is(Kind::kStream)) return {560 * kKiB, 16 * kKiB};
+  if (kind.Is(Kind::kEvent)) return {0, 0.6 * kKiB};
   return {};
 }
 
-bool IsRounded(const KindInfo& kind) {
-  return &kind == &Info(Kind::kDeviceMemory) || &kind == &Info(Kind::kArray);
-}
+bool IsRounded(const KindInfo& kind) { return kind.Is(Kind::kDeviceMemory, Kind::kArray); }
 
 double Rounded(double bytes) {
   constexpr double kGranule = 2 << 20;
@@ -62,8 +58,8 @@ double Rounded(double bytes) {
 Cost RateOf(const KindInfo& kind, const Totals& totals, const Growth& growth) {
   if (!growth.growing() || growth.untouched) return {};
   // Further references to a primary context cost nothing.
-  Cost each = &kind == &Info(Kind::kPrimaryContext) ? Cost() : TypicalCost(kind);
-  if (&kind == &Info(Kind::kContext) && totals.device_cost != 0 && totals.count != 0) {
+  Cost each = kind.Is(Kind::kPrimaryContext) ? Cost() : TypicalCost(kind);
+  if (kind.Is(Kind::kContext) && totals.device_cost != 0 && totals.count != 0) {
     const auto count = static_cast<double>(totals.count);
     each = {static_cast<double>(totals.device_cost) / count, static_cast<double>(totals.host_cost) / count};
   }

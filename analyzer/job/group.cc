@@ -121,8 +121,6 @@ Group MakeGroup(const Report& report, Processes processes, bool mixed) {
   return group;
 }
 
-}  // namespace
-
 std::vector<Group> GroupsOf(const Report& report) {
   std::vector<Group> groups;
   for (Processes& part : Partition(report)) groups.push_back(MakeGroup(report, std::move(part), false));
@@ -138,6 +136,8 @@ std::vector<Group> GroupsOf(const Report& report) {
   groups.push_back(MakeGroup(report, std::move(rest), true));
   return groups;
 }
+
+}  // namespace
 
 MergedReport MergeReport(const Report& report) {
   std::vector<Group> groups = GroupsOf(report);

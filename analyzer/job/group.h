@@ -6,8 +6,6 @@
 namespace cudaledger::analyzer {
 
 // The groups with findings come first.
-std::vector<Group> GroupsOf(const Report& report);
-
 MergedReport MergeReport(const Report& report);
 
 // The steps of MergeReport. The first needs the group's processes in order, and its restarts.

@@ -7,8 +7,7 @@
 namespace cudaledger::analyzer {
 namespace {
 
-using format::Mix;
-using format::MixText;
+using format::Mix, format::MixText;
 
 constexpr uint64_t kFarMoreFactor = 4;
 

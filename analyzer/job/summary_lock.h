@@ -1,4 +1,4 @@
-// What the other ranks or workers on this host have printed at their exits.
+// What the other ranks or workers on this host have printed at their exits, and what is left to print.
 #pragma once
 
 #include "analyzer/model/group.h"
@@ -23,5 +23,7 @@ class SummaryLock {
   size_t earlier_ = 0;
   PrintedAmounts printed_;
 };
+
+UnreportedFindings UnreportedOf(const Process& process, const PrintedAmounts& printed);
 
 }  // namespace cudaledger::analyzer

@@ -1,7 +1,6 @@
 // Compares as the merged report does.
-#include "analyzer/job/unreported.h"
-
 #include "analyzer/job/merge_key.h"
+#include "analyzer/job/summary_lock.h"
 
 namespace cudaledger::analyzer {
 

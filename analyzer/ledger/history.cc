@@ -5,9 +5,7 @@
 
 namespace cudaledger::analyzer {
 
-using format::Quantity;
-using format::Series;
-using format::SeriesKey;
+using format::Quantity, format::Series, format::SeriesKey;
 
 // The buckets of a run, and which of them a sample fell in.
 struct Grid {
@@ -165,21 +163,6 @@ void ReadOtherProcesses(const Ledger& ledger, History& history) {
   }
 }
 
-std::optional<Peak> ReadPeak(const Ledger& ledger) {
-  const format::Peak* newest = nullptr;
-  ledger.history.peaks.ForEach([&](uint32_t, const format::Peak& peak) {
-    if (newest == nullptr || peak.version > newest->version) newest = &peak;
-  });
-  if (newest == nullptr) return std::nullopt;
-  Peak peak{newest->time_us, newest->bytes, {}};
-  for (const format::TopSites::Entry& entry : newest->holders) {
-    if (ledger.sites.Find(entry.site) != nullptr)
-      peak.holders.push_back({static_cast<format::SiteId>(entry.site), entry.count, entry.bytes});
-  }
-  std::ranges::stable_sort(peak.holders, std::greater(), &Peak::CallAmount::bytes);
-  return peak;
-}
-
 }  // namespace
 
 Holdings History::Site(format::SiteId site) const {
@@ -209,7 +192,9 @@ uint64_t LatestSampleTime(const Ledger& ledger) { return KnownReadings(ledger)[{
 
 History ReadHistory(const Ledger& ledger) {
   History history;
-  history.peak = ReadPeak(ledger);
+  ledger.history.peaks.ForEach([&](uint32_t, const format::Peak& peak) {
+    if (!history.peak || peak.version > history.peak->version) history.peak = peak;
+  });
   const std::map<SeriesKey, uint64_t> readings = KnownReadings(ledger);
   const auto clock = readings.find({Quantity::kClock});
   if (clock == readings.end()) return history;

@@ -26,18 +26,6 @@ struct DeviceHistory {
   std::vector<OtherProcess> other_processes;  // At the latest sample, the largest first.
 };
 
-// The moment at which the tracked device memory was highest.
-struct Peak {
-  struct CallAmount {
-    format::SiteId site;
-    uint64_t count;
-    uint64_t bytes;
-  };
-  uint64_t time_us = 0;
-  uint64_t bytes = 0;
-  std::vector<CallAmount> holders;  // The largest first.
-};
-
 // Every series that was measured has `buckets` points. Point i covers the time from i * bucket_us.
 struct History {
   // Zeros for a site that is not in `sites`; empty series if its history could not be kept. `latest` is what
@@ -63,7 +51,7 @@ struct History {
   uint64_t cgroup_limit = 0;      // 0 if there is none.
   uint64_t descriptor_limit = 0;  // The same.
 
-  std::optional<Peak> peak;
+  std::optional<format::Peak> peak;  // When the tracked device memory was highest.
 
   // What Site reads. Curves are made on demand, since most sites have only a small record.
   std::shared_ptr<const struct SiteRecords> site_records;

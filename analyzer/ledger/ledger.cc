@@ -12,7 +12,7 @@ format::StringId Ledger::AddString(std::string_view text) {
   if (text.empty()) return {};
   text = text.substr(0, format::kMaxStringSize);
   constexpr size_t kUnit = sizeof(format::StringHeader);
-  constexpr size_t kPerBlock = (format::kBlockSize - sizeof(format::BlockHeader)) / kUnit;
+  constexpr size_t kPerBlock = format::kBlockPayload / kUnit;
   size_t id = strings.empty()
                   ? 1
                   : strings.rbegin()->first + format::StringSize(strings.rbegin()->second.size()) / kUnit;
@@ -26,6 +26,11 @@ std::vector<std::string_view> Ledger::MetadataOf(std::string_view key) const {
     if (String(entry.key) == key) values.push_back(String(entry.value));
   });
   return values;
+}
+
+std::string Ledger::LastMetadata(std::string_view key) const {
+  const std::vector<std::string_view> values = MetadataOf(key);
+  return values.empty() ? "" : std::string(values.back());
 }
 
 const KindInfo& KindNamed(std::string_view name) {

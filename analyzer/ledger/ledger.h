@@ -38,6 +38,8 @@ struct Ledger {
   format::StringId AddString(std::string_view text);
   const KindInfo& KindOf(const format::Site& site) const { return KindNamed(String(site.kind)); }
   std::vector<std::string_view> MetadataOf(std::string_view key) const;
+  // Empty if there is none.
+  std::string LastMetadata(std::string_view key) const;
   void AddMetadata(std::string_view key, std::string_view value) {
     metadata.Add({0, AddString(key), AddString(value), 0});
   }

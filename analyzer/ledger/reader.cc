@@ -13,9 +13,8 @@
 namespace cudaledger::analyzer {
 namespace {
 
-using format::kBlockSize;
+using format::kBlockPayload, format::kBlockSize;
 
-constexpr size_t kPayload = kBlockSize - sizeof(format::BlockHeader);
 // A record that is being written is read again this often, and then counts as a call in flight.
 constexpr int kRereads = 3;
 
@@ -37,11 +36,11 @@ class Reader {
     constexpr size_t kChecksummed = format::ChecksummedSize<Record>();
     const std::vector<Block> blocks = BlocksOf(Record::kTable, kChecksummed, sizeof(Record) - kChecksummed);
     if (!blocks.empty())
-      table.slots.resize(blocks.back().header.first + kPayload / blocks.back().header.record_size);
+      table.slots.resize(blocks.back().header.first + kBlockPayload / blocks.back().header.record_size);
     for (const Block& block : blocks) {
       const format::BlockHeader& header = block.header;
-      file_.ReadAt(block.offset, buffer_, kPayload);
-      for (size_t i = 0; i < kPayload / header.record_size; ++i) {
+      file_.ReadAt(block.offset, buffer_, kBlockPayload);
+      for (size_t i = 0; i < kBlockPayload / header.record_size; ++i) {
         char* bytes = buffer_ + i * header.record_size;
         if (!RereadUntilWhole(block, bytes, header.record_size, header.checksummed_size)) continue;
         auto* slot = reinterpret_cast<char*>(&table.slots[header.first + i]);
@@ -55,12 +54,12 @@ class Reader {
   void ReadStrings() {
     constexpr size_t kUnit = sizeof(format::StringHeader);
     for (const Block& block : BlocksOf(format::StringHeader::kTable, kUnit, 0)) {
-      file_.ReadAt(block.offset, buffer_, kPayload);
-      for (size_t at = 0; at < kPayload;) {
+      file_.ReadAt(block.offset, buffer_, kBlockPayload);
+      for (size_t at = 0; at < kBlockPayload;) {
         format::StringHeader header;
         std::memcpy(&header, buffer_ + at, kUnit);
         const size_t size = format::StringSize(header.length);
-        if (size > kPayload - at) {
+        if (size > kBlockPayload - at) {
           damaged_ += in_use_ ? 0 : 1;
           break;
         }
@@ -83,11 +82,11 @@ class Reader {
         known |= TableOf(header) == Record::kTable;
       });
       if (known) continue;
-      file_.ReadAt(block.offset, buffer_, kPayload);
-      for (size_t at = 0; in_use_ && at + header.record_size <= kPayload; at += header.record_size)
+      file_.ReadAt(block.offset, buffer_, kBlockPayload);
+      for (size_t at = 0; in_use_ && at + header.record_size <= kBlockPayload; at += header.record_size)
         RereadUntilWhole(block, buffer_ + at, header.record_size, header.checksummed_size);
       ledger_.unknown_blocks.append(reinterpret_cast<const char*>(&header), sizeof header)
-          .append(buffer_, kPayload);
+          .append(buffer_, kBlockPayload);
     }
   }
 
@@ -108,9 +107,9 @@ class Reader {
       const format::BlockHeader& found = block.header;
       const bool sound = found.checksum == format::ChecksumOf(&found, sizeof found) &&
                          found.checksummed_size >= 8 && found.checksummed_size <= found.record_size &&
-                         found.record_size <= kPayload &&
+                         found.record_size <= kBlockPayload &&
                          (found.checksummed_size | found.record_size) % 8 == 0 &&
-                         found.first <= (scanned_ - 1) * (kPayload / found.record_size);
+                         found.first <= (scanned_ - 1) * (kBlockPayload / found.record_size);
       if (sound) blocks_.push_back(block);
       damaged_ += sound ? 0 : 1;
     }
@@ -130,7 +129,7 @@ class Reader {
         continue;
       }
       found.push_back(block);
-      next = uint64_t{header.first} + kPayload / header.record_size;
+      next = uint64_t{header.first} + kBlockPayload / header.record_size;
     }
     return found;
   }
@@ -160,7 +159,7 @@ class Reader {
   uint64_t scanned_ = 1;
   std::vector<Block> blocks_;
   size_t damaged_ = 0;
-  char buffer_[kPayload] = {};
+  char buffer_[kBlockPayload] = {};
 };
 
 // A ledger with no tables yet.
@@ -205,9 +204,8 @@ absl::StatusOr<Ledger> ReadLedger(const File& file, const std::string& path) {
   size_t damaged = reader.damaged() + DropDangling(ledger);
   if (in_use) DropOutdated(ledger);
 
-  const std::vector<std::string_view> snapshot = ledger.MetadataOf(kMetadataSnapshot);
-  if (!snapshot.empty() && absl::SimpleAtoi(std::string(snapshot.back()), &ledger.duration_us))
-    ledger.state = State::kRunning;
+  if (uint64_t time_us = 0; absl::SimpleAtoi(ledger.LastMetadata(kMetadataSnapshot), &time_us))
+    std::tie(ledger.state, ledger.duration_us) = std::pair(State::kRunning, time_us);
   if (damaged == 0 && (ledger.state == State::kExited || ledger.state == State::kDied) && !in_use)
     damaged = CountVanished(ledger);
   ledger.handles.ForEach([&](uint32_t, const format::Handle& handle) {

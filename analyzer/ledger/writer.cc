@@ -4,8 +4,6 @@
 namespace cudaledger::analyzer {
 namespace {
 
-constexpr size_t kRoomInBlock = format::kBlockSize - sizeof(format::BlockHeader);
-
 void SetChecksum(void* record, size_t size) {
   const uint32_t checksum = format::ChecksumOf(record, size);
   std::memcpy(record, &checksum, sizeof checksum);
@@ -14,14 +12,14 @@ void SetChecksum(void* record, size_t size) {
 // Appends blocks for `count` records, and returns a function from a record's number to its bytes.
 template <class Record>
 auto AddBlocks(std::string& bytes, size_t count) {
-  constexpr size_t kPerBlock = kRoomInBlock / sizeof(Record);
+  constexpr size_t kPerBlock = format::kBlockPayload / sizeof(Record);
   const size_t start = bytes.size();
   for (size_t first = 0; first < count; first += kPerBlock) {
     format::BlockHeader header{
         0, static_cast<uint32_t>(first), sizeof(Record), format::ChecksummedSize<Record>(), {}};
     std::ranges::copy(Record::kTable, header.table);
     SetChecksum(&header, sizeof header);
-    bytes.append(reinterpret_cast<const char*>(&header), sizeof header).append(kRoomInBlock, '\0');
+    bytes.append(reinterpret_cast<const char*>(&header), sizeof header).append(format::kBlockPayload, '\0');
   }
   return [&bytes, start](size_t number) {
     return &bytes[start + number / kPerBlock * format::kBlockSize + sizeof(format::BlockHeader) +
@@ -44,7 +42,7 @@ std::string Serialize(const Ledger& ledger) {
       bytes, ledger.strings.empty() ? 0 : ledger.strings.rbegin()->first + size_t{1});
   for (const auto& [id, text] : ledger.strings) {
     const size_t size = format::StringSize(text.size());
-    if (id % (kRoomInBlock / 8) * 8 + size > kRoomInBlock) continue;
+    if (id % (format::kBlockPayload / 8) * 8 + size > format::kBlockPayload) continue;
     const format::StringHeader header{0, static_cast<uint32_t>(text.size())};
     std::memcpy(place(id), &header, sizeof header);
     std::ranges::copy(text, place(id) + sizeof header);

@@ -1,10 +1,9 @@
 // Sets the components against the measured value, and judges what is left.
-#include "analyzer/memory/breakdown.h"
-
 #include <cmath>
 
 #include "analyzer/growth/forecast.h"
 #include "analyzer/memory/components.h"
+#include "analyzer/memory/passes.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -250,14 +249,9 @@ std::vector<MemoryBreakdown> ComputeBreakdowns(const Ledger& ledger, const Histo
   return breakdowns;
 }
 
-std::optional<PeakUse> PeakOf(const Ledger& ledger, const History& history, const StackReader& stacks) {
+std::optional<PeakUse> PeakOf(const History& history, const StackReader& stacks) {
   if (!history.peak || history.peak->bytes == 0) return std::nullopt;
-  PeakUse peak{history.peak->time_us, history.peak->bytes, {}};
-  for (const Peak::CallAmount& holder : history.peak->holders) {
-    const format::Site* site = ledger.sites.Find(holder.site);
-    if (site == nullptr) continue;
-    AddCallAmount(peak.holders, {stacks.Read(*site), {&ledger.KindOf(*site), holder.count, holder.bytes}});
-  }
+  PeakUse peak{history.peak->time_us, history.peak->bytes, stacks.Read(history.peak->holders)};
   std::ranges::stable_sort(peak.holders, std::greater(),
                            [](const CallAmount& each) { return each.amount.bytes; });
   return peak;

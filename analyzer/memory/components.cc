@@ -116,7 +116,7 @@ TimeSeries Gained(const TimeSeries& series) {
 TimeSeries HeapSinceCuda(const History& history, const Process& process) {
   TimeSeries heap = Sum(history, {Kind::kHostMemory}, kEveryDevice, &Holdings::bytes);
   for (const Site& site : process.sites) {
-    if (site.kind != &Info(Kind::kContext) && site.kind != &Info(Kind::kPrimaryContext)) continue;
+    if (!site.kind->Is(Kind::kContext, Kind::kPrimaryContext)) continue;
     for (const format::SiteId record : site.owned_host_records) AddTo(heap, history.Site(record).bytes, -1);
   }
   return Gained(heap);

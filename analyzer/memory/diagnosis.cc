@@ -1,12 +1,7 @@
 // Looks for growth in the process, then around it, then for what cannot be known.
-#include "analyzer/memory/diagnosis.h"
-
 #include "analyzer/growth/forecast.h"
 #include "analyzer/growth/site_growth.h"
-#include "analyzer/memory/outside.h"
-#include "analyzer/memory/past_rise.h"
-#include "analyzer/memory/side_effects.h"
-#include "config/settings.h"
+#include "analyzer/memory/passes.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -18,8 +13,8 @@ double OverlapOfVmm(const History& history, const Process& process, int device) 
   size_t first = SIZE_MAX;
   size_t end = 0;
   for (const Site& site : process.sites) {
-    const bool handle = site.kind == &Info(Kind::kVmmHandle);
-    if (!site.growth.growing() || site.device != device || !(handle || site.kind == &Info(Kind::kVmmMapping)))
+    const bool handle = site.kind->Is(Kind::kVmmHandle);
+    if (!site.growth.growing() || site.device != device || !(handle || site.kind->Is(Kind::kVmmMapping)))
       continue;
     (handle ? handles : mappings) += site.growth.bytes_per_second;
     first = std::min(first, site.growth.first);
@@ -47,7 +42,7 @@ std::optional<Cause> CauseAtSites(const History& history, const Process& process
     by_device[site.device] += rate.device;
     elsewhere.host += rate.host;
     if (site.kind->Is(kSampled)) heap += rate.host;
-    if (site.kind == &Info(Kind::kRegisteredMemory)) registered += rate.host;
+    if (site.kind->Is(Kind::kRegisteredMemory)) registered += rate.host;
     end = std::max(end, site.growth.end);
   }
   if (by_device.empty()) return std::nullopt;
@@ -129,7 +124,7 @@ Cause CauseOfLevel(const Process& process, Cause::Type otherwise) {
     if (memory.device >= 0) taken += memory.bytes;
   }
   const bool leaked_contexts = std::ranges::any_of(process.sites, [](const Site& site) {
-    return site.kind == &Info(Kind::kContext) && site.IsFinding() && site.totals.count > 1;
+    return site.kind->Is(Kind::kContext) && site.IsFinding() && site.totals.count > 1;
   });
   if (leaked_contexts || cause.bytes < taken / 2) cause.bytes = cause.host_bytes = 0;
   if (otherwise == Cause::kFlat && cause.bytes > 0) cause.type = Cause::kOneTime;
@@ -152,19 +147,14 @@ Cause CauseWithoutGrowth(const History& history, const Process& process, const O
   return cause;
 }
 
-std::string LastMetadata(const Ledger& ledger, std::string_view key) {
-  const std::vector<std::string_view> values = ledger.MetadataOf(key);
-  return values.empty() ? "" : std::string(values.back());
-}
-
 }  // namespace
 
 Diagnosis Diagnose(const Ledger& ledger, const History& history, const StackReader& stacks, const Run& run,
                    const Process& process) {
   Diagnosis diagnosis;
-  diagnosis.driver_version = LastMetadata(ledger, format::kMetadataDriverVersion);
-  diagnosis.system = LastMetadata(ledger, format::kMetadataSystem);
-  diagnosis.why_no_history = LastMetadata(ledger, format::kMetadataNoHistory);
+  diagnosis.driver_version = ledger.LastMetadata(format::kMetadataDriverVersion);
+  diagnosis.system = ledger.LastMetadata(format::kMetadataSystem);
+  diagnosis.why_no_history = ledger.LastMetadata(format::kMetadataNoHistory);
   if (VerdictOnLevel(history, run) == Trend::kTooShort) {
     diagnosis.causes = {CauseOfLevel(process, Cause::kTooShort)};
     return diagnosis;

@@ -1,7 +1,6 @@
 // Sets the device's use against the process's own, and against what the other processes hold.
-#include "analyzer/memory/outside.h"
-
 #include "analyzer/growth/forecast.h"
+#include "analyzer/memory/passes.h"
 
 namespace cudaledger::analyzer {
 namespace {

@@ -1,10 +1,8 @@
 // Compares the end of the start-up with the end of the run, and looks for what gained the difference.
-#include "analyzer/memory/past_rise.h"
-
 #include <cmath>
 
-#include "analyzer/memory/breakdown.h"
 #include "analyzer/memory/components.h"
+#include "analyzer/memory/passes.h"
 
 namespace cudaledger::analyzer {
 namespace {

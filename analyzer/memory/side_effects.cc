@@ -1,9 +1,8 @@
 // Sets each rise that has no explanation against the growing sites that could be behind it.
-#include "analyzer/memory/side_effects.h"
-
 #include <cmath>
 
 #include "analyzer/growth/site_growth.h"
+#include "analyzer/memory/passes.h"
 #include "config/settings.h"
 
 namespace cudaledger::analyzer {
@@ -28,16 +27,12 @@ bool HasUnknownCost(const Site& site) {
   const KindInfo& kind = *site.kind;
   if (kind.Is(kSampled | kBorrowed | kAddressesOnly)) return false;
   const bool known = kind.Is(kOnDevice | kOnHost) ||
-                     std::ranges::any_of(std::initializer_list<Kind>{Kind::kStream, Kind::kEvent,
-                                                                     Kind::kContext, Kind::kPrimaryContext},
-                                         [&](Kind each) { return &kind == &Info(each); });
+                     kind.Is(Kind::kStream, Kind::kEvent, Kind::kContext, Kind::kPrimaryContext);
   return !known || IsMadeInsideLibrary(site);
 }
 
 // A pool reserves in large pieces, and one live allocation keeps its piece.
-bool IsFromPool(const Site& site) {
-  return site.kind == &Info(Kind::kAsyncMemory) || site.kind == &Info(Kind::kGraphMemory);
-}
+bool IsFromPool(const Site& site) { return site.kind->Is(Kind::kAsyncMemory, Kind::kGraphMemory); }
 
 // Growing sites that could be behind one rise.
 struct Candidates {

@@ -1,19 +1,11 @@
 // The passes from a ledger to a process's report, in their order. No other file runs a pass.
 #include "analyzer/pipeline/analysis.h"
 
-#include "analyzer/findings/errors.h"
-#include "analyzer/findings/held_totals.h"
-#include "analyzer/findings/notes.h"
-#include "analyzer/findings/ranking.h"
-#include "analyzer/findings/references.h"
-#include "analyzer/findings/released_calls.h"
-#include "analyzer/findings/sites.h"
+#include "analyzer/findings/passes.h"
 #include "analyzer/growth/site_growth.h"
-#include "analyzer/memory/breakdown.h"
-#include "analyzer/memory/diagnosis.h"
-#include "analyzer/memory/side_effects.h"
+#include "analyzer/memory/passes.h"
 #include "analyzer/pipeline/describe.h"
-#include "analyzer/suppress/apply.h"
+#include "analyzer/suppress/suppress.h"
 #include "config/settings.h"
 
 namespace cudaledger::analyzer {
@@ -61,7 +53,7 @@ void Analysis::Add(const Ledger& ledger) {
   FindSideEffects(history, run, process);
   process.diagnosis = Diagnose(ledger, history, stacks, run, process);
   std::ranges::for_each(process.memory, RemoveNegativeParts);
-  process.peak = PeakOf(ledger, history, stacks);
+  process.peak = PeakOf(history, stacks);
 
   // 3. Hide what the user does not want to see. A site that a filter drops must not pass for a released call.
   if (options_.keep_released_calls || options_.baseline)

@@ -41,13 +41,10 @@ RankInfo RankInfoOf(const Ledger& ledger) {
 
 HostHeap HostHeapOf(const Ledger& ledger) {
   HostHeap heap;
-  for (const std::string_view interval : ledger.MetadataOf(format::kMetadataHeapInterval)) {
-    if (!absl::SimpleAtoi(std::string(interval), &heap.interval)) heap.interval = 0;
-  }
-  for (const std::string_view allocator : ledger.MetadataOf(format::kMetadataHeapAllocator))
-    heap.allocator = allocator;
-  for (const std::string_view problem : ledger.MetadataOf(format::kMetadataHeapProblem))
-    heap.problem = problem;
+  if (!absl::SimpleAtoi(ledger.LastMetadata(format::kMetadataHeapInterval), &heap.interval))
+    heap.interval = 0;
+  heap.allocator = ledger.LastMetadata(format::kMetadataHeapAllocator);
+  heap.problem = ledger.LastMetadata(format::kMetadataHeapProblem);
   return heap;
 }
 

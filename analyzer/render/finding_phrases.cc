@@ -36,7 +36,7 @@ std::string ReleaseCalls(const Process& process, const Site& site, const Finding
   std::vector<std::string_view> calls;
   for (const Kind kind : {Kind::kVmmMapping, Kind::kVmmHandle, Kind::kVmmRange}) {
     const auto is_it = [&](size_t number) { return process.sites[number].kind == &Info(kind); };
-    if (site.kind == &Info(kind) || std::ranges::any_of(finding.explained, is_it))
+    if (site.kind->Is(kind) || std::ranges::any_of(finding.explained, is_it))
       calls.emplace_back(Info(kind).driver_release);
   }
   return fmt::format("{} and {}", fmt::join(calls.begin(), calls.end() - 1, ", "), calls.back());

@@ -1,6 +1,4 @@
 // Lists stay short however many ranks there are.
-#include "analyzer/render/group_phrases.h"
-
 #include <fmt/format.h>
 
 #include "analyzer/render/phrases.h"

@@ -1,10 +1,9 @@
 // Applies the first rule that surely matches, or else the first that may.
-#include "analyzer/suppress/apply.h"
-
 #include <fmt/format.h>
 
 #include "analyzer/attribution/stack_reader.h"
 #include "analyzer/suppress/matching.h"
+#include "analyzer/suppress/suppress.h"
 
 namespace cudaledger::analyzer {
 

@@ -1,12 +1,11 @@
 // Prints a suppression file that hides the current findings and misuse, each on its own call path only.
-#include "analyzer/suppress/generate.h"
-
 #include <fmt/core.h>
 #include <fmt/format.h>
 
 #include "absl/strings/ascii.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/suppress/matching.h"
+#include "analyzer/suppress/suppress.h"
 
 namespace cudaledger::analyzer {
 namespace {

@@ -45,11 +45,9 @@ class Lock {
 };
 
 // False if the lock could not be had. Nothing that it guards may then be touched.
-class LockGuard {
+class LockGuard : NonCopyable {
  public:
   explicit LockGuard(Lock& lock) : lock_(lock), held_(lock.Acquire()) {}
-  LockGuard(const LockGuard&) = delete;
-  LockGuard& operator=(const LockGuard&) = delete;
   ~LockGuard() {
     if (held_) lock_.Release();
   }

@@ -9,6 +9,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "preload/base/scoped_guards.h"
+
 namespace cudaledger::preload {
 
 // Zeroed pages, or null.
@@ -26,11 +28,8 @@ T* NewPrivate() {
 
 // A temporary that is too large for a small thread stack.
 template <class T>
-class Scratch {
+class Scratch : NonCopyable {
  public:
-  Scratch() = default;
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
   ~Scratch() {
     if (value_ != nullptr) munmap(value_, sizeof(T));
   }
@@ -40,6 +39,11 @@ class Scratch {
 
  private:
   T* value_ = NewPrivate<T>();
+};
+
+template <size_t kSize>
+struct ByteBuffer {
+  char bytes[kSize];
 };
 
 // A growable array. It has no destructor, because the preload's state is never destroyed.

@@ -33,10 +33,7 @@ std::string_view ReadFile(const char* path, std::span<char> buffer) {
 }
 
 bool PathOfMapping(uintptr_t address, Path& path, bool* deleted) {
-  struct Buffer {
-    char bytes[2 * PATH_MAX];
-  };
-  const Scratch<Buffer> buffer;
+  const Scratch<ByteBuffer<2 * PATH_MAX>> buffer;
   const UniqueFd maps(UniqueFd::OpenAtHighNumber("/proc/self/maps", O_RDONLY | O_CLOEXEC));
   if (!buffer || !maps) return false;
   for (std::string_view unread;;) {
@@ -78,10 +75,7 @@ uint64_t ResidentBytes() {
 }
 
 uint64_t ResidentFileBytes() {
-  struct Buffer {
-    char bytes[8192];
-  };
-  const Scratch<Buffer> buffer;
+  const Scratch<ByteBuffer<8192>> buffer;
   if (!buffer) return 0;
   const std::string_view status = ReadFile("/proc/self/status", {buffer->bytes, sizeof buffer->bytes - 1});
   return NumberAfter(status, "\nRssFile:").value_or(0) * 1024;

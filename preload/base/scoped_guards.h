@@ -15,11 +15,14 @@
 
 namespace cudaledger::preload {
 
-class ErrnoSaver {
+struct NonCopyable {
+  NonCopyable() = default;
+  NonCopyable(const NonCopyable&) = delete;
+  NonCopyable& operator=(const NonCopyable&) = delete;
+};
+
+class ErrnoSaver : NonCopyable {
  public:
-  ErrnoSaver() = default;
-  ErrnoSaver(const ErrnoSaver&) = delete;
-  ErrnoSaver& operator=(const ErrnoSaver&) = delete;
   ~ErrnoSaver() { errno = saved_; }
 
  private:
@@ -27,7 +30,7 @@ class ErrnoSaver {
 };
 
 // For work that uses files: holds back cancellation and signal handlers, and keeps errno.
-class ScopedBlockSignals {
+class ScopedBlockSignals : NonCopyable {
  public:
   ScopedBlockSignals() {
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
@@ -37,8 +40,6 @@ class ScopedBlockSignals {
     sigdelset(&held, SIGSYS);
     pthread_sigmask(SIG_BLOCK, &held, &mask_);
   }
-  ScopedBlockSignals(const ScopedBlockSignals&) = delete;
-  ScopedBlockSignals& operator=(const ScopedBlockSignals&) = delete;
   ~ScopedBlockSignals() {
     pthread_sigmask(SIG_SETMASK, &mask_, nullptr);
     pthread_setcancelstate(cancel_state_, nullptr);
@@ -51,7 +52,7 @@ class ScopedBlockSignals {
 };
 
 // Descriptors are held only for a moment, since programs close those that they do not know.
-class UniqueFd {
+class UniqueFd : NonCopyable {
  public:
   // A program that has closed a standard stream may still write to its number.
   explicit UniqueFd(int fd) : fd_(fd) {
@@ -59,8 +60,6 @@ class UniqueFd {
     fd_ = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close(fd);
   }
-  UniqueFd(const UniqueFd&) = delete;
-  UniqueFd& operator=(const UniqueFd&) = delete;
   ~UniqueFd() {
     const ErrnoSaver keep;
     if (fd_ >= 0) close(fd_);

@@ -42,7 +42,7 @@ void NoteAbandonedCall();
 
 // Spans a real call. One call can pass two hooks, when another interposer or a library's front end looks
 // up the function behind it; the inner one is a duplicate, and records nothing.
-class CallScope {
+class CallScope : NonCopyable {
  public:
   [[gnu::always_inline]] CallScope(const Call& call, Kind kind, uint64_t first_argument) : call_(call) {
     // A thread's first call gives it its state, so that its end is noticed even if it ends inside this call.
@@ -52,8 +52,6 @@ class CallScope {
     outer_frame_ = std::exchange(nesting.call_frame, call.caller.stack_pointer);
     EndLookUpBurst();
   }
-  CallScope(const CallScope&) = delete;
-  CallScope& operator=(const CallScope&) = delete;
   [[gnu::always_inline]] ~CallScope() {
     if (nesting.call_frame != call_.caller.stack_pointer) [[unlikely]]
       NoteAbandonedCall();
@@ -71,7 +69,7 @@ class CallScope {
 
 // Inside a CallScope. While it lasts, what the thread makes belongs to `owner`, unless an outer call has
 // claimed it.
-class OwnerScope {
+class OwnerScope : NonCopyable {
  public:
   explicit OwnerScope(Ownership owner) : outer_(nesting.owner) {
     if (outer_.id != 0 || owner.id == 0) return;
@@ -79,8 +77,6 @@ class OwnerScope {
     nesting.owner_frame = nesting.call_frame;
     nesting.reason_before_owner = outer_.reason();
   }
-  OwnerScope(const OwnerScope&) = delete;
-  OwnerScope& operator=(const OwnerScope&) = delete;
   ~OwnerScope() { nesting.owner = outer_; }
 
  private:

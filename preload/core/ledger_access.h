@@ -54,7 +54,7 @@ inline CUDALEDGER_THREAD_LOCAL ThreadLink thread_link{};
 
 // Gives the calling thread the use of the ledger. False if there is none, or if a signal handler has
 // interrupted the thread's own bookkeeping. Keeps errno.
-class LedgerAccess {
+class LedgerAccess : NonCopyable {
  public:
   // kIfReady is false, and leaves no trace, where another need would take more than a few instructions.
   enum Need : uint8_t { kIfOpen, kOpen, kIfReady };
@@ -74,8 +74,6 @@ class LedgerAccess {
     errno_ = *errno_at_;
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }
-  LedgerAccess(const LedgerAccess&) = delete;
-  LedgerAccess& operator=(const LedgerAccess&) = delete;
   [[gnu::always_inline]] ~LedgerAccess() {
     if (entered_) [[likely]] {
       if (ledger_ != nullptr && ledger_->file.gaps() != 0) [[unlikely]]

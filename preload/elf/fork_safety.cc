@@ -7,7 +7,6 @@
 #include <atomic>
 
 #include "preload/base/lock.h"
-#include "preload/base/scoped_guards.h"
 
 // Since glibc 2.32.
 extern "C" __attribute__((weak)) char __libc_single_threaded;

@@ -1,14 +1,14 @@
 // Keeps the loader's and the unwinder's locks from hanging a forked child.
 #pragma once
 
+#include "preload/base/scoped_guards.h"
+
 namespace cudaledger::preload {
 
 // A fork waits while any thread has one of these, so that the child inherits no lock taken meanwhile.
-class ScopedBlockFork {
+class ScopedBlockFork : NonCopyable {
  public:
   ScopedBlockFork();
-  ScopedBlockFork(const ScopedBlockFork&) = delete;
-  ScopedBlockFork& operator=(const ScopedBlockFork&) = delete;
   ~ScopedBlockFork();
 
   static void BeforeFork();

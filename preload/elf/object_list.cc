@@ -6,7 +6,6 @@
 
 #include <cstring>
 
-#include "preload/base/scoped_guards.h"
 #include "preload/elf/fork_safety.h"
 
 namespace cudaledger::preload {

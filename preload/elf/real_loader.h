@@ -14,11 +14,9 @@ int RealDlclose(void* handle);
 void* LookUp(void* handle, const char* name);
 
 // Around the preload's own loader calls: afterwards, dlerror gives the program what it would have given.
-class DlerrorSaver {
+class DlerrorSaver : NonCopyable {
  public:
   DlerrorSaver();
-  DlerrorSaver(const DlerrorSaver&) = delete;
-  DlerrorSaver& operator=(const DlerrorSaver&) = delete;
   ~DlerrorSaver();
 
  private:

@@ -1,7 +1,7 @@
 // Each allocator's own call for its statistics.
-#include "preload/heap_sampler/allocator_statistics.h"
-
 #include <algorithm>
+
+#include "preload/heap_sampler/setup.h"
 
 namespace cudaledger::preload::heap {
 namespace {

@@ -10,7 +10,6 @@
 #include "config/settings.h"
 #include "preload/base/scoped_guards.h"
 #include "preload/base/text.h"
-#include "preload/heap_sampler/allocator_statistics.h"
 #include "preload/heap_sampler/sink.h"
 
 namespace cudaledger::preload::heap {

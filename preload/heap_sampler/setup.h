@@ -2,8 +2,14 @@
 #pragma once
 
 #include "preload/elf/address_range.h"
+#include "preload/elf/dynamic_section.h"
 
 namespace cudaledger::preload::heap {
+
+using ByteCounter = uint64_t();
+
+// Asks glibc, jemalloc or tcmalloc how much freed memory it keeps. Null for another allocator.
+ByteCounter* FindCacheCounter(const DynamicSection& allocator);
 
 struct Setup {
   // Made by the first allocation after the C library has started, which is before most constructors. Null

@@ -1,12 +1,11 @@
 // Follows the parents through /proc, and knows each by its PID and start time.
-#include "preload/job/ancestors.h"
-
 #include <unistd.h>
 
 #include <cstdlib>
 
 #include "preload/base/private_memory.h"
 #include "preload/base/proc_files.h"
+#include "preload/job/job_info.h"
 
 namespace cudaledger::preload {
 namespace {
@@ -18,9 +17,7 @@ constexpr std::string_view kWorkerMarks[] = {
 constexpr int kParentField = 1;
 constexpr int kStartField = 19;
 
-struct Buffer {
-  char bytes[4096];
-};
+using Buffer = ByteBuffer<4096>;
 
 // The process that loaded this program. A forked child keeps the number.
 pid_t loaded_by = 0;
@@ -51,10 +48,7 @@ bool WasStartedAsWorker(Buffer& buffer) {
 // Whether the process was started with this process's TORCHELASTIC_RUN_ID, as all below the agent are.
 bool IsBelowAgent(pid_t pid) {
   constexpr char kName[] = "TORCHELASTIC_RUN_ID";
-  struct Environment {
-    char bytes[256 << 10];
-  };
-  const Scratch<Environment> environment;
+  const Scratch<ByteBuffer<256 << 10>> environment;
   const char* id = std::getenv(kName);
   if (!environment || id == nullptr) return false;
   Text<256> entry;

@@ -1,11 +1,10 @@
 // The variables of each launcher, and which counts when one has started another.
-#include "preload/job/launchers.h"
-
 #include <cstdlib>
 #include <span>
 
 #include "preload/base/scoped_guards.h"
 #include "preload/base/text.h"
+#include "preload/job/job_info.h"
 
 namespace cudaledger::preload {
 namespace {

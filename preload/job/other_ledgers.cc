@@ -8,7 +8,6 @@
 #include <algorithm>
 
 #include "preload/base/proc_files.h"
-#include "preload/base/scoped_guards.h"
 
 namespace cudaledger::preload {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "format/layout.h"
 #include "preload/base/private_memory.h"
+#include "preload/base/scoped_guards.h"
 #include "preload/base/text.h"
 
 namespace cudaledger::preload {
@@ -30,5 +31,21 @@ struct OtherLedger {
 
 // Adds the ledgers that have `part` in their names.
 void ListOtherLedgers(int folder, std::string_view part, PrivateVector<OtherLedger>& ledgers);
+
+// Callers hold a ScopedBlockSignals.
+// The ledgers, in this one's folder and from this host, of the other ranks or workers.
+class Siblings : NonCopyable {
+ public:
+  // With `with_lock`, waits a while for the folder's lock, and keeps it until this is destroyed.
+  Siblings(const format::Header& own, const char* ledger_path, bool with_lock);
+  ~Siblings() { ledgers_.Free(); }
+
+  const OtherLedger* begin() const { return ledgers_.begin(); }
+  const OtherLedger* end() const { return ledgers_.end(); }
+
+ private:
+  UniqueFd folder_;
+  PrivateVector<OtherLedger> ledgers_;
+};
 
 }  // namespace cudaledger::preload

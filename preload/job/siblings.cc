@@ -1,9 +1,8 @@
 // Tells the present run's ledgers from those of an earlier one with the same job ID.
-#include "preload/job/siblings.h"
-
 #include <sys/file.h>
 
 #include "preload/base/lock.h"
+#include "preload/job/other_ledgers.h"
 
 namespace cudaledger::preload {
 namespace {

@@ -23,8 +23,7 @@ ContextRef Contexts::OpenLocked(format::Context context) {
 
 ContextRef Contexts::Open(const format::Context& context) {
   const LockGuard locked(lock_);
-  if (!locked) return {};
-  return OpenLocked(context);
+  return locked ? OpenLocked(context) : ContextRef{};
 }
 
 ContextRef Contexts::OpenOnce(const format::Context& context) {
@@ -69,14 +68,12 @@ ContextRef Contexts::FindLocked(uint64_t value) const {
 
 ContextRef Contexts::Find(uint64_t value) {
   const LockGuard locked(lock_);
-  if (!locked) return {};
-  return FindLocked(value);
+  return locked ? FindLocked(value) : ContextRef{};
 }
 
 ContextRef Contexts::FindPrimary(int device) {
   const LockGuard locked(lock_);
-  if (!locked) return {};
-  return PrimaryLocked(device);
+  return locked ? PrimaryLocked(device) : ContextRef{};
 }
 
 std::optional<format::Context> Contexts::AnyOn(int device) {
@@ -92,8 +89,7 @@ std::optional<format::Context> Contexts::AnyOn(int device) {
 
 bool Contexts::IsPrimary(uint64_t value) {
   const LockGuard locked(lock_);
-  if (!locked) return false;
-  return device_of_primary_value_.Find({value}) != nullptr;
+  return locked && device_of_primary_value_.Find({value}) != nullptr;
 }
 
 int Contexts::CountReferences(int device, int change) {

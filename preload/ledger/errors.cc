@@ -3,6 +3,8 @@
 
 #include <utility>
 
+#include "preload/base/top_n.h"
+
 namespace cudaledger::preload {
 namespace {
 
@@ -16,18 +18,11 @@ Key KeyOf(format::ErrorType type, const format::Error& error) {
 
 using Holder = format::TopSites::Entry;
 
-void KeepLargest(std::span<Holder> largest, Holder holder, uint64_t Holder::*measure) {
-  for (Holder& place : largest) {
-    if (holder.*measure > place.*measure) std::swap(place, holder);
-  }
-}
-
 }  // namespace
 
 bool Errors::IsNew(format::ErrorType type, const format::Error& error) {
   const LockGuard locked(lock_);
-  if (!locked) return false;
-  return by_site_.Find(KeyOf(type, error)) == nullptr;
+  return locked && by_site_.Find(KeyOf(type, error)) == nullptr;
 }
 
 void Errors::Add(format::ErrorType type, format::Error error) {

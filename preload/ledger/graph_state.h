@@ -61,9 +61,7 @@ class GraphState {
 
   // A stream that captures into an existing graph.
   void Borrow(uint64_t stream, uint64_t graph) {
-    const LockGuard locked(lock_);
-    if (!locked) return;
-    borrowed_.Set({stream}, graph);
+    if (const LockGuard locked(lock_); locked) borrowed_.Set({stream}, graph);
   }
 
   // That graph, or 0.

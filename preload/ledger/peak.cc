@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "preload/base/top_n.h"
+
 namespace cudaledger::preload {
 namespace {
 
@@ -76,13 +78,11 @@ void PeakTracker::Rescan(uint64_t now_us) {
 }
 
 void PeakTracker::Record(uint64_t now_us, uint64_t total, Kind vmm_kind) {
+  using Entry = format::TopSites::Entry;
   format::Peak peak{0, 0, now_us, total, {}};
   ForEachHolder(sites_, [&](format::SiteId site, Kind kind, uint64_t bytes) {
-    size_t place = format::Peak::kEntries - 1;
-    if ((IsVmm(kind) && kind != vmm_kind) || bytes <= peak.holders[place].bytes) return;
-    for (; place > 0 && peak.holders[place - 1].bytes < bytes; --place)
-      peak.holders[place] = peak.holders[place - 1];
-    peak.holders[place] = {site, sites_.LiveCount(site), bytes};
+    if (IsVmm(kind) && kind != vmm_kind) return;
+    KeepLargest(peak.holders, Entry{site, sites_.LiveCount(site), bytes}, &Entry::bytes);
   });
   const LockGuard locked(lock_);
   if (!locked) return;

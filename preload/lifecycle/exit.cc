@@ -1,6 +1,4 @@
 // The exit handler, and the wrappers of the calls that end a program without running one.
-#include "preload/lifecycle/exit.h"
-
 #include <alloca.h>
 #include <sys/syscall.h>
 
@@ -10,8 +8,9 @@
 #include "preload/core/call_scope.h"
 #include "preload/core/ledger_access.h"
 #include "preload/elf/dynamic_section.h"
+#include "preload/lifecycle/lifecycle.h"
 #include "preload/monitor/monitor.h"
-#include "preload/output/summary.h"
+#include "preload/output/messages.h"
 #include "preload/sources/interpose/binding/bypass_detection.h"
 
 namespace cudaledger::preload {

@@ -10,11 +10,10 @@
 #include "preload/core/tracking_gaps.h"
 #include "preload/core/wiring.h"
 #include "preload/elf/fork_safety.h"
-#include "preload/lifecycle/exit.h"
-#include "preload/lifecycle/process_events.h"
+#include "preload/lifecycle/lifecycle.h"
 #include "preload/monitor/monitor.h"
-#include "preload/output/announcement.h"
 #include "preload/output/ledger_folder.h"
+#include "preload/output/messages.h"
 #include "preload/sources/api/calls.h"
 #include "preload/sources/host_heap/host_heap.h"
 
@@ -22,10 +21,7 @@ namespace cudaledger::preload {
 namespace {
 
 void Describe(Ledger& ledger) {
-  struct Buffer {
-    char bytes[format::kMaxStringSize / 2];
-  };
-  if (const Scratch<Buffer> buffer; buffer) {
+  if (const Scratch<ByteBuffer<format::kMaxStringSize / 2>> buffer; buffer) {
     const std::string_view command = ReadFile("/proc/self/cmdline", buffer->bytes);
     ledger.strings.AddMetadata(format::kMetadataCommand, command.empty() ? program_invocation_name : command);
   }

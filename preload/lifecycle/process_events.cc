@@ -1,6 +1,4 @@
 // The constructor, the fork handlers and the wrapper of dlclose.
-#include "preload/lifecycle/process_events.h"
-
 #include "preload/base/console.h"
 #include "preload/base/environment.h"
 #include "preload/core/ledger_access.h"
@@ -8,7 +6,7 @@
 #include "preload/elf/fork_safety.h"
 #include "preload/elf/object_list.h"
 #include "preload/elf/real_loader.h"
-#include "preload/lifecycle/exit.h"
+#include "preload/lifecycle/lifecycle.h"
 #include "preload/monitor/monitor.h"
 #include "preload/sources/host_heap/host_heap.h"
 #include "preload/sources/interpose/binding/bypass_detection.h"

@@ -52,10 +52,7 @@ bool DriverSaysNumaNode(int ordinal) {
 }  // namespace
 
 void Devices::DescribeSystem() {
-  struct Buffer {
-    char bytes[4096];
-  };
-  const Scratch<Buffer> buffer;
+  const Scratch<ByteBuffer<4096>> buffer;
   if (!buffer) return;
   if (const Text<96> version = DriverVersion(buffer->bytes); !version.empty())
     ledger_.strings.AddMetadata(format::kMetadataDriverVersion, version.view());

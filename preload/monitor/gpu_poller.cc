@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "preload/base/top_n.h"
 #include "preload/cuda/driver.h"
 
 namespace cudaledger::preload {
@@ -22,12 +23,8 @@ void AddOther(const NvmlProcess& process, DeviceReadings& found) {
   if (!process.HasUsage() || process.used == 0 ||
       std::ranges::count(known, process.pid, &NvmlProcess::pid) != 0)
     return;
-  size_t place = found.other_count;
-  found.other_count = std::min(place + 1, std::size(found.others));
-  for (; place > 0 && found.others[place - 1].used < process.used; --place) {
-    if (place < found.other_count) found.others[place] = found.others[place - 1];
-  }
-  if (place < found.other_count) found.others[place] = process;
+  KeepLargest(found.others, process, &NvmlProcess::used);
+  found.other_count = std::min(found.other_count + 1, std::size(found.others));
 }
 
 // The driver reserves a stack for every thread that the device can run, and raises their size for good when a
@@ -87,6 +84,7 @@ void GpuPoller::AskNvml(const Device& device, bool with_others, DeviceReadings& 
   if (!with_others || (!trusted && listing == Device::kUntested)) return;
   found.has_others = true;
   found.other_count = 0;
+  std::ranges::fill(found.others, NvmlProcess{});
   const auto add_others = [&] {
     for (const NvmlProcess& process : processes_.view()) {
       const auto is_it = [&](const std::atomic<uint32_t>& candidate) { return candidate == process.pid; };

@@ -20,11 +20,9 @@ void StopQueryingDriver();
 void ForgetHistoryInChild();
 
 // Spans a call that may end a context or a pool, during which the driver is asked about neither.
-class ScopedPausePolling {
+class ScopedPausePolling : NonCopyable {
  public:
   ScopedPausePolling();
-  ScopedPausePolling(const ScopedPausePolling&) = delete;
-  ScopedPausePolling& operator=(const ScopedPausePolling&) = delete;
   ~ScopedPausePolling();
 
  private:

@@ -15,4 +15,8 @@ AnalyzerResult RunAnalyzer(Ledger& ledger, const char* path, const char* command
 // A descriptor, or -1.
 int MemoryFile();
 
+// True if the only other threads are the driver's and the preload's, or if the caller holds Python's
+// interpreter lock.
+bool OtherThreadsAreAtRest();
+
 }  // namespace cudaledger::preload

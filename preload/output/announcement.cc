@@ -1,10 +1,9 @@
 // Looks at the folder's other ledgers to see whether a sibling has printed the line.
-#include "preload/output/announcement.h"
-
 #include "preload/base/console.h"
 #include "preload/base/environment.h"
-#include "preload/job/siblings.h"
+#include "preload/job/other_ledgers.h"
 #include "preload/output/ledger_folder.h"
+#include "preload/output/messages.h"
 
 namespace cudaledger::preload {
 namespace {

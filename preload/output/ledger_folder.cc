@@ -13,10 +13,8 @@
 #include "preload/base/environment.h"
 #include "preload/base/proc_files.h"
 #include "preload/base/scoped_guards.h"
-#include "preload/job/ancestors.h"
-#include "preload/job/launchers.h"
+#include "preload/job/job_info.h"
 #include "preload/job/other_ledgers.h"
-#include "preload/output/retention.h"
 #include "preload/storage/table.h"
 
 namespace cudaledger::preload {

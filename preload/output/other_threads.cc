@@ -1,12 +1,11 @@
 // Tells the program's threads from the driver's and ours by their names.
-#include "preload/output/other_threads.h"
-
 #include <fcntl.h>
 
 #include <cstdlib>
 
 #include "preload/base/proc_files.h"
 #include "preload/base/scoped_guards.h"
+#include "preload/output/analyzer_process.h"
 #include "preload/python/interpreter.h"
 
 namespace cudaledger::preload {

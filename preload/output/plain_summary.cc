@@ -7,10 +7,11 @@
 #include "catalog/libraries.h"
 #include "config/ledger_folders.h"
 #include "preload/base/console.h"
+#include "preload/base/top_n.h"
 #include "preload/elf/fork_safety.h"
-#include "preload/job/siblings.h"
+#include "preload/job/other_ledgers.h"
 #include "preload/output/ledger_folder.h"
-#include "preload/output/summary.h"
+#include "preload/output/messages.h"
 
 namespace cudaledger::preload {
 namespace {
@@ -135,10 +136,7 @@ void PrintPlainSummary(Ledger& ledger, const char* path, bool interrupted) {
     ++findings;
     topic += KeyOf(ledger, line);
     from_python = from_python || ScriptFrame(ledger, ledger.sites[line.site].stack) != 0;
-    for (Line& place : largest) {
-      if (line.count != 0 && std::pair(line.bytes, line.count) > std::pair(place.bytes, place.count))
-        std::swap(place, line);
-    }
+    KeepLargest(largest, line, [](const Line& each) { return std::pair(each.bytes, each.count); });
   };
   FlatMap<Key, Line> kept = KeptHandles(ledger);
   for (format::SiteId site{1}, end = ledger.sites.end(); site < end; ++site) {

@@ -1,12 +1,11 @@
 // Groups the ledgers of a folder into runs, and removes the old ones.
-#include "preload/output/retention.h"
-
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "preload/base/flat_map.h"
 #include "preload/job/other_ledgers.h"
+#include "preload/output/ledger_folder.h"
 
 namespace cudaledger::preload {
 namespace {
@@ -17,13 +16,11 @@ constexpr uint64_t kLongRunUs = 10 * kMinuteUs;
 constexpr uint64_t kLongRunKeptUs = 14 * 24 * 60 * kMinuteUs;
 
 // Numbers the runs from the newest, as their ledgers are presented from the newest.
-class RunCounter {
+class RunCounter : NonCopyable {
  public:
   explicit RunCounter(const format::Header& newcomer) : previous_start_us_(newcomer.identity.start_unix_us) {
     Join(newcomer, 1);
   }
-  RunCounter(const RunCounter&) = delete;
-  RunCounter& operator=(const RunCounter&) = delete;
   ~RunCounter() {
     run_of_key_.Clear();
     start_of_rank_.Clear();

@@ -1,12 +1,10 @@
 // Decides who prints the summary, if anyone.
-#include "preload/output/summary.h"
-
 #include "preload/base/console.h"
 #include "preload/base/environment.h"
 #include "preload/core/ledger_access.h"
 #include "preload/output/analyzer_process.h"
 #include "preload/output/ledger_folder.h"
-#include "preload/output/other_threads.h"
+#include "preload/output/messages.h"
 
 namespace cudaledger::preload {
 

@@ -41,7 +41,7 @@ template <class Record, class Id = uint32_t>
 class Table {
  public:
   // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it is a constant.
-  static constexpr uint32_t kPerBlock = (format::kBlockSize - sizeof(format::BlockHeader)) / sizeof(Record);
+  static constexpr uint32_t kPerBlock = format::kBlockPayload / sizeof(Record);
 
   explicit Table(LedgerFile& file, LedgerFile::Need need = LedgerFile::kRequired)
       : file_(file), need_(need) {}
@@ -81,8 +81,7 @@ class Table {
   // The first of `count` adjacent slots in one block, or 0.
   uint32_t TakeRun(uint32_t count) {
     const LockGuard locked(lock_);
-    if (!locked) return 0;
-    return Append(count);
+    return locked ? Append(count) : 0;
   }
 
   void GiveBack(std::span<const uint32_t> numbers) {
@@ -95,9 +94,7 @@ class Table {
 
   // Takes the first block now, while there is sure to be room.
   void Reserve() {
-    const LockGuard locked(lock_);
-    if (!locked) return;
-    if (blocks_ == 0) AddBlock();
+    if (const LockGuard locked(lock_); locked && blocks_ == 0) AddBlock();
   }
 
  private:

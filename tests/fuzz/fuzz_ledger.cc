@@ -10,7 +10,7 @@
 #include "analyzer/render/html/html.h"
 #include "analyzer/render/json/json.h"
 #include "analyzer/render/text/text.h"
-#include "analyzer/suppress/generate.h"
+#include "analyzer/suppress/suppress.h"
 #include "tests/unit/analyzer/fixtures/sample_ledger.h"
 
 namespace cudaledger::analyzer {

@@ -52,9 +52,9 @@ int AliveSinceCommand(const Invocation& invocation) {
     totals.Add(finding.totals);
     for (const size_t number : finding.explained) totals.Add(process.sites[number].totals);
     if (shown++ < kMaxLeftInFull) {
-      PrintFinding(page, process, finding, nullptr);
+      PrintBlock(page, process, finding);
     } else {
-      PrintFindingBriefly(page, process, finding);
+      PrintBriefly(page, process, finding);
     }
   }
   for (const TrackingGap& gap : process.gaps) page.Line("Cannot tell: " + gap.cause + ".");

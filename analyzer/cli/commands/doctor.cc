@@ -11,8 +11,8 @@
 #include "analyzer/cli/commands/commands.h"
 #include "analyzer/cli/preload_setup.h"
 #include "analyzer/cli/program_checks.h"
-#include "analyzer/findings/errors.h"
 #include "analyzer/render/phrases.h"
+#include "catalog/libraries.h"
 #include "config/ledger_folders.h"
 
 namespace cudaledger::analyzer {
@@ -49,7 +49,8 @@ Check CheckDriver() {
   const std::string name = fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10);
   if (const int code = call("cuInit", 0U))
     return {Check::kProblem, "driver",
-            fmt::format("{}, but cuInit fails with error {} ({})", name, code, MeaningOf(code))};
+            fmt::format("{}, but cuInit fails with error {} ({})", name, code,
+                        FindResult("driver", code).meaning)};
   call("cuDeviceGetCount", &devices);
   if (version < 10000) return {Check::kWarning, "driver", name + " is older than 10.0, the oldest supported"};
   return {Check::kOk, "driver", fmt::format("{}, {}", name, Count(static_cast<uint64_t>(devices), "device"))};

@@ -11,7 +11,6 @@
 #include "analyzer/discovery/listing.h"
 #include "analyzer/job/group.h"
 #include "analyzer/job/summary_lock.h"
-#include "analyzer/job/unreported.h"
 #include "analyzer/ledger/reader.h"
 #include "analyzer/render/phrases.h"
 

@@ -11,7 +11,7 @@
 #include "analyzer/cli/preload_setup.h"
 #include "analyzer/cli/reporting.h"
 #include "analyzer/cli/terminal.h"
-#include "analyzer/render/text/live_view.h"
+#include "analyzer/render/text/text.h"
 
 namespace cudaledger::analyzer {
 namespace {

@@ -8,8 +8,8 @@
 #include "absl/strings/str_replace.h"
 #include "analyzer/render/export/export.h"
 #include "analyzer/render/finding_phrases.h"
-#include "analyzer/render/group_phrases.h"
 #include "analyzer/render/phrases.h"
+#include "analyzer/render/process_phrases.h"
 #include "analyzer/render/text/blocks.h"
 
 namespace cudaledger::analyzer {
@@ -58,13 +58,14 @@ struct Suite {
   std::map<std::string, size_t> titles = {};
 };
 
-// `print(page)` gives the text. What --fail-on does not count is skipped.
-template <class Print>
-void AddCase(Suite& suite, const RenderOptions& options, std::string_view subject,
-             const AttributedStack& stack, const std::string& message, bool fails, Print print) {
+// What --fail-on does not count is skipped.
+template <class Item>
+void AddCase(Suite& suite, const RenderOptions& options, const Group& group, const Merged<Item>& merged,
+             std::string_view subject, const AttributedStack& stack, const std::string& message, bool fails) {
   std::ostringstream text;
   Page page(text, options);
-  print(page);
+  PrintBlock(page, *merged.shown.process, *merged.shown.item);
+  if (group.processes.size() > 1) page.Line("  Seen in " + Who(group, merged.processes) + ".");
   suite.Add(
       fmt::format("{} in {}", subject, stack.Blamed() != nullptr ? FrameName(*stack.Blamed()) : stack.api),
       fails ? Suite::kFailure : Suite::kSkipped, message + ": " + OneLine(stack), text.str());
@@ -74,26 +75,17 @@ Suite SuiteOf(const Group& group, RenderOptions options) {
   options.colour = false;
   Suite suite{"cudaledger." +
               (group.mixed ? "programs without findings" : ProgramOf(*group.processes.front()))};
-  const auto say_who = [&](Page& page, const Processes& processes) {
-    if (group.processes.size() > 1) page.Line("  Seen in " + Who(group, processes) + ".");
-  };
   for (const Merged<Finding>& merged : group.findings) {
     const Process& process = *merged.shown.process;
     const Finding& finding = *merged.shown.item;
     const Site& site = process.MainSite(finding);
-    AddCase(suite, options, site.kind->name, site.stack, Label(process, site) + " " + Headline(site, finding),
-            Fails(site, options.fail_on), [&](Page& page) {
-              PrintFinding(page, process, finding, nullptr);
-              say_who(page, merged.processes);
-            });
+    AddCase(suite, options, group, merged, site.kind->name, site.stack,
+            Label(process, site) + " " + Headline(site, finding), Fails(site, options.fail_on));
   }
   for (const Merged<Error>& merged : group.errors) {
     const Error& error = *merged.shown.item;
-    AddCase(suite, options, error.type_name, error.stack, ErrorLabel(error) + " " + Headline(error),
-            Fails(error, options.fail_on), [&](Page& page) {
-              PrintError(page, error);
-              say_who(page, merged.processes);
-            });
+    AddCase(suite, options, group, merged, error.type_name, error.stack,
+            ErrorLabel(error) + " " + Headline(error), Fails(error, options.fail_on));
   }
   for (const Merged<TrackingGap>& gap : group.gaps)
     suite.Add("tracking is complete", Suite::kError, gap.shown.item->cause);

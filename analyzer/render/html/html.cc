@@ -7,8 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_replace.h"
-#include "analyzer/render/group_phrases.h"
-#include "analyzer/render/html/process.h"
+#include "analyzer/render/html/stacks.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/render/process_phrases.h"
 #include "analyzer/render/text/text.h"

@@ -1,6 +1,4 @@
 // Words every row and picks every series here, so that the scripts only lay them out.
-#include "analyzer/render/html/process.h"
-
 #include <fmt/core.h>
 #include <fmt/format.h>
 
@@ -9,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "analyzer/render/finding_phrases.h"
 #include "analyzer/render/growth_phrases.h"
+#include "analyzer/render/html/stacks.h"
 #include "analyzer/render/json/parts.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/render/process_phrases.h"

@@ -1,8 +1,8 @@
 // The HTML report's stacks, as one prefix tree over a table of frames.
 #pragma once
 
-#include "analyzer/model/process.h"
 #include "analyzer/render/json/values.h"
+#include "analyzer/render/options.h"
 
 namespace cudaledger::analyzer {
 
@@ -29,5 +29,8 @@ class HtmlStacks {
   absl::flat_hash_map<std::string, int> frames_by_text_;
   absl::flat_hash_map<std::pair<int, int>, int> node_numbers_;
 };
+
+// One process's part of the data that the report's scripts draw.
+json::Json HtmlProcess(const Process& process, const RenderOptions& options, HtmlStacks& stacks);
 
 }  // namespace cudaledger::analyzer

@@ -79,7 +79,7 @@ void PrintMisuse(Page& page, const Error& error) {
 
 }  // namespace
 
-void PrintFinding(Page& page, const Process& process, const Finding& finding, const Error* failure) {
+void PrintBlock(Page& page, const Process& process, const Finding& finding, const Error* failure) {
   const Site& site = process.MainSite(finding);
   std::set<int> devices;
   for (const size_t number : finding.sites) devices.insert(process.sites[number].device);
@@ -114,7 +114,7 @@ void PrintFinding(Page& page, const Process& process, const Finding& finding, co
   }
 }
 
-void PrintFindingBriefly(Page& page, const Process& process, const Finding& finding) {
+void PrintBriefly(Page& page, const Process& process, const Finding& finding) {
   const Site& site = process.MainSite(finding);
   page.Labelled(Label(process, site), Page::kWarning,
                 fmt::format("  {}: {}", Headline(site, finding), OneLine(site.stack)));
@@ -130,7 +130,7 @@ void PrintSite(Page& page, const Process& process, size_t number) {
   for (const std::string& remark : Annotated(process, {number})) page.Line("  " + remark);
 }
 
-void PrintError(Page& page, const Error& error) {
+void PrintBlock(Page& page, const Process&, const Error& error) {
   page.BlankLine();
   page.Labelled((error.baseline.known() ? "KNOWN " : "") + ErrorLabel(error),
                 error.baseline.known() ? Page::kFaint
@@ -147,7 +147,7 @@ void PrintError(Page& page, const Error& error) {
   PrintHolders(page, "Most handles then:", error.by_count);
 }
 
-void PrintErrorBriefly(Page& page, const Error& error) {
+void PrintBriefly(Page& page, const Process&, const Error& error) {
   page.Labelled(ErrorLabel(error), Page::kWarning,
                 fmt::format("  {}, {}: {}", Times(error.count), Failure(error), OneLine(error.stack)));
 }

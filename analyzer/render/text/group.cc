@@ -1,7 +1,6 @@
 // Fits any number of ranks on a screen.
 #include <fmt/format.h>
 
-#include "analyzer/render/group_phrases.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/render/process_phrases.h"
 #include "analyzer/render/text/blocks.h"
@@ -132,7 +131,7 @@ class Blocks {
       ++omitted_;
     } else if (top || rank == 0 || used < kGroupLinesInFull) {
       spread_.clear();
-      InFull(*merged.shown.process, *merged.shown.item);
+      PrintBlock(page_, *merged.shown.process, *merged.shown.item);
       PrintSpread(page_, group_, merged);
     } else {
       if (spread_.empty()) page_.BlankLine();
@@ -140,18 +139,9 @@ class Blocks {
       if (!merged.far_more.empty()) spread += ", far more for " + Who(group_, merged.far_more);
       if (spread != spread_) page_.Line(fmt::format("Also {}:", spread), Page::kStrong);
       spread_ = spread;
-      Briefly(*merged.shown.process, *merged.shown.item);
+      PrintBriefly(page_, *merged.shown.process, *merged.shown.item);
     }
   }
-  void InFull(const Process& process, const Finding& finding) {
-    PrintFinding(page_, process, finding, nullptr);
-  }
-  void InFull(const Process&, const Error& error) { PrintError(page_, error); }
-  void Briefly(const Process& process, const Finding& finding) {
-    PrintFindingBriefly(page_, process, finding);
-  }
-  void Briefly(const Process&, const Error& error) { PrintErrorBriefly(page_, error); }
-
   Page& page_;
   const Group& group_;
   const size_t start_;
@@ -225,9 +215,9 @@ void PrintGroupBriefly(Page& page, const Group& group) {
   PrintHeading(page, group);
   PrintMissingRanks(page, group);
   if (!group.findings.empty()) {
-    PrintFindingBriefly(page, *group.findings.front().shown.process, *group.findings.front().shown.item);
+    PrintBriefly(page, *group.findings.front().shown.process, *group.findings.front().shown.item);
   } else if (!group.errors.empty()) {
-    PrintErrorBriefly(page, *group.errors.front().shown.item);
+    PrintBriefly(page, *group.errors.front().shown.process, *group.errors.front().shown.item);
   } else if (!IsIdle(group)) {
     PrintClosingSentence(page, *group.diagnoses.front().front());
   }

@@ -1,6 +1,4 @@
 // Lays out a heading for each process and one table of findings, within the space that there is.
-#include "analyzer/render/text/live_view.h"
-
 #include <fmt/format.h>
 
 #include <array>
@@ -11,6 +9,7 @@
 #include "analyzer/render/phrases.h"
 #include "analyzer/render/process_phrases.h"
 #include "analyzer/render/text/page.h"
+#include "analyzer/render/text/text.h"
 
 namespace cudaledger::analyzer {
 namespace {

@@ -38,7 +38,7 @@ void PrintFindings(Page& page, const Process& process) {
   };
   const auto show_error = [&](size_t rank, const Error& error) {
     show(
-        rank, [&] { PrintError(page, error); }, [&] { PrintErrorBriefly(page, error); });
+        rank, [&] { PrintBlock(page, process, error); }, [&] { PrintBriefly(page, process, error); });
   };
 
   std::map<std::pair<LineKey, const KindInfo*>, const Error*> failures;
@@ -53,10 +53,10 @@ void PrintFindings(Page& page, const Process& process) {
     const auto in_full = [&] {
       const auto failure = failures.extract({site.stack.line_key, site.kind});
       if (failure) told.push_back(failure.mapped());
-      PrintFinding(page, process, finding, failure ? failure.mapped() : nullptr);
+      PrintBlock(page, process, finding, failure ? failure.mapped() : nullptr);
     };
     show(
-        rank, in_full, [&] { PrintFindingBriefly(page, process, finding); },
+        rank, in_full, [&] { PrintBriefly(page, process, finding); },
         process.findings.front().growth.growing() && IsSteady(process, finding));
   };
   size_t next = 0;
@@ -76,7 +76,7 @@ void PrintFindings(Page& page, const Process& process) {
 
 void PrintHeld(Page& page, const Process& process) {
   if (page.options().all) {
-    for (const Error& error : process.known_errors) PrintError(page, error);
+    for (const Error& error : process.known_errors) PrintBlock(page, process, error);
     for (size_t number = 0; number < process.sites.size(); ++number) {
       if (!process.sites[number].IsFinding()) PrintSite(page, process, number);
     }

@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 
-#include "analyzer/render/group_phrases.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/render/process_phrases.h"
 #include "analyzer/render/text/blocks.h"

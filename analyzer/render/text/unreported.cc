@@ -37,17 +37,14 @@ void RenderUnreported(const MergedReport& merged, const UnreportedFindings& unre
 
   for (const TrackingGap& gap : process.gaps) PrintGap(page, gap, "");
   size_t omitted = 0;
-  const auto show = [&](const auto& items, auto in_full, auto briefly) {
+  const auto show = [&](const auto& items) {
     const size_t most = options.top.value_or(kMaxOfOneType);
-    for (size_t i = 0; i < items.size() && i < most; ++i) i == 0 ? in_full(items[i]) : briefly(items[i]);
+    for (size_t i = 0; i < items.size() && i < most; ++i)
+      i == 0 ? PrintBlock(page, process, items[i]) : PrintBriefly(page, process, items[i]);
     omitted += items.size() - std::min(items.size(), most);
   };
-  show(
-      process.findings, [&](const Finding& finding) { PrintFinding(page, process, finding, nullptr); },
-      [&](const Finding& finding) { PrintFindingBriefly(page, process, finding); });
-  show(
-      process.errors, [&](const Error& error) { PrintError(page, error); },
-      [&](const Error& error) { PrintErrorBriefly(page, error); });
+  show(process.findings);
+  show(process.errors);
   if (!process.contexts.empty()) PrintContext(page, process.contexts.front());
   for (const std::string& note : process.notes) page.Line(note);
   if (unreported.grows) PrintClosingSentence(page, process);

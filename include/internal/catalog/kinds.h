@@ -1,6 +1,7 @@
 // The kinds of resource, and what the preload and the analyzer need to know about each.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -27,7 +28,7 @@ enum Trait : uint16_t {
   kAddressesOnly = 1 << 7,  // Its size is address space, not memory.
   kRuntimeKeeps = 1 << 8,   // The CUDA runtime makes some for itself.
   kBorrowed = 1 << 9,       // Its bytes are part of another handle's, and are counted there.
-  kSampled = 1 << 10,       // Its figures are estimates.
+  kSampled = 1 << 10,       // Its counts and bytes are estimates.
   kReleaseNamedAfterCreate = 1 << 11,  // Each of its Create calls has a Destroy call of the same name.
 };
 
@@ -41,6 +42,7 @@ struct KindInfo {
   std::string_view catalog_file = "driver";
 
   constexpr bool Is(unsigned any_of) const { return (traits & any_of) != 0; }
+  constexpr bool Is(std::same_as<Kind> auto... any_of) const;
 };
 
 // In the order of Kind.
@@ -54,6 +56,10 @@ inline constexpr KindInfo kKinds[] = {
 inline constexpr size_t kKindCount = std::size(kKinds);
 
 constexpr const KindInfo& Info(Kind kind) { return kKinds[static_cast<size_t>(kind)]; }
+
+constexpr bool KindInfo::Is(std::same_as<Kind> auto... any_of) const {
+  return ((this == &Info(any_of)) || ...);
+}
 
 constexpr const KindInfo* FindKind(std::string_view name) {
   for (const KindInfo& kind : kKinds) {

@@ -96,6 +96,7 @@ struct BlockHeader {
   char table[48];
 };
 static_assert(sizeof(BlockHeader) == 64);
+inline constexpr size_t kBlockPayload = kBlockSize - sizeof(BlockHeader);
 
 // The "strings" table has 8-byte records. A string is this header and its bytes, padded with zeros to
 // whole records, all under one checksum and in one block. It is known by the number of its first record.
@@ -104,7 +105,7 @@ struct StringHeader {
   uint32_t checksum;
   uint32_t length;
 };
-inline constexpr size_t kMaxStringSize = kBlockSize - sizeof(BlockHeader) - 2 * sizeof(StringHeader);
+inline constexpr size_t kMaxStringSize = kBlockPayload - 2 * sizeof(StringHeader);
 
 constexpr size_t StringSize(size_t length) { return sizeof(StringHeader) + (length + 7) / 8 * 8; }
 

@@ -27,11 +27,9 @@ constinit std::atomic<bool> has_forked{false};
 bool MayEnter() { return !InsideLedger() && !holds_for_fork && store.IsFor(CurrentLedger()); }
 
 // Like a LedgerAccess, but without the thread's state.
-class Inside {
+class Inside : NonCopyable {
  public:
   Inside() { Set(true); }
-  Inside(const Inside&) = delete;
-  Inside& operator=(const Inside&) = delete;
   ~Inside() { Set(false); }
 
  private:

@@ -10,13 +10,11 @@ namespace cudaledger::preload {
 namespace {
 
 // Spans a call that may end a context, during which its addresses may be given out again.
-class MayEndContext {
+class MayEndContext : NonCopyable {
  public:
   MayEndContext() {
     if (ledger_ != nullptr) ++ledger_->contexts.ending;
   }
-  MayEndContext(const MayEndContext&) = delete;
-  MayEndContext& operator=(const MayEndContext&) = delete;
   ~MayEndContext() {
     if (ledger_ != nullptr) --ledger_->contexts.ending;
   }

@@ -16,11 +16,9 @@ struct Costs {
 };
 
 // Make one just before the call that opens the context.
-class ContextCost {
+class ContextCost : NonCopyable {
  public:
   explicit ContextCost(int device);
-  ContextCost(const ContextCost&) = delete;
-  ContextCost& operator=(const ContextCost&) = delete;
   ~ContextCost();
 
   // Sets the costs that could be measured.

@@ -5,7 +5,7 @@
 #include "analyzer/pipeline/analysis.h"
 #include "analyzer/render/json/json.h"
 #include "analyzer/render/text/text.h"
-#include "analyzer/suppress/generate.h"
+#include "analyzer/suppress/suppress.h"
 #include "tests/unit/analyzer/fixtures/sample_ledger.h"
 
 namespace cudaledger::analyzer {

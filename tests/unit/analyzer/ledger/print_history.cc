@@ -57,10 +57,12 @@ void Print(const Ledger& ledger) {
   fmt::print(R"("devices":{{{}}},)", Joined(history.devices, [](const auto& device) {
                return fmt::format(R"("{}":{})", device.first, Show(device.second));
              }));
-  const Peak peak = history.peak.value_or(Peak{});
-  fmt::print(
-      R"("peak":{},"peak_holders":[{}],)", peak.bytes,
-      Joined(peak.holders, [](const Peak::CallAmount& holder) { return std::to_string(holder.bytes); }));
+  const format::Peak peak = history.peak.value_or(format::Peak{});
+  std::vector<uint64_t> holders;
+  for (const format::TopSites::Entry& entry : peak.holders) {
+    if (entry.site != 0) holders.push_back(entry.bytes);
+  }
+  fmt::print(R"("peak":{},"peak_holders":[{}],)", peak.bytes, fmt::join(holders, ","));
   fmt::print(R"("resident":{},"descriptors":{},"available":{},"cgroup_used":{},)", Show(history.resident),
              Show(history.descriptors), Show(history.available), Show(history.cgroup_used));
   fmt::print(R"("cgroup_limit":{},"descriptor_limit":{}}})", history.cgroup_limit, history.descriptor_limit);

@@ -138,7 +138,7 @@ TEST_F(Causes, AFlatProcessDoesNotStandForOneThatRose) {
   flat.diagnosis.past_rise.reset();
   flat.device_bytes += 1;
   ++flat.pid;
-  const std::vector<Group> groups = GroupsOf(report);
+  const std::vector<Group> groups = MergeReport(report).groups;
   ASSERT_EQ(groups.at(0).diagnoses.size(), 2U);
   EXPECT_TRUE(groups.at(0).diagnoses.front().front()->diagnosis.past_rise.has_value());
 }

@@ -1,9 +1,14 @@
-// The summary at exit.
+// What the preload prints: one line at the first CUDA call, and the summary at exit.
 #pragma once
 
 #include "preload/ledger/ledger.h"
+#include "preload/storage/ledger_file.h"
 
 namespace cudaledger::preload {
+
+// The ranks of a job, or the workers of a process, print one line between them on each host. Callers hold an
+// Undisturbed.
+void Announce(LedgerFile& file);
 
 // Has the analyzer beside the preload print it, or else prints a plain one. If `interrupted`, the calling
 // thread may hold one of the ledger's locks.

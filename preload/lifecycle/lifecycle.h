@@ -1,9 +1,12 @@
-// Records how the process ends, and gives the summary if it ends through exit.
+// Starts the preload in a process, and records how the process ends.
 #pragma once
 
 #include "format/layout.h"
 
 namespace cudaledger::preload {
+
+// Runs once, from the preload's constructor or from an earlier library's CUDA call.
+void StartProcess();
 
 // Call before the program's start-up code registers the loader's own exit handler. Ours then runs
 // after every destructor.
