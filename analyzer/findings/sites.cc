@@ -210,10 +210,8 @@ class Collector {
     }
     Site& site = process_.sites[owner != kNoSite ? owner : entries_.Any(number)];
     NoteLaunch(site, *record);
-    (owner == kNoSite ? site.records
-     : sampled        ? site.owned_host_records
-                      : site.owned_records)
-        .push_back(number);
+    if (owner != kNoSite && !sampled) return site.owned_records.push_back({number, kinds_[number]});
+    (owner == kNoSite ? site.records : site.owned_host_records).push_back(number);
   }
 
   void FinishContexts() {

@@ -279,15 +279,18 @@ void SiteSeries::Add(const Site& site, const History& history) {
     if (!site.owned_records.empty()) first = std::min(first, EmptyBucketsAtStart(holdings.count));
   }
   // One slow create call, such as NCCL's, makes its parts one by one. They all come with the handle.
-  for (const format::SiteId record : site.owned_records) {
+  TimeSeries vmm[2];  // A VMM handle and its mapping are the same memory.
+  for (const auto& [record, kind] : site.owned_records) {
     Holdings holdings = history.Site(record);
     for (TimeSeries* series : {&holdings.count, &holdings.bytes}) {
       for (size_t bucket = 0; bucket < std::min(first, series->mean.size()); ++bucket)
         series->low[bucket] = series->mean[bucket] = 0;
     }
     AddTo(owned, holdings.count);
-    AddTo(bytes, holdings.bytes);
+    const bool in_vmm = kind->Is(Kind::kVmmHandle, Kind::kVmmMapping);
+    if (!kind->Is(kAddressesOnly)) AddTo(in_vmm ? vmm[kind->Is(Kind::kVmmMapping)] : bytes, holdings.bytes);
   }
+  AddTo(bytes, std::ranges::max(vmm, {}, Highest));
   for (const format::SiteId record : site.owned_host_records) AddTo(owned_host, history.Site(record).bytes);
 }
 

@@ -132,7 +132,7 @@ struct Site {
   std::optional<UnseenRelease> unseen_release;
   // The recorded sites whose histories add up to this one's, and those of what it owns.
   std::vector<format::SiteId> records;
-  std::vector<format::SiteId> owned_records;
+  std::vector<std::pair<format::SiteId, const KindInfo*>> owned_records;
   std::vector<format::SiteId> owned_host_records;
   uint64_t gone = 0;  // Of the records that it made, over the whole run.
   OwningLibrary held_by;

@@ -172,6 +172,19 @@ TEST_F(Growths, AHandleGrowsWithWhatItOwns) {
   EXPECT_NEAR(process.sites[0].growth.bytes_per_second, kMiB, kMiB / 10);
 }
 
+TEST_F(Growths, OwnedVmmMemoryGrowsOnce) {
+  const format::StackId stack = Line(1);
+  ids_[Holding("nccl_comm", stack, [](double time) { return time; })] = 7;
+  for (uint64_t offset = 1; const char* kind : {"vmm_range", "vmm_handle", "vmm_mapping"}) {
+    const format::SiteId inner = Holding(
+        kind, Stack({{"libnccl.so.2", offset++}, {"app", 9}}), [](double time) { return time; }, kMiB);
+    ledger.sites.slots[inner].flags = format::Site::kOwned;
+    ledger.sites.slots[inner].detail = stack;
+    owners_[inner] = 7;
+  }
+  EXPECT_NEAR(Play(60).sites.at(0).growth.bytes_per_second, kMiB, kMiB / 10);
+}
+
 TEST_F(Growths, WhatOneSlowCreateMakesIsNotGrowth) {
   const format::StackId stack = Line(1);
   ids_[Holding("nccl_comm", stack, [](double time) { return time > 9.6; })] = 7;
