@@ -21,7 +21,7 @@ add_subdirectory(unit/preload/unwind)
 
 if(CUDALEDGER_BUILD_ANALYZER AND NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(unit)
-  add_subdirectory(unit/preload/bind_race)
+  add_subdirectory(unit/preload)
   add_subdirectory(fuzz)
   add_subdirectory(fixtures)
   add_subdirectory(benchmarks)

@@ -4,7 +4,7 @@ find_package(GTest REQUIRED)
 add_library(sample_ledger STATIC analyzer/fixtures/sample_history.cc analyzer/fixtures/sample_ledger.cc)
 target_link_libraries(sample_ledger PUBLIC cudaledger_analysis)
 
-file(GLOB sources CONFIGURE_DEPENDS *_test.cc analyzer/*/*_test.cc)
+file(GLOB sources CONFIGURE_DEPENDS analyzer/*/*_test.cc)
 add_executable(analyzer_tests ${sources})
 target_link_libraries(analyzer_tests PRIVATE sample_ledger GTest::gmock GTest::gtest_main)
 target_compile_options(analyzer_tests PRIVATE -O0)

@@ -1,4 +1,4 @@
-// Holds the handle index's hash map to a plain set, through growth and colliding marks.
+// Holds the handle index's hash map to a plain set, through growth and colliding hashes.
 #include "preload/base/slot_map.h"
 
 #include <gtest/gtest.h>
@@ -9,8 +9,8 @@
 namespace cudaledger::preload {
 namespace {
 
-// Every mark is shared by three slots, and some lie at the very end, where probing wraps around.
-uint32_t MarkOf(uint32_t slot) { return slot % 50 == 0 ? UINT32_MAX - slot : slot / 3 * 0x9E3779B1; }
+// Every hash is shared by three slots, and some lie at the very end, where probing wraps around.
+uint32_t HashOf(uint32_t slot) { return slot % 50 == 0 ? UINT32_MAX - slot : slot / 3 * 0x9E3779B1; }
 
 TEST(SlotMap, AgreesWithASet) {
   constexpr uint32_t kSlots = 8000;
@@ -20,11 +20,11 @@ TEST(SlotMap, AgreesWithASet) {
   for (int step = 0; step < 60'000; ++step) {
     const uint32_t slot = 1 + random() % kSlots;
     const auto matches = [slot](uint32_t other) { return other == slot; };
-    SlotMap::Entry* found = map.Find(MarkOf(slot), matches);
+    SlotMap::Entry* found = map.Find(HashOf(slot), matches);
     ASSERT_EQ(found != nullptr, present[slot]) << step;
     present[slot] = random() % 3 != 0;
     if (present[slot]) {
-      SlotMap::Entry* entry = map.Insert(MarkOf(slot), matches);
+      SlotMap::Entry* entry = map.Insert(HashOf(slot), matches);
       ASSERT_EQ(entry->slot, found != nullptr ? slot : 0) << step;
       entry->slot = slot;
     } else if (found != nullptr) {
