@@ -32,6 +32,8 @@ struct LibraryHandle;
 
 int cublasCreate_v2(LibraryHandle** handle);
 int cublasDestroy_v2(LibraryHandle* handle);
+int cublasXtCreate(LibraryHandle** handle);
+int cublasXtDestroy(LibraryHandle* handle);
 int cublasLtCreate(LibraryHandle** handle);
 int cublasLtDestroy(LibraryHandle* handle);
 int cudnnCreate(LibraryHandle** handle);

@@ -7,3 +7,8 @@ int cublasCreate_v2(LibraryHandle** handle) {
 }
 
 int cublasDestroy_v2(LibraryHandle* handle) { return cudasim::DestroyHandle("cublasDestroy", handle); }
+
+// It takes nothing on a device until one is selected.
+int cublasXtCreate(LibraryHandle** handle) { return cudasim::CreateHandle("cublasXtCreate", handle, {}); }
+
+int cublasXtDestroy(LibraryHandle* handle) { return cudasim::DestroyHandle("cublasXtDestroy", handle); }
