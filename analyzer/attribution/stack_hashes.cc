@@ -35,7 +35,8 @@ LineKey LineKeyOf(const AttributedStack& stack) {
   if (frame != nullptr && frame->line != 0)
     return LineKey{format::Mix(format::MixText(0, frame->file), static_cast<uint64_t>(frame->line))};
   // Without a name it may be a frame of the runtime, which every caller shares.
-  return frame != nullptr && !frame->function.empty() ? AddressKeyOf(*frame) : LineKey{IdOf(stack, "")};
+  return frame != nullptr && !frame->function.empty() ? AddressKeyOf(*frame)
+                                                      : LineKey{uint64_t{IdOf(stack, "")}};
 }
 
 SiteHash IdOf(const AttributedStack& stack, std::string_view kind) {
