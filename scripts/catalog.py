@@ -75,9 +75,7 @@ def main() -> None:
     if not options.check:
         MANUAL.write_text(new, encoding="utf-8")
     elif new != old:
-        sys.exit(
-            "The table in docs/kinds.md does not match the catalog. Run scripts/catalog.py."
-        )
+        sys.exit("The table in docs/kinds.md does not match the catalog. Run scripts/catalog.py.")
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ TimeSeries Rounding(const Ledger& ledger, const History& history, int device) {
 
 // Further references to a primary context open nothing.
 TimeSeries CountOf(Kind context_kind, const History& history, int device) {
-  const TimeSeries count = Sum(history, {context_kind}, device, &Holdings::count);
+  TimeSeries count = Sum(history, {context_kind}, device, &Holdings::count);
   if (context_kind == Kind::kContext) return count;
   return Derived(count, [](double references, size_t) { return std::min(references, 1.0); });
 }

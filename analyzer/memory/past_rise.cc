@@ -69,7 +69,8 @@ std::optional<PastRise> RiseOf(const Ledger& ledger, const History& history, con
     if (component.type == Component::kContexts) gain -= buckets.Gain(first_context);
     if (gain > rise.bytes / 2 && !rise.component) rise.component = component.type;
   }
-  rise.untracked = rise.component == Component::kUnexplained || rise.component == Component::kKernelStacks;
+  const auto is_mostly = [&](Component::Type type) { return rise.component == type; };
+  rise.untracked = is_mostly(Component::kUnexplained) || is_mostly(Component::kKernelStacks);
 
   size_t end = buckets.first;
   while (end < buckets.last && !(ValueAt(series, end) >= base + 0.95 * rise.bytes)) ++end;
@@ -77,11 +78,11 @@ std::optional<PastRise> RiseOf(const Ledger& ledger, const History& history, con
   while (begin > buckets.first && !(ValueAt(series, begin) <= base + 0.05 * rise.bytes)) --begin;
   rise.first_us = begin * history.bucket_us;
   rise.last_us = std::min((end + 1) * history.bucket_us, history.latest_us);
-  if (rise.component == Component::kTracked || rise.component == Component::kHeap)
+  if (is_mostly(Component::kTracked) || is_mostly(Component::kHeap))
     rise.stack = CallThatGained(ledger, history, stacks, memory.device, buckets, rise.bytes / 2);
   // A slow start-up takes a little at many lines, and much of the host's memory unseen.
   const bool could_be_leak =
-      rise.stack || (rise.component == Component::kUnexplained && !MayBeWarmUp(memory, history));
+      rise.stack || (is_mostly(Component::kUnexplained) && !MayBeWarmUp(memory, history));
   rise.unsettled = could_be_leak && buckets.last - end < end - begin;
   return rise;
 }

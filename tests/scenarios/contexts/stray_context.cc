@@ -19,7 +19,7 @@ int main() {
   OK(cuCtxDestroy(own));
 
   OK(cudaFree(nullptr));
-  cudaEvent_t event;
+  cudaEvent_t event = nullptr;
   FIX(cudaEventCreate(&event));
   FIX(cudaEventDestroy(event));
 }
