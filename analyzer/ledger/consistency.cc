@@ -26,6 +26,9 @@ size_t DropDangling(Ledger& ledger) {
   });
   keep_if(ledger.handles,
           [&](const format::Handle& handle, size_t) { return ledger.sites.Find(handle.site) != nullptr; });
+  keep_if(ledger.releases, [&](const format::ReleaseBatch& batch, size_t) {
+    return ledger.sites.Find(batch.site) != nullptr;
+  });
   keep_if(ledger.errors, [&](const format::Error& error, size_t) {
     return ledger.sites.Find(error.site) != nullptr && !ledger.String(error.type).empty();
   });

@@ -77,6 +77,7 @@ struct Ledger {
   Records<format::Label> labels;
   Records<format::Checkpoint> checkpoints;
   Records<format::ReclaimTime> reclaims;
+  Records<format::ReleaseBatch> releases;
   HistoryTables history;
 };
 
@@ -89,6 +90,7 @@ void ForEachTable(SomeLedger& ledger, Visitor visit) {
   visit(ledger.labels);
   visit(ledger.checkpoints);
   visit(ledger.reclaims);
+  visit(ledger.releases);
   visit(ledger.threads);
   visit(ledger.contexts);
   visit(ledger.holders);

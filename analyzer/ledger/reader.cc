@@ -34,7 +34,11 @@ class Reader {
   template <class Record, class Id>
   void Read(Records<Record, Id>& table) {
     constexpr size_t kChecksummed = format::ChecksummedSize<Record>();
-    const std::vector<Block> blocks = BlocksOf(Record::kTable, kChecksummed, sizeof(Record) - kChecksummed);
+    // The sites of early ledgers end before the counters of lifetimes, which then stay 0.
+    constexpr size_t kMinSize = std::is_same_v<Record, format::Site>
+                                    ? offsetof(format::Site, counters.longest_life_us)
+                                    : sizeof(Record);
+    const std::vector<Block> blocks = BlocksOf(Record::kTable, kChecksummed, kMinSize - kChecksummed);
     if (!blocks.empty())
       table.slots.resize(blocks.back().header.first + kBlockPayload / blocks.back().header.record_size);
     for (const Block& block : blocks) {
@@ -45,7 +49,9 @@ class Reader {
         if (!RereadUntilWhole(block, bytes, header.record_size, header.checksummed_size)) continue;
         auto* slot = reinterpret_cast<char*>(&table.slots[header.first + i]);
         std::memcpy(slot, bytes, kChecksummed);
-        std::memcpy(slot + kChecksummed, bytes + header.checksummed_size, sizeof(Record) - kChecksummed);
+        std::memcpy(
+            slot + kChecksummed, bytes + header.checksummed_size,
+            std::min<size_t>(header.record_size - header.checksummed_size, sizeof(Record) - kChecksummed));
       }
     }
     if (!table.slots.empty()) table.slots[0] = {};

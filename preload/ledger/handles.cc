@@ -99,6 +99,7 @@ uint32_t Handles::TakeSole(Position position, format::StackId release) {
 void Handles::Retire(ThreadCache& own, uint32_t slot) {
   format::Handle& handle = table_[slot];
   Unpublish(handle);
+  lifetimes_.CountEnded(handle, CountedBytes(handle));
   sites_.CountEnded(own.counters, handle.site, CountedBytes(handle), handle.in_thread_counters());
   if (PeakTracker::Follows(handle)) [[unlikely]]
     peak_.Remove(handle);

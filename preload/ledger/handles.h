@@ -5,6 +5,7 @@
 
 #include "preload/ledger/handle_index.h"
 #include "preload/ledger/labels.h"
+#include "preload/ledger/lifetimes.h"
 #include "preload/ledger/peak.h"
 #include "preload/ledger/sites.h"
 #include "preload/ledger/stacks.h"
@@ -23,12 +24,14 @@ class Handles {
  public:
   using Position = HandleIndex::Position;
 
-  Handles(LedgerFile& file, Sites& sites, Stacks& stacks, PeakTracker& peak, Labels& labels)
+  Handles(LedgerFile& file, Sites& sites, Stacks& stacks, PeakTracker& peak, Labels& labels,
+          Lifetimes& lifetimes)
       : file_(file),
         sites_(sites),
         stacks_(stacks),
         peak_(peak),
         labels_(labels),
+        lifetimes_(lifetimes),
         table_(file),
         index_(table_, sites) {}
 
@@ -96,6 +99,7 @@ class Handles {
   Stacks& stacks_;
   PeakTracker& peak_;
   Labels& labels_;
+  Lifetimes& lifetimes_;
   Table<format::Handle> table_;
   HandleIndex index_;
 };

@@ -15,25 +15,7 @@ namespace cudaledger::preload {
 
 // Made with NewPrivate, and never destroyed: calls arrive until the process's last instruction.
 // Locks are taken in the reverse order of the members: a table may call those above it.
-struct Ledger {
-  // The coarse clock lags by up to a few milliseconds, and is cheaper than the exact one. Always even.
-  uint64_t Now() const {
-    const uint64_t coarse = ClockMicroseconds(CLOCK_MONOTONIC_COARSE);
-    return (std::max(coarse, floor_us.load(std::memory_order_relaxed)) - start_us) & ~uint64_t{1};
-  }
-
-  // Returns a time that is later than every Now so far, and no later than any to come.
-  uint64_t Advance() {
-    const uint64_t least = start_us + Now() + 2;
-    // Waiting keeps the ledger's clock from running ahead. The real one may be faked, and stand still.
-    uint64_t time = 0;
-    for (int tries = 0; tries < 1000 && time < least; ++tries) time = ClockMicroseconds(CLOCK_MONOTONIC);
-    time = std::max(time, least);
-    for (uint64_t floor = floor_us; floor < time && !floor_us.compare_exchange_weak(floor, time);) {
-    }
-    return (time - start_us) & ~uint64_t{1};
-  }
-
+struct Ledger : LedgerClock {
   // For Handle::object. Never 0.
   format::ObjectId NewId() {
     const uint32_t id = ++last_id;
@@ -49,18 +31,14 @@ struct Ledger {
   PeakTracker peak{sites, history};
   Labels labels{file};
   Checkpoints checkpoints{file};
-  Handles handles{file, sites, stacks, peak, labels};
+  Lifetimes lifetimes{file, sites, *this};
+  Handles handles{file, sites, stacks, peak, labels, lifetimes};
   Contexts contexts{file};
   Errors errors{file, strings, sites};
   References references{file};
   GraphState graphs;
   Table<format::Thread> threads{file};
 
-  // Exact, and in this order, so that the start plus the duration is never after the true end. Otherwise a
-  // process would seem to overlap the next one, and the two would be taken for one run.
-  uint64_t start_unix_us = ClockMicroseconds(CLOCK_REALTIME);
-  uint64_t start_us = ClockMicroseconds(CLOCK_MONOTONIC);
-  std::atomic<uint64_t> floor_us{start_us};
   size_t depth = 0;
   std::atomic<bool> history_begun{false};
   std::atomic<bool> has_created{false};

@@ -63,6 +63,10 @@ void Sites::CountReclaimed(format::SiteId site, uint64_t bytes, uint64_t created
   after_newest_reclaimed_us_ = std::max<uint64_t>(after_newest_reclaimed_us_, created_us + 1);
 }
 
+uint64_t Sites::CreatedCount(format::SiteId site) const {
+  return table_[site].counters.created.Get() + thread_counters_.Sum(site, &PerThread::created);
+}
+
 uint64_t Sites::LiveCount(format::SiteId site) const {
   const format::Site::Counters& counters = table_[site].counters;
   // Read in this order, `made` is never the smaller. It is too large by what comes and goes in between, which
@@ -70,7 +74,7 @@ uint64_t Sites::LiveCount(format::SiteId site) const {
   uint64_t least = UINT64_MAX;
   for (int reading = 0; reading < 2 && least != 0; ++reading) {
     const uint64_t gone = counters.ended.Get() + thread_counters_.Sum(site, &PerThread::ended);
-    least = std::min(least, counters.created.Get() + thread_counters_.Sum(site, &PerThread::created) - gone);
+    least = std::min(least, CreatedCount(site) - gone);
   }
   return least;
 }

@@ -56,7 +56,8 @@ class Sites {
   // Whether any handle that was reclaimed was made at or after a time.
   bool ReclaimedSince(uint64_t time_us) const { return after_newest_reclaimed_us_ > time_us; }
 
-  // The site's own counters are only part of these. Neither takes a lock.
+  // The site's own counters are only part of these. None takes a lock.
+  uint64_t CreatedCount(format::SiteId site) const;
   uint64_t LiveCount(format::SiteId site) const;
   uint64_t LiveBytes(format::SiteId site) const;
 

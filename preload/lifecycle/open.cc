@@ -27,6 +27,7 @@ void Describe(Ledger& ledger) {
   }
   ledger.strings.AddMetadata(format::kMetadataUnwinder, LibunwindIsLoaded() ? "libunwind" : "libgcc");
   ledger.strings.AddMetadata(format::kMetadataContextUse, "handles");
+  ledger.strings.AddMetadata(format::kMetadataLifetimes, "recorded");
   ledger.errors.Reserve();
 }
 

@@ -16,6 +16,9 @@ inline constexpr char kMetadataSystem[] = "system";  // The kernel's release, th
 inline constexpr char kMetadataDevice[] = "device";
 inline constexpr char kMetadataNoHistory[] = "no_history";  // Why nothing was sampled.
 
+// What happens within this time is one moment, such as one model being loaded or one batch being freed.
+inline constexpr uint64_t kMomentUs = 250'000;
+
 inline constexpr uint64_t kMinBucketUs = 50'000;
 inline constexpr uint32_t kMaxPoints = 96;
 inline constexpr uint32_t kMaxLevel = 32;

@@ -107,6 +107,27 @@ struct Site {
     Counter reclaimed;
     Counter reclaimed_bytes;
     Counter unrecorded;  // Made when there was no room; not part of `created`.
+    // These two are missing without kMetadataLifetimes, and leave out the site's ReleaseBatch records.
+    Counter longest_life_us;  // Of the handles that have ended.
+    Counter doubled_us;       // When that last became twice as long.
+  } counters;
+};
+inline constexpr char kMetadataLifetimes[] = "lifetimes";
+
+// Handles of about one age that a site has released since it last created any, and that outlived all its
+// earlier ones. If this turns out to be the final clean-up, they show what had piled up. Slots are reused.
+struct ReleaseBatch {
+  static constexpr char kTable[] = "releases";
+  uint32_t checksum;
+  SiteId site;
+  uint64_t site_created;  // How many handles the site had created by then.
+  uint64_t start_us;      // Of the site's first such release.
+  struct Counters {
+    Counter count;
+    Counter bytes;
+    Counter first_created_us;
+    Counter last_created_us;
+    Counter longest_life_us;
   } counters;
 };
 
