@@ -62,6 +62,7 @@ absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings,
     if (!old.ok()) return old.status();
     options.baseline.emplace(*std::move(old));
   }
+  options.fail_on_rose = std::ranges::count(settings.List(Setting::kFailOn), "rose") != 0;
   options.keep_handles = settings.IsOn(Setting::kList);
   for (const std::string& path : settings.List(Setting::kSuppressions)) {
     const absl::StatusOr<std::string> text = ReadWholeFile(path, kMaxSuppressionFile);

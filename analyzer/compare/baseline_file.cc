@@ -57,7 +57,8 @@ std::vector<OldEntry> EntriesOf(const Document& process, std::set<SiteHash>& ids
     const std::string status = site.at("status");
     const bool growing = site.at("growing") == true;
     ids.insert(SiteHash{HashAt(site, "id")});
-    if (status == "suppressed" || (status == "held" && !growing)) continue;
+    if (status == "suppressed" || (status == "held" && !growing && site.value("trend", Document()) != "rose"))
+      continue;
     OldEntry& entry = entries.emplace_back(EntryOf(site));
     entry.id = SiteHash{HashAt(site, "id")};
     entry.severity.growing = growing;

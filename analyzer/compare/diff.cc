@@ -204,7 +204,7 @@ bool Fails(const Changes& changes, const std::vector<std::string>& fail_on) {
   const auto site_counts = [&](const SiteChange& change) {
     const Site& site = change.site();
     return change.delta.rose() &&
-           (named(StatusName(site.status)) || (site.growth.growing() && named("growing")));
+           (named(StatusName(site.status)) || named(Trend::kNames[site.growth.verdict]));
   };
   return !IsConclusive(*changes.before) || !IsConclusive(*changes.after) ||
          CountErrorsIf(*changes.after, error_counts) > CountErrorsIf(*changes.before, error_counts) ||

@@ -42,8 +42,8 @@ std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks
     error.code = record.code;
     const ResultCode result = FindResult(error.kind->catalog_file, record.code);
     error.code_meaning = result.meaning;
-    error.out_of_memory =
-        !error.IsMisuse() && !error.kind->Is(kLibraryHandle) && result.type == ResultCode::kOutOfMemory;
+    error.exhausted = !error.IsMisuse() && result.type == ResultCode::kOutOfMemory;
+    error.out_of_memory = error.exhausted && !error.kind->Is(kLibraryHandle);
     error.value = record.value;
     error.bytes = record.bytes_or_offset;
     error.time_us = record.time_us;

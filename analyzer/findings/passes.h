@@ -20,9 +20,9 @@ std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks
 std::vector<Site> ReleasedCalls(const Ledger& ledger, const StackReader& stacks, SiteCache& known,
                                 const Process& process);
 
-// Groups the sites that are findings by blamed line. It sorts the sites, which must not change afterwards:
-// the findings refer to them by index.
-std::vector<Finding> RankFindings(const History& history, bool every_series, std::vector<Site>& sites);
+// Groups the sites that are findings by blamed line, and likewise sets `risen`. It sorts the sites, which
+// must not change afterwards: the findings refer to them by index.
+std::vector<Finding> RankFindings(const History& history, bool every_series, Process& process);
 
 // Lists the retains and releases of a finding's counted handles, where they show more than the blamed line.
 void AddReferences(const Ledger& ledger, const StackReader& stacks, Process& process);
@@ -39,6 +39,6 @@ std::vector<HeldTotal> HeldHeapTotalsOf(const Process& process);
 // One line that makes VMM memory leaves a handle, a mapping and an address range. Sets `explained_by` on all
 // but one of those kinds, and returns for each such site the index of the site that explains it. The sites
 // must be ranked.
-std::map<size_t, size_t> ExplainSameMemory(std::vector<Site>& sites);
+std::map<size_t, size_t> ExplainSameMemory(std::vector<Site>& sites, bool (*wanted)(const Site&));
 
 }  // namespace cudaledger::analyzer

@@ -6,6 +6,7 @@
 #include "analyzer/findings/passes.h"
 #include "analyzer/growth/forecast.h"
 #include "analyzer/growth/site_growth.h"
+#include "analyzer/growth/site_series.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -14,18 +15,42 @@ constexpr size_t kMaxSeries = 10'000;
 // Few views show the series of what does not grow, and a job has a thousand such lists.
 constexpr size_t kMaxLevelSeries = 64;
 
-// What grows comes first, the fastest first. Then what repeats ranks above what was made once; then by
-// memory, measured or asked for.
+// What used up the memory comes first, then what grows, the fastest first, and what rose again and again.
+// Then what repeats ranks above what was made once; then by memory, measured or asked for.
 auto Rank(const Site& site, const Totals& totals, const Growth& growth) {
   const Cost rate = RateOf(*site.kind, totals, growth);
-  return std::tuple(growth.growing(), rate.device + rate.host, growth.count_per_second,
-                    growth.bytes_per_second, totals.count + totals.unrecorded > 1,
+  return std::tuple(growth.exhausted_memory, growth.growing(), rate.device + rate.host,
+                    growth.count_per_second, growth.bytes_per_second,
+                    growth.rose() && growth.evidence.repeated, totals.count + totals.unrecorded > 1,
                     totals.bytes + totals.owned_bytes + totals.owned_host_bytes + totals.device_cost,
                     totals.count);
 }
 
+void AddEvidence(Evidence& sum, const Evidence& more) {
+  sum.exact =
+      sum.exact && more.exact && sum.moments == more.moments && sum.first_seconds == more.first_seconds;
+  const Gain earlier = sum.lead_in.value_or(Gain{sum.first_seconds});
+  if (const Gain other = more.lead_in.value_or(Gain{more.first_seconds}); sum.lead_in || more.lead_in)
+    sum.lead_in = {std::min(earlier.seconds, other.seconds), earlier.count + other.count,
+                   earlier.bytes + other.bytes};
+  sum.cleaned_up |= more.cleaned_up;
+  sum.source = std::max(sum.source, more.source);
+  sum.first_seconds = std::min(sum.first_seconds, more.first_seconds);
+  sum.last_seconds = std::max(sum.last_seconds, more.last_seconds);
+  sum.moments = std::max(sum.moments, more.moments);
+  sum.repeated |= more.repeated;
+  sum.count += more.count;
+  sum.bytes += more.bytes;
+  sum.longest_life = std::max(sum.longest_life, more.longest_life);
+}
+
+// Either both are growing, or neither is.
 void AddGrowth(Growth& sum, const Growth& more) {
-  if (!more.growing()) return void(sum.verdict = std::min(sum.verdict, more.verdict));
+  if (more.verdict < Trend::kRose)
+    return void(sum.verdict = sum.rose() ? sum.verdict : std::min(sum.verdict, more.verdict));
+  if (sum.verdict < Trend::kRose) return void(sum = more);
+  AddEvidence(sum.evidence, more.evidence);
+  sum.exhausted_memory |= more.exhausted_memory;
   sum.basis = std::max(sum.basis, more.basis);
   sum.count_per_second += more.count_per_second;
   sum.bytes_per_second += more.bytes_per_second;
@@ -38,14 +63,14 @@ void AddGrowth(Growth& sum, const Growth& more) {
   sum.end = std::max(sum.end, more.end);
 }
 
-std::vector<Finding> GatherFindings(std::vector<Site>& sites) {
+std::vector<Finding> GatherFindings(std::vector<Site>& sites, bool (*wanted)(const Site&)) {
   std::vector<Finding> findings;
   absl::flat_hash_map<std::tuple<LineKey, const KindInfo*, Status, bool>, size_t> by_line;
   absl::flat_hash_set<std::pair<size_t, uint32_t>> threads;
-  const std::map<size_t, size_t> explainers = ExplainSameMemory(sites);
+  const std::map<size_t, size_t> explainers = ExplainSameMemory(sites, wanted);
   std::vector<size_t> finding_of_site(sites.size());
-  for (size_t number = 0; number < sites.size() && sites[number].IsFinding(); ++number) {
-    if (explainers.contains(number)) continue;
+  for (size_t number = 0; number < sites.size(); ++number) {
+    if (!wanted(sites[number]) || explainers.contains(number)) continue;
     const Site& site = sites[number];
     const LineKey key = SumKey(site, site.growth.basis);
     // The heap is no finding for being unreleased, so it does not matter how much of it still is.
@@ -73,11 +98,18 @@ std::vector<Finding> GatherFindings(std::vector<Site>& sites) {
 
 }  // namespace
 
-std::vector<Finding> RankFindings(const History& history, bool every_series, std::vector<Site>& sites) {
+std::vector<Finding> RankFindings(const History& history, bool every_series, Process& process) {
+  std::vector<Site>& sites = process.sites;
   std::ranges::stable_sort(sites, std::greater(), [](const Site& site) {
     return std::tuple(site.IsFinding(), Rank(site, site.totals, site.growth));
   });
-  std::vector<Finding> findings = GatherFindings(sites);
+  process.risen = GatherFindings(sites, [](const Site& site) {
+    return site.growth.rose() && !site.IsFinding() && site.status != Status::kSuppressed &&
+           !site.baseline.known();
+  });
+  std::ranges::stable_sort(process.risen, std::greater(),
+                           [](const Finding& each) { return each.growth.evidence.Size(); });
+  std::vector<Finding> findings = GatherFindings(sites, [](const Site& site) { return site.IsFinding(); });
   std::ranges::stable_sort(findings, std::greater(), [&](const Finding& finding) {
     return Rank(sites[finding.sites.front()], finding.totals, finding.growth);
   });
@@ -91,7 +123,7 @@ std::vector<Finding> RankFindings(const History& history, bool every_series, std
     if (!finding.growth.growing()) continue;
     const Site& site = sites[finding.sites.front()];
     finding.forecast = ForecastOf(history, site.device, RateOf(*site.kind, finding.totals, finding.growth),
-                                  finding.growth.end - 1);
+                                  finding.growth.first, finding.growth.end);
   }
   return findings;
 }

@@ -18,16 +18,16 @@ bool HaveSameCallers(const AttributedStack& one, const AttributedStack& other) {
 
 }  // namespace
 
-std::map<size_t, size_t> ExplainSameMemory(std::vector<Site>& sites) {
+std::map<size_t, size_t> ExplainSameMemory(std::vector<Site>& sites, bool (*wanted)(const Site&)) {
   struct OfKind {
     std::vector<size_t> sites;
     uint64_t bytes = 0;
   };
   std::map<std::tuple<LineKey, Status, bool>, std::array<OfKind, std::size(kVmmKinds)>> by_line;
-  for (size_t number = 0; number < sites.size() && sites[number].IsFinding(); ++number) {
+  for (size_t number = 0; number < sites.size(); ++number) {
     const Site& site = sites[number];
     const auto* kind = std::ranges::find(kVmmKinds, site.kind, [](Kind each) { return &Info(each); });
-    if (kind == std::end(kVmmKinds)) continue;
+    if (kind == std::end(kVmmKinds) || !wanted(site)) continue;
     OfKind& of_kind = by_line[{site.stack.line_key, site.status, site.growth.growing()}][kind - kVmmKinds];
     of_kind.sites.push_back(number);
     if (!site.kind->Is(kAddressesOnly))

@@ -26,6 +26,14 @@ absl::flat_hash_map<format::SiteId, int> DevicesOfOwners(const Ledger& ledger) {
   return devices;
 }
 
+void AddLifetimes(const format::Site& record, Ages& ages) {
+  ages.has_released |= record.counters.ended.Get() != 0;
+  const double longest = Seconds(record.counters.longest_life_us.Get());
+  if (longest <= ages.longest_life) return;
+  ages.longest_life = longest;
+  ages.doubled_at = Seconds(record.counters.doubled_us.Get());
+}
+
 }  // namespace
 
 SiteEntries::SiteEntries(const Ledger& ledger, const StackReader& stacks, SiteCache& known,
@@ -59,7 +67,7 @@ size_t SiteEntries::For(format::SiteId number, Status status, const format::Labe
   for (const Status other : {Status::kUnreleased, Status::kHeld, Status::kReclaimed}) {
     const auto entry = entries_.find({site.id, other, site.device});
     if (status != Status::kReleased || entry == entries_.end()) continue;
-    process_.sites[entry->second].gone += record.counters.ended.Get();
+    AddLifetimes(record, process_.sites[entry->second].ages);
     return entry->second;
   }
   site.fingerprint = name.fingerprint;
@@ -69,7 +77,7 @@ size_t SiteEntries::For(format::SiteId number, Status status, const format::Labe
   if (fresh) process_.sites.push_back(std::move(site));
   if (made_counted_.emplace(entry->second, number).second) {
     process_.sites[entry->second].totals.made += record.counters.created.Get();
-    process_.sites[entry->second].gone += record.counters.ended.Get();
+    AddLifetimes(record, process_.sites[entry->second].ages);
   }
   return entry->second;
 }

@@ -48,6 +48,9 @@ class Collector {
         if (ledger_.sites.Find(number) != nullptr && kinds_[number]->Is(kSampled) == sampled)
           AddHistory(number);
       }
+      ledger_.releases.ForEach([&](uint32_t, const format::ReleaseBatch& batch) {
+        if (kinds_[batch.site]->Is(kSampled) == sampled) AddReleases(batch);
+      });
     }
     FinishContexts();
     FinishUnrecorded();
@@ -115,7 +118,9 @@ class Collector {
     NoteLaunch(site, ledger_.sites.slots[handle.site]);
     const bool further_reference =
         kind.Is(kCounted) && handle.shared_id() != 0 && oldest_references_[handle.shared_id()] != &handle;
-    site.totals.bytes += further_reference || kind.Is(kAddressesOnly) ? 0 : handle.bytes;
+    const uint64_t bytes = further_reference || kind.Is(kAddressesOnly) ? 0 : handle.bytes;
+    site.totals.bytes += bytes;
+    site.ages.live.push_back({Seconds(handle.time_us()), 1, static_cast<double>(bytes)});
     if (const auto asked = static_cast<double>(handle.bytes); IsRounded(kind))
       site.totals.rounding_bytes += static_cast<uint64_t>(std::max(Rounded(asked) - asked, 0.0));
     site.totals.reserved_bytes += kind.Is(kAddressesOnly) ? handle.bytes : 0;
@@ -146,6 +151,7 @@ class Collector {
       const size_t entry = entries_.Live(sample.site);
       Site& site = process_.sites[entry];
       ++site.totals.samples;
+      site.ages.live.push_back({Seconds(sample.time_us()), 1, static_cast<double>(sample.bytes)});
       site.totals.bytes += sample.bytes;
       site.totals.footprint += sample.bytes;
       site.totals.count =
@@ -212,6 +218,26 @@ class Collector {
     NoteLaunch(site, *record);
     if (owner != kNoSite && !sampled) return site.owned_records.push_back({number, kinds_[number]});
     (owner == kNoSite ? site.records : site.owned_host_records).push_back(number);
+  }
+
+  void AddReleases(const format::ReleaseBatch& batch) {
+    const format::Site& record = ledger_.sites.slots[batch.site];
+    if ((record.flags & format::Site::kOwned) != 0) return;
+    if (kinds_[batch.site]->Is(kSampled) && entries_.OfHeapOwner(batch.site) != kNoSite) return;
+    Ages& ages = process_.sites[entries_.Any(batch.site)].ages;
+    ages.last_releases_life =
+        std::max(ages.last_releases_life, Seconds(batch.counters.longest_life_us.Get()));
+    ages.last_releases_at = std::max(ages.last_releases_at, Seconds(batch.start_us));
+    if (batch.site_created != record.counters.created.Get()) return;
+    // Only the first and the last creation time of a batch are known.
+    const auto count = static_cast<double>(batch.counters.count.Get());
+    const double bytes =
+        kinds_[batch.site]->Is(kAddressesOnly) ? 0 : static_cast<double>(batch.counters.bytes.Get());
+    for (const format::Counter& created_us :
+         {batch.counters.first_created_us, batch.counters.last_created_us}) {
+      if (created_us.Get() >= since_us_)
+        ages.last_releases.push_back({Seconds(created_us.Get()), count / 2, bytes / 2});
+    }
   }
 
   void FinishContexts() {

@@ -9,6 +9,8 @@ namespace {
 constexpr double kKiB = 1 << 10;
 constexpr double kMiB = 1 << 20;
 constexpr double kHorizonSeconds = 90 * 86400;
+// Six seconds say little about the next two months.
+constexpr double kMaxExtrapolation = 1000;
 
 void Consider(std::optional<Forecast>& first, Forecast::Limit limit, int device, double room, double rate) {
   if (!(rate > 0) || std::isnan(room)) return;
@@ -71,7 +73,9 @@ Cost RateOf(const KindInfo& kind, const Totals& totals, const Growth& growth) {
   return rate += growth.side_effects;
 }
 
-std::optional<Forecast> ForecastOf(const History& history, int device, Cost per_second, size_t bucket) {
+std::optional<Forecast> ForecastOf(const History& history, int device, Cost per_second, size_t first_bucket,
+                                   size_t end_bucket) {
+  const size_t bucket = end_bucket - 1;
   std::optional<Forecast> first;
   const auto known = history.devices.find(device);
   double from_system = per_second.host;
@@ -91,7 +95,16 @@ std::optional<Forecast> ForecastOf(const History& history, int device, Cost per_
         static_cast<double>(history.descriptor_limit) - LatestOrAt(history.descriptors, bucket);
     Consider(first, Forecast::kDescriptors, -1, room, per_second.descriptors);
   }
-  return first;
+  const double observed = Seconds((end_bucket - first_bucket) * history.bucket_us);
+  return first && first->seconds <= kMaxExtrapolation * observed ? first : std::nullopt;
+}
+
+void DropForecastsAfterFailure(Process& process) {
+  if (std::ranges::none_of(process.sites, [](const Site& site) { return site.growth.exhausted_memory; }))
+    return;
+  for (Finding& finding : process.findings) finding.forecast.reset();
+  for (MemoryBreakdown& memory : process.memory) memory.forecast.reset();
+  for (Cause& cause : process.diagnosis.causes) cause.forecast.reset();
 }
 
 }  // namespace cudaledger::analyzer

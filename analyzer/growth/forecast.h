@@ -16,8 +16,12 @@ double Rounded(double bytes);
 // Per second, with its side effects.
 Cost RateOf(const KindInfo& kind, const Totals& totals, const Growth& growth);
 
-// The first limit that this rate reaches, counting from bucket `bucket`; nothing if that is too far off to
-// matter.
-std::optional<Forecast> ForecastOf(const History& history, int device, Cost per_second, size_t bucket);
+// The first limit that this rate reaches, if it held over the buckets [first, end). Nothing if that is too
+// far off to matter, or to be told from so short a rise.
+std::optional<Forecast> ForecastOf(const History& history, int device, Cost per_second, size_t first_bucket,
+                                   size_t end_bucket);
+
+// Once memory has run out, there is nothing left to foretell.
+void DropForecastsAfterFailure(Process& process);
 
 }  // namespace cudaledger::analyzer

@@ -1,31 +1,43 @@
-// Decides whether a quantity was still rising at the end of a run. docs/growth.md gives the method.
+// Applies the rule to a time series, and finds the part of a run to apply it to.
 #pragma once
 
-#include "analyzer/model/growth.h"
-#include "analyzer/model/time_series.h"
+#include "analyzer/growth/rule.h"
+#include "analyzer/ledger/history.h"
+#include "analyzer/model/process.h"
 
 namespace cudaledger::analyzer {
 
+// The part of a run between its start-up and any final clean-up.
 struct Run {
-  uint64_t bucket_us = 0;
-  // The process has ended, and a fall at the very end may be its final clean-up.
+  // Whether the time lies in the last quarter of a process that may have cleaned up.
+  bool IsInShutdown(double seconds) const { return exited && seconds >= (1 - kClearShare) * duration; }
+
+  double bucket_seconds = 0;
+  bool too_short = true;
   bool exited = false;
-  // The buckets before it began to release everything, which no one series need show. 0 if that is not known.
-  size_t work_end = 0;
-  size_t warm_up = 0;  // The buckets to leave out at the start.
+  double duration = 0;
+  double since = 0;  // What came earlier is left out.
+  Period period = {};
+  size_t work_end = 0;  // The buckets before the clean-up.
+  // When a library made something for the first and only time, in order. Such a first use also loads code.
+  std::vector<double> first_uses = {};
 };
 
-// Gives Run::work_end of a process that exited, from the number of all its handles.
-size_t EndOfWork(const TimeSeries& handles);
+// A library makes such things when it is first used, whenever that is. Memory is left out: it may hold the
+// program's data.
+bool IsKeptForLibrarysOwnUse(const Site& site);
 
-// The size of a site's buffer whenever it had one, however briefly. Empty if the site ever had two.
-TimeSeries SizeOfOnlyBuffer(const TimeSeries& count, const TimeSeries& bytes);
+Run RunOf(const History& history, const Process& process);
 
-// A rise of less than `least_rise` in all is not growth.
+// Each step up that the series never gave back is a gain of so many bytes.
+// Steps at the times `ignored` are not.
+Judgement JudgeSeries(const TimeSeries& series, const Run& run, const Minimum& minimum,
+                      std::span<const double> ignored = {});
+
+// For a gauge, such as resident memory. A rise of no more than `least_rise` is not growth.
 Trend DetectTrend(const TimeSeries& series, const Run& run, double least_rise);
 
-// Leaves out the moments in which a buffer is copied into a larger one, and so both are there. Empty if there
-// are none.
-TimeSeries WithoutCopying(const TimeSeries& bytes);
+// With the buckets of a rise. There are at least two.
+Trend TrendOf(const Judgement& judgement, const Run& run);
 
 }  // namespace cudaledger::analyzer

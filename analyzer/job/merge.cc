@@ -45,7 +45,7 @@ Merged<Item> Sum(const Group& group, std::vector<Entry<Item>>& entries) {
   std::ranges::stable_sort(entries, {}, &Entry<Item>::process);
   const Entry<Item>& worst = *std::ranges::max_element(entries, {}, [](const Entry<Item>& entry) {
     const MergeKey& it = entry.merge_key;
-    return std::tuple(it.growing, it.HasLine(), it.bytes, it.count);
+    return std::tuple(it.growing, it.rose, it.HasLine(), it.bytes, it.count);
   });
   Merged<Item> merged;
   merged.shown = {group.processes[worst.process], worst.item};
@@ -205,6 +205,7 @@ void MergeGroup(Group& group) {
   group.places = PlacesOf(group, group.processes);
   group.findings = Merge(group, &Process::findings);
   OrderFindings(group);
+  group.risen = Merge(group, &Process::risen);
   group.errors = Merge(group, &Process::errors);
   std::ranges::stable_sort(group.errors, std::greater(), [&](const Merged<Error>& error) {
     return std::pair(error.shown.item->IsMisuse(), StandsOut(group, error));
@@ -230,8 +231,8 @@ void MergeGroup(Group& group) {
       group,
       [](const Process& it) {
         const Diagnosis& its = it.diagnosis;
-        return std::tuple(!its.IsGrowth(), !its.IsGrowth() && !its.IsInDoubt(), !its.past_rise,
-                          its.causes.front().type);
+        return std::tuple(!its.IsGrowth(), !its.IsGrowth() && !its.IsInDoubt(),
+                          !its.past_rise && LargestRise(it) == nullptr, its.causes.front().type);
       },
       [](const Process& it) {
         const Diagnosis& its = it.diagnosis;

@@ -41,8 +41,11 @@ MergeKey MergeKeyOf(const Process& process, const Finding& finding) {
   // How far each got with its clean-up does not change what grew.
   const Status status = finding.growth.growing() ? Status::kUnreleased : site.status;
   return {MixText(MixText(static_cast<uint64_t>(status), site.kind->name), site.held_by.name),
-          of_library ? nullptr : &site.stack, totals.count + totals.unrecorded,
-          totals.bytes + totals.owned_bytes, finding.growth.growing()};
+          of_library ? nullptr : &site.stack,
+          totals.count + totals.unrecorded,
+          totals.bytes + totals.owned_bytes,
+          finding.growth.growing(),
+          finding.growth.rose()};
 }
 
 MergeKey MergeKeyOf(const Process&, const Error& error) {

@@ -12,6 +12,7 @@ struct MergeKey {
   uint64_t count = 0;
   uint64_t bytes = 0;
   bool growing = false;
+  bool rose = false;
 
   bool HasLine() const {
     return stack != nullptr && stack->Blamed() != nullptr && stack->Blamed()->line != 0;

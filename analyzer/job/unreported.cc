@@ -16,6 +16,7 @@ UnreportedFindings UnreportedOf(const Process& process, const PrintedAmounts& pr
   };
   const auto is_old = [&](const auto& item) { return !is_new(MergeKeyOf(process, item)); };
   std::erase_if(unreported.process.findings, is_old);
+  std::erase_if(unreported.process.risen, is_old);
   std::erase_if(unreported.process.errors, is_old);
   std::erase_if(unreported.process.contexts,
                 [&](const Context& context) { return !context.stray || is_old(context); });

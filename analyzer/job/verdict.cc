@@ -24,6 +24,13 @@ void AddGroup(const Group& group, Verdict& verdict) {
   for (const Merged<Error>& error : group.errors) add_error(*error.shown.item);
 }
 
+// Whether memory rose in a way that looks like a leak, and has only gone quiet.
+bool MayRiseAgain(const Process& process) {
+  return (process.diagnosis.past_rise && process.diagnosis.past_rise->unsettled) ||
+         std::ranges::any_of(process.risen,
+                             [](const Finding& line) { return line.growth.evidence.repeated; });
+}
+
 void AddProcess(const Process& process, Verdict& verdict) {
   const auto add = [&](const BaselineStatus& baseline) {
     verdict.known += baseline.known() ? 1 : 0;
@@ -32,7 +39,7 @@ void AddProcess(const Process& process, Verdict& verdict) {
   for (const Site& site : process.sites) add(site.baseline);
   for (const Error& error : process.known_errors) add(error.baseline);
   verdict.hidden_by_broad_rules += process.hidden_by_broad_rules;
-  verdict.memory_rose |= process.diagnosis.past_rise && process.diagnosis.past_rise->unsettled;
+  verdict.memory_rose |= MayRiseAgain(process);
 }
 
 Verdict::Outcome OutcomeOf(const Report& report, const Verdict& verdict) {
@@ -41,7 +48,7 @@ Verdict::Outcome OutcomeOf(const Report& report, const Verdict& verdict) {
   if (verdict.misuse != 0) return Verdict::kOnlyMisuse;
   if (report.filtered) return Verdict::kNothingMatches;
   if (verdict.known != 0) return Verdict::kNothingNew;
-  const bool in_doubt = verdict.process_grows ||
+  const bool in_doubt = verdict.process_grows || verdict.memory_rose ||
                         verdict.suppressed + verdict.missing_ranks + verdict.stray_contexts != 0 ||
                         std::ranges::any_of(report.processes, &Diagnosis::IsInDoubt, &Process::diagnosis);
   return in_doubt ? Verdict::kNoFindings : Verdict::kNoLeaks;

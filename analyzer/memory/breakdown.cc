@@ -182,7 +182,7 @@ bool Complete(MemoryBreakdown& memory, const TimeSeries& measured, const History
   if (memory.trend.verdict != Trend::kGrowing) return true;
   const double rate = memory.trend.per_second;
   memory.forecast = ForecastOf(history, memory.device, memory.device < 0 ? Cost{0, rate} : Cost{rate, 0},
-                               memory.trend.end - 1);
+                               memory.trend.first, memory.trend.end);
   if (const Component* pools = memory.Find(Component::kPools))
     memory.pools = DetectTrend(pools->series, run, kMinPoolRise);
   if (const Component* unexplained = memory.Find(Component::kUnexplained)) {

@@ -1,6 +1,5 @@
 // Looks for growth in the process, then around it, then for what cannot be known.
 #include "analyzer/growth/forecast.h"
-#include "analyzer/growth/site_growth.h"
 #include "analyzer/memory/passes.h"
 
 namespace cudaledger::analyzer {
@@ -33,6 +32,7 @@ std::optional<Cause> CauseAtSites(const History& history, const Process& process
   Cost elsewhere;
   double heap = 0;
   double registered = 0;
+  size_t first = SIZE_MAX;
   size_t end = 0;
   for (const Site& site : process.sites) {
     if (!site.growth.growing()) continue;
@@ -43,6 +43,7 @@ std::optional<Cause> CauseAtSites(const History& history, const Process& process
     elsewhere.host += rate.host;
     if (site.kind->Is(kSampled)) heap += rate.host;
     if (site.kind->Is(Kind::kRegisteredMemory)) registered += rate.host;
+    first = std::min(first, site.growth.first);
     end = std::max(end, site.growth.end);
   }
   if (by_device.empty()) return std::nullopt;
@@ -59,7 +60,7 @@ std::optional<Cause> CauseAtSites(const History& history, const Process& process
     Cost rate = elsewhere;
     rate.device = bytes - OverlapOfVmm(history, process, device);
     cause.per_second += rate.device;
-    const std::optional<Forecast> forecast = ForecastOf(history, device, rate, end - 1);
+    const std::optional<Forecast> forecast = ForecastOf(history, device, rate, first, end);
     if (forecast && (!cause.forecast || forecast->seconds < cause.forecast->seconds))
       cause.forecast = forecast;
   }
@@ -109,7 +110,8 @@ std::vector<Cause> CausesInside(const History& history, const Process& process, 
   std::ranges::stable_sort(rest, causes.end(), std::greater(), &Cause::per_second);
 
   if (const Trend trend = TrendOfDescriptors(history, run); trend.verdict == Trend::kGrowing) {
-    const std::optional<Forecast> forecast = ForecastOf(history, -1, {0, 0, trend.per_second}, trend.end - 1);
+    const std::optional<Forecast> forecast =
+        ForecastOf(history, -1, {0, 0, trend.per_second}, trend.first, trend.end);
     AddUnlessExplained(causes, {Cause::kDescriptors, -1, 0, 0, 0, forecast}, trend, process);
   }
   return causes;
@@ -131,7 +133,7 @@ Cause CauseOfLevel(const Process& process, Cause::Type otherwise) {
   return cause;
 }
 
-Cause CauseWithoutGrowth(const History& history, const Process& process, const Outside& outside) {
+Cause CauseWithoutGrowth(const Process& process, const Outside& outside) {
   for (const MemoryBreakdown& memory : process.memory) {
     if (memory.trend.verdict == Trend::kGrowing)
       return {Cause::kScattered, memory.device, memory.trend.per_second};
@@ -140,7 +142,7 @@ Cause CauseWithoutGrowth(const History& history, const Process& process, const O
   if (outside.cause) return *outside.cause;
 
   const auto unmeasured = std::ranges::find(process.memory, false, &MemoryBreakdown::measured);
-  if (unmeasured == process.memory.end() && host != process.memory.end() && history.sites_complete)
+  if (unmeasured == process.memory.end() && host != process.memory.end())
     return CauseOfLevel(process, Cause::kFlat);
   Cause cause = CauseOfLevel(process, Cause::kUnknown);
   cause.device = unmeasured == process.memory.end() ? -1 : unmeasured->device;
@@ -155,14 +157,14 @@ Diagnosis Diagnose(const Ledger& ledger, const History& history, const StackRead
   diagnosis.driver_version = ledger.LastMetadata(format::kMetadataDriverVersion);
   diagnosis.system = ledger.LastMetadata(format::kMetadataSystem);
   diagnosis.why_no_history = ledger.LastMetadata(format::kMetadataNoHistory);
-  if (VerdictOnLevel(history, run) == Trend::kTooShort) {
+  if (run.too_short) {
     diagnosis.causes = {CauseOfLevel(process, Cause::kTooShort)};
     return diagnosis;
   }
   diagnosis.causes = CausesInside(history, process, run);
   if (!diagnosis.causes.empty()) return diagnosis;
   const Outside outside = LookOutside(history, process, run);
-  diagnosis.causes = {CauseWithoutGrowth(history, process, outside)};
+  diagnosis.causes = {CauseWithoutGrowth(process, outside)};
   diagnosis.drift = outside.drift;
   diagnosis.past_rise = FindPastRise(ledger, history, stacks, process);
   if (Cause& cause = diagnosis.causes.front(); diagnosis.past_rise && cause.type == Cause::kOneTime)

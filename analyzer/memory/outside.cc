@@ -66,7 +66,8 @@ Outside OutsideOf(const MemoryBreakdown& memory, const History& history, const P
   const bool steady = cause.rose_outside && trend.verdict == Trend::kGrowing;
   cause.bytes = cause.rose_outside ? rise : 0;
   cause.per_second = steady ? trend.per_second : 0;
-  if (steady) cause.forecast = ForecastOf(history, memory.device, {trend.per_second, 0}, trend.end - 1);
+  if (steady)
+    cause.forecast = ForecastOf(history, memory.device, {trend.per_second, 0}, trend.first, trend.end);
   cause.managed_by_os = device.managed_by_os;
   const auto gain = [&](const OtherProcess& other) {
     const bool newcomer = other.first_us > (start + 1) * history.bucket_us;

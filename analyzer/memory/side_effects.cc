@@ -1,7 +1,7 @@
 // Sets each rise that has no explanation against the growing sites that could be behind it.
 #include <cmath>
 
-#include "analyzer/growth/site_growth.h"
+#include "analyzer/growth/site_series.h"
 #include "analyzer/memory/passes.h"
 #include "config/settings.h"
 
@@ -134,7 +134,7 @@ Trend TrendOfDescriptors(const History& history, const Run& run) {
   }
   const bool beyond_contexts =
       Rise(history.descriptors, trend.first, trend.end) > kDescriptorsOfContext * contexts;
-  return beyond_contexts ? trend : Trend{Trend::kNotGrowing};
+  return beyond_contexts ? trend : Trend{Trend::kFlat};
 }
 
 void FindSideEffects(const History& history, const Run& run, Process& process) {

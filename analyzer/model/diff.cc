@@ -4,7 +4,7 @@
 namespace cudaledger::analyzer {
 namespace {
 
-double Gain(uint64_t before, uint64_t after, bool rough) {
+double Change(uint64_t before, uint64_t after, bool rough) {
   if (rough && !GrewClearlyMore(before, after) && !GrewClearlyMore(after, before)) return 0;
   return static_cast<double>(after) - static_cast<double>(before);
 }
@@ -20,11 +20,11 @@ void Delta::Add(const Delta& other) {
 double Delta::count() const {
   // What the host heap reached is known only in bytes.
   const auto unknown = [&](const Totals& side) { return rough && side.count == 0 && side.bytes != 0; };
-  return unknown(before) || unknown(after) ? 0 : Gain(before.count, after.count, rough);
+  return unknown(before) || unknown(after) ? 0 : Change(before.count, after.count, rough);
 }
 
 double Delta::bytes() const {
-  return Gain(before.bytes + before.owned_bytes, after.bytes + after.owned_bytes, rough);
+  return Change(before.bytes + before.owned_bytes, after.bytes + after.owned_bytes, rough);
 }
 
 Delta::Direction Delta::direction() const {

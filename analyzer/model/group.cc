@@ -5,7 +5,8 @@ namespace cudaledger::analyzer {
 
 bool NeedsAttention(const Group& group) {
   return !group.findings.empty() || !group.errors.empty() || !group.strays.empty() ||
-         !group.missing.empty() || group.diagnoses.front().front()->diagnosis.IsGrowth();
+         !group.missing.empty() || !group.risen.empty() ||
+         group.diagnoses.front().front()->diagnosis.IsGrowth();
 }
 
 bool IsIdle(const Group& group) {

@@ -61,7 +61,8 @@ struct Group {
   std::vector<RankRange> missing;
 
   std::vector<Merged<Finding>> findings;  // The most important first.
-  std::vector<Merged<Error>> errors;      // Misuse first.
+  std::vector<Merged<Finding>> risen;
+  std::vector<Merged<Error>> errors;  // Misuse first.
   std::vector<Merged<Context>> strays;
   std::vector<Merged<TrackingGap>> gaps;
   std::vector<Merged<std::string>> notes;

@@ -3,17 +3,71 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <vector>
 
 namespace cudaledger::analyzer {
 
 struct Trend {
-  enum Verdict : uint8_t { kTooShort, kNotGrowing, kGrowing };
+  enum Verdict : uint8_t { kTooShort, kFlat, kRose, kGrowing };
+  static constexpr const char* kNames[] = {"", "flat", "rose", "growing"};
 
   Verdict verdict = kTooShort;
   // If growing: the recent rate, and the buckets [first, end) over which it rose.
   double per_second = 0;
   size_t first = 0;
   size_t end = 0;
+};
+
+// Handles that were made at one time and stayed, or a step of a level that was never given back.
+struct Gain {
+  double seconds = 0;  // Since the ledger was opened.
+  double count = 0;
+  double bytes = 0;
+};
+
+// The creation times of what a site holds, and the lifetimes of what it has released.
+struct Ages {
+  std::vector<Gain> live;
+  bool has_released = false;
+  double longest_life = 0;  // In seconds, like the next two.
+  double doubled_at = 0;    // When `longest_life` last became twice as long.
+  // What it has released since its last create, which may have been the final clean-up.
+  double last_releases_at = 0;
+  double last_releases_life = 0;
+  std::vector<Gain> last_releases;
+};
+
+// Why a site is said to be growing or to have risen, in terms that a user can check.
+struct Evidence {
+  enum Source : uint8_t {
+    kAges,   // Of its handles.
+    kLevel,  // The history of how much it held.
+    kSize,   // The history of the size of each handle, with what that owns.
+  };
+  static constexpr const char* kNames[] = {"ages", "level", "size"};
+
+  auto Size() const { return std::pair(bytes, count); }
+  // With the lead-in.
+  Gain Whole() const {
+    const Gain earlier = lead_in.value_or(Gain{first_seconds});
+    return {earlier.seconds, earlier.count + count, earlier.bytes + bytes};
+  }
+
+  Source source = kAges;
+  double first_seconds = 0;
+  double last_seconds = 0;
+  uint64_t moments = 0;   // With those of `lead_in`.
+  bool exact = true;      // Otherwise there may have been more moments.
+  bool repeated = false;  // There were enough for a leak.
+  double count = 0;
+  double bytes = 0;  // With what is owned.
+  // For kAges: of what was released before any final clean-up; nothing if none was.
+  std::optional<double> longest_life = {};
+  bool quiet = false;  // Since the last moment. What rose may instead still be gaining a little.
+  // The gains that led up to `first_seconds` at the same pace, and when they began. They were not judged.
+  std::optional<Gain> lead_in = {};
+  bool cleaned_up = false;  // A final clean-up released what had stayed.
 };
 
 // What handles take, each or per second.
@@ -46,10 +100,13 @@ struct Growth {
   static constexpr const char* kBasisNames[] = {"site", "line", "keeper"};
 
   bool growing() const { return verdict == Trend::kGrowing; }
+  bool rose() const { return verdict == Trend::kRose; }
 
   Trend::Verdict verdict = Trend::kTooShort;
-  // The rest is set if it is growing.
   Basis basis = kSite;
+  Evidence evidence = {};  // If it is growing or rose.
+  // The rest is set if it is growing.
+  bool exhausted_memory = false;  // A create failed because of it.
   double count_per_second = 0;
   double bytes_per_second = 0;  // With what it owns.
   double owned_per_second = 0;  // Handles.

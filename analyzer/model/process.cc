@@ -35,8 +35,28 @@ bool MayHaveCleanedUp(const Process& process) {
   return process.state == State::kExited || (process.state == State::kDied && process.code != SIGKILL);
 }
 
+const Error* FailureCausedBy(const Process& process, const Finding& finding) {
+  const auto found = std::ranges::find_if(process.errors, [&](const Error& error) {
+    return std::ranges::any_of(finding.sites,
+                               [&](size_t site) { return process.sites[site].id == error.caused_by; });
+  });
+  return finding.growth.exhausted_memory && found != process.errors.end() ? &*found : nullptr;
+}
+
+const Finding* LargestRise(const Process& process) {
+  const Finding* largest = nullptr;
+  for (const auto* list : {&process.findings, &process.risen}) {
+    for (const Finding& each : *list) {
+      if (each.growth.rose() &&
+          (largest == nullptr || each.growth.evidence.Size() > largest->growth.evidence.Size()))
+        largest = &each;
+    }
+  }
+  return largest;
+}
+
 bool IsSteady(const Process& process, const Finding& finding) {
-  return process.state != State::kExited && finding.growth.verdict == Trend::kNotGrowing &&
+  return process.state != State::kExited && finding.growth.verdict == Trend::kFlat &&
          process.MainSite(finding).status == Status::kUnreleased;
 }
 

@@ -50,7 +50,9 @@ struct Error {
   uint64_t count = 0;
   int code = 0;
   std::string code_meaning;
-  bool out_of_memory = false;  // A create that the driver refused for that reason.
+  bool exhausted = false;             // A create that the driver or a library refused for lack of memory.
+  std::optional<SiteHash> caused_by;  // The growing site that had taken that memory.
+  bool out_of_memory = false;         // The same, by the driver itself.
   uint64_t value = 0;
   uint64_t bytes = 0;  // Asked for; or, for an inner pointer, how far in.
   uint64_t time_us = 0;
@@ -125,6 +127,7 @@ struct Process {
   std::vector<Site> sites;
   std::vector<Site> released_calls;    // Only for a comparison.
   std::vector<Finding> findings;       // The most important first.
+  std::vector<Finding> risen;          // Lines that rose and are no finding; the largest first.
   std::vector<Error> errors;           // Misuse first.
   std::vector<Error> known_errors;     // The baseline has them.
   std::vector<CallAmount> unrecorded;  // Made while the ledger had no room; the most first.
@@ -152,6 +155,10 @@ std::string ProgramOf(const Process& process);
 // Whether it had the chance to release things at its end.
 bool MayHaveCleanedUp(const Process& process);
 
+// The failed create that one of the finding's sites caused, or null.
+const Error* FailureCausedBy(const Process& process, const Finding& finding);
+// Of the findings and the other lines that rose and went quiet, the one that gained most; or null.
+const Finding* LargestRise(const Process& process);
 // Whether it is held by a process that had no chance to release it, and does not grow.
 bool IsSteady(const Process& process, const Finding& finding);
 

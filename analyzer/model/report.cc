@@ -24,13 +24,13 @@ uint64_t CountErrors(const Report& report, bool misuse) {
 }
 
 bool IsFailOnWord(std::string_view word) {
-  return word == "unreleased" || word == "reclaimed" || word == "growing" || word == "misuse" ||
-         std::ranges::count(format::kErrorNames, word) != 0;
+  return word == "unreleased" || word == "reclaimed" || word == "growing" || word == "rose" ||
+         word == "misuse" || std::ranges::count(format::kErrorNames, word) != 0;
 }
 
 bool Fails(const Site& site, const std::vector<std::string>& fail_on) {
-  return site.IsFinding() && (std::ranges::count(fail_on, StatusName(site.status)) != 0 ||
-                              (site.growth.growing() && std::ranges::count(fail_on, "growing") != 0));
+  const auto named = [&](std::string_view word) { return std::ranges::count(fail_on, word) != 0; };
+  return site.IsFinding() && (named(StatusName(site.status)) || named(Trend::kNames[site.growth.verdict]));
 }
 
 bool Fails(const Error& error, const std::vector<std::string>& fail_on) {

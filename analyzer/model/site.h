@@ -113,7 +113,7 @@ struct Site {
 
   bool IsFinding() const {
     return !baseline.known() && (status == Status::kUnreleased || status == Status::kReclaimed ||
-                                 (growth.growing() && status != Status::kSuppressed));
+                                 ((growth.growing() || fails_for_rising) && status != Status::kSuppressed));
   }
 
   SiteHash id = {};
@@ -134,7 +134,8 @@ struct Site {
   std::vector<format::SiteId> records;
   std::vector<std::pair<format::SiteId, const KindInfo*>> owned_records;
   std::vector<format::SiteId> owned_host_records;
-  uint64_t gone = 0;  // Of the records that it made, over the whole run.
+  Ages ages;                      // Emptied once `growth` is set.
+  bool fails_for_rising = false;  // It rose, and --fail-on counts that.
   OwningLibrary held_by;
   std::string kept_because;  // The program's reason.
   std::string suppressed_by;

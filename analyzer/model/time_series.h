@@ -2,10 +2,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <vector>
 
 namespace cudaledger::analyzer {
+
+inline double Seconds(uint64_t microseconds) { return static_cast<double>(microseconds) / 1e6; }
 
 inline constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
 

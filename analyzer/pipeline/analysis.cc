@@ -2,6 +2,7 @@
 #include "analyzer/pipeline/analysis.h"
 
 #include "analyzer/findings/passes.h"
+#include "analyzer/growth/forecast.h"
 #include "analyzer/growth/site_growth.h"
 #include "analyzer/memory/passes.h"
 #include "analyzer/pipeline/describe.h"
@@ -48,7 +49,9 @@ void Analysis::Add(const Ledger& ledger) {
   process.errors = CollectErrors(ledger, stacks);
 
   // 2. Find what grows, and explain the measured memory. This needs every site, so nothing is hidden yet.
-  const Run run = DetectSiteGrowth(history, process);
+  const Run run = RunOf(history, process);
+  DetectSiteGrowth(ledger, history, run, process);
+  for (Site& site : process.sites) site.fails_for_rising = options_.fail_on_rose && site.growth.rose();
   process.memory = ComputeBreakdowns(ledger, history, run, process);
   FindSideEffects(history, run, process);
   process.diagnosis = Diagnose(ledger, history, stacks, run, process);
@@ -63,11 +66,12 @@ void Analysis::Add(const Ledger& ledger) {
   if (options_.baseline) options_.baseline->Compare(process);
 
   // 4. Rank what is left, and add the details that are too costly to find for every site.
-  std::vector<Finding> findings = RankFindings(history, options_.keep_every_series, process.sites);
+  std::vector<Finding> findings = RankFindings(history, options_.keep_every_series, process);
   AddReferences(ledger, stacks, process);
   unseen_releases_.Find(ledger, stacks, findings, process);
   AddGapsAndNotes(ledger, stacks, findings, process);
   process.findings = std::move(findings);
+  DropForecastsAfterFailure(process);
   process.held = HeldTotalsOf(process);
   process.held_heap = HeldHeapTotalsOf(process);
   report_.processes.push_back(std::move(process));

@@ -17,6 +17,7 @@ struct AnalysisOptions {
   std::set<int> devices;
   std::string since;
   std::optional<Baseline> baseline;
+  bool fail_on_rose = false;
   bool keep_handles = false;
   bool keep_released_calls = false;  // A baseline implies it.
   bool keep_every_series = false;

@@ -19,13 +19,16 @@ std::string PlaceOfFirst(const Process& process) {
   return PlaceOf(*blamed) + (caller == nullptr ? "" : ", called from " + PlaceOf(*caller));
 }
 
+bool HasNoLineOfTheUser(const Site& site) {
+  return !site.kind->Is(kSampled) && !site.held_by.empty() && IsOnLibraryThread(site.stack);
+}
+
 std::string AtSites(const Process& process, const Cause& cause) {
   const auto count = static_cast<uint64_t>(
       std::ranges::count_if(process.findings, [](const Finding& each) { return each.growth.growing(); }));
   if (count == 0) return "at sites that the filters or suppressions hide";
   const Site& first = process.MainSite(process.findings.front());
-  if (count == 1 && !first.kind->Is(kSampled) && !first.held_by.empty() && IsOnLibraryThread(first.stack))
-    return "in what is kept by " + first.held_by.name;
+  if (count == 1 && HasNoLineOfTheUser(first)) return "in what is kept by " + first.held_by.name;
   if (count == 1) return "at " + PlaceOfFirst(process);
   const bool one_line =
       std::ranges::all_of(std::span(process.findings).first(count), [&](const Finding& each) {
@@ -65,8 +68,24 @@ std::string Step(const PastRise& rise) {
                      Duration(rise.first_us), Duration(rise.last_us), CauseOf(rise));
 }
 
+// A filled cache and a leak on a quiet night look alike, so this promises nothing.
+std::string AfterRise(const Process& process, const Finding& line) {
+  const Site& site = process.MainSite(line);
+  const Frame* blamed = site.stack.Blamed();
+  const std::string who = HasNoLineOfTheUser(site)
+                              ? "What is kept by " + site.held_by.name
+                              : site.stack.api + (blamed == nullptr ? "" : " at " + PlaceOf(*blamed));
+  return fmt::format("{} gained {}{}.", who, DescribeRise(*site.kind, line.growth.evidence),
+                     SinceRise(line.growth.evidence));
+}
+
 // For a process in which nothing was seen to grow.
-std::string Level(const Diagnosis& diagnosis, std::string_view if_flat) {
+std::string Level(const Process& process, std::string_view if_flat) {
+  const Diagnosis& diagnosis = process.diagnosis;
+  if (const Finding* line = LargestRise(process)) {
+    const bool more = diagnosis.past_rise && diagnosis.past_rise->bytes > 2 * line->growth.evidence.bytes;
+    return AfterRise(process, *line) + (more ? " Also, " + Step(*diagnosis.past_rise) + "." : "");
+  }
   if (!diagnosis.past_rise) return std::string(if_flat);
   if (!diagnosis.past_rise->unsettled)
     return "Nothing keeps growing, though " + Step(*diagnosis.past_rise) + ".";
@@ -173,21 +192,22 @@ std::string WhereItWent(const Process& process) {
           cause.device < 0 ? "the host" : fmt::format("device {}", cause.device), Rate(0, cause.per_second));
     case Cause::kOtherProcess:
       return fmt::format("{} Device {} had only {} free because of other processes: {}.",
-                         Level(diagnosis, "This process is flat."), cause.device,
-                         SignedSize(cause.free_bytes), ListOtherProcesses(cause));
+                         Level(process, "This process is flat."), cause.device, SignedSize(cause.free_bytes),
+                         ListOtherProcesses(cause));
     case Cause::kSystem:
       return fmt::format(
           "{} Outside it, {}, so the cause is the driver and system ({}){} or a process that NVML does not "
           "list.",
-          Level(diagnosis, "This process is flat."), RiseOutside(cause), Versions(diagnosis),
+          Level(process, "This process is flat."), RiseOutside(cause), Versions(diagnosis),
           cause.managed_by_os ? ", which may keep its file cache in this GPU's memory," : "");
     case Cause::kUnknown:
-      return Unknown(diagnosis, cause) +
+      return (LargestRise(process) != nullptr ? AfterRise(process, *LargestRise(process)) + " " : "") +
+             Unknown(diagnosis, cause) +
              (diagnosis.past_rise ? " Also, " + Step(*diagnosis.past_rise) + "." : "");
     case Cause::kOneTime:
-      return fmt::format("Nothing keeps growing: {}.{}", OneTimeCost(cause), Drift(process));
+      return Level(process, fmt::format("Nothing keeps growing: {}.", OneTimeCost(cause))) + Drift(process);
     case Cause::kFlat:
-      return Level(diagnosis, "Nothing keeps growing, on the device or on the host.") + Drift(process);
+      return Level(process, "Nothing keeps growing, on the device or on the host.") + Drift(process);
     default:
       if (!diagnosis.why_no_history.empty())
         return fmt::format("There is no history to tell what grows: {}.", diagnosis.why_no_history);
@@ -198,6 +218,11 @@ std::string WhereItWent(const Process& process) {
 }
 
 }  // namespace
+
+std::string CauseOfFailure(const Process& process) {
+  if (process.findings.empty() || !process.findings.front().growth.exhausted_memory) return "";
+  return "; it ran out of memory because of the growth at " + PlaceOfFirst(process);
+}
 
 std::string ClosingSentence(const Process& process) {
   const bool on_host = std::ranges::any_of(process.diagnosis.causes, [](const Cause& cause) {

@@ -89,6 +89,8 @@ std::string SideEffects(const KindInfo& kind, const Cost& rate) {
 }
 
 std::string Advice(const Process& process, const Site& site, const Finding& finding, bool ran_out) {
+  if (finding.growth.rose() && site.status != Status::kUnreleased && site.status != Status::kReclaimed)
+    return "A cache that has filled and a leak that is idle both look like this.";
   if (site.held_by.type == OwningLibrary::kPythonArenas) {
     return "These are arenas for Python's small objects, and this line may only be the one that needed room. "
            "PYTHONMALLOC=malloc names the right one.";
@@ -137,7 +139,9 @@ BaselineStatus BaselineStatusOfSum(const Process& process, const Finding& findin
 
 std::string Label(const Process& process, const Site& site) {
   if (site.baseline.known()) return "KNOWN";
-  if (!site.IsFinding()) return site.status == Status::kHeld ? "HELD" : "SUPPRESSED";
+  if (site.status == Status::kSuppressed) return "SUPPRESSED";
+  if (site.growth.rose() && (site.status == Status::kHeld || site.status == Status::kReleased)) return "ROSE";
+  if (!site.IsFinding()) return "HELD";
   if (site.growth.growing()) return "GROWING";
   if (site.status == Status::kReclaimed) return "RECLAIMED";
   return process.state == State::kExited ? "UNRELEASED" : "STILL HELD";
@@ -169,12 +173,15 @@ std::string Headline(const Site& site, const Finding& finding) {
     text = "up to about " +
            (site.kind->Is(kSampled) ? Size(most.bytes) + " of host heap" : Headline(*site.kind, most));
   }
-  return finding.growth.growing() ? text + ", " + Rate(finding.growth) : text;
+  if (!finding.growth.growing()) return text;
+  return text + ", " + Rate(finding.growth) +
+         (finding.growth.exhausted_memory ? ", until memory ran out" : "");
 }
 
 std::string WhyNoFinding(const Site& site) {
   if (site.baseline.known()) return "in the baseline";
   if (site.status == Status::kSuppressed) return site.suppressed_by;
+  if (site.held_by.empty()) return "released since";
   return site.kept_because.empty() ? site.held_by.name : site.held_by.name + ": " + site.kept_because;
 }
 
@@ -226,6 +233,7 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
   std::vector<std::string> remarks = Annotated(process, finding.sites);
   const auto add = [&](std::string remark) { remarks.push_back(std::move(remark)); };
   if (site.baseline.type != BaselineStatus::kNoBaseline) add(Compared(BaselineStatusOfSum(process, finding)));
+  if (finding.growth.verdict >= Trend::kRose) add(DescribeEvidence(process, *site.kind, finding.growth));
   if (!totals.owned.empty()) add(fmt::format("{} {}.", one ? "It owns" : "They own", Amounts(totals.owned)));
   if (!totals.contents.empty()) add(fmt::format("Inside: {}.", Amounts(totals.contents)));
   if (totals.unused_contexts != 0 && totals.unused_contexts >= totals.count)
@@ -260,7 +268,10 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
   } else {
     add(Advice(process, site, finding, failure != nullptr));
   }
-  if (failure != nullptr) {
+  if (const Error* caused = FailureCausedBy(process, finding)) {
+    add(fmt::format("This is why {} failed{}: {}.", OneLine(caused->stack),
+                    caused->bytes != 0 ? " to get " + Size(caused->bytes) : "", Failure(*caused)));
+  } else if (failure != nullptr) {
     remarks.back() +=
         fmt::format(" {} here failed {}: {}.", failure->stack.api, Times(failure->count), Failure(*failure));
   } else if (finding.forecast) {

@@ -5,7 +5,7 @@
 
 namespace cudaledger::analyzer {
 
-// "GROWING", "STILL HELD"; or for a site that is no finding, "HELD", "SUPPRESSED", "KNOWN".
+// "GROWING", "STILL HELD"; or for a site that is no finding, "ROSE", "HELD", "SUPPRESSED", "KNOWN".
 std::string Label(const Process& process, const Site& site);
 // "3 device buffers, 2.9 KiB"; for a finding, with its rate.
 std::string Headline(const KindInfo& kind, const Totals& totals);

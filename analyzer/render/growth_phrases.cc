@@ -38,6 +38,16 @@ std::string FormatRate(double count_per_second, double bytes_per_second, bool br
   return brief ? fmt::format("{}/{}", text, unit->symbol) : fmt::format("{} per {}", text, unit->name);
 }
 
+std::string Time(double seconds) { return Duration(Whole(seconds * 1e6)); }
+
+std::string When(const Evidence& rise) {
+  const std::string first = Time(rise.first_seconds), last = Time(rise.last_seconds);
+  return first == last ? "at " + first : fmt::format("between {} and {}", first, last);
+}
+
+// Handles are stamped by a clock that may lag by this much.
+constexpr double kClockTick = 0.01;
+
 }  // namespace
 
 uint64_t Whole(double value) { return value > 0 ? static_cast<uint64_t>(std::min(value + 0.5, 1e18)) : 0; }
@@ -88,6 +98,38 @@ std::string Rate(const Growth& growth) {
   if (growth.count_per_second <= 0 && growth.bytes_per_second <= 0 && growth.owned_host_per_second > 0)
     return Rate(0, growth.owned_host_per_second) + " of host heap";
   return Rate(growth.count_per_second, growth.bytes_per_second);
+}
+
+std::string DescribeRise(const KindInfo& kind, const Evidence& rise) {
+  const std::string handles = rise.source == Evidence::kSize
+                                  ? Count(Whole(rise.count), "owned handle")
+                                  : Count(Whole(rise.count), kind.singular, kind.plural);
+  if (rise.bytes < 1) return fmt::format("{} {}", handles, When(rise));
+  return fmt::format("{}{}{} {}", kind.Is(kSampled) ? "about " : "", SignedSize(rise.bytes),
+                     rise.count < 1 ? "" : " in " + handles, When(rise));
+}
+
+std::string_view SinceRise(const Evidence& rise) {
+  return rise.quiet ? ", and has been quiet since" : ", too seldom or too slowly of late to call it growing";
+}
+
+std::string DescribeEvidence(const Process& process, const KindInfo& kind, const Growth& growth) {
+  const Evidence& rise = growth.evidence;
+  const std::string quiet = fmt::format("{} {}", Time(Seconds(process.duration_us) - rise.last_seconds),
+                                        process.state == State::kRunning ? "ago" : "before the end");
+  if (growth.rose()) return fmt::format("It gained {}{}.", DescribeRise(kind, rise), SinceRise(rise));
+  if (rise.source == Evidence::kSize)
+    return fmt::format("What each one takes rose again and again {}.", When(rise));
+  if (rise.source == Evidence::kLevel)
+    return fmt::format("It rose by {}, without falling back.", DescribeRise(kind, rise));
+  const std::string releases =
+      rise.longest_life ? fmt::format("nothing made here was released after more than {}",
+                                      Time(*rise.longest_life + kClockTick))
+                        : fmt::format("nothing made here was {}released", rise.cleaned_up ? "" : "ever ");
+  return fmt::format("{} at {}{} moments since {}, the last {}; {}{}.",
+                     rise.longest_life ? "Those that stayed were made" : "Made", Number(rise.moments),
+                     rise.exact ? "" : " or more", Time(rise.Whole().seconds), quiet,
+                     rise.cleaned_up ? "until the final clean-up, " : "", releases);
 }
 
 std::string DescribeForecast(const Forecast& forecast) {

@@ -16,9 +16,4 @@ add_executable(print_history analyzer/ledger/print_history.cc)
 target_link_libraries(print_history PRIVATE cudaledger_analysis)
 target_compile_options(print_history PRIVATE -O0)
 
-# Apart from the rest, because it plays 100,000 histories: it must be optimised, and runs without sanitizers.
-add_executable(trend_histories analyzer/growth/trend_histories.cc analyzer/growth/trend_shapes.cc)
-target_link_libraries(trend_histories PRIVATE sample_ledger GTest::gtest_main)
-target_compile_options(trend_histories PRIVATE -O2)
-add_test(NAME trend_histories COMMAND trend_histories --gtest_brief=1)
-set_tests_properties(trend_histories PROPERTIES LABELS histories)
+add_subdirectory(trends)

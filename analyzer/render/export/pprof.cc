@@ -70,6 +70,7 @@ class ProfileWriter {
     label("kind", site.kind->name);
     label("status", StatusName(site.status));
     label("growing", site.growth.growing() ? "true" : "");
+    label("trend", Trend::kNames[site.growth.verdict]);
     label("estimated", site.kind->Is(kSampled) || site.totals.owned_host_bytes != 0 ? "true" : "");
     label("held_by", site.held_by.name);
     label("name", site.named == site.totals.count && site.names.size() == 1 ? *site.names.begin() : "");

@@ -57,6 +57,9 @@ void AddFindingMetrics(Metrics& metrics, const Process& process, const std::stri
                 who + Tag("growing", growing ? "true" : "false"),
                 std::ranges::count_if(process.findings, alike));
   }
+  const auto rose = [](const Finding& finding) { return finding.growth.rose(); };
+  metrics.Add("risen_lines", "Lines that gained after the start-up, and have been quiet since.", who,
+              std::ranges::count_if(process.findings, rose) + std::ssize(process.risen));
   for (const Finding& finding : std::span(process.findings).first(std::min(most, process.findings.size()))) {
     const Site& site = process.MainSite(finding);
     const Frame* frame = site.stack.Blamed();

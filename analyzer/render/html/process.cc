@@ -49,9 +49,11 @@ class HtmlRows {
 
   Json OfNonFinding(size_t number) {
     const Site& site = process_.sites[number];
-    return OfSites({number}, site.totals, "calm",
-                   Headline(*site.kind, site.totals) + " (" + WhyNoFinding(site) + ")",
-                   Annotated(process_, {number}));
+    std::vector<std::string> remarks = Annotated(process_, {number});
+    const bool rose = site.growth.rose() && site.status != Status::kSuppressed && !site.baseline.known();
+    if (rose) remarks.push_back(DescribeEvidence(process_, *site.kind, site.growth));
+    return OfSites({number}, site.totals, rose ? "warning" : "calm",
+                   Headline(*site.kind, site.totals) + " (" + WhyNoFinding(site) + ")", remarks);
   }
 
   Json Of(const Error& error) {
@@ -173,7 +175,7 @@ Json ChartsOf(const Process& process) {
 Json MarksOf(const Process& process) {
   Json marks = Json::array();
   const auto add = [&](uint64_t time_us, bool failure, const std::string& text) {
-    marks.push_back({{"time", json::Seconds(time_us)}, {"failure", failure}, {"text", Printable(text)}});
+    marks.push_back({{"time", Seconds(time_us)}, {"failure", failure}, {"text", Printable(text)}});
   };
   for (const Checkpoint& checkpoint : process.checkpoints) add(checkpoint.time_us, false, checkpoint.name);
   for (const Error& error : process.errors)
@@ -209,10 +211,10 @@ Json HtmlProcess(const Process& process, const RenderOptions& options, HtmlStack
   const auto name_of = [](const DeviceInUse& device) { return Printable(device.name); };
   return {{"command", Printable(CommandOf(process, options))},
           {"who", Printable(WhoIs(process))},
-          {"fate", DescribeEnding(process)},
-          {"start", json::Seconds(process.start_unix_us)},
-          {"duration", json::Seconds(process.duration_us)},
-          {"step", json::Seconds(process.bucket_us)},
+          {"fate", DescribeEnding(process) + Printable(CauseOfFailure(process))},
+          {"start", Seconds(process.start_unix_us)},
+          {"duration", Seconds(process.duration_us)},
+          {"step", Seconds(process.bucket_us)},
           {"facts",
            {{"Host", Printable(process.host)},
             {"Devices", json::Array(process.rank_info.devices, name_of)},

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "analyzer/render/json/json.h"
-#include "analyzer/render/json/values.h"
+#include "analyzer/render/json/parts.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -18,7 +18,7 @@ Json FromSide(const Report& report) {
                 {"state", kStateNames[static_cast<size_t>(process.state)]},
                 {"complete", process.gaps.empty()},
                 {"ledger", process.ledger},
-                {"duration", json::Seconds(process.duration_us)},
+                {"duration", Seconds(process.duration_us)},
                 {"gaps", json::Array(process.gaps, [](const TrackingGap& gap) { return gap.cause; })}};
   };
   return {{"complete", IsConclusive(report)},
@@ -57,6 +57,7 @@ Json FromSite(const SiteChange& change, double elapsed) {
        {"uncertain", change.uncertain},
        {"kind", site.kind->name},
        {"status", StatusName(site.status)},
+       {"trend", json::FromTrend(site.growth.verdict)},
        {"device", json::Device(site.device)},
        {"count_delta", difference(&Totals::count)},
        {"bytes_delta", difference(&Totals::bytes)},

@@ -42,6 +42,7 @@ class Writer {
     const Site& site = merged.shown.process->MainSite(*merged.shown.item);
     return WithStack(Sums(merged, {{"kind", site.kind->name},
                                    {"status", StatusName(site.status)},
+                                   {"trend", FromTrend(merged.shown.item->growth.verdict)},
                                    {"growing_in", Positions(merged.growing)}}),
                      site.stack);
   }
@@ -93,6 +94,7 @@ void RenderGroup(const Report& report, const Group& group, const RenderOptions& 
                                          return Json::array({range.first, range.last});
                                        })},
                {"differences", Array(group.differences, writer)},
+               {"rose", Array(group.risen, writer)},
                {"errors", Array(group.errors, writer)},
                {"stray_contexts", Array(group.strays, writer)},
                {"held", Array(group.held, writer)},

@@ -22,7 +22,7 @@ json::Json LineHashesOf(const Process& process) {
     }
   };
   for (const Site& site : process.sites) {
-    if (site.status != Status::kHeld || site.growth.growing()) add(site.stack);
+    if (site.status != Status::kHeld || site.growth.verdict >= Trend::kRose) add(site.stack);
   }
   for (const auto* errors : {&process.errors, &process.known_errors}) {
     for (const Error& error : *errors) add(error.stack);

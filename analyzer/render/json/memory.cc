@@ -40,7 +40,22 @@ Json FromVerdict(Trend::Verdict verdict) {
   return verdict == Trend::kTooShort ? Json() : Json(verdict == Trend::kGrowing);
 }
 
+Json FromTrend(Trend::Verdict verdict) { return OrNull(std::string(Trend::kNames[verdict])); }
+
+Json FromEvidence(const Evidence& evidence) {
+  const Gain whole = evidence.Whole();
+  return {{"source", Evidence::kNames[evidence.source]},
+          {"from", whole.seconds},
+          {"to", evidence.last_seconds},
+          {"moments", evidence.moments},
+          {"count", Whole(whole.count)},
+          {"bytes", Whole(whole.bytes)},
+          {"longest_life", OrNull(evidence.longest_life)}};
+}
+
 Json FromGrowth(const Growth& growth, uint64_t bucket_us) {
+  const std::optional<Gain>& lead_in = growth.evidence.lead_in;
+  const size_t first = lead_in ? static_cast<size_t>(lead_in->seconds / Seconds(bucket_us)) : growth.first;
   return {{"judged_by", Growth::kBasisNames[growth.basis]},
           {"count_per_second", growth.count_per_second},
           {"bytes_per_second", growth.bytes_per_second},
@@ -50,9 +65,10 @@ Json FromGrowth(const Growth& growth, uint64_t bucket_us) {
            {{"device_bytes_per_second", growth.side_effects.device},
             {"host_bytes_per_second", growth.side_effects.host},
             {"descriptors_per_second", growth.side_effects.descriptors}}},
+          {"exhausted_memory", growth.exhausted_memory},
           {"count_reached", growth.count_reached},
           {"bytes_reached", growth.bytes_reached},
-          {"from", Seconds(growth.first * bucket_us)},
+          {"from", Seconds(first * bucket_us)},
           {"to", Seconds(growth.end * bucket_us)}};
 }
 

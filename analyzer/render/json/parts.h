@@ -13,6 +13,9 @@ void RenderGroup(const Report& report, const Group& group, const RenderOptions& 
 
 // true, false or null.
 Json FromVerdict(Trend::Verdict verdict);
+// "growing", "rose", "flat" or null.
+Json FromTrend(Trend::Verdict verdict);
+Json FromEvidence(const Evidence& evidence);
 Json FromGrowth(const Growth& growth, uint64_t bucket_us);
 Json FromForecast(const std::optional<Forecast>& forecast);
 // Whole numbers where that loses nothing worth having, and null for a missing value.

@@ -46,6 +46,7 @@ Json FromSite(const Process& process, const Site& site, const RenderOptions& opt
             {"owned_bytes", totals.owned_bytes},
             {"footprint", totals.footprint},
             {"growing", FromVerdict(site.growth.verdict)},
+            {"trend", FromTrend(site.growth.verdict)},
             {"made", totals.made},
             {"threads", site.threads.size()},
             {"threads_ended", site.threads_ended && !site.threads.empty()},
@@ -59,6 +60,7 @@ Json FromSite(const Process& process, const Site& site, const RenderOptions& opt
   }
   if (site.kind->Is(kSampled)) json["estimated"] = true;
   if (site.growth.growing()) json["growth"] = FromGrowth(site.growth, process.bucket_us);
+  if (site.growth.verdict >= Trend::kRose) json["rise"] = FromEvidence(site.growth.evidence);
   if (!totals.contents.empty()) json["contents"] = Array(totals.contents, FromAmount);
   if (!site.explained_by.empty()) json["explained_by"] = Array(site.explained_by, Hash);
   if (site.launch) json["launch"] = WithStack(Json::object(), *site.launch);
@@ -102,6 +104,7 @@ Json FromError(const Error& error) {
   if (error.related)
     json[error.IsMisuse() ? "creation" : "overlaps"] =
         WithStack({{"kind", error.related_kind->name}}, *error.related);
+  if (error.caused_by) json["caused_by"] = Hash(*error.caused_by);
   if (error.first_release) json["first_release"] = WithStack(Json::object(), *error.first_release);
   if (!error.IsMisuse()) json["holders_by_bytes"] = Array(error.by_bytes, FromCallAmount);
   if (!error.IsMisuse()) json["holders_by_count"] = Array(error.by_count, FromCallAmount);

@@ -19,7 +19,6 @@ std::string Opened(const Json& object);
 std::string Hex(uint64_t value);
 // Sixteen hexadecimal digits.
 std::string Hash(uint64_t hash);
-inline double Seconds(uint64_t microseconds) { return static_cast<double>(microseconds) / 1e6; }
 Json OrNull(const std::string& text);
 // Rounded; null if it is no value.
 Json Whole(double value);

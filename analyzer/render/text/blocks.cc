@@ -120,6 +120,13 @@ void PrintBriefly(Page& page, const Process& process, const Finding& finding) {
                 fmt::format("  {}: {}", Headline(site, finding), OneLine(site.stack)));
 }
 
+void PrintRise(Page& page, const Process& process, const Finding& line, const std::string& where) {
+  const Site& site = process.MainSite(line);
+  page.Labelled("ROSE", Page::kWarning,
+                fmt::format("  {} ({}){}: {}", DescribeRise(*site.kind, line.growth.evidence),
+                            WhyNoFinding(site), where, OneLine(site.stack)));
+}
+
 void PrintSite(Page& page, const Process& process, size_t number) {
   const Site& site = process.sites[number];
   page.BlankLine();

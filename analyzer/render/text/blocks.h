@@ -8,6 +8,9 @@ namespace cudaledger::analyzer {
 // `failure` is a failed create at the finding's own line, or null.
 void PrintBlock(Page& page, const Process& process, const Finding& finding, const Error* failure = nullptr);
 void PrintBriefly(Page& page, const Process& process, const Finding& finding);
+// Lines that rose and are no finding. `where` says on which ranks, or is empty.
+void PrintRise(Page& page, const Process& process, const Finding& line, const std::string& where);
+void PrintRisen(Page& page, const Process& process);
 // One that is no finding.
 void PrintSite(Page& page, const Process& process, size_t number);
 

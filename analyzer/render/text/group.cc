@@ -197,6 +197,9 @@ void PrintGroup(Page& page, const Group& group) {
   PrintMissingRanks(page, group);
   PrintDifferences(page, group);
   Blocks(page, group).Print();
+  PrintFirst(page, group.risen, kMaxOfASort, "rise", [&](const Merged<Finding>& line) {
+    PrintRise(page, *line.shown.process, *line.shown.item, " " + Spread(group, line));
+  });
   PrintFirst(page, group.strays, 1, "stray context", [&](const Merged<Context>& stray) {
     page.Line(fmt::format("Seen {}{}:", Spread(group, stray),
                           stray.bytes != 0 ? ", about " + Size(stray.bytes) + " in all" : ""),

@@ -108,7 +108,7 @@ std::vector<Line> Heading(const Report& report, const RenderOptions& options, si
 }
 
 Cells CellsOf(const Row& row, const Viewport& viewport) {
-  static constexpr const char* kVerdicts[] = {"too soon", "steady", "GROWING"};
+  static constexpr const char* kVerdicts[] = {"too soon", "steady", "rose", "GROWING"};
   const Finding& finding = *row.finding;
   const Site& site = row.process->MainSite(finding);
   const uint64_t bytes = finding.totals.bytes + finding.totals.owned_bytes;
@@ -171,12 +171,13 @@ void AddFindings(const Report& report, const RenderOptions& options, const Viewp
   std::vector<Row> rows;
   for (const Process& process : report.processes) {
     for (const Finding& finding : process.findings) rows.push_back({&process, &finding});
+    for (const Finding& line : process.risen) rows.push_back({&process, &line});
   }
   std::ranges::stable_sort(rows, std::greater(), [](const Row& row) {
     const Growth& growth = row.finding->growth;
     const Totals& totals = row.finding->totals;
-    return std::tuple(growth.growing(), growth.bytes_per_second, growth.count_per_second, totals.count > 1,
-                      totals.bytes + totals.owned_bytes, totals.count);
+    return std::tuple(growth.growing(), growth.bytes_per_second, growth.count_per_second, growth.rose(),
+                      totals.count > 1, totals.bytes + totals.owned_bytes, totals.count);
   });
   lines.emplace_back();
   if (rows.empty())

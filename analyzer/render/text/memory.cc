@@ -103,9 +103,11 @@ void PrintPeak(Page& page, const PeakUse& peak) {
 void PrintHeap(Page& page, const Process& process) {
   if (process.held_heap.empty()) return;
   // A site may be rising by less than makes it a finding.
-  const bool flat = std::ranges::none_of(process.diagnosis.causes, [](const Cause& cause) {
-    return cause.type == Cause::kTooShort || cause.type == Cause::kHost || cause.type == Cause::kScattered;
-  });
+  const bool flat = LargestRise(process) == nullptr &&
+                    std::ranges::none_of(process.diagnosis.causes, [](const Cause& cause) {
+                      return cause.type == Cause::kTooShort || cause.type == Cause::kHost ||
+                             cause.type == Cause::kScattered;
+                    });
   std::vector<std::string> words{flat ? "taken once and flat, by estimate:" : "held, by estimate:"};
   uint64_t rest = 0;
   for (const HeldTotal& each : process.held_heap) {

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/render/process_phrases.h"
 #include "analyzer/render/text/blocks.h"
@@ -14,6 +15,7 @@ namespace {
 // to a line up to the second number.
 constexpr size_t kLinesInFull = 15;
 constexpr size_t kLinesInAll = 27;
+constexpr size_t kRisenShown = 3;
 constexpr size_t kContextsShown = 2;
 constexpr size_t kUnrecordedShown = 2;
 
@@ -122,11 +124,21 @@ void PrintContexts(Page& page, const Process& process) {
 
 }  // namespace
 
+void PrintRisen(Page& page, const Process& process) {
+  const size_t shown = std::min(process.risen.size(), page.options().all ? SIZE_MAX : kRisenShown);
+  for (const Finding& line : std::span(process.risen).first(shown)) PrintRise(page, process, line, "");
+  if (shown < process.risen.size())
+    page.Line(fmt::format("... and {} that rose; --all shows them.",
+                          Count(process.risen.size() - shown, "more line")),
+              Page::kFaint);
+}
+
 void PrintProcess(Page& page, const Process& process) {
-  page.Labelled(
-      "cudaledger: ", Page::kStrong,
-      fmt::format("{} ({}) {}", CommandOf(process, page.options()), WhoIs(process), DescribeEnding(process)));
+  page.Labelled("cudaledger: ", Page::kStrong,
+                fmt::format("{} ({}) {}", CommandOf(process, page.options()), WhoIs(process),
+                            DescribeEnding(process) + CauseOfFailure(process)));
   PrintFindings(page, process);
+  PrintRisen(page, process);
   PrintContexts(page, process);
   PrintHeld(page, process);
   for (const std::string& note : process.notes) page.Line(note);

@@ -45,6 +45,7 @@ void RenderUnreported(const MergedReport& merged, const UnreportedFindings& unre
   };
   show(process.findings);
   show(process.errors);
+  PrintRisen(page, process);
   if (!process.contexts.empty()) PrintContext(page, process.contexts.front());
   for (const std::string& note : process.notes) page.Line(note);
   if (unreported.grows) PrintClosingSentence(page, process);

@@ -82,7 +82,7 @@ inline constexpr SettingInfo kSettings[] = {
     {SettingInfo::kAnalyzer, "--error-exitcode", "CUDALEDGER_ERROR_EXITCODE", SettingInfo::kNumber, "N", "0", 0, 255,
      "Exit with N if there are findings, or if tracking was incomplete or saw no CUDA"},
     {SettingInfo::kAnalyzer, "--fail-on", "CUDALEDGER_FAIL_ON", SettingInfo::kWords, "LIST", "unreleased,reclaimed,growing,misuse", 0, 0,
-     "What --error-exitcode counts; also takes an error type, such as failed_create"},
+     "What --error-exitcode counts; also takes rose, or an error type such as failed_create"},
     {SettingInfo::kAnalyzer, "--suppressions", "CUDALEDGER_SUPPRESSIONS", SettingInfo::kPaths, "FILE", "", 0, 0,
      "Hide what matches the leak:PATTERN or KIND:PATTERN lines of FILE"},
     {SettingInfo::kAnalyzer, "--gen-suppressions", "CUDALEDGER_GEN_SUPPRESSIONS", SettingInfo::kSwitch, "", "0", 0, 1,

@@ -26,7 +26,7 @@ TEST_F(Growths, ASmallLeakRanksAboveLargeWeights) {
   ASSERT_EQ(process.findings.size(), 2U);
   EXPECT_EQ(process.findings[0].totals.count, 200U);
   EXPECT_NEAR(process.findings[0].growth.count_per_second * kHour, 10, 1);
-  EXPECT_EQ(process.findings[1].growth.verdict, Trend::kNotGrowing);
+  EXPECT_EQ(process.findings[1].growth.verdict, Trend::kFlat);
   EXPECT_THAT(Rendered(ledger, RenderText), HasSubstr("GROWING  200 events, +10 per hour"));
 }
 
@@ -181,6 +181,7 @@ TEST_F(Growths, OwnedVmmMemoryGrowsOnce) {
     ledger.sites.slots[inner].flags = format::Site::kOwned;
     ledger.sites.slots[inner].detail = stack;
     owners_[inner] = 7;
+    ids_[inner] = 8;
   }
   EXPECT_NEAR(Play(60).sites.at(0).growth.bytes_per_second, kMiB, kMiB / 10);
 }
@@ -194,7 +195,7 @@ TEST_F(Growths, WhatOneSlowCreateMakesIsNotGrowth) {
   ledger.sites.slots[inner].flags = format::Site::kOwned;
   ledger.sites.slots[inner].detail = stack;
   owners_[inner] = 7;
-  EXPECT_EQ(Play(10).sites.at(0).growth.verdict, Trend::kNotGrowing);
+  EXPECT_FALSE(Play(10).sites.at(0).growth.growing());
 }
 
 TEST_F(Growths, AKeeperThatGrowsThroughManyLinesIsOneFinding) {
@@ -226,6 +227,37 @@ TEST_F(Growths, ASuppressionHidesAGrowingHeldSite) {
   options.rules = *ParseSuppressions("leak:libcublas", "rules");
   EXPECT_TRUE(Play(60, options).findings.empty());
   EXPECT_FALSE(Fails(analysis_->report(), {"growing"}));
+}
+
+class Forecasts : public PlayedRun {
+ protected:
+  // Leaks one buffer of `size` bytes every tenth of a second, on a device of 80 GiB.
+  format::SiteId Leak(double size) {
+    Gauge(Quantity::kDeviceCapacity, 0, [](double) { return 80 * 1024 * kMiB; });
+    Gauge(Quantity::kDeviceUsed, 0, [=](double time) { return time * 10 * size; });
+    return Holding(
+        "device_memory", Line(1), [](double time) { return time * 10; }, size);
+  }
+};
+
+TEST_F(Forecasts, SixSecondsSayNothingOfNextMonth) {
+  Leak(4096);
+  EXPECT_FALSE(Play(6).findings.at(0).forecast);
+}
+
+TEST_F(Forecasts, SixSecondsShowAFastLeaksEnd) {
+  Leak(100 * kMiB);
+  EXPECT_NEAR(Play(6).findings.at(0).forecast.value_or(Forecast()).seconds, 76, 5);
+}
+
+TEST_F(Forecasts, ThereIsNoneOnceMemoryHasRunOut) {
+  const format::SiteId site = Leak(100 * kMiB);
+  format::Error error{0, ledger.AddString("failed_create"), site, 2, {}, {}, 0, 100 << 20, 59'990'000, {}};
+  error.counters.count.Set(1);
+  ledger.errors.Add(error);
+  const Process& process = Play(60);
+  EXPECT_FALSE(process.findings.at(0).forecast);
+  EXPECT_FALSE(process.diagnosis.causes.front().forecast);
 }
 
 TEST_F(Growths, TheFirstLimitToBeReachedIsNamed) {

@@ -94,7 +94,7 @@ TEST_F(Causes, ATrackedStepNamesItsCall) {
   Holding(
       "device_memory", Line(0x51), [](double time) { return time > 300; }, kGiB);
   device_ = [](double time) { return time > 300 ? kGiB : 0; };
-  EXPECT_THAT(ClosingSentence(Play(600)), AllOf(HasSubstr("most of it by"), HasSubstr("0x51")));
+  EXPECT_THAT(ClosingSentence(Play(600)), HasSubstr("cuMake at app+0x51 gained 1.0 GiB"));
   EXPECT_FALSE(analysis_->report().processes.back().diagnosis.IsInDoubt());
 }
 
