@@ -5,7 +5,9 @@ find_path(LIBUNWIND_INCLUDE_DIR libunwind-common.h PATH_SUFFIXES ${CMAKE_LIBRARY
 # The version script has a node for each soname that the hooks are exported under.
 list(JOIN CUDALEDGER_SONAMES " {};\n" nodes)
 set(version_script ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
-file(CONFIGURE OUTPUT ${version_script} CONTENT "CUDALEDGER { local: cudaledger_alias_*; _Z*; };\n${nodes} {};\n")
+# The only C++ names that are exported are the frameworks' hooks, in the namespaces at, c10 and tsl.
+file(CONFIGURE OUTPUT ${version_script}
+  CONTENT "CUDALEDGER { local: cudaledger_alias_*; _Z[!N]*; _ZN[!23]*; };\n${nodes} {};\n")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 file(GLOB heap_sources CONFIGURE_DEPENDS heap_sampler/*.cc)

@@ -43,7 +43,7 @@ OwningLibrary FrameworkOf(const AttributedStack& stack, const KindInfo& kind) {
       if (rule.only_built_by_triton && !IsBuiltByTriton((*maker)->module->path)) continue;
       if (!IsAmong(kind.name, rule.kinds) || !IsIn(rule.code, **maker)) continue;
       return {rule.type == HeldRule::kCache ? OwningLibrary::kFrameworkCache : OwningLibrary::kLibrary,
-              std::string(rule.held_by), rule.turned_off_by};
+              std::string(rule.held_by), rule.turned_off_by, framework.pool.name};
     }
   }
   return {};
@@ -59,6 +59,7 @@ bool IsPythonArena(const AttributedStack& stack) {
 }  // namespace
 
 OwningLibrary OwningLibraryOf(const AttributedStack& stack, const KindInfo& kind, bool owned) {
+  if (kind.pool != nullptr) return {OwningLibrary::kLibrary, kind.pool_title};
   const bool loaded_on_request = stack.api.starts_with("cudaLibrary") && kind.Is(Kind::kLibrary);
   if (stack.library != nullptr && (owned || kind.Is(kRuntimeKeeps) || !HandsOver(stack.library_entry)))
     return {stack.library->role == Library::kDriver ? OwningLibrary::kCuda : OwningLibrary::kLibrary,

@@ -94,6 +94,11 @@ absl::StatusOr<Variables> PreloadVariables(const Settings& settings) {
     }
     variables.emplace_back(Info(setting).variable, fmt::format("{}", fmt::join(values, ":")));
   }
+  // Only one tool can have NVTX's calls. By its bare name, the library is found only where it is already
+  // loaded.
+  constexpr const char* kNvtxVariable = "NVTX_INJECTION64_PATH";
+  if (!settings.IsOn(Setting::kNoPools) && std::getenv(kNvtxVariable) == nullptr)
+    variables.emplace_back(kNvtxVariable, kPreloadName);
   if (!settings.IsOn(Setting::kNoCaching)) return variables;
   for (const Framework& framework : Frameworks()) {
     for (const auto variable : absl::StrSplit(std::string(framework.no_caching), ' ', absl::SkipEmpty()))

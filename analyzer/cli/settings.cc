@@ -46,7 +46,7 @@ std::string Problem(Setting setting, const std::string& text) {
     }
     if (setting == Setting::kKind && FindKind(word) == nullptr) {
       std::vector<std::string_view> names;
-      for (const KindInfo& kind : kKinds) names.emplace_back(kind.name);
+      for (const KindInfo& kind : std::span(kKinds).first(kFirstPoolKind)) names.emplace_back(kind.name);
       return fmt::format("\"{}\" is not a kind; the kinds are {}", word, fmt::join(names, ", "));
     }
   }

@@ -28,8 +28,11 @@ class Annotations {
 
   absl::flat_hash_map<uint32_t, const format::Label*> labels_;
   absl::flat_hash_map<format::SiteId, uint64_t> newest_reclaimed_;
-  std::vector<Block> blocks_;                                      // By address.
-  absl::flat_hash_map<format::ObjectId, uint64_t> lent_by_piece_;  // Of VMM memory, by Handle::object.
+  std::vector<Block> blocks_;  // By address.
+  absl::flat_hash_map<format::ObjectId, uint64_t> lent_by_piece_;
+  // By address and size. An entry is used up when it is read, since a block may have a twin in another pool.
+  mutable absl::flat_hash_map<std::pair<uint64_t, uint64_t>, uint64_t>
+      lent_by_block_;  // Of VMM memory, by Handle::object.
 };
 
 }  // namespace cudaledger::analyzer

@@ -10,7 +10,9 @@ std::vector<HeldTotal> HeldTotalsOf(const Process& process) {
   };
   std::map<std::string_view, Sums> by_library;
   for (const Site& site : process.sites) {
-    if (site.status != Status::kHeld || site.IsFinding() || site.kind->Is(kSampled)) continue;
+    if (site.status != Status::kHeld || site.IsFinding() || site.kind->Is(kSampled) ||
+        site.kind->pool != nullptr || !site.explained_by.empty())
+      continue;
     Sums& sums = by_library.try_emplace(site.held_by.name, Sums{{site.held_by}}).first->second;
     sums.total.count += site.totals.count;
     // A pool's blocks are counted in its buffers.

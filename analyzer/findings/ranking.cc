@@ -65,7 +65,7 @@ void AddGrowth(Growth& sum, const Growth& more) {
 
 std::vector<Finding> GatherFindings(std::vector<Site>& sites, bool (*wanted)(const Site&)) {
   std::vector<Finding> findings;
-  absl::flat_hash_map<std::tuple<LineKey, const KindInfo*, Status, bool>, size_t> by_line;
+  absl::flat_hash_map<std::tuple<LineKey, const KindInfo*, Status, bool, const OwnUse*>, size_t> by_line;
   absl::flat_hash_set<std::pair<size_t, uint32_t>> threads;
   const std::map<size_t, size_t> explainers = ExplainSameMemory(sites, wanted);
   std::vector<size_t> finding_of_site(sites.size());
@@ -74,9 +74,12 @@ std::vector<Finding> GatherFindings(std::vector<Site>& sites, bool (*wanted)(con
     const Site& site = sites[number];
     const LineKey key = SumKey(site, site.growth.basis);
     // The heap is no finding for being unreleased, so it does not matter how much of it still is.
-    const Status status = site.kind->Is(kSampled) ? Status::kHeld : site.status;
+    // Nor does it for a framework's blocks.
+    const Status status = site.kind->Is(kSampled) || (site.kind->pool != nullptr && !site.held_by.empty())
+                              ? Status::kHeld
+                              : site.status;
     const auto [entry, fresh] =
-        by_line.try_emplace({key, site.kind, status, site.growth.growing()}, findings.size());
+        by_line.try_emplace({key, site.kind, status, site.growth.growing(), site.own_use}, findings.size());
     if (fresh) findings.emplace_back().threads_ended = true;
     Finding& finding = findings[entry->second];
     finding.sites.push_back(number);
@@ -104,8 +107,8 @@ std::vector<Finding> RankFindings(const History& history, bool every_series, Pro
     return std::tuple(site.IsFinding(), Rank(site, site.totals, site.growth));
   });
   process.risen = GatherFindings(sites, [](const Site& site) {
-    return site.growth.rose() && !site.IsFinding() && site.status != Status::kSuppressed &&
-           !site.baseline.known();
+    return site.growth.rose() && !site.IsFinding() && !site.serves_pool &&
+           site.status != Status::kSuppressed && !site.baseline.known();
   });
   std::ranges::stable_sort(process.risen, std::greater(),
                            [](const Finding& each) { return each.growth.evidence.Size(); });

@@ -56,7 +56,8 @@ size_t SiteEntries::For(format::SiteId number, Status status, const format::Labe
   ResolvedSite name = resolver_.Resolve(record, *site.kind);
   site.stack = std::move(name.stack);
   site.held_by = std::move(name.held_by);
-  if (site.held_by.empty() && (keeping != nullptr || (record.flags & format::Site::kKept) != 0)) {
+  if ((site.held_by.empty() || site.kind->pool != nullptr) &&
+      (keeping != nullptr || (record.flags & format::Site::kKept) != 0)) {
     site.held_by = {OwningLibrary::kProgram, "the program"};
     site.kept_because = ledger_.String(keeping != nullptr ? keeping->reason : record.kept_reason());
   }

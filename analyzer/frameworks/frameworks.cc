@@ -13,6 +13,7 @@ constexpr std::string_view kDeviceMemory =
     "ipc_memory";
 constexpr std::string_view kHostMemory = "pinned_memory registered_memory";
 constexpr std::string_view kCode = "module library primary_context";
+constexpr std::string_view kNumPyConcatenation = "concatenate append stack";
 constexpr std::string_view kFlag = "run --no-caching";
 
 // clang-format off
@@ -42,7 +43,17 @@ Framework PyTorch() {
            "torch.cuda.Event, and the kernels of torch.compile; what torch.cuda.cudart() makes is the program's"},
           {"PyTorch", HeldRule::kObjects, kCode,
            "/torch/cuda/_utils.py /torchinductor_*.so /aotinductor/*.so *.wrapper.so$",
-           "kernels compiled at run time or ahead of it"}}};
+           "kernels compiled at run time or ahead of it"}},
+      .pool = {
+          .name = "pytorch", .grows_on_demand = true, .recovers_in = "raw_cudnn_convolution",
+          .concatenates_in = "at::_ops::cat:: at::_ops::stack::",
+          .against_fragmentation = "Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True, or make long-lived "
+                                   "tensors before the short-lived ones.",
+          .own_uses = {
+              {"getCurrentCUDABlasHandle getCUDABlasLtWorkspace getNewWorkspace", "cuBLAS workspaces", "stream",
+               "Reuse a few streams, or make the workspaces smaller with CUBLAS_WORKSPACE_CONFIG."},
+              {"get_dropout_state", "cuDNN's dropout state"},
+              {"CUDAGeneratorState::", "the random generators' state for CUDA graphs"}}}};
 }
 
 Framework CuPy() {
@@ -56,7 +67,10 @@ Framework CuPy() {
            "blocks for pinned arrays and for copies"},
           {"CuPy", HeldRule::kObjects, "*",
            "/cupy/*.cpython-*.so /cupyx/*.cpython-*.so -packages/cupy/ -packages/cupyx/",
-           "the plan and kernel caches, library handles, and objects such as Stream, Event and Graph"}}};
+           "the plan and kernel caches, library handles, and objects such as Stream, Event and Graph"}},
+      .pool = {.name = "cupy", .grows_on_demand = true, .can_be_bypassed = true, .fails_in = "/cupy/cuda/memory.",
+               .concatenates_in = kNumPyConcatenation,
+               .against_fragmentation = "Make long-lived arrays before the short-lived ones, or use MemoryAsyncPool."}};
 }
 
 Framework Jax() {
@@ -68,7 +82,11 @@ Framework Jax() {
       .rules = {
           {"XLA arena", HeldRule::kCache, kDeviceMemory, kXla, "the memory that JAX's arrays are cut from", kFlag},
           {"XLA arena", HeldRule::kCache, kHostMemory, kXla, "staging buffers", kFlag},
-          {"XLA", HeldRule::kObjects, "*", kXla, "streams, events, library handles, graphs and compiled modules"}}};
+          {"XLA", HeldRule::kObjects, "*", kXla, "streams, events, library handles, graphs and compiled modules"}},
+      .pool = {.name = "xla", .has_addresses = false, .makes_event_for_each_block = true,
+               .concatenates_in = kNumPyConcatenation,
+               .against_fragmentation = "Make long-lived arrays before the short-lived ones, or set "
+                                        "XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async."}};
 }
 
 Framework TensorFlow() {
@@ -81,7 +99,8 @@ Framework TensorFlow() {
           {"TensorFlow allocator", HeldRule::kCache, kDeviceMemory, kFiles,
            "the memory that tensors are cut from", kFlag},
           {"TensorFlow", HeldRule::kObjects, "*", kFiles,
-           "staging buffers, streams, events, library handles and modules"}}};
+           "staging buffers, streams, events, library handles and modules"}},
+      .pool = {.name = "tensorflow", .reports_failures = false, .concatenates_in = "ConcatBaseOp"}};
 }
 
 std::vector<Framework> AllFrameworks() {
@@ -136,6 +155,13 @@ constexpr std::string_view kOtherFrameworks =
 const std::vector<Framework>& Frameworks() {
   static const auto& frameworks = *new std::vector(AllFrameworks());
   return frameworks;
+}
+
+const PoolInfo& PoolInfoOf(const KindInfo& blocks) {
+  static const auto& none = *new PoolInfo;
+  const auto framework =
+      std::ranges::find(Frameworks(), blocks.pool, [](const Framework& each) { return each.pool.name; });
+  return framework == Frameworks().end() ? none : framework->pool;
 }
 
 bool HasRole(std::string_view package, Framework::Role role) {

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/model/site.h"
+
 namespace cudaledger::analyzer {
 
 // The package of the interpreter and its standard library.
@@ -14,7 +16,7 @@ inline constexpr std::string_view kPythonItself = "Python";
 // written as in suppressions. FILE is a native frame's module, or a Python frame's source.
 struct HeldRule {
   enum Type : uint8_t {
-    kCache,    // It hands out parts of what it takes, and these cannot be seen.
+    kCache,    // It hands out parts of what it takes.
     kObjects,  // Pools, and objects that release what they hold when the last reference goes.
   };
 
@@ -31,6 +33,24 @@ struct HeldRule {
 struct Binding {
   std::string_view name = {};
   std::string_view code = {};  // As in a HeldRule.
+};
+
+// A framework's cache of device memory, whose blocks the preload can record. Spaces separate the words of a
+// list.
+struct PoolInfo {
+  std::string_view name = {};  // As in KindInfo::pool.
+  bool grows_on_demand = false;
+  bool has_addresses = true;
+  bool reports_failures = true;
+  // Whether the code that takes its buffers also serves calls that bypass it.
+  bool can_be_bypassed = false;
+  bool makes_event_for_each_block = false;
+  std::string_view fails_in =
+      {};  // Part of the path of the library that raises its errors, if that is needed.
+  std::string_view recovers_in = {};  // Parts of the names of functions that catch a failure and need less.
+  std::string_view concatenates_in = {};
+  std::string_view against_fragmentation = {};  // Advice.
+  std::vector<OwnUse> own_uses = {};
 };
 
 // Spaces separate the words of each list.
@@ -51,10 +71,14 @@ struct Framework {
   std::string_view no_caching = {};  // The NAME=VALUE variables that --no-caching sets.
   Binding binding = {};
   std::vector<HeldRule> rules = {};
+  PoolInfo pool = {};
 };
 
 // Wherever several frameworks or rules match, the first counts.
 const std::vector<Framework>& Frameworks();
+
+// For a pool of no framework, it has the default values.
+const PoolInfo& PoolInfoOf(const KindInfo& blocks);
 
 bool HasRole(std::string_view package, Framework::Role role);
 // The standard library is one too.

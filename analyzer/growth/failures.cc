@@ -10,7 +10,9 @@ namespace cudaledger::analyzer {
 namespace {
 
 bool CompetesWith(const Site& site, const Error& error) {
-  if (site.kind->Is(kSampled | kBorrowed) || site.kind->Is(kOnHost) != error.kind->Is(kOnHost)) return false;
+  if (site.serves_pool || site.kind->Is(kSampled) || site.kind->Is(Kind::kPoolBlock) ||
+      site.kind->Is(kOnHost) != error.kind->Is(kOnHost))
+    return false;
   return site.device < 0 || error.device < 0 || site.device == error.device || error.kind->Is(kOnHost);
 }
 
@@ -37,12 +39,28 @@ double StartOfRise(const Site& site, double earliest, double failed_at, double g
   return std::max(first, earliest);
 }
 
+Growth RiseUntil(double failed_at, double first, double gained, const Amount& held, const Run& run) {
+  const double seconds = std::max(failed_at - first, kMomentSeconds / kParts);
+  const double bytes = gained * static_cast<double>(held.bytes) / static_cast<double>(held.count);
+  const Judgement judgement{Trend::kGrowing,
+                            {Evidence::kLevel, first, failed_at, 1, false, true, gained, bytes}};
+  const Trend trend = TrendOf(judgement, run);
+  return {.verdict = Trend::kGrowing,
+          .evidence = judgement.evidence,
+          .count_per_second = gained / seconds,
+          .bytes_per_second = bytes / seconds,
+          .first = trend.first,
+          .end = trend.end,
+          .count_reached = held.count,
+          .bytes_reached = held.bytes};
+}
+
 // For a rise that was too quick to have overdue handles or several moments.
 std::optional<Growth> SuddenRise(const Site& site, const Error& error, const History& history,
                                  const Run& run) {
   const Amount* held = HeldAtFailure(site, error);
   const double failed_at = Seconds(error.time_us);
-  if (held == nullptr || held->count < kMinMoments || failed_at < run.period.start_up_end)
+  if (held == nullptr || held->count < kMinMoments || run.too_short || failed_at < run.period.start_up_end)
     return std::nullopt;
   const auto count = static_cast<double>(held->count);
   // A program that got over it, as one does that probes for its largest batch, gave the memory back.
@@ -67,22 +85,30 @@ std::optional<Growth> SuddenRise(const Site& site, const Error& error, const His
           std::max(kPatience * kMomentSeconds, kClearShare * (failed_at - first)))
     return std::nullopt;
 
-  const double seconds = std::max(failed_at - first, kMomentSeconds / kParts);
-  const double bytes = gained * static_cast<double>(held->bytes) / count;
-  Judgement judgement{Trend::kGrowing, {Evidence::kLevel, first, failed_at, 1, false, true, gained, bytes}};
-  const Trend trend = TrendOf(judgement, run);
-  return Growth{Trend::kGrowing,
-                Growth::kSite,
-                judgement.evidence,
-                false,
-                gained / seconds,
-                bytes / seconds,
-                0,
-                trend.first,
-                trend.end,
-                0,
-                held->count,
-                held->bytes};
+  return RiseUntil(failed_at, first, gained, *held, run);
+}
+
+// The same for a framework's blocks. One step of a model also makes many blocks in a burst, but through many
+// stacks and within a moment. And loading a model makes them through one stack, but in many sizes.
+std::optional<Growth> SuddenPile(const Site& site, const Error& error, const Run& run) {
+  if (!error.in_pool || !error.in_pool->pile || error.in_pool->pile->stack.frames != site.stack.frames)
+    return std::nullopt;
+  const Amount& held = error.in_pool->pile->amount;
+  const auto count = static_cast<double>(held.count);
+  const double failed_at = Seconds(error.time_us);
+  const std::vector<Gain> made = OverdueOf(site, 0, failed_at);
+  const bool kept =
+      static_cast<double>(site.totals.count) >= count / 2 ||
+      (run.exited && run.duration - failed_at < std::max(kMinStartUpSeconds, kClearShare * run.duration));
+  if (made.empty() || !kept) return std::nullopt;
+  const double first = StartOfRise(site, 0, failed_at, count);
+  const bool until_failure = failed_at - made.back().seconds <=
+                             std::max(kPatience * kMomentSeconds, kClearShare * (failed_at - first));
+  const bool repeated = count > kMinKeptHandles || failed_at - first >= (kMinMoments - 1) * kMomentSeconds;
+  const bool alike =
+      std::abs(static_cast<double>(held.bytes) / count / static_cast<double>(error.bytes) - 1) < 1 / kParts;
+  if (!until_failure || !repeated || (!alike && first < run.period.start_up_end)) return std::nullopt;
+  return RiseUntil(failed_at, first, count, held, run);
 }
 
 // Whether the create would have succeeded without the site's gain.
@@ -98,7 +124,7 @@ bool Explains(const Site& site, const Error& error) {
 
 void BlameFailures(const History& history, const Run& run, Process& process) {
   for (Error& error : process.errors) {
-    if (!error.exhausted) continue;
+    if (!error.exhausted || history.buckets < kMinMoments) continue;
     Run until_failure = run;
     until_failure.period.end = std::min(run.period.end, Seconds(error.time_us));
     until_failure.work_end = std::min<size_t>(run.work_end, error.time_us / history.bucket_us + 1);
@@ -113,7 +139,9 @@ void BlameFailures(const History& history, const Run& run, Process& process) {
         if (earlier.growing()) site.growth = earlier;
       }
       if (!site.growth.growing())
-        site.growth = SuddenRise(site, error, history, until_failure).value_or(site.growth);
+        site.growth = (site.kind->pool != nullptr ? SuddenPile(site, error, until_failure)
+                                                  : SuddenRise(site, error, history, until_failure))
+                          .value_or(site.growth);
       if (site.growth.growing() && Explains(site, error) &&
           (cause == nullptr || site.growth.evidence.Size() > cause->growth.evidence.Size()))
         cause = &site;

@@ -68,7 +68,7 @@ Cost RateOf(const KindInfo& kind, const Totals& totals, const Growth& growth) {
   Cost rate{each.device * growth.count_per_second, each.host * growth.count_per_second};
   if (kind.Is(kOnHost | kSampled)) rate.host += growth.bytes_per_second;
   rate.host = std::max(rate.host, growth.owned_host_per_second);
-  if (kind.Is(kOnDevice | kLibraryHandle))
+  if (kind.Is(kOnDevice | kLibraryHandle) || kind.pool != nullptr)
     rate.device += growth.bytes_per_second * TakenPerByte(kind, totals, growth);
   return rate += growth.side_effects;
 }

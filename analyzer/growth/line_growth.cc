@@ -5,12 +5,10 @@
 #include <cmath>
 #include <utility>
 
+#include "analyzer/attribution/block_stacks.h"
+
 namespace cudaledger::analyzer {
 namespace {
-
-// A library warms up a little at many times, and so does the host heap. This is more than either takes so.
-constexpr double kMinKeptHandles = 32;
-constexpr double kMinKeptBytes = 32 << 20;
 
 bool ReleasedBeforeCleanUp(const Site& site) {
   if (site.ages.last_releases.empty() || site.kind->Is(kSampled)) return site.ages.has_released;
@@ -58,6 +56,10 @@ class Detector {
     if (growth.verdict == Trend::kTooShort && gone) return {Trend::kFlat};
     if (growth.rose() && gone && !(run_.exited && growth.evidence.repeated)) return {Trend::kFlat};
     if (growth.rose() && !growth.evidence.repeated && IsKeptForLibrarysOwnUse(first_)) return {Trend::kFlat};
+    // A first step makes gradients and the optimizer's state, however late it comes.
+    if (growth.rose() && first_.kind->pool != nullptr &&
+        growth.evidence.last_seconds < run_.pools_warm + kMomentSeconds)
+      return {Trend::kFlat};
     if (growth.growing()) {
       growth.count_reached = static_cast<uint64_t>(Reached(&SiteSeries::count));
       growth.bytes_reached = static_cast<uint64_t>(Reached(&SiteSeries::bytes));
@@ -177,7 +179,11 @@ class Detector {
 
   // For a buffer that is replaced by ever larger ones, or a handle that owns more and more.
   Growth BySize(TimeSeries SiteSeries::*total) {
-    if ((series().*total).mean.empty()) return {};
+    // A tensor's size follows that of the input, unless it is made by appending to the one before. Libraries
+    // also append to nothing, as for a new cache of keys and values.
+    const Concatenation joined =
+        first_.kind->pool == nullptr ? Concatenation::kByUser : ConcatenationOf(first_.stack, *first_.kind);
+    if (joined == Concatenation::kNone || (series().*total).mean.empty()) return {};
     const TimeSeries size = series().PerHandle(series().*total);
     const double count = std::max(ValueAt(series().count, run_.work_end - 1), 1.0);
     const double least = total == &SiteSeries::owned_host ? kMinKeptBytes / 2
@@ -187,9 +193,10 @@ class Detector {
     // successor.
     const bool mixed = has_released_ && Highest(series().count) > 2;
     const double noise = mixed ? Highest(size) / 2 : 0;
-    const Judgement judgement =
+    Judgement judgement =
         JudgeSeries(size, run_, {HUGE_VAL, std::max(least / count, noise), minimum_.steady || mixed});
     if (judgement.verdict < Trend::kRose) return {};
+    if (joined == Concatenation::kInLibrary) judgement = {Trend::kRose, judgement.evidence};
     Growth growth = Convert(judgement, Evidence::kSize);
     // The mean also rises when the small ones go.
     const auto bucket_at = [&](double seconds) { return static_cast<size_t>(seconds / run_.bucket_seconds); };

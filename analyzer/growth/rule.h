@@ -24,6 +24,9 @@ inline constexpr double kMinStartUpSeconds = 2;
 // A program that runs for longer usually starts for longer, too; but none needs more than the limit.
 inline constexpr double kStartUpShare = 0.1;
 inline constexpr double kMaxStartUpSeconds = 600;
+// A library warms up a little at many times, and so does the host heap. This is more than either takes so.
+inline constexpr double kMinKeptHandles = 32;
+inline constexpr double kMinKeptBytes = 32 << 20;
 
 // The part of a run that is judged, in seconds since the ledger was opened.
 struct Period {

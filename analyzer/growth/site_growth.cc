@@ -27,8 +27,6 @@ void PrepareAges(Ages& ages, const Run& run) {
     ages.longest_life = std::max(ages.longest_life, ages.last_releases_life);
     ages.last_releases.clear();
   }
-  std::ranges::sort(ages.live, {}, &Gain::seconds);
-  std::ranges::sort(ages.last_releases, {}, &Gain::seconds);
 }
 
 class SiteDetector {
@@ -58,7 +56,7 @@ class SiteDetector {
       const bool may_have_moved =
           basis == Growth::kLine && Reallocates(site) && site.growth.evidence.source != Evidence::kAges;
       if ((site.growth.growing() && !may_have_moved) || loaded_once || MayBeImporting(site, run_)) continue;
-      if (basis != Growth::kLibrary || !site.held_by.empty())
+      if (site.own_use == nullptr && (basis != Growth::kLibrary || !site.held_by.empty()))
         sums[{SumKey(site, basis), site.kind, site.held_by.name}].push_back(&site);
     }
     for (const auto& [key, members] : sums) {
@@ -205,14 +203,18 @@ LineKey SumKey(const Site& site, Growth::Basis basis) {
 }
 
 void DetectSiteGrowth(const Ledger& ledger, const History& history, const Run& run, Process& process) {
+  for (Site& site : process.sites) {
+    std::ranges::sort(site.ages.live, {}, &Gain::seconds);
+    std::ranges::sort(site.ages.last_releases, {}, &Gain::seconds);
+  }
   if (!run.too_short) {
     SiteDetector detector(history, run, !ledger.MetadataOf(format::kMetadataLifetimes).empty(),
                           process.sites);
     detector.CheckEach();
     detector.CheckSums(Growth::kLine);
     detector.CheckSums(Growth::kLibrary);
-    BlameFailures(history, run, process);
   }
+  BlameFailures(history, run, process);
   for (Site& site : process.sites) {
     if (site.kind->Is(kSampled)) FinishHeapGrowth(site.growth, history);
     site.ages = {};

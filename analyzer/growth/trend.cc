@@ -68,6 +68,7 @@ std::vector<double> FirstUses(const Process& process) {
 
 bool IsKeptForLibrarysOwnUse(const Site& site) {
   return !site.kind->Is(kSampled | kOnDevice | kOnHost) &&
+         (!site.kind->Is(kBorrowed) || site.own_use != nullptr) &&
          (site.held_by.type == OwningLibrary::kCuda || site.held_by.type == OwningLibrary::kLibrary);
 }
 
@@ -94,6 +95,7 @@ Run RunOf(const History& history, const Process& process) {
                                              : begin + std::clamp(kStartUpShare * run.duration,
                                                                   kMinStartUpSeconds, kMaxStartUpSeconds);
   run.first_uses = FirstUses(process);
+  run.pools_warm = Seconds(process.pools_warm_us);
   run.too_short =
       history.buckets < kMinMoments ||
       run.duration < std::max(begin, run.since) + kMinStartUpSeconds + (kMinMoments - 1) * kMomentSeconds;

@@ -21,6 +21,8 @@ struct Run {
   size_t work_end = 0;  // The buckets before the clean-up.
   // When a library made something for the first and only time, in order. Such a first use also loads code.
   std::vector<double> first_uses = {};
+  // The frameworks' pools went through the first round of the program's work until then.
+  double pools_warm = 0;
 };
 
 // A library makes such things when it is first used, whenever that is. Memory is left out: it may hold the

@@ -39,8 +39,13 @@ void AddProcess(const Process& process, Verdict& verdict) {
   for (const Site& site : process.sites) add(site.baseline);
   for (const Error& error : process.known_errors) add(error.baseline);
   verdict.hidden_by_broad_rules += process.hidden_by_broad_rules;
+  for (const Pool& pool : process.pools) {
+    if (!pool.why_no_verdict.empty()) verdict.unseen_caches.insert(TitleOf(pool));
+  }
   verdict.memory_rose |= MayRiseAgain(process);
 }
+
+bool MayComeFromLeak(const Error& error) { return error.in_pool && error.cause == Error::kUnknown; }
 
 Verdict::Outcome OutcomeOf(const Report& report, const Verdict& verdict) {
   if (verdict.findings != 0) return Verdict::kFindings;
@@ -48,9 +53,10 @@ Verdict::Outcome OutcomeOf(const Report& report, const Verdict& verdict) {
   if (verdict.misuse != 0) return Verdict::kOnlyMisuse;
   if (report.filtered) return Verdict::kNothingMatches;
   if (verdict.known != 0) return Verdict::kNothingNew;
-  const bool in_doubt = verdict.process_grows || verdict.memory_rose ||
+  const bool in_doubt = verdict.process_grows || verdict.memory_rose || !verdict.unseen_caches.empty() ||
                         verdict.suppressed + verdict.missing_ranks + verdict.stray_contexts != 0 ||
-                        std::ranges::any_of(report.processes, &Diagnosis::IsInDoubt, &Process::diagnosis);
+                        std::ranges::any_of(report.processes, &Diagnosis::IsInDoubt, &Process::diagnosis) ||
+                        CountErrorsIf(report, MayComeFromLeak) != 0;
   return in_doubt ? Verdict::kNoFindings : Verdict::kNoLeaks;
 }
 

@@ -108,6 +108,10 @@ TimeSeries* PlaceOf(SeriesKey key, const Ledger& ledger, History& history) {
     if (name.empty() || name.size() > kMaxName) return static_cast<TimeSeries*>(nullptr);
     return &(history.kinds[{std::string(name), key.device}].*values);
   };
+  const auto of_pool = [&](auto& by_pool) {
+    const KindInfo* kind = FindPool(ledger.String(key.kind()));
+    return kind == nullptr ? nullptr : &by_pool[{kind->pool, key.device}];
+  };
   // clang-format off
   switch (key.quantity) {
     case Quantity::kKindCount:     return of_kind(&Holdings::count);
@@ -117,6 +121,8 @@ TimeSeries* PlaceOf(SeriesKey key, const Ledger& ledger, History& history) {
     case Quantity::kDevicePools:   return of_device(&DeviceHistory::pools_reserved);
     case Quantity::kDeviceVmm:     return of_device(&DeviceHistory::vmm);
     case Quantity::kDeviceKernelStacks: return of_device(&DeviceHistory::kernel_stacks);
+    case Quantity::kPoolOtherUse:  return of_pool(history.pool_other_use);
+    case Quantity::kPoolLargestFree: return of_pool(history.pool_largest_free);
     case Quantity::kResident:      return &history.resident;
     case Quantity::kAllocatorKept: return &history.allocator_kept;
     case Quantity::kDescriptors:   return &history.descriptors;

@@ -35,6 +35,7 @@ std::string Ledger::LastMetadata(std::string_view key) const {
 
 const KindInfo& KindNamed(std::string_view name) {
   if (const KindInfo* known = FindKind(name)) return *known;
+  if (const KindInfo* blocks = FindPool(name)) return *blocks;
   static auto& unknown = *new std::map<std::string, KindInfo, std::less<>>;
   const auto [entry, fresh] = unknown.try_emplace(std::string(name));
   const char* own = entry->first.c_str();

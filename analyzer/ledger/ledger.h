@@ -5,6 +5,7 @@
 #include "analyzer/model/process.h"
 #include "format/annotations.h"
 #include "format/history.h"
+#include "format/pools.h"
 
 namespace cudaledger::analyzer {
 
@@ -78,6 +79,7 @@ struct Ledger {
   Records<format::Checkpoint> checkpoints;
   Records<format::ReclaimTime> reclaims;
   Records<format::ReleaseBatch> releases;
+  Records<format::PoolSnapshot> pool_snapshots;
   HistoryTables history;
 };
 
@@ -95,6 +97,7 @@ void ForEachTable(SomeLedger& ledger, Visitor visit) {
   visit(ledger.contexts);
   visit(ledger.holders);
   visit(ledger.errors);
+  visit(ledger.pool_snapshots);
   visit(ledger.references);
   visit(ledger.thread_counters);
   visit(ledger.sites);

@@ -13,7 +13,8 @@ double OverlapOfVmm(const History& history, const Process& process, int device) 
   size_t end = 0;
   for (const Site& site : process.sites) {
     const bool handle = site.kind->Is(Kind::kVmmHandle);
-    if (!site.growth.growing() || site.device != device || !(handle || site.kind->Is(Kind::kVmmMapping)))
+    if (!site.growth.growing() || site.serves_pool || site.device != device ||
+        !(handle || site.kind->Is(Kind::kVmmMapping)))
       continue;
     (handle ? handles : mappings) += site.growth.bytes_per_second;
     first = std::min(first, site.growth.first);
@@ -35,7 +36,7 @@ std::optional<Cause> CauseAtSites(const History& history, const Process& process
   size_t first = SIZE_MAX;
   size_t end = 0;
   for (const Site& site : process.sites) {
-    if (!site.growth.growing()) continue;
+    if (!site.growth.growing() || site.serves_pool) continue;
     Growth own = site.growth;
     own.side_effects = {};
     const Cost rate = RateOf(*site.kind, site.totals, own);
@@ -135,7 +136,8 @@ Cause CauseOfLevel(const Process& process, Cause::Type otherwise) {
 
 Cause CauseWithoutGrowth(const Process& process, const Outside& outside) {
   for (const MemoryBreakdown& memory : process.memory) {
-    if (memory.trend.verdict == Trend::kGrowing)
+    if (memory.trend.verdict == Trend::kGrowing &&
+        !CacheBehind(process, memory.device, memory.first, memory.last, memory.growth))
       return {Cause::kScattered, memory.device, memory.trend.per_second};
   }
   const auto host = std::ranges::find(process.memory, -1, &MemoryBreakdown::device);
@@ -157,7 +159,7 @@ Diagnosis Diagnose(const Ledger& ledger, const History& history, const StackRead
   diagnosis.driver_version = ledger.LastMetadata(format::kMetadataDriverVersion);
   diagnosis.system = ledger.LastMetadata(format::kMetadataSystem);
   diagnosis.why_no_history = ledger.LastMetadata(format::kMetadataNoHistory);
-  if (run.too_short) {
+  if (run.too_short && !CauseAtSites(history, process)) {
     diagnosis.causes = {CauseOfLevel(process, Cause::kTooShort)};
     return diagnosis;
   }

@@ -40,4 +40,7 @@ void RemoveNegativeParts(MemoryBreakdown& memory);
 
 std::optional<PeakUse> PeakOf(const History& history, const StackReader& stacks);
 
+// The number of the cache that gained most of a rise between two buckets, if its growth need be no leak.
+std::optional<size_t> CacheBehind(const Process& process, int device, size_t first, size_t last, double rise);
+
 }  // namespace cudaledger::analyzer

@@ -47,7 +47,7 @@ std::optional<AttributedStack> CallThatGained(const Ledger& ledger, const Histor
 
 // Leaves out the first tenth of the run and the first context, which are the start-up.
 std::optional<PastRise> RiseOf(const Ledger& ledger, const History& history, const StackReader& stacks,
-                               const MemoryBreakdown& memory) {
+                               const Process& process, const MemoryBreakdown& memory) {
   if (!memory.measured) return std::nullopt;
   const TimeSeries first_context = CostOfFirstContext(memory, history);
   TimeSeries series = memory.total;
@@ -78,6 +78,11 @@ std::optional<PastRise> RiseOf(const Ledger& ledger, const History& history, con
   while (begin > buckets.first && !(ValueAt(series, begin) <= base + 0.05 * rise.bytes)) --begin;
   rise.first_us = begin * history.bucket_us;
   rise.last_us = std::min((end + 1) * history.bucket_us, history.latest_us);
+  rise.pool = CacheBehind(process, memory.device, buckets.first, buckets.last, rise.bytes);
+  if (rise.pool) {
+    rise.bytes = buckets.Gain(process.pools[*rise.pool].reserved);
+    return rise;
+  }
   if (is_mostly(Component::kTracked) || is_mostly(Component::kHeap))
     rise.stack = CallThatGained(ledger, history, stacks, memory.device, buckets, rise.bytes / 2);
   // A slow start-up takes a little at many lines, and much of the host's memory unseen.
@@ -89,11 +94,20 @@ std::optional<PastRise> RiseOf(const Ledger& ledger, const History& history, con
 
 }  // namespace
 
+std::optional<size_t> CacheBehind(const Process& process, int device, size_t first, size_t last,
+                                  double rise) {
+  const auto pool = std::ranges::find_if(process.pools, [&](const Pool& each) {
+    return each.device == device && (each.blocks != nullptr || each.grew_without_leak) &&
+           BucketRange{first, last}.Gain(each.reserved) > rise / 2;
+  });
+  return pool == process.pools.end() ? std::nullopt : std::optional<size_t>(pool - process.pools.begin());
+}
+
 std::optional<PastRise> FindPastRise(const Ledger& ledger, const History& history, const StackReader& stacks,
                                      const Process& process) {
   std::optional<PastRise> largest;
   for (const MemoryBreakdown& memory : process.memory) {
-    std::optional<PastRise> rise = RiseOf(ledger, history, stacks, memory);
+    std::optional<PastRise> rise = RiseOf(ledger, history, stacks, process, memory);
     if (rise &&
         (!largest || std::pair(rise->unsettled, rise->bytes) > std::pair(largest->unsettled, largest->bytes)))
       largest = std::move(rise);

@@ -25,7 +25,7 @@ bool IsMadeInsideLibrary(const Site& site) {
 // Buffers, streams, events and contexts have known costs. A module or a graph can take any amount.
 bool HasUnknownCost(const Site& site) {
   const KindInfo& kind = *site.kind;
-  if (kind.Is(kSampled | kBorrowed | kAddressesOnly)) return false;
+  if (kind.Is(kSampled | kBorrowed | kAddressesOnly) || site.serves_pool) return false;
   const bool known = kind.Is(kOnDevice | kOnHost) ||
                      kind.Is(Kind::kStream, Kind::kEvent, Kind::kContext, Kind::kPrimaryContext);
   return !known || IsMadeInsideLibrary(site);

@@ -101,7 +101,8 @@ struct Verdict {
   uint64_t findings = 0, growing = 0, misuse = 0, failed_creates = 0, missing_ranks = 0, stray_contexts = 0;
   uint64_t suppressed = 0, hidden_by_broad_rules = 0, known = 0, uncertain = 0;
   bool process_grows = false;
-  bool memory_rose = false;  // In a step that may be repeated.
+  std::set<std::string> unseen_caches;  // Their titles.
+  bool memory_rose = false;             // In a step that may be repeated.
 };
 
 // What a renderer is given. It points into the report.

@@ -127,6 +127,7 @@ struct PastRise {
   std::optional<AttributedStack> stack = {};      // The call that did, if it is tracked.
   // It looks like a leak, and has been quiet for less time than it rose, so it may well go on.
   bool unsettled = false;
+  std::optional<size_t> pool = {};  // The number of the cache that gained most of it, without a leak inside.
 };
 
 struct Diagnosis {

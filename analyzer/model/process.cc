@@ -35,6 +35,12 @@ bool MayHaveCleanedUp(const Process& process) {
   return process.state == State::kExited || (process.state == State::kDied && process.code != SIGKILL);
 }
 
+std::string TitleOf(const Pool& pool) {
+  if (pool.blocks == nullptr) return "the " + pool.held_by;
+  return pool.blocks->Is(Kind::kNvtxBlock) ? "the pool described through NVTX"
+                                           : pool.blocks->pool_title + std::string("'s cache");
+}
+
 const Error* FailureCausedBy(const Process& process, const Finding& finding) {
   const auto found = std::ranges::find_if(process.errors, [&](const Error& error) {
     return std::ranges::any_of(finding.sites,

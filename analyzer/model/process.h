@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/model/memory.h"
+#include "analyzer/model/pool.h"
 #include "analyzer/model/site.h"
 #include "format/layout.h"
 
@@ -39,6 +40,10 @@ struct Checkpoint {
 };
 
 struct Error {
+  // Why memory ran out.
+  enum Cause : uint8_t { kUnknown, kGrowth, kFragmentation, kTooLarge, kOtherProcess };
+  static constexpr const char* kCauseNames[] = {"", "growth", "fragmentation", "too_large", "other_process"};
+
   bool IsMisuse() const { return type != format::ErrorType::kFailedCreate; }
 
   std::optional<format::ErrorType> type;  // Nothing for one that a later version added.
@@ -62,6 +67,9 @@ struct Error {
   std::vector<CallAmount> by_bytes;
   std::vector<CallAmount> by_count;
   BaselineStatus baseline;
+  Cause cause = kUnknown;
+  uint64_t others_bytes = 0;  // Of the device, if other processes are the cause.
+  std::optional<PoolFailure> in_pool;
 };
 
 struct Context {
@@ -72,13 +80,6 @@ struct Context {
   // The program worked elsewhere: this is an unused primary context, or has had no device memory while
   // another device has.
   bool stray = false;
-};
-
-// When the tracked device memory was highest.
-struct PeakUse {
-  uint64_t time_us = 0;
-  uint64_t bytes = 0;
-  std::vector<CallAmount> holders;  // The largest first.
 };
 
 // A reason why calls may have been missed.
@@ -145,7 +146,9 @@ struct Process {
   std::vector<MemoryBreakdown> memory;        // Each device, then the host.
   std::map<std::string, TimeSeries> handles;  // How many were alive, by kind.
   std::vector<SideEffect> side_effects;
-  std::optional<PeakUse> peak;
+  std::optional<PeakUse> peak;  // Of the tracked device memory.
+  std::vector<Pool> pools;
+  uint64_t pools_warm_us = 0;  // See format::kMetadataPoolsWarm.
   Diagnosis diagnosis;
 };
 
@@ -154,6 +157,16 @@ std::string ProgramOf(const Process& process);
 
 // Whether it had the chance to release things at its end.
 bool MayHaveCleanedUp(const Process& process);
+
+// Whether it is a lack of memory that comes before all findings. One that growth caused is told with that
+// finding.
+inline bool LeadsReport(const Error& error) {
+  return error.cause != Error::kGrowth &&
+         (error.kind->pool != nullptr || error.cause == Error::kOtherProcess);
+}
+
+// The name of a cache, such as "PyTorch's cache" or "the PyTorch pinned allocator".
+std::string TitleOf(const Pool& pool);
 
 // The failed create that one of the finding's sites caused, or null.
 const Error* FailureCausedBy(const Process& process, const Finding& finding);

@@ -30,6 +30,15 @@ struct OwningLibrary {
   Type type = kNone;
   std::string name = {};
   std::string_view turned_off_by = {};  // What a user runs or calls to turn a cache off, if anything.
+  std::string_view pool = {};           // The pool whose blocks these resources serve.
+};
+
+// Something for which a framework takes blocks from its own cache.
+struct OwnUse {
+  std::string_view functions;  // Parts of the names of the functions that do it, separated by spaces.
+  std::string_view title;      // Such as "cuBLAS workspaces".
+  std::string_view one_for_each = {};
+  std::string_view advice = {};
 };
 
 // What one library keeps on purpose in a process.
@@ -112,8 +121,9 @@ struct Site {
   static constexpr size_t kMaxNames = 16;
 
   bool IsFinding() const {
-    return !baseline.known() && (status == Status::kUnreleased || status == Status::kReclaimed ||
-                                 ((growth.growing() || fails_for_rising) && status != Status::kSuppressed));
+    return !baseline.known() && !serves_pool &&
+           (status == Status::kUnreleased || status == Status::kReclaimed ||
+            ((growth.growing() || fails_for_rising) && status != Status::kSuppressed));
   }
 
   SiteHash id = {};
@@ -137,6 +147,11 @@ struct Site {
   Ages ages;                      // Emptied once `growth` is set.
   bool fails_for_rising = false;  // It rose, and --fail-on counts that.
   OwningLibrary held_by;
+  // It is part of a cache's workings, and what matters is what the cache's blocks do.
+  bool serves_pool = false;
+  // Of a framework's blocks: what the framework itself uses them for, and the operation of a backward pass.
+  const OwnUse* own_use = nullptr;
+  std::string_view operation;
   std::string kept_because;  // The program's reason.
   std::string suppressed_by;
   std::set<std::string> names;  // The first few, in alphabetical order, of its live handles' names.

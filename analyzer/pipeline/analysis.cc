@@ -6,6 +6,7 @@
 #include "analyzer/growth/site_growth.h"
 #include "analyzer/memory/passes.h"
 #include "analyzer/pipeline/describe.h"
+#include "analyzer/pools/passes.h"
 #include "analyzer/suppress/suppress.h"
 #include "config/settings.h"
 
@@ -47,10 +48,15 @@ void Analysis::Add(const Ledger& ledger) {
   Process process = DescribeProcess(ledger, history, options_.since);
   CollectSites(ledger, history, stacks, site_cache_, options_.keep_handles, process);
   process.errors = CollectErrors(ledger, stacks);
+  CollectPools(ledger, history, stacks, process);
+  AddPoolFailures(ledger, stacks, process);
+  if (options_.blocks_are_unreleased) TreatBlocksAsUnreleased(process);
 
   // 2. Find what grows, and explain the measured memory. This needs every site, so nothing is hidden yet.
   const Run run = RunOf(history, process);
   DetectSiteGrowth(ledger, history, run, process);
+  ExplainCacheGrowth(process);
+  FindCausesOfFailures(history, process);
   for (Site& site : process.sites) site.fails_for_rising = options_.fail_on_rose && site.growth.rose();
   process.memory = ComputeBreakdowns(ledger, history, run, process);
   FindSideEffects(history, run, process);
@@ -71,6 +77,7 @@ void Analysis::Add(const Ledger& ledger) {
   unseen_releases_.Find(ledger, stacks, findings, process);
   AddGapsAndNotes(ledger, stacks, findings, process);
   process.findings = std::move(findings);
+  AdjustForecastsForPools(process);
   DropForecastsAfterFailure(process);
   process.held = HeldTotalsOf(process);
   process.held_heap = HeldHeapTotalsOf(process);

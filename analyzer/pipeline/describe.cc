@@ -95,7 +95,8 @@ Process DescribeProcess(const Ledger& ledger, const History& history, const std:
   process.heap = HostHeapOf(ledger);
   process.bucket_us = history.bucket_us;
   for (const auto& [kind, held] : history.kinds) {
-    if (!KindNamed(kind.first).Is(kSampled)) AddTo(process.handles[kind.first], held.count);
+    if (const KindInfo& info = KindNamed(kind.first); !info.Is(kSampled))
+      AddTo(process.handles[info.name], held.count);
   }
   if (since.empty()) return process;
 

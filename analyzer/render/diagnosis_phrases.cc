@@ -3,6 +3,7 @@
 
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
+#include "analyzer/render/pool_phrases.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -41,6 +42,7 @@ std::string AtSites(const Process& process, const Cause& cause) {
 }
 
 std::string CauseOf(const PastRise& rise) {
+  if (rise.pool) return ", in a framework's cache";
   if (rise.stack) return ", most of it by " + OneLine(*rise.stack);
   switch (rise.component.value_or(Component::kUnexplained)) {
     case Component::kKernelStacks:
@@ -79,6 +81,18 @@ std::string AfterRise(const Process& process, const Finding& line) {
                      SinceRise(line.growth.evidence));
 }
 
+std::string CacheGrowth(const Pool& pool, const PastRise& rise) {
+  const std::string growth =
+      fmt::format("{} grew by {} between {} and {}", TitleOf(pool), SignedSize(rise.bytes),
+                  Duration(rise.first_us), Duration(rise.last_us));
+  if (pool.blocks == nullptr)
+    return fmt::format(
+        "Only {}. It keeps every buffer that it ever needed, so inputs of new sizes do that without any "
+        "leak.",
+        growth);
+  return fmt::format("No {} pile up; {}, and keeps what it has for reuse.", pool.blocks->plural, growth);
+}
+
 // For a process in which nothing was seen to grow.
 std::string Level(const Process& process, std::string_view if_flat) {
   const Diagnosis& diagnosis = process.diagnosis;
@@ -87,6 +101,8 @@ std::string Level(const Process& process, std::string_view if_flat) {
     return AfterRise(process, *line) + (more ? " Also, " + Step(*diagnosis.past_rise) + "." : "");
   }
   if (!diagnosis.past_rise) return std::string(if_flat);
+  if (diagnosis.past_rise->pool)
+    return CacheGrowth(process.pools[*diagnosis.past_rise->pool], *diagnosis.past_rise);
   if (!diagnosis.past_rise->unsettled)
     return "Nothing keeps growing, though " + Step(*diagnosis.past_rise) + ".";
   return fmt::format("No steady growth was seen, but {}. A longer run will tell whether that goes on.",
@@ -220,8 +236,15 @@ std::string WhereItWent(const Process& process) {
 }  // namespace
 
 std::string CauseOfFailure(const Process& process) {
-  if (process.findings.empty() || !process.findings.front().growth.exhausted_memory) return "";
-  return "; it ran out of memory because of the growth at " + PlaceOfFirst(process);
+  if (!process.findings.empty() && process.findings.front().growth.exhausted_memory)
+    return "; it ran out of memory because of the growth at " + PlaceOfFirst(process);
+  const Error* last = nullptr;
+  for (const Error& error : process.errors) {
+    if (LeadsReport(error) && (last == nullptr || error.time_us > last->time_us)) last = &error;
+  }
+  if (last == nullptr) return "";
+  return fmt::format("; it ran out of memory{}{}", last->cause == Error::kUnknown ? "" : " because of ",
+                     CauseInBrief(*last));
 }
 
 std::string ClosingSentence(const Process& process) {

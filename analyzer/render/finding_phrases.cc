@@ -10,6 +10,7 @@
 #include "absl/strings/str_replace.h"
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
+#include "analyzer/render/pool_phrases.h"
 #include "config/settings.h"
 
 namespace cudaledger::analyzer {
@@ -24,9 +25,9 @@ uint64_t HighestOf(const std::vector<float>& values) {
       [](float most, float each) { return each > most && each < 1e18F ? std::ceil(each) : most; }));
 }
 
-// A clean-up seldom frees all of a heap.
+// A clean-up seldom frees all of a heap, or all of a line's tensors.
 bool IsGone(const Site& site, const Finding& finding) {
-  if (!site.kind->Is(kSampled)) return site.status == Status::kReleased;
+  if (!site.kind->Is(kSampled) && site.kind->pool == nullptr) return site.status == Status::kReleased;
   return finding.totals.bytes <= HighestOf(finding.bytes) / 2;
 }
 
@@ -103,8 +104,12 @@ std::string Advice(const Process& process, const Site& site, const Finding& find
     return fmt::format("Marked as kept on purpose{}, but it keeps growing.",
                        site.kept_because.empty() ? "" : " (" + site.kept_because + ")");
   }
+  if (site.kind->pool != nullptr) return AdviceOnBlocks(site, finding);
   if (!site.held_by.empty() && !site.kind->Is(kSampled)) {
-    const std::string_view off = site.held_by.turned_off_by;
+    const bool unseen = std::ranges::any_of(process.pools, [&](const Pool& pool) {
+      return pool.held_by == site.held_by.name && !pool.why_no_verdict.empty();
+    });
+    const std::string_view off = unseen ? site.held_by.turned_off_by : "";
     return fmt::format("Kept by {}: the stack shows who made it grow, not who holds on to it.{}",
                        site.held_by.name, off.empty() ? "" : fmt::format(" Try `{}`.", off));
   }
@@ -234,6 +239,7 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
   const auto add = [&](std::string remark) { remarks.push_back(std::move(remark)); };
   if (site.baseline.type != BaselineStatus::kNoBaseline) add(Compared(BaselineStatusOfSum(process, finding)));
   if (finding.growth.verdict >= Trend::kRose) add(DescribeEvidence(process, *site.kind, finding.growth));
+  std::ranges::move(OriginOfBlocks(site), std::back_inserter(remarks));
   if (!totals.owned.empty()) add(fmt::format("{} {}.", one ? "It owns" : "They own", Amounts(totals.owned)));
   if (!totals.contents.empty()) add(fmt::format("Inside: {}.", Amounts(totals.contents)));
   if (totals.unused_contexts != 0 && totals.unused_contexts >= totals.count)
@@ -251,7 +257,7 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
     add(SideEffects(*site.kind, side));
   if (totals.lent_bytes != 0)
     add(fmt::format("{} of this is handed out as pool blocks.", Size(totals.lent_bytes)));
-  if (site.kind->Is(kBorrowed)) add("Totals count these bytes in the pool's own buffers.");
+  if (site.kind->Is(Kind::kPoolBlock)) add("Totals count these bytes in the pool's own buffers.");
   if (totals.unrecorded != 0)
     add(fmt::format("{} more were made here while the ledger had no room.", Number(totals.unrecorded)));
   if (IsOnLibraryThread(site.stack)) {
@@ -289,10 +295,16 @@ std::string ReleaseCall(const KindInfo& kind, const AttributedStack& stack) {
 }
 
 std::string ErrorLabel(const Error& error) {
+  if (error.kind->pool != nullptr) return "OUT OF MEMORY";
   return absl::AsciiStrToUpper(absl::StrReplaceAll(error.type_name, {{"_", " "}}));
 }
 
 std::string Headline(const Error& error) {
+  if (error.kind->pool != nullptr) {
+    return fmt::format("{} could not get {} on device {}, {}at {}", error.kind->pool_title,
+                       error.bytes != 0 ? Size(error.bytes) : "memory", error.device,
+                       error.count == 1 ? "" : Times(error.count) + ", the last ", Duration(error.time_us));
+  }
   const std::string subject =
       error.IsMisuse() ? fmt::format("{:#x}", error.value)
                        : error.kind->singular + (error.bytes != 0 ? " of " + Size(error.bytes) : "");
@@ -301,6 +313,7 @@ std::string Headline(const Error& error) {
 }
 
 std::string Failure(const Error& error) {
+  if (error.kind->pool != nullptr) return error.code_meaning;
   return error.code_meaning.empty() ? fmt::format("error {}", error.code)
                                     : fmt::format("{} (error {})", error.code_meaning, error.code);
 }

@@ -98,6 +98,8 @@ std::string VerdictWords(const MergedReport& merged) {
   count(verdict.known, "site", " known from the baseline");
   count(verdict.uncertain, "", " of which may be new");
   count(verdict.missing_ranks, "rank", " missing");
+  if (!verdict.unseen_caches.empty())
+    parts.push_back(fmt::format("no verdict on what is inside {}", fmt::join(verdict.unseen_caches, " or ")));
   if (!IsConclusive(report))
     parts.emplace_back(SawNoCuda(report) ? "nothing was tracked" : "tracking was incomplete");
   return fmt::format("{}", fmt::join(parts, ", "));

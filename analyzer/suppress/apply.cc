@@ -38,7 +38,11 @@ void Suppress(const std::vector<Rule>& rules, Process& process, std::vector<Rule
     return &use;
   };
   for (Site& site : process.sites) {
-    const auto has_type = [&](std::string_view type) { return type == "leak" || type == site.kind->name; };
+    const auto has_type = [&](std::string_view type) {
+      // A rule for a cache's buffers also covers the blocks that make them grow.
+      return type == "leak" || type == site.kind->name ||
+             (site.kind->pool != nullptr && type == Info(Kind::kDeviceMemory).name);
+    };
     RuleUse* use = site.IsFinding() ? apply(site.stack, has_type, site.totals.count,
                                             site.totals.bytes + site.totals.owned_bytes,
                                             site.held_by.type == OwningLibrary::kCuda)

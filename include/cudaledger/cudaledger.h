@@ -43,6 +43,8 @@ struct cudaledger_calls {
   void (*pool_alloc)(uint64_t address, uint64_t bytes);
   int (*pool_free)(uint64_t address);
   void (*pool_clear)(uint64_t start, uint64_t bytes);
+  void (*alive_since_with_tensors)(cudaledger_moment since, cudaledger_alive* alive, char* text,
+                                   size_t text_size);
 };
 extern const struct cudaledger_calls cudaledger_exported_calls __attribute__((weak, visibility("default")));
 
@@ -80,6 +82,17 @@ static inline cudaledger_alive cudaledger_alive_since(cudaledger_moment since, c
   cudaledger_alive alive = {0, 0, 0, 0};
   if (text && text_size) text[0] = '\0';
   if (cudaledger_active()) cudaledger_calls_()->alive_since(since, &alive, text, text_size);
+  return alive;
+}
+
+/* The same, and also the tensors and arrays in the frameworks' caches, apart from the frameworks' own. */
+static inline cudaledger_alive cudaledger_alive_since_with_tensors(cudaledger_moment since, char* text,
+                                                                   size_t text_size) {
+  cudaledger_alive alive = {0, 0, 0, 0};
+  if (text && text_size) text[0] = '\0';
+  if (cudaledger_active() &&
+      cudaledger_calls_()->size > offsetof(struct cudaledger_calls, alive_since_with_tensors))
+    cudaledger_calls_()->alive_since_with_tensors(since, &alive, text, text_size);
   return alive;
 }
 

@@ -32,8 +32,11 @@ struct Nesting {
   uintptr_t owner_frame;
   uint32_t reason_before_owner;
   uint32_t driver_releases;
+  // The stack of the thread that waits for this one's work, as in a backward pass. It is appended to the
+  // stacks of what this thread makes.
+  format::StackId waiting_stack;
 };
-inline CUDALEDGER_THREAD_LOCAL Nesting nesting{{0, 0}, 0, {}, 0, 0, 0};
+inline CUDALEDGER_THREAD_LOCAL Nesting nesting{{0, 0}, 0, {}, 0, 0, 0, {}};
 
 inline bool InsideHookedCall() { return nesting.call_frame != 0; }
 // Forgets each hooked call that the thread seems to be inside and that is not on its stack, and notes a gap.

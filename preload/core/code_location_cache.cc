@@ -65,8 +65,8 @@ bool CodeLocationCache::Holds(const Known& known, const Layout& layout, uintptr_
          std::ranges::all_of(known.sources, unchanged);
 }
 
-bool CodeLocationCache::Find(const Interpreter& interpreter, SafeMemory& memory, const LiveFrame& frame,
-                             Strings& strings, format::PythonLocation& place) {
+bool CodeLocationCache::FindChecked(const Interpreter& interpreter, SafeMemory& memory,
+                                    const LiveFrame& frame, Strings& strings, format::PythonLocation& place) {
   const Known* known = known_.Find({frame.code, static_cast<uint64_t>(frame.offset)});
   if (known == nullptr || !Holds(*known, *interpreter.layout, frame.code)) [[unlikely]]
     return Learn(interpreter, memory, frame, strings, place);

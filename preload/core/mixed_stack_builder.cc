@@ -41,6 +41,7 @@ StackCache::CachedStack* MixedStackBuilder::Find(uint64_t shape, size_t depth, S
   key_ = {shape, 0};
   found_count_ = 0;
   if (interpreter_.layout == nullptr) return nullptr;
+  locations_.Begin();
   for (const LiveFrame& frame : walker_.Walk(interpreter_, memory_, depth)) {
     Found& found = found_[found_count_];
     if (!locations_.Find(interpreter_, memory_, frame, strings, found.place)) continue;

@@ -68,7 +68,8 @@ format::SiteId Recorder::Site(Kind kind, int device) {
   StackCache::CachedStack& cached = CurrentStack();
   const WideKey key = SiteKey(call_, kind, device, owner);
   if (cached.site == 0 || cached.site_key != key) [[unlikely]] {
-    cached.site = InternSite(ledger(), {Stack(), kind, call_.api.name, device, ClassifyCaller(call_)}, owner);
+    cached.site =
+        InternSite(ledger(), {StackWithWaiter(), kind, call_.api.name, device, ClassifyCaller(call_)}, owner);
     cached.site_key = key;
   }
   return format::SiteId{cached.site};

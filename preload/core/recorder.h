@@ -37,6 +37,7 @@ class Recorder : public LedgerAccess {
   static Need OpenUnlessForked() { return ParentUsedCuda() ? kIfOpen : kOpen; }
 
   format::StackId Stack() { return format::StackId{CurrentStack().stack}; }
+  format::StackId StackWithWaiter() { return ledger().stacks.Join(Stack(), nesting.waiting_stack); }
   format::SiteId Site(Kind kind, int device);
   ContextRef CurrentContext();
   ContextRef WhereIs(const format::Handle& handle) const {
@@ -74,7 +75,7 @@ class Recorder : public LedgerAccess {
 
 // All that tells the sites of one stack apart, in a form that is quick to make.
 inline WideKey SiteKey(const Call& call, Kind kind, int device, Ownership owner) {
-  return {reinterpret_cast<uintptr_t>(&call.api),
+  return {reinterpret_cast<uintptr_t>(&call.api) + nesting.waiting_stack * format::kMultiplier,
           uint64_t{owner.detail} << 32 | static_cast<uint32_t>(device),
           static_cast<unsigned>(call.lookup) | unsigned{call.startup} << 8 |
               static_cast<unsigned>(kind) << 16 | unsigned{owner.id != 0} << 24};

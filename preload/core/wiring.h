@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "preload/elf/real_loader.h"
 #include "preload/ledger/ledger.h"
 
 namespace cudaledger::preload {
@@ -12,6 +13,9 @@ namespace cudaledger::preload {
 Ledger* OpenLedger();
 // After the first handle has been recorded, outside any LedgerAccess.
 void OnFirstCreate(Ledger& ledger);
+// Sees each name that the program looks up in a library. Returns what is to answer in place of dlsym, or
+// null.
+DlsymFunction* RouteFrameworkLookUp(const char* name);
 // The freed bytes that the host's allocator keeps, if a source can tell.
 std::optional<uint64_t> ReadAllocatorCache(uint64_t now_us);
 

@@ -50,7 +50,8 @@ void Errors::RecordHolders(Entry& entry, uint64_t time_us) {
   format::TopSites holders{0, entry.error, errors_[entry.error].counters.count.Get(), {}, {}};
   for (format::SiteId site{1}; site < end; ++site) {
     const uint64_t count = sites_.LiveCount(site);
-    if (count == 0 || Info(sites_.KindOf(site)).Is(kSampled)) continue;
+    if (count == 0 || Info(sites_.KindOf(site)).Is(kSampled) || Info(sites_.KindOf(site)).pool != nullptr)
+      continue;
     const bool memory = !Info(sites_.KindOf(site)).Is(kAddressesOnly | kBorrowed);
     const Holder holder{site, count, memory ? sites_.LiveBytes(site) : 0};
     KeepLargest(holders.by_bytes, holder, &Holder::bytes);

@@ -40,8 +40,11 @@ class HandleIndex {
   static Position Locate(const Key& key) {
     const uint64_t mixed = format::Mix(0, key.word) * format::kMultiplier;
     const bool primary = (key.tag & 0xFF) == HandleKey(Kind::kPrimaryContext, 0).tag;
+    // A framework makes blocks one at a time, with much work in between. Few shards stay in the processor's
+    // cache.
+    const bool block = (key.tag & 0xFF) > kFirstPoolKind;
     return {key.word, static_cast<uint32_t>(mixed >> 24) + key.tag * 0x9E3779B1,
-            primary ? kPrimaryShard : static_cast<uint32_t>(mixed >> 56)};
+            primary ? kPrimaryShard : static_cast<uint32_t>(mixed >> (block ? 62 : 56))};
   }
   void PrefetchEntry(const Position& position) const {
     shards_[position.shard].newest.Prefetch(position.hash);
@@ -66,7 +69,7 @@ class HandleIndex {
     const uint32_t slot = entry->slot;
     const format::Handle& record = records_[slot];
     if (record.value != position.word) return 0;
-    Remember(position, {record.site, release});
+    if (release != 0) Remember(position, {record.site, release});
     shard.newest.Erase(entry);
     return slot;
   }

@@ -140,9 +140,12 @@ void Handles::RetireRange(ThreadCache& own, Kind kind, uint64_t start, uint64_t 
   index_.TakeAll({}, inside, [&](uint32_t slot) { Retire(own, slot); });
 }
 
-bool Handles::AnySince(uint64_t time_us) {
+bool Handles::AnySince(uint64_t time_us, bool with_pools) {
   bool any = false;
-  index_.VisitAll([&](uint32_t slot) { any |= table_[slot].time_us() >= time_us; });
+  index_.VisitAll([&](uint32_t slot) {
+    any |= table_[slot].time_us() >= time_us &&
+           (with_pools || Info(sites_.KindOf(table_[slot].site)).pool == nullptr);
+  });
   return any;
 }
 

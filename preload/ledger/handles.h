@@ -81,7 +81,7 @@ class Handles {
     return index_.FindRecentRelease(HandleIndex::Locate(key));
   }
   // Whether any was made at or after a time. Slow.
-  bool AnySince(uint64_t time_us);
+  bool AnySince(uint64_t time_us, bool with_pools);
 
   // These call `visit(slot)` under a lock, so that it may read the record.
   void Visit(const Key& key, auto visit) { index_.Visit(HandleIndex::Locate(key), visit); }

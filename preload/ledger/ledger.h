@@ -9,6 +9,7 @@
 #include "preload/ledger/errors.h"
 #include "preload/ledger/graph_state.h"
 #include "preload/ledger/handles.h"
+#include "preload/ledger/pools.h"
 #include "preload/ledger/references.h"
 
 namespace cudaledger::preload {
@@ -33,6 +34,7 @@ struct Ledger : LedgerClock {
   Checkpoints checkpoints{file};
   Lifetimes lifetimes{file, sites, *this};
   Handles handles{file, sites, stacks, peak, labels, lifetimes};
+  Pools pools{file, strings, sites, handles};
   Contexts contexts{file};
   Errors errors{file, strings, sites};
   References references{file};

@@ -17,7 +17,7 @@ format::SiteId Sites::Intern(const SiteSpec& spec) {
   if (const format::SiteId* known = by_key_.Find(spec.key())) return *known;
   format::Site site{};
   site.stack = spec.stack;
-  site.kind = strings_.Intern(Info(spec.kind).name);
+  site.kind = strings_.Intern(Info(spec.kind).name_in_ledger());
   site.api = strings_.Intern(spec.api);
   site.detail = spec.detail;
   site.device = static_cast<int16_t>(spec.device);

@@ -14,6 +14,8 @@ class Stacks {
   format::StackId Intern(const Trace& trace, size_t depth, uint64_t epoch);
   // The same for frames, innermost first, that are not linked yet.
   format::StackId Intern(std::span<const format::Frame> frames);
+  // `inner` as if `outer` had called it. Gives `inner` if there is no room.
+  format::StackId Join(format::StackId inner, format::StackId outer);
   format::Frame At(uintptr_t address, uint64_t epoch);
 
   const format::Frame& operator[](format::StackId stack) const { return frames_[stack]; }
@@ -32,6 +34,7 @@ class Stacks {
   Table<format::Frame, format::StackId> frames_;
   Lock lock_;
   FlatMap<WideKey, format::StackId> children_;
+  FlatMap<Key, format::StackId> joined_;
 };
 
 }  // namespace cudaledger::preload

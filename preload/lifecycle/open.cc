@@ -16,6 +16,8 @@
 #include "preload/output/messages.h"
 #include "preload/sources/api/calls.h"
 #include "preload/sources/host_heap/host_heap.h"
+#include "preload/sources/pools/cupy.h"
+#include "preload/sources/pools/xla.h"
 
 namespace cudaledger::preload {
 namespace {
@@ -28,6 +30,8 @@ void Describe(Ledger& ledger) {
   ledger.strings.AddMetadata(format::kMetadataUnwinder, LibunwindIsLoaded() ? "libunwind" : "libgcc");
   ledger.strings.AddMetadata(format::kMetadataContextUse, "handles");
   ledger.strings.AddMetadata(format::kMetadataLifetimes, "recorded");
+  if (NumberSetting(Setting::kNoPools) != 0) ledger.strings.AddMetadata(format::kMetadataNoPools, "1");
+  if (NumberSetting(Setting::kNoCaching) != 0) ledger.strings.AddMetadata(format::kMetadataNoCaching, "1");
   ledger.errors.Reserve();
 }
 
@@ -88,6 +92,11 @@ Ledger* OpenLedger() {
 }
 
 void OnFirstCreate(Ledger& ledger) { AfterFirstCreate(ledger); }
+
+DlsymFunction* RouteFrameworkLookUp(const char* name) {
+  if (std::string_view(name).starts_with("PyInit_")) cupy::BeforeLoadingExtension(name);
+  return SameText(name, xla::kEntryPoint) ? xla::LookUpEntryPoint : nullptr;
+}
 
 std::optional<uint64_t> ReadAllocatorCache(uint64_t now_us) { return host_heap::AllocatorCacheBytes(now_us); }
 

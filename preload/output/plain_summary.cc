@@ -36,7 +36,8 @@ std::string_view FileOf(const Ledger& ledger, format::StackId frame) {
 bool IsHeld(const Ledger& ledger, format::SiteId number) {
   const format::Site& site = ledger.sites[number];
   if ((site.flags & (format::Site::kOwned | format::Site::kKept)) != 0) return true;
-  if (Info(ledger.sites.KindOf(number)).Is(kSampled)) return true;
+  if (const KindInfo& kind = Info(ledger.sites.KindOf(number)); kind.Is(kSampled) || kind.pool != nullptr)
+    return true;
   if (site.lookup == format::LookupMethod::kRuntime && Info(ledger.sites.KindOf(number)).Is(kRuntimeKeeps))
     return true;
   return site.stack != 0 && FindOwningLibrary(FileOf(ledger, site.stack)) != nullptr;

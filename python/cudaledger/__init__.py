@@ -14,7 +14,7 @@ _TEXT_SIZE = 64 * 1024
 
 
 class _Calls(ctypes.Structure):
-    """The start of struct cudaledger_calls."""
+    """The struct cudaledger_calls. That of an older preload ends sooner."""
 
     _fields_ = (
         ("size", c_uint64),
@@ -24,6 +24,8 @@ class _Calls(ctypes.Structure):
         ("keep", CFUNCTYPE(c_int, c_char_p, c_uint64, c_char_p)),
         ("begin_keeping", CFUNCTYPE(None, c_char_p)),
         ("end_keeping", CFUNCTYPE(None)),
+        ("pool_calls", c_void_p * 3),
+        ("alive_since_with_tensors", CFUNCTYPE(None, c_uint64, c_void_p, c_char_p, c_size_t)),
     )
 
 
@@ -64,13 +66,19 @@ def checkpoint(name: str | None = None) -> int:
     return int(_calls.checkpoint(_encoded(name))) if _calls else 0
 
 
-def alive_since(moment: int) -> Alive:
-    """Return what any thread made after a checkpoint and has not released, apart from what is held."""
+def alive_since(moment: int, *, tensors: bool = False) -> Alive:
+    """Return what any thread made after a checkpoint and has not released, apart from what is held.
+
+    With `tensors`, the tensors and arrays in a framework's cache count too, apart from its own.
+    """
     if not _calls:
         return Alive(0, 0, False, 0, "")
+    if tensors and _calls.size <= _Calls.alive_since_with_tensors.offset:
+        return Alive(0, 0, False, 0, "Cannot tell: this preload is too old to see tensors.\n")
     numbers = (c_uint64 * 4)()
     text = ctypes.create_string_buffer(_TEXT_SIZE)
-    _calls.alive_since(moment, numbers, text, _TEXT_SIZE)
+    ask = _calls.alive_since_with_tensors if tensors else _calls.alive_since
+    ask(moment, numbers, text, _TEXT_SIZE)
     return Alive(numbers[0], numbers[1], bool(numbers[2]), numbers[3], text.value.decode(errors="replace"))
 
 

@@ -20,16 +20,21 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     text = "fail each test that leaves a CUDA resource behind"
     parser.getgroup("cudaledger").addoption("--cudaledger", action="store_true", help=text)
     parser.addini("cudaledger", text, type="bool", default=False)
+    text = "the same, and also each test that leaves a tensor or an array behind"
+    parser.getgroup("cudaledger").addoption("--cudaledger-tensors", action="store_true", help=text)
+    parser.addini("cudaledger_tensors", text, type="bool", default=False)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "cudaledger_skip: do not check this test for CUDA leaks")
-    if config.getoption("cudaledger") or config.getini("cudaledger"):
-        config.pluginmanager.register(LeakCheck())
+    tensors = bool(config.getoption("cudaledger_tensors") or config.getini("cudaledger_tensors"))
+    if tensors or config.getoption("cudaledger") or config.getini("cudaledger"):
+        config.pluginmanager.register(LeakCheck(tensors=tensors))
 
 
 class LeakCheck:
-    def __init__(self) -> None:
+    def __init__(self, *, tensors: bool = False) -> None:
+        self._tensors = tensors
         self._test = _Test(0)
         self._doubt = ""
 
@@ -60,10 +65,10 @@ class LeakCheck:
         test.has_failed |= not report.passed
         if report.when != "teardown" or test.has_failed or item.get_closest_marker("cudaledger_skip"):
             return
-        leaked, text = test.verdict()
+        leaked, text = test.verdict(tensors=self._tensors)
         if leaked:
             test.drop_references(item)
-            leaked, text = test.verdict()
+            leaked, text = test.verdict(tensors=self._tensors)
         if leaked:
             report.outcome = "failed"
             report.longrepr = f"cudaledger: this test did not release what it made.\n\n{text}"
@@ -106,12 +111,12 @@ class _Test:
             if self._pauses == 0:
                 self._moments.append(cudaledger.checkpoint())
 
-    def verdict(self) -> tuple[bool, str]:
+    def verdict(self, *, tensors: bool) -> tuple[bool, str]:
         """Return whether it leaked; and what, or else why that is in doubt."""
         later = cudaledger.Alive(0, 0, True, 0, "")
         doubt = ""
         for number, moment in reversed(list(enumerate(self._moments))):
-            since = cudaledger.alive_since(moment)
+            since = cudaledger.alive_since(moment, tensors=tensors)
             if number % 2 == 0 and (since.handles > later.handles or since.reclaimed > later.reclaimed):
                 return True, since.text
             doubt = doubt if since.known else since.text.strip().rpartition("\n")[2]

@@ -18,14 +18,13 @@ int CannotTell(const absl::Status& status) {
   return 0;
 }
 
-}  // namespace
-
-int AliveSinceCommand(const Invocation& invocation) {
+int AnswerAliveSince(const Invocation& invocation, bool tensors) {
   absl::StatusOr<Ledger> ledger = ReadPreloadsLedger(std::span(invocation.operands).subspan(1));
   if (!ledger.ok()) return CannotTell(ledger.status());
   absl::StatusOr<AnalysisOptions> options = AnalysisOptionsOf(invocation.settings);
   if (!options.ok()) return CannotTell(options.status());
   options->since = invocation.operands.front() + "us";
+  options->blocks_are_unreleased = tensors;
   // Neither growth nor the checkpoint's own name is what was asked.
   ledger->history = {};
   ledger->checkpoints = {};
@@ -58,11 +57,27 @@ int AliveSinceCommand(const Invocation& invocation) {
     }
   }
   for (const TrackingGap& gap : process.gaps) page.Line("Cannot tell: " + gap.cause + ".");
+  bool known = process.gaps.empty();
+  for (const Pool& pool : process.pools) {
+    if (!tensors || pool.why_no_verdict.empty()) continue;
+    page.Line("Cannot tell what is inside " + TitleOf(pool) + ": " + pool.why_no_verdict + ".");
+    known = false;
+  }
   std::cout << totals.count << ' '
             << totals.footprint - std::min(totals.footprint, totals.device_cost + totals.owned_host_bytes)
-            << ' ' << process.gaps.empty() << ' ' << reclaimed << '\n'
+            << ' ' << known << ' ' << reclaimed << '\n'
             << text.view();
   return std::cout.flush() ? 0 : kUsageError;
+}
+
+}  // namespace
+
+int AliveSinceCommand(const Invocation& invocation) {
+  return AnswerAliveSince(invocation, /*tensors=*/false);
+}
+
+int TensorsAliveSinceCommand(const Invocation& invocation) {
+  return AnswerAliveSince(invocation, /*tensors=*/true);
 }
 
 }  // namespace cudaledger::analyzer

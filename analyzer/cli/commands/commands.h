@@ -16,5 +16,6 @@ int DoctorCommand(const Invocation& invocation);
 int ExitSummaryCommand(const Invocation& invocation);
 // The same for the C API's question. The first operand is a time in microseconds.
 int AliveSinceCommand(const Invocation& invocation);
+int TensorsAliveSinceCommand(const Invocation& invocation);
 
 }  // namespace cudaledger::analyzer

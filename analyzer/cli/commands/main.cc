@@ -157,6 +157,10 @@ int Main(int argc, char** argv) {
 
   add("exit-summary", ExitSummaryCommand, "")->group("")->add_option("LEDGER", invocation.operands);
   add("alive-since", AliveSinceCommand, "")->group("")->add_option("TIME", invocation.operands)->required();
+  add("tensors-alive-since", TensorsAliveSinceCommand, "")
+      ->group("")
+      ->add_option("TIME", invocation.operands)
+      ->required();
 
   // The traced command's words are kept from the parser, which would read [a,b] as a list.
   char** const end = argv + argc;

@@ -10,6 +10,7 @@
 #include "analyzer/render/html/stacks.h"
 #include "analyzer/render/json/parts.h"
 #include "analyzer/render/phrases.h"
+#include "analyzer/render/pool_phrases.h"
 #include "analyzer/render/process_phrases.h"
 
 namespace cudaledger::analyzer {
@@ -71,10 +72,14 @@ class HtmlRows {
         stacks.push_back(
             stacks_.Add(process_, holders->front().stack, title + Amounts({holders->front().amount})));
     }
-    const char* tone = error.baseline.known() ? "calm" : error.IsMisuse() ? "alarm" : "warning";
+    const char* tone = error.baseline.known()                   ? "calm"
+                       : error.IsMisuse() || LeadsReport(error) ? "alarm"
+                                                                : "warning";
     const std::string compared = Compared(error.baseline);
-    return Row(ErrorLabel(error), tone, *error.kind, error.count, 0, Headline(error),
-               compared.empty() ? std::vector<std::string>() : std::vector{compared}, std::move(stacks));
+    std::vector<std::string> remarks = ExplainFailure(error, true);
+    if (!compared.empty()) remarks.push_back(compared);
+    return Row(ErrorLabel(error), tone, *error.kind, error.count, 0, Headline(error), remarks,
+               std::move(stacks));
   }
 
   Json Of(const Context& context) {
@@ -156,6 +161,14 @@ Json ChartsOf(const Process& process) {
                       {"bytes", true},
                       {"plots", std::move(plots)}});
   }
+  for (const Pool& pool : process.pools) {
+    if (pool.blocks == nullptr || pool.used.mean.empty()) continue;
+    Json plots = Json::array({Plot("in use", pool.used)});
+    if (!pool.reserved.mean.empty()) plots.push_back(Plot("reserved", pool.reserved));
+    charts.push_back({{"title", fmt::format("Device {}: {}", pool.device, TitleOf(pool))},
+                      {"bytes", true},
+                      {"plots", std::move(plots)}});
+  }
   std::vector<std::pair<std::string, TimeSeries>> kinds(process.handles.begin(), process.handles.end());
   std::erase_if(kinds, [](const auto& kind) { return !(Highest(kind.second) > 0); });
   std::ranges::stable_sort(kinds, std::greater(), [](const auto& kind) { return Highest(kind.second); });
@@ -170,6 +183,30 @@ Json ChartsOf(const Process& process) {
                                                        })}});
   }
   return charts;
+}
+
+// The largest segments, each with the stretches that are in use. Gaps too narrow to draw are closed.
+Json SegmentMapOf(const Pool& pool) {
+  constexpr size_t kMaxDrawn = 200;
+  constexpr uint64_t kWidth = 1000;
+  std::vector<Segment> segments = pool.segments;
+  std::ranges::stable_sort(segments, std::greater(), &Segment::bytes);
+  segments.resize(std::min(segments.size(), kMaxDrawn));
+  const auto from_segment = [&](const Segment& segment) {
+    std::vector<std::pair<uint64_t, uint64_t>> runs;
+    uint64_t used = 0;
+    for (const Segment::Run& run : segment.used) {
+      if (runs.empty() || run.offset - runs.back().second > segment.bytes / kWidth)
+        runs.emplace_back(run.offset, 0);
+      runs.back().second = run.offset + run.bytes;
+      used += run.bytes;
+    }
+    return Json{{"bytes", segment.bytes}, {"used", used}, {"runs", runs}};
+  };
+  return {{"title", fmt::format("{} of {} on device {}", Count(pool.segments.size(), "segment"),
+                                TitleOf(pool), pool.device)},
+          {"omitted", pool.segments.size() - segments.size()},
+          {"segments", json::Array(segments, from_segment)}};
 }
 
 Json MarksOf(const Process& process) {
@@ -194,15 +231,22 @@ Json HtmlProcess(const Process& process, const RenderOptions& options, HtmlStack
         rows.push_back(writer.Of(process.findings[rank]));
     }
   };
-  const auto add_errors = [&](bool misuse) {
+  const auto add_errors = [&](auto wanted) {
     for (const Error& error : process.errors) {
-      if (error.IsMisuse() == misuse) rows.push_back(writer.Of(error));
+      if (wanted(error)) rows.push_back(writer.Of(error));
     }
   };
+  add_errors(LeadsReport);
   add_findings(true);
-  add_errors(true);
+  add_errors([](const Error& error) { return error.IsMisuse(); });
   add_findings(false);
-  add_errors(false);
+  add_errors([](const Error& error) { return !error.IsMisuse() && !LeadsReport(error); });
+  std::vector<std::string> notes = process.notes;
+  Json maps = Json::array();
+  for (const Pool& pool : process.pools) {
+    if (std::string remark = RemarkOnPool(process, pool); !remark.empty()) notes.push_back(std::move(remark));
+    if (!pool.segments.empty()) maps.push_back(SegmentMapOf(pool));
+  }
   for (const Error& error : process.known_errors) rows.push_back(writer.Of(error));
   for (size_t number = 0; number < process.sites.size(); ++number) {
     if (!process.sites[number].IsFinding()) rows.push_back(writer.OfNonFinding(number));
@@ -222,7 +266,8 @@ Json HtmlProcess(const Process& process, const RenderOptions& options, HtmlStack
             {"System", Printable(diagnosis.system)},
             {"Ledger", Printable(process.ledger)}}},
           {"conclusion", process.cuda_failed_to_start ? "" : Printable(ClosingSentence(process))},
-          {"notes", json::Array(process.notes, Printable)},
+          {"notes", json::Array(notes, Printable)},
+          {"segment_maps", std::move(maps)},
           {"tracked", process.device_bytes},
           {"findings", process.findings.size()},
           {"charts", ChartsOf(process)},

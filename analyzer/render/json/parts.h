@@ -22,6 +22,10 @@ Json FromForecast(const std::optional<Forecast>& forecast);
 Json FromSeries(const std::vector<float>& values);
 Json FromBreakdown(const MemoryBreakdown& memory);
 Json FromPeak(const std::optional<PeakUse>& peak);
+// Each is null for a cache of the other sort.
+Json FromPool(const Pool& pool);
+Json FromUnseenCache(const Pool& pool);
+Json FromPoolFailure(const PoolFailure& failure);
 Json FromDiagnosis(const Process& process);
 
 }  // namespace cudaledger::analyzer::json

@@ -39,6 +39,7 @@ Json FromSite(const Process& process, const Site& site, const RenderOptions& opt
   Json json{{"id", Hash(site.id)},
             {"fingerprint", Hash(site.fingerprint)},
             {"kind", site.kind->name},
+            {"pool", site.kind->pool != nullptr ? Json(site.kind->pool) : Json()},
             {"status", StatusName(site.status)},
             {"device", Device(site.device)},
             {"count", totals.count},
@@ -68,6 +69,8 @@ Json FromSite(const Process& process, const Site& site, const RenderOptions& opt
   if (const std::optional<UnseenRelease>& unseen = site.unseen_release)
     json["unseen_release"] = WithStack({{"reason", UnseenRelease::kNames[unseen->reason]}}, unseen->stack);
   if (!site.held_by.empty()) json["held_by"] = site.held_by.name;
+  if (site.own_use != nullptr) json["purpose"] = site.own_use->title;
+  if (!site.operation.empty()) json["operation"] = site.operation;
   if (!site.kept_because.empty()) json["kept_because"] = site.kept_because;
   if (!site.names.empty()) json["names"] = site.names;
   for (const auto& [checkpoint, count] : site.made_after)
@@ -105,6 +108,9 @@ Json FromError(const Error& error) {
     json[error.IsMisuse() ? "creation" : "overlaps"] =
         WithStack({{"kind", error.related_kind->name}}, *error.related);
   if (error.caused_by) json["caused_by"] = Hash(*error.caused_by);
+  if (!error.IsMisuse()) json["cause"] = OrNull(std::string(Error::kCauseNames[error.cause]));
+  if (error.kind->pool != nullptr) json["pool"] = error.kind->pool;
+  if (error.in_pool) json["pool_state"] = FromPoolFailure(*error.in_pool);
   if (error.first_release) json["first_release"] = WithStack(Json::object(), *error.first_release);
   if (!error.IsMisuse()) json["holders_by_bytes"] = Array(error.by_bytes, FromCallAmount);
   if (!error.IsMisuse()) json["holders_by_count"] = Array(error.by_count, FromCallAmount);
@@ -209,6 +215,8 @@ void RenderProcess(const Process& process, const RenderOptions& options, StackWr
                                                                        : Json();
   });
   stream("memory", process.memory, FromBreakdown);
+  stream("pools", process.pools, FromPool);
+  stream("unseen_caches", process.pools, FromUnseenCache);
   std::vector<Error> errors = process.errors;
   errors.insert(errors.end(), process.known_errors.begin(), process.known_errors.end());
   stream("errors", errors, FromError);

@@ -6,6 +6,7 @@
 #include "analyzer/render/finding_phrases.h"
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
+#include "analyzer/render/pool_phrases.h"
 #include "analyzer/render/process_phrases.h"
 #include "config/settings.h"
 
@@ -140,9 +141,9 @@ void PrintSite(Page& page, const Process& process, size_t number) {
 void PrintBlock(Page& page, const Process&, const Error& error) {
   page.BlankLine();
   page.Labelled((error.baseline.known() ? "KNOWN " : "") + ErrorLabel(error),
-                error.baseline.known() ? Page::kFaint
-                : error.IsMisuse()     ? Page::kAlarm
-                                       : Page::kWarning,
+                error.baseline.known()                   ? Page::kFaint
+                : error.IsMisuse() || LeadsReport(error) ? Page::kAlarm
+                                                         : Page::kWarning,
                 "  " + Headline(error));
   page.Stack(error.stack, error.related ? 1 : 2);
   if (const std::string compared = Compared(error.baseline); !compared.empty()) page.Line("  " + compared);
@@ -150,13 +151,19 @@ void PrintBlock(Page& page, const Process&, const Error& error) {
   if (error.related)
     return PrintRelated(page, fmt::format("It overlaps the {} made", error.related_kind->singular),
                         *error.related);
+  for (const std::string& line : ExplainFailure(error, page.options().all)) page.Line("  " + line);
+  if (LeadsReport(error)) return;
   PrintHolders(page, "Most bytes then:  ", error.by_bytes);
   PrintHolders(page, "Most handles then:", error.by_count);
 }
 
 void PrintBriefly(Page& page, const Process&, const Error& error) {
   page.Labelled(ErrorLabel(error), Page::kWarning,
-                fmt::format("  {}, {}: {}", Times(error.count), Failure(error), OneLine(error.stack)));
+                fmt::format("  {}, {}: {}", Times(error.count),
+                            LeadsReport(error) && error.cause != Error::kUnknown
+                                ? "because of " + std::string(CauseInBrief(error))
+                                : Failure(error),
+                            OneLine(error.stack)));
 }
 
 void PrintContext(Page& page, const Context& context) {

@@ -107,6 +107,9 @@ class Blocks {
 
   void Print() {
     const std::vector<Merged<Finding>>& findings = group_.findings;
+    for (size_t rank = 0; const Merged<Error>& error : group_.errors) {
+      if (LeadsReport(*error.shown.item)) Show(rank++, 1, error);
+    }
     size_t next = 0;
     for (; next < findings.size() && !findings[next].growing.empty(); ++next) Show(next, 2, findings[next]);
     for (size_t rank = 0; const Merged<Error>& error : group_.errors) {
@@ -114,7 +117,7 @@ class Blocks {
     }
     for (; next < findings.size(); ++next) Show(next, 2, findings[next]);
     for (size_t rank = 0; const Merged<Error>& error : group_.errors) {
-      if (!error.shown.item->IsMisuse()) Show(rank++, 1, error);
+      if (!error.shown.item->IsMisuse() && !LeadsReport(*error.shown.item)) Show(rank++, 1, error);
     }
     if (omitted_ != 0)
       page_.Line(fmt::format("... and {} more; --all shows them.", Number(omitted_)), Page::kFaint);

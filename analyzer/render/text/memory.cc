@@ -7,6 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
+#include "analyzer/render/pool_phrases.h"
 #include "analyzer/render/text/blocks.h"
 
 namespace cudaledger::analyzer {
@@ -88,16 +89,40 @@ void PrintInFull(Page& page, const MemoryBreakdown& memory) {
       SignedSize(memory.bytes), Change(memory.growth), memory.total);
 }
 
-void PrintPeak(Page& page, const PeakUse& peak) {
+void PrintPeak(Page& page, const PeakUse& peak, const std::string& what = "tracked") {
   const auto held = [](const CallAmount& holder) {
     return fmt::format("{} by {}", Size(holder.amount.bytes), OneLine(holder.stack));
   };
   const bool spread = peak.holders.empty() || peak.holders.front().amount.bytes < peak.bytes / 20;
   page.Labelled("Peak      ", Page::kStrong,
-                fmt::format("{} tracked at {}{}", Size(peak.bytes), Duration(peak.time_us),
+                fmt::format("{} {} at {}{}", Size(peak.bytes), what, Duration(peak.time_us),
                             spread ? ", spread over many stacks" : ": " + held(peak.holders.front())));
   for (size_t i = spread ? 0 : 1; i < peak.holders.size() && page.options().all; ++i)
     page.Line("          " + held(peak.holders[i]));
+}
+
+// A cache's buffers say only who happened to enlarge it, so its blocks give the better peak.
+void PrintPoolsAndPeak(Page& page, const Process& process) {
+  const bool all = page.options().all;
+  std::vector<const Pool*> pools;
+  double reserved = 0;
+  for (const Pool& pool : process.pools) {
+    if (!pool.peak) continue;
+    pools.push_back(&pool);
+    reserved += std::max(Highest(pool.reserved), pool.reserved.latest);
+  }
+  std::ranges::stable_sort(pools, std::greater(), [](const Pool* pool) { return pool->peak->bytes; });
+  if (!all) pools.resize(std::min(pools.size(), kDevicesShown));
+  for (const Pool* pool : pools)
+    PrintWrapped(page, "Cache     ", DescribePool(process, *pool), Page::kStrong);
+  const bool by_blocks =
+      !pools.empty() && (!process.peak || reserved >= static_cast<double>(process.peak->bytes) / 2);
+  if (process.peak && (all || (!by_blocks && process.peak->bytes >= kPeakWorthALine)))
+    PrintPeak(page, *process.peak);
+  for (const Pool* pool : pools) {
+    if (all || (by_blocks && pool == pools.front() && pool->peak->bytes >= kPeakWorthALine))
+      PrintPeak(page, *pool->peak, std::string("in ") + pool->blocks->plural);
+  }
 }
 
 void PrintHeap(Page& page, const Process& process) {
@@ -128,6 +153,8 @@ void PrintMemory(Page& page, const Process& process) {
   const bool all = page.options().all;
   if (!all && process.diagnosis.causes.front().type == Cause::kTooShort) {
     PrintHeap(page, process);
+    if (std::ranges::any_of(process.pools, [](const Pool& pool) { return pool.peak.has_value(); }))
+      return PrintPoolsAndPeak(page, process);
     // Otherwise the findings have shown it.
     if (process.peak && process.peak->bytes > 2 * process.device_bytes + kPeakWorthALine)
       PrintPeak(page, *process.peak);
@@ -147,7 +174,7 @@ void PrintMemory(Page& page, const Process& process) {
   }
   if (all) page.BlankLine();
   PrintHeap(page, process);
-  if (process.peak && (all || process.peak->bytes >= kPeakWorthALine)) PrintPeak(page, *process.peak);
+  PrintPoolsAndPeak(page, process);
 }
 
 void PrintClosingSentence(Page& page, const Process& process) {

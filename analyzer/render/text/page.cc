@@ -49,16 +49,22 @@ std::string Via(const AttributedStack& stack) {
     return fmt::format("  (inside {}{}{})", frame.module->title(),
                        frame.function.empty() ? "" : ", entered at ", frame.function);
   }
-  // From Python, the function of the package that the line called.
-  if (stack.blame > stack.runtime_frames && IsPython(*stack.Blamed())) {
-    for (size_t i = stack.blame; i-- > stack.runtime_frames;) {
-      const Frame& frame = *stack.frames[i];
-      if (frame.package.empty()) continue;
-      return fmt::format("  (inside {}{}{})", frame.package, IsPython(frame) ? ", entered at " : "",
-                         IsPython(frame) ? frame.function : "");
-    }
+  if (!IsPython(*stack.Blamed())) return "";
+  // From Python, the innermost line of a package.
+  std::vector<const Frame*> packages;
+  for (size_t i = stack.runtime_frames; i < stack.blame; ++i) {
+    if (!stack.frames[i]->package.empty()) packages.push_back(stack.frames[i]);
   }
-  return "";
+  if (packages.empty()) return "";
+  const auto line = std::ranges::find_if(packages, [](const Frame* frame) { return IsPython(*frame); });
+  if (line == packages.end()) return fmt::format("  (inside {})", packages.back()->package);
+  // A library on top of the framework says more than the framework's own lines do.
+  const auto above = std::find_if(line, packages.end(), [&](const Frame* frame) {
+    return IsPython(*frame) && frame->package != packages.front()->package;
+  });
+  const Frame& shown = **(above != packages.end() ? above : line);
+  return fmt::format("  (inside {}, at {} {}:{})", shown.package, shown.function, FileName(shown.file),
+                     shown.line);
 }
 
 // The first few packages, or without Python the first frame's owner.

@@ -5,6 +5,7 @@
 
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
+#include "analyzer/render/pool_phrases.h"
 #include "analyzer/render/process_phrases.h"
 #include "analyzer/render/text/blocks.h"
 
@@ -45,7 +46,7 @@ void PrintFindings(Page& page, const Process& process) {
 
   std::map<std::pair<LineKey, const KindInfo*>, const Error*> failures;
   for (const Error& error : process.errors) {
-    if (!error.IsMisuse() && !error.related && !options.all)
+    if (!error.IsMisuse() && !error.related && !LeadsReport(error) && !options.all)
       failures.try_emplace({error.stack.line_key, error.kind}, &error);
   }
   std::vector<const Error*> told;
@@ -55,6 +56,9 @@ void PrintFindings(Page& page, const Process& process) {
     const auto in_full = [&] {
       const auto failure = failures.extract({site.stack.line_key, site.kind});
       if (failure) told.push_back(failure.mapped());
+      if (const Error* caused = FailureCausedBy(process, finding);
+          caused != nullptr && caused->in_pool && !options.all)
+        told.push_back(caused);
       PrintBlock(page, process, finding, failure ? failure.mapped() : nullptr);
     };
     show(
@@ -62,6 +66,11 @@ void PrintFindings(Page& page, const Process& process) {
         process.findings.front().growth.growing() && IsSteady(process, finding));
   };
   size_t next = 0;
+  for (; next < process.findings.size() && process.findings[next].growth.exhausted_memory; ++next)
+    show_finding(next);
+  for (size_t rank = 0; const Error& error : process.errors) {
+    if (LeadsReport(error)) show_error(rank++, error);
+  }
   for (; next < process.findings.size() && process.findings[next].growth.growing(); ++next)
     show_finding(next);
   for (size_t rank = 0; const Error& error : process.errors) {
@@ -69,7 +78,8 @@ void PrintFindings(Page& page, const Process& process) {
   }
   for (; next < process.findings.size(); ++next) show_finding(next);
   for (size_t rank = 0; const Error& error : process.errors) {
-    if (!error.IsMisuse() && std::ranges::count(told, &error) == 0) show_error(rank++, error);
+    if (!error.IsMisuse() && !LeadsReport(error) && std::ranges::count(told, &error) == 0)
+      show_error(rank++, error);
   }
   if (omitted != 0)
     page.Line(fmt::format("... and {} more; --all shows them.", Number(omitted)), Page::kFaint);
@@ -88,19 +98,12 @@ void PrintHeld(Page& page, const Process& process) {
     return page.BlankLine();
   }
   std::vector<std::string> parts;
-  bool has_cache = false;
-  std::string_view off;
   for (const HeldTotal& total : process.held) {
     parts.push_back(fmt::format(
         "{} ({})", total.bytes != 0 ? Size(total.bytes) : Count(total.count, "handle"), total.held_by.name));
-    has_cache |= total.held_by.type == OwningLibrary::kFrameworkCache;
-    if (off.empty()) off = total.held_by.turned_off_by;
   }
-  if (parts.empty()) return;
-  page.Line(fmt::format("Kept on purpose: {}. --all lists them.", fmt::join(parts, ", ")));
-  if (!has_cache) return;
-  page.Line(fmt::format("A framework's cache cannot be seen into{}.",
-                        off.empty() ? "" : fmt::format("; with `{}` each tensor has its own stack", off)));
+  if (!parts.empty())
+    page.Line(fmt::format("Kept on purpose: {}. --all lists them.", fmt::join(parts, ", ")));
 }
 
 void PrintUnrecorded(Page& page, const Process& process) {
@@ -141,6 +144,9 @@ void PrintProcess(Page& page, const Process& process) {
   PrintRisen(page, process);
   PrintContexts(page, process);
   PrintHeld(page, process);
+  for (const Pool& pool : process.pools) {
+    if (const std::string remark = RemarkOnPool(process, pool); !remark.empty()) page.Line(remark);
+  }
   for (const std::string& note : process.notes) page.Line(note);
   PrintUnrecorded(page, process);
   PrintMemory(page, process);

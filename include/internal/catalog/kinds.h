@@ -9,12 +9,17 @@
 
 namespace cudaledger {
 
-// The catalog's kinds, then the two that belong to no library.
+// The catalog's kinds, the two that belong to no library, and the blocks of each framework's pool.
 enum class Kind : uint8_t {
 #define KIND(enumerator, ...) enumerator,
 #include "catalog/rows.inc"
   kPoolBlock,
   kHostMemory,
+  kPyTorchBlock,
+  kCuPyBlock,
+  kXlaBlock,
+  kTensorFlowBlock,
+  kNvtxBlock,
 };
 
 enum Trait : uint16_t {
@@ -40,10 +45,19 @@ struct KindInfo {
   const char* runtime_release;
   const char* driver_release;
   std::string_view catalog_file = "driver";
+  // For the blocks of a framework's pool. Users know all of those as pool_block, but one pool may be cut from
+  // another, so each needs a kind of its own.
+  const char* pool = nullptr;
+  const char* pool_title = nullptr;
 
+  constexpr const char* name_in_ledger() const { return pool != nullptr ? pool : name; }
   constexpr bool Is(unsigned any_of) const { return (traits & any_of) != 0; }
   constexpr bool Is(std::same_as<Kind> auto... any_of) const;
 };
+
+constexpr KindInfo BlocksOf(const char* pool, const char* title, const char* singular, const char* plural) {
+  return {"pool_block", singular, plural, kBorrowed, nullptr, "the pool's own call", "driver", pool, title};
+}
 
 // In the order of Kind.
 inline constexpr KindInfo kKinds[] = {
@@ -51,9 +65,15 @@ inline constexpr KindInfo kKinds[] = {
 #include "catalog/rows.inc"
     {"pool_block", "pool block", "pool blocks", kBorrowed, nullptr, "the pool's own call"},
     {"host_memory", "host allocation", "host allocations", kSampled, nullptr, "free"},
+    BlocksOf("pytorch", "PyTorch", "tensor", "tensors"),
+    BlocksOf("cupy", "CuPy", "array", "arrays"),
+    BlocksOf("xla", "XLA", "array", "arrays"),
+    BlocksOf("tensorflow", "TensorFlow", "tensor", "tensors"),
+    BlocksOf("nvtx", "NVTX", "pool block", "pool blocks"),
 };
 
 inline constexpr size_t kKindCount = std::size(kKinds);
+inline constexpr size_t kFirstPoolKind = static_cast<size_t>(Kind::kPyTorchBlock);
 
 constexpr const KindInfo& Info(Kind kind) { return kKinds[static_cast<size_t>(kind)]; }
 
@@ -64,6 +84,14 @@ constexpr bool KindInfo::Is(std::same_as<Kind> auto... any_of) const {
 constexpr const KindInfo* FindKind(std::string_view name) {
   for (const KindInfo& kind : kKinds) {
     if (name == kind.name) return &kind;
+  }
+  return nullptr;
+}
+
+// The kind of the blocks of the pool with this name, or null.
+constexpr const KindInfo* FindPool(std::string_view name) {
+  for (size_t kind = kFirstPoolKind; kind < kKindCount; ++kind) {
+    if (name == kKinds[kind].pool) return &kKinds[kind];
   }
   return nullptr;
 }

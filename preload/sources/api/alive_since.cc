@@ -2,6 +2,7 @@
 #include <cinttypes>
 
 #include "preload/core/ledger_access.h"
+#include "preload/core/pool_events.h"
 #include "preload/core/tracking_gaps.h"
 #include "preload/output/analyzer_process.h"
 #include "preload/sources/api/calls.h"
@@ -28,23 +29,23 @@ bool ReadAnswer(int fd, cudaledger_alive& alive, std::span<char> text) {
 }
 
 // Returns the reason if there is no answer.
-const char* Ask(Ledger& ledger, uint64_t since_us, cudaledger_alive& alive, std::span<char> text) {
+const char* Ask(Ledger& ledger, uint64_t since_us, bool tensors, cudaledger_alive& alive,
+                std::span<char> text) {
   const ScopedBlockSignals blocked;
   const Scratch<Path> path;
   const UniqueFd answer(MemoryFile());
   if (!path || !answer) return "there is no memory or descriptor to spare";
   Text<24> time;
   time.Format("%" PRIu64, since_us);
-  const AnalyzerResult result = RunAnalyzer(ledger, ledger.file.Locate(*path) ? path->c_str() : nullptr,
-                                            "alive-since", time.c_str(), answer.get());
+  const AnalyzerResult result =
+      RunAnalyzer(ledger, ledger.file.Locate(*path) ? path->c_str() : nullptr,
+                  tensors ? "tensors-alive-since" : "alive-since", time.c_str(), answer.get());
   if (result == AnalyzerResult::kNotFound) return "there is no bin/cudaledger beside the preload";
   return result == AnalyzerResult::kDone && ReadAnswer(answer.get(), alive, text) ? nullptr
                                                                                   : "the analyzer failed";
 }
 
-}  // namespace
-
-void AliveSince(cudaledger_moment since, cudaledger_alive* alive, char* text, size_t text_size) {
+void Answer(cudaledger_moment since, bool tensors, cudaledger_alive* alive, char* text, size_t text_size) {
   if (text == nullptr) text_size = 0;
   if (text_size != 0) *text = '\0';
   *alive = {};
@@ -53,17 +54,28 @@ void AliveSince(cudaledger_moment since, cudaledger_alive* alive, char* text, si
     const uint64_t since_us = std::max(since, ledger->start_us) - ledger->start_us;
     bool any = true;
     if (const LedgerAccess access(LedgerAccess::kIfOpen); access)
-      any = ledger->sites.ReclaimedSince(since_us) || ledger->handles.AnySince(since_us);
+      any = ledger->sites.ReclaimedSince(since_us) || ledger->handles.AnySince(since_us, tensors) ||
+            (tensors && IsAnyPoolUnwatched());
     if (InsideLedger()) {
       problem = "it was asked by a signal handler";
     } else if (any) {
-      problem = Ask(*ledger, since_us, *alive, {text, text_size});
+      problem = Ask(*ledger, since_us, tensors, *alive, {text, text_size});
       if (problem == nullptr) return;
     }
   }
   if (problem == nullptr) problem = WhyIncomplete();
   alive->known = problem == nullptr ? 1 : 0;
   if (problem != nullptr && text_size != 0) std::snprintf(text, text_size, "Cannot tell: %s.\n", problem);
+}
+
+}  // namespace
+
+void AliveSince(cudaledger_moment since, cudaledger_alive* alive, char* text, size_t text_size) {
+  Answer(since, /*tensors=*/false, alive, text, text_size);
+}
+
+void AliveSinceWithTensors(cudaledger_moment since, cudaledger_alive* alive, char* text, size_t text_size) {
+  Answer(since, /*tensors=*/true, alive, text, text_size);
 }
 
 }  // namespace cudaledger::preload::api

@@ -11,6 +11,7 @@ cudaledger_moment Checkpoint(const char* name);
 void FlushEarlyCheckpoints(Ledger& ledger);
 
 void AliveSince(cudaledger_moment since, cudaledger_alive* alive, char* text, size_t text_size);
+void AliveSinceWithTensors(cudaledger_moment since, cudaledger_alive* alive, char* text, size_t text_size);
 
 int Name(const char* kind, uint64_t value, const char* name);
 int Keep(const char* kind, uint64_t value, const char* reason);

@@ -19,13 +19,16 @@ void ForEachMeant(Ledger& ledger, const KindInfo* only, uint64_t value, Visitor 
   bool found = false;
   const auto look_up = [&](Kind kind) {
     handles.Visit(HandleKey(kind, value), [&](uint32_t slot) {
-      if (&kind_of(slot) != &Info(kind) || (only != nullptr && only != &Info(kind))) return;
+      if (&kind_of(slot) != &Info(kind) ||
+          (only != nullptr && std::string_view(only->name) != Info(kind).name))
+        return;
       found = true;
       visit(slot);
     });
   };
   // A pool's first block has the address of its buffer. A VMM range and its mapping are both meant.
   look_up(Kind::kPoolBlock);
+  for (size_t kind = kFirstPoolKind; kind < kKindCount && !found; ++kind) look_up(static_cast<Kind>(kind));
   if (found) return;
   for (size_t kind = 0; kind < kKindCount; ++kind) {
     if (static_cast<Kind>(kind) != Kind::kPrimaryContext) look_up(static_cast<Kind>(kind));

@@ -28,7 +28,7 @@ struct Wrappers<Row, Result(Arguments...)> {
 
   [[gnu::noinline]] static Result Exported(const char* version, const Caller& caller,
                                            Arguments... arguments) {
-    const RealFunction target = RealFunctionFor(hook, version, caller.return_address);
+    const RealFunction target = NextDefinition(hook.symbol, version, caller.return_address);
     if (target.function == nullptr) return static_cast<Result>(kNoRealFunction);
     return Run({{hook, caller, target.library}, target.function}, arguments...);
   }

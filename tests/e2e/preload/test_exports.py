@@ -12,6 +12,15 @@ LOADER = {"dlclose", "dlerror", "dlsym"}
 ENDINGS = {"_Exit", "_exit", "daemon", "exit", "fexecve"}
 HEAP_HOOKS = """malloc calloc realloc reallocarray free free_sized free_aligned_sized posix_memalign
     aligned_alloc memalign valloc pvalloc mmap mmap64 munmap mremap"""
+POOL_HOOKS = {
+    "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE",
+    "_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE",
+    "_ZN2at16ThreadLocalStateC1Ev",
+    "_ZN2at16ThreadLocalState19setThreadLocalStateERKS0_",
+    "_ZN3tsl12BFCAllocator11AllocateRawEmmRKNS_20AllocationAttributesE",
+    "_ZN3tsl12BFCAllocator13DeallocateRawEPv",
+    "InitializeInjectionNvtxExtension",
+}
 EXECS = {"execl", "execle", "execlp", "execv", "execve", "execvp", "execvpe"}
 
 
@@ -40,7 +49,7 @@ def test_needed_libraries(preload):
 def test_exports(symbols, hooks):
     # The absolute symbols are the names of versions.
     exported = {name for section, name in symbols if section not in ("UND", "ABS")}
-    assert exported == hooks | LOADER | ENDINGS | EXECS | {
+    assert exported == hooks | POOL_HOOKS | LOADER | ENDINGS | EXECS | {
         "__asan_default_options",
         "cudaledger_exported_calls",
         "cudaledger_heap_sink",

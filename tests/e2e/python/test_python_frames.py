@@ -217,7 +217,12 @@ def test_report_blames_the_users_line_and_folds_packages(run, package, product):
     script = "import engine\ndef job():\n    engine.take()\nengine.call(job)\n"
     outcome = run(sys.executable, script, env=package)
     assert [blamed(site) for site in buffers(outcome)] == [("job", "script.py", 4)]
-    for text in ("cuMemAlloc in job", "script.py:4", "(inside engine, entered at take)", "1 frame in engine"):
+    for text in (
+        "cuMemAlloc in job",
+        "script.py:4",
+        "(inside engine, at take __init__.py:",
+        "1 frame in engine",
+    ):
         assert text in outcome.stderr
     assert "No debug info" not in outcome.stderr
 

@@ -20,7 +20,7 @@ function aboutView(process) {
 }
 
 function showProcess(process) {
-  for (const [id, view] of Object.entries({ time: timeView, findings: findingsView, flame: flameView, contexts: contextsView }))
+  for (const [id, view] of Object.entries({ time: timeView, findings: findingsView, flame: flameView, segments: segmentsView, contexts: contextsView }))
     showSection(id, process && view(process));
   showSection("about", aboutView(process));
   if (!process) return;

@@ -10,12 +10,6 @@
 
 namespace cudaledger::preload {
 
-// The real function behind a wrapper.
-struct RealFunction {
-  void* function;
-  uint32_t library;  // Tells copies of one library apart; 24 bits.
-};
-
 // What a look-up hands out is one of a few wrappers, each standing for one real function and one lookup
 // method.
 struct Binding {

@@ -6,6 +6,7 @@
 #include "preload/base/private_memory.h"
 #include "preload/base/text.h"
 #include "preload/core/ledger_access.h"
+#include "preload/core/wiring.h"
 #include "preload/cuda/runtime_detection.h"
 #include "preload/elf/object_list.h"
 #include "preload/elf/real_loader.h"
@@ -100,8 +101,9 @@ void* WrapResolved(const Call& call, const char* name, void* answer, uint64_t fl
   }
   if (match == nullptr) return WatchUnknownVariant(name, answer);
   // A driver that takes its functions' addresses through its GOT answers with our exports.
-  void* real =
-      object.IsPreload() ? RealFunctionFor(*match, nullptr, call.caller.return_address).function : answer;
+  void* real = object.IsPreload()
+                   ? NextDefinition(match->symbol, nullptr, call.caller.return_address).function
+                   : answer;
   return real == nullptr ? answer : Bind(*match, real, format::LookupMethod::kResolver, startup);
 }
 
@@ -112,7 +114,9 @@ extern "C" CUDALEDGER_EARLY cudaledger::preload::DlsymFunction* CudaledgerRouteD
                                                                                      const char* name,
                                                                                      const void* caller) {
   if (cudaledger::preload::MayBeHooked(name)) return cudaledger::preload::RouteCudaName(handle, name, caller);
-  if (handle != RTLD_DEFAULT && handle != RTLD_NEXT && cudaledger::preload::ProcessHasStarted())
+  if (handle != RTLD_DEFAULT && handle != RTLD_NEXT && cudaledger::preload::ProcessHasStarted()) {
     cudaledger::preload::InspectPlugin(handle);
+    if (auto* route = cudaledger::preload::RouteFrameworkLookUp(name)) return route;
+  }
   return cudaledger::preload::RealDlsym();
 }

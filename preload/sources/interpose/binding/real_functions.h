@@ -1,17 +1,10 @@
 // Finds the real function behind a wrapper.
 #pragma once
 
-#include "preload/elf/loaded_object.h"
+#include "preload/elf/next_definition.h"
 #include "preload/sources/interpose/binding/hook.h"
 
 namespace cudaledger::preload {
-
-// For an exported hook: what the caller's reference would have bound to without the preload. `version` may
-// be null. The function is null if nothing provides it.
-RealFunction RealFunctionFor(const Hook& hook, const char* version, uintptr_t return_address);
-
-// What dlsym(RTLD_DEFAULT) would have given code at `caller` without the preload. Changes dlerror.
-void* LookUpInScopeOf(const void* caller, const char* name);
 
 // A wrapper that forwards to `function`; or `function` itself, with a gap noted, if none is left.
 void* Bind(Hook& hook, void* function, format::LookupMethod lookup, bool startup);

@@ -1,0 +1,23 @@
+// The frameworks' caches and their failures in words.
+#pragma once
+
+#include "analyzer/model/process.h"
+
+namespace cudaledger::analyzer {
+
+// What a cache has, in use and free, in phrases between which a line may be broken.
+std::vector<std::string> DescribePool(const Process& process, const Pool& pool);
+// For a cache that grew without a leak, or cannot be seen into; else empty.
+std::string RemarkOnPool(const Process& process, const Pool& pool);
+
+// What made a finding's blocks, beyond their line.
+std::vector<std::string> OriginOfBlocks(const Site& site);
+std::string AdviceOnBlocks(const Site& site, const Finding& finding);
+
+// The cause of a failed create, then the lines behind it, then what to do. Empty if it is growth, or nothing
+// is known.
+std::vector<std::string> ExplainFailure(const Error& error, bool all);
+// The same in a few words.
+std::string_view CauseInBrief(const Error& error);
+
+}  // namespace cudaledger::analyzer
