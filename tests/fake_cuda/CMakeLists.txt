@@ -99,3 +99,21 @@ cudasim_add_library(curand curand libcurand.so.10 VERSIONED EXPORTS curand* ${ha
 cudasim_add_library(nccl nccl libnccl.so.2 EXPORTS nccl* ${handles})
 cudasim_add_library(nvml nvml libnvidia-ml.so.1 EXPORTS nvml* LINK cudasim_cuda)
 add_dependencies(cudasim_cudnn cudasim_cudnn_graph)
+
+# The frameworks' stand-ins lie as they would in a Python environment. Unlike NVIDIA's libraries they keep their
+# symbols, and their own calls are bound by name.
+function(cudasim_add_framework name path)
+  add_library(cudasim_${name} SHARED frameworks/${name}.cc)
+  target_compile_options(cudasim_${name} PRIVATE -O1 -g0 -fno-optimize-sibling-calls -fno-inline)
+  target_link_libraries(cudasim_${name} PRIVATE cudasim_cuda Threads::Threads ${ARGN})
+  cmake_path(GET path FILENAME file)
+  cmake_path(GET path PARENT_PATH folder)
+  set_target_properties(cudasim_${name} PROPERTIES OUTPUT_NAME ${file} PREFIX "" SUFFIX ""
+    LIBRARY_OUTPUT_DIRECTORY ${sim_dir}/site-packages/${folder} BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
+endfunction()
+
+cudasim_add_framework(c10 torch/lib/libc10.so)
+cudasim_add_framework(c10_cuda torch/lib/libc10_cuda.so cudasim_c10)
+cudasim_add_framework(cupy_memory cupy/cuda/memory.abi3.so)
+cudasim_add_framework(tensorflow tensorflow/libtensorflow_framework.so)
+cudasim_add_framework(xla_plugin jax_plugins/xla_cuda/xla_cuda_plugin.so)

@@ -102,6 +102,7 @@ void EverLarger(Draft& p) {
   std::vector<std::pair<double, double>> sizes;
   const int times = p.Count(8, 300);
   const double first = p.Magnitude(1e3, 1e6), gain = first * p.Magnitude(3, 1000);
+  sizes.reserve(times);
   for (int i = 0; i < times; ++i) sizes.emplace_back(1.0 * i / times, first + gain * i / times);
   Replace(p, sizes);
 }
