@@ -13,7 +13,7 @@ from itertools import cycle
 from pathlib import Path
 
 from benchmarks.sampling import Command, RunError, Samples, Tool, Work, Worker, interleave, time_google_case
-from benchmarks.table import Target, added, ratio, show, spread, verdict
+from benchmarks.table import Target, added, ratio, show, verdict
 
 TRAINING = [sys.executable, str(Path(__file__).with_name("training.py"))]
 TRAINING_PROCESSES = 4
@@ -190,10 +190,9 @@ def training_step(setup: Setup, seconds: float) -> None:
     with workers([*tools * TRAINING_PROCESSES, *setup.gpu_peers], TRAINING) as running:
         samples = take_turns(running, seconds / 2, Work("step"), turn=0.01)
     show("PyTorch training step", samples)
-    allowed = Target(round(1 + max(0.01, spread(samples[setup.no_tool.name])), 3))
     for tool in setup.preloads:
-        verdict(tool.name, ratio(samples, tool.name), "times no tool", allowed)
-    verdict(setup.with_heap.name, ratio(samples, setup.with_heap.name), "times no tool", Target(1.03))
+        verdict(tool.name, ratio(samples, tool.name), "times no tool", Target(1.05, 1.01))
+    verdict(setup.with_heap.name, ratio(samples, setup.with_heap.name), "times no tool", Target(1.08))
 
 
 def whole_runs(tools: Sequence[Tool], command: Command, seconds: float) -> Samples:

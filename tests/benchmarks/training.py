@@ -1,14 +1,14 @@
-"""Trains a small transformer: a few steps as a short script, or on request as worker.cc does."""
+"""Trains a launch-bound transformer: a few steps as a short script, or on request as worker.cc does."""
 
 import sys
 import time
 
 import torch
 
-layer = torch.nn.TransformerEncoderLayer(256, 4, 1024, batch_first=True)
-model = torch.nn.TransformerEncoder(layer, 2).cuda()
+layer = torch.nn.TransformerEncoderLayer(128, 4, 512, batch_first=True)
+model = torch.nn.TransformerEncoder(layer, 8).cuda()
 optimizer = torch.optim.SGD(model.parameters(), lr=1e-3, momentum=0.9)
-batch = torch.randn(16, 64, 256).pin_memory()
+batch = torch.randn(4, 32, 128).pin_memory()
 
 
 def step() -> None:
