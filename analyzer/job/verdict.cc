@@ -69,7 +69,7 @@ Verdict VerdictOn(const Report& report, const std::vector<Group>& groups) {
   for (const RuleUse& use : report.rules) verdict.suppressed += use.sites;
   verdict.outcome = OutcomeOf(report, verdict);
   verdict.alarming = verdict.outcome <= Verdict::kOnlyMisuse || verdict.process_grows ||
-                     verdict.missing_ranks + verdict.uncertain != 0;
+                     verdict.missing_ranks + verdict.uncertain + CountErrorsIf(report, LeadsReport) != 0;
   return verdict;
 }
 

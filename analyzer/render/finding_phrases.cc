@@ -145,7 +145,9 @@ BaselineStatus BaselineStatusOfSum(const Process& process, const Finding& findin
 std::string Label(const Process& process, const Site& site) {
   if (site.baseline.known()) return "KNOWN";
   if (site.status == Status::kSuppressed) return "SUPPRESSED";
-  if (site.growth.rose() && (site.status == Status::kHeld || site.status == Status::kReleased)) return "ROSE";
+  if (site.growth.rose() && !site.serves_pool &&
+      (site.status == Status::kHeld || site.status == Status::kReleased))
+    return "ROSE";
   if (!site.IsFinding()) return "HELD";
   if (site.growth.growing()) return "GROWING";
   if (site.status == Status::kReclaimed) return "RECLAIMED";

@@ -138,6 +138,7 @@ std::vector<std::string> ExplainFailure(const Error& error, bool all) {
   if (!alone)
     AddLines(
         error.by_bytes, all, [](const Amount& held) { return Amounts({held}); }, text);
+  if (error.bytes == 0) return text;
   text.emplace_back(
       error.cause != Error::kTooLarge
           ? "The run is too short to tell whether these pile up or are all needed."

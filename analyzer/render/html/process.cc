@@ -51,7 +51,8 @@ class HtmlRows {
   Json OfNonFinding(size_t number) {
     const Site& site = process_.sites[number];
     std::vector<std::string> remarks = Annotated(process_, {number});
-    const bool rose = site.growth.rose() && site.status != Status::kSuppressed && !site.baseline.known();
+    const bool rose = site.growth.rose() && !site.serves_pool && site.status != Status::kSuppressed &&
+                      !site.baseline.known();
     if (rose) remarks.push_back(DescribeEvidence(process_, *site.kind, site.growth));
     return OfSites({number}, site.totals, rose ? "warning" : "calm",
                    Headline(*site.kind, site.totals) + " (" + WhyNoFinding(site) + ")", remarks);

@@ -117,6 +117,10 @@ def test_a_cache_that_grows_alone_is_no_leak(long_runs):
     assert "SUMMARY: no leaks." in outcome.stderr
 
 
+def test_the_page_does_not_warn_of_a_cache_that_grew_alone(long_runs, product):
+    assert '"label":"ROSE"' not in product.export(long_runs["pytorch sorted"].ledgers, "html").read_text()
+
+
 def test_a_late_first_step_is_part_of_the_start_up(long_runs):
     assert {site["trend"] for site in long_runs["pytorch late-start"].process["sites"] if site["pool"]} == {
         "flat"

@@ -87,6 +87,6 @@ function timeView(process) {
     return marks.length > 0 && disclosure(html("span", { class: failure ? "alarm" : "faint" }, title(marks.length)), () => [lines, paged(lines, marks, line, 50)]);
   };
   return [html("div", { class: "charts" }, process.charts.map((chart) => lineChart(chart, process.step, process.marks))),
-    list(true, (count) => `Dashed: the first failure at ${counted(count, "site")}`),
+    list(true, (count) => `Dashed: a failure at ${counted(count, "site")}`),
     list(false, (count) => `Dotted: ${counted(count, "checkpoint")}`)];
 }
