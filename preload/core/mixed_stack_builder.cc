@@ -1,9 +1,13 @@
 // Merges the two stacks by where the calls of the evaluation loop lie on the native one.
 #include "preload/core/mixed_stack_builder.h"
 
+#include "preload/python/code_epoch.h"
+
 namespace cudaledger::preload::python {
 namespace {
 
+constexpr size_t kMinCached = size_t{1} << 10;
+constexpr size_t kEpochsKept = 4;
 constexpr size_t kMaxCached = size_t{1} << 16;
 constexpr size_t kNativeFramesPerKept = 4;
 
@@ -15,7 +19,7 @@ bool MixedStackBuilder::Update(uint64_t epoch, uint32_t modules) {
   if (epoch == epoch_ && !may_have_come) return false;
   const uintptr_t earlier = interpreter_.start;
   interpreter_ = Interpreter::Find();
-  if (epoch != epoch_) cache_.Clear();
+  if (epoch != epoch_) Forget();
   epoch_ = epoch;
   modules_ = modules;
   ever_found_ |= static_cast<bool>(interpreter_);
@@ -38,19 +42,35 @@ uint64_t MixedStackBuilder::ShapeOf(const Trace& trace) const {
 }
 
 StackCache::CachedStack* MixedStackBuilder::Find(uint64_t shape, size_t depth, Strings& strings) {
-  key_ = {shape, 0};
-  found_count_ = 0;
   if (interpreter_.layout == nullptr) return nullptr;
-  locations_.Begin();
+  frames_key_ = {shape, HashFrames(interpreter_, memory_), CodeEpoch::Get()};
+  StackCache::CachedStack* known = by_frames_.Find(frames_key_);
+  return known != nullptr ? known : FindByLines(depth, strings);
+}
+
+[[gnu::noinline]] StackCache::CachedStack* MixedStackBuilder::FindByLines(size_t depth, Strings& strings) {
+  lines_key_ = {frames_key_.word, 0};
+  found_count_ = 0;
   for (const LiveFrame& frame : walker_.Walk(interpreter_, memory_, depth)) {
     Found& found = found_[found_count_];
-    if (!locations_.Find(interpreter_, memory_, frame, strings, found.place)) continue;
+    if (!locations_.Find(interpreter_, memory_, frame, frames_key_.tag, strings, found.place)) continue;
     found.anchor = frame.anchor;
     const format::Frame record = found.place.AsFrame();
-    key_.more = format::Mix(format::Mix(format::Mix(key_.more, record.offset), record.flags), frame.anchor);
+    lines_key_.more =
+        format::Mix(format::Mix(format::Mix(lines_key_.more, record.offset), record.flags), frame.anchor);
     ++found_count_;
   }
-  return cache_.Find(key_);
+  const uint32_t* stack = by_lines_.Find(lines_key_);
+  return stack == nullptr ? nullptr : Remember(*stack);
+}
+
+StackCache::CachedStack* MixedStackBuilder::Remember(uint32_t stack) {
+  uncached_ = {stack, 0, {}};
+  // Entries of earlier epochs are never found again, and go once they may be the greater part.
+  if (by_frames_.size() >= std::min(kMaxCached, kMinCached + kEpochsKept * by_lines_.size()))
+    by_frames_.Clear();
+  StackCache::CachedStack* cached = stack == 0 ? nullptr : by_frames_.Insert(frames_key_);
+  return cached == nullptr ? &uncached_ : &(*cached = uncached_);
 }
 
 size_t MixedStackBuilder::Merge(const Trace& trace, Stacks& stacks, uint64_t epoch) {
@@ -99,10 +119,10 @@ size_t MixedStackBuilder::Shorten(size_t count, size_t depth) {
 
 StackCache::CachedStack* MixedStackBuilder::Build(const Trace& trace, size_t depth, Stacks& stacks,
                                                   uint64_t epoch) {
-  uncached_ = {stacks.Intern({merged_, Shorten(Merge(trace, stacks, epoch), depth)}), 0, {}};
-  if (cache_.size() >= kMaxCached) cache_.Clear();
-  StackCache::CachedStack* cached = uncached_.stack == 0 ? nullptr : cache_.Insert(key_);
-  return cached == nullptr ? &uncached_ : &(*cached = uncached_);
+  const format::StackId stack = stacks.Intern({merged_, Shorten(Merge(trace, stacks, epoch), depth)});
+  if (by_lines_.size() >= kMaxCached) by_lines_.Clear();
+  if (stack != 0) by_lines_.Set(lines_key_, stack);
+  return Remember(stack);
 }
 
 }  // namespace cudaledger::preload::python

@@ -24,7 +24,8 @@ class MixedStackBuilder {
   StackCache::CachedStack* Find(uint64_t shape, size_t depth, Strings& strings);
   StackCache::CachedStack* Build(const Trace& trace, size_t depth, Stacks& stacks, uint64_t epoch);
   void Forget() {
-    cache_.Clear();
+    by_frames_.Clear();
+    by_lines_.Clear();
     locations_.Forget();
   }
 
@@ -34,6 +35,8 @@ class MixedStackBuilder {
     uintptr_t anchor;
   };
 
+  StackCache::CachedStack* FindByLines(size_t depth, Strings& strings);
+  StackCache::CachedStack* Remember(uint32_t stack);
   size_t Merge(const Trace& trace, Stacks& stacks, uint64_t epoch);
   size_t Shorten(size_t count, size_t depth);
 
@@ -47,11 +50,14 @@ class MixedStackBuilder {
   CodeLocationCache locations_;
 
   // What Find read.
-  WideKey key_{};
+  WideKey frames_key_{};
+  WideKey lines_key_{};
   size_t found_count_ = 0;
   Found found_[kMaxFrames + kMaxFrames / kOuterShare];
 
-  FlatMap<WideKey, StackCache::CachedStack> cache_;
+  // The first is quick to search, but its entries last only for one CodeEpoch.
+  FlatMap<WideKey, StackCache::CachedStack> by_frames_;
+  FlatMap<WideKey, uint32_t> by_lines_;
   StackCache::CachedStack uncached_{};
   format::Frame merged_[2 * kMaxFrames + kMaxFrames / kOuterShare];
 };

@@ -19,11 +19,17 @@ std::atomic<State>& StateOf(Kind kind) { return states[static_cast<size_t>(kind)
 
 bool IsMeasured(int device) { return device >= 0 && device < kMaxDevices; }
 
-void Retire(const LedgerAccess& access, Kind kind, uint32_t slot) {
+// Returns the block's device.
+int Retire(const LedgerAccess& access, Kind kind, uint32_t slot) {
   Ledger& ledger = access.ledger();
   const format::Handle& block = ledger.handles[slot];
-  ledger.pools.CountEnded(kind, ledger.sites[block.site].device, block.bytes);
+  // A framework's own work pushes all of these out of the cache, so they are fetched side by side.
+  __builtin_prefetch(access.thread().own.counters.Find(block.site), 1);
+  const format::Site& site = ledger.sites[block.site];
+  __builtin_prefetch(&site.counters.longest_life_us);
+  ledger.pools.CountEnded(kind, site.device, block.bytes);
   ledger.handles.Retire(access.thread().own, slot);
+  return site.device;
 }
 
 }  // namespace
@@ -60,15 +66,10 @@ void RecordBlocks(const Call& call, Kind kind, std::span<const Block> blocks) {
   for (const Block& block : blocks) {
     if (!IsMeasured(block.device)) continue;
     const Handles::Position position = ledger.handles.PositionToAdd(HandleKey(kind, block.value));
-    const format::Handle handle{0,
-                                recorder.Site(kind, block.device),
-                                block.value,
-                                block.bytes,
-                                ledger.Now(),
-                                recorder.thread().thread,
-                                0,
-                                {},
-                                {}};
+    const format::SiteId site = recorder.Site(kind, block.device);
+    __builtin_prefetch(recorder.thread().own.counters.Find(site), 1);
+    const format::Handle handle{0, site, block.value, block.bytes, ledger.Now(), recorder.thread().thread,
+                                0, {},   {}};
     const bool needs_look = handle.site != 0 && ledger.pools.CountCreated(kind, block.device, block.bytes);
     if (const uint32_t displaced = ledger.handles.Add(recorder.thread().own, handle, position, kind))
         [[unlikely]]
@@ -86,9 +87,7 @@ int RecordBlockRelease(Kind kind, uint64_t value) {
   uint32_t slot = handles.TakeSole(position, {});
   if (slot == 0) slot = handles.Take(position, {}, format::LookupMethod::kExport);
   if (slot == 0) return -1;
-  const int device = access.ledger().sites[handles[slot].site].device;
-  Retire(access, kind, slot);
-  return device;
+  return Retire(access, kind, slot);
 }
 
 void RecordRangeRelease(Kind kind, uint64_t start, uint64_t bytes) {

@@ -1,6 +1,9 @@
 // Follows the chain of frames, and pairs each with its call of the evaluation loop.
 #include "preload/python/frames.h"
 
+#include "format/checksum.h"
+#include "preload/python/code_epoch.h"
+
 namespace cudaledger::preload::python {
 namespace {
 
@@ -37,6 +40,7 @@ Start FindStart(const Interpreter& interpreter, SafeMemory& memory) {
 bool ReadPosition(const Layout& layout, SafeMemory& memory, uintptr_t frame, uint8_t owner, LiveFrame& live) {
   // The lowest bit says how the reference is counted.
   live.code = memory.Read(frame + layout.frame.code) & ~uintptr_t{1};
+  CodeEpoch::Watch(live.code);
   if (layout.code.instructions == kNo) {
     const int64_t unit = layout.lines == LineFormat::kRanges ? 2 : 1;
     live.offset = unit * memory.Read<int32_t>(frame + layout.frame.instruction);
@@ -49,6 +53,27 @@ bool ReadPosition(const Layout& layout, SafeMemory& memory, uintptr_t frame, uin
 }
 
 }  // namespace
+
+uint64_t HashFrames(const Interpreter& interpreter, SafeMemory& memory) {
+  const auto& fields = interpreter.layout->frame;
+  const bool has_pointer = interpreter.layout->code.instructions != kNo;
+  const uintptr_t last_word = std::max<uintptr_t>(fields.instruction, fields.owner == kNo ? 0 : fields.owner);
+  auto [frame, hash] = FindStart(interpreter, memory);
+  const auto byte_at = [&](uint16_t field) {
+    return field == kNo ? 0 : Peek(frame + field / 8 * 8) >> field % 8 * 8 & 0xFF;
+  };
+  for (size_t steps = 0; steps < kMaxChain && memory.CanRead(frame, frame + last_word); ++steps) {
+    if (const uintptr_t owner = byte_at(fields.owner); owner >= kFirstMarkerOwner) {
+      hash = format::Mix(hash, frame);
+    } else {
+      const uintptr_t instruction = Peek(frame + fields.instruction);
+      hash = format::Mix(hash, Peek(frame + fields.code) ^ owner << 60 ^ byte_at(fields.is_first) << 63);
+      hash = format::Mix(hash, has_pointer ? instruction : static_cast<uint32_t>(instruction));
+    }
+    frame = Peek(frame + fields.previous);
+  }
+  return hash;
+}
 
 std::span<const LiveFrame> FrameWalker::Walk(const Interpreter& interpreter, SafeMemory& memory,
                                              size_t depth) {

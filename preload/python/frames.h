@@ -18,9 +18,14 @@ struct LiveFrame {
 // Of a stack that is too deep, this share of the frames kept are the outermost, where the user's script is.
 inline constexpr size_t kOuterShare = 4;
 
+// A hash of where each frame is, read from the frames alone. While the CodeEpoch stays the same, it stands
+// for what Walk would find.
+uint64_t HashFrames(const Interpreter& interpreter, SafeMemory& memory);
+
 class FrameWalker {
  public:
-  // Innermost first: `depth` frames, then the outermost depth / kOuterShare of any others.
+  // Innermost first: `depth` frames, then the outermost depth / kOuterShare of any others. Their code
+  // objects are watched from here on.
   std::span<const LiveFrame> Walk(const Interpreter& interpreter, SafeMemory& memory, size_t depth);
 
  private:

@@ -44,7 +44,6 @@ struct Layout {
     uint16_t lines;
     uint16_t instructions;
     uint16_t first_traceable;
-    uint16_t version;  // A number that the interpreter gives to no other code object, or 0.
   } code;
   struct {
     uint16_t ascii;
@@ -55,13 +54,13 @@ struct Layout {
 inline constexpr uint16_t kNo = Layout::kAbsent;
 // clang-format off
 inline constexpr Layout kLayouts[] = {
-    {8,  LineFormat::kIncrements, Calls::kOneEach,      {24, kNo}, {kNo, kNo}, {24, 32, 104, kNo, kNo}, {104, 112, 40, 120, kNo, kNo, kNo}, {48, 72}},
-    {9,  LineFormat::kIncrements, Calls::kOneEach,      {24, kNo}, {kNo, kNo}, {24, 32, 104, kNo, kNo}, {104, 112, 40, 120, kNo, kNo, kNo}, {48, 72}},
-    {10, LineFormat::kRanges,     Calls::kRecordEach,   {24, 48},  {kNo, 8},   {24, 32, 96, kNo, kNo},  {104, 112, 40, 120, kNo, kNo, kNo}, {48, 72}},
-    {11, LineFormat::kLocations,  Calls::kRecordFlag,   {kNo, 56}, {8, 16},    {48, 32, 56, 69, 68},    {112, 120, 72, 136, 184, 168, kNo}, {48, 72}},
-    {12, LineFormat::kLocations,  Calls::kMarkerFrames, {kNo, 56}, {0, 8},     {8, 0, 56, 70, kNo},     {112, 120, 68, 136, 192, 176, 92},  {40, 56}},
-    {13, LineFormat::kLocations,  Calls::kMarkerFrames, {72, kNo}, {kNo, kNo}, {8, 0, 56, 70, kNo},     {112, 120, 68, 136, 200, 184, 92},  {40, 56}},
-    {14, LineFormat::kLocations,  Calls::kMarkerFrames, {72, kNo}, {kNo, kNo}, {8, 0, 56, 74, kNo},     {112, 120, 68, 136, 208, 192, 92},  {40, 56}},
+    {8,  LineFormat::kIncrements, Calls::kOneEach,      {24, kNo}, {kNo, kNo}, {24, 32, 104, kNo, kNo}, {104, 112, 40, 120, kNo, kNo}, {48, 72}},
+    {9,  LineFormat::kIncrements, Calls::kOneEach,      {24, kNo}, {kNo, kNo}, {24, 32, 104, kNo, kNo}, {104, 112, 40, 120, kNo, kNo}, {48, 72}},
+    {10, LineFormat::kRanges,     Calls::kRecordEach,   {24, 48},  {kNo, 8},   {24, 32, 96, kNo, kNo},  {104, 112, 40, 120, kNo, kNo}, {48, 72}},
+    {11, LineFormat::kLocations,  Calls::kRecordFlag,   {kNo, 56}, {8, 16},    {48, 32, 56, 69, 68},    {112, 120, 72, 136, 184, 168}, {48, 72}},
+    {12, LineFormat::kLocations,  Calls::kMarkerFrames, {kNo, 56}, {0, 8},     {8, 0, 56, 70, kNo},     {112, 120, 68, 136, 192, 176}, {40, 56}},
+    {13, LineFormat::kLocations,  Calls::kMarkerFrames, {72, kNo}, {kNo, kNo}, {8, 0, 56, 70, kNo},     {112, 120, 68, 136, 200, 184}, {40, 56}},
+    {14, LineFormat::kLocations,  Calls::kMarkerFrames, {72, kNo}, {kNo, kNo}, {8, 0, 56, 74, kNo},     {112, 120, 68, 136, 208, 192}, {40, 56}},
 };
 // clang-format on
 
@@ -69,7 +68,8 @@ inline constexpr Layout kLayouts[] = {
 inline constexpr uintptr_t kObjectType = 8;
 inline constexpr uintptr_t kObjectSize = 16;
 inline constexpr uintptr_t kTypeName = 24;
-inline constexpr uintptr_t kTypeInitialize = 296;  // The slots tp_init, tp_alloc and tp_free.
+inline constexpr uintptr_t kTypeDeallocate = 48;  // The slots tp_dealloc, tp_init, tp_alloc and tp_free.
+inline constexpr uintptr_t kTypeInitialize = 296;
 inline constexpr uintptr_t kTypeAllocate = 304;
 inline constexpr uintptr_t kTypeFree = 320;
 inline constexpr uintptr_t kBytesData = 32;

@@ -19,6 +19,12 @@ class SafeMemory {
     return static_cast<T>(Peek(address & ~uintptr_t{7}) >> (address % 8 * 8));
   }
 
+  // Whether Peek may be used on the words from `first` to `last`, which are less than a page apart.
+  bool CanRead(uintptr_t first, uintptr_t last) {
+    return first % sizeof first == 0 && Readable(first / kPage) &&
+           (last / kPage == first / kPage || Readable(last / kPage));
+  }
+
   // Empty unless all of it can be read.
   std::span<const uint8_t> Bytes(uintptr_t address, size_t size) {
     if (size == 0 || address + size < address) return {};

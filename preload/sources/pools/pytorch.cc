@@ -24,6 +24,7 @@ constexpr Api kApi{"PyTorch allocation"};
 constexpr int8_t kCuda = 1;
 
 std::atomic<uint64_t> used[kMaxDevices];
+CUDALEDGER_THREAD_LOCAL RecentDefinitions real_report{};
 
 bool IsWatched(Device device) {
   return device.type == kCuda && device.index >= 0 && device.index < kMaxDevices && ShouldWatch(kKind);
@@ -61,7 +62,7 @@ void ReportUsage(void* address, int64_t size, size_t allocated, size_t reserved,
       RecordBlocks(call, kKind, {&block, 1});
     }
   }
-  if (void* real = NextDefinition(CUDALEDGER_REPORT_USAGE, nullptr, call.caller.return_address).function)
+  if (void* real = real_report.Find(CUDALEDGER_REPORT_USAGE, call.caller.return_address))
     reinterpret_cast<decltype(&ReportUsage)>(real)(address, size, allocated, reserved, device);
 }
 

@@ -28,6 +28,8 @@ constexpr size_t kMaxNested = 4;
 CUDALEDGER_THREAD_LOCAL Interrupted interrupted[kMaxNested] = {};
 CUDALEDGER_THREAD_LOCAL size_t depth = 0;
 CUDALEDGER_THREAD_LOCAL uint64_t last_saved = 1;
+CUDALEDGER_THREAD_LOCAL RecentDefinitions real_save{};
+CUDALEDGER_THREAD_LOCAL RecentDefinitions real_set{};
 
 bool IsWatched() { return CurrentLedger() != nullptr && ShouldWatch(Kind::kPyTorchBlock); }
 
@@ -68,7 +70,7 @@ CUDALEDGER_EXPORT void SetState(const void*) __asm__(CUDALEDGER_SET_STATE);
 // The constructor.
 void SaveState(void* state) {
   const Call call{kApi, CUDALEDGER_CALLER()};
-  if (void* real = NextDefinition(CUDALEDGER_SAVE_STATE, nullptr, call.caller.return_address).function)
+  if (void* real = real_save.Find(CUDALEDGER_SAVE_STATE, call.caller.return_address))
     reinterpret_cast<decltype(&SaveState)>(real)(state);
   if (IsWatched()) AfterSaving(call, state);
 }
@@ -76,7 +78,7 @@ void SaveState(void* state) {
 void SetState(const void* state) {
   const Caller caller = CUDALEDGER_CALLER();
   if (IsWatched()) BeforeSetting(caller, state);
-  if (void* real = NextDefinition(CUDALEDGER_SET_STATE, nullptr, caller.return_address).function)
+  if (void* real = real_set.Find(CUDALEDGER_SET_STATE, caller.return_address))
     reinterpret_cast<decltype(&SetState)>(real)(state);
 }
 
