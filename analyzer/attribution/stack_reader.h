@@ -26,6 +26,14 @@ class StackReader {
 
   // Sums the entries by kind, call and line.
   std::vector<CallAmount> Read(std::span<const format::TopSites::Entry> entries) const;
+  // The same, with the most bytes first.
+  std::vector<CallAmount> ReadByBytes(const auto& entries) const {
+    std::vector<format::TopSites::Entry> sites;
+    for (const auto& entry : entries) sites.push_back({entry.site, entry.count, entry.bytes});
+    std::vector<CallAmount> lines = Read(sites);
+    std::ranges::stable_sort(lines, std::greater(), [](const CallAmount& each) { return each.amount.bytes; });
+    return lines;
+  }
   // Null for cudaledger's own frames.
   Binary* BinaryOf(const format::Frame& frame) const {
     return frame.module < binaries_.size() ? binaries_[frame.module] : binaries_.front();

@@ -14,7 +14,6 @@ constexpr std::string_view kDeviceMemory =
 constexpr std::string_view kHostMemory = "pinned_memory registered_memory";
 constexpr std::string_view kCode = "module library primary_context";
 constexpr std::string_view kNumPyConcatenation = "concatenate append stack";
-constexpr std::string_view kFlag = "run --no-caching";
 
 // clang-format off
 Framework PyTorch() {
@@ -32,7 +31,7 @@ Framework PyTorch() {
       .no_caching = "PYTORCH_NO_CUDA_MEMORY_CACHING=1",
       .rules = {
           {"PyTorch allocator", HeldRule::kCache, kDeviceMemory, kC10,
-           "segments that tensors are cut from, expandable and stream-ordered ones too", kFlag},
+           "segments that tensors are cut from, expandable and stream-ordered ones too", kNoCachingCommand},
           {"PyTorch", HeldRule::kObjects, "*", kC10, "the stream pool, and the allocator's events"},
           {"PyTorch pinned allocator", HeldRule::kCache, kHostMemory, kTorchCuda,
            "blocks that pinned tensors reuse"},
@@ -80,8 +79,8 @@ Framework Jax() {
       .name = "jax", .packages = "jax_* jaxlib*",
       .no_caching = "XLA_PYTHON_CLIENT_ALLOCATOR=platform XLA_PYTHON_CLIENT_PREALLOCATE=false",
       .rules = {
-          {"XLA arena", HeldRule::kCache, kDeviceMemory, kXla, "the memory that JAX's arrays are cut from", kFlag},
-          {"XLA arena", HeldRule::kCache, kHostMemory, kXla, "staging buffers", kFlag},
+          {"XLA arena", HeldRule::kCache, kDeviceMemory, kXla, "the memory that JAX's arrays are cut from", kNoCachingCommand},
+          {"XLA arena", HeldRule::kCache, kHostMemory, kXla, "staging buffers", kNoCachingCommand},
           {"XLA", HeldRule::kObjects, "*", kXla, "streams, events, library handles, graphs and compiled modules"}},
       .pool = {.name = "xla", .has_addresses = false, .makes_event_for_each_block = true,
                .concatenates_in = kNumPyConcatenation,
@@ -97,7 +96,7 @@ Framework TensorFlow() {
       .name = "tensorflow", .no_caching = "TF_GPU_ALLOCATOR=cuda_malloc",
       .rules = {
           {"TensorFlow allocator", HeldRule::kCache, kDeviceMemory, kFiles,
-           "the memory that tensors are cut from", kFlag},
+           "the memory that tensors are cut from", kNoCachingCommand},
           {"TensorFlow", HeldRule::kObjects, "*", kFiles,
            "staging buffers, streams, events, library handles and modules"}},
       .pool = {.name = "tensorflow", .reports_failures = false, .concatenates_in = "ConcatBaseOp"}};

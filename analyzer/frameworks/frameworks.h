@@ -12,6 +12,9 @@ namespace cudaledger::analyzer {
 // The package of the interpreter and its standard library.
 inline constexpr std::string_view kPythonItself = "Python";
 
+// HeldRule::turned_off_by for a cache that Framework::no_caching turns off.
+inline constexpr std::string_view kNoCachingCommand = "run --no-caching";
+
 // What a framework keeps on purpose. `code` has patterns separated by spaces, each FILE or FILE:FUNCTION,
 // written as in suppressions. FILE is a native frame's module, or a Python frame's source.
 struct HeldRule {

@@ -251,10 +251,7 @@ std::vector<MemoryBreakdown> ComputeBreakdowns(const Ledger& ledger, const Histo
 
 std::optional<PeakUse> PeakOf(const History& history, const StackReader& stacks) {
   if (!history.peak || history.peak->bytes == 0) return std::nullopt;
-  PeakUse peak{history.peak->time_us, history.peak->bytes, stacks.Read(history.peak->holders)};
-  std::ranges::stable_sort(peak.holders, std::greater(),
-                           [](const CallAmount& each) { return each.amount.bytes; });
-  return peak;
+  return PeakUse{history.peak->time_us, history.peak->bytes, stacks.ReadByBytes(history.peak->holders)};
 }
 
 }  // namespace cudaledger::analyzer

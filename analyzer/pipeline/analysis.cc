@@ -48,7 +48,7 @@ void Analysis::Add(const Ledger& ledger) {
   Process process = DescribeProcess(ledger, history, options_.since);
   CollectSites(ledger, history, stacks, site_cache_, options_.keep_handles, process);
   process.errors = CollectErrors(ledger, stacks);
-  CollectPools(ledger, history, stacks, process);
+  CollectPools(ledger, history, stacks, site_cache_, process);
   AddPoolFailures(ledger, stacks, process);
   if (options_.blocks_are_unreleased) TreatBlocksAsUnreleased(process);
 

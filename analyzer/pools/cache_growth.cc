@@ -9,6 +9,8 @@ namespace cudaledger::analyzer {
 namespace {
 
 constexpr size_t kMaxExplaining = 8;
+// One for the copy or the kernel that fills a block, and one for its last use.
+constexpr double kMaxEventsPerBlock = 2;
 
 // The largest first.
 std::vector<const Site*> BlocksThatGained(const Process& process, const Pool& pool) {
@@ -34,8 +36,8 @@ void ExplainByBlocks(Pool& pool, Process& process) {
     if (site.held_by.pool != pool.blocks->pool || site.device != pool.device ||
         site.growth.verdict < Trend::kRose)
       continue;
-    site.serves_pool |=
-        has_events && site.kind->Is(Kind::kEvent) && site.growth.evidence.count <= kPatience * blocks;
+    site.serves_pool |= has_events && site.kind->Is(Kind::kEvent) &&
+                        site.growth.evidence.count <= kMaxEventsPerBlock * blocks;
     if (!site.serves_pool) continue;
     site.explained_by = growing;
     if (!growing.empty()) continue;

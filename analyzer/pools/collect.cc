@@ -1,7 +1,6 @@
 // A cache is made of the buffers that its held rule matches. It is seen into if the preload watched its pool.
 #include "absl/strings/numbers.h"
 #include "analyzer/attribution/block_stacks.h"
-#include "analyzer/attribution/owning_library.h"
 #include "analyzer/frameworks/frameworks.h"
 #include "analyzer/growth/rule.h"
 #include "analyzer/pools/passes.h"
@@ -12,11 +11,13 @@ namespace {
 
 class PoolCollector {
  public:
-  PoolCollector(const Ledger& ledger, const History& history, const StackReader& stacks, Process& process)
+  PoolCollector(const Ledger& ledger, const History& history, const StackReader& stacks, SiteCache& known,
+                Process& process)
       : ledger_(ledger),
         history_(history),
         stacks_(stacks),
         process_(process),
+        resolver_(ledger, stacks, known),
         parts_of_sites_(ledger.sites.slots.size()) {
     for (const std::string_view name : ledger.MetadataOf(format::kMetadataPoolWatched)) watched_.insert(name);
     for (const std::string_view text : ledger.MetadataOf(format::kMetadataPoolProblem)) {
@@ -35,6 +36,8 @@ class PoolCollector {
         [&](format::SiteId number, const format::Site& site) { AddBlockSite(number, site); });
     ledger_.sites.ForEach(
         [&](format::SiteId number, const format::Site& site) { AddBufferSite(number, site); });
+    has_pool_without_buffers_ =
+        std::ranges::any_of(parts_, [](const auto& each) { return each.second.pool.held_by.empty(); });
     ledger_.handles.ForEach([&](uint32_t, const format::Handle& handle) { AddHandle(handle); });
     for (Site& site : process_.sites) Mark(site);
     for (auto& [key, parts] : parts_) Finish(parts);
@@ -92,7 +95,7 @@ class PoolCollector {
   bool IsTransparent(const OwningLibrary& held_by, const KindInfo& kind) const {
     if (kind.Is(kOnHost)) return false;
     const bool turned_off =
-        held_by.turned_off_by.starts_with("run ") && !ledger_.MetadataOf(format::kMetadataNoCaching).empty();
+        held_by.turned_off_by == kNoCachingCommand && !ledger_.MetadataOf(format::kMetadataNoCaching).empty();
     return kind.Is(Kind::kAsyncMemory, Kind::kGraphMemory) || turned_off || watched_.contains(held_by.pool);
   }
 
@@ -105,9 +108,9 @@ class PoolCollector {
   void AddBufferSite(format::SiteId number, const format::Site& site) {
     const KindInfo& kind = ledger_.KindOf(site);
     if (!kind.Is(kOnDevice | kOnHost) || site.counters.created.Get() == 0) return;
-    const AttributedStack stack = stacks_.Read(site);
-    const OwningLibrary held_by = OwningLibraryOf(stack, kind, (site.flags & format::Site::kOwned) != 0);
-    const KindInfo* blocks = BlocksIn(held_by, kind, stack);
+    const ResolvedSite resolved = resolver_.Resolve(site, kind);
+    const OwningLibrary& held_by = resolved.held_by;
+    const KindInfo* blocks = BlocksIn(held_by, kind, resolved.stack);
     if (held_by.type != OwningLibrary::kFrameworkCache || (blocks == nullptr && IsTransparent(held_by, kind)))
       return;
     Parts& parts = PartsOf(blocks, held_by.name, kind.Is(kOnHost) ? -1 : site.device);
@@ -123,7 +126,7 @@ class PoolCollector {
     const bool has_address = range.mapped || (kind.Is(kPointer) && kind.Is(kOnDevice));
     Parts* parts = parts_of_sites_[handle.site];
     if (parts != nullptr && kind.pool != nullptr) return parts->blocks.push_back(range);
-    if (has_address)
+    if (has_address && has_pool_without_buffers_)
       all_buffers_[site.device].push_back({range.address, range.bytes, range.mapped, /*only_if_used=*/true});
     if (parts == nullptr) return;
     parts->live[SortOf(kind)] += static_cast<double>(handle.bytes);
@@ -163,10 +166,10 @@ class PoolCollector {
       pool.largest_free = static_cast<uint64_t>(history_.pool_largest_free.at(key).latest);
     pool.used.latest = 0;
     for (const AddressRange& block : parts.blocks) pool.used.latest += static_cast<double>(block.bytes);
-    for (const format::PoolSnapshot* snapshot : LatestSnapshots(ledger_)) {
+    for (const format::PoolSnapshot* snapshot : snapshots_) {
       if (snapshot->failed_site == 0 && snapshot->device == pool.device &&
           FindPool(ledger_.String(snapshot->kind)) == pool.blocks)
-        pool.peak = {snapshot->time_us, snapshot->used_bytes, LinesOf(snapshot->holders, stacks_)};
+        pool.peak = {snapshot->time_us, snapshot->used_bytes, stacks_.ReadByBytes(snapshot->holders)};
     }
     if (!info.has_addresses) return LendWithoutAddresses(pool);
     // Without buffers of its own, it lies in those of the program or of another pool.
@@ -193,20 +196,24 @@ class PoolCollector {
   const History& history_;
   const StackReader& stacks_;
   Process& process_;
+  SiteResolver resolver_;
+  const std::vector<const format::PoolSnapshot*> snapshots_ = LatestSnapshots(ledger_);
   std::set<std::string_view> watched_;
   std::map<std::string_view, std::string_view> problems_;
   std::set<std::pair<std::string_view, int>> lines_with_blocks_;
   std::map<std::tuple<const KindInfo*, std::string, int>, Parts> parts_;
   std::vector<Parts*> parts_of_sites_;
+  bool has_pool_without_buffers_ = false;
   std::map<int, std::vector<AddressRange>> all_buffers_;
 };
 
 }  // namespace
 
-void CollectPools(const Ledger& ledger, const History& history, const StackReader& stacks, Process& process) {
+void CollectPools(const Ledger& ledger, const History& history, const StackReader& stacks, SiteCache& known,
+                  Process& process) {
   if (!absl::SimpleAtoi(ledger.LastMetadata(format::kMetadataPoolsWarm), &process.pools_warm_us))
     process.pools_warm_us = 0;
-  PoolCollector(ledger, history, stacks, process).Run();
+  PoolCollector(ledger, history, stacks, known, process).Run();
 }
 
 void TreatBlocksAsUnreleased(Process& process) {

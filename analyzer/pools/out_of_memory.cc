@@ -11,6 +11,11 @@
 namespace cudaledger::analyzer {
 namespace {
 
+// The driver never hands out the last of a device, and the measurement lags a little.
+constexpr double kUnusableShare = 1.0 / 256;
+// A display server and idle contexts take less than this, and ending them would seldom help.
+constexpr double kMinShareOfOthers = 1.0 / 16;
+
 // A cache that the driver refuses frees what it can and asks again. It reports a failure of its own if that
 // fails.
 bool IsRetriedByCache(const Error& error, const Process& process) {
@@ -25,16 +30,16 @@ bool IsRetriedByCache(const Error& error, const Process& process) {
 void AddSnapshot(const format::PoolSnapshot& snapshot, const StackReader& stacks, Error& error) {
   error.time_us = snapshot.time_us;
   error.bytes = snapshot.requested_bytes;
-  error.by_bytes = error.by_count = LinesOf(snapshot.holders, stacks);
+  error.by_bytes = error.by_count = stacks.ReadByBytes(snapshot.holders);
   std::ranges::stable_sort(error.by_count, std::greater(),
                            [](const CallAmount& each) { return each.amount.count; });
   error.in_pool = {snapshot.used_bytes,
                    snapshot.reserved_bytes,
                    snapshot.largest_free_bytes,
-                   LinesOf(snapshot.pins, stacks),
+                   stacks.ReadByBytes(snapshot.pins),
                    {},
                    PoolInfoOf(*error.kind).against_fragmentation};
-  const std::vector<CallAmount> most = LinesOf(std::span(snapshot.holders).first(1), stacks);
+  const std::vector<CallAmount> most = stacks.ReadByBytes(std::span(snapshot.holders).first(1));
   if (!most.empty() && most.front().amount.count >= kMinMoments &&
       most.front().amount.bytes >= snapshot.used_bytes / 2)
     error.in_pool->pile = most.front();
@@ -64,7 +69,7 @@ void FindCause(const History& history, const Process& process, Error& error) {
   const auto asked = static_cast<double>(error.bytes);
   const DeviceState device = StateAt(history, error);
   const double room = std::max(device.capacity - device.own - device.others, 0.0);
-  const bool device_was_full = room < asked + device.capacity / kParts / kParts;
+  const bool device_was_full = room < asked + kUnusableShare * device.capacity;
   const auto free = static_cast<double>(error.in_pool ? error.in_pool->free() : 0);
   const bool cache_unseen = std::ranges::any_of(process.pools, [&](const Pool& pool) {
     return pool.device == error.device && !pool.why_no_verdict.empty();
@@ -75,7 +80,7 @@ void FindCause(const History& history, const Process& process, Error& error) {
     error.cause = Error::kUnknown;
   } else if (free >= asked || (free > 0 && room < asked && free + room >= asked)) {
     error.cause = Error::kFragmentation;
-  } else if (device_was_full && device.others > device.capacity / kParts &&
+  } else if (device_was_full && device.others > kMinShareOfOthers * device.capacity &&
              device.own + asked <= device.capacity) {
     error.cause = Error::kOtherProcess;
     error.others_bytes = static_cast<uint64_t>(device.others);

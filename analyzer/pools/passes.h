@@ -1,13 +1,14 @@
 // The passes about the frameworks' caches, in the order in which they run.
 #pragma once
 
-#include "analyzer/attribution/stack_reader.h"
+#include "analyzer/attribution/site_cache.h"
 #include "analyzer/ledger/history.h"
 
 namespace cudaledger::analyzer {
 
 // Fills in the process's pools, and marks the sites that serve them or are the frameworks' own.
-void CollectPools(const Ledger& ledger, const History& history, const StackReader& stacks, Process& process);
+void CollectPools(const Ledger& ledger, const History& history, const StackReader& stacks, SiteCache& known,
+                  Process& process);
 
 // Adds the pool's state to its failures, and drops those from which the framework recovered.
 void AddPoolFailures(const Ledger& ledger, const StackReader& stacks, Process& process);
@@ -25,8 +26,5 @@ void TreatBlocksAsUnreleased(Process& process);
 
 // For the passes above. The latest of each pair of records.
 std::vector<const format::PoolSnapshot*> LatestSnapshots(const Ledger& ledger);
-// Summed by line, the largest first.
-std::vector<CallAmount> LinesOf(std::span<const format::PoolSnapshot::Entry> entries,
-                                const StackReader& stacks);
 
 }  // namespace cudaledger::analyzer

@@ -15,14 +15,4 @@ std::vector<const format::PoolSnapshot*> LatestSnapshots(const Ledger& ledger) {
   return snapshots;
 }
 
-std::vector<CallAmount> LinesOf(std::span<const format::PoolSnapshot::Entry> entries,
-                                const StackReader& stacks) {
-  std::vector<format::TopSites::Entry> sites;
-  for (const format::PoolSnapshot::Entry& entry : entries)
-    sites.push_back({entry.site, entry.count, entry.bytes});
-  std::vector<CallAmount> lines = stacks.Read(sites);
-  std::ranges::stable_sort(lines, std::greater(), [](const CallAmount& each) { return each.amount.bytes; });
-  return lines;
-}
-
 }  // namespace cudaledger::analyzer
