@@ -42,7 +42,7 @@ set_target_properties(cudaledger_analysis PROPERTIES UNITY_BUILD ${CUDALEDGER_UN
 target_include_directories(cudaledger_analysis SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(cudaledger_analysis
   PUBLIC cudaledger_format absl::flat_hash_map absl::flat_hash_set absl::node_hash_map absl::statusor absl::strings
-    absl::time fmt::fmt cudaledger_elfutils
+    absl::cleanup absl::time fmt::fmt cudaledger_elfutils
   PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cc)

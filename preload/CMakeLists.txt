@@ -9,6 +9,23 @@ set(version_script ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 file(CONFIGURE OUTPUT ${version_script}
   CONTENT "CUDALEDGER { local: cudaledger_alias_*; _Z[!N]*; _ZN[!23]*; };\n${nodes} {};\n")
 
+# The Python half of the search for holders becomes two string literals.
+function(write_holders_script output)
+  set(folder ${CMAKE_CURRENT_SOURCE_DIR}/holders/python/script)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.py)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  list(REMOVE_ITEM files ${folder}/loader.py)
+  file(READ ${folder}/loader.py loader)
+  set(text "constexpr char kLoader[] = R\"python(${loader})python\";\nconstexpr char kModules[] =")
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM name)
+    file(READ ${file} source)
+    string(APPEND text " \"${name}\\f\" R\"python(${source})python\" \"\\f\"")
+  endforeach()
+  file(CONFIGURE OUTPUT ${output} CONTENT "@text@;\n" @ONLY)
+endfunction()
+write_holders_script(generated/holders_script.inc)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 file(GLOB heap_sources CONFIGURE_DEPENDS heap_sampler/*.cc)
 file(GLOB_RECURSE stubs CONFIGURE_DEPENDS *_${CMAKE_SYSTEM_PROCESSOR}.S)
@@ -16,6 +33,7 @@ list(REMOVE_ITEM sources ${heap_sources})
 add_library(cudaledger_preload_sources INTERFACE)
 target_sources(cudaledger_preload_sources INTERFACE ${sources} ${stubs})
 target_include_directories(cudaledger_preload_sources SYSTEM INTERFACE ${LIBUNWIND_INCLUDE_DIR})
+target_include_directories(cudaledger_preload_sources INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(cudaledger_preload_sources INTERFACE
   cudaledger_format cudaledger_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(cudaledger_preload_sources INTERFACE

@@ -16,6 +16,7 @@ endfunction()
 
 add_subdirectory(fake_cuda)
 add_subdirectory(scenarios)
+add_subdirectory(fixtures/holders)
 add_subdirectory(fixtures/random_calls)
 add_subdirectory(unit/preload/unwind)
 
@@ -48,7 +49,7 @@ if(CMAKE_CROSSCOMPILING)
   list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
   list(APPEND options --prefix=${CUDALEDGER_HOST_PREFIX} "--report-options=--sysroot '${CUDALEDGER_SYSROOT}'"
     "--emulator='${emulator}' -E 'LD_PRELOAD=$<TARGET_FILE:cudaledger_preload>'")
-  list(FILTER modules INCLUDE REGEX "/test_(random_calls|scenarios|sysroot)\\.py$")
+  list(FILTER modules INCLUDE REGEX "/test_(random_calls|random_graphs|scenarios|sysroot)\\.py$")
 endif()
 
 foreach(module IN LISTS modules)
@@ -56,5 +57,6 @@ foreach(module IN LISTS modules)
   add_labelled_test(${name} pytest COMMAND ${CUDALEDGER_PYTHON} -m pytest ${module} ${options})
   if(name MATCHES "^test_(faults|symbol_lookup|unusual_programs)$")
     add_labelled_test(${name}_host_heap pytest COMMAND ${CUDALEDGER_PYTHON} -m pytest ${module} ${options} --host-heap)
+    add_labelled_test(${name}_holders pytest COMMAND ${CUDALEDGER_PYTHON} -m pytest ${module} ${options} --holders)
   endif()
 endforeach()

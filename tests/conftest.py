@@ -32,6 +32,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--builds", help="run the scenarios only in these builds, such as static,cuda-10.0")
     add("--without-preload", action="store_true", help="only check that each scenario runs to its end")
     add("--host-heap", action="store_true", help="also preload the heap's library in the `sandbox` fixture")
+    add("--holders", action="store_true", help="the same, and have it record every block")
     add("--gpu", action="store_true", help="build the scenarios with nvcc, and use the real driver")
     for name in ("include", "lib"):
         default = os.environ.get(f"SCENARIO_CUDA_{name.upper()}") or None
@@ -105,8 +106,10 @@ def sandbox(pytestconfig: pytest.Config, product: Product, build_dir: Path, tmp_
     if product.emulator or not product.sim:
         pytest.skip("needs the simulated driver and no emulator")
     programs = build_dir / "programs"
-    preloads: list[str | Path] = [product.preload, *[product.heap] * pytestconfig.option.host_heap]
-    return Sandbox(product, programs, tmp_path, preloads=preloads, libraries=[programs])
+    option = pytestconfig.option
+    preloads: list[str | Path] = [product.preload, *[product.heap] * (option.host_heap or option.holders)]
+    settings = {"CUDALEDGER_HOLDERS": "1"} if option.holders else {}
+    return Sandbox(product, programs, tmp_path, preloads=preloads, libraries=[programs], settings=settings)
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ struct Invocation {
   std::string format = "text";
   std::string output_file;
   bool as_exports = false;
+  bool shows_largest_holders = false;
   int pid = 0;
   double interval_seconds = 1;
   uint64_t count = 0;  // Of refreshes; 0 for no limit.

@@ -61,7 +61,9 @@ absl::StatusOr<Variables> PreloadVariables(const Settings& settings) {
   const absl::StatusOr<std::string> preload = FindPreload();
   if (!preload.ok()) return preload.status();
   std::vector<std::string> ours{*preload};
-  if (settings.IsOn(Setting::kHostHeap)) ours.push_back(fs::path(*preload).replace_filename(kHeapLibrary));
+  const bool fails_on_lost = std::ranges::count(settings.List(Setting::kFailOn), "lost") != 0;
+  if (settings.IsOn(Setting::kHostHeap) || settings.IsOn(Setting::kHolders) || fails_on_lost)
+    ours.push_back(fs::path(*preload).replace_filename(kHeapLibrary));
   for (std::string& library : ours) {
     if (access(library.c_str(), R_OK) != 0) return FileError(library);
     const absl::StatusOr<std::string> loadable = LoadablePath(library);
@@ -94,6 +96,8 @@ absl::StatusOr<Variables> PreloadVariables(const Settings& settings) {
     }
     variables.emplace_back(Info(setting).variable, fmt::format("{}", fmt::join(values, ":")));
   }
+  if (fails_on_lost && !settings.IsOn(Setting::kHolders))
+    variables.emplace_back(Info(Setting::kHolders).variable, "1");
   // Only one tool can have NVTX's calls. By its bare name, the library is found only where it is already
   // loaded.
   constexpr const char* kNvtxVariable = "NVTX_INJECTION64_PATH";

@@ -63,6 +63,7 @@ absl::StatusOr<AnalysisOptions> AnalysisOptionsOf(const Settings& settings,
     options.baseline.emplace(*std::move(old));
   }
   options.fail_on_rose = std::ranges::count(settings.List(Setting::kFailOn), "rose") != 0;
+  options.fail_on_lost = std::ranges::count(settings.List(Setting::kFailOn), "lost") != 0;
   options.keep_handles = settings.IsOn(Setting::kList);
   for (const std::string& path : settings.List(Setting::kSuppressions)) {
     const absl::StatusOr<std::string> text = ReadWholeFile(path, kMaxSuppressionFile);
@@ -154,6 +155,7 @@ absl::Status Deliver(const std::function<void(const RenderOptions&, std::ostream
   const bool to_file = !invocation.output_file.empty() && invocation.output_file != "-";
   if (invocation.output_file == "-") fd = STDOUT_FILENO;
   RenderOptions options = RenderOptionsOf(invocation.settings);
+  options.largest_holders = invocation.shows_largest_holders;
   options.colour = !to_file && WantsColour(fd);
   // What goes into a pipe may come out on the same terminal.
   struct stat output {};

@@ -41,7 +41,7 @@ std::string Problem(Setting setting, const std::string& text) {
     if (setting == Setting::kMine && word.find_first_not_of("^$") == std::string::npos)
       return fmt::format("\"{}\" is no pattern; name a package, a folder or a file", word);
     if (setting == Setting::kFailOn && !IsFailOnWord(word)) {
-      return fmt::format("\"{}\" is not one of unreleased, reclaimed, growing, rose, misuse, {}", word,
+      return fmt::format("\"{}\" is not one of unreleased, reclaimed, growing, rose, lost, misuse, {}", word,
                          fmt::join(format::kErrorNames, ", "));
     }
     if (setting == Setting::kKind && FindKind(word) == nullptr) {

@@ -163,6 +163,14 @@ void AddGapsAndNotes(const Ledger& ledger, const StackReader& stacks, const std:
   for (const std::string_view name : ledger.MetadataOf(format::kMetadataUnreadPython))
     process.notes.push_back(
         fmt::format("Stacks have no Python lines: the frames of {} cannot be read.", name));
+  if (const std::optional<HolderSearch>& search = process.search) {
+    if (!search->python_problem.empty())
+      process.notes.push_back(
+          fmt::format("Python's variables could not be searched: {}.", search->python_problem));
+    if (!search->native_problem.empty())
+      process.notes.push_back(
+          fmt::format("Lost handles could not be told from held ones: {}.", search->native_problem));
+  }
   if (ledger.live_pid != 0 && static_cast<uint32_t>(ledger.live_pid) != process.pid) {
     process.notes.push_back(
         fmt::format("This is pid {} in its container, and pid {} here.", process.pid, ledger.live_pid));

@@ -15,11 +15,11 @@ constexpr size_t kMaxSeries = 10'000;
 // Few views show the series of what does not grow, and a job has a thousand such lists.
 constexpr size_t kMaxLevelSeries = 64;
 
-// What used up the memory comes first, then what grows, the fastest first, and what rose again and again.
-// Then what repeats ranks above what was made once; then by memory, measured or asked for.
+// What used up the memory comes first, then what is lost, then what grows, the fastest first, and what rose
+// again and again. Then what repeats ranks above what was made once; then by memory, measured or asked for.
 auto Rank(const Site& site, const Totals& totals, const Growth& growth) {
   const Cost rate = RateOf(*site.kind, totals, growth);
-  return std::tuple(growth.exhausted_memory, growth.growing(), rate.device + rate.host,
+  return std::tuple(growth.exhausted_memory, totals.lost != 0, growth.growing(), rate.device + rate.host,
                     growth.count_per_second, growth.bytes_per_second,
                     growth.rose() && growth.evidence.repeated, totals.count + totals.unrecorded > 1,
                     totals.bytes + totals.owned_bytes + totals.owned_host_bytes + totals.device_cost,
@@ -118,7 +118,7 @@ std::vector<Finding> RankFindings(const History& history, bool every_series, Pro
   });
   for (size_t rank = 0; rank < std::min(kMaxSeries, findings.size()); ++rank) {
     Finding& finding = findings[rank];
-    if (rank >= kMaxLevelSeries && !every_series && !finding.growth.growing()) break;
+    if (rank >= kMaxLevelSeries && !every_series && !finding.growth.growing()) continue;
     SiteSeries sums;
     for (const size_t site : finding.sites) sums.Add(sites[site], history);
     finding.counts = std::move(sums.count.mean);

@@ -1,4 +1,5 @@
 // One pass over the handles, with owners and shared physical memory accounted for.
+#include "analyzer/findings/holders.h"
 #include "analyzer/findings/passes.h"
 #include "analyzer/findings/site_entries.h"
 #include "analyzer/growth/forecast.h"
@@ -52,6 +53,7 @@ class Collector {
         if (kinds_[batch.site]->Is(kSampled) == sampled) AddReleases(batch);
       });
     }
+    CollectHolders(ledger_, stacks_, entries_, process_);
     FinishContexts();
     FinishUnrecorded();
   }

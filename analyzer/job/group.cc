@@ -126,7 +126,8 @@ std::vector<Group> GroupsOf(const Report& report) {
   for (Processes& part : Partition(report)) groups.push_back(MakeGroup(report, std::move(part), false));
   const auto calm = std::stable_partition(groups.begin(), groups.end(), NeedsAttention);
   std::stable_partition(groups.begin(), calm, [](const Group& group) {
-    return !group.findings.empty() && !group.findings.front().growing.empty();
+    return !group.findings.empty() &&
+           (!group.findings.front().growing.empty() || group.findings.front().lost != 0);
   });
   if (groups.size() <= kFewGroups || groups.end() - calm < 2) return groups;
   Processes rest;

@@ -45,7 +45,7 @@ Merged<Item> Sum(const Group& group, std::vector<Entry<Item>>& entries) {
   std::ranges::stable_sort(entries, {}, &Entry<Item>::process);
   const Entry<Item>& worst = *std::ranges::max_element(entries, {}, [](const Entry<Item>& entry) {
     const MergeKey& it = entry.merge_key;
-    return std::tuple(it.growing, it.rose, it.HasLine(), it.bytes, it.count);
+    return std::tuple(it.growing, it.lost != 0, it.rose, it.HasLine(), it.bytes, it.count);
   });
   Merged<Item> merged;
   merged.shown = {group.processes[worst.process], worst.item};
@@ -59,6 +59,7 @@ Merged<Item> Sum(const Group& group, std::vector<Entry<Item>>& entries) {
     per_process.back().count += entry.merge_key.count;
     per_process.back().bytes += entry.merge_key.bytes;
     per_process.back().growing |= entry.merge_key.growing;
+    merged.lost += entry.merge_key.lost;
     merged.count += entry.merge_key.count;
     merged.bytes += entry.merge_key.bytes;
   }
@@ -141,7 +142,7 @@ bool StandsOut(const Group& group, const Merged<Item>& merged) {
 void OrderFindings(Group& group) {
   std::ranges::stable_sort(group.findings, std::greater(), [](const Merged<Finding>& merged) {
     const Totals& worst = merged.shown.item->totals;
-    return std::tuple(!merged.growing.empty(),
+    return std::tuple(merged.shown.item->growth.exhausted_memory, merged.lost != 0, !merged.growing.empty(),
                       merged.growing.empty() ? 0 : merged.shown.item->growth.bytes_per_second,
                       worst.count + worst.unrecorded > 1, merged.bytes + worst.device_cost, merged.count);
   });
@@ -171,7 +172,7 @@ void FindDifferences(Group& group) {
   for (const Merged<HeldTotal>& total : group.held) mark(total.far_more, Difference::kKeepsMore);
   Processes growing, incomplete;
   for (const Process* process : group.processes) {
-    const bool at_site = !process->findings.empty() && process->findings.front().growth.growing();
+    const bool at_site = FastestGrowing(*process) != nullptr;
     if (at_site || process->diagnosis.IsGrowth()) growing.push_back(process);
     if (!process->gaps.empty()) incomplete.push_back(process);
   }

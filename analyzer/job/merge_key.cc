@@ -45,7 +45,8 @@ MergeKey MergeKeyOf(const Process& process, const Finding& finding) {
           totals.count + totals.unrecorded,
           totals.bytes + totals.owned_bytes,
           finding.growth.growing(),
-          finding.growth.rose()};
+          finding.growth.rose(),
+          totals.lost};
 }
 
 MergeKey MergeKeyOf(const Process&, const Error& error) {

@@ -13,6 +13,7 @@ struct MergeKey {
   uint64_t bytes = 0;
   bool growing = false;
   bool rose = false;
+  uint64_t lost = 0;
 
   bool HasLine() const {
     return stack != nullptr && stack->Blamed() != nullptr && stack->Blamed()->line != 0;

@@ -15,12 +15,14 @@ void AddGroup(const Group& group, Verdict& verdict) {
     verdict.stray_contexts += std::ranges::count(only.contexts, true, &Context::stray);
     verdict.findings += only.findings.size();
     for (const Finding& finding : only.findings) verdict.growing += finding.growth.growing() ? 1 : 0;
+    for (const Finding& finding : only.findings) verdict.lost += finding.totals.lost != 0 ? 1 : 0;
     std::ranges::for_each(only.errors, add_error);
     return;
   }
   verdict.stray_contexts += group.strays.size();
   verdict.findings += group.findings.size();
   for (const Merged<Finding>& finding : group.findings) verdict.growing += finding.growing.empty() ? 0 : 1;
+  for (const Merged<Finding>& finding : group.findings) verdict.lost += finding.lost != 0 ? 1 : 0;
   for (const Merged<Error>& error : group.errors) add_error(*error.shown.item);
 }
 

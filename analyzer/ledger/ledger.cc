@@ -43,4 +43,13 @@ const KindInfo& KindNamed(std::string_view name) {
   return entry->second;
 }
 
+const format::Search* Ledger::LatestSearch() const {
+  const format::Search* latest = nullptr;
+  searches.ForEach([&](uint32_t, const format::Search& search) {
+    if (search.trigger <= format::Search::kRequest && (latest == nullptr || search.version > latest->version))
+      latest = &search;
+  });
+  return latest;
+}
+
 }  // namespace cudaledger::analyzer

@@ -5,6 +5,7 @@
 #include "analyzer/model/process.h"
 #include "format/annotations.h"
 #include "format/history.h"
+#include "format/holders.h"
 #include "format/pools.h"
 
 namespace cudaledger::analyzer {
@@ -45,6 +46,8 @@ struct Ledger {
     metadata.Add({0, AddString(key), AddString(value), 0});
   }
 
+  // For holders. Null if there was none.
+  const format::Search* LatestSearch() const;
   format::ExitKind ending() const { return static_cast<format::ExitKind>(header.status.ending.Get()); }
 
   std::string path;
@@ -80,6 +83,9 @@ struct Ledger {
   Records<format::ReclaimTime> reclaims;
   Records<format::ReleaseBatch> releases;
   Records<format::PoolSnapshot> pool_snapshots;
+  Records<format::Search> searches;
+  Records<format::Holding> holdings;
+  Records<format::LostHandle> lost;
   HistoryTables history;
 };
 
@@ -88,6 +94,9 @@ struct Ledger {
 template <class SomeLedger, class Visitor>
 void ForEachTable(SomeLedger& ledger, Visitor visit) {
   ForEachHistoryTable(ledger.history, visit);
+  visit(ledger.searches);
+  visit(ledger.holdings);
+  visit(ledger.lost);
   visit(ledger.handles);
   visit(ledger.labels);
   visit(ledger.checkpoints);

@@ -21,6 +21,7 @@ struct Merged {
   size_t places = 0;
   uint64_t count = 0;
   uint64_t bytes = 0;
+  uint64_t lost = 0;
   // What the median place has, and the processes with far more.
   uint64_t usual_count = 0;
   uint64_t usual_bytes = 0;
@@ -98,7 +99,8 @@ struct Verdict {
 
   Outcome outcome = kNoVerdict;
   bool alarming = false;
-  uint64_t findings = 0, growing = 0, misuse = 0, failed_creates = 0, missing_ranks = 0, stray_contexts = 0;
+  uint64_t findings = 0, lost = 0, growing = 0, misuse = 0, failed_creates = 0, missing_ranks = 0,
+           stray_contexts = 0;
   uint64_t suppressed = 0, hidden_by_broad_rules = 0, known = 0, uncertain = 0;
   bool process_grows = false;
   std::set<std::string> unseen_caches;  // Their titles.

@@ -41,6 +41,25 @@ std::string TitleOf(const Pool& pool) {
                                            : pool.blocks->pool_title + std::string("'s cache");
 }
 
+std::vector<Holder> HoldersOf(const Process& process, std::span<const size_t> sites) {
+  std::vector<Holder> holders;
+  for (const size_t site : sites) std::ranges::copy(process.sites[site].holders, std::back_inserter(holders));
+  MergeHolders(holders);
+  return holders;
+}
+
+const Finding* FastestGrowing(const Process& process) {
+  const Finding* fastest = nullptr;
+  for (const Finding& each : process.findings) {
+    if (!each.growth.growing()) continue;
+    if (fastest == nullptr || each.growth.bytes_per_second > fastest->growth.bytes_per_second)
+      fastest = &each;
+    // The rest are in the order of their rates.
+    if (each.totals.lost == 0 || each.growth.exhausted_memory) break;
+  }
+  return fastest;
+}
+
 const Error* FailureCausedBy(const Process& process, const Finding& finding) {
   const auto found = std::ranges::find_if(process.errors, [&](const Error& error) {
     return std::ranges::any_of(finding.sites,
@@ -63,7 +82,7 @@ const Finding* LargestRise(const Process& process) {
 
 bool IsSteady(const Process& process, const Finding& finding) {
   return process.state != State::kExited && finding.growth.verdict == Trend::kFlat &&
-         process.MainSite(finding).status == Status::kUnreleased;
+         finding.totals.lost == 0 && process.MainSite(finding).status == Status::kUnreleased;
 }
 
 const Frame* DistinguishingCaller(const Process& process, const Finding& finding) {

@@ -141,6 +141,7 @@ struct Process {
   uint64_t device_bytes = 0;
   uint64_t host_bytes = 0;
   HostHeap heap;
+  std::optional<HolderSearch> search;
 
   uint64_t bucket_us = 0;                     // Of every series.
   std::vector<MemoryBreakdown> memory;        // Each device, then the host.
@@ -167,6 +168,11 @@ inline bool LeadsReport(const Error& error) {
 
 // The name of a cache, such as "PyTorch's cache" or "the PyTorch pinned allocator".
 std::string TitleOf(const Pool& pool);
+
+// Those of some of its sites, merged.
+std::vector<Holder> HoldersOf(const Process& process, std::span<const size_t> sites);
+// Null if it has none.
+const Finding* FastestGrowing(const Process& process);
 
 // The failed create that one of the finding's sites caused, or null.
 const Error* FailureCausedBy(const Process& process, const Finding& finding);

@@ -25,12 +25,13 @@ uint64_t CountErrors(const Report& report, bool misuse) {
 
 bool IsFailOnWord(std::string_view word) {
   return word == "unreleased" || word == "reclaimed" || word == "growing" || word == "rose" ||
-         word == "misuse" || std::ranges::count(format::kErrorNames, word) != 0;
+         word == "lost" || word == "misuse" || std::ranges::count(format::kErrorNames, word) != 0;
 }
 
 bool Fails(const Site& site, const std::vector<std::string>& fail_on) {
   const auto named = [&](std::string_view word) { return std::ranges::count(fail_on, word) != 0; };
-  return site.IsFinding() && (named(StatusName(site.status)) || named(Trend::kNames[site.growth.verdict]));
+  return site.IsFinding() && (named(StatusName(site.status)) || named(Trend::kNames[site.growth.verdict]) ||
+                              (site.totals.lost != 0 && named("lost")));
 }
 
 bool Fails(const Error& error, const std::vector<std::string>& fail_on) {

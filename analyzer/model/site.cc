@@ -28,10 +28,11 @@ void AddCallAmount(std::vector<CallAmount>& holders, CallAmount more) {
 }
 
 void Totals::Add(const Totals& other) {
-  for (const auto field : {&Totals::count, &Totals::bytes, &Totals::owned_bytes, &Totals::reserved_bytes,
-                           &Totals::owned_host_bytes, &Totals::samples, &Totals::rounding_bytes,
-                           &Totals::lent_bytes, &Totals::footprint, &Totals::made, &Totals::unrecorded,
-                           &Totals::device_cost, &Totals::host_cost, &Totals::unused_contexts}) {
+  for (const auto field :
+       {&Totals::count, &Totals::bytes, &Totals::lost, &Totals::owned_bytes, &Totals::reserved_bytes,
+        &Totals::owned_host_bytes, &Totals::samples, &Totals::rounding_bytes, &Totals::lent_bytes,
+        &Totals::footprint, &Totals::made, &Totals::unrecorded, &Totals::device_cost, &Totals::host_cost,
+        &Totals::unused_contexts}) {
     this->*field += other.*field;
   }
   for (const Amount& amount : other.owned) AddAmount(owned, amount);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analyzer/model/growth.h"
+#include "analyzer/model/holder.h"
 #include "analyzer/model/stack.h"
 #include "catalog/kinds.h"
 #include "format/records.h"
@@ -63,6 +64,7 @@ struct Totals {
 
   uint64_t count = 0;
   uint64_t bytes = 0;
+  uint64_t lost = 0;  // Of `count`: those that nothing points to.
   uint64_t owned_bytes = 0;
   uint64_t owned_host_bytes = 0;  // An estimate of what it owns of the host heap.
   uint64_t samples = 0;           // Of the host heap. `count` and `bytes` are then estimates.
@@ -126,6 +128,10 @@ struct Site {
             ((growth.growing() || fails_for_rising) && status != Status::kSuppressed));
   }
 
+  std::optional<uint64_t> Lost() const {
+    return totals.lost != 0 || (searched && all_decided) ? std::optional(totals.lost) : std::nullopt;
+  }
+
   SiteHash id = {};
   Fingerprint fingerprint = {};
   const KindInfo* kind = nullptr;
@@ -138,6 +144,10 @@ struct Site {
   Totals totals;
   Growth growth;
   std::vector<SiteHash> explained_by;  // The IDs of the sites whose finding this one is part of.
+  // Whether a search covered it, and whether that left none of its handles in doubt.
+  bool searched = false;
+  bool all_decided = true;
+  std::vector<Holder> holders;  // The most bytes first.
   std::vector<ReferenceCall> references;
   std::optional<UnseenRelease> unseen_release;
   // The recorded sites whose histories add up to this one's, and those of what it owns.

@@ -76,6 +76,10 @@ void Analysis::Add(const Ledger& ledger) {
   AddReferences(ledger, stacks, process);
   unseen_releases_.Find(ledger, stacks, findings, process);
   AddGapsAndNotes(ledger, stacks, findings, process);
+  if (options_.fail_on_lost && !findings.empty() && !(process.search && process.search->native))
+    process.Warn(
+        "--fail-on lost has nothing to go by, as native memory was not searched. That needs --holders, and "
+        "an exit or `cudaledger holders`.");
   process.findings = std::move(findings);
   AdjustForecastsForPools(process);
   DropForecastsAfterFailure(process);

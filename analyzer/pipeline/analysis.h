@@ -18,6 +18,7 @@ struct AnalysisOptions {
   std::string since;
   std::optional<Baseline> baseline;
   bool fail_on_rose = false;
+  bool fail_on_lost = false;
   bool blocks_are_unreleased = false;  // Those that the program holds in the frameworks' pools.
   bool keep_handles = false;
   bool keep_released_calls = false;  // A baseline implies it.

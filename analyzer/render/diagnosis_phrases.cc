@@ -13,7 +13,7 @@ constexpr size_t kProcessesNamed = 3;
 std::string PlaceOf(const Frame& frame) { return frame.line != 0 ? FramePlace(frame) : FrameName(frame); }
 
 std::string PlaceOfFirst(const Process& process) {
-  const Finding& first = process.findings.front();
+  const Finding& first = *FastestGrowing(process);
   const Frame* blamed = process.MainSite(first).stack.Blamed();
   if (blamed == nullptr) return "an unknown place";
   const Frame* caller = DistinguishingCaller(process, first);
@@ -28,14 +28,14 @@ std::string AtSites(const Process& process, const Cause& cause) {
   const auto count = static_cast<uint64_t>(
       std::ranges::count_if(process.findings, [](const Finding& each) { return each.growth.growing(); }));
   if (count == 0) return "at sites that the filters or suppressions hide";
-  const Site& first = process.MainSite(process.findings.front());
+  const Site& first = process.MainSite(*FastestGrowing(process));
   if (count == 1 && HasNoLineOfTheUser(first)) return "in what is kept by " + first.held_by.name;
   if (count == 1) return "at " + PlaceOfFirst(process);
-  const bool one_line =
-      std::ranges::all_of(std::span(process.findings).first(count), [&](const Finding& each) {
-        const AttributedStack& stack = process.MainSite(each).stack;
-        return stack.line_key == first.stack.line_key && CallerApartFrom(stack, first.stack) == nullptr;
-      });
+  const bool one_line = std::ranges::all_of(process.findings, [&](const Finding& each) {
+    if (!each.growth.growing()) return true;
+    const AttributedStack& stack = process.MainSite(each).stack;
+    return stack.line_key == first.stack.line_key && CallerApartFrom(stack, first.stack) == nullptr;
+  });
   return fmt::format("at {}{}{}", one_line ? "" : Number(count) + " places, fastest at ",
                      PlaceOfFirst(process),
                      cause.forecast ? " (together, " + DescribeForecast(*cause.forecast) + ")" : "");

@@ -9,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "analyzer/render/growth_phrases.h"
+#include "analyzer/render/holder_phrases.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/render/pool_phrases.h"
 #include "config/settings.h"
@@ -89,7 +90,8 @@ std::string SideEffects(const KindInfo& kind, const Cost& rate) {
                      kind.Is(kOnDevice | kOnHost | kLibraryHandle) ? "further " : "", fmt::join(parts, ", "));
 }
 
-std::string Advice(const Process& process, const Site& site, const Finding& finding, bool ran_out) {
+std::string Advice(const Process& process, const Site& site, const Finding& finding, const Holder* holder,
+                   bool ran_out) {
   if (finding.growth.rose() && site.status != Status::kUnreleased && site.status != Status::kReclaimed)
     return "A cache that has filled and a leak that is idle both look like this.";
   if (site.held_by.type == OwningLibrary::kPythonArenas) {
@@ -104,14 +106,21 @@ std::string Advice(const Process& process, const Site& site, const Finding& find
     return fmt::format("Marked as kept on purpose{}, but it keeps growing.",
                        site.kept_because.empty() ? "" : " (" + site.kept_because + ")");
   }
-  if (site.kind->pool != nullptr) return AdviceOnBlocks(site, finding);
+  if (site.kind->pool != nullptr) return AdviceOnBlocks(process, site, finding, holder);
+  if (holder != nullptr && holder->type <= format::Holding::kPythonGarbage && !site.held_by.empty()) {
+    const std::string advice = AdviceOnHolder(*holder);
+    return !advice.empty() ? advice
+                           : fmt::format("{} releases each when its object goes; remove that from there.",
+                                         site.held_by.name);
+  }
   if (!site.held_by.empty() && !site.kind->Is(kSampled)) {
     const bool unseen = std::ranges::any_of(process.pools, [&](const Pool& pool) {
       return pool.held_by == site.held_by.name && !pool.why_no_verdict.empty();
     });
     const std::string_view off = unseen ? site.held_by.turned_off_by : "";
-    return fmt::format("Kept by {}: the stack shows who made it grow, not who holds on to it.{}",
-                       site.held_by.name, off.empty() ? "" : fmt::format(" Try `{}`.", off));
+    return fmt::format("Kept by {}{}.{}", site.held_by.name,
+                       holder != nullptr ? "" : ": the stack shows who made it grow, not who holds on to it",
+                       off.empty() ? "" : fmt::format(" Try `{}`.", off));
   }
   if (site.kind->Is(kSampled) && finding.totals.bytes != 0)
     return "It grew, though most of it has been freed since.";
@@ -142,13 +151,14 @@ BaselineStatus BaselineStatusOfSum(const Process& process, const Finding& findin
 
 }  // namespace
 
-std::string Label(const Process& process, const Site& site) {
+std::string Label(const Process& process, const Site& site, const Totals& totals) {
   if (site.baseline.known()) return "KNOWN";
   if (site.status == Status::kSuppressed) return "SUPPRESSED";
   if (site.growth.rose() && !site.serves_pool &&
       (site.status == Status::kHeld || site.status == Status::kReleased))
     return "ROSE";
   if (!site.IsFinding()) return "HELD";
+  if (totals.lost != 0) return "LOST";
   if (site.growth.growing()) return "GROWING";
   if (site.status == Status::kReclaimed) return "RECLAIMED";
   return process.state == State::kExited ? "UNRELEASED" : "STILL HELD";
@@ -242,6 +252,8 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
   if (site.baseline.type != BaselineStatus::kNoBaseline) add(Compared(BaselineStatusOfSum(process, finding)));
   if (finding.growth.verdict >= Trend::kRose) add(DescribeEvidence(process, *site.kind, finding.growth));
   std::ranges::move(OriginOfBlocks(site), std::back_inserter(remarks));
+  const std::vector<Holder> holders = HoldersToShow(process, finding);
+  std::ranges::move(RemarksOnHolders(process, totals, holders, all), std::back_inserter(remarks));
   if (!totals.owned.empty()) add(fmt::format("{} {}.", one ? "It owns" : "They own", Amounts(totals.owned)));
   if (!totals.contents.empty()) add(fmt::format("Inside: {}.", Amounts(totals.contents)));
   if (totals.unused_contexts != 0 && totals.unused_contexts >= totals.count)
@@ -274,7 +286,7 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
   if (site.unseen_release) {
     AddUnseenRelease(*site.unseen_release, remarks);
   } else {
-    add(Advice(process, site, finding, failure != nullptr));
+    add(Advice(process, site, finding, holders.empty() ? nullptr : holders.data(), failure != nullptr));
   }
   if (const Error* caused = FailureCausedBy(process, finding)) {
     add(fmt::format("This is why {} failed{}: {}.", OneLine(caused->stack),

@@ -5,8 +5,8 @@
 
 namespace cudaledger::analyzer {
 
-// "GROWING", "STILL HELD"; or for a site that is no finding, "ROSE", "HELD", "SUPPRESSED", "KNOWN".
-std::string Label(const Process& process, const Site& site);
+// "LOST", "GROWING", "STILL HELD"; or for a site that is no finding, "ROSE", "HELD", "SUPPRESSED", "KNOWN".
+std::string Label(const Process& process, const Site& site, const Totals& totals);
 // "3 device buffers, 2.9 KiB"; for a finding, with its rate.
 std::string Headline(const KindInfo& kind, const Totals& totals);
 std::string Headline(const Site& site, const Finding& finding);

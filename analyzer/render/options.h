@@ -15,6 +15,7 @@ struct RenderOptions {
   bool by_count = false;
   bool source = false;
   std::vector<std::string> fail_on = {};
+  bool largest_holders = false;
 };
 
 using Renderer = void (*)(const MergedReport& merged, const RenderOptions& options, std::ostream& out);

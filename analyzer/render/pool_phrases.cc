@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "analyzer/render/growth_phrases.h"
+#include "analyzer/render/holder_phrases.h"
 #include "analyzer/render/phrases.h"
 
 namespace cudaledger::analyzer {
@@ -107,16 +108,22 @@ std::vector<std::string> OriginOfBlocks(const Site& site) {
   return remarks;
 }
 
-std::string AdviceOnBlocks(const Site& site, const Finding& finding) {
+std::string AdviceOnBlocks(const Process& process, const Site& site, const Finding& finding,
+                           const Holder* holder) {
   if (site.own_use != nullptr && !site.own_use->advice.empty()) return std::string(site.own_use->advice);
   if (site.kind->Is(Kind::kNvtxBlock)) return "Give each back to its pool.";
   if (finding.growth.evidence.source == Evidence::kSize)
     return "Each is made by appending to the one before. Keep only what is needed, or collect it on the "
            "host.";
-  return fmt::format(
-      "This line made {0}, and something still refers to {0}: look for a container, a cache or a closure "
-      "that keeps {0}.",
-      finding.totals.count == 1 ? "it" : "them");
+  const char* them = finding.totals.count == 1 ? "it" : "them";
+  if (holder != nullptr) {
+    const std::string advice = AdviceOnHolder(*holder);
+    return !advice.empty() ? advice : fmt::format("Remove {} from there once no longer needed.", them);
+  }
+  const bool has_python =
+      std::ranges::any_of(site.stack.frames, [](const Frame* frame) { return IsPython(*frame); });
+  return fmt::format("This line made {0}, and a container, a cache or a closure keeps {0}. {1}", them,
+                     has_python ? HowToFindHolders(process) : "A run with --holders looks for it.");
 }
 
 std::vector<std::string> ExplainFailure(const Error& error, bool all) {

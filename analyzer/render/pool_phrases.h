@@ -12,7 +12,9 @@ std::string RemarkOnPool(const Process& process, const Pool& pool);
 
 // What made a finding's blocks, beyond their line.
 std::vector<std::string> OriginOfBlocks(const Site& site);
-std::string AdviceOnBlocks(const Site& site, const Finding& finding);
+// `holder` is the largest, or null.
+std::string AdviceOnBlocks(const Process& process, const Site& site, const Finding& finding,
+                           const Holder* holder);
 
 // The cause of a failed create, then the lines behind it, then what to do. Empty if it is growth, or nothing
 // is known.

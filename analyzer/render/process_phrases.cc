@@ -81,6 +81,7 @@ std::string VerdictWords(const MergedReport& merged) {
     if (number != 0) parts.push_back((noun.empty() ? Number(number) : Count(number, noun)).append(rest));
   };
   count(verdict.findings, report.has_baseline ? "new or larger finding" : "finding");
+  count(verdict.lost, "", " lost");
   count(verdict.growing, "", " growing");
   if (*kOutcomes[verdict.outcome] != '\0') parts.emplace_back(kOutcomes[verdict.outcome]);
   const auto reached = [](const Process& process) { return process.since_us.has_value(); };

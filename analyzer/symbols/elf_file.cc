@@ -17,6 +17,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "analyzer/symbols/debug_info.h"
+#include "format/holders.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -177,10 +178,14 @@ std::vector<std::string> ElfFile::NeededLibraries() const {
   return needed;
 }
 
-void ElfFile::AddFunction(const GElf_Sym& symbol, const char* name) {
-  if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF && symbol.st_size != 0 &&
-      name != nullptr)
-    functions_->push_back({symbol.st_value, symbol.st_size, name, GELF_ST_BIND(symbol.st_info) != STB_LOCAL});
+void ElfFile::AddSymbol(const GElf_Sym& symbol, const char* name) {
+  const int type = GELF_ST_TYPE(symbol.st_info);
+  if ((type != STT_FUNC && type != STT_OBJECT && type != STT_TLS) || symbol.st_shndx == SHN_UNDEF ||
+      symbol.st_size == 0 || name == nullptr)
+    return;
+  symbols_->push_back({symbol.st_value | (type == STT_TLS ? format::Holding::kThreadLocalOffset : 0),
+                       symbol.st_size, name, GELF_ST_BIND(symbol.st_info) != STB_LOCAL});
+  has_functions_ |= type == STT_FUNC;
 }
 
 // Both tables. libdwfl reads only .symtab, from which `strip --keep-symbol` removes even the exported names.
@@ -191,7 +196,7 @@ void ElfFile::LoadSymbolSections() {
                          : nullptr;
     GElf_Sym symbol;
     for (int i = 0; data != nullptr && gelf_getsym(data, i, &symbol) != nullptr; ++i)
-      AddFunction(symbol, elf_strptr(elf_, header.sh_link, symbol.st_name));
+      AddSymbol(symbol, elf_strptr(elf_, header.sh_link, symbol.st_name));
   });
 }
 
@@ -209,27 +214,26 @@ void ElfFile::LoadStrippedSymbols() {
     GElf_Sym symbol{};
     GElf_Addr address = 0;
     const char* name = dwfl_module_getsym_info(module, i, &symbol, &address, nullptr, nullptr, nullptr);
-    AddFunction(symbol, name);
+    AddSymbol(symbol, name);
   }
 }
 
 // Not dwfl_module_addrinfo, which scans the whole table and gives a symbol without a size all that follows
 // it.
-const char* ElfFile::FunctionAt(uint64_t address) {
-  if (!functions_) {
-    functions_.emplace();
+const char* ElfFile::SymbolAt(uint64_t address) {
+  if (!symbols_) {
+    symbols_.emplace();
     LoadSymbolSections();
-    if (functions_->empty() || HasSection(".gnu_debugdata")) LoadStrippedSymbols();
+    if (!has_functions_ || HasSection(".gnu_debugdata")) LoadStrippedSymbols();
     // Of several names for one function, the last wins: a global one.
-    std::ranges::stable_sort(*functions_, {}, [](const Function& function) {
-      return std::tuple(function.start, function.global);
-    });
+    std::ranges::stable_sort(*symbols_, {},
+                             [](const Symbol& symbol) { return std::tuple(symbol.start, symbol.global); });
   }
-  const auto after = std::ranges::upper_bound(*functions_, address, {}, &Function::start);
-  if (after == functions_->begin()) return nullptr;
+  const auto after = std::ranges::upper_bound(*symbols_, address, {}, &Symbol::start);
+  if (after == symbols_->begin()) return nullptr;
   // In a stripped library, the nearest symbol is usually another function's.
-  const Function& function = *std::prev(after);
-  return address - function.start < function.size ? function.name : nullptr;
+  const Symbol& symbol = *std::prev(after);
+  return address - symbol.start < symbol.size ? symbol.name : nullptr;
 }
 
 }  // namespace cudaledger::analyzer

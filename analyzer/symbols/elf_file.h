@@ -56,11 +56,11 @@ class ElfFile {
   bool HasInterpreter() const;
   std::vector<std::string> NeededLibraries() const;
 
-  // The mangled name of the function that covers the address, or null.
-  const char* FunctionAt(uint64_t address);
+  // The mangled name of the function or variable that covers the address, or null.
+  const char* SymbolAt(uint64_t address);
 
  private:
-  struct Function {
+  struct Symbol {
     uint64_t start;
     uint64_t size;
     const char* name;
@@ -70,7 +70,7 @@ class ElfFile {
   ElfFile(std::string path, File file, Elf* elf)
       : path_(std::move(path)), file_(std::move(file)), elf_(elf) {}
   Elf_Scn* FindSection(std::string_view name) const;
-  void AddFunction(const GElf_Sym& symbol, const char* name);
+  void AddSymbol(const GElf_Sym& symbol, const char* name);
   void LoadSymbolSections();
   void LoadStrippedSymbols();
 
@@ -80,7 +80,8 @@ class ElfFile {
   std::optional<Dwarf*> dwarf_;
   std::string why_unreadable_;
   Dwfl* session_ = nullptr;
-  std::optional<std::vector<Function>> functions_;
+  std::optional<std::vector<Symbol>> symbols_;
+  bool has_functions_ = false;
 };
 
 }  // namespace cudaledger::analyzer

@@ -73,7 +73,7 @@ bool Binary::Knows(uint64_t offset) {
 const char* Binary::SymbolInFiles(uint64_t offset) {
   Open();
   for (ElfFile* file : {files_.binary.get(), files_.debug.get()}) {
-    if (const char* symbol = file == nullptr ? nullptr : file->FunctionAt(offset)) return symbol;
+    if (const char* symbol = file == nullptr ? nullptr : file->SymbolAt(offset)) return symbol;
   }
   return nullptr;
 }

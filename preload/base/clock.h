@@ -15,6 +15,10 @@ inline uint64_t ClockMicroseconds(clockid_t clock) {
   return static_cast<uint64_t>(now.tv_sec) * 1'000'000 + static_cast<uint64_t>(now.tv_nsec) / 1000;
 }
 
+inline timespec AsTimespec(uint64_t microseconds) {
+  return {static_cast<time_t>(microseconds / 1'000'000), static_cast<long>(microseconds % 1'000'000 * 1000)};
+}
+
 // Unlike nanosleep, it is no cancellation point.
 inline void SleepMicroseconds(long microseconds) {
   const timespec pause{0, microseconds * 1000};

@@ -20,9 +20,11 @@ size_t Fill(int fd, std::span<char> buffer, size_t used) {
   return used;
 }
 
-bool Covers(const char* line, uintptr_t address) {
+Mapping Parse(std::string_view line) {
   char* rest = nullptr;
-  return std::strtoull(line, &rest, 16) <= address && address < std::strtoull(rest + 1, nullptr, 16);
+  const uintptr_t start = std::strtoull(line.data(), &rest, 16);
+  const uintptr_t end = std::strtoull(rest + 1, &rest, 16);
+  return {start, end, rest[1] == 'r', rest[2] == 'w', rest[4] == 's', After(line, line.find_first_of("/["))};
 }
 
 }  // namespace
@@ -32,30 +34,38 @@ std::string_view ReadFile(const char* path, std::span<char> buffer) {
   return {buffer.data(), file ? Fill(file.get(), buffer, 0) : 0};
 }
 
-bool PathOfMapping(uintptr_t address, Path& path, bool* deleted) {
-  const Scratch<ByteBuffer<2 * PATH_MAX>> buffer;
+bool VisitMappings(std::span<char> buffer, bool (*visit)(const Mapping&, void*), void* context) {
   const UniqueFd maps(UniqueFd::OpenAtHighNumber("/proc/self/maps", O_RDONLY | O_CLOEXEC));
-  if (!buffer || !maps) return false;
+  if (!maps) return false;
   for (std::string_view unread;;) {
-    if (!unread.empty()) std::memmove(buffer->bytes, unread.data(), unread.size());
-    const size_t size = Fill(maps.get(), buffer->bytes, unread.size());
-    if (size == unread.size()) return false;
-    unread = {buffer->bytes, size};
+    if (!unread.empty()) std::memmove(buffer.data(), unread.data(), unread.size());
+    const size_t size = Fill(maps.get(), buffer, unread.size());
+    if (size == unread.size()) return unread.empty();
+    unread = {buffer.data(), size};
     for (size_t end; (end = unread.find('\n')) != std::string_view::npos; unread.remove_prefix(end + 1)) {
-      if (!Covers(unread.data(), address)) continue;
-      std::string_view name = First(unread, end);
-      name = After(name, name.find('/'));
-      constexpr std::string_view kDeleted = " (deleted)";
-      if (deleted != nullptr) *deleted = name.ends_with(kDeleted);
-      if (name.ends_with(kDeleted)) name.remove_suffix(kDeleted.size());
-      // The kernel writes a newline in a name as \012.
-      path.Truncate(0);
-      for (size_t at; (at = name.find("\\012")) != std::string_view::npos; name.remove_prefix(at + 4)) {
-        path.Append(First(name, at)).Append("\n");
-      }
-      return !path.Append(name).empty();
+      if (visit(Parse(First(unread, end)), context)) return true;
     }
   }
+}
+
+bool PathOfMapping(uintptr_t address, Path& path, bool* deleted) {
+  const Scratch<ByteBuffer<2 * PATH_MAX>> buffer;
+  bool found = false;
+  const auto take_path = [&](const Mapping& mapping) {
+    if (address < mapping.start || address >= mapping.end) return false;
+    std::string_view name = After(mapping.name, mapping.name.find('/'));
+    constexpr std::string_view kDeleted = " (deleted)";
+    if (deleted != nullptr) *deleted = name.ends_with(kDeleted);
+    if (name.ends_with(kDeleted)) name.remove_suffix(kDeleted.size());
+    // The kernel writes a newline in a name as \012.
+    path.Truncate(0);
+    for (size_t at; (at = name.find("\\012")) != std::string_view::npos; name.remove_prefix(at + 4)) {
+      path.Append(First(name, at)).Append("\n");
+    }
+    found = !path.Append(name).empty();
+    return true;
+  };
+  return buffer && ForEachMapping(buffer->bytes, take_path) && found;
 }
 
 std::optional<uint64_t> NumberAfter(std::string_view text, std::string_view key) {

@@ -17,6 +17,27 @@ namespace cudaledger::preload {
 // As much of the file as fits; empty if it cannot be read.
 std::string_view ReadFile(const char* path, std::span<char> buffer);
 
+// A line of /proc/self/maps.
+struct Mapping {
+  uintptr_t start;
+  uintptr_t end;
+  bool readable;
+  bool writable;
+  bool shared;
+  std::string_view name;  // Empty for anonymous memory.
+};
+
+// Calls `visit(mapping, context)` in the order of addresses, until it returns true. False if there is no
+// list.
+bool VisitMappings(std::span<char> buffer, bool (*visit)(const Mapping&, void*), void* context);
+template <class Visitor>
+bool ForEachMapping(std::span<char> buffer, Visitor visit) {
+  return VisitMappings(
+      buffer,
+      [](const Mapping& mapping, void* context) { return (*static_cast<Visitor*>(context))(mapping); },
+      &visit);
+}
+
 // The present path of the file mapped at `address`, however it or the working directory has moved.
 bool PathOfMapping(uintptr_t address, Path& path, bool* deleted = nullptr);
 

@@ -10,8 +10,6 @@
 namespace cudaledger::preload {
 namespace {
 
-constexpr int kOutOfMemory = 2;  // The driver's code.
-
 enum State : uint8_t { kUnknown, kWanted, kWatched, kOff };
 std::atomic<State> states[kKindCount - kFirstPoolKind];
 
@@ -106,14 +104,15 @@ void RecordRangeRelease(Kind kind, uint64_t start, uint64_t bytes) {
 
 void RecordPoolFailure(const Call& call, Kind kind, int device, uint64_t requested, const PoolTotals& totals,
                        uint64_t waited_us) {
-  Recorder recorder(call, Recorder::kIfOpen);
-  if (!recorder) return;
-  if (device < 0) device = std::max(recorder.CurrentContext().device, 0);
-  const format::SiteId site = IsMeasured(device) ? recorder.Site(kind, device) : format::SiteId{};
-  if (site == 0) return;
-  const uint64_t now_us = recorder.ledger().Now();
-  recorder.ledger().pools.RecordFailure(site, now_us - std::min(now_us, waited_us), requested, totals);
-  recorder.CreateFailed({kind, 0, requested, {{}, device}}, kOutOfMemory);
+  if (Recorder recorder(call, Recorder::kIfOpen); recorder) {
+    if (device < 0) device = std::max(recorder.CurrentContext().device, 0);
+    const format::SiteId site = IsMeasured(device) ? recorder.Site(kind, device) : format::SiteId{};
+    if (site == 0) return;
+    const uint64_t now_us = recorder.ledger().Now();
+    recorder.ledger().pools.RecordFailure(site, now_us - std::min(now_us, waited_us), requested, totals);
+    recorder.CreateFailed({kind, 0, requested, {{}, device}}, kDriverOutOfMemory);
+  }
+  OnOutOfMemory();
 }
 
 void RecordPoolTotals(Kind kind, int device, const PoolTotals& totals) {

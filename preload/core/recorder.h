@@ -27,6 +27,7 @@ struct PendingRelease {
 
 // The driver's code for a call made after it has shut down at exit.
 inline constexpr int kDeinitialised = 4;
+inline constexpr int kDriverOutOfMemory = 2;
 
 // Lives before or after the real call, never across it. If it is false, nothing may be called on it.
 class Recorder : public LedgerAccess {
@@ -101,6 +102,8 @@ void RetireDisplaced(Ledger& ledger, ThreadState& thread, uint32_t slot, format:
   }
   if (first_in != nullptr) [[unlikely]]
     OnFirstCreate(*first_in);
+  if (code == kDriverOutOfMemory && call.api.family != Api::kLibrary) [[unlikely]]
+    OnOutOfMemory();
 }
 
 // The two halves of a release, around the real call.

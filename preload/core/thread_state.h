@@ -43,6 +43,7 @@ struct ThreadState {
   ThreadCache own;
   StackCache::CachedStack partial_stack{};
   StackCache stack_cache;
+  StackCache* short_stack_cache = nullptr;  // For heap blocks; made when first needed.
   python::MixedStackBuilder mixed_stacks;
 };
 

@@ -13,6 +13,12 @@ namespace cudaledger::preload {
 Ledger* OpenLedger();
 // After the first handle has been recorded, outside any LedgerAccess.
 void OnFirstCreate(Ledger& ledger);
+// After a lack of memory has been recorded, outside any LedgerAccess.
+void OnOutOfMemory();
+// On the sampler's thread, when `cudaledger holders` has asked. False if it must be called again later.
+bool OnSearchRequest(Ledger& ledger, uint32_t request);
+// In the copy of the process that is searched: makes the frameworks' objects tell the values of their blocks.
+void RevealFrameworkBlocks();
 // Sees each name that the program looks up in a library. Returns what is to answer in place of dlsym, or
 // null.
 DlsymFunction* RouteFrameworkLookUp(const char* name);

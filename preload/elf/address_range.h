@@ -25,6 +25,7 @@ struct AddressRange {
     return {reinterpret_cast<const ElfW(Phdr)*>(base + file->e_phoff), file->e_phnum};
   }
 
+  uintptr_t end() const { return start + size; }
   bool Contains(uintptr_t address) const { return address - start < size; }
 
   uintptr_t start = 0;

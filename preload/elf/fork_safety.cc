@@ -93,6 +93,11 @@ bool LoaderIsStuck() {
   return loader != Loader::kFree;
 }
 
+void MarkLoaderStuck() {
+  loader = Loader::kStuck;
+  forks = 0;
+}
+
 bool LoaderMayBeStuck() { return loader != Loader::kFree; }
 
 bool ObjectListIsStill() {

@@ -23,6 +23,9 @@ bool LoaderIsStuck();
 // The same without finding out, and so true in every child of a process that had threads until that is asked.
 bool LoaderMayBeStuck();
 
+// For a copy of the process that was made without fork's handlers, and will never load anything.
+void MarkLoaderStuck();
+
 // True if the loader's list cannot change, so that its lock, which may be stuck, need not be taken. Unlike
 // LoaderIsStuck, this starts no thread in a child that has only one.
 bool ObjectListIsStill();

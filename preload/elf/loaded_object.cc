@@ -19,6 +19,14 @@ const ElfW(Phdr) * LoadedObject::SegmentAt(uintptr_t address) const {
   return nullptr;
 }
 
+AddressRange LoadedObject::Range() const {
+  AddressRange range;
+  for (const auto& header : headers) {
+    if (header.p_type == PT_LOAD) range = {Start(), bias + header.p_vaddr + header.p_memsz - Start()};
+  }
+  return range;
+}
+
 bool LoadedObject::IsPreload() const { return Contains(_DYNAMIC); }
 
 DynamicSection LoadedObject::Dynamic() const {

@@ -47,7 +47,8 @@ void VisitObjects(bool (*visit)(const LoadedObject&, void*), void* context) {
   dl_iterate_phdr(
       [](dl_phdr_info* info, size_t, void* data) {
         const auto* walk = static_cast<const Walk*>(data);
-        const LoadedObject object{info->dlpi_addr, info->dlpi_name, {info->dlpi_phdr, info->dlpi_phnum}};
+        const LoadedObject object{
+            info->dlpi_addr, info->dlpi_name, {info->dlpi_phdr, info->dlpi_phnum}, info->dlpi_tls_data};
         return object && walk->visit(object, walk->context) ? 1 : 0;
       },
       &walk);

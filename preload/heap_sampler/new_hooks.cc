@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 
 #include "preload/heap_sampler/next.h"
+#include "preload/heap_sampler/recording.h"
 #include "preload/heap_sampler/sampling.h"
 #include "preload/heap_sampler/setup.h"
 
@@ -12,8 +13,13 @@ namespace {
 bool end_in_malloc = false;
 
 template <SymbolName kName, class... More>
-[[gnu::noinline]] void* CountedNew(size_t size, More... more) {
-  return CUDALEDGER_COUNTED(Function::kNew, size, (Next<kName, void*(size_t, More...)>::Call(size, more...)));
+[[gnu::noinline]] void* ObservedNew(size_t size, More... more) {
+  const Caller caller = CUDALEDGER_CALLER();
+  if (records_all && caller_of_new == nullptr) caller_of_new = &caller;
+  void* block =
+      CUDALEDGER_COUNTED(Function::kNew, size, (Next<kName, void*(size_t, More...)>::Call(size, more...)));
+  if (caller_of_new != nullptr) Record(caller, block, size, Contents::kUndefined);
+  return block;
 }
 
 // A C program has no operator new, and a plugin that it loads must get its own or its C++ library's, not
@@ -50,16 +56,16 @@ __attribute__((constructor)) void ChooseWhetherToCountNew() {
 }  // namespace
 
 // The further arguments, a size, an alignment or a reference to std::nothrow, are each passed as one word.
-#define CUDALEDGER_NEW(symbol, parameters, ...)                                \
-  CUDALEDGER_EXPORT void* Hook##symbol parameters __asm__(#symbol);            \
-  void* Hook##symbol parameters {                                              \
-    return end_in_malloc ? Next<#symbol, void * parameters>::Call(__VA_ARGS__) \
-                         : CountedNew<#symbol>(__VA_ARGS__);                   \
+#define CUDALEDGER_NEW(symbol, parameters, ...)                                                \
+  CUDALEDGER_EXPORT void* Hook##symbol parameters __asm__(#symbol);                            \
+  void* Hook##symbol parameters {                                                              \
+    return end_in_malloc && !records_all ? Next<#symbol, void * parameters>::Call(__VA_ARGS__) \
+                                         : ObservedNew<#symbol>(__VA_ARGS__);                  \
   }
 #define CUDALEDGER_DELETE(symbol, parameters, ...)                 \
   CUDALEDGER_EXPORT void Hook##symbol parameters __asm__(#symbol); \
   void Hook##symbol parameters {                                   \
-    if (!end_in_malloc) Forget(block);                             \
+    if (!end_in_malloc) Forget(block), Unrecord(block);            \
     Next<#symbol, void parameters>::Call(__VA_ARGS__);             \
   }
 #define CUDALEDGER_OPERATORS(new_, delete_)                                                           \

@@ -10,6 +10,7 @@
 #include "config/settings.h"
 #include "preload/base/scoped_guards.h"
 #include "preload/base/text.h"
+#include "preload/heap_sampler/recording.h"
 #include "preload/heap_sampler/sink.h"
 
 namespace cudaledger::preload::heap {
@@ -60,6 +61,12 @@ void Prepare(Setup& setup) {
     setup = {description.interval,
              seed != 0 ? seed : static_cast<uint64_t>(now.tv_nsec) << 32 | static_cast<uint32_t>(getpid()),
              AddressRange::Of(allocator->l_addr), exports.FindFunction("_Znwm") != nullptr};
+  }
+  if (Number(Setting::kHolders) != 0) {
+    records_all = description.problem == nullptr;
+    cudaledger_block_sink.begin(setup.allocator, description.problem);
+    // Without --holders, to load this library is to ask for samples.
+    if (Number(Setting::kHostHeap) == 0) return void(setup.interval = 0);
   }
   cudaledger_heap_sink.describe(description);
 }

@@ -9,6 +9,7 @@
 #include "preload/ledger/errors.h"
 #include "preload/ledger/graph_state.h"
 #include "preload/ledger/handles.h"
+#include "preload/ledger/holdings.h"
 #include "preload/ledger/pools.h"
 #include "preload/ledger/references.h"
 
@@ -38,6 +39,7 @@ struct Ledger : LedgerClock {
   Contexts contexts{file};
   Errors errors{file, strings, sites};
   References references{file};
+  Holdings holdings{file};
   GraphState graphs;
   Table<format::Thread> threads{file};
 

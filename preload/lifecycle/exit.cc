@@ -8,6 +8,7 @@
 #include "preload/core/call_scope.h"
 #include "preload/core/ledger_access.h"
 #include "preload/elf/dynamic_section.h"
+#include "preload/holders/triggers.h"
 #include "preload/lifecycle/lifecycle.h"
 #include "preload/monitor/monitor.h"
 #include "preload/output/messages.h"
@@ -25,6 +26,7 @@ void AtExit(int status, void*) {
   } else {
     if (InsideHookedCall()) ForgetAbandonedCalls(CUDALEDGER_CALLER());
     DetectBypasses();
+    holders::WaitForSearch();
   }
   MarkEnding(format::ExitKind::kExit, status);
   if (Ledger* ledger = OwnLedger()) PrintSummary(*ledger, interrupted);
@@ -41,11 +43,10 @@ void AtExit(int status, void*) {
 }
 
 // The exit handlers may wait for threads that need a lock which the interrupted thread holds.
-void Exit(int status) {
-  static void (*real)(int) = nullptr;
+[[gnu::noinline]] void PrepareExit(holders::OwnPosition position) {
   if (InsideLedger()) Lock::AbandonAll();
   StopHistory();
-  NextFunction(real, "exit")(status);
+  holders::BeforeExit(position);
 }
 
 // The C library ends the parent with an _exit of its own. The child has no ledger yet.
@@ -102,7 +103,11 @@ extern "C" {
 
 // Not declared as exit, which cannot return: this way the call is a jump, and leaves no frame.
 CUDALEDGER_EXPORT void CudaledgerExit(int status) __asm__("exit");
-void CudaledgerExit(int status) { cudaledger::preload::Exit(status); }
+void CudaledgerExit(int status) {
+  static void (*real)(int) = nullptr;
+  cudaledger::preload::PrepareExit(CUDALEDGER_OWN_POSITION());
+  cudaledger::preload::NextFunction(real, "exit")(status);
+}
 CUDALEDGER_EXPORT int daemon(int keep_folder, int keep_streams) noexcept {
   return cudaledger::preload::Daemon(keep_folder, keep_streams);
 }

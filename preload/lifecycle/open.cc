@@ -10,6 +10,7 @@
 #include "preload/core/tracking_gaps.h"
 #include "preload/core/wiring.h"
 #include "preload/elf/fork_safety.h"
+#include "preload/holders/triggers.h"
 #include "preload/lifecycle/lifecycle.h"
 #include "preload/monitor/monitor.h"
 #include "preload/output/ledger_folder.h"
@@ -91,10 +92,24 @@ Ledger* OpenLedger() {
   return ledger;
 }
 
-void OnFirstCreate(Ledger& ledger) { AfterFirstCreate(ledger); }
+void OnFirstCreate(Ledger& ledger) {
+  AfterFirstCreate(ledger);
+  holders::WatchPython();
+}
+
+void OnOutOfMemory() { holders::AfterOutOfMemory(CUDALEDGER_OWN_POSITION()); }
+
+bool OnSearchRequest(Ledger& ledger, uint32_t request) {
+  return holders::BeginRequestedSearch(ledger, request);
+}
+
+void RevealFrameworkBlocks() { xla::RevealBuffers(); }
 
 DlsymFunction* RouteFrameworkLookUp(const char* name) {
-  if (std::string_view(name).starts_with("PyInit_")) cupy::BeforeLoadingExtension(name);
+  if (std::string_view(name).starts_with("PyInit_")) {
+    cupy::BeforeLoadingExtension(name);
+    holders::WatchPython();
+  }
   return SameText(name, xla::kEntryPoint) ? xla::LookUpEntryPoint : nullptr;
 }
 

@@ -6,6 +6,7 @@
 #include "preload/elf/fork_safety.h"
 #include "preload/elf/object_list.h"
 #include "preload/elf/real_loader.h"
+#include "preload/holders/triggers.h"
 #include "preload/lifecycle/lifecycle.h"
 #include "preload/monitor/monitor.h"
 #include "preload/sources/host_heap/host_heap.h"
@@ -36,6 +37,7 @@ void AfterForkInChild() {
   host_heap::AfterForkInChild();
   ScopedBlockFork::AfterForkInChild();
   UnloadEpoch::AfterForkInChild();
+  holders::AfterForkInChild();
   ForgetHistoryInChild();
   ResetProcessStateInChild();
 }
@@ -66,6 +68,7 @@ extern "C" CUDALEDGER_EXPORT int dlclose(void* handle) noexcept {
   const ErrnoSaver keep;
   UnloadEpoch::EndClose();
   host_heap::AfterUnload();
+  holders::AfterUnload();
   return result;
 }
 

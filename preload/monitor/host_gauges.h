@@ -7,6 +7,12 @@
 namespace cudaledger::preload {
 
 struct HostReadings {
+  // The bytes that can still be taken before the host or the cgroup is full; UINT64_MAX if unknown.
+  uint64_t Headroom() const {
+    const uint64_t limit = cgroup_limit.value_or(UINT64_MAX);
+    return std::min(available.value_or(UINT64_MAX), limit - std::min(limit, cgroup_used.value_or(0)));
+  }
+
   std::optional<uint64_t> resident;
   std::optional<uint64_t> descriptors;
   std::optional<uint64_t> descriptor_limit;

@@ -101,6 +101,16 @@ Devices* KnownDevices() {
   return state == nullptr ? nullptr : &state->devices;
 }
 
+bool MayBeGrowing() {
+  const State* state = Current();
+  return state != nullptr && state->threads.MayBeGrowing();
+}
+
+uint64_t HostHeadroom() {
+  const State* state = Current();
+  return state == nullptr ? UINT64_MAX : state->threads.host_headroom();
+}
+
 void StopHistory() {
   if (State* state = Current(); state != nullptr && OwnLedger() != nullptr) state->threads.Stop();
 }

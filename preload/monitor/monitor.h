@@ -13,6 +13,10 @@ void AfterFirstCreate(Ledger& ledger);
 // Null until one of those has been called.
 Devices* KnownDevices();
 
+// As of the last sample. See RiseDetector and HostReadings::Headroom.
+bool MayBeGrowing();
+uint64_t HostHeadroom();
+
 // At exit. Safe in a signal handler and in a vforked child.
 void StopHistory();
 // For when the end of a context or a pool may have gone unrecorded, so that their values are not safe to use.

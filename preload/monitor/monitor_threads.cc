@@ -5,6 +5,8 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include "preload/base/thread.h"
+#include "preload/core/wiring.h"
 #include "preload/elf/fork_safety.h"
 
 namespace cudaledger::preload {
@@ -19,7 +21,6 @@ constexpr uint64_t kMaxPollPauseUs = 2'000'000;
 constexpr uint64_t kPollTimeoutUs = 3'000'000;
 constexpr uint64_t kMaxStartUs = 2'000'000;
 constexpr int kMaxExitWaitMs = 250;
-constexpr size_t kOwnStack = 1 << 20;
 
 // The processor time that `work` takes. Some sandboxes count it only in steps of 10 ms.
 template <class Work>
@@ -29,24 +30,6 @@ uint64_t CostOf(Work work) {
   work();
   return std::min(ClockMicroseconds(CLOCK_THREAD_CPUTIME_ID) - processor,
                   ClockMicroseconds(CLOCK_MONOTONIC) - wall);
-}
-
-int StartThread(pthread_t& thread, void* (*run)(void*), void* argument) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  // The program's thread-local data is taken from the stack, and always fits in the default size.
-  size_t size = 0;
-  pthread_attr_getstacksize(&attributes, &size);
-  pthread_attr_setstacksize(&attributes, size + kOwnStack);
-  if (const int policy = sched_getscheduler(0); policy == SCHED_FIFO || policy == SCHED_RR) {
-    const sched_param ordinary{};
-    pthread_attr_setinheritsched(&attributes, PTHREAD_EXPLICIT_SCHED);
-    pthread_attr_setschedpolicy(&attributes, SCHED_OTHER);
-    pthread_attr_setschedparam(&attributes, &ordinary);
-  }
-  const int error = pthread_create(&thread, &attributes, run, argument);
-  pthread_attr_destroy(&attributes);
-  return error;
 }
 
 // A seccomp filter's trap is fatal when it is blocked, so a program that handles traps must see ours too.
@@ -68,8 +51,7 @@ void MonitorThreads::Signal::Set(uint32_t value) {
 }
 
 void MonitorThreads::Signal::WaitWhile(uint32_t value, uint64_t max_us) {
-  const timespec timeout{static_cast<time_t>(max_us / 1'000'000),
-                         static_cast<long>(max_us % 1'000'000 * 1000)};
+  const timespec timeout = AsTimespec(max_us);
   while (value_ == value) {
     const long result =
         syscall(SYS_futex, &value_, FUTEX_WAIT_PRIVATE, value, max_us == 0 ? nullptr : &timeout);
@@ -113,17 +95,32 @@ void MonitorThreads::SampleUntilAlone() {
   started_.Set(1);
   uint64_t random = Now();
   uint64_t cost_us = 0;
-  for (Signal never;;) {
+  __atomic_store_n(&ledger_.holdings.requests().listening, 1, __ATOMIC_RELAXED);
+  for (;;) {
     random = format::Mix(random, 1);
     const uint64_t pause_us = PauseAfter(Now(), random);
     // The rest that a costly sample earns is as uneven as the pause.
     const uint64_t rest_us = cost_us * kRestPerWork + random % (cost_us * kRestPerWork / 2 + 1);
-    never.WaitWhile(0, std::max(pause_us, rest_us));
+    ListenFor(std::max(pause_us, rest_us));
     if (host_.ProgramHasEnded(kOwnThreads)) break;
     if (!stopped_) cost_us = CostOf([&] { SampleOnce(); });
   }
   alone_ = true;
   asked_.Set(asked_.Get() + 1);
+}
+
+// The futex is in the ledger's file, so that another process can wake it.
+void MonitorThreads::ListenFor(uint64_t pause_us) {
+  uint32_t* const asked = &ledger_.holdings.requests().asked;
+  const uint64_t end_us = Now() + pause_us;
+  for (uint64_t left_us = pause_us; left_us != 0; left_us = end_us - std::min(end_us, Now())) {
+    const uint32_t request = __atomic_load_n(asked, __ATOMIC_ACQUIRE);
+    if (request != taken_request_ && !stopped_ && OnSearchRequest(ledger_, request)) taken_request_ = request;
+    const timespec timeout = AsTimespec(left_us);
+    if (syscall(SYS_futex, asked, FUTEX_WAIT, request, &timeout) == 0 || errno == EAGAIN) continue;
+    if (errno != ETIMEDOUT) Signal().WaitWhile(0, left_us);
+    return;
+  }
 }
 
 void MonitorThreads::SampleOnce() {
@@ -133,6 +130,7 @@ void MonitorThreads::SampleOnce() {
   Sampler::DeviceUpdate update = PollGpu(bucket_us);
   const HostReadings host = host_.Read();
   const uint64_t now_us = Now();
+  host_headroom_ = host.Headroom();
   // On a busy device NVML waits for the driver, for hundreds of milliseconds, and then reads its values.
   if (update == Sampler::kFresh && answered_us_ - asked_us_ > kPollTimeoutUs) update = Sampler::kLost;
   if (update == Sampler::kFresh && now_us - answered_us_ > fresh_us) update = Sampler::kNone;

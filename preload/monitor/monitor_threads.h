@@ -19,6 +19,9 @@ class MonitorThreads {
   // After this, neither NVML nor the driver is called, and nothing is written.
   void Stop();
 
+  bool MayBeGrowing() const { return sampler_.MayBeGrowing(); }
+  uint64_t host_headroom() const { return host_headroom_; }
+
   void AfterForkInChild() { host_.files.CloseInForkedChild(); }
 
  private:
@@ -35,6 +38,8 @@ class MonitorThreads {
   };
 
   void SampleUntilAlone();
+  // Sleeps, and meanwhile passes on requests for a search.
+  void ListenFor(uint64_t pause_us);
   void SampleOnce();
   Sampler::DeviceUpdate PollGpu(uint64_t bucket_us);
   void PollUntilAlone();
@@ -55,6 +60,8 @@ class MonitorThreads {
   // The poller is idle while these are equal.
   Signal asked_;
   Signal answered_;
+  std::atomic<uint64_t> host_headroom_{UINT64_MAX};
+  uint32_t taken_request_ = 0;
   bool awaited_ = false;
   uint64_t asked_us_ = 0;
   uint64_t answered_us_ = 0;

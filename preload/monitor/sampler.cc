@@ -33,9 +33,14 @@ void Sampler::Take(uint64_t now_us, const HostReadings& host, DeviceUpdate updat
   NoteNewSites();
   accumulator_.Begin(now_us);
   const Sites& sites = ledger_.sites;
-  for (format::SiteId site{1}; site < next_site_; ++site)
-    accumulator_.Site(site, sites[site], sites.LiveCount(site), sites.LiveBytes(site),
-                      Info(sites.KindOf(site)).Is(kSampled));
+  for (format::SiteId site{1}; site < next_site_; ++site) {
+    const uint64_t count = sites.LiveCount(site);
+    const uint64_t bytes = sites.LiveBytes(site);
+    const bool sampled = Info(sites.KindOf(site)).Is(kSampled);
+    accumulator_.Site(site, sites[site], count, bytes, sampled);
+    if (!sampled) rises_.Site(site, count, bytes, now_us);
+  }
+  rises_.End();
   const uint64_t mapped = ledger_.contexts.mapped_bytes();
   accumulator_.Gauge({Quantity::kResident},
                      host.resident ? std::optional(*host.resident + mapped) : std::nullopt);

@@ -4,6 +4,7 @@
 #include "preload/monitor/accumulator.h"
 #include "preload/monitor/gpu_poller.h"
 #include "preload/monitor/host_gauges.h"
+#include "preload/monitor/rise_detector.h"
 
 namespace cudaledger::preload {
 
@@ -19,6 +20,7 @@ class Sampler {
   // Tells the poller, which must be idle, what the program uses.
   void PreparePoll();
   void Take(uint64_t now_us, const HostReadings& host, DeviceUpdate update);
+  bool MayBeGrowing() const { return rises_.may_be_growing(); }
 
  private:
   struct Use {
@@ -37,6 +39,7 @@ class Sampler {
   GpuPoller& poller_;
   HostGauges& host_;
   Accumulator<HistoryStore> accumulator_;
+  RiseDetector rises_;
   format::SiteId next_site_{1};
   bool has_graphs_ = false;
   Use uses_[kMaxDevices];

@@ -74,9 +74,7 @@ void Identify(const LoadedObject& object, Interpreter& found) {
 
 void Measure(const LoadedObject& object, Interpreter& found) {
   found.start = object.Start();
-  for (const auto& header : object.headers) {
-    if (header.p_type == PT_LOAD) found.size = object.bias + header.p_vaddr + header.p_memsz - found.start;
-  }
+  found.size = object.Range().size;
   found.loop_start = Address(object.Dynamic(), "_PyEval_EvalFrameDefault");
   const FrameIndex index(object);
   const auto next =

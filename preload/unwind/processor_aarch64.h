@@ -28,6 +28,15 @@ inline constexpr bool kSignsReturnAddresses = true;
 #define CUDALEDGER_CALLER_STACK_POINTER() __builtin_dwarf_cfa()
 #endif
 
+// Where a function that saves all the registers that it must preserve has them, at the most: its own
+// variables may lie above those.
+inline constexpr uintptr_t kSavedRegisterBytes = 32 * sizeof(uintptr_t);
+
+// The C library's record of a thread.
+inline constexpr bool kThreadRecordFollowsPointer = false;
+
+inline uintptr_t ThreadPointer() { return reinterpret_cast<uintptr_t>(__builtin_thread_pointer()); }
+
 // Removes the pointer-authentication code. The instruction does nothing on processors without it.
 inline uintptr_t PlainAddress(uintptr_t return_address) {
   register uintptr_t x30 __asm__("x30") = return_address;

@@ -21,6 +21,18 @@ inline constexpr bool kSignsReturnAddresses = false;
 
 #define CUDALEDGER_CALLER_STACK_POINTER() __builtin_dwarf_cfa()
 
+// The return address and the registers that a function must preserve, at the top of a frame that saves all.
+inline constexpr uintptr_t kSavedRegisterBytes = 7 * sizeof(uintptr_t);
+
+// The C library's record of a thread.
+inline constexpr bool kThreadRecordFollowsPointer = true;
+
+inline uintptr_t ThreadPointer() {
+  uintptr_t pointer;
+  __asm__("mov %%fs:0, %0" : "=r"(pointer));
+  return pointer;
+}
+
 inline uintptr_t PlainAddress(uintptr_t return_address) { return return_address; }
 
 // The signal trampoline is known by its instructions: mov $15, %rax; syscall.

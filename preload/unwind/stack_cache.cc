@@ -43,10 +43,13 @@ void StackCache::Adopt() {
     pthread_attr_destroy(&attributes);
   }
   const uintptr_t trusted_size = std::min(size, kMaxTrustedStack);
-  const uintptr_t trusted_low = reinterpret_cast<uintptr_t>(low) + size - trusted_size;
-  if (trusted_low != stack_low_ || trusted_size != stack_size_) Forget(epoch_);
-  stack_low_ = trusted_low;
-  stack_size_ = trusted_size;
+  SetStack(reinterpret_cast<uintptr_t>(low) + size - trusted_size, trusted_size);
+}
+
+void StackCache::SetStack(uintptr_t low, uintptr_t size) {
+  if (low != stack_low_ || size != stack_size_) Forget(epoch_);
+  stack_low_ = low;
+  stack_size_ = size;
 }
 
 void StackCache::Forget(uint64_t epoch) {

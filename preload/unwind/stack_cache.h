@@ -24,6 +24,11 @@ class StackCache {
 
   // Call on the thread itself, before it uses the cache.
   void Adopt();
+  // The same without asking the C library, given a cache that the thread has adopted.
+  void AdoptLike(const StackCache& other) {
+    if (other.stack_low_ != stack_low_ || other.stack_size_ != stack_size_) [[unlikely]]
+      SetStack(other.stack_low_, other.stack_size_);
+  }
 
   // The entry is valid until the next call. Null means: call Unwind, then Remember.
   CachedStack* Find(const Caller& caller, uint64_t epoch);
@@ -66,6 +71,7 @@ class StackCache {
   };
 
   bool OnOwnStack(uintptr_t address) const { return address - stack_low_ < stack_size_; }
+  void SetStack(uintptr_t low, uintptr_t size);
   bool Store(std::span<const StackWord> words, Branch& branch);
   Root& RootOf(const Caller& caller);
   CachedStack* FindFromRoot(const Caller& caller, uint64_t epoch);

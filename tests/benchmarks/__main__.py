@@ -13,7 +13,8 @@ from pathlib import Path
 
 from benchmarks.build import build
 from benchmarks.sampling import NO_TOOL, RunError, Tool
-from benchmarks.sections import MILLION, SECTIONS, Setup
+from benchmarks.sections import SECTIONS
+from benchmarks.setup import MILLION, Setup
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -93,9 +94,17 @@ def main() -> int:
     preloads = [Tool(name, variables={"LD_PRELOAD": str(path)}) for name, path in libraries.items()]
     both = f"{libraries['cudaledger']}:{prefix}/lib/libcudaledger_heap.so"
     with_heap = Tool("with --host-heap", variables={"LD_PRELOAD": both})
+    with_holders = Tool("with --holders", variables={"LD_PRELOAD": both, "CUDALEDGER_HOLDERS": "1"})
     peers = gpu_peers(programs) if gpu else []
     setup = Setup(
-        prefix / "bin/cudaledger", programs, Tool(NO_TOOL), preloads, with_heap, peers, arguments.handles
+        prefix / "bin/cudaledger",
+        programs,
+        Tool(NO_TOOL),
+        preloads,
+        with_heap,
+        with_holders,
+        peers,
+        arguments.handles,
     )
     have = {"": True, "gpu": bool(gpu), "torch": bool(gpu and importlib.util.find_spec("torch"))}
     wanted = [SECTIONS[name] for name in arguments.sections or SECTIONS]

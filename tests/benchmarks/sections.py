@@ -13,27 +13,13 @@ from itertools import cycle
 from pathlib import Path
 
 from benchmarks.sampling import Command, RunError, Samples, Tool, Work, Worker, interleave, time_google_case
+from benchmarks.searches import searches
+from benchmarks.setup import MILLION, Setup
 from benchmarks.table import Target, added, ratio, show, verdict
 
 TRAINING = [sys.executable, str(Path(__file__).with_name("training.py"))]
 TRAINING_PROCESSES = 4
 MIB = 1 << 20
-MILLION = 1_000_000
-
-
-@dataclass(frozen=True)
-class Setup:
-    analyzer: Path
-    programs: Path
-    no_tool: Tool
-    preloads: list[Tool]
-    with_heap: Tool
-    gpu_peers: list[Tool]
-    handles: int  # The large size, from which the others follow.
-
-    @property
-    def own(self) -> list[Tool]:
-        return [self.no_tool, *self.preloads]
 
 
 @dataclass(frozen=True)
@@ -155,12 +141,16 @@ def host_heap(setup: Setup, seconds: float) -> None:
         "replacing any of 4,096 blocks of 16 B to 4 KiB": Work("malloc_mixed"),
         "operator new and delete, 256 B": Work("new"),
     }
-    with workers([setup.no_tool, setup.with_heap, *peers], [setup.programs / "lean_worker"]) as running:
+    tools = [setup.no_tool, setup.with_heap, setup.with_holders, *peers]
+    with workers(tools, [setup.programs / "lean_worker"]) as running:
         # The samples cost most once there is a ledger to write them to.
         take_turns(running, 0, Work("event"))
         for title, work in rows.items():
             show(title, samples := take_turns(running, seconds / len(rows), work))
             verdict(setup.with_heap.name, ratio(samples, setup.with_heap.name), "times no tool", Target(1.5))
+            if "heaptrack" in samples:
+                share = ratio(samples, setup.with_holders.name) / ratio(samples, "heaptrack")
+                verdict(setup.with_holders.name, share, "times heaptrack", Target(0.2))
 
 
 def many_processes(setup: Setup, seconds: float) -> None:
@@ -206,7 +196,7 @@ def short_script(setup: Setup, seconds: float) -> None:
     samples = whole_runs([*setup.own, *(setup.gpu_peers if seconds >= 60 else [])], TRAINING, seconds)
     show("a whole short PyTorch script, exit summary included", samples)
     for tool in setup.preloads:
-        verdict(tool.name, added(samples, tool.name) / 1e9, "s more", Target(1, 0.3))
+        verdict(tool.name, added(samples, tool.name) / 1e9, "s more", Target(0.3))
 
 
 def start_up(setup: Setup, seconds: float) -> None:
@@ -283,6 +273,7 @@ SECTIONS = {
     "crowd": Section("The same with as many processes as there were threads", many_processes, 0.5),
     "start": Section("Start-up", start_up, 0.5),
     "space": Section("Space", space, 0.5),
+    "search": Section("Searches for holders", searches, 0.5),
     "report": Section("Reports", report, 4),
     "step": Section("Training", training_step, 10, "torch"),
     "script": Section("A short script", short_script, 20, "torch"),

@@ -3,7 +3,7 @@
 //   worker REQUESTS ANSWERS
 //
 // Each request is a line, "NAME SIZE THREADS SECONDS"; its answer is the nanoseconds for one pair.
-// "leak EVENTS STACKS 0" leaves events alive instead.
+// "leak EVENTS STACKS 0" leaves events alive instead, and "hoard BLOCKS BYTES 0" heap blocks.
 #include <atomic>
 #include <chrono>
 #include <fstream>
@@ -66,8 +66,8 @@ int Serve(std::istream& requests, std::ostream& answers) {
   int64_t size = 0;
   int64_t threads = 0;
   for (double seconds = 0; requests >> name >> size >> threads >> seconds;) {
-    if (name == "leak") {
-      Leak(size, threads);
+    if (name == "leak" || name == "hoard") {
+      (name == "leak" ? Leak : Hoard)(size, threads);
       answers << 0 << std::endl;
       continue;
     }

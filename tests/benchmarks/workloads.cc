@@ -230,6 +230,16 @@ void Leak(int64_t events, int64_t stacks) {
   Repeat([&] { Branch<0>(made++ % stacks, digits, NewEvent); }, kDepth - digits - 1)(events);
 }
 
+void Hoard(int64_t blocks, int64_t bytes) {
+  static std::vector<std::vector<uint64_t>> hoard;
+  std::mt19937_64 random(1);
+  while (blocks-- > 0) {
+    std::vector<uint64_t>& block = hoard.emplace_back(bytes / sizeof(uint64_t));
+    for (uint64_t& word : block) word = random();
+    block[0] = reinterpret_cast<uintptr_t>(hoard[random() % hoard.size()].data());
+  }
+}
+
 void PinThread(int index) {
   // A virtual machine may not say which processors share a core; they are then most often neighbours.
   const int count = CPU_COUNT(&kProcessors);

@@ -17,6 +17,9 @@ Workload MakeWorkload(std::string_view name, int64_t size);
 // Leaves events alive, made in turn from `stacks` call stacks.
 void Leak(int64_t events, int64_t stacks);
 
+// Leaves heap blocks alive, which a global leads to. Each points to another, and has numbers in its rest.
+void Hoard(int64_t blocks, int64_t bytes);
+
 // Keeps the calling thread on one of the processors that the process started with: for each `index` another.
 void PinThread(int index);
 

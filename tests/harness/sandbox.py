@@ -4,7 +4,7 @@ import functools
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
@@ -45,6 +45,7 @@ class Sandbox:
     # Shell commands that run, in the program's folder, just before it starts.
     setup: Sequence[str] = ()
     wrapper: Sequence[str] = ()
+    settings: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def ledgers(self) -> Path:
@@ -69,7 +70,9 @@ class Sandbox:
         self.libraries.insert(0, self.programs / "bare")
 
     def environment(self, extra: Mapping[str, str] | None = None) -> dict[str, str]:
-        variables = self.product.environment({"CUDALEDGER_OUTPUT": str(self.ledgers), **(extra or {})})
+        variables = self.product.environment(
+            {"CUDALEDGER_OUTPUT": str(self.ledgers), **self.settings, **(extra or {})}
+        )
         folders = [*self.libraries, variables["LD_LIBRARY_PATH"]]
         kept = {name: value for name, value in variables.items() if not name.startswith("SUDO_")}
         return kept | {"LD_LIBRARY_PATH": ":".join(map(str, folders))}

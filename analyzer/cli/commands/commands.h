@@ -8,6 +8,7 @@ namespace cudaledger::analyzer {
 int RunCommand(const Invocation& invocation);
 int ReportCommand(const Invocation& invocation);
 int SnapshotCommand(const Invocation& invocation);
+int HoldersCommand(const Invocation& invocation);
 int DiffCommand(const Invocation& invocation);
 int WatchCommand(const Invocation& invocation);
 int EnvCommand(const Invocation& invocation);

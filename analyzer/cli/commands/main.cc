@@ -143,6 +143,18 @@ int Main(int argc, char** argv) {
   AddSettings(*snapshot, SettingInfo::kAnalyzer, invocation.settings,
               {Setting::kSysroot, Setting::kDebugDir});
 
+  CLI::App* holders =
+      add("holders", HoldersCommand, "Find out now what holds a running process's handles, and report");
+  holders->preparse_callback([&](size_t) { invocation.shows_largest_holders = true; });
+  holders->add_option("PID,-p,--pid", invocation.pid, "A running process, or the launcher of some")
+      ->type_name("PID")
+      ->check(CLI::Range(1, INT_MAX).description(""))
+      ->required();
+  AddFormat(*holders, invocation);
+  holders->add_option("-o,--output", invocation.output_file, "Write the report here, not to stdout")
+      ->type_name("FILE");
+  AddSettings(*holders, SettingInfo::kAnalyzer, invocation.settings);
+
   AddDiff(*add("diff", DiffCommand, "Show what changed between two snapshots, runs or builds"), invocation);
   AddWatch(*add("watch", WatchCommand, "Show running processes' findings as they change"), invocation);
 

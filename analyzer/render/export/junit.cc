@@ -80,7 +80,9 @@ Suite SuiteOf(const Group& group, RenderOptions options) {
     const Finding& finding = *merged.shown.item;
     const Site& site = process.MainSite(finding);
     AddCase(suite, options, group, merged, site.kind->name, site.stack,
-            Label(process, site) + " " + Headline(site, finding), Fails(site, options.fail_on));
+            Label(process, site, finding.totals) + " " + Headline(site, finding),
+            std::ranges::any_of(finding.sites,
+                                [&](size_t each) { return Fails(process.sites[each], options.fail_on); }));
   }
   for (const Merged<Error>& merged : group.errors) {
     const Error& error = *merged.shown.item;

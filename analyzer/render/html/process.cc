@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "analyzer/render/finding_phrases.h"
 #include "analyzer/render/growth_phrases.h"
+#include "analyzer/render/holder_phrases.h"
 #include "analyzer/render/html/stacks.h"
 #include "analyzer/render/json/parts.h"
 #include "analyzer/render/phrases.h"
@@ -54,6 +55,8 @@ class HtmlRows {
     const bool rose = site.growth.rose() && !site.serves_pool && site.status != Status::kSuppressed &&
                       !site.baseline.known();
     if (rose) remarks.push_back(DescribeEvidence(process_, *site.kind, site.growth));
+    std::ranges::move(RemarksOnHolders(process_, site.totals, site.holders, false),
+                      std::back_inserter(remarks));
     return OfSites({number}, site.totals, rose ? "warning" : "calm",
                    Headline(*site.kind, site.totals) + " (" + WhyNoFinding(site) + ")", remarks);
   }
@@ -119,7 +122,7 @@ class HtmlRows {
       return entry;
     };
     const Site& first = process_.sites[sites.front()];
-    Json row = Row(Label(process_, first), tone, *first.kind, totals.count,
+    Json row = Row(Label(process_, first, totals), tone, *first.kind, totals.count,
                    totals.bytes + totals.owned_bytes + totals.owned_host_bytes + totals.device_cost, headline,
                    remarks, json::Array(sites, from_site));
     std::set<std::string> names;

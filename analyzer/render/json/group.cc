@@ -40,11 +40,15 @@ class Writer {
 
   Json operator()(const Merged<Finding>& merged) const {
     const Site& site = merged.shown.process->MainSite(*merged.shown.item);
-    return WithStack(Sums(merged, {{"kind", site.kind->name},
-                                   {"status", StatusName(site.status)},
-                                   {"trend", FromTrend(merged.shown.item->growth.verdict)},
-                                   {"growing_in", Positions(merged.growing)}}),
-                     site.stack);
+    return WithStack(
+        Sums(merged,
+             {{"kind", site.kind->name},
+              {"status", StatusName(site.status)},
+              {"trend", FromTrend(merged.shown.item->growth.verdict)},
+              {"lost", merged.lost != 0 ? Json(merged.lost) : OrNull(site.Lost())},
+              {"holders", Array(HoldersOf(*merged.shown.process, merged.shown.item->sites), FromHolder)},
+              {"growing_in", Positions(merged.growing)}}),
+        site.stack);
   }
   Json operator()(const Merged<Error>& merged) const {
     const Error& error = *merged.shown.item;

@@ -26,6 +26,8 @@ Json FromPeak(const std::optional<PeakUse>& peak);
 Json FromPool(const Pool& pool);
 Json FromUnseenCache(const Pool& pool);
 Json FromPoolFailure(const PoolFailure& failure);
+Json FromHolder(const Holder& holder);
+Json FromSearch(const std::optional<HolderSearch>& search);
 Json FromDiagnosis(const Process& process);
 
 }  // namespace cudaledger::analyzer::json

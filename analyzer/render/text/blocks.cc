@@ -5,6 +5,7 @@
 
 #include "analyzer/render/finding_phrases.h"
 #include "analyzer/render/growth_phrases.h"
+#include "analyzer/render/holder_phrases.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/render/pool_phrases.h"
 #include "analyzer/render/process_phrases.h"
@@ -91,7 +92,7 @@ void PrintBlock(Page& page, const Process& process, const Finding& finding, cons
   if (finding.growth.growing()) headline += "  " + Sparkline(SeriesOf(finding), kSparklineWidth);
   page.BlankLine();
   const bool mild = site.status == Status::kReclaimed && !finding.growth.growing();
-  page.Labelled(Label(process, site), mild ? Page::kWarning : Page::kAlarm, "  " + headline);
+  page.Labelled(Label(process, site, finding.totals), mild ? Page::kWarning : Page::kAlarm, "  " + headline);
 
   for (const size_t number : finding.sites) {
     const Site& each = process.sites[number];
@@ -117,7 +118,7 @@ void PrintBlock(Page& page, const Process& process, const Finding& finding, cons
 
 void PrintBriefly(Page& page, const Process& process, const Finding& finding) {
   const Site& site = process.MainSite(finding);
-  page.Labelled(Label(process, site), Page::kWarning,
+  page.Labelled(Label(process, site, finding.totals), Page::kWarning,
                 fmt::format("  {}: {}", Headline(site, finding), OneLine(site.stack)));
 }
 
@@ -126,16 +127,21 @@ void PrintRise(Page& page, const Process& process, const Finding& line, const st
   page.Labelled("ROSE", Page::kWarning,
                 fmt::format("  {} ({}){}: {}", DescribeRise(*site.kind, line.growth.evidence),
                             WhyNoFinding(site), where, OneLine(site.stack)));
+  const std::vector<std::string> remarks =
+      RemarksOnHolders(process, line.totals, HoldersToShow(process, line), false);
+  if (!remarks.empty()) page.Line("  " + remarks.front());
 }
 
 void PrintSite(Page& page, const Process& process, size_t number) {
   const Site& site = process.sites[number];
   page.BlankLine();
-  page.Labelled(Label(process, site), Page::kFaint,
+  page.Labelled(Label(process, site, site.totals), Page::kFaint,
                 fmt::format("  {} ({})", Headline(*site.kind, site.totals), WhyNoFinding(site)));
   page.Stack(site.stack, kCallers);
   PrintHandles(page, site);
   for (const std::string& remark : Annotated(process, {number})) page.Line("  " + remark);
+  for (const std::string& remark : RemarksOnHolders(process, site.totals, site.holders, false))
+    page.Line("  " + remark);
 }
 
 void PrintBlock(Page& page, const Process&, const Error& error) {

@@ -111,7 +111,8 @@ class Blocks {
       if (LeadsReport(*error.shown.item)) Show(rank++, 1, error);
     }
     size_t next = 0;
-    for (; next < findings.size() && !findings[next].growing.empty(); ++next) Show(next, 2, findings[next]);
+    for (; next < findings.size() && (!findings[next].growing.empty() || findings[next].lost != 0); ++next)
+      Show(next, 2, findings[next]);
     for (size_t rank = 0; const Merged<Error>& error : group_.errors) {
       if (error.shown.item->IsMisuse()) Show(rank++, 1, error);
     }

@@ -127,7 +127,9 @@ Cells CellsOf(const Row& row, const Viewport& viewport) {
   if (site.status == Status::kReleased) place += ", released since";
   const std::optional<int> rank = row.process->rank_info.rank;
   return {fmt::format("{}{}", row.process->pid, rank ? fmt::format(" (rank {})", *rank) : ""),
-          row.process->diagnosis.why_no_history.empty() ? kVerdicts[finding.growth.verdict] : "unknown",
+          finding.totals.lost != 0                        ? "LOST"
+          : row.process->diagnosis.why_no_history.empty() ? kVerdicts[finding.growth.verdict]
+                                                          : "unknown",
           site.kind->name,
           about + Number(finding.totals.count),
           bytes != 0 ? about + Size(bytes) : "-",

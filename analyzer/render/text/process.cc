@@ -1,9 +1,11 @@
 // Fits a process's findings, contexts and notes on a screen.
 #include <fmt/format.h>
 
+#include <numeric>
 #include <utility>
 
 #include "analyzer/render/growth_phrases.h"
+#include "analyzer/render/holder_phrases.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/render/pool_phrases.h"
 #include "analyzer/render/process_phrases.h"
@@ -19,6 +21,9 @@ constexpr size_t kLinesInAll = 27;
 constexpr size_t kRisenShown = 3;
 constexpr size_t kContextsShown = 2;
 constexpr size_t kUnrecordedShown = 2;
+constexpr size_t kLargestHoldersShown = 5;
+
+bool IsUrgent(const Finding& finding) { return finding.growth.growing() || finding.totals.lost != 0; }
 
 void PrintFindings(Page& page, const Process& process) {
   const RenderOptions& options = page.options();
@@ -63,7 +68,7 @@ void PrintFindings(Page& page, const Process& process) {
     };
     show(
         rank, in_full, [&] { PrintBriefly(page, process, finding); },
-        process.findings.front().growth.growing() && IsSteady(process, finding));
+        IsUrgent(process.findings.front()) && IsSteady(process, finding));
   };
   size_t next = 0;
   for (; next < process.findings.size() && process.findings[next].growth.exhausted_memory; ++next)
@@ -71,8 +76,7 @@ void PrintFindings(Page& page, const Process& process) {
   for (size_t rank = 0; const Error& error : process.errors) {
     if (LeadsReport(error)) show_error(rank++, error);
   }
-  for (; next < process.findings.size() && process.findings[next].growth.growing(); ++next)
-    show_finding(next);
+  for (; next < process.findings.size() && IsUrgent(process.findings[next]); ++next) show_finding(next);
   for (size_t rank = 0; const Error& error : process.errors) {
     if (error.IsMisuse()) show_error(rank++, error);
   }
@@ -104,6 +108,23 @@ void PrintHeld(Page& page, const Process& process) {
   }
   if (!parts.empty())
     page.Line(fmt::format("Kept on purpose: {}. --all lists them.", fmt::join(parts, ", ")));
+}
+
+// For `cudaledger holders`, whose user wants an answer even if nothing is a finding yet.
+void PrintLargestHolders(Page& page, const Process& process) {
+  std::vector<size_t> sites(process.sites.size());
+  std::iota(sites.begin(), sites.end(), 0);
+  std::erase_if(sites, [&](size_t site) { return process.sites[site].serves_pool; });
+  std::vector<Holder> holders = HoldersOf(process, sites);
+  std::erase_if(holders, [&](const Holder& holder) { return holder.time_us != process.search->time_us; });
+  if (holders.empty()) return page.Line("No variable was found that holds a handle.");
+  page.Line("What holds the most now:", Page::kStrong);
+  for (const Holder& holder : std::span(holders).first(
+           std::min(holders.size(), page.options().all ? SIZE_MAX : kLargestHoldersShown))) {
+    page.Line(fmt::format("  {}{}: {}", holder.bytes != 0 ? Size(holder.bytes) + " in " : "",
+                          Count(holder.count, "handle"), DescribeHolder(holder)));
+  }
+  page.BlankLine();
 }
 
 void PrintUnrecorded(Page& page, const Process& process) {
@@ -142,6 +163,7 @@ void PrintProcess(Page& page, const Process& process) {
                             DescribeEnding(process) + CauseOfFailure(process)));
   PrintFindings(page, process);
   PrintRisen(page, process);
+  if (page.options().largest_holders && process.search) PrintLargestHolders(page, process);
   PrintContexts(page, process);
   PrintHeld(page, process);
   for (const Pool& pool : process.pools) {

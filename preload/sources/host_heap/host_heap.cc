@@ -8,7 +8,7 @@
 #include "preload/core/call_scope.h"
 #include "preload/core/ledger_access.h"
 #include "preload/elf/address_range.h"
-#include "preload/elf/object_list.h"
+#include "preload/elf/loaded_code.h"
 #include "preload/sources/host_heap/allocation_stacks.h"
 
 namespace cudaledger::preload::host_heap {
@@ -150,24 +150,10 @@ void AfterUnload() {
       epoch.exchange(UnloadEpoch::Get()) == UnloadEpoch::Get())
     return;
   const Inside inside;
-  PrivateVector<AddressRange> loaded;
-  bool whole = true;
-  ForEachObject([&](const LoadedObject& object) {
-    for (const auto& segment : object.headers) {
-      if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0)
-        whole &= loaded.Push({object.bias + segment.p_vaddr, segment.p_memsz});
-    }
-    return false;
-  });
-  std::ranges::sort(loaded, {}, &AddressRange::start);
+  const LoadedCode loaded;
   const LockGuard locked(lock);
-  for (Store::Waiting& entry : whole&& locked ? store.waiting() : std::span<Store::Waiting>()) {
-    for (uintptr_t& address : std::span(entry.stack.addresses, entry.stack.size)) {
-      const AddressRange* next = std::ranges::upper_bound(loaded, address, {}, &AddressRange::start);
-      if (next == loaded.begin() || !next[-1].Contains(address)) address = 0;
-    }
-  }
-  loaded.Free();
+  for (Store::Waiting& entry : locked ? store.waiting() : std::span<Store::Waiting>())
+    loaded.ForgetUnloaded({entry.stack.addresses, entry.stack.size});
 }
 
 void BeforeFork() {

@@ -40,6 +40,7 @@ enum Slot : uint8_t {
   kBufferIsDeleted = 68,
   kBufferCopyToDevice = 69,
   kBufferReadyEvent = 72,
+  kBufferUnsafePointer = 73,
   kBufferCopyToMemory = 92,
   kTransferRetrieveBuffer = 104,
 };

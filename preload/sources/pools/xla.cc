@@ -267,6 +267,13 @@ bool IsCudaPlugin(const void* function) {
 
 }  // namespace
 
+void RevealBuffers() {
+  wrapped.functions[pjrt::kBufferUnsafePointer] = [](void* arguments) -> void* {
+    static_cast<Arguments*>(arguments)->words[0] = static_cast<const Arguments*>(arguments)->object;
+    return nullptr;
+  };
+}
+
 void* LookUpEntryPoint(void* handle, const char* name) {
   void* function = LookUp(handle, name);
   const ErrnoSaver keep;

@@ -8,4 +8,7 @@ inline constexpr char kEntryPoint[] = "GetPjrtApi";
 // Answers in place of dlsym for kEntryPoint.
 void* LookUpEntryPoint(void* handle, const char* name);
 
+// For a copy of the process that uses no device: an array then gives the value of its block as its address.
+void RevealBuffers();
+
 }  // namespace cudaledger::preload::xla

@@ -14,7 +14,8 @@ namespace cudasim {
 namespace {
 
 // Slab n holds blocks of 2^n bytes. All of them lie where Linux maps nothing by default.
-constexpr Handle kFirstSlab = Handle{1} << 44;
+// Like the real driver's addresses, it is not so round a number that a program has it by chance.
+constexpr Handle kFirstSlab = 0x1D37'A6E0'0000;
 constexpr int kSlabBits = 40;
 constexpr int kHandleSlab = 6;
 constexpr size_t kAlignment = 512;
@@ -42,7 +43,7 @@ Handle AddressOf(int slab, size_t slot) {
 }
 bool InSlabs(Handle value) { return value >= kFirstSlab && value < AddressOf(kSlabBits, 0); }
 int SlabOf(Handle value) { return static_cast<int>((value - kFirstSlab) >> kSlabBits); }
-size_t SlotOf(Handle value) { return (value & ((Handle{1} << kSlabBits) - 1)) >> SlabOf(value); }
+size_t SlotOf(Handle value) { return (value - AddressOf(SlabOf(value), 0)) >> SlabOf(value); }
 
 size_t DeviceCost(Kind kind, size_t bytes) {
   switch (kind) {

@@ -71,6 +71,7 @@ struct PooledMemory : Object {
   int64_t device_id;
 };
 struct MemoryPointer : Object {
+  uint64_t ptr;
   Object* memory;
 };
 
@@ -110,6 +111,7 @@ Object* Allocate(Object*, Object* size) {
   memory->ptr = address;
   memory->size = bytes;
   auto* pointer = New<MemoryPointer>(pointer_type);
+  pointer->ptr = address;
   pointer->memory = memory;
   return pointer;
 }
@@ -123,7 +125,9 @@ extern "C" Object* PyInit_memory() {  // NOLINT(readability-identifier-naming)
                                    {}};
   static const Slot memory_slots[] = {
       {kDeallocateSlot, reinterpret_cast<void*>(DeallocateMemory)}, {kMembersSlot, members}, {}};
-  static const Slot pointer_slots[] = {{kDeallocateSlot, reinterpret_cast<void*>(DeallocatePointer)}, {}};
+  static const Member pointer_members[] = {members[0], {}};
+  static const Slot pointer_slots[] = {
+      {kDeallocateSlot, reinterpret_cast<void*>(DeallocatePointer)}, {kMembersSlot, pointer_members}, {}};
   static const TypeSpec memory_spec{"cupy.cuda.memory.PooledMemory", sizeof(PooledMemory), 0, 0,
                                     memory_slots};
   static const TypeSpec pointer_spec{"cupy.cuda.memory.MemoryPointer", sizeof(MemoryPointer), 0, 0,

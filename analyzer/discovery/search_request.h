@@ -1,0 +1,11 @@
+// Asks a running process to search its memory for holders.
+#pragma once
+
+#include "analyzer/discovery/live_process.h"
+
+namespace cudaledger::analyzer {
+
+// Returns once the answer is in the ledger.
+absl::Status RequestSearch(const OpenLedger& ledger);
+
+}  // namespace cudaledger::analyzer
