@@ -277,7 +277,7 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
   if (IsOnLibraryThread(site.stack)) {
     add(fmt::format("Made on one of {}'s own threads, so no line of yours is on the stack.",
                     site.stack.Blamed()->category_name));
-  } else if (finding.threads_ended) {
+  } else if (finding.threads_ended && holders.empty()) {
     add(finding.threads == 1
             ? fmt::format("The thread that made {} has ended.", one ? "it" : "them")
             : fmt::format("The {} threads that made them have all ended.", Number(finding.threads)));

@@ -102,6 +102,18 @@ void SearchFromHere(bool has_gil, const OwnPosition& position) {
   if (!RunOnOwnThread(Finish)) Finish(nullptr);
 }
 
+// After a KeyboardInterrupt, Python ends by a signal, and no exit handler of the C library runs.
+bool WasInterrupted() {
+  return python_api.PyErr_GivenExceptionMatches(python_api.PySys_GetObject("last_type"),
+                                                *python_api.interrupt_class) != 0;
+}
+
+// In the history, the wait would look like a program that has gone quiet.
+void EndAsExitWould() {
+  StopHistory();
+  WaitForSearch();
+}
+
 // Another search may be waiting for the GIL.
 [[gnu::noinline]] void SearchBeforePythonEnds(const OwnPosition& position) {
   python_state = Python::kEnding;
@@ -115,8 +127,7 @@ void SearchFromHere(bool has_gil, const OwnPosition& position) {
   if (ledger != nullptr && (SearchesNativeMemory() || MayBeGrowing()) && Claim(*ledger, Trigger::kExit)) {
     has_searched_at_exit = true;
     SearchFromHere(true, position);
-    // After a KeyboardInterrupt, Python ends by a signal, and no exit handler of the C library runs.
-    if (python_api.Py_AtExit(WaitForSearch) != 0) WaitForSearch();
+    if (WasInterrupted() && python_api.Py_AtExit(EndAsExitWould) != 0) EndAsExitWould();
   }
   // An embedding program may start Python again.
   python_state = Python::kUnwatched;

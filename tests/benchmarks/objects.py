@@ -11,6 +11,8 @@ class Session:
         self.parts = [str(number), float(number)]
 
 
+# The pause is judged by the memory that is resident, of which a real program has more than its objects.
+weights = b"x" * (1 << 29)
 sessions: list[Session] = []
 driver, event = ctypes.CDLL(sys.argv[1]), ctypes.c_void_p()
 driver.cuInit(0)

@@ -31,8 +31,9 @@ HeapBlock BlockMap::Near(uintptr_t address) const {
       continue;
     }
     for (; at >= part && at > lowest; at -= kWord) {
-      if (const HeapBlock block = region->Read(IndexOf(at)))
-        return address - at < block.size ? block : HeapBlock();
+      if (!region->Begins(IndexOf(at))) continue;
+      const HeapBlock block = region->Read(IndexOf(at));
+      return address - at < block.size ? block : HeapBlock();
     }
   }
   return {};

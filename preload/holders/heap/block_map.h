@@ -61,6 +61,12 @@ class BlockMap {
   // The block that an address lies in, unless it is a large one that begins far before it.
   HeapBlock Near(uintptr_t address) const;
   static bool IsLarge(const HeapBlock& block) { return block.size >= kLarge * kWord; }
+  void Prefetch(uintptr_t address) const {
+    if (const Region* region = RegionAt(address)) {
+      __builtin_prefetch(&region->entries[IndexOf(address)]);
+      __builtin_prefetch(&region->marks[IndexOf(address) / 8]);
+    }
+  }
   // Returns whether the block was marked before.
   bool Mark(uintptr_t start) const {
     uint8_t& marks = RegionAt(start)->marks[IndexOf(start) / 8];
@@ -73,8 +79,11 @@ class BlockMap {
   void ForEach(auto visit) const {
     for (const Region* region = newest_; region != nullptr; region = region->older) {
       for (size_t part = 0; part < std::size(region->used); ++part) {
-        for (size_t word = 0; region->used[part] != 0 && word < kWordsPerPart; ++word) {
-          if (const HeapBlock block = region->Read(part * kWordsPerPart + word)) visit(block);
+        if (region->used[part] == 0) continue;
+#pragma GCC unroll 8
+        for (size_t word = 0; word < kWordsPerPart; ++word) {
+          if (const size_t index = part * kWordsPerPart + word; region->Begins(index)) [[unlikely]]
+            visit(region->Read(index));
         }
       }
     }
@@ -89,6 +98,7 @@ class BlockMap {
   static constexpr uint32_t kLarge = 0xFF;
 
   struct Region {
+    bool Begins(size_t index) const { return (entries[index] & kLarge) != 0; }
     HeapBlock Read(size_t index) const {
       const uint32_t entry = __atomic_load_n(&entries[index], __ATOMIC_RELAXED);
       uint64_t words = entry & kLarge;
@@ -101,8 +111,8 @@ class BlockMap {
     uint32_t entries[kWordsPerRegion + 2];
     uintptr_t start;
     const Region* older;
-    uint8_t
-        used[kWordsPerRegion / kWordsPerPart];  // So that pages of `entries` need not be touched to be read.
+    // So that pages of `entries` need not be touched to be read.
+    uint8_t used[kWordsPerRegion / kWordsPerPart];
     uint8_t marks[kWordsPerRegion / 8];
   };
 

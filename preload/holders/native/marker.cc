@@ -10,6 +10,7 @@ constexpr int kSmallPieceBits = 8;
 constexpr int kLargePieceBits = 20;
 constexpr uint64_t kMaxSmallTarget = 16 << 10;
 constexpr size_t kPrefetchDistance = 8;
+constexpr uint64_t kCacheLine = 64;
 constexpr char kUnreadable[] = "some of the program's memory could not be read";
 constexpr char kNoMemory[] = "the search ran out of memory";
 
@@ -30,11 +31,23 @@ uintptr_t AsPythonInteger(uintptr_t word) {
   return (word & ~(kDigit << 32 | kDigit)) != 0 ? 0 : (word >> 32) << 30 | (word & kDigit);
 }
 
+// Side by side, as at the upper end of every address.
+bool HasTwoZeroBytes(uintptr_t word) {
+  const uintptr_t pairs = word | word >> 8 | uintptr_t{0xFF} << 56;
+  return ((pairs - 0x0101010101010101) & ~pairs & 0x8080808080808080) != 0;
+}
+
 }  // namespace
 
 void Marker::Filter::Add(uint64_t first, uint64_t last) {
   for (uint64_t piece = first; piece <= std::min(last, first + kBits); ++piece)
     bytes[piece % kBits / 8] |= 1 << piece % 8;
+}
+
+void Marker::NoteInUse(AddressRange range) {
+  for (uintptr_t zone = range.start >> kZoneBits; zone <= (range.end() - 1) >> kZoneBits && zone < kZones;
+       ++zone)
+    zone_in_use_[zone] = true;
 }
 
 bool Marker::Start(std::span<const Target> targets, const AddressSpace& space, bool has_python) {
@@ -48,12 +61,14 @@ bool Marker::Start(std::span<const Target> targets, const AddressSpace& space, b
     (target.span <= kMaxSmallTarget ? small_targets_ : large_targets_)
         .Add(target.value >> bits, (target.value + target.span - 1) >> bits);
     highest = std::max(highest, target.value + target.span);
+    NoteInUse({target.value, target.span});
     unreached_ += target.may_be_lost ? 1 : 0;
   }
   bool whole = roots_.Push({});
   heap_record.blocks.ForEach([&](const HeapBlock& block) {
     lowest = std::min(lowest, block.start);
     highest = std::max(highest, block.start + block.size);
+    NoteInUse({block.start, block.size});
     if (BlockMap::IsLarge(block)) whole &= large_blocks_.Push(block);
   });
   std::ranges::sort(large_blocks_, {}, &HeapBlock::start);
@@ -103,7 +118,7 @@ void Marker::ReachTargets(uintptr_t value, uintptr_t at, bool only_start) {
 }
 
 [[gnu::always_inline]] inline void Marker::Follow(uintptr_t value, uintptr_t at, bool only_start) {
-  if (!of_interest_.Contains(value)) return;
+  if (!MayPoint(value) || !of_interest_.Contains(value)) return;
   if (trust_ != kBlockStartsNoHandles &&
       (small_targets_.Has(value >> kSmallPieceBits) || large_targets_.Has(value >> kLargePieceBits)))
     ReachTargets(value, at, only_start);
@@ -125,11 +140,16 @@ void Marker::Scan(AddressRange range) {
     if (word == 0 && (is_last || Peek(at + kWord) == 0)) continue;
     Follow(word & kAddressMask, at, false);
     if (has_python_) Follow(AsPythonInteger(word), at, false);
-    if (is_last) break;
-    for (uintptr_t byte = 1; byte < kWord; ++byte) {
-      if (const uintptr_t value = Peek(at + byte); of_interest_.Contains(value)) [[unlikely]]
-        Follow(value, at + byte, true);
-    }
+    if (is_last || !HasTwoZeroBytes(Peek(at + kWord - 1))) continue;
+    for (uintptr_t byte = 1; byte < kWord; ++byte) Follow(Peek(at + byte), at + byte, true);
+  }
+}
+
+// The small blocks of linked structures would otherwise each wait for memory in turn.
+void Marker::PrefetchLinks(const Pending& pending) const {
+  const HeapBlock block = pending.is_target ? HeapBlock() : heap_record.blocks.At(pending.start);
+  for (uintptr_t at = 0; at < std::min(block.size, kCacheLine); at += kWord) {
+    if (const uintptr_t word = Peek(block.start + at); MayPoint(word)) heap_record.blocks.Prefetch(word);
   }
 }
 
@@ -172,6 +192,8 @@ void Marker::Drain() {
     ++position_;
     std::atomic_signal_fence(std::memory_order_seq_cst);
     ScanPending(level_[position_ - 1]);
+    if (position_ + kPrefetchDistance / 2 < level_.size())
+      PrefetchLinks(level_[position_ + kPrefetchDistance / 2]);
   }
 }
 

@@ -56,6 +56,12 @@ class Marker {
   void Doubt(const char* reason) { doubt_ = doubt_ != nullptr ? doubt_ : reason; }
 
  private:
+  // Heap blocks and targets lie in a few of the address space's zones, which rules out most numbers at once.
+  static constexpr int kZoneBits = 32;
+  static constexpr uintptr_t kZones = uintptr_t{1} << (BlockMap::kAddressBits - kZoneBits);
+  void NoteInUse(AddressRange range);
+  bool MayPoint(uintptr_t value) const { return zone_in_use_[std::min(value >> kZoneBits, kZones)]; }
+
   struct Pending {
     uintptr_t start;  // Of a block; or the number of a target whose contents are to be scanned.
     uint32_t root;
@@ -70,6 +76,7 @@ class Marker {
   };
 
   void Scan(AddressRange range);
+  void PrefetchLinks(const Pending& pending) const;
   void ScanPending(const Pending& pending);
   void Follow(uintptr_t value, uintptr_t at, bool only_start);
   void ReachTargets(uintptr_t value, uintptr_t at, bool only_start);
@@ -82,7 +89,9 @@ class Marker {
   bool in_caches_;
   size_t unreached_;
   const char* doubt_;
-  AddressRange of_interest_;  // Spans all blocks and targets.
+  AddressRange of_interest_;
+  bool zone_in_use_[kZones +
+                    1];  // The last stands for all that is no address.  // Spans all blocks and targets.
   PrivateVector<HeapBlock> large_blocks_;
   PrivateVector<Root> roots_;
   PrivateVector<Pending> level_;

@@ -13,7 +13,7 @@ bool PythonApi::Find() {
     return (pointer = reinterpret_cast<T*>(exports.FindFunction(name))) != nullptr;
   };
   find(disable_collector, "PyGC_Disable");
-  bool found = find(exception_class, "PyExc_Exception");
+  bool found = find(exception_class, "PyExc_Exception") && find(interrupt_class, "PyExc_KeyboardInterrupt");
 #define CUDALEDGER_FIND(Result, name, parameters) found &= find(name, #name);
   CUDALEDGER_PYTHON_FUNCTIONS(CUDALEDGER_FIND)
 #undef CUDALEDGER_FIND

@@ -46,6 +46,8 @@ struct PyObjectArenaAllocator {
   X(int, PyBytes_AsStringAndSize, (PyObject*, char**, ssize_t*))                                \
   X(PyObject*, PyBool_FromLong, (long))                                                         \
   X(int, PyErr_ExceptionMatches, (PyObject*))                                                   \
+  X(int, PyErr_GivenExceptionMatches, (PyObject*, PyObject*))                                   \
+  X(PyObject*, PySys_GetObject, (const char*))                                                  \
   X(void, PyErr_Clear, ())                                                                      \
   X(void*, PyObject_Malloc, (size_t))                                                           \
   X(void, PyObject_SetArenaAllocator, (const PyObjectArenaAllocator*))                          \
@@ -63,6 +65,7 @@ struct PythonApi {
 #undef CUDALEDGER_DECLARE
   int (*disable_collector)() = nullptr;  // Null before 3.10.
   PyObject* const* exception_class = nullptr;
+  PyObject* const* interrupt_class = nullptr;
 };
 
 }  // namespace cudaledger::preload::holders

@@ -30,7 +30,8 @@ LEAKS = {
     ),
     "pytorch graph": (
         "total = tensor()\n"
-        "for _ in steps():\n    total = TensorBase(total.block, MIB, MulBackward0(total.grad_fn, tensor()))\n",
+        "for _ in steps():\n"
+        "    total = TensorBase(total.block, MIB, MulBackward0(total.grad_fn, tensor()))\n",
         "total -> autograd graph",
         ".detach() or .item()",
     ),
@@ -54,7 +55,8 @@ LEAKS = {
         "remove()",
     ),
     "pytorch chain": (
-        "head = None\nfor _ in steps():\n    link = Box(); link.next, link.data, head = head, tensor(), link\n",
+        "head = None\nfor _ in steps():\n"
+        "    link = Box(); link.next, link.data, head = head, tensor(), link\n",
         "head.next ... .data",
         "Remove them from there",
     ),
@@ -81,7 +83,8 @@ LEAKS = {
         "a list with 130 entries",
     ),
     "pytorch crashed": (
-        "def main():\n    kept = []\n    for _ in steps(): kept.append(tensor())\n    raise KeyboardInterrupt\nmain()\n",
+        "def main():\n    kept = []\n    for _ in steps(): kept.append(tensor())\n"
+        "    raise KeyboardInterrupt\nmain()\n",
         "main() -> kept[*]",
         "Held by main() -> kept[*]",
     ),
@@ -104,7 +107,7 @@ LEAKS = {
 # The search must neither run these, nor be stopped by them.
 HOSTILE = """class Touchy(type):
     def __getattribute__(cls, name): return touch()
-    def __hash__(cls): return touch()
+    __hash__ = __eq__ = lambda *_: touch()
 class Odd(metaclass=Touchy):
     __getattribute__ = __len__ = __repr__ = __eq__ = __hash__ = __bool__ = lambda *_: touch()
     def __init__(self, kept): object.__setattr__(self, "kept", kept)
@@ -158,7 +161,7 @@ def test_holder_is_named(leaks, name):
 
 
 def test_nothing_is_said_of_a_framework_whose_arrays_are_not_known(product, tmp_path):
-    script = "del TensorBase.untyped_storage\nkept = [tensor() for _ in steps(20)]\n"
+    script = "del TensorBase.untyped_storage\nkept = [tensor() for _ in steps()]\n"
     process = product.run(
         command_for(tmp_path, "pytorch", script), tmp_path, env=environment(product)
     ).process

@@ -11,7 +11,7 @@ from harness.paths import FIXTURES, ROOT
 GOLDEN = sorted((FIXTURES / "golden").glob("*.ledger.gz"))
 BLOCK_SIZE = 16384
 # Readers skip what they do not know, so these needed no new version.
-ADDED_TABLES = {"pool_snapshots", "references", "releases"}
+ADDED_TABLES = {"holdings", "lost", "pool_snapshots", "references", "releases", "searches"}
 # Sentences may be reworded.
 FREE_TO_CHANGE = {"text", "notes", "ledger"}
 # A forecast is left out where the run is too short for it, and the span of a rise leaves out the start-up.

@@ -11,7 +11,7 @@ NEEDED = {"libc.so.6", "libgcc_s.so.1", "libdl.so.2", "libpthread.so.0"}
 LOADER = {"dlclose", "dlerror", "dlsym"}
 ENDINGS = {"_Exit", "_exit", "daemon", "exit", "fexecve"}
 HEAP_HOOKS = """malloc calloc realloc reallocarray free free_sized free_aligned_sized posix_memalign
-    aligned_alloc memalign valloc pvalloc mmap mmap64 munmap mremap"""
+    aligned_alloc memalign valloc pvalloc malloc_usable_size mmap mmap64 munmap mremap __libc_start_main"""
 POOL_HOOKS = {
     "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE",
     "_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE",
@@ -51,6 +51,7 @@ def test_exports(symbols, hooks):
     exported = {name for section, name in symbols if section not in ("UND", "ABS")}
     assert exported == hooks | POOL_HOOKS | LOADER | ENDINGS | EXECS | {
         "__asan_default_options",
+        "cudaledger_block_sink",
         "cudaledger_exported_calls",
         "cudaledger_heap_sink",
     }

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from .classes import ask, bases_of, key_of, members_of, type_name
 from .targets import Targets
 
 AUTOGRAD = " -> autograd graph"
@@ -40,20 +41,14 @@ class Contents:
         self.references: list[tuple[str, object]] = []  # Each with its step in a path.
 
 
-def ask(getter: Callable[..., Any], *arguments: object) -> Any:
-    """Return None if the getter fails, as many do for an object that is empty, deleted or of an unusual sort."""
-    try:
-        return getter(*arguments)
-    except Exception:
-        return None
-
-
 def read(base: type, name: str, value: object) -> Any:
     """Read an attribute, or call a method, as `base` defines it and whatever a subclass has made of it."""
-    found = ask(lambda: vars(base)[name].__get__(value) if name in vars(base) else vars(value)[name])
+    if name not in members_of(base):
+        return ask(lambda: object.__getattribute__(value, "__dict__")[name])
+    found = ask(lambda: members_of(base)[name].__get__(value))
     return (
         ask(found)
-        if type(found).__name__ in ("builtin_function_or_method", "method", "nb_bound_method")
+        if type_name(found) in ("builtin_function_or_method", "method", "nb_bound_method")
         else found
     )
 
@@ -79,7 +74,7 @@ def refuse_python_code(frame: object, event: str, argument: object) -> None:
 
 
 def unpack(node: object, raw_name: str) -> object:
-    """Before PyTorch showed the raw data, a saved tensor had to be unpacked, which may run the program's hook."""
+    """In an older PyTorch a saved tensor has to be unpacked, which may run the program's hook."""
     sys.setprofile(refuse_python_code)
     try:
         return getattr(node, "saved_tensors" if raw_name == "_raw_saved_tensors" else raw_name[len("_raw") :])
@@ -89,7 +84,7 @@ def unpack(node: object, raw_name: str) -> object:
 
 def read_autograd_node(saved_names: list[str], node: Any, contents: Contents) -> None:
     found = [function for function, _ in ask(getattr, node, "next_functions") or ()]
-    if type(node).__name__ == "AccumulateGrad":
+    if type_name(node) == "AccumulateGrad":
         found.append(node.variable)
     for name in saved_names:
         raw = ask(getattr, node, name)
@@ -128,29 +123,27 @@ ARRAYS: dict[tuple[str, str], Callable[[type, object, Contents], None]] = {
 }
 
 
-def key_of(base: type) -> tuple[str, str]:
-    module = ask(vars(type)["__module__"].__get__, base)
-    return module.partition(".")[0] if type(module) is str else "", vars(type)["__name__"].__get__(base)
-
-
 def readable_packages() -> set[str]:
     """Return the frameworks whose arrays are, in the version that is loaded, as this module expects them."""
     bases = [(key_of(base), base) for base in object.__subclasses__()]
-    return {key[0] for key, base in bases if key in ARRAYS and ADDRESS_GETTERS.get(key[0]) in vars(base)}
+    return {
+        key[0] for key, base in bases if key in ARRAYS and ADDRESS_GETTERS.get(key[0]) in members_of(base)
+    }
 
 
 def readers_of(kind: type) -> Iterator[Callable[[Any, Contents], None]]:
-    bases: tuple[type, ...] = vars(type)["__mro__"].__get__(kind)
-    for base in bases:
+    for base in bases_of(kind):
         key = key_of(base)
         if key in ARRAYS:
             yield ARRAYS[key].__get__(base)
         for name in HANDLES.get(key, ()):
             yield handle_reader(base, name)
-        if key[0] == "cuda" and "getPtr" in vars(base):
+        if key[0] == "cuda" and "getPtr" in members_of(base):
             yield handle_reader(base, "__int__")
-        if "next_functions" in vars(base) and key[0] in ("torch", "builtins"):
-            yield read_autograd_node.__get__([name for name in vars(base) if name.startswith("_raw_saved_")])
+        if "next_functions" in members_of(base) and key[0] in ("torch", "builtins"):
+            yield read_autograd_node.__get__(
+                [name for name in members_of(base) if name.startswith("_raw_saved_")]
+            )
 
 
 def handle_reader(base: type, name: str) -> Callable[[object, Contents], None]:
@@ -179,7 +172,7 @@ class Inspector:
                 self.known.add(key)
 
     def inspect(self, value: object) -> tuple[list[tuple[int, bool]], list[tuple[str, object]]]:
-        """Return the object's targets, each with whether it is only a small view of that, and its references."""
+        """Return the object's targets, each with whether it is a small view of that, and its references."""
         targets = self.targets
         if type(value) is int:
             # A number can be a handle, but keeps no tensor alive.

@@ -22,7 +22,7 @@ class Graph:
         self.parents: dict[int, tuple[object, str | None]] = {}
 
     def walk(self, roots: list[object]) -> list[tuple[int, object, bool]]:
-        """Return each target that is first reached now, its object, and whether that is a small view of it."""
+        """Return each newly reached target, its object, and whether that is a small view of it."""
         unanswered = self.inspector.targets.unanswered
         found: list[tuple[int, object, bool]] = []
         levels: list[tuple[list[object], set[int]]] = []

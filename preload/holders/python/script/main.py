@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from .classes import type_name
 from .frameworks import Inspector, readable_packages
 from .graph import Graph
 from .paths import BY_VIEW, NO_CAUSE, Path, Paths
 from .roots import Variables, held_from_outside
-from .steps import container_base, type_name
+from .steps import container_base
 from .targets import POOLS, Targets
 
 # As format::Holding::Type.
@@ -48,7 +49,7 @@ def search(everything: list[object], table: bytes) -> bytes:
 
 
 def encode(holders: dict[tuple[int, Path, int], list[int]]) -> bytes:
-    """The first field says that there was no problem. If there is no room for all, the later ones are lost."""
+    """The first field is for a problem. The largest come first, in case there is no room for all."""
     fields: list[object] = [""]
     for (kind, path, cause), targets in sorted(holders.items(), key=lambda item: -len(item[1])):
         gatherer = path.gatherer()

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from .classes import type_name
 from .frameworks import AUTOGRAD
 from .graph import Graph
-from .steps import CACHE, ENTRY, FRAME, FRAME_ATTRIBUTES, Namer, size_of, type_name
+from .steps import CACHE, ENTRY, FRAME, FRAME_ATTRIBUTES, Namer, size_of
 
 # As format::Holding::Cause.
 NO_CAUSE, BY_AUTOGRAD, BY_VIEW, BY_TRACEBACK, BY_FUNCTION_CACHE, BY_HOOK, BY_GENERATOR = range(7)
@@ -33,7 +34,10 @@ class Path:
     def gatherer(self) -> Path | None:
         """Return the step into a container at which the path fans out most."""
         entries = [path for path in self.steps if path.container]
-        return max(entries, key=lambda path: path.objects / max(path.steps[-2].objects, 1), default=None)
+        return max(entries, key=Path.fan_out) if entries else None
+
+    def fan_out(self) -> float:
+        return self.objects / max(self.steps[-2].objects, 1)
 
 
 def cause_of(parent: object, step: str) -> int:
@@ -85,9 +89,7 @@ class Paths:
             return path.before.then(step, path.cause)
         # A linked list or a tree repeats its steps.
         repeats = [each for each in path.steps[1:] if each.step == step and step != ENTRY]
-        if repeats and (
-            len(repeats) > 1 or OMITTED in repeats[0].next and repeats[0].next[OMITTED] in path.steps
-        ):
+        if repeats and (len(repeats) > 1 or repeats[0].next.get(OMITTED) in path.steps):
             return repeats[0].then(OMITTED)
         if len(path.steps) > MAX_STEPS:
             return path.steps[MAX_STEPS // 2].then(OMITTED)

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import gc
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
-from .frameworks import ask
+from .classes import ask
 
 MODULE = type(sys)
+read_namespace: Callable[[object], dict[str, Any]] = vars(MODULE)["__dict__"].__get__
 
 
 def namespace_of(module: object) -> dict[str, Any]:
     """A lazy module would import itself if it were asked in the usual way."""
-    return vars(MODULE)["__dict__"].__get__(module) if issubclass(type(module), MODULE) else {}
+    return read_namespace(module) if issubclass(type(module), MODULE) else {}
 
 
 def file_of(namespace: dict[str, Any]) -> object:
@@ -31,9 +32,8 @@ class Variables:
     def __init__(self) -> None:
         self.own: list[object] = []
         self.of_libraries: list[object] = []
-        self.names: dict[
-            int, tuple[str, str]
-        ] = {}  # By an object's id: how a path begins, and in which file.
+        # By an object's id: how a path begins, and in which file.
+        self.names: dict[int, tuple[str, str]] = {}
         self.namespaces: list[object] = []
         self.standard_library = (
             str(namespace_of(sys.modules.get("os")).get("__file__", "<")).rpartition("/")[0] + "/"

@@ -6,7 +6,7 @@ import gc
 import sys
 from typing import Any
 
-from .frameworks import ask
+from .classes import ask, bases_of, key_of, members_of, type_name
 
 ENTRY = "[*]"
 CLOSURE = " -> closure"
@@ -16,23 +16,18 @@ MAX_ATTRIBUTES = 200
 FRAME = type(sys._getframe())
 # The compiled getters of other modules' types may do anything.
 PLAIN_MODULES = ("builtins", "functools", "collections", "_asyncio")
+CONTAINERS = {("builtins", name) for name in ("list", "dict", "tuple", "set", "frozenset")} | {
+    ("collections", "deque"),
+    ("numpy", "ndarray"),
+}
+PLAIN_CONTAINERS = set(map(id, (list, dict, tuple)))
 FRAME_ATTRIBUTES = {"generator": "gi_frame", "coroutine": "cr_frame", "async_generator": "ag_frame"}
-
-
-def type_name(value: object) -> str:
-    return str(vars(type)["__name__"].__get__(type(value)))
-
-
-def bases_of(value: object) -> tuple[type, ...]:
-    return tuple(vars(type)["__mro__"].__get__(type(value)))
 
 
 def container_base(value: object) -> Any:
     """Return the builtin container that the object is, or None."""
-    for base in bases_of(value):
-        if base in (list, dict, tuple, set, frozenset) or (
-            base.__name__ in ("deque", "ndarray") and "__len__" in vars(base)
-        ):
+    for base in bases_of(type(value)):
+        if key_of(base) in CONTAINERS:
             return base
     return None
 
@@ -65,7 +60,7 @@ class Namer:
 
     def step(self, parent: object, child: object) -> str:
         """It is empty if a path need not show the child."""
-        if type(parent) in (list, dict, tuple) and id(parent) not in self.namespaces:
+        if id(type(parent)) in PLAIN_CONTAINERS and id(parent) not in self.namespaces:
             return ENTRY
         if id(parent) not in self.steps:
             self.steps[id(parent)] = ask(self.name_children, parent) or {}
@@ -122,12 +117,12 @@ class Namer:
         if id(type(value)) not in self.fields:
             self.fields[id(type(value))] = [
                 (name, field)
-                for base in reversed(bases_of(value))
-                for name, field in list(vars(base).items())
+                for base in reversed(bases_of(type(value)))
+                for name, field in list(members_of(base).items())
                 if type_name(field) in ("member_descriptor", "_tuplegetter")
                 or (
                     type_name(field) == "getset_descriptor"
-                    and (name == "__dict__" or base.__module__ in PLAIN_MODULES)
+                    and (name == "__dict__" or key_of(base)[0] in PLAIN_MODULES)
                 )
             ]
         return self.fields[id(type(value))]
