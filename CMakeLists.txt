@@ -31,7 +31,7 @@ elseif(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(CUDALEDGER_BUILD_ANALYZER "Build the analyzer; a board needs only the preload" ON)
-option(CUDALEDGER_UNITY "Compile each folder of the analyzer as one unit: quicker in all, slower after one edit" ON)
+option(CUDALEDGER_UNITY "Compile each folder as one unit: quicker in all, slower after one edit" ON)
 option(CUDALEDGER_WERROR "Treat compiler warnings as errors" OFF)
 option(CUDALEDGER_LINK_LIBUNWIND "Link libunwind into the preload; it must be built as for a release" OFF)
 add_compile_options(-Wall -Wextra $<$<BOOL:${CUDALEDGER_WERROR}>:-Werror>)

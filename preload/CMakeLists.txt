@@ -57,7 +57,14 @@ endif()
 function(cudaledger_add_preload target folder)
   add_library(${target} SHARED)
   target_link_libraries(${target} PRIVATE cudaledger_preload_sources)
-  set_target_properties(${target} PROPERTIES
+  get_target_property(sources cudaledger_preload_sources INTERFACE_SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cc$")
+  foreach(source IN LISTS sources)
+    string(REGEX MATCH ".*/preload/(sources/[^/]*/[^/]*/|sources/[^/]*|[^/]*)" match ${source})
+    string(MAKE_C_IDENTIFIER ${CMAKE_MATCH_1} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CUDALEDGER_UNITY} UNITY_BUILD_MODE GROUP
     OUTPUT_NAME cudaledger LIBRARY_OUTPUT_DIRECTORY ${folder} CXX_VISIBILITY_PRESET hidden LINKER_LANGUAGE C)
 endfunction()
 

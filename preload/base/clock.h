@@ -19,6 +19,8 @@ inline timespec AsTimespec(uint64_t microseconds) {
   return {static_cast<time_t>(microseconds / 1'000'000), static_cast<long>(microseconds % 1'000'000 * 1000)};
 }
 
+inline uint64_t MonotonicUs() { return ClockMicroseconds(CLOCK_MONOTONIC); }
+
 // Unlike nanosleep, it is no cancellation point.
 inline void SleepMicroseconds(long microseconds) {
   const timespec pause{0, microseconds * 1000};

@@ -42,8 +42,7 @@ void OnTick(int) {
   const bool idle = used_us - std::exchange(watch.used_us, used_us) < kTickMicroseconds / 100;
   watch.idle_ticks = idle ? watch.idle_ticks + 1 : 0;
   if (getppid() != watch.parent) EndCopy();
-  if (ClockMicroseconds(CLOCK_MONOTONIC) > watch.deadline_us)
-    GiveUp("the search reached its time limit of 20 s");
+  if (MonotonicUs() > watch.deadline_us) GiveUp("the search reached its time limit of 20 s");
   if (static_cast<uint64_t>(usage.ru_minflt) > watch.max_faults)
     GiveUp("the search reached its memory limit");
   watch.results->worth_repeating = watch.idle_ticks > kMaxIdleTicks;
@@ -90,7 +89,7 @@ bool Isolate(AddressSpace& space, Results& results, uint64_t max_bytes) {
   CloseDescriptors();
   watch = {&results,
            getppid(),
-           ClockMicroseconds(CLOCK_MONOTONIC) + uint64_t{kMaxSearchSeconds} * 1'000'000,
+           MonotonicUs() + uint64_t{kMaxSearchSeconds} * 1'000'000,
            max_bytes / static_cast<uint64_t>(getpagesize()),
            0,
            0};

@@ -20,9 +20,7 @@ constexpr uint64_t kMaxBytes = uint64_t{4} << 30;
 // The program needs room too, since each page that it writes to meanwhile is copied.
 constexpr uint64_t kShareOfHeadroom = 3;
 constexpr uint64_t kMinBytes = 16 << 20;
-constexpr long kPollMicroseconds = 1000;
-
-uint64_t NowUs() { return ClockMicroseconds(CLOCK_MONOTONIC); }
+constexpr long kCopyPollMicroseconds = 1000;
 
 std::optional<uint64_t> CurrentContext() {
   CUcontext context = nullptr;
@@ -57,7 +55,7 @@ void Search::NoteProblem(std::string_view problem) {
 
 void Search::Begin(Ledger& ledger, const SearchPlan& plan) {
   ledger_ = &ledger;
-  start_us_ = NowUs();
+  start_us_ = MonotonicUs();
   record_.trigger = plan.trigger;
   record_.time_us = ledger.Now();
   record_.parts = (plan.python != nullptr || plan.python_problem != nullptr ? format::Search::kPython : 0) |
@@ -68,7 +66,7 @@ void Search::Begin(Ledger& ledger, const SearchPlan& plan) {
                             : targets_.empty() ? nullptr
                                                : TakeCopy(plan))
     NoteProblem(problem);
-  record_.pause_us = NowUs() - start_us_;
+  record_.pause_us = MonotonicUs() - start_us_;
 }
 
 // A pipe gives an error where a plain read would give a signal.
@@ -147,10 +145,10 @@ void Search::RunInCopy(const SearchPlan& plan, uint64_t max_bytes) {
 
 // The copy keeps to its own time limit, unless it is stopped.
 void Search::WaitForCopy() const {
-  const uint64_t deadline_us = NowUs() + uint64_t{kMaxSearchSeconds + 2} * 1'000'000;
+  const uint64_t deadline_us = MonotonicUs() + uint64_t{kMaxSearchSeconds + 2} * 1'000'000;
   while (syscall(SYS_wait4, copy_, nullptr, __WALL | WNOHANG, nullptr) == 0) {
-    if (NowUs() > deadline_us) kill(copy_, SIGKILL);
-    SleepMicroseconds(kPollMicroseconds);
+    if (MonotonicUs() > deadline_us) kill(copy_, SIGKILL);
+    SleepMicroseconds(kCopyPollMicroseconds);
   }
   for (const Results::Part part : {Results::kNative, Results::kPython}) {
     if (!results_->finished[part])
@@ -170,7 +168,7 @@ void Search::Finish() {
     if (!PublishHoldings(*ledger_, record_, targets_, *results_))
       NoteProblem("the ledger had no room for all of the answer");
   }
-  record_.duration_us = NowUs() - start_us_;
+  record_.duration_us = MonotonicUs() - start_us_;
   ledger_->holdings.Commit(record_);
   if (results_ != nullptr) munmap(results_, ResultsSize());
   targets_.Free();

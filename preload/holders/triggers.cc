@@ -43,8 +43,8 @@ struct {
 } job;
 
 bool WaitUntil(uint64_t max_us, auto done) {
-  const uint64_t end_us = ClockMicroseconds(CLOCK_MONOTONIC) + max_us;
-  while (!done() && ClockMicroseconds(CLOCK_MONOTONIC) < end_us) SleepMicroseconds(kPollMicroseconds);
+  const uint64_t end_us = MonotonicUs() + max_us;
+  while (!done() && MonotonicUs() < end_us) SleepMicroseconds(kPollMicroseconds);
   return done();
 }
 

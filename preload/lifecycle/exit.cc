@@ -90,7 +90,7 @@ void MarkEnding(format::ExitKind ending, int code) {
   if (ledger == nullptr) return;
   format::Status& status = ledger->file.status();
   status.code.Set(static_cast<uint8_t>(code));
-  status.end_us.Set(ClockMicroseconds(CLOCK_MONOTONIC) - ledger->start_us);
+  status.end_us.Set(MonotonicUs() - ledger->start_us);
   status.ending.Set(static_cast<uint64_t>(ending));
 }
 

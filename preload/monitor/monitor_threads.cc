@@ -25,11 +25,10 @@ constexpr int kMaxExitWaitMs = 250;
 // The processor time that `work` takes. Some sandboxes count it only in steps of 10 ms.
 template <class Work>
 uint64_t CostOf(Work work) {
-  const uint64_t wall = ClockMicroseconds(CLOCK_MONOTONIC);
+  const uint64_t wall = MonotonicUs();
   const uint64_t processor = ClockMicroseconds(CLOCK_THREAD_CPUTIME_ID);
   work();
-  return std::min(ClockMicroseconds(CLOCK_THREAD_CPUTIME_ID) - processor,
-                  ClockMicroseconds(CLOCK_MONOTONIC) - wall);
+  return std::min(ClockMicroseconds(CLOCK_THREAD_CPUTIME_ID) - processor, MonotonicUs() - wall);
 }
 
 // A seccomp filter's trap is fatal when it is blocked, so a program that handles traps must see ours too.

@@ -43,7 +43,7 @@ class MonitorThreads {
   void SampleOnce();
   Sampler::DeviceUpdate PollGpu(uint64_t bucket_us);
   void PollUntilAlone();
-  uint64_t Now() const { return ClockMicroseconds(CLOCK_MONOTONIC) - ledger_.start_us; }
+  uint64_t Now() const { return MonotonicUs() - ledger_.start_us; }
 
   Ledger& ledger_;
   HostGauges host_;

@@ -25,11 +25,9 @@ namespace {
 
 constexpr uint64_t kMaxStopUs = 500'000;
 constexpr uint64_t kMaxStoppedUs = 30'000'000;
-constexpr long kPollMicroseconds = 20;
+constexpr long kStopPollMicroseconds = 20;
 constexpr char kNotAllowed[] =
     "the program's other threads could not be stopped, because ptrace is not allowed or a debugger has them";
-
-uint64_t NowUs() { return ClockMicroseconds(CLOCK_MONOTONIC); }
 
 long Trace(int request, pid_t thread, uintptr_t address = 0, uintptr_t data = 0) {
   return syscall(SYS_ptrace, request, thread, address, data);
@@ -120,7 +118,7 @@ bool ThreadStopper::ForEachNewThread(auto visit) {
 }
 
 bool ThreadStopper::WaitForStop(ThreadSnapshot& thread, uint64_t deadline_us) const {
-  for (int status = 0; NowUs() < deadline_us; SleepMicroseconds(kPollMicroseconds)) {
+  for (int status = 0; MonotonicUs() < deadline_us; SleepMicroseconds(kStopPollMicroseconds)) {
     const long changed = syscall(SYS_wait4, thread.id, &status, __WALL | WNOHANG, nullptr);
     // The first thread's end is not announced while there are others.
     char buffer[96];
@@ -135,7 +133,7 @@ bool ThreadStopper::WaitForStop(ThreadSnapshot& thread, uint64_t deadline_us) co
 
 // Threads that still run can start others, so the list is read until it has no more.
 const char* ThreadStopper::StopAll() {
-  const uint64_t deadline_us = NowUs() + kMaxStopUs;
+  const uint64_t deadline_us = MonotonicUs() + kMaxStopUs;
   const char* problem = nullptr;
   for (size_t first = count_;; first = count_) {
     const bool listed = ForEachNewThread([&](pid_t id, std::string_view name) {

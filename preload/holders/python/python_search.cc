@@ -16,7 +16,7 @@ using format::Holding;
 #include "holders_script.inc"
 
 constexpr int kFileInput = 257;  // Py_file_input.
-constexpr char kNoMemory[] = "the search ran out of memory";
+constexpr char kOutOfMemory[] = "the search ran out of memory";
 
 // The copy has one thread. The others may have had a lock of the interpreter or of the allocator, or have
 // asked for the GIL, and the interpreter would wait for them for ever. Python's own repair after a fork would
@@ -118,7 +118,7 @@ void SearchPythonObjects(const PythonApi& python, std::span<const Target> target
   python.PyEval_SetProfile(nullptr, nullptr);
   PyObject* table = Describe(python, targets);
   PyObject* globals = python.PyDict_New();
-  if (table == nullptr || globals == nullptr) return results.NoteProblem(Results::kPython, kNoMemory);
+  if (table == nullptr || globals == nullptr) return results.NoteProblem(Results::kPython, kOutOfMemory);
   python.PyDict_SetItemString(globals, "__builtins__", python.PyEval_GetBuiltins());
   PyObject* answer = python.Py_CompileString(kLoader, "<cudaledger loader>", kFileInput);
   if (answer != nullptr) answer = python.PyEval_EvalCode(answer, globals, globals);

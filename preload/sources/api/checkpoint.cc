@@ -34,7 +34,7 @@ void FlushEarlyCheckpoints(Ledger& ledger) {
 
 cudaledger_moment Checkpoint(const char* name) {
   const bool named = name != nullptr && *name != '\0';
-  const cudaledger_moment before = ClockMicroseconds(CLOCK_MONOTONIC);
+  const cudaledger_moment before = MonotonicUs();
   if (const LedgerAccess access(LedgerAccess::kIfOpen); access) {
     Ledger& ledger = access.ledger();
     const uint64_t time_us = ledger.Advance();

@@ -181,9 +181,9 @@ std::optional<uint64_t> AllocatorCacheBytes(uint64_t now_us) {
   static uint64_t due_us = 0;
   static std::optional<uint64_t> latest;
   if (description.kept == nullptr || now_us < due_us) return latest;
-  const uint64_t start_us = ClockMicroseconds(CLOCK_MONOTONIC);
+  const uint64_t start_us = MonotonicUs();
   latest = description.kept();
-  due_us = now_us + std::max((ClockMicroseconds(CLOCK_MONOTONIC) - start_us) * kRestPerQuestion, kMinRestUs);
+  due_us = now_us + std::max((MonotonicUs() - start_us) * kRestPerQuestion, kMinRestUs);
   return latest;
 }
 
