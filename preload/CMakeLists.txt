@@ -28,7 +28,7 @@ write_holders_script(generated/holders_script.inc)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 file(GLOB heap_sources CONFIGURE_DEPENDS heap_sampler/*.cc)
-file(GLOB_RECURSE stubs CONFIGURE_DEPENDS *_${CMAKE_SYSTEM_PROCESSOR}.S)
+file(GLOB_RECURSE stubs CONFIGURE_DEPENDS *_${CMAKE_SYSTEM_PROCESSOR}.S library_stubs.S)
 list(REMOVE_ITEM sources ${heap_sources})
 add_library(cudaledger_preload_sources INTERFACE)
 target_sources(cudaledger_preload_sources INTERFACE ${sources} ${stubs})

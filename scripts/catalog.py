@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Reads the catalog of CUDA libraries with the C preprocessor, and writes the table in docs/kinds.md."""
+"""Reads the catalog of CUDA libraries with the C preprocessor, and writes the tables in docs/kinds.md."""
 
 import argparse
 import json
@@ -12,7 +12,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 INTERNAL = ROOT / "include" / "internal"
 MANUAL = ROOT / "docs" / "kinds.md"
-TABLE = re.compile(r"^\| kind \|.*\n(\|.*\n)*", re.MULTILINE)
+KINDS = re.compile(r"^\| kind \|.*\n(\|.*\n)*", re.MULTILINE)
+OBJECTS = re.compile(r"^\| `object_type` \|.*\n(\|.*\n)*", re.MULTILINE)
 
 # Turns each row into a JSON object.
 TO_JSON = """
@@ -21,7 +22,12 @@ TO_JSON = """
   ROW("kind", "name": name, "traits": #traits, "release": release)
 #define CALL(type, name, suffix, version, ...) \\
   ROW(type, "name": #name, "symbol": #name #suffix, "version": #version, "action": #__VA_ARGS__)
-#define HOOK(name, suffix, parameters, ...) CALL("hook", name, suffix, , __VA_ARGS__)
+#define OBJECT(type, singular, traits, release) ROW("object", "name": #type, "release": #release)
+#define LIBRARY_CALL(type, name, symbol, slot, words, action, kind, argument, ...) \\
+  ROW(type, "name": #name, "symbol": #symbol, "slot": #slot, "words": #words, "action": #action, \\
+      "kind": #kind, "argument": #argument, "more": #__VA_ARGS__)
+#define HOOK_AS(name, symbol, ...) LIBRARY_CALL("hook", name, symbol, 0, __VA_ARGS__)
+#define TABLE_ENTRY(name, ...) LIBRARY_CALL("entry", name, name, __VA_ARGS__)
 #define DRIVER_HOOK(...) CALL("hook", __VA_ARGS__)
 #define QUERY(...) CALL("query", __VA_ARGS__)
 #define UNTRACKED(name, version, reason) CALL("untracked", name, , version)
@@ -51,7 +57,7 @@ def kinds_table(rows: list[Row]) -> str:
             continue
         columns: list[dict[str, None]] = [{}, {}, {}]
         for call in rows[number + 1 :]:
-            if call["row"] != "hook" or call["file"] != kind["file"]:
+            if call["row"] != "hook" or call["file"] != kind["file"] or call["action"] == "kHandsOut":
                 break
             column = 0 if "Creates" in call["action"] else 1 if "Releases" in call["action"] else 2
             columns[column][f"`{call['name']}`"] = None
@@ -59,6 +65,24 @@ def kinds_table(rows: list[Row]) -> str:
         mark = "●" if "kEndsWithContext" in kind["traits"] and kind["name"] != "context" else ""
         lines.append(" | ".join([f"| `{kind['name']}`", mark, *map(", ".join, columns)]) + " |")
     return "\n".join(lines).replace("  ", " ") + "\n"
+
+
+def objects_table(rows: list[Row]) -> str:
+    lines = ["| `object_type` | created by | released by |", "|---|---|---|"]
+    for kind in (row for row in rows if row["row"] == "object"):
+        calls = [
+            row
+            for row in rows
+            if row.get("kind") == kind["name"] or f"::{kind['name']}" in row.get("action", "")
+        ]
+        creates, releases = (
+            ", ".join(
+                dict.fromkeys(f"`{call['name']}`" for call in calls if re.search(action, call["action"]))
+            )
+            for action in ("Creates|Registers", "Releases")
+        )
+        lines.append(f"| `{kind['name']}` | {creates} | {releases} |")
+    return "\n".join(lines) + "\n"
 
 
 def main() -> None:
@@ -71,7 +95,7 @@ def main() -> None:
         json.dump(rows, sys.stdout)
         return
     old = MANUAL.read_text(encoding="utf-8")
-    new = TABLE.sub(kinds_table(rows), old, count=1)
+    new = OBJECTS.sub(objects_table(rows), KINDS.sub(kinds_table(rows), old, count=1), count=1)
     if not options.check:
         MANUAL.write_text(new, encoding="utf-8")
     elif new != old:

@@ -1,6 +1,7 @@
 """The options and fixtures that every Python test shares."""
 
 import os
+import re
 import shlex
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -125,3 +126,10 @@ def hostile_ledgers(product: Product, tmp_path_factory: pytest.TempPathFactory) 
     """Give the ledgers of a run that grows by 250 buffers, under a name that every format must escape."""
     command = [*PYTHON, str(FIXTURES / "formats/hostile_name.py"), HOSTILE_NAME, "5"]
     return product.record(command, tmp_path_factory.mktemp("hostile"), PYTHONPATH=str(ROOT / "python"))
+
+
+@pytest.fixture(scope="session")
+def cuda_include(build_dir: Path) -> Path:
+    """The folder with the CUDA headers that the build used."""
+    cache = (build_dir / "CMakeCache.txt").read_text()
+    return Path(re.findall(r"^CUDALEDGER_CUDA_INCLUDE_DIR:\w+=(.*)$", cache, re.MULTILINE)[0])

@@ -2,16 +2,12 @@
 #include "analyzer/attribution/owning_library.h"
 
 #include "analyzer/attribution/frame_category.h"
+#include "analyzer/attribution/library_calls.h"
 #include "analyzer/attribution/pattern.h"
 #include "analyzer/frameworks/frameworks.h"
 
 namespace cudaledger::analyzer {
 namespace {
-
-// ncclMemAlloc, cusparseCreateCsrsv2Info and their like hand what they make to the caller.
-bool HandsOver(std::string_view entry) {
-  return entry.find("Create") != std::string_view::npos || entry.find("Alloc") != std::string_view::npos;
-}
 
 bool IsIn(std::string_view code, const Frame& frame) {
   const std::string& file = IsPython(frame) ? frame.file : frame.module->path;
@@ -61,12 +57,30 @@ bool IsPythonArena(const AttributedStack& stack) {
 OwningLibrary OwningLibraryOf(const AttributedStack& stack, const KindInfo& kind, bool owned) {
   if (kind.pool != nullptr) return {OwningLibrary::kLibrary, kind.pool_title};
   const bool loaded_on_request = stack.api.starts_with("cudaLibrary") && kind.Is(Kind::kLibrary);
-  if (stack.library != nullptr && (owned || kind.Is(kRuntimeKeeps) || !HandsOver(stack.library_entry)))
+  if (stack.library != nullptr && (owned || !IsHandedOut(stack, kind)))
     return {stack.library->role == Library::kDriver ? OwningLibrary::kCuda : OwningLibrary::kLibrary,
             std::string(stack.library->title)};
   if (stack.through_runtime && kind.Is(kRuntimeKeeps) && !loaded_on_request)
     return {OwningLibrary::kCuda, "runtime"};
-  return owned ? OwningLibrary{OwningLibrary::kLibrary, "a library"} : FrameworkOf(stack, kind);
+  if (OwningLibrary framework = FrameworkOf(stack, kind); !framework.empty()) return framework;
+  if (owned) return {OwningLibrary::kLibrary, "a library"};
+  // Libraries keep descriptors for each shape that they have met, and no call of theirs returns one.
+  if (kind.Is(kDescriptor) && stack.unknown_library != nullptr)
+    return {OwningLibrary::kLibrary, std::string(stack.unknown_library->module->title())};
+  return {};
+}
+
+const Frame* UnknownLibraryOf(const AttributedStack& stack, std::span<const std::string> mine) {
+  const auto inner = std::span(stack.frames).first(std::min(stack.own_frame, stack.frames.size()));
+  const auto maker = std::ranges::find_if(inner, [](const Frame* frame) { return !PassesOn(*frame); });
+  if (maker == inner.end() || stack.own_frame >= stack.frames.size()) return nullptr;
+  const Frame& frame = **maker;
+  const Frame& own = *stack.frames[stack.own_frame];
+  // A library that has the user's line further out is the user's, and this is some header or runtime in it.
+  const bool is_unknown = !IsPython(frame) && own.line != 0 && frame.module != own.module &&
+                          !frame.module->is_program && !frame.module->path.empty() &&
+                          !IsFoundation(frame.category_name) && !IsMine(frame, mine);
+  return is_unknown ? &frame : nullptr;
 }
 
 OwningLibrary AllocatingLibrary(const AttributedStack& stack) {

@@ -16,4 +16,7 @@ OwningLibrary AllocatingLibrary(const AttributedStack& stack);
 // Whether a create failed only because a framework was trying out what the machine allows.
 bool IsProbe(const AttributedStack& stack, const KindInfo& kind, int driver_code);
 
+// For AttributedStack::unknown_library. It needs `own_frame`.
+const Frame* UnknownLibraryOf(const AttributedStack& stack, std::span<const std::string> mine);
+
 }  // namespace cudaledger::analyzer

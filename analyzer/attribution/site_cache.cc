@@ -53,8 +53,8 @@ ResolvedSite SiteResolver::Resolve(const format::Site& site, const KindInfo& kin
   name.held_by = kind.Is(kSampled)
                      ? AllocatingLibrary(name.stack)
                      : OwningLibraryOf(name.stack, kind, (site.flags & format::Site::kOwned) != 0);
-  name.id = IdOf(name.stack, kind.name);
-  name.fingerprint = FingerprintOf(name.stack, kind.name);
+  name.id = IdOf(name.stack, kind.full_name());
+  name.fingerprint = FingerprintOf(name.stack, kind.full_name());
   if (known_.size() < kMaxKnown) known_.emplace(key, name);
   return name;
 }

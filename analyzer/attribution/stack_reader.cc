@@ -6,6 +6,8 @@
 
 #include "absl/strings/ascii.h"
 #include "analyzer/attribution/frame_category.h"
+#include "analyzer/attribution/library_calls.h"
+#include "analyzer/attribution/owning_library.h"
 #include "analyzer/attribution/stack_hashes.h"
 #include "analyzer/frameworks/frameworks.h"
 #include "analyzer/symbols/source_cache.h"
@@ -68,6 +70,8 @@ void FindCallingLibrary(AttributedStack& stack) {
     stack.library_entry = PlainName(frame.function);
   }
   if (!stack.library_entry.empty()) stack.api = stack.library_entry;
+  if (!ReleaseOfHandedOut(stack.hooked_api).empty()) stack.api = stack.hooked_api;
+  stack.release = ReleaseOfHandedOut(stack.api);
 }
 
 // Many of conda's libraries keep their lines, under the folder that its compilers write into them.
@@ -217,6 +221,7 @@ AttributedStack StackReader::Read(format::StackId stack_id, std::string_view hoo
   FindRuntime(stack, lookup);
   FindCallingLibrary(stack);
   stack.blame = stack.own_frame = FindOwnFrame(stack, mine_);
+  stack.unknown_library = UnknownLibraryOf(stack, mine_);
   stack.package_frame = FindPackageFrame(stack);
   if (stack.package_frame != stack.own_frame &&
       stack.frames[stack.package_frame]->category_name == sole_package_)

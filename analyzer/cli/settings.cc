@@ -44,9 +44,11 @@ std::string Problem(Setting setting, const std::string& text) {
       return fmt::format("\"{}\" is not one of unreleased, reclaimed, growing, rose, lost, misuse, {}", word,
                          fmt::join(format::kErrorNames, ", "));
     }
-    if (setting == Setting::kKind && FindKind(word) == nullptr) {
+    if (setting == Setting::kKind && (FindKind(word) == nullptr || word != FindKind(word)->name)) {
       std::vector<std::string_view> names;
-      for (const KindInfo& kind : std::span(kKinds).first(kFirstPoolKind)) names.emplace_back(kind.name);
+      for (const KindInfo& kind : std::span(kKinds).first(kFirstPoolKind)) {
+        if (std::ranges::count(names, kind.name) == 0) names.emplace_back(kind.name);
+      }
       return fmt::format("\"{}\" is not a kind; the kinds are {}", word, fmt::join(names, ", "));
     }
   }

@@ -206,7 +206,8 @@ void Baseline::Compare(Process& process) {
     const Frame* blamed = site.stack.Blamed();
     SiteKey key;
     key.id = site.id;
-    const Fingerprint fingerprint = FingerprintInFile(site.fingerprint, site.stack, site.kind->name, "");
+    const Fingerprint fingerprint =
+        FingerprintInFile(site.fingerprint, site.stack, site.kind->full_name(), "");
     if (blamed != nullptr && !blamed->function.empty()) key.fingerprint = fingerprint;
     add(fingerprint, site.stack, key, site.IsFinding() ? SeverityOf(site) : Severity(),
         site.IsFinding() ? &site.baseline : nullptr);
@@ -215,7 +216,8 @@ void Baseline::Compare(Process& process) {
   std::ranges::for_each(process.released_calls, add_site);
   for (Error& error : process.errors) {
     SiteKey key;
-    key.fingerprint = FingerprintInFile(error.fingerprint, error.stack, error.kind->name, error.type_name);
+    key.fingerprint =
+        FingerprintInFile(error.fingerprint, error.stack, error.kind->full_name(), error.type_name);
     add(key.fingerprint, error.stack, key, {false, error.count}, &error.baseline);
   }
   for (auto& [fingerprint, entries] : by_fingerprint)

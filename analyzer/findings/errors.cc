@@ -32,12 +32,12 @@ std::vector<Error> CollectErrors(const Ledger& ledger, const StackReader& stacks
 
     error.count = record.counters.count.Get();
     const auto [entry, fresh] = by_site.try_emplace(
-        {IdOf(error.stack, error.kind->name), record.type, record.code, site.device}, errors.size());
+        {IdOf(error.stack, error.kind->full_name()), record.type, record.code, site.device}, errors.size());
     if (!fresh) {
       errors[entry->second].count += error.count;
       return;
     }
-    error.fingerprint = FingerprintOf(error.stack, error.kind->name);
+    error.fingerprint = FingerprintOf(error.stack, error.kind->full_name());
     error.device = site.device;
     error.code = record.code;
     const ResultCode result = FindResult(error.kind->catalog_file, record.code);

@@ -40,5 +40,8 @@ std::vector<HeldTotal> HeldHeapTotalsOf(const Process& process);
 // but one of those kinds, and returns for each such site the index of the site that explains it. The sites
 // must be ranked.
 std::map<size_t, size_t> ExplainSameMemory(std::vector<Site>& sites, bool (*wanted)(const Site&));
+// Adds to those the sites that one call into an unknown library has left.
+void ExplainSameCall(std::vector<Site>& sites, bool (*wanted)(const Site&),
+                     std::map<size_t, size_t>& explainers);
 
 }  // namespace cudaledger::analyzer

@@ -67,7 +67,8 @@ std::vector<Finding> GatherFindings(std::vector<Site>& sites, bool (*wanted)(con
   std::vector<Finding> findings;
   absl::flat_hash_map<std::tuple<LineKey, const KindInfo*, Status, bool, const OwnUse*>, size_t> by_line;
   absl::flat_hash_set<std::pair<size_t, uint32_t>> threads;
-  const std::map<size_t, size_t> explainers = ExplainSameMemory(sites, wanted);
+  std::map<size_t, size_t> explainers = ExplainSameMemory(sites, wanted);
+  ExplainSameCall(sites, wanted, explainers);
   std::vector<size_t> finding_of_site(sites.size());
   for (size_t number = 0; number < sites.size(); ++number) {
     if (!wanted(sites[number]) || explainers.contains(number)) continue;

@@ -21,7 +21,7 @@ Framework PyTorch() {
   constexpr std::string_view kC10 = "/libc10_cuda.so /libc10_cuda-*.so";
   constexpr std::string_view kTorchCuda =
       "/libtorch_cuda.so /libtorch_cuda-*.so /libtorch_cuda_cu.so /libtorch_cuda_cpp.so "
-      "/libtorch_cuda_linalg.so /libcaffe2_nvrtc.so";
+      "/libtorch_cuda_linalg.so /libcaffe2_nvrtc.so /libtorch_nvshmem.so";
   return {
       .name = "torch",
       .libraries = "libtorch libtorch_cpu libtorch_python libtorch_nvshmem libc10 libc10_cuda "
@@ -36,7 +36,9 @@ Framework PyTorch() {
           {"PyTorch pinned allocator", HeldRule::kCache, kHostMemory, kTorchCuda,
            "blocks that pinned tensors reuse"},
           {"PyTorch", HeldRule::kObjects, "*", kTorchCuda,
-           "handle and event pools, the plan cache, compiled kernels, graphs and communicators"},
+           "handle and event pools, plans and descriptors, compiled kernels, graphs and communicators"},
+          {"PyTorch", HeldRule::kObjects, "library_object", "/libtorch_cpu.so /libtorch_python.so /torchvision/image.so",
+           "registrations, and torchvision's JPEG decoder and encoder"},
           {"PyTorch", HeldRule::kObjects, "event module library primary_context green_context",
            "/libtorch_python.so",
            "torch.cuda.Event, and the kernels of torch.compile; what torch.cuda.cudart() makes is the program's"},

@@ -32,7 +32,11 @@ class Detector {
       // Its estimates are half as likely to be warm-up, since imports are left out.
       minimum_ = {HUGE_VAL, kMinKeptBytes / 2, minimum_.steady};
     } else if (!first_.held_by.empty()) {
-      minimum_ = {kMinKeptHandles, kMinKeptBytes, minimum_.steady};
+      // Each entry of a cache has one from each of several stacks.
+      const double count = first_.kind->Is(kDescriptor)
+                               ? kMinKeptDescriptors * static_cast<double>(group.sites.size())
+                               : kMinKeptHandles;
+      minimum_ = {count, kMinKeptBytes, minimum_.steady};
     }
   }
 

@@ -26,6 +26,8 @@ inline constexpr double kStartUpShare = 0.1;
 inline constexpr double kMaxStartUpSeconds = 600;
 // A library warms up a little at many times, and so does the host heap. This is more than either takes so.
 inline constexpr double kMinKeptHandles = 32;
+// PyTorch keeps the descriptors of this many convolution plans, and that is the largest such cache.
+inline constexpr double kMinKeptDescriptors = 10'000;
 inline constexpr double kMinKeptBytes = 32 << 20;
 
 // The part of a run that is judged, in seconds since the ledger was opened.

@@ -40,7 +40,7 @@ MergeKey MergeKeyOf(const Process& process, const Finding& finding) {
   const bool of_library = finding.growth.growing() && finding.growth.basis == Growth::kLibrary;
   // How far each got with its clean-up does not change what grew.
   const Status status = finding.growth.growing() ? Status::kUnreleased : site.status;
-  return {MixText(MixText(static_cast<uint64_t>(status), site.kind->name), site.held_by.name),
+  return {MixText(MixText(static_cast<uint64_t>(status), site.kind->full_name()), site.held_by.name),
           of_library ? nullptr : &site.stack,
           totals.count + totals.unrecorded,
           totals.bytes + totals.owned_bytes,
@@ -50,7 +50,7 @@ MergeKey MergeKeyOf(const Process& process, const Finding& finding) {
 }
 
 MergeKey MergeKeyOf(const Process&, const Error& error) {
-  return {MixText(MixText(static_cast<uint32_t>(error.code), error.type_name), error.kind->name),
+  return {MixText(MixText(static_cast<uint32_t>(error.code), error.type_name), error.kind->full_name()),
           &error.stack, error.count};
 }
 

@@ -151,7 +151,7 @@ std::vector<Component> ComponentsOfDevice(const Ledger& ledger, const History& h
   };
   const DeviceHistory& of_device = history.devices.at(device);
   const TimeSeries pooled = bytes_of({Kind::kAsyncMemory, Kind::kGraphMemory});
-  TimeSeries tracked = bytes_of({Kind::kDeviceMemory, Kind::kArray});
+  TimeSeries tracked = bytes_of({Kind::kDeviceMemory, Kind::kArray, Kind::kDriverMemory});
   AddTo(tracked, pooled);
   const auto or_zero = [](double bytes, size_t) { return std::isnan(bytes) ? 0 : bytes; };
   AddTo(tracked, Derived(of_device.vmm, or_zero));

@@ -128,6 +128,11 @@ struct Site {
             ((growth.growing() || fails_for_rising) && status != Status::kSuppressed));
   }
 
+  // The user has no handle to these, only to whatever the call into that library returned.
+  bool IsInsideUnknownLibrary() const {
+    return stack.unknown_library != nullptr && held_by.empty() && !kind->Is(kSampled | kBorrowed);
+  }
+
   std::optional<uint64_t> Lost() const {
     return totals.lost != 0 || (searched && all_decided) ? std::optional(totals.lost) : std::nullopt;
   }
@@ -176,8 +181,9 @@ struct Site {
 // The sites of one kind and status that blame one line, or that together make one owning library grow. Those
 // that grow are apart from those that do not.
 struct Finding {
-  std::vector<size_t> sites;      // The largest first.
-  std::vector<size_t> explained;  // Sites that hold the same memory, and are not in the totals.
+  std::vector<size_t> sites;  // The largest first.
+  std::vector<size_t>
+      explained;  // Sites that hold the same memory or came from the same call, and are not in the totals.
   Totals totals;
   Growth growth;
   // Means by bucket. Only the first findings of a very long list have them.

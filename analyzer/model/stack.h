@@ -38,6 +38,9 @@ struct AttributedStack {
   // The CUDA library whose code made the call, and the function through which that was entered.
   const Library* library = nullptr;
   std::string_view library_entry;
+  std::string_view release;  // If that function allocates memory for its caller: the call that releases it.
+  // The frame that made the call, if that is in someone else's library which the catalog lacks.
+  const Frame* unknown_library = nullptr;
   std::shared_ptr<const PythonFrames> python_frames;  // Keeps those among `frames` alive.
   std::shared_ptr<SourceReader> sources;
 };

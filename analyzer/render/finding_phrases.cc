@@ -34,7 +34,7 @@ bool IsGone(const Site& site, const Finding& finding) {
 
 // For VMM memory, all the calls that undo the line, in the order in which they must be made.
 std::string ReleaseCalls(const Process& process, const Site& site, const Finding& finding) {
-  if (finding.explained.empty()) return ReleaseCall(*site.kind, site.stack);
+  if (finding.explained.empty() || !site.stack.release.empty()) return ReleaseCall(*site.kind, site.stack);
   std::vector<std::string_view> calls;
   for (const Kind kind : {Kind::kVmmMapping, Kind::kVmmHandle, Kind::kVmmRange}) {
     const auto is_it = [&](size_t number) { return process.sites[number].kind == &Info(kind); };
@@ -132,6 +132,11 @@ std::string Advice(const Process& process, const Site& site, const Finding& find
     return site.kind->Is(kLibraryHandle) || finding.growth.owned_host_per_second > 0
                ? "What it owns keeps growing."
                : "Their number is steady; their size grows.";
+  if (site.IsInsideUnknownLibrary()) {
+    return fmt::format(
+        "Made inside {}. {} what this call into it returned.", site.stack.unknown_library->module->title(),
+        IsSteady(process, finding) && !ran_out ? "Not growing; if it is not in use, destroy" : "Destroy");
+  }
   if (IsSteady(process, finding) && !ran_out)
     return fmt::format("Not growing. If it is not in use, release it with {}.",
                        ReleaseCalls(process, site, finding));
@@ -263,9 +268,12 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
   for (const size_t number : finding.explained) {
     const Site& each = process.sites[number];
     AddAmount(explained,
-              {each.kind, each.status == Status::kReleased ? each.growth.count_reached : each.totals.count});
+              {each.kind, each.status == Status::kReleased ? each.growth.count_reached : each.totals.count,
+               site.IsInsideUnknownLibrary() ? each.totals.bytes + each.totals.owned_bytes : 0});
   }
-  if (!explained.empty()) add(fmt::format("The same memory also has {}.", Amounts(explained)));
+  if (!explained.empty())
+    add(fmt::format("The same {} {}.", site.IsInsideUnknownLibrary() ? "call also left" : "memory also has",
+                    Amounts(explained)));
   AddReferences(site.references, all, remarks);
   if (const Cost& side = finding.growth.side_effects; side.device + side.host + side.descriptors > 0)
     add(SideEffects(*site.kind, side));
@@ -301,6 +309,7 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
 }
 
 std::string ReleaseCall(const KindInfo& kind, const AttributedStack& stack) {
+  if (IsMemory(kind) && !stack.release.empty()) return std::string(stack.release);
   if (kind.Is(kReleaseNamedAfterCreate))
     return absl::StrReplaceAll(stack.hooked_api, {{"Create", "Destroy"}});
   const char* call =

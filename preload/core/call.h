@@ -10,7 +10,7 @@ namespace cudaledger::preload {
 // A function that creates or releases. Its address identifies it, so it must have static storage.
 struct Api {
   // Whose result codes it returns.
-  enum Family : uint8_t { kDriver, kLibrary, kRuntime };
+  enum Family : uint8_t { kLibrary, kDriver, kRuntime };
 
   const char* name;  // Without _v2 or _ptsz.
   Family family = kLibrary;

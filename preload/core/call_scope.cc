@@ -40,6 +40,7 @@ void ForgetAbandonedCalls(const Caller& caller) {
   if (nesting.owner.id != 0 && WasLeft(trace, nesting.owner_frame))
     nesting.owner = {{}, nesting.reason_before_owner};
   nesting.call = {0, 0};
+  nesting.handed_out_by = nullptr;
   nesting.call_frame = nesting.owner.id != 0 ? nesting.owner_frame : 0;
 }
 

@@ -35,8 +35,10 @@ struct Nesting {
   // The stack of the thread that waits for this one's work, as in a backward pass. It is appended to the
   // stacks of what this thread makes.
   format::StackId waiting_stack;
+  // The library's call that is allocating memory for its caller, or null. That memory's sites take its name.
+  const char* handed_out_by;
 };
-inline CUDALEDGER_THREAD_LOCAL Nesting nesting{{0, 0}, 0, {}, 0, 0, 0, {}};
+inline CUDALEDGER_THREAD_LOCAL Nesting nesting{{0, 0}, 0, {}, 0, 0, 0, {}, nullptr};
 
 inline bool InsideHookedCall() { return nesting.call_frame != 0; }
 // Forgets each hooked call that the thread seems to be inside and that is not on its stack, and notes a gap.

@@ -17,24 +17,24 @@ constexpr bool HasFastPath(Kind kind) { return !Info(kind).Is(kCounted | kSmallI
   return access.thread().KnownContext(reinterpret_cast<uintptr_t>(current), access.ledger().contexts);
 }
 
-template <Kind kKind>
-[[gnu::always_inline]] inline bool FastRecordCreate(const Call& call, uint64_t value, uint64_t bytes,
-                                                    const Key& related) {
+[[gnu::always_inline]] inline bool FastRecordCreate(const Call& call, Kind kind, uint64_t value,
+                                                    uint64_t bytes, const Key& related) {
   const LedgerAccess access(LedgerAccess::kIfReady);
   if (!access || value == 0) [[unlikely]]
     return false;
   Ledger& ledger = access.ledger();
   ThreadState& thread = access.thread();
-  const Handles::Position position = ledger.handles.PositionToAdd(HandleKey(kKind, value));
-  const ContextRef* where = KnownContext(access, related);
+  const Handles::Position position = ledger.handles.PositionToAdd(HandleKey(kind, value));
+  static constexpr ContextRef kNowhere;
+  const ContextRef* where = Info(kind).Is(kDescriptor) ? &kNowhere : KnownContext(access, related);
   if (where == nullptr || !ledger.has_created.load(std::memory_order_relaxed)) [[unlikely]]
     return false;
-  if (thread.MarkedFor(kKind) != where->id) [[unlikely]]
+  if (!Info(kind).Is(kDescriptor) && thread.MarkedFor(kind) != where->id) [[unlikely]]
     return false;
   // A stack with Python frames has no site in this cache.
   const StackCache::CachedStack* cached = thread.stack_cache.Find(call.caller, UnloadEpoch::Get());
   if (cached == nullptr || cached->site == 0 ||
-      cached->site_key != SiteKey(call, kKind, where->device, nesting.owner)) [[unlikely]]
+      cached->site_key != SiteKey(call, kind, where->device, nesting.owner)) [[unlikely]]
     return false;
   // Field by field, or else the compiler clears it first, with an instruction that is slow to start.
   format::Handle handle;
@@ -47,7 +47,7 @@ template <Kind kKind>
   handle.owner = nesting.owner.id;
   handle.object = {};
   handle.checksum = 0;
-  if (const uint32_t slot = ledger.handles.Add(thread.own, handle, position, kKind)) [[unlikely]]
+  if (const uint32_t slot = ledger.handles.Add(thread.own, handle, position, kind)) [[unlikely]]
     RetireDisplaced(ledger, thread, slot, handle.context());
   return true;
 }

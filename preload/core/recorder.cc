@@ -68,8 +68,9 @@ format::SiteId Recorder::Site(Kind kind, int device) {
   StackCache::CachedStack& cached = CurrentStack();
   const WideKey key = SiteKey(call_, kind, device, owner);
   if (cached.site == 0 || cached.site_key != key) [[unlikely]] {
-    cached.site =
-        InternSite(ledger(), {StackWithWaiter(), kind, call_.api.name, device, ClassifyCaller(call_)}, owner);
+    const char* api =
+        nesting.handed_out_by != nullptr && IsMemory(Info(kind)) ? nesting.handed_out_by : call_.api.name;
+    cached.site = InternSite(ledger(), {StackWithWaiter(), kind, api, device, ClassifyCaller(call_)}, owner);
     cached.site_key = key;
   }
   return format::SiteId{cached.site};
@@ -149,7 +150,8 @@ void Recorder::Created(const CreateEvent& event) {
 }
 
 void Recorder::MarkContextUsed(const CreateEvent& event) {
-  if (event.kind == Kind::kContext || event.kind == Kind::kPrimaryContext) return;
+  if (event.kind == Kind::kContext || event.kind == Kind::kPrimaryContext || Info(event.kind).Is(kDescriptor))
+    return;
   // A kernel library is in no context. But the runtime loads one just before the first launch of its
   // kernels, which no hook sees.
   const format::ContextId context = event.kind == Kind::kLibrary ? CurrentContext().id : event.where.id;
@@ -166,8 +168,8 @@ void Recorder::CountRelease(const format::Handle& handle) {
       kind, kind == Kind::kPrimaryContext ? device : uint32_t{handle.shared_id()}, Site(kind, device));
 }
 
-// A library's was leaked with an unloaded copy of that library, and keeps its record. The driver's went
-// with its context.
+// A library's handle was leaked with an unloaded copy of that library, and keeps its record. Its smaller
+// objects may be freed in ways that no hook sees. The driver's went with its context.
 void RetireDisplaced(Ledger& ledger, ThreadState& thread, uint32_t slot, format::ContextId new_context) {
   const format::Handle& old = ledger.handles[slot];
   const KindInfo& kind = Info(ledger.sites.KindOf(old.site));
@@ -175,7 +177,7 @@ void RetireDisplaced(Ledger& ledger, ThreadState& thread, uint32_t slot, format:
       kind.Is(kEndsWithContext) && (old.context() != new_context || ledger.contexts.ending != 0);
   if (reclaimed) {
     ledger.handles.RetireReclaimed(thread.own, slot);
-  } else if (!kind.Is(kLibraryHandle) || old.owner != 0) {
+  } else if (!kind.Is(kLibraryHandle) || kind.object_type != nullptr || old.owner != 0) {
     ledger.handles.Retire(thread.own, slot);
   }
 }
@@ -183,7 +185,8 @@ void RetireDisplaced(Ledger& ledger, ThreadState& thread, uint32_t slot, format:
 PendingRelease Recorder::Take(Kind kind, uint64_t value) {
   const Key key = KeyOf(kind, value);
   const Handles::Position position = ledger().handles.PositionToTake(key);
-  const format::StackId stack = Stack();
+  // To release a descriptor twice gives a crash and not an error, so nothing would show this stack.
+  const format::StackId stack = Info(kind).Is(kDescriptor) ? format::StackId{} : Stack();
   return {kind, value, key, ledger().handles.Take(position, stack, call_.lookup), stack};
 }
 
@@ -208,7 +211,7 @@ bool Recorder::CommitRelease(const PendingRelease& pending, int code) {
     CountRelease(ledger().handles[pending.slot]);
     ledger().handles.Retire(thread().own, pending.slot);
   } else if (code == 0 && pending.value != 0 && pending.kind != Kind::kPrimaryContext &&
-             !UsesPrivateTables(ledger(), pending.stack)) {
+             Info(pending.kind).object_type == nullptr && !UsesPrivateTables(ledger(), pending.stack)) {
     ledger().file.status().unmatched_releases.Add(1);
   }
   return true;

@@ -119,7 +119,7 @@ void PrintSite(Ledger& ledger, const Line& line, bool with_names) {
   const KindInfo& kind = Info(ledger.sites.KindOf(line.site));
   Text<48> bytes;
   if (line.bytes != 0 && !kind.Is(kAddressesOnly)) bytes.Format(", %" PRIu64 " bytes", line.bytes);
-  PrintLine("%s  %" PRIu64 " x %s%s, from %.*s", line.status, line.count, kind.name, bytes.c_str(),
+  PrintLine("%s  %" PRIu64 " x %s%s, from %.*s", line.status, line.count, kind.full_name(), bytes.c_str(),
             static_cast<int>(api.size()), api.data());
   PrintStack(ledger, site.stack, with_names);
 }

@@ -12,5 +12,5 @@ SCRIPT = [sys.executable, str(ROOT / "scripts" / "catalog.py")]
 
 @cache
 def rows(row_type: str) -> list[dict[str, str]]:
-    """Return the rows of one type: kind, hook, query or untracked."""
+    """Return the rows of one type: kind, object, hook, entry, query or untracked."""
     return [row for row in json.loads(subprocess.check_output([*SCRIPT, "--json"])) if row["row"] == row_type]

@@ -69,7 +69,9 @@ void StackWriter::Write(Json json, const AttributedStack& stack, std::ostream& o
 Json FromCallAmount(const CallAmount& holder) { return WithStack(FromAmount(holder.amount), holder.stack); }
 
 Json FromAmount(const Amount& amount) {
-  return {{"kind", amount.kind->name}, {"count", amount.count}, {"bytes", amount.bytes}};
+  Json json{{"kind", amount.kind->name}, {"count", amount.count}, {"bytes", amount.bytes}};
+  if (amount.kind->object_type != nullptr) json["object_type"] = amount.kind->object_type;
+  return json;
 }
 
 }  // namespace cudaledger::analyzer::json

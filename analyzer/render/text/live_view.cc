@@ -130,7 +130,7 @@ Cells CellsOf(const Row& row, const Viewport& viewport) {
           finding.totals.lost != 0                        ? "LOST"
           : row.process->diagnosis.why_no_history.empty() ? kVerdicts[finding.growth.verdict]
                                                           : "unknown",
-          site.kind->name,
+          site.kind->full_name(),
           about + Number(finding.totals.count),
           bytes != 0 ? about + Size(bytes) : "-",
           finding.growth.growing() ? ShortRate(finding.growth) : "-",

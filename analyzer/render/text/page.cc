@@ -130,7 +130,8 @@ void Page::Stack(const AttributedStack& stack, size_t callers) {
   const Frame* blamed = stack.Blamed();
   if (blamed == nullptr) return Line(fmt::format("  {}, with no stack", stack.api));
   // Where symbols do not show the runtime's call, the reader is told that the driver's stands for one.
-  const bool unnamed_runtime = stack.through_runtime && stack.api == stack.hooked_api;
+  const bool unnamed_runtime =
+      stack.through_runtime && stack.api == stack.hooked_api && stack.release.empty();
   std::string call = stack.api;
   if (!call.empty()) call += unnamed_runtime ? fmt::format(" ({}) ", RuntimeCallFor(stack.api)) : " ";
 

@@ -9,10 +9,12 @@
 
 namespace cudaledger {
 
-// The catalog's kinds, the two that belong to no library, and the blocks of each framework's pool.
+// The catalog's kinds, the three that belong to no library, and the blocks of each framework's pool.
 enum class Kind : uint8_t {
 #define KIND(enumerator, ...) enumerator,
+#define OBJECT(type, ...) type,
 #include "catalog/rows.inc"
+  kDriverMemory,
   kPoolBlock,
   kHostMemory,
   kPyTorchBlock,
@@ -35,6 +37,8 @@ enum Trait : uint16_t {
   kBorrowed = 1 << 9,       // Its bytes are part of another handle's, and are counted there.
   kSampled = 1 << 10,       // Its counts and bytes are estimates.
   kReleaseNamedAfterCreate = 1 << 11,  // Each of its Create calls has a Destroy call of the same name.
+  kDescriptor = 1 << 12,  // A small object on the host, which programs may make for every operation.
+  kMeasured = 1 << 13,    // The driver takes much memory for it that no hook sees.
 };
 
 struct KindInfo {
@@ -50,7 +54,12 @@ struct KindInfo {
   const char* pool = nullptr;
   const char* pool_title = nullptr;
 
-  constexpr const char* name_in_ledger() const { return pool != nullptr ? pool : name; }
+  // For a library_object: its C type, which is also a kind of its own.
+  const char* object_type = nullptr;
+
+  // Tells the types of library_object apart.
+  constexpr const char* full_name() const { return object_type != nullptr ? object_type : name; }
+  constexpr const char* name_in_ledger() const { return pool != nullptr ? pool : full_name(); }
   constexpr bool Is(unsigned any_of) const { return (traits & any_of) != 0; }
   constexpr bool Is(std::same_as<Kind> auto... any_of) const;
 };
@@ -62,7 +71,12 @@ constexpr KindInfo BlocksOf(const char* pool, const char* title, const char* sin
 // In the order of Kind.
 inline constexpr KindInfo kKinds[] = {
 #define KIND(enumerator, ...) {__VA_ARGS__, CATALOG_FILE},
+#define OBJECT(type, singular, traits, release)                                                          \
+  {"library_object", singular, singular "s", kLibraryHandle | (traits), nullptr, #release, CATALOG_FILE, \
+   nullptr,          nullptr,  #type},
 #include "catalog/rows.inc"
+    {"driver_memory", "allocation inside the driver", "allocations inside the driver",
+     kOnDevice | kEndsWithContext, nullptr, "its owner's release"},
     {"pool_block", "pool block", "pool blocks", kBorrowed, nullptr, "the pool's own call"},
     {"host_memory", "host allocation", "host allocations", kSampled, nullptr, "free"},
     BlocksOf("pytorch", "PyTorch", "tensor", "tensors"),
@@ -73,6 +87,7 @@ inline constexpr KindInfo kKinds[] = {
 };
 
 inline constexpr size_t kKindCount = std::size(kKinds);
+static_assert(kKindCount < UINT8_MAX);
 inline constexpr size_t kFirstPoolKind = static_cast<size_t>(Kind::kPyTorchBlock);
 
 constexpr const KindInfo& Info(Kind kind) { return kKinds[static_cast<size_t>(kind)]; }
@@ -81,9 +96,13 @@ constexpr bool KindInfo::Is(std::same_as<Kind> auto... any_of) const {
   return ((this == &Info(any_of)) || ...);
 }
 
+constexpr bool IsMemory(const KindInfo& kind) {
+  return kind.Is(kOnDevice | kOnHost | kAddressesOnly) || kind.Is(Kind::kVmmMapping);
+}
+
 constexpr const KindInfo* FindKind(std::string_view name) {
   for (const KindInfo& kind : kKinds) {
-    if (name == kind.name) return &kind;
+    if (name == kind.name || name == kind.full_name()) return &kind;
   }
   return nullptr;
 }

@@ -12,7 +12,7 @@ struct Library {
     kDriver,
     kRuntime,
     // It keeps resources for itself until it is unloaded. One that hands resources to its callers through
-    // calls that are not tracked, as TensorRT and NPP do, must not have this role.
+    // calls that are not tracked, as TensorRT does, must not have this role.
     kOwning,
     kOutsideCuda,  // It takes GPU memory without CUDA's allocation calls.
   };
@@ -22,15 +22,25 @@ struct Library {
   std::string_view title;
   Role role;
   std::string_view files;        // As IsAmong takes them.
-  const char* prefix = nullptr;  // Each of its hooked calls begins with this and a capital letter.
+  const char* prefix = nullptr;  // Each of its hooked calls begins with one of these and a capital letter.
   // Functions that take device memory for a handle, and so appear in stacks if it is linked statically.
   std::string_view static_symbols = {};
+  // Calls with no hook whose resources are their caller's to release.
+  std::string_view unhooked_creates = {};
 };
 
 inline constexpr Library kLibraries[] = {
 #define LIBRARY(name, kind, names, ...) {.title = name, .role = Library::kind, .files = names, __VA_ARGS__},
 #include "catalog/rows.inc"
 };
+
+// The title of the library that each file of the catalog describes.
+constexpr std::string_view TitleOf(std::string_view catalog_file) {
+#define LIBRARY(title, ...) \
+  if (catalog_file == CATALOG_FILE) return title;
+#include "catalog/rows.inc"
+  return {};
+}
 
 constexpr const Library* FindLibrary(std::string_view file_name) {
   const std::string_view name = LibraryName(file_name);

@@ -3,7 +3,10 @@
 //   LIBRARY(title, role, file names, .other_field = ...)       fields of Library
 //   RESULT(code, meaning, type if not kFailure)                fields of ResultCode
 //   KIND(enumerator, name, singular, plural, traits, the runtime's release, the driver's or library's release)
-//   HOOK(name, symbol's suffix, (parameters), action)          a library's call, so that its header is not needed
+//   OBJECT(C type, singular, traits, release)                  a kind that reports call library_object
+//   HOOK(name, words, action, kind, argument, .other_field = ...)   a library's call; the fields of LibraryCall
+//   HOOK_AS(name, symbol, words, ...)                          the same, if its symbol is not its name
+//   TABLE_ENTRY(name, slot, words, ...)                        the same, if it is reached through a table
 //   DRIVER_HOOK(name, symbol's suffix, version of its PFN_ type, action)
 //   QUERY(name, symbol's suffix, version)                      a driver call that the preload makes itself
 //   UNTRACKED(name, version or `all`, reason)                  a driver call that creates or releases, with no hook
@@ -20,8 +23,14 @@
 #ifndef KIND
 #define KIND(...)
 #endif
-#ifndef HOOK
-#define HOOK(...)
+#ifndef OBJECT
+#define OBJECT(...)
+#endif
+#ifndef HOOK_AS
+#define HOOK_AS(...)
+#endif
+#ifndef TABLE_ENTRY
+#define TABLE_ENTRY(...)
 #endif
 #ifndef DRIVER_HOOK
 #define DRIVER_HOOK(...)
@@ -33,11 +42,16 @@
 #define UNTRACKED(...)
 #endif
 
-// A kind with one call that stores the new handle through its first argument, and one that is given it.
-#define PAIR(kind, name, singular, create, parameters, release)               \
-  KIND(kind, name, singular, singular "s", kLibraryHandle, nullptr, #release) \
-  HOOK(create, , parameters, CreatesOwner<kind>)                              \
-  HOOK(release, , (void*), ReleasesOwner<kind>)
+#define HOOK(name, ...) HOOK_AS(name, name, __VA_ARGS__)
+// An object with a call that stores it through the argument `out`, and one that is given it.
+#define PAIR(type, singular, traits, create, words, out, release) \
+  OBJECT(type, singular, traits, release) HOOK(create, words, kCreates, type, out) HOOK(release, 1, kReleases, type, 0)
+// A call that allocates memory for its caller, who must give it to `call`.
+#define HANDS_OUT(name, words, call, ...) HOOK(name, words, kHandsOut, kDeviceMemory, 0, .release = #call, __VA_ARGS__)
+#define RETURNS_MEMORY(...) HANDS_OUT(__VA_ARGS__, .returns_pointer = true)
+#define EACH_PRECISION(library, name, ...)                                  \
+  HOOK(library##S##name, __VA_ARGS__) HOOK(library##D##name, __VA_ARGS__) \
+  HOOK(library##C##name, __VA_ARGS__) HOOK(library##Z##name, __VA_ARGS__)
 #define DRIVER_PAIR(kind, name, singular, traits, runtime_release, create, version, release, release_version) \
   KIND(kind, name, singular, singular "s", traits, runtime_release, #release)                                 \
   DRIVER_HOOK(create, , version, Creates<kind>)                                                               \
@@ -49,7 +63,9 @@
 #undef LIBRARY
 #undef RESULT
 #undef KIND
-#undef HOOK
+#undef OBJECT
+#undef HOOK_AS
+#undef TABLE_ENTRY
 #undef DRIVER_HOOK
 #undef QUERY
 #undef UNTRACKED

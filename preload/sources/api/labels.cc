@@ -37,7 +37,8 @@ void ForEachMeant(Ledger& ledger, const KindInfo* only, uint64_t value, Visitor 
 
   // The keys of small integers and of primary contexts hold more than the value.
   const auto matches = [&](uint32_t slot) {
-    return handles[slot].value == value && (only == nullptr || only == &kind_of(slot));
+    return handles[slot].value == value &&
+           (only == nullptr || std::string_view(only->name) == kind_of(slot).name);
   };
   size_t small_integers = 0;
   handles.VisitAll(

@@ -8,7 +8,7 @@ void PoolAlloc(uint64_t address, uint64_t bytes) {
   const Call call{kApi, CUDALEDGER_CALLER()};
   if (address == 0 || CurrentLedger() == nullptr) return;
   if (InsideHookedCall()) ForgetAbandonedCalls(call.caller);
-  if (FastRecordCreate<Kind::kPoolBlock>(call, address, bytes, {0, 0})) return;
+  if (FastRecordCreate(call, Kind::kPoolBlock, address, bytes, {0, 0})) return;
   if (Recorder recorder(call, Recorder::kIfOpen); recorder)
     recorder.Created({Kind::kPoolBlock, address, bytes, recorder.CurrentContext()});
 }

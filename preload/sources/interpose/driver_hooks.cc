@@ -12,10 +12,10 @@ namespace rows {
 using enum Kind;
 
 // cuda.h defines many of these names as macros, so `name` is used only with # and ##.
-#define DRIVER_HOOK(name, suffix, version, ...)                              \
-  CUDALEDGER_ROW(Row_##name##suffix, Api::kDriver, #name, #name #suffix,     \
-                 std::remove_pointer_t<PFN_##name##_##version>, __VA_ARGS__) \
-  CUDALEDGER_DEFINE_EXPORT(Export_##name##suffix, #name #suffix, Row_##name##suffix, nullptr)
+#define DRIVER_HOOK(name, suffix, version, ...)                                                           \
+  CUDALEDGER_ROW(Row_##name##suffix, #name, #name #suffix, std::remove_pointer_t<PFN_##name##_##version>, \
+                 __VA_ARGS__)                                                                             \
+  CUDALEDGER_DEFINE_EXPORT(Export_##name##suffix, #name #suffix, Row_##name##suffix)
 #include "catalog/rows.inc"
 
 }  // namespace rows

@@ -1,54 +1,71 @@
-// Makes the wrappers and exports for the libraries' rows of the catalog.
+// The one function behind every hook of a library's call, and the hooks themselves.
+#include <bit>
+
 #include "preload/sources/interpose/actions/library_actions.h"
+#include "preload/sources/interpose/library_stubs.h"
 #include "preload/sources/interpose/wrappers.h"
 
+// Those of each row in turn.
+extern "C" __attribute__((visibility("hidden"))) char cudaledger_library_wrappers[];
+
 namespace cudaledger::preload {
-namespace rows {
+namespace {
 
-using enum Kind;
-using Long = long long;
-// A structure that is passed by value.
-template <size_t kSize>
-struct Opaque {
-  char bytes[kSize];
-};
+static_assert(CUDALEDGER_EXPORTED == kBindings);
+static_assert(std::ranges::all_of(kLibraryCalls, [](const LibraryCall& row) {
+  return row.words <= LibraryCall::kMaxWords && (row.slot != 0 || MayBeHooked(row.symbol));
+}));
 
-constexpr Api::Family FamilyOf(std::string_view catalog_file) {
-  return catalog_file == "runtime" ? Api::kRuntime : Api::kLibrary;
+// Filled when first used, so that a program without CUDA does not have to relocate them.
+constinit Hook library_hooks[std::size(kLibraryCalls)] = {};
+
+void* LibraryWrapper(const Hook& hook, int binding) {
+  return &cudaledger_library_wrappers[((&hook - library_hooks) * kBindings + binding) *
+                                      CUDALEDGER_WRAPPER_SIZE];
 }
 
-// The loader binds a reference without a version to the version script's first node, CUDALEDGER. An export
-// with no version at all could also capture references that have one, and lose what they asked for.
-#define ALIAS(id, Row, symbol, node, version)                         \
-  CUDALEDGER_DEFINE_EXPORT(id, "cudaledger_alias_" #id, Row, version) \
-  __asm__(".symver cudaledger_alias_" #id ", " symbol node);
+}  // namespace
 
-// One alias for each of up to 16 sonames. The preprocessor repeats a macro only when its text is scanned
-// again.
-#define PARENTHESES ()
-#define SCAN_4(...) SCAN(SCAN(SCAN(SCAN(__VA_ARGS__))))
-#define SCAN(...) __VA_ARGS__
-#define AGAIN() VERSIONED
-#define VERSIONED(id, Row, symbol, soname, ...) \
-  ALIAS(id, Row, symbol, "@" soname, soname) __VA_OPT__(AGAIN PARENTHESES(id##v, Row, symbol, __VA_ARGS__))
-#define ALL_VERSIONED(id, Row, symbol, ...) \
-  __VA_OPT__(SCAN_4(SCAN_4(SCAN_4(SCAN_4(VERSIONED(id, Row, symbol, __VA_ARGS__))))))
+Hook& LibraryHook(const LibraryCall& row) {
+  Hook& hook = library_hooks[&row - kLibraryCalls];
+  // Threads that race here store the same values.
+  if (__atomic_load_n(&hook.symbol, __ATOMIC_ACQUIRE) == nullptr) [[unlikely]] {
+    const Api::Family family = row.action == LibraryCall::kRuntimeRelease ? Api::kRuntime : Api::kLibrary;
+    __atomic_store(&hook.family, &family, __ATOMIC_RELAXED);
+    __atomic_store_n(&hook.name, &row.name[0], __ATOMIC_RELAXED);
+    __atomic_store_n(&hook.wrapper, &LibraryWrapper, __ATOMIC_RELAXED);
+    __atomic_store_n(&hook.symbol, &row.symbol[0], __ATOMIC_RELEASE);
+  }
+  return hook;
+}
 
-#define HOOK(name, suffix, parameters, ...)                                                        \
-  CUDALEDGER_ROW(Row_##name##suffix, FamilyOf(CATALOG_FILE), #name, #name #suffix, int parameters, \
-                 __VA_ARGS__)                                                                      \
-  ALIAS(Export_##name##suffix, Row_##name##suffix, #name #suffix, "@@CUDALEDGER", nullptr)         \
-  ALL_VERSIONED(Export_##name##suffix##_v, Row_##name##suffix, #name #suffix, SONAMES)
-#include "catalog/rows.inc"
-
-}  // namespace rows
-
-std::span<Hook* const> LibraryHooks() {
-  static constexpr Hook* kHooks[] = {
-#define HOOK(name, suffix, ...) &Wrappers<rows::Row_##name##suffix>::hook,
-#include "catalog/rows.inc"
-  };
-  return kHooks;
+// A stub jumps here, so the return address and the arguments on the stack are the program's.
+extern "C" uintptr_t CudaledgerLibraryHook(uintptr_t w0, uintptr_t w1, uintptr_t w2, uintptr_t w3,
+                                           uintptr_t w4, uintptr_t w5,
+#ifdef __aarch64__
+                                           uintptr_t w6, uintptr_t w7,
+#endif
+                                           double f0, double f1, double f2, double f3, double, double,
+                                           double version_bits, double number_bits) {
+  const Caller caller = CUDALEDGER_CALLER();
+  const auto number = std::bit_cast<uint64_t>(number_bits);
+  const LibraryCall& row = kLibraryCalls[number / CUDALEDGER_STUBS_PER_ROW];
+  const Hook& hook = LibraryHook(row);
+  const Arguments arguments{row,
+                            {w0, w1, w2, w3, w4, w5,
+#ifdef __aarch64__
+                             w6, w7
+#endif
+                            },
+                            reinterpret_cast<const uintptr_t*>(caller.stack_pointer),
+                            {f0, f1, f2, f3}};
+  if (const auto binding = static_cast<int>(number % CUDALEDGER_STUBS_PER_ROW);
+      binding != CUDALEDGER_EXPORTED)
+    return RunLibraryCall(CallThrough(hook, binding, caller), arguments);
+  const RealFunction target =
+      NextDefinition(row.symbol, std::bit_cast<const char*>(version_bits), caller.return_address);
+  if (target.function == nullptr) return row.returns_pointer ? 0 : kNoRealFunction;
+  return RunLibraryCall({{hook, caller, target.library}, target.function}, arguments);
 }
 
 }  // namespace cudaledger::preload

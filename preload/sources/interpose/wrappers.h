@@ -1,4 +1,4 @@
-// Turns a row of a hook table into its wrappers and its exported function.
+// Turns a row for one of the driver's calls into its wrappers and its exported function.
 #pragma once
 
 #include <type_traits>
@@ -26,9 +26,8 @@ struct Wrappers<Row, Result(Arguments...)> {
     return Row::Action::Run(call, real, arguments...);
   }
 
-  [[gnu::noinline]] static Result Exported(const char* version, const Caller& caller,
-                                           Arguments... arguments) {
-    const RealFunction target = NextDefinition(hook.symbol, version, caller.return_address);
+  [[gnu::noinline]] static Result Exported(const Caller& caller, Arguments... arguments) {
+    const RealFunction target = NextDefinition(hook.symbol, nullptr, caller.return_address);
     if (target.function == nullptr) return static_cast<Result>(kNoRealFunction);
     return Run({{hook, caller, target.library}, target.function}, arguments...);
   }
@@ -38,7 +37,7 @@ struct Wrappers<Row, Result(Arguments...)> {
     return Run(CallThrough(hook, kBinding, CUDALEDGER_CALLER()), arguments...);
   }
 
-  static void* WrapperAt(int binding) {
+  static void* WrapperAt(const Hook&, int binding) {
     return [binding]<int... kAll>(std::integer_sequence<int, kAll...>) {
       static constexpr Result (*kWrappers[])(Arguments...) = {&Wrapper<kAll>...};
       return reinterpret_cast<void*>(kWrappers[binding]);
@@ -47,31 +46,30 @@ struct Wrappers<Row, Result(Arguments...)> {
   }
 
   static constinit inline Hook hook{
-      {Row::kApi, Row::kFamily}, Row::kSymbol, std::string_view(Row::kSymbol).ends_with("_ptsz"), WrapperAt};
+      {Row::kApi, Api::kDriver}, Row::kSymbol, std::string_view(Row::kSymbol).ends_with("_ptsz"), WrapperAt};
 };
 
 }  // namespace cudaledger::preload
 
-#define CUDALEDGER_ROW(Row, family, api, symbol, function, ...) \
-  struct Row {                                                  \
-    static constexpr Api::Family kFamily = family;              \
-    static constexpr const char* kApi = api;                    \
-    static constexpr const char* kSymbol = symbol;              \
-    using Function = function;                                  \
-    using Action = __VA_ARGS__;                                 \
+#define CUDALEDGER_ROW(Row, api, symbol, function, ...) \
+  struct Row {                                          \
+    static constexpr const char* kApi = api;            \
+    static constexpr const char* kSymbol = symbol;      \
+    using Function = function;                          \
+    using Action = __VA_ARGS__;                         \
   };
 
 // Defines the function `id` under the name `label`. A friend of a template can be defined without
 // spelling out its parameters; taking its address makes the compiler emit it.
-#define CUDALEDGER_DEFINE_EXPORT(id, label, Row, version)                         \
-  CUDALEDGER_EXPORT Row::Function id __asm__(label);                              \
-  template <class Function>                                                       \
-  struct Definer_##id;                                                            \
-  template <class Result, class... Arguments>                                     \
-  struct Definer_##id<Result(Arguments...)> {                                     \
-    friend Result id(Arguments... arguments) {                                    \
-      return Wrappers<Row>::Exported(version, CUDALEDGER_CALLER(), arguments...); \
-    }                                                                             \
-  };                                                                              \
-  template struct Definer_##id<Row::Function>;                                    \
+#define CUDALEDGER_DEFINE_EXPORT(id, label, Row)                         \
+  CUDALEDGER_EXPORT Row::Function id __asm__(label);                     \
+  template <class Function>                                              \
+  struct Definer_##id;                                                   \
+  template <class Result, class... Arguments>                            \
+  struct Definer_##id<Result(Arguments...)> {                            \
+    friend Result id(Arguments... arguments) {                           \
+      return Wrappers<Row>::Exported(CUDALEDGER_CALLER(), arguments...); \
+    }                                                                    \
+  };                                                                     \
+  template struct Definer_##id<Row::Function>;                           \
   [[gnu::used]] static constexpr auto* address_of_##id = &id;

@@ -134,10 +134,13 @@ def test_the_ledger_stops_growing(outcome):
     assert sizes["2000"] == sizes["500"], sizes
 
 
-SILENT = "sorted_inputs transformers_training generation compiled graphs lightning spawned"
+SILENT = "sorted_inputs transformers_training generation compiled graphs libraries lightning spawned"
 
 
-@pytest.mark.parametrize("case", [*(f"torch:{name}" for name in SILENT.split()), "jax:flax_training"])
+@pytest.mark.parametrize(
+    "case",
+    [*(f"torch:{name}" for name in SILENT.split()), "jax:flax_training", "jax:libraries", "cupy:libraries"],
+)
 def test_correct_programs_are_silent(case, outcome):
     assert outcome.status == 0, outcome.stderr
     require_equal_totals(outcome)

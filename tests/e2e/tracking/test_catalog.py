@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -54,12 +53,6 @@ def check_calls(include):
 
 
 @pytest.fixture
-def include(build_dir):
-    cache = (build_dir / "CMakeCache.txt").read_text()
-    return Path(re.search(r"^CUDALEDGER_CUDA_INCLUDE_DIR:\w+=(.*)$", cache, re.MULTILINE)[1])
-
-
-@pytest.fixture
 def leak_arrays(run_and_report):
     """Give a way to leak one 64 x 64 array of each format, and get the report on that."""
 
@@ -79,25 +72,25 @@ def gap_details(process):
     return [detail for gap in process["gaps"] for detail in gap["details"]]
 
 
-def test_every_lifetime_call_is_hooked_or_listed(include):
-    check_calls(include)
+def test_every_lifetime_call_is_hooked_or_listed(cuda_include):
+    check_calls(cuda_include)
 
 
 @pytest.mark.parametrize(
     ("version", "outcome"), [(NEWEST_KNOWN, AssertionError), (NEWEST_KNOWN + 10, pytest.skip.Exception)]
 )
-def test_a_missing_call_fails_only_on_a_known_toolkit(include, tmp_path, version, outcome):
+def test_a_missing_call_fails_only_on_a_known_toolkit(cuda_include, tmp_path, version, outcome):
     (tmp_path / "cuda.h").write_text(f"#define CUDA_VERSION {version}\n")
     new_call = "typedef CUresult (CUDAAPI *PFN_cuWidgetCreate_v13000)(void**);\n"
-    (tmp_path / "cudaTypedefs.h").write_text((include / "cudaTypedefs.h").read_text() + new_call)
+    (tmp_path / "cudaTypedefs.h").write_text((cuda_include / "cudaTypedefs.h").read_text() + new_call)
     with pytest.raises(outcome, match="cuWidgetCreate_v13000"):
         check_calls(tmp_path)
 
 
-def test_every_array_format_has_a_size(include, leak_arrays):
-    named = re.findall(r"CU_AD_FORMAT_(?!MAX)\w+ *= (0x\w+)", (include / "cuda.h").read_text())
+def test_every_array_format_has_a_size(cuda_include, leak_arrays):
+    named = re.findall(r"CU_AD_FORMAT_(?!MAX)\w+ *= (0x\w+)", (cuda_include / "cuda.h").read_text())
     assert len(named) > 30
-    require_none_missing(set(gap_details(leak_arrays(sorted(set(named))))), include)
+    require_none_missing(set(gap_details(leak_arrays(sorted(set(named))))), cuda_include)
 
 
 # CUDA 13.2's YUV formats, by the bits that a pixel takes. The preload knows them with any headers.
@@ -132,7 +125,11 @@ def test_a_sparse_array_needs_no_known_format(leak_arrays):
 
 def test_the_manual_names_every_hooked_call():
     manual = set(re.findall(r"\w+", (ROOT / "docs" / "kinds.md").read_text()))
-    names = {row["name"] for row in catalog.rows("hook") if row["file"] != "runtime"}
+    names = {
+        row["name"]
+        for row in catalog.rows("hook")
+        if row["file"] != "runtime" and row["action"] not in ("kUses", "kHandsOut")
+    }
     assert {name for name in names if changes_lifetime(name) or "Plan" in name} - manual == set()
 
 

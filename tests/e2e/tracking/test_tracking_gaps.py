@@ -87,18 +87,20 @@ def test_only_looking_up_an_unknown_version_is_no_tracking_gap(sandbox):
     assert sandbox.process()["complete"]
 
 
-@pytest.mark.parametrize(("library", "noted"), [("libnvcuvid.so.1", False), ("libsame_as_decoder.so", True)])
+@pytest.mark.parametrize(
+    ("library", "noted"), [("libnvidia-opticalflow.so.1", False), ("libsame_as_decoder.so", True)]
+)
 def test_releasing_what_was_made_unseen_is_noted_unless_nvidia_did_it(sandbox, library, noted):
-    sandbox.compare("plugin_host", *TRACKED_WORK, f"load={library}", "call=cuvidCreateDecoder")
+    sandbox.compare("plugin_host", *TRACKED_WORK, f"load={library}", "call=Work")
     sandbox.require_leak(1000)
     assert any("creation was not seen" in note for note in sandbox.process()["notes"]) == noted
 
 
 @pytest.mark.parametrize(("ending", "status"), [([], 0), (["unload"], 0), (["kill"], -signal.SIGKILL)])
 def test_library_that_takes_memory_outside_cuda(sandbox, ending, status):
-    steps = [*TRACKED_WORK, "load=libnvcuvid.so.1", "call=cuvidCreateDecoder", *ending]
+    steps = [*TRACKED_WORK, "load=libnvidia-opticalflow.so.1", "call=Work", *ending]
     sandbox.compare("plugin_host", *steps, status=status)
-    assert any("libnvcuvid" in note for note in sandbox.process()["notes"])
+    assert any("libnvidia-opticalflow" in note for note in sandbox.process()["notes"])
 
 
 def test_statically_linked_cufft(sandbox):

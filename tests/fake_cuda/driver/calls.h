@@ -133,6 +133,8 @@ CUresult EventDestroy(Handle event);
 CUresult ModuleLoadData(Handle* module, const void* image);
 CUresult ModuleLoad(Handle* module, const char* path);
 CUresult ModuleUnload(Handle module);
+CUresult LinkCreate(unsigned count, void* options, void* values, void** linker);
+CUresult LinkDestroy(void* linker);
 CUresult LibraryLoadData(Handle* library, const void* image);
 CUresult LibraryLoadFromFile(Handle* library, const char* path);
 CUresult LibraryUnload(Handle library);

@@ -64,6 +64,15 @@ CUresult ModuleLoad(Handle* module, const char* path) {
 
 CUresult ModuleUnload(Handle module) { return Destroy(module, Kind::kModule); }
 
+CUresult LinkCreate(unsigned, void*, void*, void** linker) {
+  return (*linker = std::malloc(1)) != nullptr ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult LinkDestroy(void* linker) {
+  std::free(linker);
+  return CUDA_SUCCESS;
+}
+
 // A library belongs to no context.
 CUresult LibraryLoadData(Handle* library, const void* image) {
   return image != nullptr ? NewHandle(library, Kind::kLibrary, {}) : CUDA_ERROR_INVALID_VALUE;

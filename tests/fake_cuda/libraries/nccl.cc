@@ -1,14 +1,22 @@
 // A simulated NCCL, which opens no connections but checks that the 128-byte id arrives intact.
 #include <cuda_runtime_api.h>
 
+#include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "tests/fake_cuda/libraries/library_handle.h"
+#include "tests/fake_cuda/library_objects.h"
 
 namespace {
 
 constexpr int kInvalidArgument = 4;
 constexpr int kNoColor = -1;
+
+// A split in a group is made at its end. One with a configuration is made when progress is next asked for.
+int open_groups = 0;
+LibraryHandle** split_in_group = nullptr;
+LibraryHandle** split_in_background = nullptr;
 
 NcclUniqueId FixedUniqueId() {
   NcclUniqueId id;
@@ -52,10 +60,43 @@ int ncclCommInitAll(LibraryHandle** comms, int count, const int* devices) {
   return status;
 }
 
-int ncclCommSplit(LibraryHandle*, int color, int, LibraryHandle** part, void*) {
+int ncclCommSplit(LibraryHandle*, int color, int, LibraryHandle** part, void* config) {
   *part = nullptr;
-  return color == kNoColor ? 0 : CreateComm("ncclCommSplit", part);
+  if (color == kNoColor) return 0;
+  if (open_groups == 0 && config == nullptr) return CreateComm("ncclCommSplit", part);
+  (open_groups != 0 ? split_in_group : split_in_background) = part;
+  return 0;
 }
+
+int ncclGroupStart() {
+  ++open_groups;
+  return 0;
+}
+
+int ncclGroupEnd() {
+  return --open_groups == 0 && split_in_group != nullptr
+             ? CreateComm("ncclCommSplit", std::exchange(split_in_group, nullptr))
+             : 0;
+}
+
+int ncclCommGetAsyncError(LibraryHandle*, int* state) {
+  *state = 0;
+  return split_in_background != nullptr
+             ? CreateComm("ncclCommSplit", std::exchange(split_in_background, nullptr))
+             : 0;
+}
+
+int ncclCommRegister(LibraryHandle*, void*, size_t, void** registration) {
+  return (*registration = std::malloc(1)) == nullptr;
+}
+
+int ncclCommDeregister(LibraryHandle*, void* registration) {
+  std::free(registration);
+  return 0;
+}
+
+int ncclMemAlloc(void** memory, size_t bytes) { return cudaMalloc(memory, bytes); }
+int ncclMemFree(void* memory) { return cudaFree(memory); }
 
 int ncclCommDestroy(LibraryHandle* comm) {
   return comm != nullptr ? cudasim::DestroyHandle("ncclCommDestroy", comm) : 0;

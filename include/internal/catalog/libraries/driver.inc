@@ -176,6 +176,11 @@ DRIVER_HOOK(cuGraphicsUnregisterResource, , v3000, Releases<kGraphicsResource>)
 DRIVER_PAIR(kExternalMemory, "external_memory", "external memory object", kEndsWithContext, "cudaDestroyExternalMemory", cuImportExternalMemory, v10000, cuDestroyExternalMemory, v10000)
 DRIVER_PAIR(kExternalSemaphore, "external_semaphore", "external semaphore", kEndsWithContext, "cudaDestroyExternalSemaphore", cuImportExternalSemaphore, v10000, cuDestroyExternalSemaphore, v10000)
 
+OBJECT(CUlinkState, "driver linker", 0, cuLinkDestroy)
+DRIVER_HOOK(cuLinkCreate, , v5050, Creates<Kind::CUlinkState, Out<3>, NoBytes, OnNoDevice>)
+DRIVER_HOOK(cuLinkCreate, _v2, v6050, Creates<Kind::CUlinkState, Out<3>, NoBytes, OnNoDevice>)
+DRIVER_HOOK(cuLinkDestroy, , v5050, Releases<Kind::CUlinkState>)
+
 // None of these makes a context or spoils a capture.
 QUERY(cuCtxGetCurrent, , v4000)
 QUERY(cuCtxGetDevice, , v2000)
@@ -219,8 +224,6 @@ UNTRACKED(cuGraphReleaseUserObject, all, "a user object holds only the program's
 UNTRACKED(cuUserObjectCreate, all, "a user object holds only the program's own host data")
 UNTRACKED(cuUserObjectRetain, all, "a user object holds only the program's own host data")
 UNTRACKED(cuUserObjectRelease, all, "a user object holds only the program's own host data")
-UNTRACKED(cuLinkCreate, all, "a linker's state is host memory only")
-UNTRACKED(cuLinkDestroy, all, "a linker's state is host memory only")
 UNTRACKED(cuFuncLoad, all, "belongs to its module")
 UNTRACKED(cuTexRefCreate, all, "texture references are obsolete and hold no memory")
 UNTRACKED(cuTexRefDestroy, all, "texture references are obsolete and hold no memory")

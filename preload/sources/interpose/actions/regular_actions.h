@@ -16,9 +16,9 @@ struct Creates {
     if (scope.IsReentrantDuplicate()) [[unlikely]]
       return result;
     if constexpr (HasFastPath(kKind) && requires { Place::RelatedHandle(arguments...); }) {
-      if (result == 0 &&
-          FastRecordCreate<kKind>(call, Value::Get(true, arguments...), Size::Get(true, arguments...),
-                                  Place::RelatedHandle(arguments...))) [[likely]]
+      if (result == 0 && FastRecordCreate(call, kKind, Value::Get(true, arguments...),
+                                          Size::Get(true, arguments...), Place::RelatedHandle(arguments...)))
+          [[likely]]
         return result;
     }
     RecordCreate(call, result, [=](Recorder& recorder, bool ok) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include "catalog/library_calls.h"
 #include "preload/core/call.h"
 
 namespace cudaledger::preload {
@@ -25,13 +26,13 @@ inline constexpr int kBindings = 8;
 struct Hook : Api {
   const char* symbol;
   bool per_thread;  // The null stream is the thread's own.
-  void* (*wrapper)(int binding);
+  void* (*wrapper)(const Hook& hook, int binding);
   Binding bindings[kBindings] = {};
 };
 
 // Defined with the wrappers, which the catalog generates.
 std::span<Hook* const> DriverHooks();
-std::span<Hook* const> LibraryHooks();
+Hook& LibraryHook(const LibraryCall& row);
 
 struct HookedCall : Call {
   void* real_function;

@@ -1,4 +1,4 @@
-// Searches the hook tables. They are short, and searched only during look-ups.
+// Searches the hook tables. They are searched only during look-ups.
 #include "preload/sources/interpose/binding/hook_names.h"
 
 #include "preload/base/text.h"
@@ -6,20 +6,22 @@
 namespace cudaledger::preload {
 namespace {
 
-template <class Predicate>
-Hook* Find(Predicate matches) {
-  for (const std::span<Hook* const> table : {DriverHooks(), LibraryHooks()}) {
-    for (Hook* hook : table) {
-      if (matches(*hook)) return hook;
-    }
-  }
-  return nullptr;
+// Most names differ at their last letter, so this is quicker than measuring them.
+template <size_t kSize>
+bool Equals(const char (&padded)[kSize], std::string_view text) {
+  return !text.empty() && text.size() < kSize && padded[text.size() - 1] == text.back() && text == padded;
 }
 
 }  // namespace
 
 Hook* FindHook(std::string_view symbol) {
-  return Find([&](const Hook& hook) { return symbol == hook.symbol; });
+  for (Hook* hook : DriverHooks()) {
+    if (symbol == hook->symbol) return hook;
+  }
+  for (const LibraryCall& row : kLibraryCalls) {
+    if (row.slot == 0 && Equals(row.symbol, symbol)) return &LibraryHook(row);
+  }
+  return nullptr;
 }
 
 std::string_view ApiOf(std::string_view symbol) {
@@ -30,7 +32,10 @@ std::string_view ApiOf(std::string_view symbol) {
 
 bool IsTrackedApi(std::string_view symbol) {
   const std::string_view api = ApiOf(symbol);
-  return Find([&](const Hook& hook) { return hook.family != Api::kRuntime && api == hook.name; }) != nullptr;
+  return std::ranges::any_of(DriverHooks(), [&](const Hook* hook) { return api == hook->name; }) ||
+         std::ranges::any_of(kLibraryCalls, [&](const LibraryCall& row) {
+           return row.action != LibraryCall::kRuntimeRelease && Equals(row.name, api);
+         });
 }
 
 }  // namespace cudaledger::preload

@@ -13,10 +13,13 @@ namespace cudaledger::preload {
 // a sanitizer looks those up before the C library's string functions may be called.
 CUDALEDGER_EARLY constexpr bool MayBeHooked(const char* name) {
   for (const Library& library : kLibraries) {
-    if (library.prefix == nullptr) continue;
-    size_t at = 0;
-    while (library.prefix[at] != '\0' && library.prefix[at] == name[at]) ++at;
-    if (library.prefix[at] == '\0' && name[at] >= 'A' && name[at] <= 'Z') return true;
+    for (const char* prefix = library.prefix; prefix != nullptr && *prefix != '\0';) {
+      size_t at = 0;
+      while (prefix[at] > ' ' && prefix[at] == name[at]) ++at;
+      if (prefix[at] <= ' ' && name[at] >= 'A' && name[at] <= 'Z') return true;
+      while (*prefix != '\0' && *prefix++ != ' ') {
+      }
+    }
   }
   return false;
 }

@@ -32,7 +32,7 @@ void* Bind(Hook& hook, void* function, format::LookupMethod lookup, bool startup
       if (!claimed && (old & ~Binding::kUnfinished) != word) continue;
       binding.library = library;
       binding.function_and_lookup = word;
-      return hook.wrapper(number);
+      return hook.wrapper(hook, number);
     }
   }
   NoteGap(format::TrackingGap::kTooManyLibraryCopies, hook.symbol);

@@ -38,7 +38,7 @@ bool KeepsItsWrapper() {
                     mmap(nullptr, 2UL * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) +
                 page;
   const size_t offset = sizeof(Hook) - sizeof(Binding) + offsetof(Binding, library);
-  const auto wrapper = [](int binding) -> void* { return &hook->bindings[binding]; };
+  const auto wrapper = [](const Hook&, int binding) -> void* { return &hook->bindings[binding]; };
   hook = new (second_page - offset) Hook{{"cuMemFree", Api::kDriver}, "cuMemFree", false, wrapper};
   for (int number = 0; number < kBindings - 1; ++number) BindNumber(number);
 

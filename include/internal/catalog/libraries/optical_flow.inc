@@ -1,0 +1,2 @@
+// The Optical Flow SDK.
+LIBRARY("optical flow", kOutsideCuda, "libnvidia-opticalflow")
