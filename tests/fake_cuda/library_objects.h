@@ -39,6 +39,7 @@ int cusparseScsrilu02_analysis(LibraryHandle* handle, int rows, int entries, voi
                                int* offsets, int* indices, void* analysis, int policy, void* scratch);
 
 constexpr int kCufftInPlace = 2;
+int cufftXtSetGPUs(int plan, int count, int* devices);
 int cufftXtMalloc(int plan, void** descriptor, int format);
 int cufftXtFree(void* descriptor);
 

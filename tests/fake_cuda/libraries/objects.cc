@@ -77,6 +77,8 @@ int cusparseScsrilu02_analysis(LibraryHandle*, int, int, void*, float*, int*, in
   return Fill(analysis, 24);
 }
 
+int cufftXtSetGPUs(int, int, int*) { return 0; }
+
 // As the real one, it ends in a tail call and leaves no frame.
 #ifndef __clang__
 [[gnu::optimize("O2", "optimize-sibling-calls")]]

@@ -10,9 +10,13 @@
 int main() {
   OK(cudaFree(nullptr));
   cufftHandle plan;
-  OK(cufftPlan2d(&plan, 256, 256, CUFFT_C2C));
+  int devices[] = {0, 0};
+  size_t work_sizes[2];
+  OK(cufftCreate(&plan));
+  OK(cufftXtSetGPUs(plan, 2, devices));
+  OK(cufftMakePlan2d(plan, 256, 256, CUFFT_C2C, work_sizes));
   void* descriptor;
-  // EXPECT kind=device_memory status=unreleased api=cufftXtMalloc count=1
+  // EXPECT kind=device_memory status=unreleased api=cufftXtMalloc count>=1
   OK(cufftXtMalloc(plan, &descriptor, kCufftInPlace));
   FIX(cufftXtFree(descriptor));
   OK(cufftDestroy(plan));

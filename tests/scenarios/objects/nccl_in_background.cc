@@ -1,6 +1,7 @@
 // A split that does not block is stored while the program asks for progress.
 // LINK: -lnccl
 // BUILDS: static
+// OPTIONS: --no-history
 // ENV: NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 NCCL_RAS_ENABLE=0
 #include <cuda_runtime_api.h>
 

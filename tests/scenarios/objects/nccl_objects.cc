@@ -1,6 +1,7 @@
 // NCCL stores a split at the end of its group. A registration ends with its communicator.
 // LINK: -lnccl
 // BUILDS: static
+// OPTIONS: --no-history
 // ENV: NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 NCCL_RAS_ENABLE=0
 #include <cuda_runtime_api.h>
 

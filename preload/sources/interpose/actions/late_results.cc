@@ -11,6 +11,7 @@ namespace {
 constexpr int kNcclInProgress = 7;
 
 struct Awaited : LateResult {
+  const Ledger* ledger;
   format::SiteId site;
   ContextRef where;
   uint32_t thread_in_group;  // 0 once the work has begun.
@@ -32,8 +33,9 @@ void Collect(const Call& call, auto has_ended) {
   if (Recorder recorder(call, Recorder::kIfOpen); recorder) {
     const LockGuard locked(awaited_lock);
     for (size_t number = locked ? awaited.size() : 0; number-- != 0;) {
-      const bool ended = has_ended(awaited[number], recorder.thread().thread);
-      const uint64_t value = ReadSafely(awaited[number].place);
+      const bool is_ours = awaited[number].ledger == &recorder.ledger();
+      const bool ended = !is_ours || has_ended(awaited[number], recorder.thread().thread);
+      const uint64_t value = is_ours ? ReadSafely(awaited[number].place) : 0;
       if (value != 0) static_cast<void>(arrived.Push({awaited[number], value}));
       if (value == 0 && !ended) continue;
       awaited[number] = awaited[awaited.size() - 1];
@@ -63,7 +65,7 @@ void AwaitResult(const Call& call, const LateResult& result) {
   if (!recorder) return;
   const ContextRef where =
       recorder.ContextOf(HandleKey(result.parent_kind, result.parent)).value_or(recorder.CurrentContext());
-  const Awaited entry{result, recorder.Site(result.kind, where.device), where,
+  const Awaited entry{result, &recorder.ledger(), recorder.Site(result.kind, where.device), where,
                       open_groups != 0 ? recorder.thread().thread : 0};
   if (const LockGuard locked(awaited_lock); locked && awaited.Push(entry)) is_awaiting = true;
 }

@@ -144,12 +144,22 @@ class LibraryAction {
       Record(code, {});
   }
 
+  // cuDNN asks for cuBLASLt's one handle whenever it needs it, and never destroys it.
+  bool IsLookUpByLibrary() const {
+    if (kind_ != Kind::kCublasLtHandle || nesting.owner.id != 0) return false;
+    Recorder recorder(call_, Recorder::kIfOpen);
+    return recorder && recorder.Find(kind_, Created()) &&
+           FindOwningLibrary(BaseName(
+               ObjectAt(reinterpret_cast<const void*>(call_.caller.return_address)).name)) != nullptr;
+  }
+
   void CreateOwner() {
     const CallScope scope(call_, kind_, subject_);
     if (scope.IsReentrantDuplicate()) return void(Forward());
     const Ownership owner = NewOwner();
     const UnseenMemory unseen(call_, kind_);
     const int code = ForwardFor(owner);
+    if (code == 0 && IsLookUpByLibrary()) return;
     Record(code, owner.id);
     if (code != 0) return;
     unseen.Charge(owner, Created());
@@ -205,8 +215,11 @@ class LibraryAction {
     ReleaseAndRecord(value);
   }
   void ReleaseAndRecord(uint64_t value) {
+    const Ledger* ledger = CurrentLedger();
     const PendingRelease pending = BeginRelease(call_, kind_, value);
-    EndRelease(call_, pending, Forward());
+    const int code = Forward();
+    // A descriptor's call has no CallScope to keep it from a ledger that began meanwhile.
+    if (CurrentLedger() == ledger || ledger == nullptr) EndRelease(call_, pending, code);
   }
 
   void ReleaseThroughRuntime() {
