@@ -1,4 +1,4 @@
-# libcudaledger.so and libcudaledger_heap.so. They need only the C library and libgcc_s, so they are linked as C.
+# libcudaledger.so and its two helpers. They need only the C library and libgcc_s, so they are linked as C.
 find_path(LIBUNWIND_INCLUDE_DIR libunwind-common.h PATH_SUFFIXES ${CMAKE_LIBRARY_ARCHITECTURE} REQUIRED
   DOC "libunwind's headers (libunwind-dev); the library itself is loaded at run time")
 
@@ -29,7 +29,7 @@ write_holders_script(generated/holders_script.inc)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 file(GLOB heap_sources CONFIGURE_DEPENDS heap_sampler/*.cc)
 file(GLOB_RECURSE stubs CONFIGURE_DEPENDS *_${CMAKE_SYSTEM_PROCESSOR}.S library_stubs.S)
-list(REMOVE_ITEM sources ${heap_sources})
+list(REMOVE_ITEM sources ${heap_sources} ${CMAKE_CURRENT_SOURCE_DIR}/load_watcher/load_watcher.cc)
 add_library(cudaledger_preload_sources INTERFACE)
 target_sources(cudaledger_preload_sources INTERFACE ${sources} ${stubs})
 target_include_directories(cudaledger_preload_sources SYSTEM INTERFACE ${LIBUNWIND_INCLUDE_DIR})
@@ -81,6 +81,10 @@ target_compile_options(cudaledger_heap PRIVATE -fno-exceptions -fno-rtti -fno-th
 target_link_options(cudaledger_heap PRIVATE LINKER:--as-needed,--build-id,--hash-style=both,-z,now,-z,nodelete)
 set_target_properties(cudaledger_heap PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON LINKER_LANGUAGE C)
-add_dependencies(cudaledger_preload cudaledger_heap)
 
-install(TARGETS cudaledger_preload cudaledger_heap LIBRARY DESTINATION lib)
+add_library(cudaledger_attach SHARED load_watcher/load_watcher.cc)
+target_link_options(cudaledger_attach PRIVATE LINKER:--as-needed,-z,nodelete)
+set_target_properties(cudaledger_attach PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINKER_LANGUAGE C)
+add_dependencies(cudaledger_preload cudaledger_heap cudaledger_attach)
+
+install(TARGETS cudaledger_preload cudaledger_heap cudaledger_attach LIBRARY DESTINATION lib)

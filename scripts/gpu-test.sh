@@ -21,7 +21,7 @@ export PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 
 e2e=$root/tests/e2e
 modules=("$e2e"/{tracking/test_scenarios,python/test_frameworks,python/test_real_caches,jobs/test_real_launchers}.py
-  "$e2e"/{holders/test_real_holders,memory/test_memory_breakdown,reports/test_explanations}.py)
+  "$e2e"/{attach/test_real_attach,holders/test_real_holders,memory/test_memory_breakdown,reports/test_explanations}.py)
 [[ ! -d $prefix/examples ]] ||
   modules+=("$e2e"/{reports/test_examples,memory/test_heap_growth,api/test_gtest_listener}.py)
 

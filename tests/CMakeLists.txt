@@ -16,6 +16,7 @@ endfunction()
 
 add_subdirectory(fake_cuda)
 add_subdirectory(scenarios)
+add_subdirectory(fixtures/attach)
 add_subdirectory(fixtures/holders)
 add_subdirectory(fixtures/random_calls)
 add_subdirectory(unit/preload/unwind)

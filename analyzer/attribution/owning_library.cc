@@ -97,11 +97,11 @@ OwningLibrary AllocatingLibrary(const AttributedStack& stack) {
 }
 
 bool IsProbe(const AttributedStack& stack, const KindInfo& kind, int driver_code) {
-  // Expandable segments ask for a fabric handle first, and take another sort if that is refused.
+  // Expandable segments and NCCL ask for a fabric handle first, and take another sort if that is refused.
   constexpr int kNotPermitted = 800;
   constexpr int kNotSupported = 801;
   return (driver_code == kNotPermitted || driver_code == kNotSupported) && kind.Is(Kind::kVmmHandle) &&
-         !OwningLibraryOf(stack, kind, false).empty();
+         (stack.library != nullptr || !OwningLibraryOf(stack, kind, false).empty());
 }
 
 }  // namespace cudaledger::analyzer

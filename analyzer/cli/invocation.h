@@ -17,6 +17,7 @@ struct Invocation {
   bool as_exports = false;
   bool shows_largest_holders = false;
   int pid = 0;
+  int64_t duration_us = 0;  // Of a recording; 0 for no limit.
   double interval_seconds = 1;
   uint64_t count = 0;  // Of refreshes; 0 for no limit.
 };

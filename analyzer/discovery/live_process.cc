@@ -9,6 +9,7 @@
 #include "analyzer/ledger/header.h"
 #include "analyzer/ledger/reader.h"
 #include "analyzer/os/proc.h"
+#include "config/attach_request.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -16,6 +17,7 @@ namespace {
 struct Search {
   std::vector<OpenLedger> ledgers;
   bool preloaded = false;
+  bool was_attached = false;
   absl::Status obstacle;  // The first thing that may have hidden a ledger.
 };
 
@@ -48,6 +50,7 @@ absl::StatusOr<OpenLedger> Open(pid_t pid, const MappedFile& mapped) {
 void LookIn(pid_t pid, const std::vector<MappedFile>& files, Search& search) {
   for (const MappedFile& mapped : files) {
     search.preloaded |= FileName(mapped.path).find("libcudaledger") != std::string_view::npos;
+    search.was_attached |= FileName(mapped.path) == kLoadWatcherLibrary;
     if (!mapped.shared) continue;
     // The file may have been given any name.
     absl::StatusOr<OpenLedger> ledger = Open(pid, mapped);
@@ -96,14 +99,20 @@ absl::StatusOr<std::vector<OpenLedger>> LedgersOfProcess(pid_t pid) {
     if (absl::IsPermissionDenied(files.status())) search.obstacle.Update(Forbidden(descendant));
   }
   if (!search.ledgers.empty()) return std::move(search.ledgers);
+  if (search.was_attached && !absl::IsPermissionDenied(search.obstacle)) {
+    return absl::InvalidArgumentError(
+        fmt::format("the recording of process {0} has ended; name its ledger, or begin another with "
+                    "`cudaledger attach {0}`",
+                    pid));
+  }
   if (!search.obstacle.ok()) return search.obstacle;
   if (search.preloaded) {
     return absl::FailedPreconditionError(fmt::format(
         "process {} has no ledger: it has made no CUDA call yet, or could not create the file", pid));
   }
   return absl::InvalidArgumentError(
-      fmt::format("process {} is not under the preload; restart it with `cudaledger run`, or the variables "
-                  "of `cudaledger env`",
+      fmt::format("process {0} is not under the preload; begin to track it with `cudaledger attach {0}`, or "
+                  "restart it with `cudaledger run`",
                   pid));
 }
 

@@ -8,4 +8,7 @@ namespace cudaledger::analyzer {
 // Returns once the answer is in the ledger.
 absl::Status RequestSearch(const OpenLedger& ledger);
 
+// Ends a recording that `cudaledger attach` began, and waits for that.
+absl::Status RequestStop(const OpenLedger& ledger);
+
 }  // namespace cudaledger::analyzer

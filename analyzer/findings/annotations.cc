@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "analyzer/frameworks/frameworks.h"
 #include "config/settings.h"
 
 namespace cudaledger::analyzer {
@@ -23,7 +24,7 @@ Annotations::Annotations(const Ledger& ledger) {
       if (wanted[handle.site]) visit(handle);
     });
   };
-  for_each_of([](const KindInfo& kind) { return kind.Is(kBorrowed); },
+  for_each_of([](const KindInfo& kind) { return kind.Is(kBorrowed) && PoolInfoOf(kind).has_addresses; },
               [&](const format::Handle& block) {
                 blocks_.push_back({block.value, block.bytes, 0});
               });

@@ -128,6 +128,8 @@ void CollectHolders(const Ledger& ledger, const StackReader& stacks, SiteEntries
   });
   const PathBuilder paths(ledger, stacks);
   ledger.holdings.ForEach([&](uint32_t, const Holding& holding) {
+    if (holding.site == 0 && holding.search == search->version && holding.type > Holding::kNothing)
+      process.older_holders.push_back(HolderOf(ledger, holding, paths.PathOf(holding)));
     if (const auto known = latest.find(holding.site);
         known == latest.end() || known->second != holding.search)
       return;
@@ -138,6 +140,7 @@ void CollectHolders(const Ledger& ledger, const StackReader& stacks, SiteEntries
       site.holders.push_back(HolderOf(ledger, holding, paths.PathOf(holding)));
   });
   for (Site& site : process.sites) MergeHolders(site.holders);
+  MergeHolders(process.older_holders);
   CountLost(ledger, entries, process);
 }
 

@@ -3,6 +3,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
+#include "absl/time/time.h"
 #include "analyzer/findings/passes.h"
 
 namespace cudaledger::analyzer {
@@ -145,6 +146,12 @@ void AddSymbolNotes(const std::vector<Finding>& findings, Process& process) {
 
 void AddGapsAndNotes(const Ledger& ledger, const StackReader& stacks, const std::vector<Finding>& findings,
                      Process& process) {
+  if (process.attached) {
+    const absl::Time start = absl::FromUnixMicros(static_cast<int64_t>(process.start_unix_us));
+    process.notes.push_back(fmt::format(
+        "Attached at {}, and times count from then. What was made earlier is seen only in the totals.",
+        absl::FormatTime("%Y-%m-%d %H:%M:%S %Z", start, absl::LocalTimeZone())));
+  }
   AddSurvivingChildren(process);
   AddRecordedGaps(ledger, process);
   AddStaticLibraries(ledger, stacks, process);

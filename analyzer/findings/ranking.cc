@@ -79,8 +79,12 @@ std::vector<Finding> GatherFindings(std::vector<Site>& sites, bool (*wanted)(con
     const Status status = site.kind->Is(kSampled) || (site.kind->pool != nullptr && !site.held_by.empty())
                               ? Status::kHeld
                               : site.status;
-    const auto [entry, fresh] =
-        by_line.try_emplace({key, site.kind, status, site.growth.growing(), site.own_use}, findings.size());
+    // Objects of one type are all alike, so the one that a line made first belongs with those that it went on
+    // to make.
+    const bool joins_growth = site.kind->object_type != nullptr && !site.growth.growing() &&
+                              by_line.contains(std::tuple(key, site.kind, status, true, site.own_use));
+    const auto [entry, fresh] = by_line.try_emplace(
+        {key, site.kind, status, site.growth.growing() || joins_growth, site.own_use}, findings.size());
     if (fresh) findings.emplace_back().threads_ended = true;
     Finding& finding = findings[entry->second];
     finding.sites.push_back(number);
@@ -88,7 +92,7 @@ std::vector<Finding> GatherFindings(std::vector<Site>& sites, bool (*wanted)(con
     finding.totals.Add(site.totals);
     if (fresh) {
       finding.growth = site.growth;
-    } else {
+    } else if (!joins_growth) {
       AddGrowth(finding.growth, site.growth);
     }
     finding.threads_ended &= site.threads_ended && !site.threads.empty();

@@ -57,6 +57,7 @@ Verdict::Outcome OutcomeOf(const Report& report, const Verdict& verdict) {
   if (verdict.known != 0) return Verdict::kNothingNew;
   const bool in_doubt = verdict.process_grows || verdict.memory_rose || !verdict.unseen_caches.empty() ||
                         verdict.suppressed + verdict.missing_ranks + verdict.stray_contexts != 0 ||
+                        std::ranges::any_of(report.processes, &Process::attached) ||
                         std::ranges::any_of(report.processes, &Diagnosis::IsInDoubt, &Process::diagnosis) ||
                         CountErrorsIf(report, MayComeFromLeak) != 0;
   return in_doubt ? Verdict::kNoFindings : Verdict::kNoLeaks;

@@ -110,7 +110,10 @@ bool IsInUse(const File& file) {
   }
   if (errno != EWOULDBLOCK) return false;
   const absl::StatusOr<format::Header> header = ReadHeader(file, "");
-  return !header.ok() || !IsKnownToHaveEnded(*header);
+  // A process that has stopped recording keeps the file mapped, and so its lock.
+  return !header.ok() ||
+         (static_cast<format::ExitKind>(header->status.ending.Get()) != format::ExitKind::kStoppedRecording &&
+          !IsKnownToHaveEnded(*header));
 }
 
 std::vector<Child> SurvivingChildren(const format::Header& header, State state) {

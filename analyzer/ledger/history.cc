@@ -123,6 +123,7 @@ TimeSeries* PlaceOf(SeriesKey key, const Ledger& ledger, History& history) {
     case Quantity::kDeviceKernelStacks: return of_device(&DeviceHistory::kernel_stacks);
     case Quantity::kPoolOtherUse:  return of_pool(history.pool_other_use);
     case Quantity::kPoolLargestFree: return of_pool(history.pool_largest_free);
+    case Quantity::kPoolReserved:  return of_pool(history.pool_reserved);
     case Quantity::kResident:      return &history.resident;
     case Quantity::kAllocatorKept: return &history.allocator_kept;
     case Quantity::kDescriptors:   return &history.descriptors;

@@ -45,6 +45,7 @@ struct History {
   // By the pool's name and device: what a framework says about its own pool.
   std::map<std::pair<std::string, int>, TimeSeries> pool_other_use;
   std::map<std::pair<std::string, int>, TimeSeries> pool_largest_free;
+  std::map<std::pair<std::string, int>, TimeSeries> pool_reserved;
 
   TimeSeries resident;            // Host memory that no file backs, swap, and what live contexts map.
   TimeSeries allocator_kept;      // Freed, and kept by the host's allocator. Only with the heap's samples.

@@ -90,7 +90,7 @@ double InUse(const MemoryBreakdown& memory, size_t bucket) {
   double sum = 0;
   for (const Component& component : memory.components) {
     const bool idle = component.type == Component::kAllocator || component.type == Component::kPools;
-    if (!idle && component.type != Component::kEarlier && component.type != Component::kUnexplained)
+    if (!idle && component.type > Component::kBeforeAttaching && component.type != Component::kUnexplained)
       sum += ValueAt(component.series, bucket);
   }
   return sum;

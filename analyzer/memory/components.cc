@@ -160,7 +160,12 @@ std::vector<Component> ComponentsOfDevice(const Ledger& ledger, const History& h
   });
   Component contexts{Component::kContexts, false, {}};
   AddContexts(contexts, ledger, history, device, false);
-  return WithoutEmpty({{Component::kTracked, false, tracked},
+  const double earlier = ledger.MetadataOf(format::kMetadataAttached).empty()
+                             ? 0
+                             : std::max(AtFirst(of_device.process) - AtFirst(kept), 0.0);
+  return WithoutEmpty({{Component::kBeforeAttaching, false,
+                        Derived(of_device.process, [&](double, size_t) { return earlier; })},
+                       {Component::kTracked, false, tracked},
                        contexts,
                        {Component::kPools, false, kept},
                        {Component::kKernelStacks, true, Derived(of_device.kernel_stacks, or_zero)},
@@ -176,7 +181,8 @@ std::vector<Component> ComponentsOfHost(const Ledger& ledger, const History& his
   for (const auto& [device, unused] : history.devices) AddContexts(contexts, ledger, history, device, true);
   // Registered memory is the program's own, and managed memory is wherever it was last used.
   return WithoutEmpty(
-      {{Component::kEarlier, false, Derived(history.resident, [&](double, size_t) { return earlier; })},
+      {{process.attached ? Component::kBeforeAttaching : Component::kEarlier, false,
+        Derived(history.resident, [&](double, size_t) { return earlier; })},
        {Component::kTracked, true,
         Sum(history, {Kind::kPinnedMemory, Kind::kRegisteredMemory}, kEveryDevice, &Holdings::bytes)},
        contexts,

@@ -12,6 +12,7 @@ struct Component {
   // In the order in which they are taken from the measured value.
   enum Type : uint8_t {
     kEarlier,
+    kBeforeAttaching,
     kTracked,
     kContexts,
     kPools,
@@ -24,9 +25,10 @@ struct Component {
     kSideEffects,
     kUnexplained
   };
-  static constexpr const char* kNames[] = {"before_cuda",   "tracked",   "contexts",           "pools",
-                                           "kernel_stacks", "rounding",  "streams_and_events", "managed",
-                                           "heap",          "allocator", "side_effects",       "unexplained"};
+  static constexpr const char* kNames[] = {
+      "before_cuda", "before_attaching",   "tracked", "contexts", "pools",     "kernel_stacks",
+      "rounding",    "streams_and_events", "managed", "heap",     "allocator", "side_effects",
+      "unexplained"};
 
   Type type = kTracked;
   bool estimated = false;

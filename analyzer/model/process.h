@@ -118,6 +118,8 @@ struct Process {
   std::vector<Child> surviving_children;
   uint64_t start_unix_us = 0;
   uint64_t duration_us = 0;
+  bool attached =
+      false;  // It was running before `start_unix_us`, and what it made then is not in the ledger.
 
   std::vector<TrackingGap> gaps;  // Complete if empty.
   bool cuda_failed_to_start = false;
@@ -142,6 +144,7 @@ struct Process {
   uint64_t host_bytes = 0;
   HostHeap heap;
   std::optional<HolderSearch> search;
+  std::vector<Holder> older_holders;  // Of the arrays that were made before attaching.
 
   uint64_t bucket_us = 0;                     // Of every series.
   std::vector<MemoryBreakdown> memory;        // Each device, then the host.

@@ -91,6 +91,7 @@ Process DescribeProcess(const Ledger& ledger, const History& history, const std:
   process.surviving_children = ledger.surviving_children;
   process.start_unix_us = identity.start_unix_us;
   process.duration_us = ledger.duration_us;
+  process.attached = !ledger.MetadataOf(format::kMetadataAttached).empty();
   process.checkpoints = CheckpointsOf(ledger);
   process.heap = HostHeapOf(ledger);
   process.bucket_us = history.bucket_us;

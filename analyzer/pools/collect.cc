@@ -171,7 +171,9 @@ class PoolCollector {
           FindPool(ledger_.String(snapshot->kind)) == pool.blocks)
         pool.peak = {snapshot->time_us, snapshot->used_bytes, stacks_.ReadByBytes(snapshot->holders)};
     }
-    if (!info.has_addresses) return LendWithoutAddresses(pool);
+    if (history_.pool_reserved.contains(key)) pool.reserved = history_.pool_reserved.at(key);
+    // After attaching, the older buffers and blocks are not known, and so neither are the gaps.
+    if (!info.has_addresses || process_.attached) return LendWithoutAddresses(pool);
     // Without buffers of its own, it lies in those of the program or of another pool.
     MapSegments(pool.held_by.empty() ? all_buffers_[pool.device] : parts.buffers, std::move(parts.blocks),
                 pool);

@@ -91,7 +91,8 @@ void FindCause(const History& history, const Process& process, Error& error) {
         pile && static_cast<double>(pile->amount.count) > kMinKeptHandles &&
         static_cast<double>(error.bytes) < kClearShare * static_cast<double>(error.in_pool->used) &&
         process.pools_warm_us == 0;
-    error.cause = may_be_leak ? Error::kUnknown : Error::kTooLarge;
+    // What was made before attaching may have piled up too.
+    error.cause = may_be_leak || process.attached ? Error::kUnknown : Error::kTooLarge;
   } else if (!cache_unseen &&
              (asked > device.capacity || (device_was_full && asked >= kClearShare * device.own))) {
     error.cause = Error::kTooLarge;
@@ -114,6 +115,10 @@ void AddPoolFailures(const Ledger& ledger, const StackReader& stacks, Process& p
           error.stack.frames == stack.frames)
         AddSnapshot(*snapshot, stacks, error);
     }
+  }
+  // The older blocks would pass for gaps.
+  for (Error& error : process.errors) {
+    if (process.attached && error.in_pool) error.in_pool->largest_free = 0, error.in_pool->pins.clear();
   }
 }
 

@@ -67,6 +67,10 @@ std::vector<std::string> DescribePool(const Process& process, const Pool& pool) 
   const double used = BytesAt(pool, pool.used, bucket);
   const double other = BytesAt(pool, pool.other_use, bucket);
   const double reserved = std::max(BytesAt(pool, pool.reserved, bucket), used + other);
+  // Its framework gives no totals.
+  if (process.attached && pool.other_use.mean.empty())
+    return {fmt::format("{} in {} made since attaching, in {} on device {}", SignedSize(used),
+                        pool.blocks->plural, TitleOf(pool), pool.device)};
   std::vector<std::string> parts{
       fmt::format("{} in {} on device {}{}:", SignedSize(reserved), TitleOf(pool), pool.device,
                   bucket < pool.used.mean.size() ? " at " + Duration(bucket * process.bucket_us) : ""),
@@ -75,7 +79,9 @@ std::vector<std::string> DescribePool(const Process& process, const Pool& pool) 
     if (const auto own = static_cast<double>(bytes); own > used / 20)
       parts.push_back(fmt::format("{} of that {},", SignedSize(std::min(own, used)), title));
   }
-  if (other > reserved / 100) parts.push_back(SignedSize(other) + " in constants and temporaries,");
+  if (other > reserved / 100)
+    parts.push_back(SignedSize(other) +
+                    (process.attached ? " in older or other use," : " in constants and temporaries,"));
   parts.push_back(SignedSize(reserved - used - other) + " free");
   return parts;
 }

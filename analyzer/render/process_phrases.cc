@@ -34,6 +34,11 @@ std::string WhoIs(const Process& process) {
 
 std::string DescribeEnding(const Process& process) {
   const std::string time = Duration(process.duration_us);
+  if (process.ending == format::ExitKind::kStoppedRecording) return "was recorded for " + time;
+  if (process.attached && process.state == State::kRunning)
+    return "is running, and has been recorded for " + time;
+  if (process.attached && process.state == State::kExited)
+    return fmt::format("exited with status {}, {} after attaching", process.code, time);
   switch (process.state) {
     case State::kRunning:
       return "is running, " + time + " in";

@@ -31,6 +31,8 @@ void RememberStandardError() {
   standard_error_inode = file.st_ino;
 }
 
+void ForgetStandardError() { had_standard_error = false; }
+
 bool StandardErrorIsOurs() {
   struct stat file;
   return had_standard_error && fstat(STDERR_FILENO, &file) == 0 && file.st_dev == standard_error_device &&

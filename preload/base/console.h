@@ -6,6 +6,8 @@
 namespace cudaledger::preload {
 
 void RememberStandardError();
+// Nothing is printed after this.
+void ForgetStandardError();
 
 // False once descriptor 2 is closed or is another file, which may hold the program's data.
 bool StandardErrorIsOurs();

@@ -22,16 +22,18 @@ char starting_folder[PATH_MAX];
 
 }  // namespace
 
-void RememberEnvironment() {
+void RememberEnvironment(const char* const* variables) {
   size_t count = 0;
   size_t used = 0;
-  for (char** entry = environ; entry != nullptr && *entry != nullptr && count < kMaxVariables; ++entry) {
+  for (const char* const* entry = variables; entry != nullptr && *entry != nullptr && count < kMaxVariables;
+       ++entry) {
     const std::string_view text = *entry;
     const auto begins = [&](std::string_view prefix) { return text.starts_with(prefix); };
     if (std::ranges::none_of(kKeptPrefixes, begins) || text.size() >= sizeof kept_text - used) continue;
     kept[count++] = static_cast<char*>(std::memcpy(kept_text + used, text.data(), text.size() + 1));
     used += text.size() + 1;
   }
+  kept[count] = nullptr;
   if (syscall(SYS_getcwd, starting_folder, sizeof starting_folder) < 0 || starting_folder[0] != '/') {
     starting_folder[0] = '\0';
   }

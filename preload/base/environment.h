@@ -8,7 +8,8 @@
 
 namespace cudaledger::preload {
 
-void RememberEnvironment();
+// `variables` is as `environ`.
+void RememberEnvironment(const char* const* variables);
 
 // Empty if it was not set.
 const char* StartingVariable(std::string_view name);

@@ -51,7 +51,7 @@ class CallScope : NonCopyable {
  public:
   [[gnu::always_inline]] CallScope(const Call& call, Kind kind, uint64_t first_argument) : call_(call) {
     // A thread's first call gives it its state, so that its end is noticed even if it ends inside this call.
-    if (InsideHookedCall() || thread_link.ledger == nullptr) [[unlikely]]
+    if (InsideHookedCall() || !IsLinkedToCurrentLedger()) [[unlikely]]
       ForgetAbandonedCalls(call.caller);
     outer_ = std::exchange(nesting.call, HandleKey(kind, first_argument));
     outer_frame_ = std::exchange(nesting.call_frame, call.caller.stack_pointer);

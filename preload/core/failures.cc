@@ -80,7 +80,8 @@ void Recorder::CreateFailed(const CreateEvent& asked, int code) {
 void Recorder::ReleaseFailed(const PendingRelease& pending, int code) {
   if (WillBeRetried(pending.kind, code)) return;
   Handles& handles = ledger().handles;
-  ErrorType type = ErrorType::kInvalidRelease;
+  // After attaching, a handle that the ledger lacks may well have been made.
+  ErrorType type = is_attached ? ErrorType::kFailedRelease : ErrorType::kInvalidRelease;
   format::SiteId related = {};
   format::StackId first_release = {};
   if (pending.slot != 0) {

@@ -52,6 +52,15 @@ void SetCurrentLedger(ProcessState& state, Ledger& ledger) {
   state.ledger.store(&ledger);
 }
 
+void DropCurrentLedger() { current.load()->ledger = nullptr; }
+
+void AllowNewLedger() {
+  ProcessState* state = current.load();
+  if (state == nullptr) return;
+  state->threads.ForgetIdle();
+  __atomic_store_n(&state->tried, false, __ATOMIC_RELEASE);
+}
+
 Ledger* CurrentLedger() {
   const ProcessState* now = current.load(std::memory_order_acquire);
   return now == nullptr ? nullptr : now->ledger.load(std::memory_order_acquire);
@@ -81,6 +90,11 @@ void LedgerAccess::Enter(Need need) {
     ledger_ = OpenLedger();
   if (ledger_ == nullptr) return;
   if (link.ledger != ledger_) [[unlikely]] {
+    if (is_attached && link.ledger != nullptr) {
+      // A call that began under an earlier ledger has numbers that mean nothing in this one.
+      if (InsideHookedCall()) return;
+      nesting.waiting_stack = {};
+    }
     link.state = current.load()->threads.Enter(*ledger_);
     link.current = &current.load()->ledger;
     link.errno_at = errno_at_;

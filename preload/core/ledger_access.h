@@ -21,6 +21,10 @@ struct ProcessState {
 ProcessState* MakeProcessState();
 void ResetProcessStateInChild();
 void SetCurrentLedger(ProcessState& state, Ledger& ledger);
+// Calls go unrecorded after the first, and may open a new ledger after the second. Threads that are in the
+// middle of a call keep using the old one, so it stays mapped.
+void DropCurrentLedger();
+void AllowNewLedger();
 
 // 0 before the process's start-up, 1 during it and 2 after it. A plain int, since dlsym reads it before a
 // sanitizer's atomics work.
@@ -51,6 +55,11 @@ struct ThreadLink {
   bool left;  // It has given its state back, and is about to end.
 };
 inline CUDALEDGER_THREAD_LOCAL ThreadLink thread_link{};
+
+inline bool IsLinkedToCurrentLedger() {
+  return thread_link.ledger != nullptr &&
+         thread_link.ledger == thread_link.current->load(std::memory_order_relaxed);
+}
 
 // Gives the calling thread the use of the ledger. False if there is none, or if a signal handler has
 // interrupted the thread's own bookkeeping. Keeps errno.

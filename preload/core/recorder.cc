@@ -168,8 +168,9 @@ void Recorder::CountRelease(const format::Handle& handle) {
       kind, kind == Kind::kPrimaryContext ? device : uint32_t{handle.shared_id()}, Site(kind, device));
 }
 
-// A library's handle was leaked with an unloaded copy of that library, and keeps its record. Its smaller
-// objects may be freed in ways that no hook sees. The driver's went with its context.
+// A library's small number was leaked with an unloaded copy of that library, and keeps its record. An address
+// was freed in a way that no hook saw. The driver's went with its
+// context.
 void RetireDisplaced(Ledger& ledger, ThreadState& thread, uint32_t slot, format::ContextId new_context) {
   const format::Handle& old = ledger.handles[slot];
   const KindInfo& kind = Info(ledger.sites.KindOf(old.site));
@@ -177,7 +178,7 @@ void RetireDisplaced(Ledger& ledger, ThreadState& thread, uint32_t slot, format:
       kind.Is(kEndsWithContext) && (old.context() != new_context || ledger.contexts.ending != 0);
   if (reclaimed) {
     ledger.handles.RetireReclaimed(thread.own, slot);
-  } else if (!kind.Is(kLibraryHandle) || kind.object_type != nullptr || old.owner != 0) {
+  } else if (!kind.Is(Kind::kCufftPlan) || old.owner != 0) {
     ledger.handles.Retire(thread.own, slot);
   }
 }
@@ -199,6 +200,12 @@ static bool UsesPrivateTables(const Ledger& ledger, format::StackId stack) {
   return library != nullptr && library->role != Library::kRuntime;
 }
 
+// Not every reference to cuBLASLt's one handle is recorded. And other calls than the hooked ones return
+// objects.
+static bool MayBeReleasedUnmatched(const KindInfo& kind) {
+  return kind.Is(Kind::kPrimaryContext, Kind::kCublasLtHandle) || kind.object_type != nullptr;
+}
+
 bool Recorder::CommitRelease(const PendingRelease& pending, int code) {
   // A library's code for "the driver has shut down" is its own.
   if (code != 0 && !(call_.api.family == Api::kLibrary ? Driver::Get().HasShutDown()
@@ -210,8 +217,8 @@ bool Recorder::CommitRelease(const PendingRelease& pending, int code) {
   if (pending.slot != 0) {
     CountRelease(ledger().handles[pending.slot]);
     ledger().handles.Retire(thread().own, pending.slot);
-  } else if (code == 0 && pending.value != 0 && pending.kind != Kind::kPrimaryContext &&
-             Info(pending.kind).object_type == nullptr && !UsesPrivateTables(ledger(), pending.stack)) {
+  } else if (code == 0 && !is_attached && pending.value != 0 && !MayBeReleasedUnmatched(Info(pending.kind)) &&
+             !UsesPrivateTables(ledger(), pending.stack)) {
     ledger().file.status().unmatched_releases.Add(1);
   }
   return true;

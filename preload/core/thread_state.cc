@@ -29,4 +29,8 @@ void ThreadStatePool::Leave(Ledger& ledger, ThreadState& state) {
   idle_ = &state;
 }
 
+void ThreadStatePool::ForgetIdle() {
+  if (const LockGuard locked(lock_); locked) idle_ = nullptr;
+}
+
 }  // namespace cudaledger::preload

@@ -53,6 +53,8 @@ class ThreadStatePool {
   // Both run on the thread concerned. Null if memory ran out.
   ThreadState* Enter(Ledger& ledger);
   void Leave(Ledger& ledger, ThreadState& state);
+  // Their caches are of one ledger.
+  void ForgetIdle();
 
  private:
   Lock lock_;

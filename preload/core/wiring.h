@@ -17,6 +17,8 @@ void OnFirstCreate(Ledger& ledger);
 void OnOutOfMemory();
 // On the sampler's thread, when `cudaledger holders` has asked. False if it must be called again later.
 bool OnSearchRequest(Ledger& ledger, uint32_t request);
+// On the same thread, again and again. True if it has ended the recording that `cudaledger attach` began.
+bool StopRecordingIfDue(Ledger& ledger);
 // In the copy of the process that is searched: makes the frameworks' objects tell the values of their blocks.
 void RevealFrameworkBlocks();
 // Sees each name that the program looks up in a library. Returns what is to answer in place of dlsym, or

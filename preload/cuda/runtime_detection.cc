@@ -25,14 +25,17 @@ bool IsRuntime(uintptr_t key) {
 
 }  // namespace
 
+void NoteRuntime(const void* address, format::LookupMethod lookup) {
+  const uintptr_t key = RuntimeKey(address, lookup);
+  if (!IsRuntime(key)) runtimes[runtime_count++ % std::size(runtimes)] = key;
+}
+
 bool NoteLookUp(std::string_view name, format::LookupMethod lookup, const void* caller) {
   Phase& phase = look_up_phase;
   // The runtime asks its resolver for these two before anything else.
   const bool preamble = name.empty() || name.starts_with("cuGetProcAddress");
-  if (name == "cuGetExportTable" || (preamble && lookup == format::LookupMethod::kResolver)) {
-    const uintptr_t key = RuntimeKey(caller, lookup);
-    if (!IsRuntime(key)) runtimes[runtime_count++ % std::size(runtimes)] = key;
-  }
+  if (name == "cuGetExportTable" || (preamble && lookup == format::LookupMethod::kResolver))
+    NoteRuntime(caller, lookup);
   if (preamble && phase != Phase::kBurst) phase = Phase::kIdle;
   if (!preamble && phase == Phase::kIdle) phase = name == "cuInit" ? Phase::kBegun : Phase::kOther;
   // Many programs load the driver with dlsym and begin with cuInit too, but have no use for this call.

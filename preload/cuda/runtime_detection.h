@@ -21,6 +21,9 @@ bool NoteLookUp(std::string_view name, format::LookupMethod lookup, const void* 
 // Notes a hooked call by this thread, which ends a burst.
 inline void EndLookUpBurst() { look_up_phase = LookUpPhase::kIdle; }
 
+// For a module whose look-ups were made before attaching.
+void NoteRuntime(const void* address, format::LookupMethod lookup);
+
 // Whether the module at `address` has asked for cuGetExportTable by this method. Calls the loader.
 bool IsInRuntime(uintptr_t address, format::LookupMethod lookup);
 

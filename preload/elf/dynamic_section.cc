@@ -16,6 +16,7 @@ CUDALEDGER_EARLY DynamicSection::DynamicSection(uintptr_t bias, const ElfW(Dyn) 
       case DT_HASH:      hash_ = static_cast<const uint32_t*>(address); break;
       case DT_VERSYM:    symbol_versions_ = static_cast<const ElfW(Versym)*>(address); break;
       case DT_VERDEF:    version_definitions_ = static_cast<const char*>(address); break;
+      case DT_VERNEED:   version_needs_ = static_cast<const char*>(address); break;
       case DT_RELA:      relocations_[0].entries = static_cast<const ElfW(Rela)*>(address); break;
       case DT_RELASZ:    relocations_[0].bytes = value; break;
       case DT_RELACOUNT: relocations_[0].skipped = value; break;
@@ -47,6 +48,20 @@ CUDALEDGER_EARLY bool DynamicSection::Matches(uint32_t symbol, const char* name,
   return false;
 }
 
+const char* DynamicSection::VersionNeeded(uint32_t symbol) const {
+  for (const char* file = symbol_versions_ != nullptr ? version_needs_ : nullptr; file != nullptr;) {
+    const auto* needs = reinterpret_cast<const ElfW(Verneed)*>(file);
+    const char* at = file + needs->vn_aux;
+    for (unsigned left = needs->vn_cnt; left != 0; --left) {
+      const auto* version = reinterpret_cast<const ElfW(Vernaux)*>(at);
+      if (version->vna_other == symbol_versions_[symbol]) return strings_ + version->vna_name;
+      at += version->vna_next;
+    }
+    file = needs->vn_next == 0 ? nullptr : file + needs->vn_next;
+  }
+  return nullptr;
+}
+
 CUDALEDGER_EARLY void* DynamicSection::FindFunction(const char* name, const char* version) const {
   if (symbols_ == nullptr || strings_ == nullptr) return nullptr;
   uint32_t found = 0;
@@ -75,7 +90,7 @@ CUDALEDGER_EARLY void* DynamicSection::FindFunction(const char* name, const char
 
 // The walk needs no lock: it ends at the C library, and what was loaded at start-up never goes away.
 CUDALEDGER_EARLY void* FindNextFunction(const char* name) {
-  const link_map* self = _r_debug.r_map;
+  const link_map* self = is_attached ? nullptr : _r_debug.r_map;
   while (self != nullptr && self->l_ld != _DYNAMIC) self = self->l_next;
   // The second walk is for a preload that was loaded after the C library.
   const link_map* const starts[] = {self, _r_debug.r_map};

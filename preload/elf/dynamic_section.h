@@ -18,6 +18,9 @@ CUDALEDGER_EARLY inline bool SameText(const char* a, const char* b) {
   return false;
 }
 
+// Whether the preload was loaded into a running process. It then hides nothing, and follows the C library.
+inline bool is_attached = false;
+
 class DynamicSection {
  public:
   DynamicSection(uintptr_t bias, const ElfW(Dyn) * entries);
@@ -28,16 +31,27 @@ class DynamicSection {
   // Calls `visit(name, target)` for each symbol that the object takes from another through its GOT.
   template <class Visitor>
   void ForEachImport(Visitor visit) const {
+    ForEachReference([&](const char* name, uint32_t symbol, void* const* target) {
+      if (symbols_[symbol].st_shndx == SHN_UNDEF) visit(name, target);
+    });
+  }
+  // Calls `visit(name, symbol, target)` for the same, and for its own functions that another may replace.
+  template <class Visitor>
+  void ForEachReference(Visitor visit) const {
     for (const Relocations& list : relocations_) {
       for (size_t i = list.skipped; list.entries != nullptr && i < list.bytes / sizeof *list.entries; ++i) {
         const ElfW(Rela)& entry = list.entries[i];
-        const size_t symbol = ELF64_R_SYM(entry.r_info);
-        if (symbol == 0 || symbols_[symbol].st_shndx != SHN_UNDEF) continue;
-        if (ELF64_ST_TYPE(symbols_[symbol].st_info) == STT_TLS) continue;
-        visit(strings_ + symbols_[symbol].st_name, reinterpret_cast<void* const*>(bias_ + entry.r_offset));
+        const auto symbol = static_cast<uint32_t>(ELF64_R_SYM(entry.r_info));
+        const unsigned type = ELF64_ST_TYPE(symbols_[symbol].st_info);
+        if (symbol != 0 && (symbols_[symbol].st_shndx == SHN_UNDEF ? type != STT_TLS : type == STT_FUNC))
+          visit(strings_ + symbols_[symbol].st_name, symbol,
+                reinterpret_cast<void* const*>(bias_ + entry.r_offset));
       }
     }
   }
+  bool Defines(uint32_t symbol) const { return symbols_[symbol].st_shndx != SHN_UNDEF; }
+  // The version that a reference asks another object for, or null.
+  const char* VersionNeeded(uint32_t symbol) const;
 
   // Calls `visit(name, symbol)` for each that the object defines. It needs the older kind of hash table.
   template <class Visitor>
@@ -64,6 +78,7 @@ class DynamicSection {
   const uint32_t* hash_ = nullptr;
   const ElfW(Versym) * symbol_versions_ = nullptr;
   const char* version_definitions_ = nullptr;
+  const char* version_needs_ = nullptr;
   Relocations relocations_[2];
 };
 

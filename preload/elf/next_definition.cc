@@ -31,9 +31,10 @@ uint64_t CheckOf(uint64_t question, const RealFunction& target) {
 
 size_t FindCandidates(const char* name, const char* version, std::span<RealFunction> candidates) {
   size_t count = 0;
-  bool past_preload = false;
+  bool past_preload = is_attached;
   ForEachObject([&](const LoadedObject& object) {
-    void* function = past_preload ? object.Dynamic().FindFunction(name, version) : nullptr;
+    void* function =
+        past_preload && !object.IsPreload() ? object.Dynamic().FindFunction(name, version) : nullptr;
     if (function != nullptr) candidates[count++] = {function, LibraryId(object)};
     past_preload |= object.IsPreload();
     return count == candidates.size();
@@ -68,7 +69,7 @@ RealFunction Resolve(const char* name, const char* version, const void* caller) 
     }
     return nullptr;
   };
-  void* chosen = in(RTLD_NEXT);
+  void* chosen = in(is_attached ? RTLD_DEFAULT : RTLD_NEXT);
   if (chosen == nullptr) chosen = WithHandleOf(caller, in);
   // A tail call hides the caller.
   return chosen == nullptr ? candidates.front()

@@ -137,6 +137,11 @@ bool PublishHoldings(Ledger& ledger, const format::Search& search, std::span<con
     if (answer.holder >= Results::kMaxHolders) answer = {};
     whole &= shares.Push({target.site, answer.holder, answer.variable, answer.variable, 1, target.bytes});
   }
+  for (uint32_t number = Results::kFirstHolder;
+       number < std::min(Results::kFirstHolder + results.added, Results::kMaxHolders); ++number) {
+    if (const Holder& holder = results.holders[number]; holder.older_count != 0)
+      whole &= shares.Push({{}, number, 0, 0, holder.older_count, holder.older_bytes});
+  }
   std::ranges::sort(shares, {},
                     [](const Share& share) { return std::tuple(share.site, share.holder, share.variable); });
   Publisher publisher(ledger, search, results);

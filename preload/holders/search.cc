@@ -62,9 +62,9 @@ void Search::Begin(Ledger& ledger, const SearchPlan& plan) {
                   (SearchesNativeMemory() ? format::Search::kNative : 0);
   const bool may_ask_driver = SearchesNativeMemory() && plan.trigger == format::Search::kExit;
   const bool listed = CollectTargets(ledger, may_ask_driver ? CurrentContext() : std::nullopt, targets_);
-  if (const char* problem = !listed            ? "there was no memory for a search"
-                            : targets_.empty() ? nullptr
-                                               : TakeCopy(plan))
+  if (const char* problem = !listed                            ? "there was no memory for a search"
+                            : targets_.empty() && !is_attached ? nullptr
+                                                               : TakeCopy(plan))
     NoteProblem(problem);
   record_.pause_us = MonotonicUs() - start_us_;
 }

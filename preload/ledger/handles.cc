@@ -70,7 +70,8 @@ uint32_t Handles::AddUnindexed(ThreadCache& own, const format::Handle& handle) {
     // A new context or allocation may be given the value of one that is being destroyed.
     const bool same_object = kind == Kind::kPrimaryContext ||
                              (table_[older].shared_id() == handle.shared_id() && handle.shared_id() != 0);
-    return Info(kind).Is(kCounted) && same_object;
+    // cuBLASLt gives every caller the same handle.
+    return (Info(kind).Is(kCounted) && same_object) || kind == Kind::kCublasLtHandle;
   });
   if (inserted.ok) return inserted.displaced;
   // Its release could never be matched, so a record would become a false leak.

@@ -68,6 +68,7 @@ void Pools::SetTotals(Kind kind, int device, const PoolTotals& totals) {
   Pool& pool = PoolOf(kind, device);
   pool.other_used = totals.used - std::min<uint64_t>(totals.used, pool.used);
   pool.largest_free = totals.largest_free;
+  pool.reserved = totals.reserved;
   if (pool.kind == 0) pool.kind = strings_.Intern(Info(kind).name_in_ledger());
   has_totals_ = true;
 }

@@ -41,7 +41,7 @@ class Pools {
       for (int16_t device = 0; device < kMaxDevices; ++device) {
         const Pool& each = pools_[pool][device];
         if (const format::StringId kind = each.kind)
-          visit(kind, device, each.other_used.load(), each.largest_free.load());
+          visit(kind, device, each.other_used.load(), each.largest_free.load(), each.reserved.load());
       }
     }
   }
@@ -54,6 +54,7 @@ class Pools {
     std::atomic<format::StringId> kind;
     std::atomic<uint64_t> other_used;  // What the framework says is in use, beyond the blocks.
     std::atomic<uint64_t> largest_free;
+    std::atomic<uint64_t> reserved;
   };
   struct Failure {
     uint32_t slot;

@@ -1,7 +1,7 @@
 // Starts the preload in a process, and records how the process ends.
 #pragma once
 
-#include "format/layout.h"
+#include "preload/ledger/ledger.h"
 
 namespace cudaledger::preload {
 
@@ -11,6 +11,9 @@ void StartProcess();
 // Call before the program's start-up code registers the loader's own exit handler. Ours then runs
 // after every destructor.
 void WatchForExit();
+
+// Gives a new ledger the contexts that were open before attaching, if any, before another thread can use it.
+void AdoptPrimaryContexts(Ledger& ledger);
 
 // Safe in a signal handler and in a vforked child.
 void MarkEnding(format::ExitKind ending, int code);

@@ -33,6 +33,7 @@ void Describe(Ledger& ledger) {
   ledger.strings.AddMetadata(format::kMetadataLifetimes, "recorded");
   if (NumberSetting(Setting::kNoPools) != 0) ledger.strings.AddMetadata(format::kMetadataNoPools, "1");
   if (NumberSetting(Setting::kNoCaching) != 0) ledger.strings.AddMetadata(format::kMetadataNoCaching, "1");
+  if (is_attached) ledger.strings.AddMetadata(format::kMetadataAttached, "1");
   ledger.errors.Reserve();
 }
 
@@ -78,6 +79,7 @@ Ledger* OpenLedger() {
     if (ledger != nullptr) {
       ledger->depth = NumberSetting(Setting::kDepth);
       Describe(*ledger);
+      AdoptPrimaryContexts(*ledger);
       // A forked child has its parent's handler.
       if (!ParentUsedCuda()) std::at_quick_exit([] { MarkEnding(format::ExitKind::kExit, 0); });
       SetCurrentLedger(*now, *ledger);

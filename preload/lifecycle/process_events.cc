@@ -53,7 +53,7 @@ void StartProcess() {
     return;
   }
   const ErrnoSaver keep;
-  RememberEnvironment();
+  RememberEnvironment(environ);
   RememberStandardError();
   Lock::OnGivingUp(AfterGivingUpOnLock);
   pthread_atfork(BeforeFork, AfterForkInParent, AfterForkInChild);

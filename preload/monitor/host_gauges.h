@@ -21,7 +21,7 @@ struct HostReadings {
   std::optional<uint64_t> cgroup_limit;
 };
 
-// Used by the sampler's thread alone, but for `files.CloseInForkedChild`.
+// Used by the sampler's thread alone, but for `files.CloseIfInProgramsTable`.
 class HostGauges {
  public:
   void Open();

@@ -101,6 +101,12 @@ void MonitorThreads::SampleUntilAlone() {
     // The rest that a costly sample earns is as uneven as the pause.
     const uint64_t rest_us = cost_us * kRestPerWork + random % (cost_us * kRestPerWork / 2 + 1);
     ListenFor(std::max(pause_us, rest_us));
+    if (StopRecordingIfDue(ledger_)) {
+      host_.files.CloseIfInProgramsTable();
+      pthread_detach(pthread_self());
+      abandoned_ = true;
+      break;
+    }
     if (host_.ProgramHasEnded(kOwnThreads)) break;
     if (!stopped_) cost_us = CostOf([&] { SampleOnce(); });
   }
@@ -115,6 +121,7 @@ void MonitorThreads::ListenFor(uint64_t pause_us) {
   for (uint64_t left_us = pause_us; left_us != 0; left_us = end_us - std::min(end_us, Now())) {
     const uint32_t request = __atomic_load_n(asked, __ATOMIC_ACQUIRE);
     if (request != taken_request_ && !stopped_ && OnSearchRequest(ledger_, request)) taken_request_ = request;
+    if (__atomic_load_n(&ledger_.holdings.requests().stop, __ATOMIC_RELAXED) != 0 && is_attached) return;
     const timespec timeout = AsTimespec(left_us);
     if (syscall(SYS_futex, asked, FUTEX_WAIT, request, &timeout) == 0 || errno == EAGAIN) continue;
     if (errno != ETIMEDOUT) Signal().WaitWhile(0, left_us);

@@ -22,7 +22,7 @@ class MonitorThreads {
   bool MayBeGrowing() const { return sampler_.MayBeGrowing(); }
   uint64_t host_headroom() const { return host_headroom_; }
 
-  void AfterForkInChild() { host_.files.CloseInForkedChild(); }
+  void AfterForkInChild() { host_.files.CloseIfInProgramsTable(); }
 
  private:
   // A number that one thread sets and another waits for.

@@ -110,7 +110,7 @@ std::optional<uint64_t> ProcFdCache::CountDescriptors(std::span<char> buffer) {
   return count;
 }
 
-void ProcFdCache::CloseInForkedChild() {
+void ProcFdCache::CloseIfInProgramsTable() {
   for (File& file : files_) {
     if (file.fd >= 0 && !has_own_table_ && Check(file) >= 0) syscall(SYS_close, file.fd.exchange(-1));
   }

@@ -41,7 +41,7 @@ class ProcFdCache {
   // The program's open descriptors.
   std::optional<uint64_t> CountDescriptors(std::span<char> buffer);
 
-  void CloseInForkedChild();
+  void CloseIfInProgramsTable();
 
  private:
   struct File {

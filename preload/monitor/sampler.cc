@@ -2,6 +2,7 @@
 #include "preload/monitor/sampler.h"
 
 #include "preload/core/wiring.h"
+#include "preload/elf/dynamic_section.h"
 
 namespace cudaledger::preload {
 
@@ -51,11 +52,12 @@ void Sampler::Take(uint64_t now_us, const HostReadings& host, DeviceUpdate updat
   accumulator_.Note({Quantity::kCgroupLimit}, host.cgroup_limit);
   accumulator_.Note({Quantity::kDescriptorLimit}, host.descriptor_limit);
   for (int16_t ordinal = 0; ordinal < kMaxDevices; ++ordinal) TakeDevice(ordinal, now_us, update);
-  ledger_.pools.ForEachWithTotals(
-      [&](format::StringId kind, int16_t device, uint64_t other_used, uint64_t largest_free) {
-        accumulator_.Gauge({Quantity::kPoolOtherUse, device, kind}, other_used);
-        if (largest_free != 0) accumulator_.Gauge({Quantity::kPoolLargestFree, device, kind}, largest_free);
-      });
+  ledger_.pools.ForEachWithTotals([&](format::StringId kind, int16_t device, uint64_t other_used,
+                                      uint64_t largest_free, uint64_t reserved) {
+    if (is_attached) accumulator_.Gauge({Quantity::kPoolReserved, device, kind}, reserved);
+    accumulator_.Gauge({Quantity::kPoolOtherUse, device, kind}, other_used);
+    if (largest_free != 0) accumulator_.Gauge({Quantity::kPoolLargestFree, device, kind}, largest_free);
+  });
   accumulator_.End(update != kNone);
   ledger_.peak.Rescan(now_us);
 }

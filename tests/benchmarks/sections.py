@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import statistics
+import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -153,6 +154,35 @@ def host_heap(setup: Setup, seconds: float) -> None:
                 verdict(setup.with_holders.name, share, "times heaptrack", Target(0.2))
 
 
+def attach_to(setup: Setup, worker: Worker, *options: str) -> float:
+    """Return the milliseconds for which any of its threads was stopped."""
+    command = [str(setup.analyzer), "attach", "-o", str(worker.folder), *options, str(worker.process.pid)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode != 0:
+        raise RunError(f"cudaledger attach: {done.stderr}")
+    return float(re.findall(r"pause of ([\d.]+) ms", done.stderr)[0])
+
+
+def attaching(setup: Setup, seconds: float) -> None:
+    attached, preloaded = Tool("attached"), setup.preloads[0]
+    program = setup.programs / ("gpu/worker" if (setup.programs / "gpu/worker").exists() else "lean_worker")
+    with workers([setup.no_tool, preloaded, attached], [program]) as running:
+        take_turns(running, 0, Work("event"))
+        pauses = [attach_to(setup, running[-1], "--duration", "1ms") for _ in range(10)]
+        verdict("the longest of 11 pauses", max(*pauses, attach_to(setup, running[-1])), "ms", Target(100))
+        for title, name in (
+            ("event create and destroy", "event"),
+            ("cudaMalloc and cudaFree", "device_memory"),
+        ):
+            show(title, samples := take_turns(running, seconds / 2, Work(name)))
+            verdict(
+                "attached",
+                ratio(samples, attached.name) / ratio(samples, preloaded.name),
+                "times preloaded",
+                None,
+            )
+
+
 def many_processes(setup: Setup, seconds: float) -> None:
     """Processes share nothing of the preload's, so any slowdown here comes from the machine."""
     processors = sorted(os.sched_getaffinity(0), reverse=True)
@@ -274,6 +304,7 @@ SECTIONS = {
     "start": Section("Start-up", start_up, 0.5),
     "space": Section("Space", space, 0.5),
     "search": Section("Searches for holders", searches, 0.5),
+    "attach": Section("Attaching", attaching, 1),
     "report": Section("Reports", report, 4),
     "step": Section("Training", training_step, 10, "torch"),
     "script": Section("A short script", short_script, 20, "torch"),

@@ -6,6 +6,7 @@
 namespace cudaledger::analyzer {
 
 int RunCommand(const Invocation& invocation);
+int AttachCommand(const Invocation& invocation);
 int ReportCommand(const Invocation& invocation);
 int SnapshotCommand(const Invocation& invocation);
 int HoldersCommand(const Invocation& invocation);

@@ -8,6 +8,7 @@
 
 #include <iostream>
 
+#include "analyzer/attach/target.h"
 #include "analyzer/cli/commands/commands.h"
 #include "analyzer/cli/preload_setup.h"
 #include "analyzer/cli/program_checks.h"
@@ -147,12 +148,20 @@ void CheckProgram(const std::string& name, const Settings& settings, std::vector
   }
 }
 
+Check CheckProcess(pid_t pid) {
+  const absl::StatusOr<std::string> preload = FindPreload();
+  const absl::Status possible = preload.ok() ? CheckAttachable(pid, *preload) : preload.status();
+  if (!possible.ok()) return {Check::kProblem, "process", std::string(possible.message())};
+  return {Check::kOk, "process", fmt::format("`cudaledger attach {}` can attach to it", pid)};
+}
+
 }  // namespace
 
 int DoctorCommand(const Invocation& invocation) {
   std::vector<Check> checks{CheckPreload(), CheckDriver(), CheckUnwinder(), CheckOutput(invocation.settings)};
   CheckVariables(invocation.settings, checks);
   for (const std::string& program : invocation.operands) CheckProgram(program, invocation.settings, checks);
+  if (invocation.pid != 0) checks.push_back(CheckProcess(invocation.pid));
   constexpr const char* kLabels[] = {"ok", "warning", "PROBLEM"};
   for (const Check& check : checks)
     std::cout << fmt::format("{:<8} {:<14} {}\n", kLabels[check.result], check.subject,

@@ -5,6 +5,7 @@
 #include <climits>
 #include <iostream>
 
+#include "absl/time/time.h"
 #include "analyzer/cli/commands/commands.h"
 #include "analyzer/cli/held_rules.h"
 #include "analyzer/cli/reporting.h"
@@ -99,6 +100,32 @@ void AddWatch(CLI::App& watch, Invocation& invocation) {
                Setting::kSysroot, Setting::kDebugDir});
 }
 
+void AddAttach(CLI::App& attach, Invocation& invocation) {
+  attach.add_option("PID,-p,--pid", invocation.pid, "The process")
+      ->type_name("PID")
+      ->check(CLI::Range(1, INT_MAX).description(""))
+      ->required();
+  const auto take_duration = [&invocation](const std::string& text) {
+    absl::Duration time;
+    const bool is_time = absl::ParseDuration(text, &time) || absl::ParseDuration(text + "s", &time);
+    if (!is_time || time < absl::Milliseconds(1) || time > absl::Hours(24 * 365))
+      throw CLI::ValidationError("--duration", text + " is not a time such as 90s, 10m or 2h");
+    invocation.duration_us = absl::ToInt64Microseconds(time);
+  };
+  CLI::Option* duration =
+      attach
+          .add_option_function<std::string>("--duration", take_duration,
+                                            "Record for this long, such as 10m; then stop and report")
+          ->type_name("TIME");
+  AddFormat(attach, invocation)->needs(duration);
+  attach.add_option("--report-file", invocation.output_file, "Write the report here, not to stdout")
+      ->type_name("FILE")
+      ->needs(duration);
+  AddSettings(attach, SettingInfo::kPreload, invocation.settings,
+              {Setting::kOutput, Setting::kDepth, Setting::kMaxSize, Setting::kRunId, Setting::kNoPools});
+  AddSettings(attach, SettingInfo::kAnalyzer, invocation.settings);
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("Finds CUDA resource leaks in programs that nobody can modify.", "cudaledger");
   app.set_version_flag("--version", "cudaledger " CUDALEDGER_VERSION);
@@ -119,6 +146,8 @@ int Main(int argc, char** argv) {
   AddSettings(*run, SettingInfo::kAnalyzer, invocation.settings);
   run->add_option("COMMAND", invocation.operands, "The command and its arguments, best after --");
   run->positionals_at_end();
+
+  AddAttach(*add("attach", AttachCommand, "Begin to track a process that is already running"), invocation);
 
   CLI::App* report = add("report", ReportCommand, "Report on ledgers, also while their processes run");
   AddFormat(*report, invocation);
@@ -165,6 +194,9 @@ int Main(int argc, char** argv) {
 
   CLI::App* doctor = add("doctor", DoctorCommand, "Check whether this machine and a program can be tracked");
   doctor->add_option("PROGRAM", invocation.operands, "The program")->expected(0, 1);
+  doctor->add_option("-p,--pid", invocation.pid, "Check whether this running process can be attached to")
+      ->type_name("PID")
+      ->check(CLI::Range(1, INT_MAX).description(""));
   AddSettings(*doctor, SettingInfo::kPreload, invocation.settings);
 
   add("exit-summary", ExitSummaryCommand, "")->group("")->add_option("LEDGER", invocation.operands);

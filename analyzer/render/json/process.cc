@@ -185,6 +185,8 @@ void RenderProcess(const Process& process, const RenderOptions& options, StackWr
        {"device_bytes", process.device_bytes},
        {"host_bytes", process.host_bytes},
        {"host_heap", FromHeap(process.heap)},
+       {"attached_at", process.attached ? Json(Seconds(process.start_unix_us)) : Json()},
+       {"older_holders", Array(process.older_holders, FromHolder)},
        {"holder_search", FromSearch(process.search)},
        {"omitted_findings", omitted_findings},
        {"gaps", Array(process.gaps, from_gap)},

@@ -18,18 +18,12 @@ constexpr size_t kDevicesShown = 2;
 constexpr size_t kLibrariesShown = 5;
 constexpr uint64_t kPeakWorthALine = 1 << 20;
 // In the order of Component::Type.
-constexpr const char* kComponentWords[] = {"before CUDA",
-                                           "tracked",
-                                           "contexts",
-                                           "kept by pools",
-                                           "kernels' stacks",
-                                           "rounding",
-                                           "streams and events",
-                                           "managed",
-                                           "live heap",
-                                           "freed, kept by malloc",
-                                           "in step with the findings",
-                                           "unexplained"};
+constexpr const char* kComponentWords[] = {
+    "before CUDA", "before attaching",      "tracked",
+    "contexts",    "kept by pools",         "kernels' stacks",
+    "rounding",    "streams and events",    "managed",
+    "live heap",   "freed, kept by malloc", "in step with the findings",
+    "unexplained"};
 
 void PrintWrapped(Page& page, std::string label, const std::vector<std::string>& words, Page::Tone tone) {
   std::string line;

@@ -110,6 +110,17 @@ void PrintHeld(Page& page, const Process& process) {
     page.Line(fmt::format("Kept on purpose: {}. --all lists them.", fmt::join(parts, ", ")));
 }
 
+void PrintHolders(Page& page, const std::string& title, std::span<const Holder> holders, const char* noun) {
+  if (holders.empty()) return;
+  page.Line(title, Page::kStrong);
+  for (const Holder& holder :
+       holders.first(std::min(holders.size(), page.options().all ? SIZE_MAX : kLargestHoldersShown))) {
+    page.Line(fmt::format("  {}{}: {}", holder.bytes != 0 ? Size(holder.bytes) + " in " : "",
+                          Count(holder.count, noun), DescribeHolder(holder)));
+  }
+  page.BlankLine();
+}
+
 // For `cudaledger holders`, whose user wants an answer even if nothing is a finding yet.
 void PrintLargestHolders(Page& page, const Process& process) {
   std::vector<size_t> sites(process.sites.size());
@@ -117,14 +128,12 @@ void PrintLargestHolders(Page& page, const Process& process) {
   std::erase_if(sites, [&](size_t site) { return process.sites[site].serves_pool; });
   std::vector<Holder> holders = HoldersOf(process, sites);
   std::erase_if(holders, [&](const Holder& holder) { return holder.time_us != process.search->time_us; });
-  if (holders.empty()) return page.Line("No variable was found that holds a handle.");
-  page.Line("What holds the most now:", Page::kStrong);
-  for (const Holder& holder : std::span(holders).first(
-           std::min(holders.size(), page.options().all ? SIZE_MAX : kLargestHoldersShown))) {
-    page.Line(fmt::format("  {}{}: {}", holder.bytes != 0 ? Size(holder.bytes) + " in " : "",
-                          Count(holder.count, "handle"), DescribeHolder(holder)));
-  }
-  page.BlankLine();
+  if (holders.empty() && process.older_holders.empty())
+    page.Line("No variable was found that holds a handle.");
+  PrintHolders(
+      page,
+      process.attached ? "What holds the most of what was made since attaching:" : "What holds the most now:",
+      holders, "handle");
 }
 
 void PrintUnrecorded(Page& page, const Process& process) {
@@ -138,8 +147,9 @@ void PrintUnrecorded(Page& page, const Process& process) {
 void PrintContexts(Page& page, const Process& process) {
   size_t shown = 0;
   for (const Context& context : process.contexts) {
-    // The others are findings, and have been shown.
-    const bool of_interest = context.record.primary != 0 || context.stray;
+    // The others are findings, and have been shown. Of one that was open before attaching, nothing is known.
+    const bool of_interest =
+        (context.record.primary != 0 && (context.opener || !process.attached)) || context.stray;
     if (page.options().all || (of_interest && shown++ < kContextsShown)) PrintContext(page, context);
   }
   if (shown > kContextsShown)
@@ -164,6 +174,8 @@ void PrintProcess(Page& page, const Process& process) {
   PrintFindings(page, process);
   PrintRisen(page, process);
   if (page.options().largest_holders && process.search) PrintLargestHolders(page, process);
+  PrintHolders(page, "What holds the arrays that were made before attaching:", process.older_holders,
+               "array");
   PrintContexts(page, process);
   PrintHeld(page, process);
   for (const Pool& pool : process.pools) {

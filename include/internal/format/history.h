@@ -62,9 +62,10 @@ enum class Quantity : uint16_t {
   kAllocatorKept,
   kDeviceNumaNode,      // 1 if the operating system manages the device's memory.
   kDeviceKernelStacks,  // Reserved for kernels' stacks, beyond what a new context has.
-  // For these two, SeriesKey::id names the kind of a pool's blocks.
+  // For these three, SeriesKey::id names the kind of a pool's blocks.
   kPoolOtherUse,  // What the framework says is in use, beyond the blocks that are recorded.
   kPoolLargestFree,
+  kPoolReserved,  // Only after attaching, when its buffers are not all known.
 };
 
 struct SeriesKey {

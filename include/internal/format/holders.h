@@ -48,7 +48,7 @@ struct Holding {
   static constexpr uint64_t kThreadLocalOffset = uint64_t{1} << 62;
 
   uint32_t checksum;
-  SiteId site;
+  SiteId site;      // 0 for arrays that were made before attaching.
   uint32_t search;  // Its version.
   Type type;
   Cause cause;
@@ -83,14 +83,15 @@ struct LostHandle {
   uint64_t time_and_flag;
 };
 
-// How `cudaledger holders` asks a running process for a search. It lies in the first block, and no report
-// depends on it.
+// How a command asks a running process for a search, or to stop recording. It lies in the first block, and no
+// report depends on it.
 struct SearchRequests {
   static constexpr uint64_t kOffset = 1008;
 
   uint32_t listening;  // Set by the process.
   uint32_t asked;      // The command adds one, and wakes the futex at this address.
   uint32_t answered;   // What `asked` was when the latest finished search began.
+  uint32_t stop;       // Set by `cudaledger attach --duration`, which also wakes the futex.
 };
 
 }  // namespace cudaledger::format

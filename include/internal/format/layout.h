@@ -27,7 +27,7 @@ struct Identity {
   char host[72];
 };
 
-enum class ExitKind : uint8_t { kNone, kExit, kExec, kSignal };
+enum class ExitKind : uint8_t { kNone, kExit, kExec, kSignal, kStoppedRecording };
 
 // Why calls may have been missed. Each is a bit of Status::gaps, and its name is the key of metadata
 // that give details.
@@ -42,6 +42,7 @@ enum class TrackingGap : uint8_t {
   kDriverUnseen,
   kStalled,
   kAbandonedCall,
+  kNotTakenOver,
 };
 struct TrackingGapInfo {
   const char* name;
@@ -62,6 +63,9 @@ inline constexpr TrackingGapInfo kTrackingGaps[] = {
     {"abandoned_call",
      "the program left a CUDA call by longjmp, an exception or cancellation, so what that call made or "
      "released is not known"},
+    {"not_taken_over",
+     "the program keeps the address of a CUDA function where attaching cannot replace it, so calls through "
+     "that address are missed"},
 };
 
 struct Status {

@@ -29,7 +29,8 @@ struct Metadata {
   StringId value;
   uint32_t unused;
 };
-inline constexpr char kMetadataCommand[] = "command";  // The arguments, each ended by a zero byte.
+inline constexpr char kMetadataCommand[] = "command";    // The arguments, each ended by a zero byte.
+inline constexpr char kMetadataAttached[] = "attached";  // The ledger began in a process that was running.
 inline constexpr char kMetadataUnwinder[] = "unwinder";
 inline constexpr char kMetadataInitError[] = "init_error";
 inline constexpr char kMetadataUnreadPython[] = "unread_python";  // Such as "free-threaded Python 3.14".

@@ -22,6 +22,9 @@ struct Holder {
   format::FixedText<320> name = {};
   format::FixedText<64> file = {};
   format::FixedText<64> container = {};
+  // The arrays that it holds beside the targets, which were made before attaching.
+  uint64_t older_count = 0;
+  uint64_t older_bytes = 0;
 };
 
 struct Answer {

@@ -92,6 +92,8 @@ void ReadAnswer(std::string_view text, std::span<const Target> targets, Results&
     holder.file.Assign(next());
     holder.container.Assign(next());
     holder.container_size = number();
+    holder.older_count = number();
+    holder.older_bytes = number();
     const uint32_t added = results.Add(holder);
     for (uint64_t left = number(); left != 0; --left) {
       const uint64_t target = number();
@@ -123,8 +125,8 @@ void SearchPythonObjects(const PythonApi& python, std::span<const Target> target
   PyObject* answer = python.Py_CompileString(kLoader, "<cudaledger loader>", kFileInput);
   if (answer != nullptr) answer = python.PyEval_EvalCode(answer, globals, globals);
   if (answer != nullptr)
-    answer = python.PyObject_CallFunction(python.PyDict_GetItemString(globals, "run"), "OsO",
-                                          python.PyImport_GetModuleDict(), kModules, table);
+    answer = python.PyObject_CallFunction(python.PyDict_GetItemString(globals, "run"), "OsOi",
+                                          python.PyImport_GetModuleDict(), kModules, table, int{is_attached});
   char* text = nullptr;
   ssize_t size = 0;
   if (answer == nullptr || python.PyBytes_AsStringAndSize(answer, &text, &size) != 0)

@@ -191,6 +191,20 @@ bool IsPoolLoaded() {
 
 }  // namespace
 
+void TakeOverPool() {
+  const python::Interpreter interpreter = python::Interpreter::Find();
+  if (progress != kNotLoaded || !interpreter || !IsPoolLoaded() || interpreter.is_finalising == nullptr ||
+      interpreter.is_finalising() != 0)
+    return;
+  const DynamicSection exports = ObjectAt(reinterpret_cast<const void*>(interpreter.start)).Dynamic();
+  auto* take_gil = reinterpret_cast<int (*)()>(exports.FindFunction("PyGILState_Ensure"));
+  auto* release_gil = reinterpret_cast<void (*)(int)>(exports.FindFunction("PyGILState_Release"));
+  if (take_gil == nullptr || release_gil == nullptr) return;
+  const int state = take_gil();
+  BeforeLoadingExtension("PyInit_memory");
+  release_gil(state);
+}
+
 void BeforeLoadingExtension(const char* entry_point) {
   const ErrnoSaver keep;
   if (progress == kNotLoaded && SameText(entry_point, "PyInit_memory") && ShouldWatch(kKind) &&

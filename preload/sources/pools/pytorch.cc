@@ -24,6 +24,7 @@ constexpr Api kApi{"PyTorch allocation"};
 constexpr int8_t kCuda = 1;
 
 std::atomic<uint64_t> used[kMaxDevices];
+std::atomic<bool> has_reported[kMaxDevices];
 CUDALEDGER_THREAD_LOCAL RecentDefinitions real_report{};
 
 bool IsWatched(Device device) {
@@ -33,6 +34,9 @@ bool IsWatched(Device device) {
 // Each call also has the allocator's own total, which shows at once if a block was missed.
 bool AddsUp(Device device, int64_t size, size_t allocated) {
   std::atomic<uint64_t>& total = used[device.index];
+  // After attaching, the first call says how much is in use.
+  if (is_attached && !has_reported[device.index].exchange(true))
+    total = allocated - static_cast<uint64_t>(size);
   const uint64_t sum = total.load(std::memory_order_relaxed) + static_cast<uint64_t>(size);
   total.store(sum, std::memory_order_relaxed);
   if (sum == allocated) [[likely]]
@@ -61,6 +65,7 @@ void ReportUsage(void* address, int64_t size, size_t allocated, size_t reserved,
     } else {
       RecordBlocks(call, kKind, {&block, 1});
     }
+    if (is_attached) RecordPoolTotals(kKind, device.index, {allocated, reserved});
   }
   if (void* real = real_report.Find(CUDALEDGER_REPORT_USAGE, call.caller.return_address))
     reinterpret_cast<decltype(&ReportUsage)>(real)(address, size, allocated, reserved, device);

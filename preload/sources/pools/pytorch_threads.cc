@@ -22,6 +22,7 @@ std::atomic<uint64_t> savers[256];
 // What a thread was doing when it saved a state on its own stack. Backward passes may nest.
 struct Interrupted {
   const void* state;
+  const Ledger* ledger;
   format::StackId waiting_stack;
 };
 constexpr size_t kMaxNested = 4;
@@ -37,14 +38,17 @@ bool IsOnStack(const void* state, const Caller& caller) {
   return reinterpret_cast<uintptr_t>(state) - caller.stack_pointer < kMaxFrameBytes;
 }
 
-uint64_t HashOf(const void* state) { return format::Mix(1, reinterpret_cast<uintptr_t>(state)); }
+// A stack's number holds for one ledger.
+uint64_t HashOf(const void* state) {
+  return format::Mix(reinterpret_cast<uintptr_t>(CurrentLedger()), reinterpret_cast<uintptr_t>(state));
+}
 std::atomic<uint64_t>& SaverOf(const void* state) { return savers[HashOf(state) >> 56]; }
 
 void AfterSaving(const Call& call, const void* state) {
   if (IsOnStack(state, call.caller)) {
     // The stack grows downwards, so any entry that is not above this one has ended.
     while (depth != 0 && interrupted[depth - 1].state <= state) --depth;
-    if (depth < kMaxNested) interrupted[depth++] = {state, nesting.waiting_stack};
+    if (depth < kMaxNested) interrupted[depth++] = {state, thread_link.ledger, nesting.waiting_stack};
   } else if (Recorder recorder(call, Recorder::kIfOpen); recorder) {
     SaverOf(state) = last_saved = HashOf(state) >> 32 << 32 | recorder.StackWithWaiter();
   }
@@ -53,8 +57,9 @@ void AfterSaving(const Call& call, const void* state) {
 void BeforeSetting(const Caller& caller, const void* state) {
   if (IsOnStack(state, caller)) {
     while (depth != 0 && interrupted[depth - 1].state < state) --depth;
-    if (depth != 0 && interrupted[depth - 1].state == state)
-      nesting.waiting_stack = interrupted[--depth].waiting_stack;
+    if (depth == 0 || interrupted[depth - 1].state != state) return;
+    const Interrupted& earlier = interrupted[--depth];
+    nesting.waiting_stack = earlier.ledger == CurrentLedger() ? earlier.waiting_stack : format::StackId{};
   } else if (const uint64_t saver = SaverOf(state); saver != last_saved) {
     // A thread that runs part of its own backward pass already has that stack.
     nesting.waiting_stack =

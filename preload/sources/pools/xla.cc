@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "preload/base/clock.h"
+#include "preload/base/page_access.h"
 #include "preload/base/text.h"
 #include "preload/core/pool_events.h"
 #include "preload/elf/object_list.h"
@@ -27,7 +28,9 @@ constexpr uint64_t kLongCallUs = 100'000;
 
 std::atomic<EntryPoint*> real_entry_point{nullptr};
 const pjrt::Table* real;
-pjrt::Table wrapped;
+pjrt::Table copy;
+// What the program calls through.
+pjrt::Table* wrapped = &copy;
 
 Lock lock;
 FlatMap<Key, size_t> output_counts;  // By loaded executable.
@@ -227,37 +230,47 @@ void* Execute(void* arguments) {
   return nullptr;
 }
 
-void Wrap(const pjrt::Table& table) {
+bool IsKnown(const pjrt::Table& table) {
   const size_t count = (table.size - offsetof(pjrt::Table, functions)) / sizeof(pjrt::Function*);
-  if (table.major_version != pjrt::kMajorVersion || table.minor_version < pjrt::kOldestMinorVersion ||
-      table.size > sizeof wrapped || count <= pjrt::kBufferCopyToMemory ||
-      count > std::size(table.functions)) {
-    return StopWatching(kKind, Text<96>()
-                                   .Format("version %d.%d of its plugin interface is not known",
-                                           table.major_version, table.minor_version)
-                                   .view());
-  }
-  std::memcpy(&wrapped, &table, table.size);
-  wrapped.functions[pjrt::kCompile] = Compile;
-  wrapped.functions[pjrt::kExecute] = Execute;
-  wrapped.functions[pjrt::kLoadedExecutableDestroy] = DestroyExecutable;
-  wrapped.functions[pjrt::kBufferFromHost] = MakeBuffer<pjrt::kBufferFromHost, pjrt::kBufferFromHostResult>;
-  wrapped.functions[pjrt::kBufferCopyToDevice] = MakeBuffer<pjrt::kBufferCopyToDevice, pjrt::kCopyResult>;
-  wrapped.functions[pjrt::kBufferCopyToMemory] = MakeBuffer<pjrt::kBufferCopyToMemory, pjrt::kCopyResult>;
-  if (wrapped.functions[pjrt::kTransferRetrieveBuffer] != nullptr)
-    wrapped.functions[pjrt::kTransferRetrieveBuffer] =
-        MakeBuffer<pjrt::kTransferRetrieveBuffer, pjrt::kCopyResult>;
-  wrapped.functions[pjrt::kBufferDestroy] = EndBuffer<pjrt::kBufferDestroy>;
-  wrapped.functions[pjrt::kBufferDelete] = EndBuffer<pjrt::kBufferDelete>;
-  real = &table;
+  if (table.major_version == pjrt::kMajorVersion && table.minor_version >= pjrt::kOldestMinorVersion &&
+      table.size <= sizeof copy && count > pjrt::kBufferCopyToMemory && count <= std::size(table.functions))
+    return true;
+  StopWatching(kKind, Text<96>()
+                          .Format("version %d.%d of its plugin interface is not known", table.major_version,
+                                  table.minor_version)
+                          .view());
+  return false;
+}
+
+// The table may be in use, so what ends a buffer is wrapped before what makes one.
+void Wrap(pjrt::Table& table) {
+  const auto set = [&](pjrt::Slot slot, pjrt::Function* wrapper) {
+    const bool is_there = offsetof(pjrt::Table, functions) + slot * sizeof wrapper < table.size &&
+                          table.functions[slot] != nullptr;
+    if (is_there) __atomic_store_n(&table.functions[slot], wrapper, __ATOMIC_RELEASE);
+  };
+  set(pjrt::kBufferDestroy, EndBuffer<pjrt::kBufferDestroy>);
+  set(pjrt::kBufferDelete, EndBuffer<pjrt::kBufferDelete>);
+  set(pjrt::kLoadedExecutableDestroy, DestroyExecutable);
+  set(pjrt::kCompile, Compile);
+  set(pjrt::kExecute, Execute);
+  set(pjrt::kBufferFromHost, MakeBuffer<pjrt::kBufferFromHost, pjrt::kBufferFromHostResult>);
+  set(pjrt::kBufferCopyToDevice, MakeBuffer<pjrt::kBufferCopyToDevice, pjrt::kCopyResult>);
+  set(pjrt::kBufferCopyToMemory, MakeBuffer<pjrt::kBufferCopyToMemory, pjrt::kCopyResult>);
+  set(pjrt::kTransferRetrieveBuffer, MakeBuffer<pjrt::kTransferRetrieveBuffer, pjrt::kCopyResult>);
+  wrapped = &table;
   StartWatching(kKind);
 }
 
 const pjrt::Table* WrappedEntryPoint() {
   const pjrt::Table* table = real_entry_point.load()();
   const LockGuard locked(lock);
-  if (locked && table != nullptr && real == nullptr && ShouldWatch(kKind)) Wrap(*table);
-  return locked && table != nullptr && table == real ? &wrapped : table;
+  if (locked && table != nullptr && real == nullptr && ShouldWatch(kKind) && IsKnown(*table)) {
+    std::memcpy(&copy, table, table->size);
+    real = table;
+    Wrap(copy);
+  }
+  return locked && table != nullptr && table == real ? wrapped : table;
 }
 
 bool IsCudaPlugin(const void* function) {
@@ -267,8 +280,23 @@ bool IsCudaPlugin(const void* function) {
 
 }  // namespace
 
+void TakeOverPlugin(const LoadedObject& object) {
+  auto* entry_point = reinterpret_cast<EntryPoint*>(object.Dynamic().FindFunction(kEntryPoint));
+  if (entry_point == nullptr || !IsCudaPlugin(reinterpret_cast<void*>(entry_point)) || !ShouldWatch(kKind))
+    return;
+  // The program has the plugin's own table, so that is changed, and the copy keeps the real functions.
+  auto* table = const_cast<pjrt::Table*>(entry_point());
+  const LockGuard locked(lock);
+  if (!locked || table == nullptr || real != nullptr || !IsKnown(*table)) return;
+  if (!IsWritable(table) || !IsWritable(reinterpret_cast<char*>(table) + table->size - sizeof(void*)))
+    return StopWatching(kKind, "its plugin's table cannot be changed");
+  std::memcpy(&copy, table, table->size);
+  real = &copy;
+  Wrap(*table);
+}
+
 void RevealBuffers() {
-  wrapped.functions[pjrt::kBufferUnsafePointer] = [](void* arguments) -> void* {
+  wrapped->functions[pjrt::kBufferUnsafePointer] = [](void* arguments) -> void* {
     static_cast<Arguments*>(arguments)->words[0] = static_cast<const Arguments*>(arguments)->object;
     return nullptr;
   };

@@ -13,7 +13,12 @@ from harness.scenario import find_scenario
 NEWEST_GLIBC = (2, 27)
 NEWEST_LIBGCC = 7
 NEEDED = r"lib(c|m|dl|rt|pthread|gcc_s)\.so\.\d|ld-linux.*"
-BINARIES = ("bin/cudaledger", "lib/libcudaledger.so", "lib/libcudaledger_heap.so")
+BINARIES = (
+    "bin/cudaledger",
+    "lib/libcudaledger.so",
+    "lib/libcudaledger_heap.so",
+    "lib/libcudaledger_attach.so",
+)
 BUNDLED = "abseil elfutils fmtlib libcli11 libprotozero libstdc++ libunwind libzstd nlohmann xz-utils zlib"
 
 

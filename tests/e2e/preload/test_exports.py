@@ -51,6 +51,7 @@ def test_exports(symbols, hooks):
     exported = {name for section, name in symbols if section not in ("UND", "ABS")}
     assert exported == hooks | POOL_HOOKS | LOADER | ENDINGS | EXECS | {
         "__asan_default_options",
+        "cudaledger_attach",
         "cudaledger_block_sink",
         "cudaledger_exported_calls",
         "cudaledger_heap_sink",

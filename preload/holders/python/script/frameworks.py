@@ -38,6 +38,10 @@ class Contents:
     def __init__(self) -> None:
         self.addresses: list[object] = []
         self.used_bytes: int | None = None  # How much of its memory an array covers.
+        self.whole: tuple[object, object] = (
+            None,
+            None,
+        )  # The address and size of that memory, if it is on a device.
         self.references: list[tuple[str, object]] = []  # Each with its step in a path.
 
 
@@ -58,6 +62,8 @@ def read_tensor(base: type, tensor: object, contents: Contents) -> None:
         contents.references += [("", read(base, part, tensor)) for part in ("_values", "_indices")]
     storage = read(base, "untyped_storage", tensor)
     contents.addresses.append(ask(lambda: storage.data_ptr()))
+    if read(base, "is_cuda", tensor):
+        contents.whole = contents.addresses[-1], ask(lambda: storage.nbytes())
     if storage is not None:
         contents.used_bytes = ask(lambda: read(base, "numel", tensor) * read(base, "element_size", tensor))
     contents.references.append(("", read(base, "_base", tensor)))
@@ -97,6 +103,7 @@ def read_autograd_node(saved_names: list[str], node: Any, contents: Contents) ->
 
 def read_cupy_array(base: type, array: object, contents: Contents) -> None:
     contents.addresses.append(ask(lambda: read(base, "data", array).mem.ptr))
+    contents.whole = contents.addresses[-1], ask(lambda: read(base, "data", array).mem.size)
     contents.used_bytes = read(base, "nbytes", array)
 
 
@@ -105,6 +112,9 @@ def read_jax_array(base: type, array: object, contents: Contents) -> None:
     whole = read(base, "unsafe_buffer_pointer", array)
     shards = read(base, "_arrays", array) or () if whole is None else ()
     contents.addresses += [whole, *(read(base, "unsafe_buffer_pointer", shard) for shard in shards)]
+    if read(base, "platform", array) != "cpu":
+        layout = read(base, "aval", array)
+        contents.whole = whole, ask(lambda: layout.size * layout.dtype.itemsize)
 
 
 def read_numpy_array(base: type, array: object, contents: Contents) -> None:
@@ -182,6 +192,9 @@ class Inspector:
         for reader in self.readers[id(type(value))]:
             ask(reader, value, contents)
         found = [targets.around(address) for address in contents.addresses if type(address) is int]
+        address, size = contents.whole
+        if targets.has_older and type(address) is int and type(size) is int and address and size:
+            found = [each for each in found if each is not None] or [targets.adopt(address, size)]
         # Blocks are rounded up, small ones to 512 bytes and large ones by as much as 1 MiB.
         largest_whole = None if contents.used_bytes is None else max(4 * contents.used_bytes, 512)
         return (

@@ -5,7 +5,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def run(loaded: "dict[str, Any]", sources: str, table: bytes) -> bytes:
+def run(loaded: "dict[str, Any]", sources: str, table: bytes, has_older: bool) -> bytes:
     """`loaded` is sys.modules. `sources` has each module's name and text, each ended by a form feed."""
     module_type = type(loaded["sys"])
     fields = sources.split("\f")
@@ -31,6 +31,6 @@ def run(loaded: "dict[str, Any]", sources: str, table: bytes) -> bytes:
     try:
         load("gc").disable()
         load("gc").unfreeze()
-        return bytes(load("main").search(load("gc").get_objects(), table))
+        return bytes(load("main").search(load("gc").get_objects(), table, has_older))
     except BaseException as error:
         return f"the search failed with {type(error).__name__}\0".encode()

@@ -14,9 +14,9 @@ from .targets import POOLS, Targets
 NAMED, GARBAGE, OUTSIDE_PYTHON = 2, 3, 4
 
 
-def search(everything: list[object], table: bytes) -> bytes:
+def search(everything: list[object], table: bytes, has_older: bool) -> bytes:
     """`everything` has the objects that the collector knows, and is emptied."""
-    targets = Targets(table)
+    targets = Targets(table, has_older)
     inspector = Inspector(targets)
     variables = Variables()
     graph = Graph(inspector, variables.namespaces)
@@ -45,14 +45,25 @@ def search(everything: list[object], table: bytes) -> bytes:
     readable = readable_packages()
     compiled += [target for target in targets.unanswered if POOLS[targets.pools[target]] in readable]
     holders[OUTSIDE_PYTHON, Path(None, "", "", NO_CAUSE), NO_CAUSE] = compiled
-    return encode(holders)
+    return encode(holders, targets)
 
 
-def encode(holders: dict[tuple[int, Path, int], list[int]]) -> bytes:
+def encode(holders: dict[tuple[int, Path, int], list[int]], known: Targets) -> bytes:
     """The first field is for a problem. The largest come first, in case there is no room for all."""
     fields: list[object] = [""]
     for (kind, path, cause), targets in sorted(holders.items(), key=lambda item: -len(item[1])):
         gatherer = path.gatherer()
         container = (gatherer.container, gatherer.size) if gatherer else ("", 0)
-        fields += [kind, cause, path.text(), path.file, *container, len(targets), *targets]
+        older = [known.spans[target] for target in targets if target >= len(known.values)]
+        fields += [
+            kind,
+            cause,
+            path.text(),
+            path.file,
+            *container,
+            len(older),
+            sum(older),
+            len(targets),
+            *targets,
+        ]
     return "".join(str(field).replace("\0", "") + "\0" for field in fields).encode(errors="replace")

@@ -9,12 +9,23 @@ POOLS = (None, "torch", "cupy", "jaxlib", None)
 class Targets:
     """`table` has three words for each target, in the order of their values: value, span and pool."""
 
-    def __init__(self, table: bytes) -> None:
+    def __init__(self, table: bytes, has_older: bool) -> None:
         words = memoryview(table).cast("Q").tolist()
         self.values, self.spans, self.pools = words[0::3], words[1::3], words[2::3]
         # Of those that begin at one address, the last is the innermost.
         self.by_value = {value: number for number, value in enumerate(self.values)}
         self.unanswered = set(range(len(self.values)))
+        # After attaching, there are arrays that the ledger lacks. They are numbered after its own.
+        self.has_older = has_older
+        self.older: dict[int, int] = {}
+
+    def adopt(self, address: int, size: int) -> int:
+        if address not in self.older:
+            self.older[address] = len(self.spans)
+            self.unanswered.add(len(self.spans))
+            self.spans.append(size)
+            self.pools.append(0)
+        return self.older[address]
 
     def around(self, address: int) -> int | None:
         """Return the last target that begins at or before the address, if the address lies in it."""

@@ -108,7 +108,8 @@ void NoteDriverSeen() { driver_seen = true; }
 
 void DetectBypasses(void* handle) {
   const ErrnoSaver keep;
-  if (InsideLedger() || !Driver::Get().loaded()) return;
+  // While `attach` takes the calls over, there is no ledger, and some still go past the preload.
+  if (InsideLedger() || (is_attached && CurrentLedger() == nullptr) || !Driver::Get().loaded()) return;
   CheckDriverWasSeen();
   const void* first = handle == nullptr ? nullptr : DynamicOf(handle);
   if (handle == nullptr || first != nullptr) InspectFrom(first);

@@ -77,7 +77,7 @@ DlsymFunction* RouteCudaName(void* handle, const char* name, const void* caller)
   }
   // Another interposer is looking for what it wraps. If it comes before us it gets our export, and if it
   // comes after us, we have seen its calls already. But our export must not pass for a missing library.
-  if (handle == RTLD_NEXT && !OnlyOursIsNext(caller, name)) return RealDlsym();
+  if (handle == RTLD_NEXT && (is_attached || !OnlyOursIsNext(caller, name))) return RealDlsym();
   return DlsymOfTrackedName;
 }
 
