@@ -119,8 +119,8 @@ absl::StatusOr<bool> TryThread(const Target& target, pid_t thread, const Detour&
   // It may have stopped for a signal of the program's, which must be passed on, or together with its process.
   const bool has_signal = status >> 16 == 0;
   bool sent = false;
+  StoppedThread stopped(thread);
   if (!has_signal && WSTOPSIG(status) == SIGTRAP) {
-    StoppedThread stopped(thread);
     const Wait wait = WaitOf(stopped.SystemCall(), stopped.SecondArgument());
     sent = wait != Wait::kOther && target.IsAtSafePoint(thread, wait != Wait::kNone) &&
            (wait != Wait::kNone || !IsInRestartableSequence(target, thread)) &&

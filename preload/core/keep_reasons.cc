@@ -15,7 +15,7 @@ struct ReasonEntry {
   std::atomic<bool> ready;
   format::FixedText<96> text;
 };
-ReasonEntry reasons[kMaxReasons];
+constinit ReasonEntry reasons[kMaxReasons] = {};
 std::atomic<uint32_t> reason_count{kNoReason + 1};
 
 }  // namespace

@@ -11,7 +11,6 @@
 #include "preload/holders/triggers.h"
 #include "preload/lifecycle/lifecycle.h"
 #include "preload/monitor/monitor.h"
-#include "preload/sources/interpose/binding/bypass_detection.h"
 #include "preload/sources/interpose/takeover/takeover.h"
 #include "preload/sources/pools/cupy.h"
 #include "preload/sources/pools/xla.h"
@@ -63,10 +62,8 @@ void AdoptDevices() {
 // Returns why not, or null.
 const char* BeginRecording(AttachRequest& request) {
   if (CurrentLedger() != nullptr) return "it is already being tracked";
-  is_attached = true;
   ForgetStandardError();
   TakeSettings(request);
-  NoteDriverSeen();
   Driver::ExpectCaptures();
   // Until every release leads to a hook, a handle that was recorded could seem to leak.
   ProcessState* state = MakeProcessState();

@@ -1,4 +1,6 @@
 // The constructor, the fork handlers and the wrapper of dlclose.
+#include <sys/syscall.h>
+
 #include "preload/base/console.h"
 #include "preload/base/environment.h"
 #include "preload/core/ledger_access.h"
@@ -42,7 +44,14 @@ void AfterForkInChild() {
   ResetProcessStateInChild();
 }
 
-__attribute__((constructor)) void Construct() { StartProcess(); }
+__attribute__((constructor)) void Construct() {
+  // LD_PRELOAD loads on the first thread, and `attach` on a new one. The program may exit at any moment now.
+  if (syscall(SYS_gettid) != getpid()) {
+    is_attached = true;
+    NoteDriverSeen();
+  }
+  StartProcess();
+}
 
 }  // namespace
 

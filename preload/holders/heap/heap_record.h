@@ -68,7 +68,7 @@ class HeapRecord {
   alignas(64) std::atomic<int> moves_{0};
   Lock lock_;
   size_t mapping_count_ = 0;
-  static inline RecordedMapping mappings_[kMaxMappings];
+  static inline constinit RecordedMapping mappings_[kMaxMappings] = {};
 };
 
 inline constinit HeapRecord heap_record;

@@ -10,7 +10,7 @@ struct EarlyCheckpoint {
   std::atomic<bool> busy;
   decltype(format::Checkpoint::name) name;
 };
-EarlyCheckpoint early[64];
+constinit EarlyCheckpoint early[64] = {};
 std::atomic<size_t> early_count{0};
 
 template <class Use>

@@ -238,6 +238,7 @@ def test_attaching_at_random_moments_does_no_harm(service, attach, product, tmp_
             ) as last:
                 time.sleep(rng.random() / 25)
                 last.kill()
-            time.sleep(rng.random() / 50)
+            # The program may end while the library is still loading.
+            time.sleep(rng.choice([0, rng.random() / 50]))
             left -= 1
         shutil.rmtree(tmp_path / "ledgers", ignore_errors=True)

@@ -46,6 +46,11 @@ def test_needed_libraries(preload):
     assert {name for name in needed - NEEDED if not name.startswith("ld-linux")} == set()
 
 
+def test_no_global_is_initialised_at_run_time(preload):
+    """That would slow every program's start, and wipe what an earlier constructor's CUDA calls have stored."""
+    assert re.findall(r"_GLOBAL__sub_I\S*", readelf("--syms", preload)) == []
+
+
 def test_exports(symbols, hooks):
     # The absolute symbols are the names of versions.
     exported = {name for section, name in symbols if section not in ("UND", "ABS")}
