@@ -19,12 +19,14 @@ bool IsIn(std::string_view code, const Frame& frame) {
 }
 
 bool PassesOn(const Frame& frame) {
+  if (frame.passes_on) return *frame.passes_on;
   // Frames of a static runtime do not, so the module that it was linked into stands for its caller.
   const std::string_view module = frame.module->name();
-  return FindLibrary(module, Library::kRuntime) != nullptr || FindOwningLibrary(module) != nullptr ||
-         IsSystemLibrary(module) || IsPythonFile(module) ||
-         std::ranges::any_of(Frameworks(),
-                             [&](const Framework& each) { return IsIn(each.binding.code, frame); });
+  frame.passes_on = FindLibrary(module, Library::kRuntime) != nullptr ||
+                    FindOwningLibrary(module) != nullptr || IsSystemLibrary(module) || IsPythonFile(module) ||
+                    std::ranges::any_of(
+                        Frameworks(), [&](const Framework& each) { return IsIn(each.binding.code, frame); });
+  return *frame.passes_on;
 }
 
 OwningLibrary FrameworkOf(const AttributedStack& stack, const KindInfo& kind) {

@@ -16,6 +16,7 @@ struct ScriptCall {
 
 std::string SolePackageOf(const Ledger& ledger, const StackReader& stacks) {
   std::vector<ScriptCall> calls(std::max<size_t>(ledger.frames.slots.size(), 1));
+  std::map<const Binary*, std::string_view> packages;
   ledger.frames.ForEach([&](uint32_t number, const format::Frame& record) {
     ScriptCall& call = calls[number] = calls[record.caller];
     const bool open = call.from_script && call.package.empty();
@@ -26,7 +27,9 @@ std::string SolePackageOf(const Ledger& ledger, const StackReader& stacks) {
       if (frame.IsUserCode()) call = {true, false, {}};
       call.importing |= open && IsImport(frame);
     } else if (const Binary* binary = stacks.BinaryOf(record); open && binary != nullptr) {
-      package = ThirdPartyPackageOf(binary->path);
+      const auto [known, fresh] = packages.try_emplace(binary);
+      if (fresh) known->second = ThirdPartyPackageOf(binary->path);
+      package = known->second;
     }
     if (open) call.package = package;
   });

@@ -1,6 +1,8 @@
 // Leaves out of each hash what may differ between runs or builds.
 #include "analyzer/attribution/stack_hashes.h"
 
+#include <utility>
+
 #include "analyzer/frameworks/python_files.h"
 #include "analyzer/symbols/names.h"
 #include "format/checksum.h"
@@ -43,9 +45,14 @@ SiteHash IdOf(const AttributedStack& stack, std::string_view kind) {
   // The runtime's first call takes another path than its later ones, which makes no new site.
   uint64_t hash = format::MixText(format::MixText(0, kind), stack.hooked_api);
   const std::string_view script_folder = ScriptFolder(stack);
+  // Neighbouring frames are often of one file.
+  std::optional<std::string_view> file;
+  std::string stable_name;
   for (const Frame* frame : std::span(stack.frames).subspan(stack.runtime_frames)) {
     if (IsPython(*frame)) {
-      hash = format::MixText(format::MixText(hash, StableName(frame->file, script_folder)), frame->function);
+      if (std::exchange(file, frame->file) != frame->file)
+        stable_name = StableName(frame->file, script_folder);
+      hash = format::MixText(format::MixText(hash, stable_name), frame->function);
       hash = format::Mix(hash, static_cast<uint64_t>(frame->line));
     } else if (!frame->inlined) {
       // Generated code is somewhere else in each run.

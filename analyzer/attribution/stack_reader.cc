@@ -63,7 +63,7 @@ void FindRuntime(AttributedStack& stack, format::LookupMethod lookup) {
 void FindCallingLibrary(AttributedStack& stack) {
   for (size_t i = stack.runtime_frames; i < stack.frames.size(); ++i) {
     const Frame& frame = *stack.frames[i];
-    const Library* library = FindOwningLibrary(frame.module->name());
+    const Library* library = IsPython(frame) ? nullptr : FindOwningLibrary(frame.module->name());
     if (library == nullptr && (stack.library == nullptr || frame.category != FrameCategory::kSystem)) break;
     if (library == nullptr) continue;
     stack.library = library;
@@ -227,6 +227,7 @@ AttributedStack StackReader::Read(format::StackId stack_id, std::string_view hoo
       stack.frames[stack.package_frame]->category_name == sole_package_)
     stack.blame = stack.package_frame;
   stack.line_key = LineKeyOf(stack);
+  stack.frames.shrink_to_fit();
   return stack;
 }
 

@@ -1,4 +1,5 @@
 // Sorts sites, sums them into findings, and gives each finding its series and forecast.
+#include <numeric>
 #include <tuple>
 
 #include "absl/container/flat_hash_map.h"
@@ -24,6 +25,28 @@ auto Rank(const Site& site, const Totals& totals, const Growth& growth) {
                     growth.rose() && growth.evidence.repeated, totals.count + totals.unrecorded > 1,
                     totals.bytes + totals.owned_bytes + totals.owned_host_bytes + totals.device_cost,
                     totals.count);
+}
+
+// A site is large, so their numbers are sorted, and each site is then moved once.
+void SortByRank(std::vector<Site>& sites) {
+  const auto rank_of = [](const Site& site) {
+    return std::pair(site.IsFinding(), Rank(site, site.totals, site.growth));
+  };
+  std::vector<decltype(rank_of(sites.front()))> ranks(sites.size());
+  std::ranges::transform(sites, ranks.begin(), rank_of);
+  std::vector<size_t> order(sites.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(
+      order, std::greater(), [&](size_t site) -> const auto& { return ranks[site]; });
+  for (size_t first = 0; first < order.size(); ++first) {
+    if (order[first] == first) continue;
+    Site displaced = std::move(sites[first]);
+    size_t place = first;
+    for (; order[place] != first; place = std::exchange(order[place], place))
+      sites[place] = std::move(sites[order[place]]);
+    sites[place] = std::move(displaced);
+    order[place] = place;
+  }
 }
 
 void AddEvidence(Evidence& sum, const Evidence& more) {
@@ -108,9 +131,7 @@ std::vector<Finding> GatherFindings(std::vector<Site>& sites, bool (*wanted)(con
 
 std::vector<Finding> RankFindings(const History& history, bool every_series, Process& process) {
   std::vector<Site>& sites = process.sites;
-  std::ranges::stable_sort(sites, std::greater(), [](const Site& site) {
-    return std::tuple(site.IsFinding(), Rank(site, site.totals, site.growth));
-  });
+  SortByRank(sites);
   process.risen = GatherFindings(sites, [](const Site& site) {
     return site.growth.rose() && !site.IsFinding() && !site.serves_pool &&
            site.status != Status::kSuppressed && !site.baseline.known();

@@ -45,7 +45,10 @@ SiteEntries::SiteEntries(const Ledger& ledger, const StackReader& stacks, SiteCa
       owners_devices_(DevicesOfOwners(ledger)),
       keep_handles_(keep_handles),
       process_(process),
-      live_sites_(ledger.sites.slots.size(), kNoSite) {}
+      live_sites_(ledger.sites.slots.size(), kNoSite) {
+  // Growing the list would hold it twice. What is not used is never touched.
+  process.sites.reserve(ledger.sites.slots.size());
+}
 
 size_t SiteEntries::For(format::SiteId number, Status status, const format::Label* keeping) {
   const format::Site& record = ledger_.sites.slots[number];

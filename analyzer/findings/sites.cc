@@ -182,7 +182,8 @@ class Collector {
 
   void NoteLaunch(Site& site, const format::Site& record) const {
     if ((record.flags & format::Site::kLaunched) != 0 && !site.launch)
-      site.launch = stacks_.Read(record.launch_stack(), "cuGraphLaunch", record.lookup);
+      site.launch = std::make_shared<AttributedStack>(
+          stacks_.Read(record.launch_stack(), "cuGraphLaunch", record.lookup));
   }
 
   void AddPast(format::SiteId number, const format::Site& record) {

@@ -87,8 +87,8 @@ void UnseenReleases::Find(const Ledger& ledger, const StackReader& stacks,
       for (const Call& call : CallsOf(*seen.binary, name)) {
         const bool at_exit = process.state == State::kExited && IsInDestructor(call.stack);
         if (!(has_callbacks || at_exit) || WasReached(seen, call.site, name)) continue;
-        site.unseen_release = {has_callbacks ? UnseenRelease::kCallback : UnseenRelease::kShutdown,
-                               call.stack};
+        site.unseen_release = std::make_shared<UnseenRelease>(
+            UnseenRelease{has_callbacks ? UnseenRelease::kCallback : UnseenRelease::kShutdown, call.stack});
         return true;
       }
       return false;

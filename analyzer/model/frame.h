@@ -51,6 +51,9 @@ struct Frame {
   std::string_view category_name = {};  // Such as "cuBLAS" or "torch"; empty for the user's code.
   std::string_view package = {};  // The installed Python package that it lies in, even if it is the user's.
   std::string cell = {};          // Such as "cell In[5]", in a notebook.
+  // Whether it only passes on its caller's requests. Found when first needed, since many stacks share a
+  // frame.
+  mutable std::optional<bool> passes_on = {};
 };
 
 // Python frames alone have a name but no module.

@@ -1,6 +1,7 @@
 // Sites, which are call stacks with what they hold, and the findings that they add up to.
 #pragma once
 
+#include <memory>
 #include <set>
 
 #include "analyzer/model/growth.h"
@@ -145,7 +146,8 @@ struct Site {
   BaselineStatus baseline;
   int device = -1;
   AttributedStack stack;
-  std::optional<AttributedStack> launch;  // Of the graph, if this is memory that one allocates.
+  // Few sites have this or `unseen_release`, so they take no room in the others.
+  std::shared_ptr<const AttributedStack> launch;  // Of the graph, if this is memory that one allocates.
   Totals totals;
   Growth growth;
   std::vector<SiteHash> explained_by;  // The IDs of the sites whose finding this one is part of.
@@ -154,7 +156,7 @@ struct Site {
   bool all_decided = true;
   std::vector<Holder> holders;  // The most bytes first.
   std::vector<ReferenceCall> references;
-  std::optional<UnseenRelease> unseen_release;
+  std::shared_ptr<const UnseenRelease> unseen_release;
   // The recorded sites whose histories add up to this one's, and those of what it owns.
   std::vector<format::SiteId> records;
   std::vector<std::pair<format::SiteId, const KindInfo*>> owned_records;

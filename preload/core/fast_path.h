@@ -29,17 +29,19 @@ constexpr bool HasFastPath(Kind kind) { return !Info(kind).Is(kCounted | kSmallI
   const ContextRef* where = Info(kind).Is(kDescriptor) ? &kNowhere : KnownContext(access, related);
   if (where == nullptr || !ledger.has_created.load(std::memory_order_relaxed)) [[unlikely]]
     return false;
-  if (!Info(kind).Is(kDescriptor) && thread.MarkedFor(kind) != where->id) [[unlikely]]
+  if (!Info(kind).Is(kDescriptor) && thread.MarkFor(kind, where->id) != where->id) [[unlikely]]
     return false;
   // A stack with Python frames has no site in this cache.
   const StackCache::CachedStack* cached = thread.stack_cache.Find(call.caller, UnloadEpoch::Get());
-  if (cached == nullptr || cached->site == 0 ||
-      cached->site_key != SiteKey(call, kind, where->device, nesting.owner)) [[unlikely]]
+  if (cached == nullptr || cached->shape != 0) [[unlikely]]
+    return false;
+  const uint32_t site = thread.KnownSite(*cached, SiteKey(call, kind, where->device, nesting.owner));
+  if (site == 0) [[unlikely]]
     return false;
   // Field by field, or else the compiler clears it first, with an instruction that is slow to start.
   format::Handle handle;
   handle.time_and_flag = ledger.Now();
-  handle.site = format::SiteId{cached->site};
+  handle.site = format::SiteId{site};
   handle.value = value;
   handle.bytes = bytes;
   handle.thread = thread.thread;

@@ -67,13 +67,19 @@ format::SiteId Recorder::Site(Kind kind, int device) {
       kind == Kind::kPrimaryContext ? Ownership{{}, nesting.owner.reason()} : nesting.owner;
   StackCache::CachedStack& cached = CurrentStack();
   const WideKey key = SiteKey(call_, kind, device, owner);
-  if (cached.site == 0 || cached.site_key != key) [[unlikely]] {
-    const char* api =
-        nesting.handed_out_by != nullptr && IsMemory(Info(kind)) ? nesting.handed_out_by : call_.api.name;
-    cached.site = InternSite(ledger(), {StackWithWaiter(), kind, api, device, ClassifyCaller(call_)}, owner);
+  if (const uint32_t known = thread().KnownSite(cached, key)) [[likely]]
+    return format::SiteId{known};
+  const char* api =
+      nesting.handed_out_by != nullptr && IsMemory(Info(kind)) ? nesting.handed_out_by : call_.api.name;
+  const format::SiteId site =
+      InternSite(ledger(), {StackWithWaiter(), kind, api, device, ClassifyCaller(call_)}, owner);
+  if (cached.site == 0) {
+    cached.site = site;
     cached.site_key = key;
+  } else {
+    thread().further_sites.Set(ThreadState::FurtherSiteKey(cached.stack, key), site);
   }
-  return format::SiteId{cached.site};
+  return site;
 }
 
 ContextRef Recorder::CurrentContext() {
@@ -100,9 +106,7 @@ ContextRef Recorder::CurrentContext() {
         {0, {}, value, ledger().Now(), 0, 0, {}, static_cast<int16_t>(device), primary, {}, {}});
     if (context.id == 0) return {};
   }
-  state.context_value = value;
-  state.context_version = version;
-  state.context = context;
+  state.RememberContext({value, version, context});
   return context;
 }
 
@@ -155,7 +159,7 @@ void Recorder::MarkContextUsed(const CreateEvent& event) {
   // A kernel library is in no context. But the runtime loads one just before the first launch of its
   // kernels, which no hook sees.
   const format::ContextId context = event.kind == Kind::kLibrary ? CurrentContext().id : event.where.id;
-  if (std::exchange(thread().MarkedFor(event.kind), context) == context) return;
+  if (std::exchange(thread().MarkFor(event.kind, context), context) == context) return;
   ledger().contexts.MarkUsed(context, Info(event.kind).Is(kOnDevice) ? format::ContextUse::kDeviceMemory
                                                                      : format::ContextUse::kHandles);
 }

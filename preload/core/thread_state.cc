@@ -6,6 +6,12 @@
 
 namespace cudaledger::preload {
 
+void ThreadState::RememberContext(const RecentContext& context) {
+  RecentContext* same = std::ranges::find(recent_contexts, context.value, &RecentContext::value);
+  (same != std::end(recent_contexts) ? *same : recent_contexts[contexts_remembered++ % kRecentContexts]) =
+      context;
+}
+
 ThreadState* ThreadStatePool::Enter(Ledger& ledger) {
   ThreadState* state = nullptr;
   if (const LockGuard locked(lock_); locked) {

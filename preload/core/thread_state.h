@@ -16,28 +16,52 @@ struct ThreadState {
     ContextRef where;
   };
 
+  // An answer of Contexts::Find, valid for one version.
+  struct RecentContext {
+    uint64_t value = 0;
+    uint32_t version = 0;
+    ContextRef where;
+  };
+  // One thread may serve all the devices of a machine in turn.
+  static constexpr size_t kRecentContexts = 16;
+
   const ContextRef* KnownContext(uint64_t value, const Contexts& contexts) const {
-    return context_value == value && context_version == contexts.version() ? &context : nullptr;
+    for (const RecentContext& recent : recent_contexts) {
+      if (recent.value == value) return recent.version == contexts.version() ? &recent.where : nullptr;
+    }
+    return nullptr;
   }
+  void RememberContext(const RecentContext& context);
   CachedContext& CacheEntryOf(const Key& key) { return contexts_of_handles[key.Hash() >> 60]; }
   const ContextRef* KnownContextOf(const Key& key) {
     const CachedContext& known = CacheEntryOf(key);
     return known.key == key && known.watch.Holds() ? &known.where : nullptr;
   }
 
-  uint32_t& MarkedFor(Kind kind) { return Info(kind).Is(kOnDevice) ? marked_for_memory : marked_for_handles; }
+  // Holds the context's ID if the thread has marked it as having device memory, or any other handle.
+  uint32_t& MarkFor(Kind kind, format::ContextId context) {
+    return marked_contexts[context % kRecentContexts][Info(kind).Is(kOnDevice)];
+  }
+
+  // A cached stack has room for one site. These are for its others, such as on other devices.
+  static WideKey FurtherSiteKey(uint32_t stack, const WideKey& site_key) {
+    return {format::Mix(site_key.word, stack), site_key.more, site_key.tag | 1U << 31};
+  }
+  uint32_t KnownSite(const StackCache::CachedStack& cached, const WideKey& site_key) const {
+    if (cached.site_key == site_key) [[likely]]
+      return cached.site;
+    const uint32_t* site = further_sites.Find(FurtherSiteKey(cached.stack, site_key));
+    return site != nullptr ? *site : 0;
+  }
 
   uint32_t thread = 0;
   uint32_t slot = 0;
   ThreadState* next_idle = nullptr;
 
-  // The last answer of Contexts::Find, valid for one version.
-  uint64_t context_value = 0;
-  uint32_t context_version = 0;
-  ContextRef context;
-  // The last context that it marked as having device memory, and as having any other handle.
-  uint32_t marked_for_memory = 0;
-  uint32_t marked_for_handles = 0;
+  RecentContext recent_contexts[kRecentContexts];
+  size_t contexts_remembered = 0;
+  uint32_t marked_contexts[kRecentContexts][2] = {};
+  FlatMap<WideKey, uint32_t> further_sites;
   CachedContext contexts_of_handles[16];
 
   ThreadCache own;

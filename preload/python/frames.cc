@@ -1,6 +1,9 @@
 // Follows the chain of frames, and pairs each with its call of the evaluation loop.
 #include "preload/python/frames.h"
 
+#include <array>
+#include <utility>
+
 #include "format/checksum.h"
 #include "preload/python/code_epoch.h"
 
@@ -52,27 +55,49 @@ bool ReadPosition(const Layout& layout, SafeMemory& memory, uintptr_t frame, uin
          live.offset >= int64_t{2} * memory.Read<int32_t>(live.code + layout.code.first_traceable);
 }
 
-}  // namespace
-
-uint64_t HashFrames(const Interpreter& interpreter, SafeMemory& memory) {
-  const auto& fields = interpreter.layout->frame;
-  const bool has_pointer = interpreter.layout->code.instructions != kNo;
-  const uintptr_t last_word = std::max<uintptr_t>(fields.instruction, fields.owner == kNo ? 0 : fields.owner);
-  auto [frame, hash] = FindStart(interpreter, memory);
+// It runs for every frame of every recorded call, so each version has its own, with the offsets as constants.
+template <size_t kLayout>
+uint64_t HashChain(Start start, SafeMemory& memory) {
+  static constexpr auto kFields = kLayouts[kLayout].frame;
+  constexpr bool kHasPointer = kLayouts[kLayout].code.instructions != kNo;
+  constexpr uintptr_t kLastWord =
+      std::max<uintptr_t>(kFields.instruction, kFields.owner == kNo ? 0 : kFields.owner);
+  uintptr_t frame = start.frame;
+  uint64_t hash = start.record;
   const auto byte_at = [&](uint16_t field) {
     return field == kNo ? 0 : Peek(frame + field / 8 * 8) >> field % 8 * 8 & 0xFF;
   };
-  for (size_t steps = 0; steps < kMaxChain && memory.CanRead(frame, frame + last_word); ++steps) {
-    if (const uintptr_t owner = byte_at(fields.owner); owner >= kFirstMarkerOwner) {
-      hash = format::Mix(hash, frame);
-    } else {
-      const uintptr_t instruction = Peek(frame + fields.instruction);
-      hash = format::Mix(hash, Peek(frame + fields.code) ^ owner << 60 ^ byte_at(fields.is_first) << 63);
-      hash = format::Mix(hash, has_pointer ? instruction : static_cast<uint32_t>(instruction));
+  // Most frames lie in the same page as the one before.
+  uintptr_t readable_page = ~uintptr_t{0};
+  for (size_t steps = 0; steps < kMaxChain; ++steps) {
+    const uintptr_t last_page = (frame + kLastWord) / SafeMemory::kPage;
+    if (frame / SafeMemory::kPage != readable_page || last_page != readable_page ||
+        frame % sizeof frame != 0) {
+      if (!memory.CanRead(frame, frame + kLastWord)) break;
+      readable_page = frame / SafeMemory::kPage;
     }
-    frame = Peek(frame + fields.previous);
+    uint64_t position = frame;
+    if (const uintptr_t owner = byte_at(kFields.owner); owner < kFirstMarkerOwner) {
+      const uintptr_t instruction = Peek(frame + kFields.instruction);
+      position = format::Mix(Peek(frame + kFields.code), owner << 60 | byte_at(kFields.is_first) << 63) +
+                 (kHasPointer ? instruction : static_cast<uint32_t>(instruction));
+    }
+    hash = format::Mix(hash, position);
+    frame = Peek(frame + kFields.previous);
   }
   return hash;
+}
+
+template <size_t... kLayout>
+constexpr auto HashersFor(std::index_sequence<kLayout...>) {
+  return std::array{HashChain<kLayout>...};
+}
+
+}  // namespace
+
+uint64_t HashFrames(const Interpreter& interpreter, SafeMemory& memory) {
+  static constexpr auto kHashers = HashersFor(std::make_index_sequence<std::size(kLayouts)>());
+  return kHashers[interpreter.layout->minor - kLayouts[0].minor](FindStart(interpreter, memory), memory);
 }
 
 std::span<const LiveFrame> FrameWalker::Walk(const Interpreter& interpreter, SafeMemory& memory,

@@ -52,6 +52,7 @@ struct Layout {
 };
 
 inline constexpr uint16_t kNo = Layout::kAbsent;
+// One for each version, with none left out.
 // clang-format off
 inline constexpr Layout kLayouts[] = {
     {8,  LineFormat::kIncrements, Calls::kOneEach,      {24, kNo}, {kNo, kNo}, {24, 32, 104, kNo, kNo}, {104, 112, 40, 120, kNo, kNo}, {48, 72}},

@@ -13,6 +13,8 @@ namespace cudaledger::preload::python {
 // in a hook, so this only has to catch an interpreter whose layout is not what its version says.
 class SafeMemory {
  public:
+  static constexpr uintptr_t kPage = 4096;
+
   template <class T = uintptr_t>
   T Read(uintptr_t address) {
     if (address % sizeof(T) != 0 || !Readable(address / kPage)) return 0;
@@ -37,8 +39,6 @@ class SafeMemory {
   void Forget() { std::ranges::fill(pages_, 0); }
 
  private:
-  static constexpr uintptr_t kPage = 4096;
-
   bool Readable(uintptr_t page) {
     uintptr_t& known = pages_[(page ^ page >> 10) % std::size(pages_)];
     if (known == page) [[likely]]

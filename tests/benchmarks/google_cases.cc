@@ -33,6 +33,7 @@ int main(int argc, char** argv) {
   for (const Case& one : std::vector<Case>{{"event", {0}, 8},
                                            {"stream_ordered", {0}, 8},
                                            {"device_memory", {0}},
+                                           {"devices", {1, 2}},
                                            {"malloc", {0}, 8},
                                            {"inner_stacks", stacks},
                                            {"outer_stacks", stacks},

@@ -6,7 +6,7 @@
 
 namespace {
 
-constexpr uint64_t kContext = 0x1000;
+constexpr uint64_t kFirstContext = 0x1000;
 // About what lies between two events of the real driver.
 constexpr uint64_t kSpacing = 0x250;
 
@@ -16,6 +16,7 @@ std::atomic<uint64_t> threads{0};
 struct Values {
   uint64_t next = ++threads << 36;
   std::vector<uint64_t> released;
+  uint64_t context = kFirstContext;
 };
 [[gnu::tls_model("initial-exec")]] thread_local Values values;
 
@@ -45,8 +46,11 @@ int Answer(T* place, T value) {
 extern "C" {
 int cuInit(unsigned) { return 0; }
 int cuDriverGetVersion(int* version) { return Answer(version, 13000); }
-int cuCtxGetCurrent(uint64_t* context) { return Answer(context, kContext); }
-int cuCtxGetDevice(int* device) { return Answer(device, 0); }
+int cuCtxSetCurrent(uint64_t context) { return Answer(&values.context, context); }
+int cuCtxGetCurrent(uint64_t* context) { return Answer(context, values.context); }
+int cuCtxGetDevice(int* device) {
+  return Answer(device, static_cast<int>(values.context / kFirstContext - 1));
+}
 int cuStreamIsCapturing(uint64_t, int* status) { return Answer(status, 0); }
 int cuEventCreate(uint64_t* event, unsigned) { return Make(event); }
 int cuEventDestroy_v2(uint64_t event) { return Release(event); }

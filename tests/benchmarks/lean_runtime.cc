@@ -30,6 +30,7 @@ const cudaError_t kStarted = Call(LookUp("cuInit"), 0U);
   static void* const function = LookUp(#name); \
   return kStarted != cudaSuccess ? kStarted : Call(function, __VA_ARGS__)
 
+cudaError_t cudaSetDevice(int device) { FORWARD(cuCtxSetCurrent, 0x1000L * (device + 1)); }
 cudaError_t cudaEventCreate(cudaEvent_t* event) { FORWARD(cuEventCreate, event, 0U); }
 cudaError_t cudaEventDestroy(cudaEvent_t event) { FORWARD(cuEventDestroy_v2, event); }
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {

@@ -42,7 +42,7 @@ def searches(setup: Setup, _seconds: float) -> None:
             worker.time(Work("leak", 1000, 10), 0)
             worker.time(Work("hoard", heap_bytes // size, size), 0)
             search(setup, worker, f"{heap_bytes >> 20:,} MiB of heap in blocks of {size:,} B")
-    command = [sys.executable, Path(__file__).with_name("objects.py"), setup.programs / "libcuda.so.1"]
+    command = [sys.executable, Path(__file__).with_name("objects.py"), setup.lean_driver]
     with Worker(setup.preloads[0], list(map(str, command))) as worker:
         worker.time(Work("objects", setup.handles), 0)
         search(setup, worker, f"{setup.handles:,} Python objects")

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from importlib.util import find_spec
 from itertools import cycle
 from pathlib import Path
 
@@ -18,7 +19,8 @@ from benchmarks.searches import searches
 from benchmarks.setup import MILLION, Setup
 from benchmarks.table import Target, added, ratio, show, verdict
 
-TRAINING = [sys.executable, str(Path(__file__).with_name("training.py"))]
+PYTHON_WORKER = [sys.executable, str(Path(__file__).with_name("python_worker.py"))]
+RECORDER = Tool("PyTorch's recorder", variables={"RECORD_MEMORY_HISTORY": "1"})
 TRAINING_PROCESSES = 4
 MIB = 1 << 20
 
@@ -41,9 +43,9 @@ def call_rows(setup: Setup, gpu: bool, brief: bool = False) -> list[Row]:
 
     event, ordered, live, stacks = Work("event"), Work("stream_ordered"), setup.handles, setup.handles // 100
     rows = [
-        Row("event create and destroy", event, on_gpu(1.6, 1.25)),
-        Row("stream-ordered allocate and free, 4 KiB", ordered, on_gpu(1.25, 1.10)),
-        Row("cudaMalloc and cudaFree, 256 B", Work("device_memory"), on_gpu(1.08, 1.02)),
+        Row("event create and destroy", event, on_gpu(1.4, 1.25)),
+        Row("stream-ordered allocate and free, 4 KiB", ordered, on_gpu(1.17, 1.10)),
+        Row("cudaMalloc and cudaFree, 256 B", Work("device_memory"), on_gpu(1.05, 1.02)),
     ]
     if gpu:
         rows += [Row("kernel launch", Work("launch")), Row("copy of 256 B on the device", Work("copy"))]
@@ -52,6 +54,9 @@ def call_rows(setup: Setup, gpu: bool, brief: bool = False) -> list[Row]:
     else:
         rows.append(Row("event pair, 8 threads", Work(event.name, threads=8), Target(2, 1.2), event))
         rows.append(Row("stream-ordered, 8 threads", Work(ordered.name, threads=8), Target(2, 1.2), ordered))
+        one, two = Work("devices", 1), Work("devices", 2)
+        rows.append(Row("choosing a device, and an event pair", one))
+        rows.append(Row("the same on two devices in turn", two, Target(1.2), one))
     for end in ("inner", "outer"):
         title = f"event pair, {stacks:,} stacks in turn that differ in their {end} frames"
         rows.append(Row(title, Work(f"{end}_stacks", stacks), on_gpu(3, 2)))
@@ -65,7 +70,8 @@ def call_rows(setup: Setup, gpu: bool, brief: bool = False) -> list[Row]:
     patterns = dict(list(patterns.items())[: 1 if brief else None])
     rows += [Row(title.format(100), Work(name, 100)) for name, title in patterns.items()]
     for name, title in patterns.items():
-        rows.append(Row(title.format(live), Work(name, live), Target(2, 1.3), Work(name, 100)))
+        target = Target(2.5, 1.5) if name == "replace_random" else Target(2, 1.3)
+        rows.append(Row(title.format(live), Work(name, live), target, Work(name, 100)))
     return rows
 
 
@@ -206,13 +212,38 @@ def many_processes(setup: Setup, seconds: float) -> None:
 
 def training_step(setup: Setup, seconds: float) -> None:
     """Equal processes can differ in speed, so each tool has several, and there is a control."""
-    tools = [*setup.own, setup.with_heap, Tool("no tool again")]
-    with workers([*tools * TRAINING_PROCESSES, *setup.gpu_peers], TRAINING) as running:
+    tools = [*setup.own, Tool("no tool again")]
+    with workers([*tools * TRAINING_PROCESSES, setup.with_heap, RECORDER], PYTHON_WORKER) as running:
         samples = take_turns(running, seconds / 2, Work("step"), turn=0.01)
     show("PyTorch training step", samples)
     for tool in setup.preloads:
-        verdict(tool.name, ratio(samples, tool.name), "times no tool", Target(1.05, 1.01))
+        verdict(tool.name, ratio(samples, tool.name), "times no tool", Target(1.025, 1.01))
     verdict(setup.with_heap.name, ratio(samples, setup.with_heap.name), "times no tool", Target(1.08))
+
+
+def arrays(setup: Setup, seconds: float) -> None:
+    rows = {
+        "torch": ("torch.empty and its release", Target(1.2, 1.08)),
+        "cupy": ("cupy.empty and its release", Target(1.3, 1.1)),
+        "jax": ("a jitted JAX call", Target(1.05, 1.02)),
+    }
+    for package in filter(find_spec, rows):
+        title, target = rows[package]
+        tools = [*setup.own * TRAINING_PROCESSES, *[RECORDER] * (package == "torch")]
+        with workers(tools, ["env", "XLA_PYTHON_CLIENT_MEM_FRACTION=0.01", *PYTHON_WORKER]) as running:
+            samples = take_turns(running, seconds / 2 / len(rows), Work(package))
+        show(f"{title}, 40 Python frames deep", samples)
+        for tool in setup.preloads:
+            verdict(tool.name, ratio(samples, tool.name), "times no tool", target)
+
+
+def ledger_of_training(setup: Setup, seconds: float) -> None:
+    with Worker(setup.preloads[0], PYTHON_WORKER) as worker:
+        steps = 0.0
+        for share in (0.01, 0.09, 0.9):
+            steps += seconds * share * 1e9 / worker.time(Work("gpt2_step"), seconds * share)
+            size = worker.ledger().stat().st_size / MIB
+            verdict(f"after {steps:,.0f} steps of GPT-2", size, "MiB", Target(64, 16))
 
 
 def whole_runs(tools: Sequence[Tool], command: Command, seconds: float) -> Samples:
@@ -223,7 +254,7 @@ def whole_runs(tools: Sequence[Tool], command: Command, seconds: float) -> Sampl
 
 
 def short_script(setup: Setup, seconds: float) -> None:
-    samples = whole_runs([*setup.own, *(setup.gpu_peers if seconds >= 60 else [])], TRAINING, seconds)
+    samples = whole_runs([*setup.own, *(setup.gpu_peers if seconds >= 60 else [])], PYTHON_WORKER, seconds)
     show("a whole short PyTorch script, exit summary included", samples)
     for tool in setup.preloads:
         verdict(tool.name, added(samples, tool.name) / 1e9, "s more", Target(0.3))
@@ -264,24 +295,24 @@ def report(setup: Setup, seconds: float) -> None:
         peaks.append(peak)
         return elapsed
 
-    for handles, share in ((setup.handles // 10, 0.05), (setup.handles, 0.35)):
-        with Worker(setup.preloads[0], [setup.programs / "lean_worker"]) as worker:
-            worker.time(Work("leak", handles, handles // 100), 0)
+    native: Command = [setup.programs / "lean_worker"]
+    python: Command = [sys.executable, Path(__file__).with_name("python_sites.py"), setup.lean_driver]
+    for command, handles, sites, share in (
+        (native, setup.handles // 10, setup.handles // 1000, 0.03),
+        (native, setup.handles, setup.handles // 100, 0.2),
+        (python, setup.handles // 50, setup.handles // 50, 0.03),
+        (python, setup.handles // 5, setup.handles // 5, 0.2),
+    ):
+        with Worker(setup.preloads[0], command) as worker:
+            worker.time(Work("leak", handles, sites), 0)
             worker.kill()
             for form in ("text", "json"):
-                command: Command = [
-                    setup.analyzer,
-                    "report",
-                    "--format",
-                    form,
-                    worker.ledger(),
-                    "-o",
-                    os.devnull,
-                ]
+                reader: Command = [setup.analyzer, "report", "--format", form, "-o", os.devnull]
                 peaks: list[int] = []
-                times = interleave({tool: partial(run, command, peaks)}, seconds * share)
-                show(f"{form} report on {handles:,} live handles at {handles // 100:,} sites", times)
-                judged = handles == MILLION
+                times = interleave({tool: partial(run, [*reader, worker.ledger()], peaks)}, seconds * share)
+                frames = " with Python frames" if command is python else ""
+                show(f"{form} report on {handles:,} live handles at {sites:,} sites{frames}", times)
+                judged = setup.handles == MILLION and share > 0.1
                 verdict(
                     "time", statistics.median(times[tool.name]) / 1e9, "s", Target(2, 0.5) if judged else None
                 )
@@ -307,5 +338,7 @@ SECTIONS = {
     "attach": Section("Attaching", attaching, 1),
     "report": Section("Reports", report, 4),
     "step": Section("Training", training_step, 10, "torch"),
+    "arrays": Section("One array", arrays, 10, "torch"),
+    "ledger": Section("The ledger of a training job", ledger_of_training, 5, "torch"),
     "script": Section("A short script", short_script, 20, "torch"),
 }

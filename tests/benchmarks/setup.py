@@ -20,5 +20,9 @@ class Setup:
     handles: int  # The large size, from which the others follow.
 
     @property
+    def lean_driver(self) -> Path:
+        return self.programs / "libcuda.so.1"
+
+    @property
     def own(self) -> list[Tool]:
         return [self.no_tool, *self.preloads]

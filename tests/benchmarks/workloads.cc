@@ -147,6 +147,14 @@ Workload Allocations(Allocate allocate, Free free) {
 
 constexpr std::pair<std::string_view, Workload (*)(int64_t size)> kWorkloads[] = {
     {"event", [](int64_t) { return Repeat([] { EventPair(); }); }},
+    {"devices",
+     [](int64_t devices) {
+       return Repeat([devices, device = 0]() mutable {
+         Check(cudaSetDevice(device));
+         EventPair();
+         if (++device == devices) device = 0;
+       });
+     }},
     {"stream_ordered",
      [](int64_t) {
        const auto stream = NewStream();

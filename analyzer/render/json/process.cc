@@ -71,7 +71,7 @@ Json FromSite(const Process& process, const Site& site, const RenderOptions& opt
   if (!site.explained_by.empty()) json["explained_by"] = Array(site.explained_by, Hash);
   if (site.launch) json["launch"] = WithStack(Json::object(), *site.launch);
   if (!site.references.empty()) json["references"] = Array(site.references, FromReferenceCall);
-  if (const std::optional<UnseenRelease>& unseen = site.unseen_release)
+  if (const UnseenRelease* unseen = site.unseen_release.get())
     json["unseen_release"] = WithStack({{"reason", UnseenRelease::kNames[unseen->reason]}}, unseen->stack);
   if (!site.held_by.empty()) json["held_by"] = site.held_by.name;
   if (site.own_use != nullptr) json["purpose"] = site.own_use->title;

@@ -30,7 +30,7 @@ Hook& LibraryHook(const LibraryCall& row) {
   Hook& hook = library_hooks[&row - kLibraryCalls];
   // Threads that race here store the same values.
   if (__atomic_load_n(&hook.symbol, __ATOMIC_ACQUIRE) == nullptr) [[unlikely]] {
-    const Api::Family family = row.action == LibraryCall::kRuntimeRelease ? Api::kRuntime : Api::kLibrary;
+    Api::Family family = row.action == LibraryCall::kRuntimeRelease ? Api::kRuntime : Api::kLibrary;
     __atomic_store(&hook.family, &family, __ATOMIC_RELAXED);
     __atomic_store_n(&hook.name, &row.name[0], __ATOMIC_RELAXED);
     __atomic_store_n(&hook.wrapper, &LibraryWrapper, __ATOMIC_RELAXED);

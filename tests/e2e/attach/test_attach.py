@@ -25,7 +25,8 @@ from nvidia.lookalikes import *
 pool = stand_ins.load(sys.argv[1])
 def make():
     block = pool.make(1 << 20)
-    return {"pytorch": TensorBase(block, 1 << 20, None), "cupy": block, "xla": ArrayImpl(pool, block)}[sys.argv[1]]
+    arrays = {"pytorch": TensorBase(block, 1 << 20, None), "cupy": block, "xla": ArrayImpl(pool, block)}
+    return arrays[sys.argv[1]]
 old, doomed, new = [make() for _ in range(5)], make(), []
 print("ready", flush=True)
 for line in sys.stdin:
@@ -162,8 +163,8 @@ def test_a_thread_that_never_waits_is_used_and_keeps_its_registers(service, atta
 
 def test_a_sleep_lasts_as_long_as_it_would_have(product, attach, tmp_path):
     script = (
-        "import ctypes, time; libc = ctypes.CDLL(None); print('ready', flush=True); start = time.monotonic()\n"
-        "assert libc.usleep(2_000_000) == 0 and time.monotonic() - start >= 2; print('whole')"
+        "import ctypes, time; libc = ctypes.CDLL(None); print('ready', flush=True)\n"
+        "start = time.monotonic(); assert libc.usleep(2_000_000) == 0 and time.monotonic() - start >= 2; print('whole')"
     )
     with untracked(product, [sys.executable, "-c", script], tmp_path) as target:
         attach(target)
@@ -195,7 +196,10 @@ def test_refusals(service, product, program, tmp_path):
         os.waitpid(target.child.pid, os.WUNTRACED)
         require_refusal(product, target.pid, "it is stopped")
         target.child.send_signal(signal.SIGCONT)
-    traced = "import ctypes; ctypes.CDLL(None).ptrace(0, 0, 0, 0); print('ready', flush=True); open(0).read(); print('whole')"
+    traced = (
+        "import ctypes; ctypes.CDLL(None).ptrace(0, 0, 0, 0)\n"
+        "print('ready', flush=True); open(0).read(); print('whole')"
+    )
     with untracked(product, [sys.executable, "-c", traced], tmp_path) as target:
         require_refusal(product, target.pid, "is tracing it")
     with running(product, [program("programs/attach_service")], tmp_path) as launcher:

@@ -47,7 +47,7 @@ def test_needed_libraries(preload):
 
 
 def test_no_global_is_initialised_at_run_time(preload):
-    """That would slow every program's start, and wipe what an earlier constructor's CUDA calls have stored."""
+    """That would slow every program's start, and wipe what an earlier constructor's calls have stored."""
     assert re.findall(r"_GLOBAL__sub_I\S*", readelf("--syms", preload)) == []
 
 

@@ -89,6 +89,10 @@ def test_frames_are_those_of_the_interpreters_traceback(run, python):
     assert not [name for name in modules if name.startswith(("python", "libpython"))]
 
 
+def test_cached_stacks_are_those_of_the_interpreters_traceback(run, python):
+    assert_same_as_tracebacks(run(python, PROGRAMS / "random_stacks.py", "--depth", "128"))
+
+
 def test_deep_recursion_keeps_both_ends_and_few_sites(run, python):
     script = """sys.setrecursionlimit(20000)
 def down(n):
