@@ -1,4 +1,4 @@
-"""Times the frameworks' work on request, as worker.cc does. With no arguments, it is a short training script."""
+"""Times the frameworks' work on request, as worker.cc does. Without arguments, it trains a little."""
 
 import os
 import sys

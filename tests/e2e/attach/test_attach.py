@@ -164,7 +164,8 @@ def test_a_thread_that_never_waits_is_used_and_keeps_its_registers(service, atta
 def test_a_sleep_lasts_as_long_as_it_would_have(product, attach, tmp_path):
     script = (
         "import ctypes, time; libc = ctypes.CDLL(None); print('ready', flush=True)\n"
-        "start = time.monotonic(); assert libc.usleep(2_000_000) == 0 and time.monotonic() - start >= 2; print('whole')"
+        "start = time.monotonic(); assert libc.usleep(2_000_000) == 0\n"
+        "assert time.monotonic() - start >= 2; print('whole')"
     )
     with untracked(product, [sys.executable, "-c", script], tmp_path) as target:
         attach(target)
