@@ -2,6 +2,7 @@
 #include "preload/python/frames.h"
 
 #include <array>
+#include <bit>
 #include <utility>
 
 #include "format/checksum.h"
@@ -67,22 +68,22 @@ uint64_t HashChain(Start start, SafeMemory& memory) {
   const auto byte_at = [&](uint16_t field) {
     return field == kNo ? 0 : Peek(frame + field / 8 * 8) >> field % 8 * 8 & 0xFF;
   };
-  // Most frames lie in the same page as the one before.
-  uintptr_t readable_page = ~uintptr_t{0};
+  // Most frames lie in the same page as the one before. Rotated, an offset that is not aligned is too large.
+  uintptr_t readable_page = frame + SafeMemory::kPage;
   for (size_t steps = 0; steps < kMaxChain; ++steps) {
-    const uintptr_t last_page = (frame + kLastWord) / SafeMemory::kPage;
-    if (frame / SafeMemory::kPage != readable_page || last_page != readable_page ||
-        frame % sizeof frame != 0) {
+    if (std::rotr(frame - readable_page, 3) >= (SafeMemory::kPage - kLastWord) / 8) [[unlikely]] {
       if (!memory.CanRead(frame, frame + kLastWord)) break;
-      readable_page = frame / SafeMemory::kPage;
+      readable_page = frame / SafeMemory::kPage * SafeMemory::kPage;
     }
     uint64_t position = frame;
-    if (const uintptr_t owner = byte_at(kFields.owner); owner < kFirstMarkerOwner) {
+    if (const uintptr_t owner = byte_at(kFields.owner); owner < kFirstMarkerOwner) [[likely]] {
       const uintptr_t instruction = Peek(frame + kFields.instruction);
-      position = format::Mix(Peek(frame + kFields.code), owner << 60 | byte_at(kFields.is_first) << 63) +
+      position = Peek(frame + kFields.code) * format::kMultiplier +
+                 (owner << 60 | byte_at(kFields.is_first) << 63) +
                  (kHasPointer ? instruction : static_cast<uint32_t>(instruction));
     }
-    hash = format::Mix(hash, position);
+    // This takes no longer than the load of the next frame's address.
+    hash = (std::rotl(hash, 29) ^ position) * format::kMultiplier;
     frame = Peek(frame + kFields.previous);
   }
   return hash;
