@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <iostream>
-#include <sstream>
 
 #include "analyzer/cli/progress.h"
 #include "analyzer/job/group.h"
@@ -172,9 +171,8 @@ absl::Status Deliver(const std::function<void(const RenderOptions&, std::ostream
     return absl::AlreadyExistsError(
         fmt::format("{}: this is a ledger, and the report would replace it", invocation.output_file));
   }
-  std::ostringstream text;
-  render(options, text);
-  return WriteWholeFile(invocation.output_file, text.view(), 0666);
+  return WriteWholeFile(
+      invocation.output_file, [&](std::ostream& out) { render(options, out); }, 0666);
 }
 
 }  // namespace cudaledger::analyzer

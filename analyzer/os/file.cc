@@ -8,17 +8,16 @@
 
 #include <cerrno>
 #include <cstring>
+#include <ext/stdio_filebuf.h>
 
 namespace cudaledger::analyzer {
 namespace {
 
-bool WriteAll(const File& file, std::string_view content) {
-  while (!content.empty()) {
-    const ssize_t written = write(file.fd(), content.data(), content.size());
-    if (written < 0 && errno != EINTR) return false;
-    if (written > 0) content.remove_prefix(static_cast<size_t>(written));
-  }
-  return true;
+bool WriteAll(const File& file, const FileWriter& write) {
+  __gnu_cxx::stdio_filebuf<char> buffer(fcntl(file.fd(), F_DUPFD_CLOEXEC, 0), std::ios::out);
+  std::ostream out(&buffer);
+  write(out);
+  return buffer.pubsync() == 0 && out.good();
 }
 
 std::string UnfinishedName(const std::string& path) { return fmt::format("{}.{}.new", path, getpid()); }
@@ -88,18 +87,18 @@ absl::Status CheckWritable(const std::string& path) {
   return absl::OkStatus();
 }
 
-absl::Status WriteWholeFile(const std::string& path, std::string_view content, mode_t mode) {
+absl::Status WriteWholeFile(const std::string& path, const FileWriter& write, mode_t mode) {
   struct stat old;
   const bool exists = lstat(path.c_str(), &old) == 0;
   if (exists && !S_ISREG(old.st_mode)) {
     const File file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode));
-    return file.fd() >= 0 && WriteAll(file, content) ? absl::OkStatus() : FileError(path);
+    return file.fd() >= 0 && WriteAll(file, write) ? absl::OkStatus() : FileError(path);
   }
   const std::string unfinished = UnfinishedName(path);
   const File file(
       open(unfinished.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? old.st_mode & mode : mode));
   if (file.fd() < 0) return FileError(path);
-  if (WriteAll(file, content) && rename(unfinished.c_str(), path.c_str()) == 0) return absl::OkStatus();
+  if (WriteAll(file, write) && rename(unfinished.c_str(), path.c_str()) == 0) return absl::OkStatus();
   absl::Status failure = FileError(path);
   unlink(unfinished.c_str());
   return failure;

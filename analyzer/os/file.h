@@ -5,6 +5,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <ostream>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -39,7 +41,8 @@ class File {
 absl::StatusOr<std::string> ReadWholeFile(const std::string& path, size_t most_bytes);
 
 // Replaces a regular file only once the new content is whole. `mode` is for a new file.
-absl::Status WriteWholeFile(const std::string& path, std::string_view content, mode_t mode);
+using FileWriter = std::function<void(std::ostream&)>;
+absl::Status WriteWholeFile(const std::string& path, const FileWriter& write, mode_t mode);
 
 // Not OK if WriteWholeFile would fail for want of a folder or a permission. Changes nothing.
 absl::Status CheckWritable(const std::string& path);

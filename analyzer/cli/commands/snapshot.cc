@@ -56,7 +56,8 @@ int SnapshotCommand(const Invocation& invocation) {
   ledger->attachments.push_back(Encode(symbolizer.Unsaved(*ledger)));
   std::string bytes = Serialize(*ledger);
   Attach(bytes, ledger->attachments);
-  const absl::Status written = WriteWholeFile(invocation.output_file, bytes, 0600);
+  const absl::Status written = WriteWholeFile(
+      invocation.output_file, [&](std::ostream& out) { out << bytes; }, 0600);
   return written.ok() ? 0 : Refuse(written);
 }
 
