@@ -24,10 +24,13 @@ Annotations::Annotations(const Ledger& ledger) {
       if (wanted[handle.site]) visit(handle);
     });
   };
-  for_each_of([](const KindInfo& kind) { return kind.Is(kBorrowed) && PoolInfoOf(kind).has_addresses; },
-              [&](const format::Handle& block) {
-                blocks_.push_back({block.value, block.bytes, 0});
-              });
+  for_each_of(
+      [](const KindInfo& kind) {
+        return kind.Is(kBorrowed) && (kind.pool == nullptr || PoolInfoOf(kind).has_addresses);
+      },
+      [&](const format::Handle& block) {
+        blocks_.push_back({block.value, block.bytes, 0});
+      });
   if (blocks_.empty()) return;
   std::ranges::sort(blocks_, {}, [](const Block& block) { return std::pair(block.start, ~block.bytes); });
   // One pool may be cut from a block of another. Only the outer block is lent by the buffer.
