@@ -8,6 +8,7 @@
 
 #include <iostream>
 
+#include "absl/strings/ascii.h"
 #include "analyzer/cli/progress.h"
 #include "analyzer/job/group.h"
 #include "analyzer/ledger/header.h"
@@ -24,6 +25,14 @@ const Format& FormatOf(const Invocation& invocation) {
 }
 
 }  // namespace
+
+const Format& FormatOfFile(const std::string& name) {
+  const std::string lower = absl::AsciiStrToLower(name);
+  const auto* format = std::ranges::find_if(kFormats, [&](const Format& each) {
+    return AnyWord(each.endings, [&](std::string_view ending) { return lower.ends_with(ending); });
+  });
+  return format != std::end(kFormats) ? *format : kFormats[0];
+}
 
 bool WantsColour(int fd) {
   const char* no_colour = std::getenv("NO_COLOR");

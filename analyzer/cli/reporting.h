@@ -19,19 +19,23 @@ struct Format {
 
   const char* name;
   Renderer render;
+  std::string_view endings;  // Of the names of files that are taken to be in it, separated by spaces.
   unsigned traits = 0;
 };
 
 inline constexpr Format kFormats[] = {
-    {"text", RenderText},
-    {"json", RenderJson},
-    {"html", RenderHtml, Format::kDrawsSeries},
-    {"pprof", RenderPprof, Format::kBinary | Format::kNoVerdict},
-    {"folded", RenderFolded, Format::kNoVerdict},
-    {"trace", RenderTrace},
-    {"junit", RenderJunit},
-    {"prometheus", RenderPrometheus},
+    {"text", RenderText, ""},
+    {"json", RenderJson, ".json"},
+    {"html", RenderHtml, ".html .htm", Format::kDrawsSeries},
+    {"pprof", RenderPprof, ".pprof .pb.gz", Format::kBinary | Format::kNoVerdict},
+    {"folded", RenderFolded, ".folded", Format::kNoVerdict},
+    {"trace", RenderTrace, ""},
+    {"junit", RenderJunit, ".xml"},
+    {"prometheus", RenderPrometheus, ".prom"},
 };
+
+// The format that a file's name implies, or else text.
+const Format& FormatOfFile(const std::string& name);
 
 absl::StatusOr<SearchPaths> SearchPathsOf(const Settings& settings);
 

@@ -3,12 +3,15 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <climits>
+#include <filesystem>
 #include <iostream>
 
+#include "absl/strings/numbers.h"
 #include "absl/time/time.h"
 #include "analyzer/cli/commands/commands.h"
 #include "analyzer/cli/held_rules.h"
 #include "analyzer/cli/reporting.h"
+#include "analyzer/cli/usage.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -44,9 +47,24 @@ void AddSettings(CLI::App& command, SettingInfo::Reader reader, Settings& settin
 CLI::Option* AddFormat(CLI::App& command, Invocation& invocation) {
   std::vector<std::string> names;
   for (const Format& format : kFormats) names.emplace_back(format.name);
-  return command.add_option("--format", invocation.format, "The report's format (default: text)")
+  return command
+      .add_option("--format", invocation.format, "The report's format (default: by the file's name, or text)")
       ->type_name("F")
-      ->check(CLI::IsMember(names));
+      ->transform(CLI::IsMember(names, CLI::ignore_case));
+}
+
+// A number alone is in seconds.
+absl::Duration ParseTime(const char* flag, const std::string& text, absl::Duration least,
+                         absl::Duration most) {
+  absl::Duration time;
+  if (double seconds = 0; absl::SimpleAtod(text, &seconds)) {
+    time = absl::Seconds(seconds);
+  } else if (!absl::ParseDuration(text, &time)) {
+    throw CLI::ValidationError(flag, text + " is not a time such as 90s, 10m or 2h");
+  }
+  if (time >= least && time <= most) return time;
+  throw CLI::ValidationError(flag, text + " is not a time from " + absl::FormatDuration(least) + " to " +
+                                       absl::FormatDuration(most));
 }
 
 void AddPid(CLI::App& command, CLI::Option* operand, Invocation& invocation) {
@@ -59,9 +77,10 @@ void AddPid(CLI::App& command, CLI::Option* operand, Invocation& invocation) {
 }
 
 void AddDiff(CLI::App& diff, Invocation& invocation) {
-  diff.add_option("--format", invocation.format, "The comparison's format (default: text)")
+  diff.add_option("--format", invocation.format,
+                  "The comparison's format (default: by the file's name, or text)")
       ->type_name("F")
-      ->check(CLI::IsMember({"text", "json"}));
+      ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
   diff.add_option("-o,--output", invocation.output_file, "Write it here, not to stdout")->type_name("FILE");
   AddSettings(
       diff, SettingInfo::kAnalyzer, invocation.settings,
@@ -79,13 +98,14 @@ void AddWatch(CLI::App& watch, Invocation& invocation) {
          watch.add_option("LEDGER", invocation.operands, "A ledger or a folder (default: the output folder)")
              ->expected(0, 1),
          invocation);
-  const auto check_seconds = [](const std::string& text) {
-    const double seconds = std::strtod(text.c_str(), nullptr);
-    return seconds >= 0.01 && seconds <= 86400 ? "" : text + " is not a number of seconds from 0.01 to 86400";
+  const auto take_interval = [&invocation](const std::string& text) {
+    invocation.interval_seconds =
+        absl::ToDoubleSeconds(ParseTime("--interval", text, absl::Milliseconds(10), absl::Hours(24)));
   };
-  watch.add_option("--interval", invocation.interval_seconds, "The time between refreshes (default: 1)")
-      ->type_name("SECONDS")
-      ->check(check_seconds);
+  watch
+      .add_option_function<std::string>("--interval", take_interval,
+                                        "The time between refreshes (default: 1s)")
+      ->type_name("TIME");
   CLI::Option* file = watch
                           .add_option("-o,--output", invocation.output_file,
                                       "Keep a report fresh in FILE, in place of the view")
@@ -106,11 +126,8 @@ void AddAttach(CLI::App& attach, Invocation& invocation) {
       ->check(CLI::Range(1, INT_MAX).description(""))
       ->required();
   const auto take_duration = [&invocation](const std::string& text) {
-    absl::Duration time;
-    const bool is_time = absl::ParseDuration(text, &time) || absl::ParseDuration(text + "s", &time);
-    if (!is_time || time < absl::Milliseconds(1) || time > absl::Hours(24 * 365))
-      throw CLI::ValidationError("--duration", text + " is not a time such as 90s, 10m or 2h");
-    invocation.duration_us = absl::ToInt64Microseconds(time);
+    invocation.duration_us = absl::ToInt64Microseconds(
+        ParseTime("--duration", text, absl::Milliseconds(1), absl::Hours(24 * 365)));
   };
   CLI::Option* duration =
       attach
@@ -126,11 +143,32 @@ void AddAttach(CLI::App& attach, Invocation& invocation) {
   AddSettings(attach, SettingInfo::kAnalyzer, invocation.settings);
 }
 
+// Reads what a command line means without saying it.
+void FillIn(const CLI::App& command, Invocation& invocation) {
+  if (const CLI::Option* format = command.get_option_no_throw("--format");
+      format != nullptr && format->empty())
+    invocation.format = FormatOfFile(invocation.output_file).name;
+  std::vector<std::string>& operands = invocation.operands;
+  const bool takes_pid =
+      command.get_option_no_throw("LEDGER") != nullptr && command.get_option_no_throw("--pid") != nullptr;
+  std::error_code error;
+  if (int pid = 0; takes_pid && operands.size() == 1 && absl::SimpleAtoi(operands.front(), &pid) && pid > 0 &&
+                   !std::filesystem::exists(operands.front(), error)) {
+    invocation.pid = pid;
+    operands.clear();
+  }
+  const std::string folder = invocation.settings.Text(Setting::kOutput);
+  if (command.get_option_no_throw("--report-file") != nullptr && !FormatOfFile(folder).endings.empty())
+    Complain("warning: " + folder +
+             " will be the folder for the ledgers. To name the report, use --report-file.");
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("Finds CUDA resource leaks in programs that nobody can modify.", "cudaledger");
   app.set_version_flag("--version", "cudaledger " CUDALEDGER_VERSION);
   app.footer("Start with: cudaledger run -- ./your_program");
   app.require_subcommand(0, 1);
+  app.formatter(std::make_shared<HelpFormatter>());
   Invocation invocation;
   int (*chosen)(const Invocation&) = nullptr;
   const auto add = [&](const char* name, int (*command)(const Invocation&), const char* help) {
@@ -166,8 +204,11 @@ int Main(int argc, char** argv) {
          invocation);
 
   CLI::App* snapshot = add("snapshot", SnapshotCommand, "Copy a running process's ledger, with its symbols");
-  AddPid(*snapshot, snapshot->add_option("LEDGER", invocation.operands, "The ledger")->expected(0, 1),
-         invocation);
+  AddPid(
+      *snapshot,
+      snapshot->add_option("LEDGER", invocation.operands, "The ledger, or a folder whose newest run has one")
+          ->expected(0, 1),
+      invocation);
   snapshot->add_option("-o,--output", invocation.output_file, "The copy")->type_name("FILE")->required();
   AddSettings(*snapshot, SettingInfo::kAnalyzer, invocation.settings,
               {Setting::kSysroot, Setting::kDebugDir});
@@ -210,8 +251,10 @@ int Main(int argc, char** argv) {
   char** const end = argv + argc;
   char** const dashes =
       argc > 1 && std::string_view(argv[1]) == "run" ? std::find(argv, end, std::string_view("--")) : end;
+  const absl::StatusOr<std::vector<std::string>> words = NormalizeArguments(app, {argv + 1, dashes});
+  if (!words.ok()) return Refuse(words.status());
   try {
-    app.parse(static_cast<int>(dashes - argv), argv);
+    app.parse(std::vector(words->rbegin(), words->rend()));
   } catch (const CLI::Success& shown) {
     return app.exit(shown);
   } catch (const CLI::ParseError& error) {
@@ -225,6 +268,7 @@ int Main(int argc, char** argv) {
     return kUsageError;
   }
   if (const absl::Status flags = invocation.settings.CheckFlags(); !flags.ok()) return Refuse(flags);
+  FillIn(*app.get_subcommands().front(), invocation);
   return chosen(invocation);
 }
 

@@ -3,6 +3,7 @@
 
 #include "analyzer/cli/commands/commands.h"
 #include "analyzer/cli/reporting.h"
+#include "analyzer/discovery/listing.h"
 #include "analyzer/discovery/live_process.h"
 #include "analyzer/ledger/attachments.h"
 #include "analyzer/ledger/header.h"
@@ -12,8 +13,19 @@
 namespace cudaledger::analyzer {
 namespace {
 
+absl::StatusOr<Ledger> ReadOperand(const std::string& path) {
+  if (std::error_code error; !std::filesystem::is_directory(path, error)) return ReadLedger(path);
+  const absl::StatusOr<Listing> listing = ListTree(path);
+  if (!listing.ok()) return listing.status();
+  const std::vector<Listed> run = NewestRun(listing->ledgers);
+  if (run.size() == 1) return ReadLedger(run.front().path);
+  if (run.empty()) return absl::NotFoundError(fmt::format("{}: no ledger in this folder can be read", path));
+  return absl::InvalidArgumentError(fmt::format("{}: its newest run has {} ledgers; name one, such as {}",
+                                                path, run.size(), run.front().path));
+}
+
 absl::StatusOr<Ledger> ReadOriginal(const Invocation& invocation) {
-  if (!invocation.operands.empty()) return ReadLedger(invocation.operands.front());
+  if (!invocation.operands.empty()) return ReadOperand(invocation.operands.front());
   if (invocation.pid == 0) return absl::InvalidArgumentError("snapshot needs a LEDGER or --pid. See --help.");
   const absl::StatusOr<std::vector<OpenLedger>> ledgers = LedgersOfProcess(invocation.pid);
   if (!ledgers.ok()) return ledgers.status();

@@ -141,14 +141,24 @@ constexpr std::optional<uint64_t> ParseNumber(const SettingInfo& setting, std::s
       text.remove_suffix(1);
     }
   }
+  // A size with a unit may have a fraction, as in 1.5G.
+  uint64_t fraction = 0;
+  if (const size_t point = text.find('.'); shift != 0 && point != std::string_view::npos) {
+    for (; text.size() > point + 1; text.remove_suffix(1)) {
+      if (text.back() < '0' || text.back() > '9') return std::nullopt;
+      fraction = (fraction + (static_cast<uint64_t>(text.back() - '0') << shift)) / 10;
+    }
+    text.remove_suffix(1);
+  }
   uint64_t value = 0;
   for (const char digit : text) {
     if (digit < '0' || digit > '9') return std::nullopt;
     value = value * 10 + static_cast<uint64_t>(digit - '0');
     if (value > setting.max >> shift) return std::nullopt;
   }
-  if (text.empty() || value << shift < setting.min) return std::nullopt;
-  return value << shift;
+  value = (value << shift) + fraction;
+  if (text.empty() || value < setting.min || value > setting.max) return std::nullopt;
+  return value;
 }
 
 // What to tell a user whose value ParseNumber refused.
