@@ -1,6 +1,6 @@
 # Builds the preload and the analyzer; with BUILD_TESTING, also the tests and examples.
 cmake_minimum_required(VERSION 3.21)
-project(cudaledger VERSION 0.1.0 DESCRIPTION "Finds CUDA resource leaks" LANGUAGES NONE)
+project(cudaledger VERSION 0.2.0 DESCRIPTION "Finds CUDA resource leaks" LANGUAGES NONE)
 
 # The C API and the GoogleTest listener, which are only headers.
 add_library(cudaledger_api INTERFACE)
@@ -58,6 +58,9 @@ if(CUDALEDGER_BUILD_ANALYZER)
   add_subdirectory(analyzer)
 endif()
 include(cmake/Packaging.cmake)
+if(SKBUILD)
+  include(cmake/Wheel.cmake)
+endif()
 
 if(BUILD_TESTING AND PROJECT_IS_TOP_LEVEL)
   enable_testing()

@@ -7,6 +7,8 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 include(${PROJECT_SOURCE_DIR}/cmake/Elfutils.cmake)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED DOC "protozero's headers (libprotozero-dev)")
+find_path(LIBIBERTY_INCLUDE_DIR libiberty/demangle.h REQUIRED DOC "libiberty's headers (libiberty-dev)")
+find_library(LIBIBERTY_LIBRARY iberty REQUIRED DOC "libiberty, for Rust's names (libiberty-dev)")
 
 # Joins the HTML report's page, style and scripts into one string literal.
 function(write_html_page output)
@@ -39,11 +41,14 @@ add_folders(ledger os ledger discovery attach)
 add_folders(memory model growth memory pools)
 add_folders(symbols symbols)
 set_target_properties(cudaledger_analysis PROPERTIES UNITY_BUILD ${CUDALEDGER_UNITY} UNITY_BUILD_MODE GROUP)
-target_include_directories(cudaledger_analysis SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(cudaledger_analysis SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR} ${LIBIBERTY_INCLUDE_DIR}
+  ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(cudaledger_analysis
   PUBLIC cudaledger_format absl::flat_hash_map absl::flat_hash_set absl::node_hash_map absl::statusor absl::strings
     absl::cleanup absl::time fmt::fmt cudaledger_elfutils
-  PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${LIBIBERTY_LIBRARY} ${CMAKE_DL_LIBS})
+# Otherwise libiberty declares a basename that conflicts with the C library's.
+target_compile_definitions(cudaledger_analysis PRIVATE HAVE_DECL_BASENAME=1)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(cudaledger ${sources})

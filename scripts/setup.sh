@@ -9,11 +9,11 @@ cd "$(dirname "$0")/.."
 source scripts/packages.sh
 
 packages=(g++ cmake ninja-build pkg-config libunwind-dev libdw-dev libelf-dev zlib1g-dev libabsl-dev libfmt-dev
-  libcli11-dev nlohmann-json3-dev libprotozero-dev libgtest-dev libgmock-dev)
+  libcli11-dev nlohmann-json3-dev libprotozero-dev libiberty-dev libgtest-dev libgmock-dev)
 if [[ ${1:-} == --demo ]]; then
   shift
 else
-  packages+=(python3-pytest libjemalloc2 libtcmalloc-minimal4 strace libbenchmark-dev python3-greenlet python3-ipython
+  packages+=(python3-pytest libjemalloc2 libtcmalloc-minimal4 strace libbenchmark-dev python3-greenlet python3-ipykernel
     dwz)
 fi
 install_missing "${packages[@]}"

@@ -129,7 +129,7 @@ uint64_t StoppedThread::SecondArgument() const { return registers_.regs[1]; }
 
 bool StoppedThread::Send(const Target& target, const Detour& detour, const AttachRequest& request) {
   user_fpsimd_struct vectors{};
-  if (SystemCall() < 0 || TransferRegisters(PTRACE_GETREGSET, id_, NT_PRFPREG, &vectors, sizeof vectors) == 0)
+  if (SystemCall() < 0 || TransferRegisters(PTRACE_GETREGSET, id_, NT_FPREGSET, &vectors, sizeof vectors) == 0)
     return false;
   DetourFrame frame{{}, {}, kBlockedSignals, 0, request};
   mcontext_t& back = frame.context.uc_mcontext;

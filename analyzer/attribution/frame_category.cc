@@ -36,7 +36,7 @@ constexpr CodePattern kSystemCode = {
     {FrameCategory::kSystem, kSystemName},
     "libc libc-2.* libpthread libpthread-2.* ld-linux* ld-2.* libstdc++ libc++ libc++abi libgomp libomp "
     "libiomp5 libffi libasan libtsan",
-    "/usr/include/ /include/c++/",
+    "/usr/include/ /include/c++/ /library/core/src/ /library/alloc/src/ /library/std/src/",
     "std:: __gnu_cxx:: __libc_ execute_native_thread_routine"};
 
 // What pip writes into bin/ for a package's command has no line that the user wrote.

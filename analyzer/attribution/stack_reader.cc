@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
 #include "analyzer/attribution/frame_category.h"
 #include "analyzer/attribution/library_calls.h"
 #include "analyzer/attribution/owning_library.h"
@@ -127,6 +128,18 @@ size_t FindPackageFrame(const AttributedStack& stack) {
              : found;
 }
 
+// `cell` has its number on a line before its own lines.
+void NameCell(std::string_view cell, Frame& frame) {
+  constexpr size_t kMaxShown = 200;
+  for (int number = 0;
+       const absl::string_view line : absl::StrSplit(absl::string_view(cell.data(), cell.size()), '\n')) {
+    const std::string text(absl::StripAsciiWhitespace(line).substr(0, kMaxShown));
+    if (number == 0) frame.cell = fmt::format("cell In[{}]", text);
+    if (number != 0 && number == frame.line) frame.cell_source = text;
+    if (number++ == frame.line) break;
+  }
+}
+
 }  // namespace
 
 std::string CallAndPlace(const AttributedStack& stack) {
@@ -157,6 +170,11 @@ StackReader::StackReader(const Ledger& ledger, Symbolizer& symbolizer, std::span
     binary.is_program |= (module.flags & format::Module::kProgram) != 0;
     binaries_[number] = (module.flags & format::Module::kPreload) != 0 ? nullptr : &binary;
   });
+  // A cell that was run again has its latest number.
+  for (const std::string_view cell : ledger.MetadataOf(format::kMetadataCell)) {
+    if (const size_t end = cell.find('\n'); end != std::string_view::npos)
+      cells_[cell.substr(0, end)] = cell.substr(end + 1);
+  }
   sole_package_ = SolePackageOf(ledger, *this);
   // That is a guess at which Python code is the user's, and --mine has the answer. Every frame was just read.
   if (std::ranges::any_of(*python_frames_, [&](const auto& known) { return IsMine(known.second, mine_); }))
@@ -179,6 +197,7 @@ const Frame& StackReader::PythonFrame(const format::Frame& record) const {
   frame.line = static_cast<int>(place.line);
   frame.module = binaries_.front();
   Categorize(frame, mine_);
+  if (const auto cell = cells_.find(file); cell != cells_.end()) NameCell(cell->second, frame);
   return frame;
 }
 

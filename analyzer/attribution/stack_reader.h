@@ -48,6 +48,7 @@ class StackReader {
   std::vector<Binary*> binaries_;
   std::shared_ptr<SourceReader> sources_;
   std::string sole_package_;
+  std::map<std::string_view, std::string_view> cells_;  // By file name: the number, and then the code.
   std::shared_ptr<PythonFrames> python_frames_ = std::make_shared<PythonFrames>();
 };
 

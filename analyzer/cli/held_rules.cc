@@ -13,14 +13,14 @@
 namespace cudaledger::analyzer {
 
 void RenderHeldRules(std::ostream& out) {
-  out << "A site is held, and no finding unless it grows, if the code that made the call keeps such "
-         "resources\n"
-         "on purpose. Callers further out do not count. Patterns are FILE or FILE:FUNCTION, written as in\n"
+  out << "What the code below makes is kept on purpose (`held` in JSON), and no finding unless it grows.\n"
+         "Only the code that made the call counts, not its callers. Patterns are FILE or FILE:FUNCTION, as "
+         "in\n"
          "suppressions, and the first rule that matches applies.\n\nThe CUDA runtime\n  kinds:";
   for (const KindInfo& kind : kKinds) {
     if (kind.Is(kRuntimeKeeps)) out << ' ' << kind.name;
   }
-  out << "\n\nCUDA's libraries, except in calls named *Create* or *Alloc*, which hand over what they make\n";
+  out << "\n\nCUDA's libraries, except for what they hand to their caller\n";
   for (const Library& library : kLibraries) {
     if (library.KeepsResources()) out << fmt::format("  {:<18} {}\n", library.title, library.files);
   }

@@ -176,7 +176,7 @@ void AddGapsAndNotes(const Ledger& ledger, const StackReader& stacks, const std:
           fmt::format("Python's variables could not be searched: {}.", search->python_problem));
     if (!search->native_problem.empty())
       process.notes.push_back(
-          fmt::format("Lost handles could not be told from held ones: {}.", search->native_problem));
+          fmt::format("It is not known which handles are lost: {}.", search->native_problem));
   }
   if (ledger.live_pid != 0 && static_cast<uint32_t>(ledger.live_pid) != process.pid) {
     process.notes.push_back(

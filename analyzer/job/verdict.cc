@@ -49,6 +49,12 @@ void AddProcess(const Process& process, Verdict& verdict) {
 
 bool MayComeFromLeak(const Error& error) { return error.in_pool && error.cause == Error::kUnknown; }
 
+// What libraries keep leaks only by growing, and the run is too short to tell that.
+bool IsUnjudged(const Process& process) {
+  const bool keeps_something = !process.held.empty() || !process.pools.empty();
+  return process.diagnosis.causes.front().type == Cause::kTooShort && NeedsTrend(process) && keeps_something;
+}
+
 Verdict::Outcome OutcomeOf(const Report& report, const Verdict& verdict) {
   if (verdict.findings != 0) return Verdict::kFindings;
   if (!IsConclusive(report) || verdict.hidden_by_broad_rules != 0) return Verdict::kNoVerdict;
@@ -58,6 +64,7 @@ Verdict::Outcome OutcomeOf(const Report& report, const Verdict& verdict) {
   const bool in_doubt = verdict.process_grows || verdict.memory_rose || !verdict.unseen_caches.empty() ||
                         verdict.suppressed + verdict.missing_ranks + verdict.stray_contexts != 0 ||
                         std::ranges::any_of(report.processes, &Process::attached) ||
+                        std::ranges::any_of(report.processes, IsUnjudged) ||
                         std::ranges::any_of(report.processes, &Diagnosis::IsInDoubt, &Process::diagnosis) ||
                         CountErrorsIf(report, MayComeFromLeak) != 0;
   return in_doubt ? Verdict::kNoFindings : Verdict::kNoLeaks;

@@ -106,6 +106,16 @@ double AtFirst(const TimeSeries& series) {
   return first == series.low.end() ? 0 : *first;
 }
 
+// It was not if all its contexts were seen to open.
+bool WasInUseBeforeAttaching(const Ledger& ledger, int device) {
+  bool has_recorded = false;
+  bool has_older = false;
+  ledger.contexts.ForEach([&](uint32_t, const format::Context& context) {
+    if (context.device == device) (context.opener == 0 ? has_older : has_recorded) = true;
+  });
+  return !ledger.MetadataOf(format::kMetadataAttached).empty() && (has_older || !has_recorded);
+}
+
 // What was there at the first CUDA call has a component of its own.
 TimeSeries Gained(const TimeSeries& series) {
   return Derived(series,
@@ -160,9 +170,8 @@ std::vector<Component> ComponentsOfDevice(const Ledger& ledger, const History& h
   });
   Component contexts{Component::kContexts, false, {}};
   AddContexts(contexts, ledger, history, device, false);
-  const double earlier = ledger.MetadataOf(format::kMetadataAttached).empty()
-                             ? 0
-                             : std::max(AtFirst(of_device.process) - AtFirst(kept), 0.0);
+  const double earlier =
+      WasInUseBeforeAttaching(ledger, device) ? std::max(AtFirst(of_device.process) - AtFirst(kept), 0.0) : 0;
   return WithoutEmpty({{Component::kBeforeAttaching, false,
                         Derived(of_device.process, [&](double, size_t) { return earlier; })},
                        {Component::kTracked, false, tracked},

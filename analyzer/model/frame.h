@@ -51,6 +51,7 @@ struct Frame {
   std::string_view category_name = {};  // Such as "cuBLAS" or "torch"; empty for the user's code.
   std::string_view package = {};  // The installed Python package that it lies in, even if it is the user's.
   std::string cell = {};          // Such as "cell In[5]", in a notebook.
+  std::string cell_source = {};   // The text of the line, if the notebook has told the ledger.
   // Whether it only passes on its caller's requests. Found when first needed, since many stacks share a
   // frame.
   mutable std::optional<bool> passes_on = {};

@@ -35,6 +35,18 @@ bool MayHaveCleanedUp(const Process& process) {
   return process.state == State::kExited || (process.state == State::kDied && process.code != SIGKILL);
 }
 
+bool NeedsTrend(const Process& process) {
+  return process.state != State::kExited ||
+         std::ranges::any_of(process.pools, [](const Pool& pool) { return pool.blocks != nullptr; });
+}
+
+bool IsUneventful(const Process& process) {
+  const Diagnosis& diagnosis = process.diagnosis;
+  const Cause& cause = diagnosis.causes.front();
+  return process.findings.empty() && process.errors.empty() && process.risen.empty() &&
+         !diagnosis.past_rise && cause.type >= Cause::kUnknown && !cause.rose_outside;
+}
+
 std::string TitleOf(const Pool& pool) {
   if (pool.blocks == nullptr) return "the " + pool.held_by;
   return pool.blocks->Is(Kind::kNvtxBlock) ? "the pool described through NVTX"

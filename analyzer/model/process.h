@@ -162,6 +162,12 @@ std::string ProgramOf(const Process& process);
 // Whether it had the chance to release things at its end.
 bool MayHaveCleanedUp(const Process& process);
 
+// Whether it could leak without a finding unless growth is judged: it has not exited, or it has a framework's
+// blocks, which are never findings for being alive.
+bool NeedsTrend(const Process& process);
+// Whether it has no finding or error, and nothing rose in it or around it.
+bool IsUneventful(const Process& process);
+
 // Whether it is a lack of memory that comes before all findings. One that growth caused is told with that
 // finding.
 inline bool LeadsReport(const Error& error) {

@@ -1,4 +1,6 @@
 // Words a process's diagnosis.
+#include "analyzer/render/diagnosis_phrases.h"
+
 #include <fmt/format.h>
 
 #include "analyzer/render/growth_phrases.h"
@@ -10,14 +12,18 @@ namespace {
 
 constexpr size_t kProcessesNamed = 3;
 
-std::string PlaceOf(const Frame& frame) { return frame.line != 0 ? FramePlace(frame) : FrameName(frame); }
+// Leaves out the empty ones.
+std::string Sentences(std::vector<std::string> sentences) {
+  std::erase(sentences, "");
+  return fmt::format("{}", fmt::join(sentences, " "));
+}
 
 std::string PlaceOfFirst(const Process& process) {
   const Finding& first = *FastestGrowing(process);
   const Frame* blamed = process.MainSite(first).stack.Blamed();
   if (blamed == nullptr) return "an unknown place";
   const Frame* caller = DistinguishingCaller(process, first);
-  return PlaceOf(*blamed) + (caller == nullptr ? "" : ", called from " + PlaceOf(*caller));
+  return ShortPlace(*blamed) + (caller == nullptr ? "" : ", called from " + ShortPlace(*caller));
 }
 
 bool HasNoLineOfTheUser(const Site& site) {
@@ -76,7 +82,7 @@ std::string AfterRise(const Process& process, const Finding& line) {
   const Frame* blamed = site.stack.Blamed();
   const std::string who = HasNoLineOfTheUser(site)
                               ? "What is kept by " + site.held_by.name
-                              : site.stack.api + (blamed == nullptr ? "" : " at " + PlaceOf(*blamed));
+                              : site.stack.api + (blamed == nullptr ? "" : " at " + ShortPlace(*blamed));
   return fmt::format("{} gained {}{}.", who, DescribeRise(*site.kind, line.growth.evidence),
                      SinceRise(line.growth.evidence));
 }
@@ -93,14 +99,15 @@ std::string CacheGrowth(const Pool& pool, const PastRise& rise) {
   return fmt::format("No {} pile up; {}, and keeps what it has for reuse.", pool.blocks->plural, growth);
 }
 
-// For a process in which nothing was seen to grow.
-std::string Level(const Process& process, std::string_view if_flat) {
+// For a process in which nothing was seen to grow. `alone` is false if the findings are shown too.
+std::string Level(const Process& process, bool alone, std::string_view if_flat) {
   const Diagnosis& diagnosis = process.diagnosis;
   if (const Finding* line = LargestRise(process)) {
     const bool more = diagnosis.past_rise && diagnosis.past_rise->bytes > 2 * line->growth.evidence.bytes;
-    return AfterRise(process, *line) + (more ? " Also, " + Step(*diagnosis.past_rise) + "." : "");
+    return Sentences(
+        {alone ? AfterRise(process, *line) : "", more ? "Also, " + Step(*diagnosis.past_rise) + "." : ""});
   }
-  if (!diagnosis.past_rise) return std::string(if_flat);
+  if (!diagnosis.past_rise) return std::string(alone || process.findings.empty() ? if_flat : "");
   if (diagnosis.past_rise->pool)
     return CacheGrowth(process.pools[*diagnosis.past_rise->pool], *diagnosis.past_rise);
   if (!diagnosis.past_rise->unsettled)
@@ -167,7 +174,7 @@ std::string RiseOutside(const Cause& cause) {
 std::string Drift(const Process& process) {
   const std::optional<Cause>& drift = process.diagnosis.drift;
   if (!drift || !process.findings.empty()) return "";
-  return fmt::format(" Outside this process, use of device {} rose by {}, and {} is still free.",
+  return fmt::format("Outside this process, use of device {} rose by {}, and {} is still free.",
                      drift->device, SignedSize(drift->bytes), SignedSize(drift->free_bytes));
 }
 
@@ -192,71 +199,94 @@ std::string Unknown(const Diagnosis& diagnosis, const Cause& cause) {
       cause.bytes > 0 ? ", and " + OneTimeCost(cause) : "");
 }
 
-std::string WhereItWent(const Process& process) {
+std::string WhereItGrows(const Process& process, bool alone) {
+  const char* verb = process.state == State::kRunning ? "grows" : "grew";
+  std::vector<std::string> sentences;
+  for (const Cause& cause : process.diagnosis.causes) {
+    if (alone || cause.type != Cause::kSites || FastestGrowing(process) == nullptr) {
+      sentences.push_back(fmt::format("{} {}{} {}.", alone || sentences.size() > 1 ? "It" : "The process",
+                                      sentences.empty() ? "" : "also ", verb, Inside(process, cause)));
+      continue;
+    }
+    const auto forecasts = std::ranges::count_if(
+        process.findings, [](const Finding& finding) { return finding.forecast.has_value(); });
+    sentences.push_back(cause.forecast && forecasts > 1 ? fmt::format("With all of these together, {}.",
+                                                                      DescribeForecast(*cause.forecast))
+                                                        : "");
+  }
+  return Sentences(std::move(sentences));
+}
+
+std::string WhyNoVerdict(const Process& process, bool alone) {
+  const Diagnosis& diagnosis = process.diagnosis;
+  // What a program leaves at its exit is a leak, whether it grew or not.
+  if (!alone && !process.findings.empty() && !NeedsTrend(process)) return "";
+  if (!diagnosis.why_no_history.empty())
+    return fmt::format("There is no history to tell what grows: {}.", diagnosis.why_no_history);
+  const Cause& cause = diagnosis.causes.front();
+  return fmt::format("{} too short to tell what grows{}.",
+                     process.state == State::kRunning ? "So far the run is" : "The run was",
+                     cause.bytes > 0 && process.findings.empty() ? "; " + OneTimeCost(cause) : "");
+}
+
+std::string WhereItWent(const Process& process, bool alone) {
   const Diagnosis& diagnosis = process.diagnosis;
   const Cause& cause = diagnosis.causes.front();
-  if (diagnosis.IsGrowth()) {
-    std::vector<std::string> places;
-    for (const Cause& each : diagnosis.causes) places.push_back(Inside(process, each));
-    return fmt::format("It {} {}.", process.state == State::kRunning ? "grows" : "grew",
-                       fmt::join(places, ", and also "));
-  }
+  if (diagnosis.IsGrowth()) return WhereItGrows(process, alone);
   switch (cause.type) {
     case Cause::kScattered:
       return fmt::format(
           "Memory on {} was still rising ({}), but at no one site, as in start-up; a longer run will tell.",
           cause.device < 0 ? "the host" : fmt::format("device {}", cause.device), Rate(0, cause.per_second));
     case Cause::kOtherProcess:
-      return fmt::format("{} Device {} had only {} free because of other processes: {}.",
-                         Level(process, "This process is flat."), cause.device, SignedSize(cause.free_bytes),
-                         ListOtherProcesses(cause));
+      return Sentences({Level(process, alone, "This process is flat."),
+                        fmt::format("Device {} had only {} free because of other processes: {}.",
+                                    cause.device, SignedSize(cause.free_bytes), ListOtherProcesses(cause))});
     case Cause::kSystem:
-      return fmt::format(
-          "{} Outside it, {}, so the cause is the driver and system ({}){} or a process that NVML does not "
-          "list.",
-          Level(process, "This process is flat."), RiseOutside(cause), Versions(diagnosis),
-          cause.managed_by_os ? ", which may keep its file cache in this GPU's memory," : "");
+      return Sentences(
+          {Level(process, alone, "This process is flat."),
+           fmt::format("Outside this process, {}, so the cause is the driver and system ({}){} or a process "
+                       "that NVML "
+                       "does not list.",
+                       RiseOutside(cause), Versions(diagnosis),
+                       cause.managed_by_os ? ", which may keep its file cache in this GPU's memory," : "")});
     case Cause::kUnknown:
-      return (LargestRise(process) != nullptr ? AfterRise(process, *LargestRise(process)) + " " : "") +
-             Unknown(diagnosis, cause) +
-             (diagnosis.past_rise ? " Also, " + Step(*diagnosis.past_rise) + "." : "");
+      return Sentences(
+          {alone && LargestRise(process) != nullptr ? AfterRise(process, *LargestRise(process)) : "",
+           alone || process.findings.empty() || cause.rose_outside ? Unknown(diagnosis, cause) : "",
+           diagnosis.past_rise ? "Also, " + Step(*diagnosis.past_rise) + "." : ""});
     case Cause::kOneTime:
-      return Level(process, fmt::format("Nothing keeps growing: {}.", OneTimeCost(cause))) + Drift(process);
+      return Sentences({Level(process, alone, fmt::format("Nothing keeps growing: {}.", OneTimeCost(cause))),
+                        Drift(process)});
     case Cause::kFlat:
-      return Level(process, "Nothing keeps growing, on the device or on the host.") + Drift(process);
+      return Sentences(
+          {Level(process, alone, "Nothing keeps growing, on the device or on the host."), Drift(process)});
     default:
-      if (!diagnosis.why_no_history.empty())
-        return fmt::format("There is no history to tell what grows: {}.", diagnosis.why_no_history);
-      return fmt::format("{} too short to tell what grows{}.",
-                         process.state == State::kRunning ? "So far the run is" : "The history is",
-                         cause.bytes > 0 && process.findings.empty() ? "; " + OneTimeCost(cause) : "");
+      return WhyNoVerdict(process, alone);
   }
+}
+
+std::string NextStep(const Process& process) {
+  if (process.heap.sampled() || !process.heap.problem.empty()) return "";
+  const bool on_host = std::ranges::any_of(process.diagnosis.causes, [](const Cause& cause) {
+    return cause.type == Cause::kHost || (cause.type == Cause::kScattered && cause.device < 0);
+  });
+  if (on_host) return "To name the line, run it with --host-heap.";
+  // A steady leak on the heap looks just like a side effect of the findings.
+  if (std::ranges::count(process.side_effects, Cause::kHost, &SideEffect::type) != 0)
+    return "To rule out a separate leak on the host, run it with --host-heap.";
+  return "";
 }
 
 }  // namespace
 
-std::string CauseOfFailure(const Process& process) {
-  if (!process.findings.empty() && process.findings.front().growth.exhausted_memory)
-    return "; it ran out of memory because of the growth at " + PlaceOfFirst(process);
-  const Error* last = nullptr;
-  for (const Error& error : process.errors) {
-    if (LeadsReport(error) && (last == nullptr || error.time_us > last->time_us)) last = &error;
-  }
-  if (last == nullptr) return "";
-  return fmt::format("; it ran out of memory{}{}", last->cause == Error::kUnknown ? "" : " because of ",
-                     CauseInBrief(*last));
+std::string Conclusion(const Process& process) {
+  return Sentences({WhereItWent(process, /*alone=*/true), NextStep(process)});
 }
 
 std::string ClosingSentence(const Process& process) {
-  const bool on_host = std::ranges::any_of(process.diagnosis.causes, [](const Cause& cause) {
-    return cause.type == Cause::kHost || (cause.type == Cause::kScattered && cause.device < 0);
-  });
-  const bool untried = !process.heap.sampled() && process.heap.problem.empty();
-  if (untried && on_host) return WhereItWent(process) + " To name the line, run it with --host-heap.";
-  // A steady leak on the heap looks just like a side effect of the findings.
-  if (untried && std::ranges::count(process.side_effects, Cause::kHost, &SideEffect::type) != 0)
-    return WhereItWent(process) + " To rule out a separate leak on the host, run it with --host-heap.";
-  return WhereItWent(process);
+  if (process.cuda_failed_to_start) return "";
+  return Sentences({WhereItWent(process, /*alone=*/false), NextStep(process)});
 }
 
 }  // namespace cudaledger::analyzer

@@ -32,6 +32,25 @@ bool IsGone(const Site& site, const Finding& finding) {
   return finding.totals.bytes <= HighestOf(finding.bytes) / 2;
 }
 
+bool IsAllLost(const Totals& totals) { return totals.lost != 0 && totals.lost >= totals.count; }
+
+// "Destroy" for cusparseDestroySpMat, "Free" for cudaFree.
+std::string_view VerbOf(std::string_view release_call) {
+  for (const std::string_view verb : {"Destroy", "Free", "Unload", "Unregister"}) {
+    if (release_call.find(verb) != std::string_view::npos && release_call.find(' ') == std::string_view::npos)
+      return verb;
+  }
+  return "Release";
+}
+
+std::string WhyItFailed(const Error& error) {
+  const Frame* frame = error.stack.Blamed();
+  const std::string place = frame == nullptr ? "" : " at " + ShortPlace(*frame);
+  if (error.bytes != 0)
+    return fmt::format("This is why the allocation of {}{} failed.", Size(error.bytes), place);
+  return fmt::format("This is why {}{} failed: {}.", error.stack.api, place, Failure(error));
+}
+
 // For VMM memory, all the calls that undo the line, in the order in which they must be made.
 std::string ReleaseCalls(const Process& process, const Site& site, const Finding& finding) {
   if (finding.explained.empty() || !site.stack.release.empty()) return ReleaseCall(*site.kind, site.stack);
@@ -126,7 +145,7 @@ std::string Advice(const Process& process, const Site& site, const Finding& find
     return "It grew, though most of it has been freed since.";
   if (IsGone(site, finding)) {
     return MayHaveCleanedUp(process) ? "Nothing was left at exit, but it grew until the final clean-up."
-                                     : "Nothing is held just now, but what is held keeps growing.";
+                                     : "Nothing is alive just now, but more and more is alive at once.";
   }
   if (finding.growth.growing() && finding.growth.count_per_second <= 0)
     return site.kind->Is(kLibraryHandle) || finding.growth.owned_host_per_second > 0
@@ -140,8 +159,8 @@ std::string Advice(const Process& process, const Site& site, const Finding& find
   if (IsSteady(process, finding) && !ran_out)
     return fmt::format("Not growing. If it is not in use, release it with {}.",
                        ReleaseCalls(process, site, finding));
-  return fmt::format("Release {} with {}{}", finding.totals.count == 1 ? "it" : "each",
-                     ReleaseCalls(process, site, finding),
+  const std::string calls = ReleaseCalls(process, site, finding);
+  return fmt::format("{} {} with {}{}", VerbOf(calls), finding.totals.count == 1 ? "it" : "each", calls,
                      site.status == Status::kReclaimed ? "; only the end of the context did." : ".");
 }
 
@@ -162,11 +181,11 @@ std::string Label(const Process& process, const Site& site, const Totals& totals
   if (site.growth.rose() && !site.serves_pool &&
       (site.status == Status::kHeld || site.status == Status::kReleased))
     return "ROSE";
-  if (!site.IsFinding()) return "HELD";
+  if (!site.IsFinding()) return "KEPT";
   if (totals.lost != 0) return "LOST";
   if (site.growth.growing()) return "GROWING";
   if (site.status == Status::kReclaimed) return "RECLAIMED";
-  return process.state == State::kExited ? "UNRELEASED" : "STILL HELD";
+  return process.state == State::kExited ? "UNRELEASED" : "STILL ALIVE";
 }
 
 std::string Headline(const KindInfo& kind, const Totals& totals) {
@@ -185,26 +204,30 @@ std::string Headline(const KindInfo& kind, const Totals& totals) {
   return text;
 }
 
-// What has been released is given at its highest.
+std::optional<Totals> PeakIfGone(const Site& site, const Finding& finding) {
+  if (!IsGone(site, finding) || finding.counts.empty()) return std::nullopt;
+  Totals most;
+  most.count = HighestOf(finding.counts);
+  (site.kind->Is(kLibraryHandle) ? most.owned_bytes : most.bytes) = HighestOf(finding.bytes);
+  return most;
+}
+
 std::string Headline(const Site& site, const Finding& finding) {
   std::string text = Headline(*site.kind, finding.totals);
-  if (IsGone(site, finding) && !finding.counts.empty()) {
-    Totals most;
-    most.count = HighestOf(finding.counts);
-    (site.kind->Is(kLibraryHandle) ? most.owned_bytes : most.bytes) = HighestOf(finding.bytes);
-    text = "up to about " +
-           (site.kind->Is(kSampled) ? Size(most.bytes) + " of host heap" : Headline(*site.kind, most));
+  if (const std::optional<Totals> most = PeakIfGone(site, finding)) {
+    text = fmt::format("about {} at the peak", site.kind->Is(kSampled) ? Size(most->bytes) + " of host heap"
+                                                                       : Headline(*site.kind, *most));
   }
-  if (!finding.growth.growing()) return text;
-  return text + ", " + Rate(finding.growth) +
-         (finding.growth.exhausted_memory ? ", until memory ran out" : "");
+  if (finding.growth.growing()) text += ", " + Rate(finding.growth);
+  return IsAllLost(finding.totals) ? text + ", which nothing points to any more" : text;
 }
 
 std::string WhyNoFinding(const Site& site) {
   if (site.baseline.known()) return "in the baseline";
   if (site.status == Status::kSuppressed) return site.suppressed_by;
   if (site.held_by.empty()) return "released since";
-  return site.kept_because.empty() ? site.held_by.name : site.held_by.name + ": " + site.kept_because;
+  return fmt::format("kept on purpose by {}{}{}", site.held_by.name, site.kept_because.empty() ? "" : ": ",
+                     site.kept_because);
 }
 
 std::vector<std::string> Annotated(const Process& process, const std::vector<size_t>& sites) {
@@ -217,6 +240,9 @@ std::vector<std::string> Annotated(const Process& process, const std::vector<siz
     named += site.named;
     for (const auto& [checkpoint, count] : site.made_after) made_after[checkpoint] += count;
   }
+  // That goes without saying in a report on what was made since that checkpoint.
+  if (made_after.size() == 1 && process.checkpoints[made_after.begin()->first].time_us == process.since_us)
+    made_after.clear();
   std::vector<std::string> sentences, parts;
   for (const std::string_view name : names) {
     if (parts.size() < kMaxQuoted) parts.push_back(fmt::format("\"{}\"", name));
@@ -255,10 +281,12 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
   std::vector<std::string> remarks = Annotated(process, finding.sites);
   const auto add = [&](std::string remark) { remarks.push_back(std::move(remark)); };
   if (site.baseline.type != BaselineStatus::kNoBaseline) add(Compared(BaselineStatusOfSum(process, finding)));
-  if (finding.growth.verdict >= Trend::kRose) add(DescribeEvidence(process, *site.kind, finding.growth));
+  if (finding.growth.rose() || (all && finding.growth.growing()))
+    add(DescribeEvidence(process, *site.kind, finding.growth));
   std::ranges::move(OriginOfBlocks(site), std::back_inserter(remarks));
   const std::vector<Holder> holders = HoldersToShow(process, finding);
-  std::ranges::move(RemarksOnHolders(process, totals, holders, all), std::back_inserter(remarks));
+  if (totals.lost != 0 && !IsAllLost(totals))
+    add(fmt::format("Nothing points to {} of them any more.", Number(totals.lost)));
   if (!totals.owned.empty()) add(fmt::format("{} {}.", one ? "It owns" : "They own", Amounts(totals.owned)));
   if (!totals.contents.empty()) add(fmt::format("Inside: {}.", Amounts(totals.contents)));
   if (totals.unused_contexts != 0 && totals.unused_contexts >= totals.count)
@@ -297,11 +325,9 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
     add(Advice(process, site, finding, holders.empty() ? nullptr : holders.data(), failure != nullptr));
   }
   if (const Error* caused = FailureCausedBy(process, finding)) {
-    add(fmt::format("This is why {} failed{}: {}.", OneLine(caused->stack),
-                    caused->bytes != 0 ? " to get " + Size(caused->bytes) : "", Failure(*caused)));
+    add(WhyItFailed(*caused));
   } else if (failure != nullptr) {
-    remarks.back() +=
-        fmt::format(" {} here failed {}: {}.", failure->stack.api, Times(failure->count), Failure(*failure));
+    add(fmt::format("{} here failed {}: {}.", failure->stack.api, Times(failure->count), Failure(*failure)));
   } else if (finding.forecast) {
     add(fmt::format("At this rate {}.", DescribeForecast(*finding.forecast)));
   }

@@ -5,11 +5,13 @@
 
 namespace cudaledger::analyzer {
 
-// "LOST", "GROWING", "STILL HELD"; or for a site that is no finding, "ROSE", "HELD", "SUPPRESSED", "KNOWN".
+// "LOST", "GROWING", "STILL ALIVE"; or for a site that is no finding, "ROSE", "KEPT", "SUPPRESSED", "KNOWN".
 std::string Label(const Process& process, const Site& site, const Totals& totals);
 // "3 device buffers, 2.9 KiB"; for a finding, with its rate.
 std::string Headline(const KindInfo& kind, const Totals& totals);
 std::string Headline(const Site& site, const Finding& finding);
+// An estimate of the most that it had, if that has been released since.
+std::optional<Totals> PeakIfGone(const Site& site, const Finding& finding);
 // The sentences under a finding's stack. `failure` is a failed create at its own line, or null.
 std::vector<std::string> Remarks(const Process& process, const Finding& finding, const Error* failure,
                                  bool all);

@@ -27,15 +27,13 @@ std::string FormatRate(double count_per_second, double bytes_per_second, bool br
   };
   while (unit + 1 < std::end(kUnits) && !readable()) ++unit;
   const double count = count_per_second * unit->seconds;
-  std::string text;
-  if (count > 0) text = count < 9.95 ? fmt::format("+{:.2g}", count) : "+" + Number(Whole(count));
   const double bytes = bytes_per_second * unit->seconds;
-  if (text.empty()) {
-    text = SignedSize(bytes, true);
-  } else if (bytes > 0) {
-    text += " (" + SignedSize(bytes) + ")";
-  }
-  return brief ? fmt::format("{}/{}", text, unit->symbol) : fmt::format("{} per {}", text, unit->name);
+  const std::string amount = count <= 0     ? SignedSize(bytes, true)
+                             : count < 9.95 ? fmt::format("+{:.2g}", count)
+                                            : "+" + Number(Whole(count));
+  if (brief) return fmt::format("{}/{}", amount, unit->symbol);
+  return fmt::format("{} per {}{}", amount, unit->name,
+                     count > 0 && bytes > 0 ? fmt::format(" ({}/{})", SignedSize(bytes), unit->symbol) : "");
 }
 
 std::string Time(double seconds) { return Duration(Whole(seconds * 1e6)); }
@@ -123,13 +121,13 @@ std::string DescribeEvidence(const Process& process, const KindInfo& kind, const
   if (rise.source == Evidence::kLevel)
     return fmt::format("It rose by {}, without falling back.", DescribeRise(kind, rise));
   const std::string releases =
-      rise.longest_life ? fmt::format("nothing made here was released after more than {}",
+      rise.longest_life ? fmt::format("Those that were released lived for at most {}",
                                       Time(*rise.longest_life + kClockTick))
-                        : fmt::format("nothing made here was {}released", rise.cleaned_up ? "" : "ever ");
-  return fmt::format("{} at {}{} moments since {}, the last {}; {}{}.",
-                     rise.longest_life ? "Those that stayed were made" : "Made", Number(rise.moments),
-                     rise.exact ? "" : " or more", Time(rise.Whole().seconds), quiet,
-                     rise.cleaned_up ? "until the final clean-up, " : "", releases);
+                        : fmt::format("None was {}", rise.cleaned_up ? "released before the final clean-up"
+                                                                     : "ever released");
+  return fmt::format("They piled up on {}{} occasions from {} on, the last time {}. {}.",
+                     rise.exact ? "" : "at least ", Number(rise.moments), Time(rise.Whole().seconds), quiet,
+                     releases);
 }
 
 std::string DescribeForecast(const Forecast& forecast) {

@@ -1,4 +1,4 @@
-// Rates, series and the closing sentence in words.
+// Rates, series and forecasts in words.
 #pragma once
 
 #include "analyzer/model/process.h"
@@ -15,7 +15,7 @@ std::span<const float> SeriesOf(const Finding& finding);
 
 // "-2.0 MiB"; with `plus`, "+2.0 MiB".
 std::string SignedSize(double bytes, bool plus = false);
-// "+10 per hour", "+4.0 MiB per second", "+10 (4.0 MiB) per minute".
+// "+10 per hour", "+4.0 MiB per second", "+10 per minute (4.0 MiB/min)".
 std::string Rate(double count_per_second, double bytes_per_second);
 std::string Rate(const Growth& growth);
 // "+4.0 MiB/s".
@@ -29,10 +29,5 @@ std::string DescribeRise(const KindInfo& kind, const Evidence& rise);
 std::string_view SinceRise(const Evidence& rise);
 // The sentence that shows why a finding is said to be growing, or to have risen.
 std::string DescribeEvidence(const Process& process, const KindInfo& kind, const Growth& growth);
-
-// What to add to a process's heading if a finding made a create fail; otherwise empty.
-std::string CauseOfFailure(const Process& process);
-// Where the memory went, in one sentence.
-std::string ClosingSentence(const Process& process);
 
 }  // namespace cudaledger::analyzer

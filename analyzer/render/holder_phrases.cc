@@ -25,12 +25,11 @@ std::string WithArticle(const std::string& noun) {
 
 }  // namespace
 
-std::string DescribeHolder(const Holder& holder) {
-  std::string text = holder.path;
-  if (!holder.container.empty())
-    text += fmt::format(", {} with {}", WithArticle(holder.container),
-                        Count(holder.container_size, "entry", "entries"));
-  return holder.file.empty() ? text : fmt::format("{} ({})", text, holder.file);
+std::string DescribeContainer(const Holder& holder) {
+  if (holder.container.empty()) return holder.file;
+  return fmt::format("{} with {}{}{}", WithArticle(holder.container),
+                     Count(holder.container_size, "entry", "entries"), holder.file.empty() ? "" : ", ",
+                     holder.file);
 }
 
 std::vector<Holder> HoldersToShow(const Process& process, const Finding& finding) {
@@ -42,15 +41,8 @@ std::vector<Holder> HoldersToShow(const Process& process, const Finding& finding
   return mostly_gone ? std::vector<Holder>() : holders;
 }
 
-std::vector<std::string> RemarksOnHolders(const Process& process, const Totals& totals,
-                                          const std::vector<Holder>& holders, bool all) {
-  std::vector<std::string> remarks;
-  if (totals.lost != 0) {
-    remarks.push_back(fmt::format("Nothing points to {} any more.", totals.lost < totals.count
-                                                                        ? Number(totals.lost) + " of them"
-                                                                    : totals.lost == 1 ? "it"
-                                                                                       : "them"));
-  }
+std::vector<HolderRow> HolderRows(const Process& process, const Totals& totals,
+                                  const std::vector<Holder>& holders, bool all) {
   Holder sum;
   for (const Holder& holder : holders) sum.count += holder.count, sum.bytes += holder.bytes;
   const auto is_shown = [&](const Holder& holder) {
@@ -60,15 +52,18 @@ std::vector<std::string> RemarksOnHolders(const Process& process, const Totals& 
   };
   const auto shown =
       std::min<size_t>(std::ranges::count_if(holders, is_shown), all ? SIZE_MAX : kHoldersShown);
+  std::vector<HolderRow> rows;
   for (const Holder& holder : std::span(holders).first(shown)) {
     const bool holds_nearly_all = shown == 1 && totals.lost == 0 && IsAtExit(process, holder) &&
                                   sum.count - holder.count <= sum.count / kSlightShare;
-    remarks.push_back(fmt::format(
-        "{}{} by {}{}.", IsAtExit(process, holder) ? "" : fmt::format("At {}, ", Duration(holder.time_us)),
-        holds_nearly_all ? "Held" : Number(holder.count) + " held",
-        holder.type == Holding::kPythonGarbage ? "nothing but a " : "", DescribeHolder(holder)));
+    std::string details = DescribeContainer(holder);
+    if (!holds_nearly_all) {
+      details += fmt::format("{}({} of them{})", details.empty() ? "" : "  ", Number(holder.count),
+                             IsAtExit(process, holder) ? "" : " at " + Duration(holder.time_us));
+    }
+    rows.push_back({(holder.type == Holding::kPythonGarbage ? "nothing but a " : "") + holder.path, details});
   }
-  return remarks;
+  return rows;
 }
 
 std::string AdviceOnHolder(const Holder& holder) {
@@ -94,6 +89,8 @@ std::string AdviceOnHolder(const Holder& holder) {
 }
 
 std::string HowToFindHolders(const Process& process) {
+  if (process.search && process.search->trigger == format::Search::kRequest)
+    return fmt::format("The search at {} did not find it.", Duration(process.search->time_us));
   if (process.state == State::kRunning)
     return fmt::format("`cudaledger holders {}` looks for it.", process.pid);
   return "`cudaledger holders PID` looks for it while the program runs.";

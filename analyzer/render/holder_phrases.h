@@ -1,18 +1,23 @@
-// What holds a finding's handles, and which are lost, in words.
+// What holds a finding's handles, in words.
 #pragma once
 
 #include "analyzer/model/process.h"
 
 namespace cudaledger::analyzer {
 
-// "server.sessions[*].keys, a dict with 4,560 entries (serve.py)".
-std::string DescribeHolder(const Holder& holder);
+struct HolderRow {
+  std::string path;
+  std::string details;
+};
+
+// "a dict with 4,560 entries, serve.py". It may be empty.
+std::string DescribeContainer(const Holder& holder);
 
 // The finding's holders; none if the search saw too few of its handles to speak for them.
 std::vector<Holder> HoldersToShow(const Process& process, const Finding& finding);
-// A sentence on the lost handles, if any, and one for each of the largest holders.
-std::vector<std::string> RemarksOnHolders(const Process& process, const Totals& totals,
-                                          const std::vector<Holder>& holders, bool all);
+// The largest holders. Each says how many it holds, unless that is nearly all.
+std::vector<HolderRow> HolderRows(const Process& process, const Totals& totals,
+                                  const std::vector<Holder>& holders, bool all);
 // What to do about the largest. Empty if nothing more can be said than its path.
 std::string AdviceOnHolder(const Holder& holder);
 // How to learn what holds a framework's blocks.

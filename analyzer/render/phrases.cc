@@ -117,6 +117,8 @@ std::string FramePlace(const Frame& frame) {
   return frame.function.empty() ? "" : Address(frame);
 }
 
+std::string ShortPlace(const Frame& frame) { return frame.line != 0 ? FramePlace(frame) : FrameName(frame); }
+
 std::string OneLine(const AttributedStack& stack) {
   const Frame* frame = stack.Blamed();
   if (frame == nullptr) return stack.api;

@@ -22,6 +22,8 @@ std::string Amounts(const std::vector<Amount>& amounts, size_t most = 3);
 std::string FrameName(const Frame& frame);
 // The file and line, or the module and offset if the name has not said them.
 std::string FramePlace(const Frame& frame);
+// The file and line, or else the function.
+std::string ShortPlace(const Frame& frame);
 // "cudaMalloc in Load() model.cc:12".
 std::string OneLine(const AttributedStack& stack);
 

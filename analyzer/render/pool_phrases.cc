@@ -62,28 +62,33 @@ std::vector<std::string> ExplainFragmentation(const Error& error, const PoolFail
 
 }  // namespace
 
-std::vector<std::string> DescribePool(const Process& process, const Pool& pool) {
+std::vector<MemoryPart> PartsOf(const Process& process, const Pool& pool) {
   const size_t bucket = BucketToShow(process, pool);
   const double used = BytesAt(pool, pool.used, bucket);
   const double other = BytesAt(pool, pool.other_use, bucket);
-  const double reserved = std::max(BytesAt(pool, pool.reserved, bucket), used + other);
+  std::vector<MemoryPart> parts{
+      {used, fmt::format("in {}{}", pool.blocks->plural, process.attached ? " made since attaching" : ""),
+       true}};
   // Its framework gives no totals.
-  if (process.attached && pool.other_use.mean.empty())
-    return {fmt::format("{} in {} made since attaching, in {} on device {}", SignedSize(used),
-                        pool.blocks->plural, TitleOf(pool), pool.device)};
-  std::vector<std::string> parts{
-      fmt::format("{} in {} on device {}{}:", SignedSize(reserved), TitleOf(pool), pool.device,
-                  bucket < pool.used.mean.size() ? " at " + Duration(bucket * process.bucket_us) : ""),
-      fmt::format("{} in {},", SignedSize(used), pool.blocks->plural)};
+  if (process.attached && pool.other_use.mean.empty()) return parts;
+  if (other > 0)
+    parts.push_back({other, process.attached ? "in older ones" : "in constants and temporaries"});
+  parts.push_back(
+      {std::max(BytesAt(pool, pool.reserved, bucket) - used - other, 0.0), "free in " + TitleOf(pool)});
+  return parts;
+}
+
+std::string DescribePool(const Process& process, const Pool& pool) {
+  std::vector<std::string> texts;
+  const std::vector<MemoryPart> parts = PartsOf(process, pool);
+  texts.reserve(parts.size());
+  for (const MemoryPart& part : parts) texts.push_back(SignedSize(part.bytes) + " " + part.words);
+  const double used = parts.front().bytes;
   for (const auto& [title, bytes] : pool.own_uses) {
     if (const auto own = static_cast<double>(bytes); own > used / 20)
-      parts.push_back(fmt::format("{} of that {},", SignedSize(std::min(own, used)), title));
+      texts.front() += fmt::format(" ({} of that {})", SignedSize(std::min(own, used)), title);
   }
-  if (other > reserved / 100)
-    parts.push_back(SignedSize(other) +
-                    (process.attached ? " in older or other use," : " in constants and temporaries,"));
-  parts.push_back(SignedSize(reserved - used - other) + " free");
-  return parts;
+  return fmt::format("{}", fmt::join(texts, ", "));
 }
 
 std::string RemarkOnPool(const Process& process, const Pool& pool) {

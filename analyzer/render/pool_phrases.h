@@ -5,8 +5,16 @@
 
 namespace cudaledger::analyzer {
 
-// What a cache has, in use and free, in phrases between which a line may be broken.
-std::vector<std::string> DescribePool(const Process& process, const Pool& pool);
+struct MemoryPart {
+  double bytes = 0;
+  std::string words = {};  // Such as "in tensors".
+  bool always_named = false;
+};
+
+// What a cache has, in use and free.
+std::vector<MemoryPart> PartsOf(const Process& process, const Pool& pool);
+// The same as text, with what the framework uses itself.
+std::string DescribePool(const Process& process, const Pool& pool);
 // For a cache that grew without a leak, or cannot be seen into; else empty.
 std::string RemarkOnPool(const Process& process, const Pool& pool);
 

@@ -55,6 +55,14 @@ std::string DescribeEnding(const Process& process) {
   }
 }
 
+std::string DescribeOutcome(const Process& process) {
+  const auto failure = std::ranges::find_if(
+      process.errors, [](const Error& error) { return LeadsReport(error) || error.caused_by.has_value(); });
+  if (failure == process.errors.end()) return DescribeEnding(process);
+  return fmt::format("ran out of {}memory, and {}", failure->kind->Is(kOnHost) ? "" : "GPU ",
+                     DescribeEnding(process));
+}
+
 std::string CommandOf(const Process& process, const RenderOptions& options) {
   if (process.command.empty()) return "";
   // The arguments have room of their own, since they tell runs apart wherever the program is installed.

@@ -9,6 +9,9 @@ namespace cudaledger::analyzer {
 // "was killed by SIGKILL after 2 h 25 min".
 std::string DescribeEnding(const Process& process);
 
+// The same, after "ran out of GPU memory, and" if it did.
+std::string DescribeOutcome(const Process& process);
+
 // "pid 7", "rank 3 of 8, pid 7 on node2".
 std::string WhoIs(const Process& process);
 

@@ -2,6 +2,7 @@
 #include "analyzer/symbols/names.h"
 
 #include <cxxabi.h>
+#include <libiberty/demangle.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -22,9 +23,27 @@ bool EndsWithOperator(std::string_view name) {
           std::string_view(": ").find(name[name.size() - kWord.size() - 1]) != std::string_view::npos);
 }
 
+// `<Pool as Drop>::drop` becomes `Pool::drop`, since a long list in angle brackets would be left out whole.
+std::string WithoutTrait(const std::string& name) {
+  int depth = 0;
+  size_t type_end = std::string::npos;
+  for (size_t at = 0; name.starts_with('<') && at < name.size(); ++at) {
+    depth += name[at] == '<' ? 1 : name[at] == '>' && name[at - 1] != '-' ? -1 : 0;
+    if (depth == 1 && name.compare(at, 4, " as ") == 0) type_end = at;
+    if (depth == 0) return name.substr(1, std::min(type_end, at) - 1) + name.substr(at + 1);
+  }
+  return name;
+}
+
 }  // namespace
 
 std::string Demangle(std::string_view symbol) {
+  // Rust's older names are also valid as C++, so they are tried first.
+  if (char* rust = rust_demangle(std::string(symbol).c_str(), DMGL_NO_OPTS); rust != nullptr) {
+    const std::string name = rust;
+    std::free(rust);
+    return WithoutTrait(name);
+  }
   std::string name(symbol.substr(0, symbol.find_first_of(".@", 1)));
   // Anything else would be read as a type: "f" as "float".
   if (!name.starts_with("_Z")) return name;

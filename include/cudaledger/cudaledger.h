@@ -45,6 +45,9 @@ struct cudaledger_calls {
   void (*pool_clear)(uint64_t start, uint64_t bytes);
   void (*alive_since_with_tensors)(cudaledger_moment since, cudaledger_alive* alive, char* text,
                                    size_t text_size);
+  /* For the notebook extension. `text` has the cell's file name and number, each on a line, and then its
+   * code. Returns 0 if there is no ledger yet. */
+  int (*describe_cell)(const char* text);
 };
 extern const struct cudaledger_calls cudaledger_exported_calls __attribute__((weak, visibility("default")));
 

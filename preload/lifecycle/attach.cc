@@ -1,4 +1,4 @@
-// Begins and ends a recording in a process that `cudaledger attach` has loaded the preload into.
+// Begins and ends a recording in a process that has loaded the preload after its start.
 #include <sys/prctl.h>
 
 #include "config/attach_request.h"
@@ -23,15 +23,6 @@ constexpr int kMaxWaitForSamplerMs = 5000;
 std::atomic<bool> is_attaching{false};
 std::atomic<uint64_t> max_duration_us{0};
 CUcontext primary_contexts[kMaxDevices];  // Until the ledger has them.
-
-void TakeSettings(const AttachRequest& request) {
-  const char* variables[std::size(kSettings) + 1] = {};
-  const char* next = request.variables;
-  for (size_t count = 0; *next != '\0' && count < std::size(kSettings); next += std::strlen(next) + 1)
-    variables[count++] = next;
-  RememberEnvironment(variables);
-  max_duration_us = request.max_duration_us;
-}
 
 bool HasPrimaryContext(CUdevice device) {
   unsigned flags = 0;
@@ -60,10 +51,11 @@ void AdoptDevices() {
 }
 
 // Returns why not, or null.
-const char* BeginRecording(AttachRequest& request) {
+const char* BeginRecording(const char* const* variables, AttachRequest& request) {
   if (CurrentLedger() != nullptr) return "it is already being tracked";
   ForgetStandardError();
-  TakeSettings(request);
+  RememberEnvironment(variables);
+  max_duration_us = request.max_duration_us;
   Driver::ExpectCaptures();
   // Until every release leads to a hook, a handle that was recorded could seem to leak.
   ProcessState* state = MakeProcessState();
@@ -88,6 +80,15 @@ const char* BeginRecording(AttachRequest& request) {
   const std::atomic_ref listening(ledger->holdings.requests().listening);
   for (int pauses = 0; pauses < kMaxWaitForSamplerMs && listening == 0; ++pauses) SleepMicroseconds(1000);
   return nullptr;
+}
+
+void Answer(const char* const* variables, AttachRequest& request) {
+  const bool is_alone = !is_attaching.exchange(true);
+  const char* problem = is_alone ? BeginRecording(variables, request) : "another command is attaching to it";
+  if (is_alone) is_attaching = false;
+  if (problem != nullptr) std::snprintf(request.answer, sizeof request.answer, "%s", problem);
+  std::atomic_ref(request.state) = problem != nullptr ? AttachRequest::kRefused : AttachRequest::kRecording;
+  if (problem == nullptr) cupy::TakeOverPool();
 }
 
 }  // namespace
@@ -117,12 +118,21 @@ bool StopRecordingIfDue(Ledger& ledger) {
 extern "C" CUDALEDGER_EXPORT void cudaledger_attach(AttachRequest* request) {
   pthread_detach(pthread_self());
   prctl(PR_SET_NAME, "cudaledger-join");
-  const bool is_alone = !is_attaching.exchange(true);
-  const char* problem = is_alone ? BeginRecording(*request) : "another command is attaching to it";
-  if (is_alone) is_attaching = false;
-  if (problem != nullptr) std::snprintf(request->answer, sizeof request->answer, "%s", problem);
-  std::atomic_ref(request->state) = problem != nullptr ? AttachRequest::kRefused : AttachRequest::kRecording;
-  if (problem == nullptr) cupy::TakeOverPool();
+  const char* variables[std::size(kSettings) + 1] = {};
+  const char* next = request->variables;
+  for (size_t count = 0; *next != '\0' && count < std::size(kSettings); next += std::strlen(next) + 1)
+    variables[count++] = next;
+  Answer(variables, *request);
+}
+
+// For the Python module, which loads the preload into its own process. Returns 1 if that is being recorded;
+// otherwise `problem` says why not.
+extern "C" CUDALEDGER_EXPORT int cudaledger_attach_self(char* problem, size_t size) {
+  if (!is_attached || CurrentLedger() != nullptr) return 1;
+  AttachRequest request{};
+  Answer(environ, request);
+  std::snprintf(problem, size, "%s", request.answer);
+  return request.state == AttachRequest::kRecording ? 1 : 0;
 }
 
 }  // namespace cudaledger::preload

@@ -45,7 +45,8 @@ void AfterForkInChild() {
 }
 
 __attribute__((constructor)) void Construct() {
-  // LD_PRELOAD loads on the first thread, and `attach` on a new one. The program may exit at any moment now.
+  // LD_PRELOAD loads on the first thread, and `attach` and the Python module on a new one. The program may
+  // exit at any moment now.
   if (syscall(SYS_gettid) != getpid()) {
     is_attached = true;
     NoteDriverSeen();

@@ -45,7 +45,7 @@ int AnswerAliveSince(const Invocation& invocation, bool tensors) {
       page.BlankLine();
       page.Line(std::string("RECLAIMED  ") + site.kind->plural +
                 " that only the end of their context released");
-      page.Stack(site.stack, 3);
+      page.Stack("made in", site.stack, 3);
     }
     if (site.status != Status::kUnreleased) continue;
     totals.Add(finding.totals);

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "analyzer/render/diagnosis_phrases.h"
 #include "analyzer/render/export/export.h"
 #include "analyzer/render/finding_phrases.h"
 #include "analyzer/render/growth_phrases.h"
@@ -29,8 +30,8 @@ class Timeline {
     const std::string title = fmt::format("{} ({})", CommandOf(process_, options), WhoIs(process_));
     out_ << json::Dump(Event("M", "process_name", 0, {{"name", Printable(title)}}));
     Add(Event("M", "thread_name", 0, {{"name", "cudaledger"}}));
-    Json run = Event("X", "It " + DescribeEnding(process_), 0,
-                     {{"conclusion", Printable(ClosingSentence(process_))}});
+    Json run =
+        Event("X", "It " + DescribeEnding(process_), 0, {{"conclusion", Printable(Conclusion(process_))}});
     run["dur"] = process_.duration_us;
     Add(run);
 

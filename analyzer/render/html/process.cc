@@ -5,11 +5,13 @@
 #include <cmath>
 
 #include "absl/strings/str_join.h"
+#include "analyzer/render/diagnosis_phrases.h"
 #include "analyzer/render/finding_phrases.h"
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/holder_phrases.h"
 #include "analyzer/render/html/stacks.h"
 #include "analyzer/render/json/parts.h"
+#include "analyzer/render/memory_phrases.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/render/pool_phrases.h"
 #include "analyzer/render/process_phrases.h"
@@ -42,6 +44,13 @@ class HtmlRows {
     const bool mild = IsSteady(process_, finding) || (site.reclaimed && !finding.growth.growing());
     Json row = OfSites(finding.sites, finding.totals, mild ? "warning" : "alarm", Headline(site, finding),
                        Remarks(process_, finding, nullptr, true));
+    // The table agrees with the headline, which gives what was released since at its peak.
+    if (const std::optional<Totals> peak = PeakIfGone(site, finding)) {
+      row["count"] = peak->count;
+      row["bytes"] = peak->bytes + peak->owned_bytes;
+      row["estimated"] = true;
+    }
+    AddHolders(row, finding.totals, HoldersToShow(process_, finding));
     row["course"] = Letters(SeriesOf(finding));
     if (!finding.growth.growing()) return row;
     row["rate"] = Rate(finding.growth);
@@ -55,10 +64,10 @@ class HtmlRows {
     const bool rose = site.growth.rose() && !site.serves_pool && site.status != Status::kSuppressed &&
                       !site.baseline.known();
     if (rose) remarks.push_back(DescribeEvidence(process_, *site.kind, site.growth));
-    std::ranges::move(RemarksOnHolders(process_, site.totals, site.holders, false),
-                      std::back_inserter(remarks));
-    return OfSites({number}, site.totals, rose ? "warning" : "calm",
-                   Headline(*site.kind, site.totals) + " (" + WhyNoFinding(site) + ")", remarks);
+    Json row = OfSites({number}, site.totals, rose ? "warning" : "calm",
+                       Headline(*site.kind, site.totals) + " (" + WhyNoFinding(site) + ")", remarks);
+    AddHolders(row, site.totals, site.holders);
+    return row;
   }
 
   Json Of(const Error& error) {
@@ -98,12 +107,19 @@ class HtmlRows {
   }
 
  private:
+  void AddHolders(Json& row, const Totals& totals, const std::vector<Holder>& holders) const {
+    if (holders.empty()) return;
+    row["holders"] = json::Array(HolderRows(process_, totals, holders, false), [](const HolderRow& holder) {
+      return Json{{"path", Printable(holder.path)}, {"details", Printable(holder.details)}};
+    });
+  }
+
   static Json Row(const std::string& label, const char* tone, const KindInfo& kind, uint64_t count,
                   uint64_t bytes, const std::string& headline, const std::vector<std::string>& remarks,
                   Json stacks) {
     return {{"label", Printable(label)},
             {"tone", tone},
-            {"kind", Printable(kind.name)},
+            {"kind", Printable(kind.pool != nullptr ? kind.singular : kind.full_name())},
             {"count", count},
             {"bytes", bytes},
             {"headline", Printable(headline)},
@@ -229,9 +245,9 @@ Json MarksOf(const Process& process) {
 Json HtmlProcess(const Process& process, const RenderOptions& options, HtmlStacks& stacks) {
   HtmlRows writer(process, stacks);
   Json rows = Json::array();
-  const auto add_findings = [&](bool growing) {
+  const auto add_findings = [&](bool urgent) {
     for (size_t rank = 0; rank < std::min(process.findings.size(), options.top.value_or(SIZE_MAX)); ++rank) {
-      if (process.findings[rank].growth.growing() == growing)
+      if ((process.findings[rank].growth.growing() || process.findings[rank].totals.lost != 0) == urgent)
         rows.push_back(writer.Of(process.findings[rank]));
     }
   };
@@ -259,7 +275,7 @@ Json HtmlProcess(const Process& process, const RenderOptions& options, HtmlStack
   const auto name_of = [](const DeviceInUse& device) { return Printable(device.name); };
   return {{"command", Printable(CommandOf(process, options))},
           {"who", Printable(WhoIs(process))},
-          {"fate", DescribeEnding(process) + Printable(CauseOfFailure(process))},
+          {"fate", DescribeOutcome(process)},
           {"start", Seconds(process.start_unix_us)},
           {"duration", Seconds(process.duration_us)},
           {"step", Seconds(process.bucket_us)},
@@ -269,7 +285,11 @@ Json HtmlProcess(const Process& process, const RenderOptions& options, HtmlStack
             {"Driver", Printable(diagnosis.driver_version)},
             {"System", Printable(diagnosis.system)},
             {"Ledger", Printable(process.ledger)}}},
-          {"conclusion", process.cuda_failed_to_start ? "" : Printable(ClosingSentence(process))},
+          {"memory", json::Array(MemoryLines(process),
+                                 [](const MemoryLine& line) {
+                                   return Json{{"where", line.where}, {"text", Printable(line.text)}};
+                                 })},
+          {"conclusion", Printable(ClosingSentence(process))},
           {"notes", json::Array(notes, Printable)},
           {"segment_maps", std::move(maps)},
           {"tracked", process.device_bytes},

@@ -21,6 +21,9 @@ int HtmlStacks::NumberOf(const Process& process, SourceReader& sources, const Fr
                        {"line", frame.line},
                        {"lines", json::Array(excerpt->lines, Printable)}};
   }
+  if (quoted && !frame.cell_source.empty())
+    entry["source"] = {
+        {"first", frame.line}, {"line", frame.line}, {"lines", {Printable(frame.cell_source)}}};
   frames_.push_back(std::move(entry));
   return known->second = same->second;
 }

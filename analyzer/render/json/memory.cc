@@ -1,6 +1,7 @@
 // Writes what the histories showed as JSON.
 #include <cmath>
 
+#include "analyzer/render/diagnosis_phrases.h"
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/json/parts.h"
 
@@ -124,7 +125,7 @@ Json FromPeak(const std::optional<PeakUse>& peak) {
 Json FromDiagnosis(const Process& process) {
   const Diagnosis& diagnosis = process.diagnosis;
   return {{"type", Cause::kNames[diagnosis.causes.front().type]},
-          {"text", ClosingSentence(process)},
+          {"text", Conclusion(process)},
           {"causes", Array(diagnosis.causes, FromCause)},
           {"past_rise", FromPastRise(diagnosis.past_rise)},
           {"driver_version", OrNull(diagnosis.driver_version)},

@@ -53,11 +53,20 @@ void PrintHolders(Page& page, std::string_view title, const std::vector<CallAmou
   }
 }
 
+void PrintHeldBy(Page& page, const std::vector<HolderRow>& rows) {
+  size_t column = 0;
+  for (const HolderRow& row : rows) column = std::max(column, row.path.size());
+  for (const HolderRow& row : rows) {
+    const std::string padding(row.details.empty() ? 0 : column + 2 - row.path.size(), ' ');
+    page.Labelled("  held by  " + row.path, Page::kStrong, padding + row.details);
+  }
+}
+
 void PrintRelated(Page& page, std::string_view title, const AttributedStack& stack) {
   if (!page.options().all)
     return page.Line(fmt::format("  {} {}{}", title, stack.api.empty() ? "" : "by ", OneLine(stack)));
   page.Line(fmt::format("  {}:", title));
-  page.Stack(stack, kCallers);
+  page.Stack("in", stack, kCallers);
 }
 
 void PrintMisuse(Page& page, const Error& error) {
@@ -87,7 +96,7 @@ void PrintBlock(Page& page, const Process& process, const Finding& finding, cons
   for (const size_t number : finding.sites) devices.insert(process.sites[number].device);
   std::string headline = Headline(site, finding);
   if (*devices.rbegin() > 0) headline += fmt::format(", device {}", fmt::join(devices, " and "));
-  if (finding.sites.size() > devices.size())
+  if (page.options().all && finding.sites.size() > devices.size())
     headline += fmt::format(", through {} stacks", Number(finding.sites.size()));
   if (finding.growth.growing()) headline += "  " + Sparkline(SeriesOf(finding), kSparklineWidth);
   page.BlankLine();
@@ -98,7 +107,7 @@ void PrintBlock(Page& page, const Process& process, const Finding& finding, cons
     const Site& each = process.sites[number];
     if (page.options().all && finding.sites.size() > 1)
       page.Line("  " + Headline(*each.kind, each.totals) + ":");
-    if (page.options().all || &each == &site) page.Stack(each.stack, kCallers);
+    if (page.options().all || &each == &site) page.Stack("made in", each.stack, kCallers, each.kind);
     PrintHandles(page, each);
   }
   for (const size_t number :
@@ -108,6 +117,7 @@ void PrintBlock(Page& page, const Process& process, const Finding& finding, cons
     PrintHandles(page, each);
   }
   if (!page.options().all) PrintOtherCallers(page, process, finding);
+  PrintHeldBy(page, HolderRows(process, finding.totals, HoldersToShow(process, finding), page.options().all));
   for (const std::string& remark : Remarks(process, finding, failure, page.options().all))
     page.Line("  " + remark);
   if (failure != nullptr && !failure->by_bytes.empty() &&
@@ -124,12 +134,14 @@ void PrintBriefly(Page& page, const Process& process, const Finding& finding) {
 
 void PrintRise(Page& page, const Process& process, const Finding& line, const std::string& where) {
   const Site& site = process.MainSite(line);
+  page.BlankLine();
   page.Labelled("ROSE", Page::kWarning,
-                fmt::format("  {} ({}){}: {}", DescribeRise(*site.kind, line.growth.evidence),
-                            WhyNoFinding(site), where, OneLine(site.stack)));
-  const std::vector<std::string> remarks =
-      RemarksOnHolders(process, line.totals, HoldersToShow(process, line), false);
-  if (!remarks.empty()) page.Line("  " + remarks.front());
+                fmt::format("  {}{}{}", DescribeRise(*site.kind, line.growth.evidence), where,
+                            SinceRise(line.growth.evidence)));
+  page.Stack("made in", site.stack, 0, site.kind);
+  std::vector<HolderRow> holders = HolderRows(process, line.totals, HoldersToShow(process, line), false);
+  holders.resize(std::min<size_t>(holders.size(), 1));
+  PrintHeldBy(page, holders);
 }
 
 void PrintSite(Page& page, const Process& process, size_t number) {
@@ -137,11 +149,10 @@ void PrintSite(Page& page, const Process& process, size_t number) {
   page.BlankLine();
   page.Labelled(Label(process, site, site.totals), Page::kFaint,
                 fmt::format("  {} ({})", Headline(*site.kind, site.totals), WhyNoFinding(site)));
-  page.Stack(site.stack, kCallers);
+  page.Stack("made in", site.stack, kCallers, site.kind);
   PrintHandles(page, site);
+  PrintHeldBy(page, HolderRows(process, site.totals, site.holders, false));
   for (const std::string& remark : Annotated(process, {number})) page.Line("  " + remark);
-  for (const std::string& remark : RemarksOnHolders(process, site.totals, site.holders, false))
-    page.Line("  " + remark);
 }
 
 void PrintBlock(Page& page, const Process&, const Error& error) {
@@ -151,7 +162,7 @@ void PrintBlock(Page& page, const Process&, const Error& error) {
                 : error.IsMisuse() || LeadsReport(error) ? Page::kAlarm
                                                          : Page::kWarning,
                 "  " + Headline(error));
-  page.Stack(error.stack, error.related ? 1 : 2);
+  page.Stack("failed in", error.stack, error.related ? 1 : 2, error.kind);
   if (const std::string compared = Compared(error.baseline); !compared.empty()) page.Line("  " + compared);
   if (error.IsMisuse()) return PrintMisuse(page, error);
   if (error.related)
@@ -179,12 +190,11 @@ void PrintContext(Page& page, const Context& context) {
     if (record.host_cost != 0) text += fmt::format(" ({} on the host)", Size(record.host_cost));
     text += context.contents.empty() ? ", empty" : ", with " + Amounts(context.contents, kKindCount);
   }
-  const bool with_stack = context.opener && (page.options().all || context.stray);
-  if (context.opener && !with_stack) text += ", opened by " + OneLine(*context.opener);
+  const bool with_stack = context.opener.has_value();
   if (context.unused && !context.stray) text += "; nothing was ever made in it";
   if (with_stack) page.BlankLine();
   page.Labelled(context.stray ? "STRAY CONTEXT  " : "", Page::kWarning, text);
-  if (with_stack) page.Stack(*context.opener, kCallers);
+  if (with_stack) page.Stack("opened in", *context.opener, kCallers);
   for (const std::string& advice : context.stray ? StrayAdvice(context) : std::vector<std::string>())
     page.Line("  " + advice);
   if (with_stack) page.BlankLine();

@@ -21,8 +21,8 @@ void PrintContext(Page& page, const Context& context);
 
 void PrintGap(Page& page, const TrackingGap& gap, const std::string& who);
 
-// The breakdowns and the peak.
-void PrintMemory(Page& page, const Process& process);
+// One line in all, if the process is uneventful.
+void PrintMemoryAndClosing(Page& page, const Process& process);
 void PrintClosingSentence(Page& page, const Process& process);
 
 void PrintProcess(Page& page, const Process& process);

@@ -98,7 +98,7 @@ void PrintLine(Page& page, const Changes& changes, const LineChange& line, bool 
   const Page::Tone tone = delta.rose() ? Page::kAlarm : Page::kGood;
   std::string text = DeltaText(*site.kind, delta);
   if (site.status == Status::kReclaimed) text += ", reclaimed";
-  if (!site.held_by.empty()) text += ", held by " + site.held_by.name;
+  if (!site.held_by.empty()) text += ", kept by " + site.held_by.name;
   if (!in_full) return page.Labelled(label, tone, fmt::format("  {}, {}", text, OneLine(site.stack)));
 
   if (const double elapsed = changes.elapsed_seconds.value_or(0); elapsed > 0 && delta.rose())
@@ -111,7 +111,7 @@ void PrintLine(Page& page, const Changes& changes, const LineChange& line, bool 
   page.Labelled(label, tone, "  " + text);
   for (size_t i = 0; i < (page.options().all ? changed : 1); ++i) {
     if (page.options().all && changed > 1) page.Line("  " + DeltaText(*site.kind, line.sites[i].delta) + ":");
-    page.Stack(line.sites[i].site().stack, kCallersOfChange);
+    page.Stack("made in", line.sites[i].site().stack, kCallersOfChange, site.kind);
   }
 }
 

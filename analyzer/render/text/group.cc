@@ -1,6 +1,7 @@
 // Fits any number of ranks on a screen.
 #include <fmt/format.h>
 
+#include "analyzer/render/diagnosis_phrases.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/render/process_phrases.h"
 #include "analyzer/render/text/blocks.h"
@@ -157,14 +158,11 @@ void PrintHeldTotals(Page& page, const Group& group) {
   std::vector<std::string> parts;
   for (const Merged<HeldTotal>& total : group.held) {
     const HeldTotal& most = *total.shown.item;
-    parts.push_back(fmt::format(
-        "{} ({}{})", most.bytes != 0 ? Size(most.bytes) : Count(most.count, "handle"), most.held_by.name,
-        total.far_more.empty()
-            ? ""
-            : fmt::format(", {}; usually {}", Who(group, total.far_more), Size(total.usual_bytes))));
+    if (total.far_more.empty()) continue;
+    parts.push_back(fmt::format("{} by {} on {}, against the usual {}", Size(most.bytes), most.held_by.name,
+                                Who(group, total.far_more), Size(total.usual_bytes)));
   }
-  if (!parts.empty())
-    page.Line(fmt::format("Kept on purpose, in each up to: {}. --all lists them.", fmt::join(parts, ", ")));
+  if (!parts.empty()) page.Line(fmt::format("Kept on purpose: {}.", fmt::join(parts, "; ")));
 }
 
 void PrintDiagnoses(Page& page, const Group& group) {
@@ -175,14 +173,18 @@ void PrintDiagnoses(Page& page, const Group& group) {
     if (worst.cuda_failed_to_start) continue;
     // A rank that ran too briefly to tell adds nothing to what the others show.
     if (too_short && i != 0) continue;
-    if (!too_short) {
+    if (i != 0) {
+      if (const std::string sentence = ClosingSentence(worst); !sentence.empty())
+        page.Labelled(fmt::format("For {}: ", Who(group, alike)), Page::kStrong, sentence);
+      continue;
+    }
+    if (!too_short && (group.diagnoses.size() > 1 || !IsUneventful(worst))) {
       page.BlankLine();
       page.Line(fmt::format("Memory of {}{}:", WhoExactly(group, worst),
                             alike.size() == 1 ? "" : ", standing for " + Who(group, alike)),
                 Page::kStrong);
-      if (i == 0) PrintMemory(page, worst);
     }
-    PrintClosingSentence(page, worst);
+    PrintMemoryAndClosing(page, worst);
   }
 }
 
@@ -204,6 +206,7 @@ void PrintGroup(Page& page, const Group& group) {
   PrintFirst(page, group.risen, kMaxOfASort, "rise", [&](const Merged<Finding>& line) {
     PrintRise(page, *line.shown.process, *line.shown.item, " " + Spread(group, line));
   });
+  if (!group.risen.empty()) page.BlankLine();
   PrintFirst(page, group.strays, 1, "stray context", [&](const Merged<Context>& stray) {
     page.Line(fmt::format("Seen {}{}:", Spread(group, stray),
                           stray.bytes != 0 ? ", about " + Size(stray.bytes) + " in all" : ""),

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "absl/strings/str_split.h"
+#include "analyzer/render/diagnosis_phrases.h"
 #include "analyzer/render/growth_phrases.h"
 #include "analyzer/render/phrases.h"
 #include "analyzer/render/process_phrases.h"
@@ -15,7 +16,7 @@ namespace cudaledger::analyzer {
 namespace {
 
 constexpr size_t kPlainRows = 10;
-// Columns are dropped until there is this much room for the site.
+// Columns are dropped until there is this much room for the site, and enough for every file and line.
 constexpr size_t kMinSiteWidth = 24;
 
 struct Line {
@@ -100,11 +101,21 @@ std::vector<Line> Heading(const Report& report, const RenderOptions& options, si
                                  DescribeEnding(*process), CommandOf(*process, options)),
                      Page::kStrong});
     lines.push_back({TotalsOf(*process)});
-    AddWrapped({ClosingSentence(*process), process->diagnosis.IsGrowth() ? Page::kAlarm : Page::kPlain},
-               columns, lines);
+    AddWrapped({Conclusion(*process), process->diagnosis.IsGrowth() ? Page::kAlarm : Page::kPlain}, columns,
+               lines);
     ++shown;
   }
   return lines;
+}
+
+bool IsWide(const Viewport& viewport) { return viewport.columns == 0 || viewport.columns >= 120; }
+
+std::string PlaceOf(const Row& row, bool wide) {
+  const AttributedStack& stack = row.process->MainSite(*row.finding).stack;
+  const Frame* frame = stack.Blamed();
+  if (frame == nullptr) return stack.api;
+  if (wide || frame->line == 0 || !frame->cell.empty()) return ShortPlace(*frame);
+  return fmt::format("{}:{}", FileName(frame->file), frame->line);
 }
 
 Cells CellsOf(const Row& row, const Viewport& viewport) {
@@ -113,16 +124,15 @@ Cells CellsOf(const Row& row, const Viewport& viewport) {
   const Site& site = row.process->MainSite(finding);
   const uint64_t bytes = finding.totals.bytes + finding.totals.owned_bytes;
   const std::string about = site.kind->Is(kSampled) ? "~" : "";
-  const bool wide = viewport.columns == 0 || viewport.columns >= 120;
+  const bool wide = IsWide(viewport);
   const Frame* frame = site.stack.Blamed();
-  std::string place = frame == nullptr ? site.stack.api : FrameName(*frame);
-  if (frame != nullptr && !FramePlace(*frame).empty()) {
-    place += " " + (wide || frame->line == 0 ? FramePlace(*frame)
-                                             : fmt::format("{}:{}", FileName(frame->file), frame->line));
-  }
+  // The file and line come first, since a narrow terminal cuts off the end.
+  std::string place = PlaceOf(row, wide);
+  if (frame != nullptr && frame->line != 0) place += " " + FrameName(*frame);
+  if (frame != nullptr && frame->line == 0 && !FramePlace(*frame).empty()) place += " " + FramePlace(*frame);
   if (const Frame* caller = DistinguishingCaller(*row.process, finding))
     place += " from " + FrameName(*caller);
-  if (site.status == Status::kHeld) place += ", held by " + site.held_by.name;
+  if (site.status == Status::kHeld) place += ", kept by " + site.held_by.name;
   if (site.status == Status::kReclaimed) place += ", reclaimed";
   if (site.status == Status::kReleased) place += ", released since";
   const std::optional<int> rank = row.process->rank_info.rank;
@@ -147,8 +157,14 @@ void AddTable(const std::vector<Row>& rows, bool several, const Viewport& viewpo
     for (size_t column = several ? kPid : kVerdict; column < kSite; ++column)
       widths[column] = std::max(widths[column], Width(cells[column]) + 1);
   }
-  for (const Column spare : {kKind, kHistory, kBytes, kRate}) {
-    size_t used = kMinSiteWidth;
+  size_t longest_place = 0;
+  for (const Row& row : rows) {
+    const Frame* frame = row.process->MainSite(*row.finding).stack.Blamed();
+    if (frame != nullptr && frame->line != 0)
+      longest_place = std::max(longest_place, Width(Printable(PlaceOf(row, IsWide(viewport)))));
+  }
+  for (const Column spare : {kKind, kHistory, kBytes, kRate, kCount, kPid, kVerdict}) {
+    size_t used = spare < kKind || spare == kCount ? longest_place : std::max(longest_place, kMinSiteWidth);
     for (const size_t width : widths) used += width;
     if (viewport.columns != 0 && used > viewport.columns) widths[spare] = 0;
   }

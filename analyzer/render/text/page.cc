@@ -14,15 +14,19 @@ constexpr size_t kWidestColumn = 56;
 constexpr size_t kNamelessCallers = 6;
 
 struct StackRow {
+  std::string label;
   std::string left;
-  std::string right;
+  std::string right = {};
   Page::Tone tone = Page::kPlain;
 };
 
-StackRow FrameRow(const Frame& frame) { return {"    " + FrameName(frame), FramePlace(frame)}; }
+StackRow FrameRow(const Frame& frame) { return {"from", FrameName(frame), FramePlace(frame)}; }
+StackRow OmissionRow(const std::string& text) { return {"", "... " + text, "", Page::kFaint}; }
 
-// The runtime call that most often lies behind a driver call.
-std::string RuntimeCallFor(const std::string& api) {
+// Where symbols do not show the runtime's call, this names the one that most often lies behind the driver's.
+std::string CallOf(const AttributedStack& stack) {
+  const std::string& api = stack.api;
+  if (!stack.through_runtime || api != stack.hooked_api || !stack.release.empty()) return api;
   static constexpr std::pair<std::string_view, std::string_view> kRenamed[] = {
       {"cuMemAlloc", "cudaMalloc"},
       {"cuMemAllocPitch", "cudaMallocPitch"},
@@ -34,11 +38,11 @@ std::string RuntimeCallFor(const std::string& api) {
       {"cuMemFreeHost", "cudaFreeHost"},
       {"cuArray3DCreate", "cudaMallocArray"}};
   for (const auto& [driver, runtime] : kRenamed) {
-    if (api == driver) return std::string(runtime);
+    if (api == driver) return fmt::format("{}, probably from {}", api, runtime);
   }
   const bool same_name =
       api.starts_with("cuEvent") || api.starts_with("cuStream") || api.starts_with("cuGraph");
-  return same_name ? "cuda" + api.substr(2) : "through the runtime";
+  return api + (same_name ? ", probably from cuda" + api.substr(2) : ", through the runtime");
 }
 
 // The way from the blamed frame to CUDA, if it leads through a library without debug info.
@@ -46,8 +50,8 @@ std::string Via(const AttributedStack& stack) {
   for (size_t i = stack.blame; i-- > stack.runtime_frames;) {
     const Frame& frame = *stack.frames[i];
     if (!frame.IsUserCode()) continue;
-    return fmt::format("  (inside {}{}{})", frame.module->title(),
-                       frame.function.empty() ? "" : ", entered at ", frame.function);
+    return fmt::format("in {}{}{}", frame.module->title(), frame.function.empty() ? "" : ", entered at ",
+                       frame.function);
   }
   if (!IsPython(*stack.Blamed())) return "";
   // From Python, the innermost line of a package.
@@ -57,14 +61,13 @@ std::string Via(const AttributedStack& stack) {
   }
   if (packages.empty()) return "";
   const auto line = std::ranges::find_if(packages, [](const Frame* frame) { return IsPython(*frame); });
-  if (line == packages.end()) return fmt::format("  (inside {})", packages.back()->package);
+  if (line == packages.end()) return fmt::format("in {}", packages.back()->package);
   // A library on top of the framework says more than the framework's own lines do.
   const auto above = std::find_if(line, packages.end(), [&](const Frame* frame) {
     return IsPython(*frame) && frame->package != packages.front()->package;
   });
   const Frame& shown = **(above != packages.end() ? above : line);
-  return fmt::format("  (inside {}, at {} {}:{})", shown.package, shown.function, FileName(shown.file),
-                     shown.line);
+  return fmt::format("in {}, {}:{}", shown.package, FileName(shown.file), shown.line);
 }
 
 // The first few packages, or without Python the first frame's owner.
@@ -88,7 +91,7 @@ void AddRest(const AttributedStack& stack, std::span<const Frame* const> rest, s
   const auto line = std::ranges::find_if(rest, is_line);
   const bool first = line != rest.end() && *line == *std::ranges::find_if(stack.frames, is_line);
   const size_t hidden = first ? static_cast<size_t>(line - rest.begin()) : rest.size();
-  if (hidden != 0) rows.push_back({"    ... " + Count(hidden, "more frame"), "", Page::kFaint});
+  if (hidden != 0) rows.push_back(OmissionRow(Count(hidden, "more frame")));
   if (first) rows.push_back(FrameRow(**line));
 }
 
@@ -101,10 +104,9 @@ void AddCallers(const AttributedStack& stack, size_t most, std::vector<StackRow>
     if (shown == most && callers.size() > 1) return AddRest(stack, callers, rows);
     const auto end = std::ranges::find_if(callers, [&](const Frame* frame) { return frame->IsUserCode(); });
     const auto folded = static_cast<size_t>(end - callers.begin());
-    rows.push_back(folded == 0 ? FrameRow(*callers.front())
-                               : StackRow{fmt::format("    ... {} in {}", Count(folded, "frame"),
-                                                      Owners(callers.first(folded))),
-                                          "", Page::kFaint});
+    rows.push_back(folded == 0
+                       ? FrameRow(*callers.front())
+                       : OmissionRow(Count(folded, "frame") + " in " + Owners(callers.first(folded))));
     callers = callers.subspan(std::max<size_t>(folded, 1));
   }
 }
@@ -126,24 +128,23 @@ void Page::BlankLine() {
   if (!blank_) Line("");
 }
 
-void Page::Stack(const AttributedStack& stack, size_t callers) {
+void Page::Stack(std::string_view label, const AttributedStack& stack, size_t callers, const KindInfo* kind) {
   const Frame* blamed = stack.Blamed();
-  if (blamed == nullptr) return Line(fmt::format("  {}, with no stack", stack.api));
-  // Where symbols do not show the runtime's call, the reader is told that the driver's stands for one.
-  const bool unnamed_runtime =
-      stack.through_runtime && stack.api == stack.hooked_api && stack.release.empty();
-  std::string call = stack.api;
-  if (!call.empty()) call += unnamed_runtime ? fmt::format(" ({}) ", RuntimeCallFor(stack.api)) : " ";
+  if (blamed == nullptr) return Line(fmt::format("  {}  {}, with no stack", label, stack.api));
+  std::vector<std::string> details;
+  if (!stack.api.empty() && (kind == nullptr || kind->pool == nullptr))
+    details.push_back("by " + CallOf(stack));
+  if (std::string via = Via(stack); !via.empty()) details.push_back(std::move(via));
+  std::string place = FramePlace(*blamed);
+  if (!details.empty()) place += fmt::format("{}({})", place.empty() ? "" : "  ", fmt::join(details, " "));
 
-  std::vector<StackRow> rows{
-      {fmt::format("  {}in {}", call, FrameName(*blamed)), FramePlace(*blamed), kStrong}};
-  if (const std::string via = Via(stack); !via.empty()) rows.push_back({"  " + via, "", kPlain});
+  std::vector<StackRow> rows{{std::string(label), FrameName(*blamed), place, kStrong}};
+  if (!blamed->cell_source.empty()) rows.push_back({"", "  " + blamed->cell_source});
   if (options_.all) {
     for (size_t i = 0; i < stack.frames.size(); ++i) {
-      rows.push_back(FrameRow(*stack.frames[i]));
-      rows.back().left.replace(2, 2, fmt::format("  #{:<2} ", i));
+      rows.emplace_back(FrameRow(*stack.frames[i])).label = fmt::format("#{}", i);
       if (stack.cut && i + 1 == stack.cut_after)
-        rows.push_back({"    ... more frames; raise --depth to keep them", "", kFaint});
+        rows.push_back(OmissionRow("more frames; raise --depth to keep them"));
     }
   } else if (callers != 0) {
     AddCallers(stack, blamed->function.empty() ? std::max(callers, kNamelessCallers) : callers, rows);
@@ -153,8 +154,11 @@ void Page::Stack(const AttributedStack& stack, size_t callers) {
   for (const StackRow& row : rows) {
     if (!row.right.empty() && row.left.size() <= kWidestColumn) column = std::max(column, row.left.size());
   }
-  for (const StackRow& row : rows)
-    Line(row.right.empty() ? row.left : fmt::format("{:<{}}  {}", row.left, column, row.right), row.tone);
+  for (const StackRow& row : rows) {
+    const std::string text =
+        row.right.empty() ? row.left : fmt::format("{:<{}}  {}", row.left, column, row.right);
+    Line(fmt::format("  {:>{}}  {}", row.label, label.size(), text), row.tone);
+  }
 }
 
 }  // namespace cudaledger::analyzer

@@ -17,9 +17,10 @@ class Page {
   // A blank line, unless the last was one.
   void BlankLine();
 
-  // The call and the blamed frame, then up to `callers` more with library frames folded; or with --all,
-  // every frame.
-  void Stack(const AttributedStack& stack, size_t callers);
+  // The blamed frame after a label such as "made in", then up to `callers` more with library frames folded;
+  // or with --all, every frame. A framework's blocks come from no call that is worth naming.
+  void Stack(std::string_view label, const AttributedStack& stack, size_t callers,
+             const KindInfo* kind = nullptr);
 
   const RenderOptions& options() const { return options_; }
   size_t lines() const { return lines_; }

@@ -102,12 +102,17 @@ void PrintHeld(Page& page, const Process& process) {
     return page.BlankLine();
   }
   std::vector<std::string> parts;
+  // A user who has forgotten a library's objects wants to know which of its memory is not their fault.
   for (const HeldTotal& total : process.held) {
-    parts.push_back(fmt::format(
-        "{} ({})", total.bytes != 0 ? Size(total.bytes) : Count(total.count, "handle"), total.held_by.name));
+    const auto is_its_object = [&](const Finding& finding) {
+      const Site& site = process.MainSite(finding);
+      return site.kind->Is(kLibraryHandle) && site.held_by.empty() &&
+             cudaledger::TitleOf(site.kind->catalog_file) == total.held_by.name;
+    };
+    if (total.bytes == 0 || std::ranges::none_of(process.findings, is_its_object)) continue;
+    parts.push_back(fmt::format("{} by {}", Size(total.bytes), total.held_by.name));
   }
-  if (!parts.empty())
-    page.Line(fmt::format("Kept on purpose: {}. --all lists them.", fmt::join(parts, ", ")));
+  if (!parts.empty()) page.Line(fmt::format("Kept on purpose, and no leak: {}.", fmt::join(parts, ", ")));
 }
 
 void PrintHolders(Page& page, const std::string& title, std::span<const Holder> holders, const char* noun) {
@@ -115,8 +120,9 @@ void PrintHolders(Page& page, const std::string& title, std::span<const Holder> 
   page.Line(title, Page::kStrong);
   for (const Holder& holder :
        holders.first(std::min(holders.size(), page.options().all ? SIZE_MAX : kLargestHoldersShown))) {
-    page.Line(fmt::format("  {}{}: {}", holder.bytes != 0 ? Size(holder.bytes) + " in " : "",
-                          Count(holder.count, noun), DescribeHolder(holder)));
+    const std::string container = DescribeContainer(holder);
+    page.Line(fmt::format("  {}{}: {}{}{}", holder.bytes != 0 ? Size(holder.bytes) + " in " : "",
+                          Count(holder.count, noun), holder.path, container.empty() ? "" : "  ", container));
   }
   page.BlankLine();
 }
@@ -125,15 +131,20 @@ void PrintHolders(Page& page, const std::string& title, std::span<const Holder> 
 void PrintLargestHolders(Page& page, const Process& process) {
   std::vector<size_t> sites(process.sites.size());
   std::iota(sites.begin(), sites.end(), 0);
-  std::erase_if(sites, [&](size_t site) { return process.sites[site].serves_pool; });
+  const auto is_shown_above = [&](size_t site) {
+    return process.sites[site].IsFinding() && process.sites[site].growth.growing();
+  };
+  const bool has_answer = std::ranges::any_of(
+      sites, [&](size_t site) { return is_shown_above(site) && !process.sites[site].holders.empty(); });
+  std::erase_if(sites, [&](size_t site) { return process.sites[site].serves_pool || is_shown_above(site); });
   std::vector<Holder> holders = HoldersOf(process, sites);
   std::erase_if(holders, [&](const Holder& holder) { return holder.time_us != process.search->time_us; });
-  if (holders.empty() && process.older_holders.empty())
+  if (!has_answer && holders.empty() && process.older_holders.empty())
     page.Line("No variable was found that holds a handle.");
-  PrintHolders(
-      page,
-      process.attached ? "What holds the most of what was made since attaching:" : "What holds the most now:",
-      holders, "handle");
+  PrintHolders(page,
+               fmt::format("What {}holds the most {}:", has_answer ? "else " : "",
+                           process.attached ? "of what was made since attaching" : "now"),
+               holders, "handle");
 }
 
 void PrintUnrecorded(Page& page, const Process& process) {
@@ -147,10 +158,7 @@ void PrintUnrecorded(Page& page, const Process& process) {
 void PrintContexts(Page& page, const Process& process) {
   size_t shown = 0;
   for (const Context& context : process.contexts) {
-    // The others are findings, and have been shown. Of one that was open before attaching, nothing is known.
-    const bool of_interest =
-        (context.record.primary != 0 && (context.opener || !process.attached)) || context.stray;
-    if (page.options().all || (of_interest && shown++ < kContextsShown)) PrintContext(page, context);
+    if (page.options().all || (context.stray && shown++ < kContextsShown)) PrintContext(page, context);
   }
   if (shown > kContextsShown)
     page.Line(fmt::format("... and {}.", Count(shown - kContextsShown, "more context")), Page::kFaint);
@@ -165,12 +173,13 @@ void PrintRisen(Page& page, const Process& process) {
     page.Line(fmt::format("... and {} that rose; --all shows them.",
                           Count(process.risen.size() - shown, "more line")),
               Page::kFaint);
+  if (shown != 0) page.BlankLine();
 }
 
 void PrintProcess(Page& page, const Process& process) {
   page.Labelled("cudaledger: ", Page::kStrong,
                 fmt::format("{} ({}) {}", CommandOf(process, page.options()), WhoIs(process),
-                            DescribeEnding(process) + CauseOfFailure(process)));
+                            DescribeOutcome(process)));
   PrintFindings(page, process);
   PrintRisen(page, process);
   if (page.options().largest_holders && process.search) PrintLargestHolders(page, process);
@@ -183,8 +192,7 @@ void PrintProcess(Page& page, const Process& process) {
   }
   for (const std::string& note : process.notes) page.Line(note);
   PrintUnrecorded(page, process);
-  PrintMemory(page, process);
-  PrintClosingSentence(page, process);
+  PrintMemoryAndClosing(page, process);
 }
 
 }  // namespace cudaledger::analyzer

@@ -104,7 +104,7 @@ inline constexpr SettingInfo kSettings[] = {
     {SettingInfo::kAnalyzer, "--top", "CUDALEDGER_TOP", SettingInfo::kNumber, "N", "", 1, 1000000000,
      "Show the first N findings of each process (default: what fits a screen; in JSON, all)"},
     {SettingInfo::kAnalyzer, "--all", "CUDALEDGER_ALL", SettingInfo::kSwitch, "", "0", 0, 1,
-     "Show every finding with its whole stack, and what is held or suppressed"},
+     "Show whole stacks, all accounts of memory, and what is kept on purpose or suppressed"},
     {SettingInfo::kAnalyzer, "--list", "CUDALEDGER_LIST", SettingInfo::kSwitch, "", "0", 0, 1,
      "Show the single handles of each finding"},
     {SettingInfo::kAnalyzer, "--weight", "CUDALEDGER_WEIGHT", SettingInfo::kText, "bytes|count", "bytes", 0, 0,

@@ -31,6 +31,8 @@ struct Metadata {
 };
 inline constexpr char kMetadataCommand[] = "command";    // The arguments, each ended by a zero byte.
 inline constexpr char kMetadataAttached[] = "attached";  // The ledger began in a process that was running.
+// A notebook's cell: its file name, its number and its text, with a line break after each of the first two.
+inline constexpr char kMetadataCell[] = "cell";
 inline constexpr char kMetadataUnwinder[] = "unwinder";
 inline constexpr char kMetadataInitError[] = "init_error";
 inline constexpr char kMetadataUnreadPython[] = "unread_python";  // Such as "free-threaded Python 3.14".

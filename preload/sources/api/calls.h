@@ -17,6 +17,7 @@ int Name(const char* kind, uint64_t value, const char* name);
 int Keep(const char* kind, uint64_t value, const char* reason);
 void BeginKeeping(const char* reason);
 void EndKeeping();
+int DescribeCell(const char* text);
 
 void PoolAlloc(uint64_t address, uint64_t bytes);
 int PoolFree(uint64_t address);

@@ -88,4 +88,11 @@ void EndKeeping() {
   if (keeping_depth != 0 && --keeping_depth == 0) nesting.Reason() = 0;
 }
 
+int DescribeCell(const char* text) {
+  const LedgerAccess access(LedgerAccess::kIfOpen);
+  if (!access || text == nullptr) return 0;
+  access.ledger().strings.AddMetadata(format::kMetadataCell, text);
+  return 1;
+}
+
 }  // namespace cudaledger::preload::api

@@ -93,8 +93,8 @@ def test_names_and_checkpoints_are_reported(sandbox, run):
 def test_alive_since_is_exact(run):
     done = run("start alloc=1 mark ask other=2 ask alloc=4 free ask mark ask " + "alloc=8 mark ask " * 50)
     assert answers(done) == [(0, 0, 1), (1, 2, 1), (1, 2, 1)] + [(0, 0, 1)] * 51
-    assert "cuMemAlloc in Other" in done.stderr
-    assert "in Alloc" not in done.stderr.split("exited after")[0]
+    assert "made in  Other" in done.stderr
+    assert "in  Alloc" not in done.stderr.split("exited after")[0]
 
 
 def test_alive_since_truncates_its_text(run):

@@ -90,7 +90,7 @@ def test_filters(ledger, ledger_of, product):
     }
     assert len(findings(product.report("--top", "1", ledger)[0])) == 1
     assert product.cli("report", "--top", "2", ledger).stdout.count("UNRELEASED") == 2
-    assert "HELD" in product.cli("report", "--all", ledger_of("scenarios/static/process/killed")).stdout
+    assert "KEPT" in product.cli("report", "--all", ledger_of("scenarios/static/process/killed")).stdout
     two = ledger_of("scenarios/static/core/two_devices")
     assert {site["device"] for site in product.report("--device", "1", two)[0]["sites"]} == {1}
 

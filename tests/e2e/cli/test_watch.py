@@ -71,13 +71,17 @@ def watch(product):
 def test_it_resizes_at_once_and_quits_on_q(scripted, watch):
     steps = "start cache event first second plugin"
     with scripted.start(steps), watch("--interval", "1000", scripted.ledgers) as (child, screen):
-        assert any("1.0 MiB" in line and "Cache service.c:10" in line for line in screen.frame())
+        assert any("1.0 MiB" in line and "service.c:10 Cache" in line for line in screen.frame())
         assert not screen.restored()
         for rows, columns in ((10, 40), (2, 5), (50, 200)):
             screen.resize(rows, columns)
             lines = screen.frame()
             assert len(lines) == rows - 1
             assert max(map(len, lines)) <= columns
+        for columns in (60, 40, 24, 14, 200):
+            screen.resize(50, columns)
+            lines = screen.frame()
+            assert any("service.c:10" in line for line in lines), lines
         assert any("device_memory" in line for line in lines)
         os.write(screen.master, b"xq")
         screen.until(LEAVE)
@@ -92,7 +96,7 @@ def test_watch_waits_shows_growth_first_and_ends_with_the_process(scripted, watc
             def first_row_grows():
                 service.do("event")
                 rows = [line for line in screen.frame() if re.match("GROWING|steady|too soon", line)]
-                return rows and re.match(r"GROWING .* \+[\d.,]+/\w+ [▁▂].*█ +Event", rows[0])
+                return rows and re.match(r"GROWING .* \+[\d.,]+/\w+ [▁▂].*█ +\S+ Event", rows[0])
 
             wait_for(first_row_grows)
             service.kill()
@@ -138,7 +142,7 @@ def test_plain_lines_for_several_processes(scripted, product):
     with scripted.start("start cache") as first, scripted.start("start event") as second:
         done = product.cli("watch", "--count", "3", "--interval", "0.01", scripted.ledgers)
     assert (done.returncode, done.stderr, "\x1b" in done.stdout) == (0, "", False)
-    assert len(re.findall(rf"^{first.pid} .* Cache ", done.stdout, re.MULTILINE)) == 3
+    assert len(re.findall(rf"^{first.pid} .*:10 Cache$", done.stdout, re.MULTILINE)) == 3
     assert len(re.findall(rf"^{second.pid} .* Event ", done.stdout, re.MULTILINE)) == 3
     # They have ended, so once is enough.
     assert product.cli("watch", scripted.ledgers).stdout.count("VERDICT") == 1

@@ -115,7 +115,7 @@ def test_names_outlast_the_program_file(cases, run_and_report, product, tmp_path
     copy.chmod(0o700)
     ledgers = run_and_report([copy, "keep"], options=["--holders"]).ledgers
     copy.unlink()
-    assert "Held by event_table." in product.cli("report", "--all", ledgers).stdout
+    assert "held by  event_table\n" in product.cli("report", "--all", ledgers).stdout
 
 
 def test_ranks_are_merged(cases, product, tmp_path):

@@ -26,7 +26,7 @@ LEAKS = {
         "    server.sessions[f'secret{step}'] = session = Box()\n"
         "    session.keys = tensor()\n",
         "server.sessions[*].keys",
-        "Held by server.sessions[*].keys, a dict with 130 entries (script.py).",
+        "held by  server.sessions[*].keys  a dict with 130 entries, script.py",
     ),
     "pytorch graph": (
         "total = tensor()\n"
@@ -74,7 +74,7 @@ LEAKS = {
     "pytorch library": (
         "stand_ins.registry = []\nfor _ in steps(): stand_ins.registry.append(tensor())\n",
         "nvidia.stand_ins.registry[*]",
-        "(stand_ins.py)",
+        ", stand_ins.py",
     ),
     "pytorch own-name": (
         "stand_ins.registry = []; app = Box(); app.state = Box(); app.state.kept = stand_ins.registry\n"
@@ -86,7 +86,7 @@ LEAKS = {
         "def main():\n    kept = []\n    for _ in steps(): kept.append(tensor())\n"
         "    raise KeyboardInterrupt\nmain()\n",
         "main() -> kept[*]",
-        "Held by main() -> kept[*]",
+        "held by  main() -> kept[*]",
     ),
     "pytorch full": (
         "pool.library.SetLimit(120 * MIB)\n"
@@ -95,7 +95,7 @@ LEAKS = {
         "    finally: os.kill(os.getpid(), 9)\n"
         "main()\n",
         "main() -> kept[*]",
-        "held by main() -> kept[*]",
+        "held by  main() -> kept[*]",
     ),
     "cupy list": ("kept = []\nfor _ in steps(): kept.append(pool.make(MIB))\n", "kept[*]", "a list with 130"),
     "xla list": (

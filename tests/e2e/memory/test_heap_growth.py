@@ -82,7 +82,7 @@ def test_a_frameworks_own_thread_is_one_finding_at_its_function(product, program
 
 def test_a_cache_is_flat(runs):
     assert growing(runs["flat"]) == []
-    assert "Host heap taken once and flat, by estimate: ~" in runs["flat"].stderr
+    assert "Host heap  taken once and flat, by estimate: ~" in runs["flat"].stderr
 
 
 def test_leaked_events_own_their_host_memory(runs):

@@ -141,7 +141,7 @@ def test_run_puts_it_before_the_allocator(sandbox):
     )
     assert outcome.status == 128 + signal.SIGKILL
     assert heap(outcome.process)["Large"] > 4 * MIB
-    assert "Host heap held, by estimate: ~" in outcome.stderr
+    assert "Host heap  kept, by estimate: ~" in outcome.stderr
 
 
 def test_python_line(sandbox):

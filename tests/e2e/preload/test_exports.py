@@ -57,6 +57,7 @@ def test_exports(symbols, hooks):
     assert exported == hooks | POOL_HOOKS | LOADER | ENDINGS | EXECS | {
         "__asan_default_options",
         "cudaledger_attach",
+        "cudaledger_attach_self",
         "cudaledger_block_sink",
         "cudaledger_exported_calls",
         "cudaledger_heap_sink",

@@ -132,7 +132,8 @@ def test_growth_is_the_cause_of_running_out(long_runs, name):
     (error,) = long_runs[name].process["errors"]
     assert (error["cause"], error["requested_bytes"]) == ("growth", 2 * MIB)
     line = marked(LONG_RUNS[name])[0]
-    assert re.search(rf"out of memory because of the growth at .*script.py:{line}\n", long_runs[name].stderr)
+    assert re.search(rf"This is why the allocation of 2.0 MiB at .*script.py:{line} failed", long_runs[name].stderr)
+    assert "ran out of GPU memory, and exited with status 1" in long_runs[name].stderr
 
 
 def test_the_page_has_a_chart_and_a_map(long_runs, product):
@@ -220,7 +221,7 @@ pool.make(30 * MIB)  #
     )
     assert [line_of(entry) for entry in [*state["pinned_by"], error]] == marked(script)
     assert re.search(
-        r"because of fragmentation\n\nOUT OF MEMORY  PyTorch could not get 30.0 MiB", outcome.stderr
+        r"ran out of GPU memory, .*\n\nOUT OF MEMORY  PyTorch could not get 30.0 MiB", outcome.stderr
     )
     assert "40.0 MiB of the cache's 80.0 MiB was free, but the largest gap was 4.0 MiB" in outcome.stderr
 

@@ -131,8 +131,8 @@ while not started.value:
 
 def test_python_line_is_shown_below_a_deep_extension(run, native):
     outcome = run(sys.executable, f"ctypes.CDLL({str(native / 'extension.so')!r}).Nested(12)")
-    assert "cuMemAlloc in TakeScratch" in outcome.stderr
-    assert re.search(r"more frames\n +<module> +script.py:2\n", outcome.stderr), outcome.stderr
+    assert "made in  TakeScratch" in outcome.stderr
+    assert re.search(r"more frames\n +from +<module> +script.py:2\n", outcome.stderr), outcome.stderr
 
 
 def test_interpreter_that_is_loaded_late_and_unloaded(product, python, native, tmp_path):
@@ -222,9 +222,9 @@ def test_report_blames_the_users_line_and_folds_packages(run, package, product):
     outcome = run(sys.executable, script, env=package)
     assert [blamed(site) for site in buffers(outcome)] == [("job", "script.py", 4)]
     for text in (
-        "cuMemAlloc in job",
+        "made in  job",
         "script.py:4",
-        "(inside engine, at take __init__.py:",
+        "in engine, __init__.py:",
         "1 frame in engine",
     ):
         assert text in outcome.stderr

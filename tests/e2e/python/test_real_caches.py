@@ -125,7 +125,7 @@ def test_out_of_memory_has_its_cause(case, cause, outcome):
         (marked_line(case), cause)
     }
     assert growing_lines(outcome.process) == ({marked_line(case)} if cause == "growth" else set())
-    assert "it ran out of memory because of" in outcome.stderr
+    assert "ran out of GPU memory, and" in outcome.stderr
 
 
 @pytest.mark.parametrize("case", ["torch:ledger_size"])

@@ -1,9 +1,13 @@
 """Each example gets the findings and the conclusion that its README names."""
 
+import re
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
+from harness.paths import ROOT
 from harness.product import Outcome, run_concurrently
 from harness.report import blamed_frame, findings
 
@@ -104,3 +108,29 @@ def test_drift_on_a_device_with_room_is_reported_without_blame(slow_runs):
     text = slow_runs["idle_drift"].process["conclusion"]["text"]
     assert "Outside this process, use of device 0 rose by" in text
     assert "pid" not in text
+
+
+@pytest.mark.parametrize("line", ["inference_service --fixed", "first_event"])
+def test_a_clean_run_takes_three_lines(line, slow_runs):
+    heading, middle, summary = slow_runs[line].stderr.splitlines()
+    assert heading.startswith("cudaledger: ")
+    assert "Nothing keeps growing" in middle
+    assert summary.startswith("SUMMARY: no leaks.")
+
+
+def test_a_leak_is_followed_by_one_line_of_memory(slow_runs):
+    memory, _summary = slow_runs["inference_service"].stderr.split("\n\n")[-1].splitlines()
+    assert re.fullmatch(r"Device 0  [^:]+: .* in buffers, .* for contexts.*", memory)
+
+
+@pytest.mark.parametrize("fixed", [False, True])
+def test_pytorch_server(fixed, product, run_and_report):
+    if product.sim or not find_spec("torch"):
+        pytest.skip("needs PyTorch and a GPU")
+    script = ROOT / "examples/pytorch_server/server.py"
+    outcome = run_and_report([sys.executable, script, *["--fixed", "8"] * fixed])
+    if fixed:
+        assert (outcome.status, findings(outcome.process)) == (0, [])
+    else:
+        assert "ran out of GPU memory" in outcome.stderr
+        assert "held by  server.sessions[*].cache" in outcome.stderr

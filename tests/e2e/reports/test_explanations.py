@@ -80,7 +80,7 @@ def test_a_release_that_the_static_runtime_refuses(run_scenario, name, reason, c
     assert (unseen["reason"], unseen["api"]) == (reason, call)
     assert function in blamed_frame(unseen)["function"]
     assert "the static runtime refuses it" in outcome.stderr
-    assert f"Release it with {call}" not in outcome.stderr
+    assert f"it with {call}" not in outcome.stderr
 
 
 def test_an_ordinary_leak_is_not_blamed_on_the_runtime(run_scenario):

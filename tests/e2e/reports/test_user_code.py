@@ -94,7 +94,7 @@ def test_generated_rule_tells_the_packages_lines_apart(more, run, product, tmp_p
 
 def test_mine_names_an_installed_package(run, product):
     outcome = run("engine.through(torch)\nhelper.take(200)", "--mine", "engine")
-    assert "cuMemAlloc in through" in outcome.stderr
+    assert "made in  through" in outcome.stderr
     ledgers = outcome.ledgers
     for pattern in ("engine", "^engine/", "*/site-packages/engine/*", "nothing,engine"):
         assert blamed(product.report("--mine", pattern, ledgers)[0]) == [
@@ -108,7 +108,7 @@ def test_mine_names_an_installed_package(run, product):
     done = product.cli("report", "--format", "json", ledgers, env={"CUDALEDGER_MINE": "torch"})
     assert blamed(json.loads(done.stdout)["processes"][0])[0] == "torch/__init__.py:3"
     empty = run("", work="empty").ledgers
-    assert "in through" in product.cli("diff", "--mine", "engine", empty, ledgers).stdout
+    assert "made in  through" in product.cli("diff", "--mine", "engine", empty, ledgers).stdout
     assert "through engine" in product.cli("watch", "--mine", "engine", "-n", "1", ledgers).stdout
     assert "CUDALEDGER_MINE=engine" in product.cli("env", "--mine", "engine").stdout
     assert product.cli("report", "--mine", "^", ledgers).returncode == 2

@@ -132,7 +132,7 @@ def test_a_conda_librarys_lines_are_not_the_users(build, product, run_and_report
     library = library.rename(tmp_path / "librig.so")
     source = 'extern "C" int cuInit(unsigned);\nint Start();\nint main() { return cuInit(0) + Start() - 3; }'
     outcome = run_and_report([build("-g", "-Wl,--no-as-needed", library, source=source)])
-    assert re.search(r"in main .*app.cc:3\n.*inside librig.so, entered at Start", outcome.stderr)
+    assert re.search(r"made in  main .*app.cc:3 .* in librig.so, entered at Start", outcome.stderr)
 
 
 def test_callers_are_told_apart_by_the_users_lines(build, run_and_report):

@@ -20,9 +20,9 @@ with cudaledger.keeping("a cache"):
     ("scenario", "sentences"),
     [
         ("sparse_analysis", ["1 cuSPARSE csrilu02 analysis object", "with cusparseDestroyCsrilu02Info."]),
-        ("cufft_memory", ["cufftXtMalloc in main", "Release it with cufftXtFree."]),
-        ("npp_memory", ["Release it with nppiFree."]),
-        ("nccl_objects", ["Release it with ncclMemFree.", "with ncclCommDeregister."]),
+        ("cufft_memory", ["(by cufftXtMalloc)", "Free it with cufftXtFree."]),
+        ("npp_memory", ["Free it with nppiFree."]),
+        ("nccl_objects", ["Free it with ncclMemFree.", "with ncclCommDeregister."]),
         (
             "video_decoder",
             ["It owns 1 allocation inside the driver", "with cuvidDestroyDecoder."],

@@ -46,6 +46,12 @@ class Reports : public testing::Test, protected Program {
     return analyzer::Rendered(ledger_, render);
   }
 
+  std::string AllText() const {
+    analyzer::RenderOptions options;
+    options.all = true;
+    return analyzer::Rendered(ledger_, analyzer::RenderText, options);
+  }
+
   analyzer::Ledger ledger_;
   std::unique_ptr<analyzer::Analysis> analysis_;
 };
@@ -55,24 +61,27 @@ TEST_F(Reports, GivesTheMomentsAndTheLongestLife) {
   Every(kLeak, 2, 192, 1000);
   const analyzer::Growth growth = GrowthAt(Analyze(1000, kRunning), kLeak);
   EXPECT_NEAR(growth.count_per_second, 0.5, 0.01);
-  EXPECT_THAT(Text(), HasSubstr("Those that stayed were made at 404 moments since 3 min 12 s, the last 2.0 s "
-                                "ago; nothing made here was "
-                                "released after more than 42 ms."));
+  EXPECT_THAT(AllText(),
+              HasSubstr("They piled up on 404 occasions from 3 min 12 s on, the last time 2.0 s ago. "
+                        "Those that were released lived for at most 42 ms."));
 }
 
 TEST_F(Reports, ALeakThatWasThereFromTheStartIsDatedSo) {
   Every(kLeak, 2, 1, 1000);
   Analyze(1000, kRunning);
-  EXPECT_THAT(
-      Text(),
-      HasSubstr("Made at 500 moments since 1.0 s, the last 1.0 s ago; nothing made here was ever released."));
+  EXPECT_THAT(AllText(),
+              HasSubstr("on 500 occasions from 1.0 s on, the last time 1.0 s ago. None was ever released."));
 }
 
 TEST_F(Reports, ACleanUpIsNotTakenForALifetime) {
   Every(kLeak, 2, 1, 1000);
   CleanUp(999.5, 0.1);
   Analyze(1000, kExited);
-  EXPECT_THAT(Text(), HasSubstr("until the final clean-up, nothing made here was released."));
+  EXPECT_THAT(AllText(), HasSubstr("None was released before the final clean-up."));
+  EXPECT_THAT(
+      Text(),
+      testing::ContainsRegex(
+          R"(about [0-9]+ device buffers, [0-9]+ MiB at the peak, \+3. per minute \(3..0 MiB/min\))"));
 }
 
 TEST_F(Reports, ALineThatWentQuietIsNamedAndIsNoFinding) {
@@ -113,10 +122,24 @@ TEST_F(Reports, TheHeadlineNamesWhatUsedUpTheMemory) {
   FailCreate({2}, start + 4, 200 * kMiB);
   Analyze(start + 4.1, kAborted);
   const std::string text = Text();
-  EXPECT_THAT(text.substr(0, text.find('\n')),
-              HasSubstr("it ran out of memory because of the growth at /srv/app.py:7"));
-  EXPECT_THAT(text, AllOf(HasSubstr("until memory ran out"),
-                          HasSubstr("This is why cuMemAlloc in allocate /srv/app.py:2 failed")));
+  EXPECT_THAT(text.substr(0, text.find('\n')), HasSubstr("ran out of GPU memory, and "));
+  EXPECT_THAT(text, AllOf(HasSubstr("/srv/app.py:7"),
+                          HasSubstr("This is why the allocation of 200 MiB at /srv/app.py:2 failed.")));
+}
+
+TEST_F(Reports, ACleanRunTakesThreeLines) {
+  Every(kLeak, 1, 1, 990, 0.5);
+  CleanUp(995, 1);
+  Analyze(1000, kExited);
+  EXPECT_EQ(std::ranges::count(Text(), '\n'), 3) << Text();
+}
+
+TEST_F(Reports, TheGrowingLineIsNamedOnce) {
+  Every(kLeak, 2, 1, 1000);
+  Analyze(1000, kRunning);
+  const std::string text = Text();
+  ASSERT_THAT(text, HasSubstr("app.py:7"));
+  EXPECT_EQ(text.find("app.py:7"), text.rfind("app.py:7")) << text;
 }
 
 TEST_F(Reports, ASmallLeakIsNotBlamedForAHugeRequest) {

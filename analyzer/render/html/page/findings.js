@@ -16,6 +16,9 @@ const FINDING_COLUMNS = [
   { title: "History", cell: (row) => sparkline(courseOf(row), row.rate ? "alarm" : "calm") },
 ];
 
+const holdersView = (row) => (row.holders ?? []).map((holder) =>
+  html("p", {}, faint("held by "), html("b", { class: "code" }, holder.path), " ", faint(holder.details)));
+
 function toggleDetail(row, node) {
   const button = node.querySelector("button");
   const open = button.getAttribute("aria-expanded") === "false";
@@ -23,7 +26,7 @@ function toggleDetail(row, node) {
   if (!open) return node.nextSibling.remove();
   const stacks = html("div");
   node.after(html("tr", { class: "detail" }, html("td", { colspan: FINDING_COLUMNS.length },
-    html("p", {}, html("b", {}, row.headline)), row.remarks.map((remark) => html("p", {}, remark)), stacks, paged(stacks, row.stacks, stackView, 3))));
+    html("p", {}, html("b", {}, row.headline)), holdersView(row), row.remarks.map((remark) => html("p", {}, remark)), stacks, paged(stacks, row.stacks, stackView, 3))));
 }
 
 // Whether a row has a word in its texts or anywhere in its stacks. Callers come before their callees in the tree.
@@ -32,7 +35,7 @@ function matcher(word) {
   const inPath = new Uint8Array(report.nodes.length / 2);
   for (let node = 0; node < inPath.length; ++node) inPath[node] = inFrame[report.nodes[2 * node + 1]] || inPath[report.nodes[2 * node]];
   return (row) => {
-    row.text ??= [row.label, row.kind, row.headline, row.remarks, row.names, row.stacks[0].api].flat().join(" ").toLowerCase();
+    row.text ??= [row.label, row.kind, row.headline, row.remarks, row.names, row.holders?.map((holder) => holder.path), row.stacks[0].api].flat().join(" ").toLowerCase();
     return row.text.includes(word) || row.stacks.some((stack) => inPath[stack.node]);
   };
 }
@@ -53,7 +56,7 @@ function findingsView(process) {
   }
   update();
   table.node.querySelector("tr.row")?.click();
-  return [html("div", { class: "tools" }, search, excused > 0 && html("label", {}, everything, ` Also ${number(excused)} held, suppressed or known`), status), table.node];
+  return [html("div", { class: "tools" }, search, excused > 0 && html("label", {}, everything, ` Also ${number(excused)} kept on purpose, suppressed or known`), status), table.node];
 }
 
 function contextsView(process) {

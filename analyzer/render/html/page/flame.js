@@ -25,7 +25,7 @@ function flameTree(rows) {
 
 function flameView(process) {
   const root = flameTree(process.rows);
-  if (root.weight[1] === 0) return html("p", { class: "faint" }, "Nothing is held.");
+  if (root.weight[1] === 0) return html("p", { class: "faint" }, "Nothing is alive.");
   const ROW = 21, NARROWEST = 0.003, MOST_BOXES = 3000;
   const graph = html("div", { class: "flames", role: "group", "aria-label": "Flame graph" });
   const readout = html("p", { class: "code", "aria-live": "polite" });

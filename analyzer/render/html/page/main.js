@@ -28,8 +28,11 @@ function showProcess(process) {
   const first = process.rows.find((row) => row.tone !== "calm");
   refill(story,
     html("p", { class: "faint" }, html("code", {}, process.command), ` (${process.who}) ${process.fate}`),
-    first && html("p", {}, html("span", { class: `label ${first.tone}` }, first.label), " ", html("b", {}, first.headline), ": ", blameLine(first.stacks[0])),
-    html("p", {}, process.conclusion.replace(/^./, (letter) => letter.toUpperCase())),
+    first && html("div", { class: "cause" },
+      html("p", {}, html("span", { class: `label ${first.tone}` }, first.label), " ", html("b", {}, first.headline)),
+      html("p", {}, blameLine(first.stacks[0])), holdersView(first)),
+    process.memory.map((line) => html("p", {}, html("b", {}, line.where), " ", line.text)),
+    process.conclusion !== "" && html("p", {}, process.conclusion),
     process.notes.map((note) => html("p", { class: "faint" }, note)));
 }
 

@@ -76,7 +76,7 @@ TEST_F(Growths, ACacheThatGrowsOnItsFrameworksThreadIsNamed) {
   Play(60);
   const std::string text = Rendered(ledger, RenderText);
   EXPECT_THAT(text, HasSubstr("on one of torch's own threads"));
-  EXPECT_THAT(text, HasSubstr("It grows in what is kept by PyTorch allocator."));
+  EXPECT_THAT(text, HasSubstr("Kept by PyTorch allocator"));
 }
 
 TEST_F(Growths, AShortRunHasNoVerdict) {

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "analyzer/render/growth_phrases.h"
+#include "analyzer/render/diagnosis_phrases.h"
 #include "analyzer/render/text/text.h"
 #include "tests/unit/analyzer/fixtures/simulated_device.h"
 
@@ -64,7 +64,7 @@ TEST_F(Breakdowns, LeakedEventsExplainTheirHostMemory) {
 TEST_F(Breakdowns, ASmallLeakAtASiteDoesNotHideALargeOneOnTheHost) {
   Holding("event", Line(1), [](double time) { return time; });
   host_ = [](double time) { return time * kMiB; };
-  EXPECT_THAT(ClosingSentence(Play(600)), HasSubstr("and also on the host"));
+  EXPECT_THAT(Conclusion(Play(600)), HasSubstr(". It also grows on the host"));
 }
 
 TEST_F(Breakdowns, AnEstimateThatIsTooHighDoesNotHideALeak) {
@@ -98,7 +98,7 @@ TEST_F(Breakdowns, DriftThatNoProcessOwnsIsTheSystems) {
   others_ = [](double time) { return time * kMiB / 600; };
   const Process& process = Play(70 * kHour);
   EXPECT_EQ(TypeOf(process), Cause::kSystem);
-  EXPECT_THAT(ClosingSentence(process), testing::AllOf(HasSubstr("is flat"), HasSubstr("580.1")));
+  EXPECT_THAT(Conclusion(process), testing::AllOf(HasSubstr("is flat"), HasSubstr("580.1")));
 }
 
 TEST_F(Breakdowns, AMissingFigureIsNeverFlat) {
@@ -114,14 +114,14 @@ TEST_F(Breakdowns, WithoutAFigureDriftIsNotBlamedOnOthers) {
   device_ = [](double time) { return time * kMiB; };
   const Process& process = Play(600);
   EXPECT_EQ(TypeOf(process), Cause::kUnknown);
-  EXPECT_THAT(ClosingSentence(process), testing::AllOf(HasSubstr("rose by"), Not(HasSubstr("flat"))));
+  EXPECT_THAT(Conclusion(process), testing::AllOf(HasSubstr("rose by"), Not(HasSubstr("flat"))));
 }
 
 TEST_F(Breakdowns, ALargeRiseThatEndedIsStillTold) {
   device_ = [](double time) { return time > 300 ? 4096 * kMiB : 0; };
   const Process& process = Play(600);
   EXPECT_EQ(TypeOf(process), Cause::kFlat);
-  EXPECT_THAT(ClosingSentence(process), HasSubstr("rose by 4.0 GiB, untracked,"));
+  EXPECT_THAT(Conclusion(process), HasSubstr("rose by 4.0 GiB, untracked,"));
 }
 
 TEST_F(Breakdowns, ACleanUpThatGivesNothingBackIsNoUntrackedRise) {
@@ -160,13 +160,13 @@ TEST_F(Breakdowns, DriftThatMayBeThisProcessIsNotNoLeaks) {
 TEST_F(Breakdowns, AContextIsAOneTimeCost) {
   const Process& process = Play(6);
   EXPECT_EQ(TypeOf(process), Cause::kOneTime);
-  EXPECT_THAT(ClosingSentence(process), HasSubstr("500 MiB on the device and 90.0 MiB on the host"));
+  EXPECT_THAT(Conclusion(process), HasSubstr("500 MiB on the device and 90.0 MiB on the host"));
 }
 
 TEST_F(Breakdowns, DescriptorsThatRunOutAreNamed) {
   Gauge(Quantity::kDescriptors, -1, [](double time) { return 10 + time / 60; });
   Gauge(Quantity::kDescriptorLimit, -1, [](double) { return 1030; });
-  EXPECT_THAT(ClosingSentence(Play(10 * kHour)), HasSubstr("descriptors run out in about 7 hours"));
+  EXPECT_THAT(Conclusion(Play(10 * kHour)), HasSubstr("descriptors run out in about 7 hours"));
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "analyzer/job/group.h"
-#include "analyzer/render/growth_phrases.h"
+#include "analyzer/render/diagnosis_phrases.h"
 #include "analyzer/render/text/text.h"
 #include "tests/unit/analyzer/fixtures/simulated_device.h"
 
@@ -55,14 +55,14 @@ TEST_F(Causes, ANeighbourOnAMostlyFreeDeviceIsNotNamed) {
   OtherProcess([](double time) { return time > 200 ? 9 * kGiB : kGiB; });
   const Process& process = Play(600);
   EXPECT_EQ(TypeOf(process), Cause::kOneTime);
-  EXPECT_THAT(ClosingSentence(process), Not(HasSubstr("process")));
+  EXPECT_THAT(Conclusion(process), Not(HasSubstr("process")));
 }
 
 TEST_F(Causes, ANeighbourThatFillsTheDeviceIsNamed) {
   OtherProcess([](double) { return 78 * kGiB; });
   const Process& process = Play(600);
   EXPECT_EQ(TypeOf(process), Cause::kOtherProcess);
-  EXPECT_THAT(ClosingSentence(process), AllOf(HasSubstr("only 1.5 GiB free"), HasSubstr("trainer pid 77")));
+  EXPECT_THAT(Conclusion(process), AllOf(HasSubstr("only 1.5 GiB free"), HasSubstr("trainer pid 77")));
 }
 
 TEST_F(Causes, ANeighbourIsNamedIfAnAllocationFailedThatWouldHaveFitted) {
@@ -86,7 +86,7 @@ TEST_F(Causes, ASmallNeighbourIsNotBlamedWhenThisProcessFillsTheDevice) {
 TEST_F(Causes, AProcessThatRoseIsNotFlatWhateverItsNeighboursDo) {
   OtherProcess([](double time) { return time > 200 ? 65 * kGiB : kGiB; });
   device_ = [](double time) { return 10 * kGiB + (time > 300 ? kGiB : 0); };
-  EXPECT_THAT(ClosingSentence(Play(600)),
+  EXPECT_THAT(Conclusion(Play(600)),
               AllOf(HasSubstr("rose by 1.0 GiB"), HasSubstr("trainer"), Not(HasSubstr("flat"))));
 }
 
@@ -94,7 +94,7 @@ TEST_F(Causes, ATrackedStepNamesItsCall) {
   Holding(
       "device_memory", Line(0x51), [](double time) { return time > 300; }, kGiB);
   device_ = [](double time) { return time > 300 ? kGiB : 0; };
-  EXPECT_THAT(ClosingSentence(Play(600)), HasSubstr("cuMake at app+0x51 gained 1.0 GiB"));
+  EXPECT_THAT(Conclusion(Play(600)), HasSubstr("cuMake at app+0x51 gained 1.0 GiB"));
   EXPECT_FALSE(analysis_->report().processes.back().diagnosis.IsInDoubt());
 }
 
@@ -127,7 +127,7 @@ TEST_F(Causes, WhatLeakedModulesTakeIsNoSecondCause) {
 TEST_F(Causes, ASideEffectOnTheHostSaysHowToCheckIt) {
   Holding("module", Line(1), [](double time) { return time; });
   host_ = [](double time) { return std::floor(time) * kMiB; };
-  EXPECT_THAT(ClosingSentence(Play(600)), HasSubstr("--host-heap"));
+  EXPECT_THAT(Conclusion(Play(600)), HasSubstr("--host-heap"));
 }
 
 TEST_F(Causes, AFlatProcessDoesNotStandForOneThatRose) {

@@ -31,6 +31,11 @@ TEST(Names, AreDemangledAndShortened) {
       {"_Z4MakeIfEPT_m", "Make<float>(unsigned long)"},
       {"_ZNSt6vectorISt4pairIiiESaIS1_EE5clearEv", "std::vector<...>::clear()"},
       {"_ZZ4mainENKUlvE_clEv", "main::{lambda()#1}::operator()() const"},
+      {"_ZN4pool4Pool4take17hf72031b8f62fd693E.llvm.123", "pool::Pool::take"},
+      {"_ZN52_$LT$m..Buffer$u20$as$u20$core..default..Default$GT$7default17hf72031b8f62fd693E",
+       "m::Buffer::default"},
+      {"_RNvXCskK7mfDs1mzF_1mNtB2_6BufferNtNtCsgEmfK2I1SDS_4core7default7Default7default",
+       "m::Buffer::default"},
       {"_ZN4PoollsEi", "Pool::operator<<(int)"},
       {"_ZN4PoolnwEm", "Pool::operator new(unsigned long)"},
       {"_Z4Widemmmmmm", "Wide(...)"},
@@ -54,7 +59,7 @@ TEST(Settings, NumbersAreCheckedAgainstTheirRange) {
   const SettingInfo& size = Info(Setting::kMaxSize);
   for (const char* text : {"3M", "3m", "3MB", "3MiB", " 3145728\r"})
     EXPECT_EQ(ParseNumber(size, text), 3U << 20) << text;
-  for (const char* text : {"", "M", "-1", "1", "3.5G", "3T", "99999999999999999999"})
+  for (const char* text : {"", "M", "-1", "1", "3.5.1G", "3T", "99999999999999999999"})
     EXPECT_FALSE(ParseNumber(size, text)) << text;
   EXPECT_FALSE(ParseNumber(Info(Setting::kDepth), "0"));
   EXPECT_EQ(ParseNumber(Info(Setting::kQuiet), "yes"), 1U);
