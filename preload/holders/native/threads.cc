@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
@@ -26,6 +27,7 @@ namespace {
 constexpr uint64_t kMaxStopUs = 500'000;
 constexpr uint64_t kMaxStoppedUs = 30'000'000;
 constexpr long kStopPollMicroseconds = 20;
+constexpr char kNotListed[] = "the program's threads could not be listed";
 constexpr char kNotAllowed[] =
     "the program's other threads could not be stopped, because ptrace is not allowed or a debugger has them";
 
@@ -76,13 +78,13 @@ bool ReadRegisters(ThreadSnapshot& thread) {
     general.rax = kRestartUnlessHandled;
     Transfer(PTRACE_SETREGSET, thread.id, NT_PRSTATUS, &general, sizeof general);
   }
-  return read_vectors(NT_X86_XSTATE) || read_vectors(NT_PRFPREG);
+  return read_vectors(NT_X86_XSTATE) || read_vectors(NT_FPREGSET);
 #else
   thread.at = {general.pc + 1, general.sp, general.regs[processor::kFramePointer]};
   thread.lowest_in_use = general.sp;
   return Transfer(PTRACE_GETREGSET, thread.id, NT_ARM_TLS, &thread.thread_pointer,
                   sizeof thread.thread_pointer) &&
-         read_vectors(NT_PRFPREG);
+         read_vectors(NT_FPREGSET);
 #endif
 }
 
@@ -98,14 +100,21 @@ void ThreadStopper::AddOwnThread(const OwnPosition& position) {
   own.state = ThreadSnapshot::kStopped;
 }
 
-// Calls `visit(id, name)` for each of the program's living threads that is not listed yet.
+// Calls `visit(id, name)` for each of the program's living threads that is not listed yet. Returns whether
+// those were all: the kernel ends the list early if the thread that it has come to exits.
 bool ThreadStopper::ForEachNewThread(auto visit) {
   const UniqueFd folder(open(Text<32>().Format("/proc/%d/task", process_).c_str(), O_RDONLY | O_CLOEXEC));
+  // The folder has a link for each thread, and two more.
+  const auto links = [&] {
+    struct stat status {};
+    return fstat(folder.get(), &status) == 0 ? status.st_nlink : 0;
+  };
+  const auto links_before = links();
   alignas(dirent64) char entries[2048];
-  bool has_own = false;
+  size_t seen = 0;
   const bool listed = ForEachEntry(folder.get(), entries, [&](const char* entry) {
     const auto id = static_cast<pid_t>(std::strtol(entry, nullptr, 10));
-    has_own |= id == own_thread_;
+    ++seen;
     if (id == own_thread_ || std::ranges::count(threads(), id, &ThreadSnapshot::id) != 0) return;
     char buffer[96];
     const std::string_view name = NameOf(process_, id, buffer);
@@ -113,8 +122,7 @@ bool ThreadStopper::ForEachNewThread(auto visit) {
     if (!name.empty() && (!IsDriversOrOurs(name) || name == First(program_invocation_short_name, 15)))
       visit(id, name);
   });
-  // Without it, this /proc belongs to another PID namespace.
-  return listed && has_own;
+  return listed && seen + 2 >= std::max(links_before, links());
 }
 
 bool ThreadStopper::WaitForStop(ThreadSnapshot& thread, uint64_t deadline_us) const {
@@ -153,8 +161,8 @@ const char* ThreadStopper::StopAll() {
     for (ThreadSnapshot& thread : std::span(threads_ + first, threads_ + count_)) {
       if (!WaitForStop(thread, deadline_us)) problem = "one of the program's threads did not stop in time";
     }
-    if (!listed) problem = "the program's threads could not be listed";
-    if (problem != nullptr || first == count_) return problem;
+    if (problem != nullptr || (listed && first == count_)) return problem;
+    if (!listed && MonotonicUs() > deadline_us) return kNotListed;
   }
 }
 
@@ -189,10 +197,10 @@ const char* ThreadStopper::Stop() {
   process_ = getpid();
   own_thread_ = static_cast<pid_t>(syscall(SYS_gettid));
   if (&__libc_single_threaded != nullptr && __libc_single_threaded != 0) return nullptr;
+  // This /proc may belong to another PID namespace.
+  if (char buffer[96]; NameOf(process_, own_thread_, buffer).empty()) return kNotListed;
   bool has_others = false;
-  if (!ForEachNewThread([&](pid_t, std::string_view) { has_others = true; }))
-    return "the program's threads could not be listed";
-  if (!has_others) return nullptr;
+  if (ForEachNewThread([&](pid_t, std::string_view) { has_others = true; }) && !has_others) return nullptr;
   const size_t own_count = count_;
   const char* problem = StopWithHelper();
   // Yama lets a child trace its parent only with this. It is not set first, since the program may have set
