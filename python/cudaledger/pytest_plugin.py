@@ -11,6 +11,7 @@ from typing import Any
 import pytest
 
 import cudaledger
+from cudaledger import _preload
 
 # An old-style wrapper, which every pytest since 6 can run.
 _wrapper = pytest.hookimpl(hookwrapper=True)
@@ -23,6 +24,20 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     text = "the same, and also each test that leaves a tensor or an array behind"
     parser.getgroup("cudaledger").addoption("--cudaledger-tensors", action="store_true", help=text)
     parser.addini("cudaledger_tensors", text, type="bool", default=False)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """Start recording before any conftest.py can use CUDA, if the preload came with this module."""
+    options = early_config.known_args_namespace
+    names = ("cudaledger", "cudaledger_tensors")
+    if cudaledger.active() or not any(getattr(options, name) or early_config.getini(name) for name in names):
+        return
+    if library := _preload.of_wheel():
+        try:
+            _preload.start_recording(library)
+        except OSError as error:
+            raise pytest.UsageError(f"cudaledger cannot record this process: {error}") from None
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -1,12 +1,13 @@
 """The pytest plugin fails exactly the tests that leak."""
 
 import re
+import shutil
 
 from harness.paths import FIXTURES, ROOT
 from harness.product import PYTHON
 
 
-def run_suite(sandbox, *options, tracked=True):
+def run_suite(sandbox, *options, tracked=True, folder=ROOT / "python"):
     line = [
         *PYTHON,
         "-m",
@@ -19,7 +20,7 @@ def run_suite(sandbox, *options, tracked=True):
         "--noconftest",
     ]
     suite = FIXTURES / "api/plugin_suite.py"
-    return sandbox.run(*line, suite, *options, env={"PYTHONPATH": str(ROOT / "python")}, tracked=tracked)
+    return sandbox.run(*line, suite, *options, env={"PYTHONPATH": str(folder)}, tracked=tracked)
 
 
 def test_fails_exactly_the_leaking_tests(sandbox):
@@ -33,6 +34,17 @@ def test_fails_exactly_the_leaking_tests(sandbox):
     assert re.search(r'777 B.*test_leaks_a_buffer .*plugin_suite.py:\d+.*Named "hoarded"', done.stdout, re.S)
     names = [checkpoint["name"] for checkpoint in sandbox.process()["checkpoints"]]
     assert names[1].endswith("plugin_suite.py::test_leaks_a_buffer")
+
+
+def test_as_a_wheel_installs_it_it_needs_no_preload(sandbox, product, tmp_path):
+    folder = tmp_path / "site-packages"
+    shutil.copytree(ROOT / "python/cudaledger", folder / "cudaledger")
+    (folder / "cudaledger-1.dist-info").mkdir()
+    (folder / "cudaledger-1.dist-info/RECORD").write_text(f"{product.preload},,\n")
+    done = run_suite(sandbox, "--cudaledger", tracked=False, folder=folder)
+    assert len(re.findall(r"(?m)^(?:ERROR|FAILED) \S+::(\w+)", done.stdout)) == 3, done.stdout
+    assert len(re.findall(r"(?m)^ERROR \S+::test_leaks", done.stdout)) == 3
+    assert "cudaledger: the leak check" not in done.stdout
 
 
 def test_is_off_unless_asked_for(sandbox):
