@@ -9,7 +9,7 @@ downloads=${RELEASE_FOLDER:?run scripts/release.sh instead}/../downloads
 prefix=$RELEASE_FOLDER/libraries/usr
 licences=$RELEASE_FOLDER/libraries/licences
 target=$RELEASE_PROCESSOR-conda-linux-gnu
-compiled=(zlib libzstd xz-utils libunwind abseil fmtlib)
+compiled=(zlib libzstd xz-utils libunwind libiberty abseil fmtlib)
 headers_only=(libcli11-dev nlohmann-json3-dev libprotozero-dev)
 
 wanted="${compiled[*]} ${headers_only[*]}"
@@ -46,6 +46,12 @@ build_libzstd() {
 build_xz-utils() {
   ./configure --host="$target" --prefix="$prefix" --disable-{shared,nls,encoders,threads}
   make -C src/liblzma install
+}
+
+build_libiberty() {
+  (cd libiberty && ./configure --host="$target" --prefix="$prefix" && make)
+  cp libiberty/libiberty.a "$prefix/lib"
+  install -D -t "$prefix/include/libiberty" include/{ansidecl,demangle,libiberty}.h
 }
 
 # Without the functions that C++ exceptions use, which must stay libgcc's.

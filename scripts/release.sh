@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Makes the release archives and .deb packages in build/dist, on x86-64 Debian 12, and tests them.
+# Makes the release archives, .deb packages and wheels in build/dist, on x86-64 Debian 12, and tests them.
 #
 #   scripts/release.sh [x86_64] [aarch64]
 #
-# It needs micromamba, mamba or conda. docs/design.md says how the packages are built.
+# It needs micromamba, mamba or conda. docs/internals.md says how the packages are built.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/packages.sh
@@ -13,10 +13,18 @@ for processor; do
   [[ $processor =~ ^(x86_64|aarch64)$ ]] || die "$processor is neither x86_64 nor aarch64"
 done
 conda_client >/dev/null || die "the compilers come from conda-forge. Put micromamba, mamba or conda on the PATH."
-install_missing gcc cmake ninja-build dpkg-dev make m4 pkg-config dwz qemu-user python3-pytest
+install_missing gcc cmake ninja-build dpkg-dev make m4 pkg-config dwz qemu-user python3-pytest python3-venv
 cmake -P cmake/CudaHeaders.cmake 2>/dev/null || scripts/cuda-headers.sh build/cuda-headers
 
 dist=$PWD/build/dist
+tools=$PWD/build/wheel-tools
+if [[ ! -x $tools/bin/auditwheel ]]; then
+  say "Installing the tools for wheels from conda-forge"
+  "$(conda_client)" create --yes --quiet --prefix "$tools" --override-channels --channel conda-forge \
+    python=3.12 pip "scikit-build-core>=0.11" "auditwheel>=6.3" patchelf >/dev/null
+fi
+rm -rf "$dist"
+
 for processor; do
   export RELEASE_PROCESSOR=$processor RELEASE_FOLDER=$PWD/build/release-$processor
   if [[ ! -d $RELEASE_FOLDER/compilers ]]; then
@@ -30,17 +38,22 @@ for processor; do
   scripts/release-libraries.sh
 
   say "Building cudaledger for $processor"
-  cmake --preset default -B "$RELEASE_FOLDER/build" --toolchain "$PWD/cmake/ReleaseToolchain.cmake" \
-    --log-level=WARNING -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-O2 -DNDEBUG" -DCUDALEDGER_LINK_LIBUNWIND=ON \
-    -DCUDALEDGER_ELFUTILS="$RELEASE_FOLDER/libraries/usr" \
-    -DCUDALEDGER_BUNDLED_LICENCES="$RELEASE_FOLDER/libraries/licences" >/dev/null
-  cmake --build "$RELEASE_FOLDER/build" --target cudaledger cudaledger_preload \
-    cudasim_cuda cudasim_nvml scenario_core_runtime_calls_program_static
+  options=(-DCMAKE_TOOLCHAIN_FILE="$PWD/cmake/ReleaseToolchain.cmake" -DCMAKE_BUILD_TYPE=Release
+    -DCMAKE_CXX_FLAGS_RELEASE="-O2 -DNDEBUG" -DCUDALEDGER_LINK_LIBUNWIND=ON
+    -DCUDALEDGER_ELFUTILS="$RELEASE_FOLDER/libraries/usr"
+    -DCUDALEDGER_BUNDLED_LICENCES="$RELEASE_FOLDER/libraries/licences")
+  # The wheel is built first, and the other packages are made of the same binaries.
+  rm -rf "$RELEASE_FOLDER/wheel"
+  _PYTHON_HOST_PLATFORM=linux-$processor CMAKE_GENERATOR=Ninja "$tools/bin/python" -m pip wheel --quiet --no-deps \
+    --no-build-isolation --no-index --wheel-dir "$RELEASE_FOLDER/wheel" -Cbuild-dir="$RELEASE_FOLDER/build" \
+    -Ccmake.define.BUILD_TESTING=ON "${options[@]/#/-Ccmake.args=}" .
+  PATH=$tools/bin:$PATH auditwheel repair --wheel-dir "$dist" "$RELEASE_FOLDER"/wheel/*.whl
+  cmake --build "$RELEASE_FOLDER/build" --target cudasim_cuda cudasim_nvml scenario_core_runtime_calls_program_static
   cpack --config "$RELEASE_FOLDER/build/CPackConfig.cmake" -B "$dist"
 done
 rm -rf "$dist/_CPack_Packages"
 
-# elfutils is under the LGPL, so its source must be offered with the packages.
+# elfutils and libiberty are under the LGPL, so their source must be offered with the packages.
 (cd build/downloads && tar -cf "$dist/cudaledger-third-party-sources.tar" --transform 's,.*/,./,' \
   {sources,elfutils}/*.{dsc,tar.*})
 

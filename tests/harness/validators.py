@@ -54,9 +54,10 @@ def _closed(schema: Any) -> Any:
     return closed | {"additionalProperties": False} if "required" in schema else closed
 
 
-def check_schema(report: Json) -> None:
+def check_schema(report: Json, part: str | None = None) -> None:
     """Require a report to fit the published schema, and to have no field that the schema lacks."""
     validator = find_module("jsonschema").Draft202012Validator
     schema = json.loads(SCHEMA.read_text())
     validator.check_schema(schema)
-    validator(_closed(schema)).validate(report)
+    wanted = {"$defs": schema["$defs"], "$ref": f"#/$defs/{part}"} if part else schema
+    validator(_closed(wanted)).validate(report)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from harness.scripted_process import SERVICE
+from harness.validators import check_schema
 
 
 @pytest.fixture
@@ -20,7 +21,9 @@ def run(scripted, tmp_path):
 def diff(product, *arguments):
     done = product.cli("diff", "--format", "json", *arguments)
     assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+    changes = json.loads(done.stdout)
+    check_schema(changes, "diff")
+    return changes
 
 
 def changes(result):

@@ -3,10 +3,12 @@
 import json
 import re
 import subprocess
+import sys
 
 import pytest
 
 from harness.expectations import differences
+from harness.paths import FIXTURES
 from harness.product import execute
 from harness.scenario import find_scenario
 
@@ -19,7 +21,7 @@ BINARIES = (
     "lib/libcudaledger_heap.so",
     "lib/libcudaledger_attach.so",
 )
-BUNDLED = "abseil elfutils fmtlib libcli11 libprotozero libstdc++ libunwind libzstd nlohmann xz-utils zlib"
+BUNDLED = "abseil elfutils fmtlib libcli11 libiberty libprotozero libstdc++ libunwind libzstd nlohmann xz-utils zlib"
 
 
 def output_of(*command):
@@ -36,13 +38,18 @@ def dist(pytestconfig):
     return pytestconfig.option.dist_dir or pytest.skip("scripts/release.sh runs these")
 
 
-@pytest.fixture(scope="module", params=["archive", "deb"])
+@pytest.fixture(scope="module", params=["archive", "deb", "wheel"])
 def prefix(request, dist, processor, tmp_path_factory):
     folder = tmp_path_factory.mktemp("unpacked")
     if request.param == "deb":
         (package,) = dist.glob(f"*_{'amd64' if processor == 'x86_64' else 'arm64'}.deb")
         output_of("dpkg-deb", "--extract", package, folder)
         return folder / "usr"
+    if request.param == "wheel":
+        (package,) = dist.glob(f"*_{processor}.whl")
+        install = ["install", "--no-index", "--no-deps", "--target", folder, "--platform", f"manylinux2014_{processor}"]
+        output_of(dist.parent / "wheel-tools/bin/python", "-m", "pip", *install, package)
+        return folder
     (package,) = dist.glob(f"*-{processor}.tar.gz")
     output_of("tar", "-xf", package, "-C", folder, "--strip-components=1")
     return folder
@@ -66,12 +73,12 @@ def test_libunwind_stays_inside_the_preload(prefix):
 
 
 def test_licences(prefix):
-    names = " ".join(path.name for path in (prefix / "share/doc/cudaledger/third-party").iterdir())
+    names = " ".join(path.name for path in prefix.glob("**/third-party/*"))
     assert [library for library in BUNDLED.split() if library not in names] == []
 
 
 def test_the_source_that_is_offered_is_of_the_elfutils_linked_in(prefix, dist):
-    (licence,) = prefix.glob("share/doc/cudaledger/third-party/elfutils_*")
+    (licence,) = prefix.glob("**/third-party/elfutils_*")
     sources = output_of("tar", "-tf", dist / "cudaledger-third-party-sources.tar").split()
     assert f"./{licence.stem}.dsc" in sources
     assert any(re.fullmatch(r"\./elfutils_.*\.orig\.tar\.\w+", name) for name in sources)
@@ -100,3 +107,16 @@ def test_main_job(prefix, dist, processor, libraries, tmp_path):
     assert process["complete"]
     assert (process["host_heap"] is not None) == (len(libraries) == 2)
     assert not any("libunwind" in note for note in process["notes"])
+
+
+def test_the_x86_64_wheel_in_a_virtual_environment(dist, tmp_path):
+    (package,) = dist.glob("*_x86_64.whl")
+    output_of(sys.executable, "-m", "venv", "--system-site-packages", tmp_path / "venv")
+    output_of(tmp_path / "venv/bin/pip", "install", "--no-index", package)
+    env = {"PATH": f"{tmp_path}/venv/bin:/usr/bin", "LD_LIBRARY_PATH": f"{dist.parent}/release-x86_64/build/sim"}
+    suite = ["-m", "pytest", "-q", "-p", "no:cacheprovider", "--noconftest", FIXTURES / "api/plugin_suite.py"]
+    alone = execute(["python", *suite, "--cudaledger"], env, tmp_path)
+    assert len(re.findall(r"(?m)^ERROR \S+::test_leaks", alone.stdout)) == 3, alone.stdout
+    traced = execute(["cudaledger", "run", "-o", "ledgers", "python", *suite], env, tmp_path)
+    assert "plugin_suite.py:" in traced.stderr
+    assert "SUMMARY:" in traced.stderr

@@ -13,6 +13,7 @@ from harness.product import PYTHON, wait_for
 from harness.validators import (
     ESCAPED_NAME,
     HOSTILE_NAME,
+    SCHEMA,
     VALIDATORS,
     check_schema,
     find_module,
@@ -204,3 +205,15 @@ def test_binary_format_stays_out_of_the_programs_messages(product):
     done = product.cli("run", "--format", "pprof", "--", "echo", "ran")
     assert (done.returncode, done.stdout) == (2, "")
     assert "--report-file" in done.stderr
+
+
+def test_the_schema_describes_every_field():
+    def undescribed(node):
+        fields = node.get("properties", {})
+        for name, field in fields.items():
+            if "description" not in field and "/properties/" not in field.get("$ref", ""):
+                yield name
+
+    missing = []
+    json.loads(SCHEMA.read_text(), object_hook=lambda node: missing.extend(undescribed(node)) or node)
+    assert missing == []
