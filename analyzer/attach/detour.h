@@ -2,7 +2,11 @@
 // Each processor has its own file.
 #pragma once
 
+#include <sys/ptrace.h>
 #include <sys/user.h>
+#ifdef __aarch64__
+#include <asm/ptrace.h>
+#endif
 
 #include "analyzer/attach/target.h"
 #include "config/attach_request.h"
@@ -11,6 +15,12 @@
 extern "C" const char cudaledger_injected[], cudaledger_injected_end[];
 
 namespace cudaledger::analyzer {
+
+#ifdef __aarch64__
+using Registers = user_pt_regs;  // The kernel's name, since an old glibc has none.
+#else
+using Registers = user_regs_struct;
+#endif
 
 // Addresses in the process.
 struct Detour {
@@ -42,7 +52,7 @@ class StoppedThread {
 
  private:
   pid_t id_;
-  user_regs_struct registers_{};
+  Registers registers_{};
 };
 
 }  // namespace cudaledger::analyzer

@@ -128,8 +128,9 @@ int64_t StoppedThread::SystemCall() const {
 uint64_t StoppedThread::SecondArgument() const { return registers_.regs[1]; }
 
 bool StoppedThread::Send(const Target& target, const Detour& detour, const AttachRequest& request) {
-  user_fpsimd_struct vectors{};
-  if (SystemCall() < 0 || TransferRegisters(PTRACE_GETREGSET, id_, NT_FPREGSET, &vectors, sizeof vectors) == 0)
+  user_fpsimd_state vectors{};
+  if (SystemCall() < 0 ||
+      TransferRegisters(PTRACE_GETREGSET, id_, NT_FPREGSET, &vectors, sizeof vectors) == 0)
     return false;
   DetourFrame frame{{}, {}, kBlockedSignals, 0, request};
   mcontext_t& back = frame.context.uc_mcontext;
@@ -141,7 +142,7 @@ bool StoppedThread::Send(const Target& target, const Detour& detour, const Attac
   std::ranges::copy(vectors.vregs, record.vregs);
   std::memcpy(back.__reserved, &record, sizeof record);
 
-  user_regs_struct away = registers_;
+  Registers away = registers_;
   away.sp = (registers_.sp - sizeof frame) / alignof(DetourFrame) * alignof(DetourFrame);
   away.pc = detour.code;
   away.regs[19] = detour.errno_location;

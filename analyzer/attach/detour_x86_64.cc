@@ -137,7 +137,7 @@ int64_t StoppedThread::SystemCall() const {
 uint64_t StoppedThread::SecondArgument() const { return registers_.rsi; }
 
 bool StoppedThread::Send(const Target& target, const Detour& detour, const AttachRequest& request) {
-  user_regs_struct back = registers_;
+  Registers back = registers_;
   if (SystemCall() >= 0) {
     back.rax = static_cast<int64_t>(back.rax) == kRestartBlock ? SYS_restart_syscall : back.orig_rax;
     back.rip -= kSystemCallBytes;
@@ -146,7 +146,7 @@ bool StoppedThread::Send(const Target& target, const Detour& detour, const Attac
                             back.r11, back.r10, back.r9,  back.r8,     back.rax, back.rcx,
                             back.rdx, back.rsi, back.rdi, back.eflags, back.rip};
   const DetourFrame frame{{}, kBlockedSignals, 0, 0, request};
-  user_regs_struct away = registers_;
+  Registers away = registers_;
   away.rbp = back.rsp - kRedZone - sizeof saved;
   away.rsp = (away.rbp - sizeof frame) / alignof(DetourFrame) * alignof(DetourFrame);
   away.rip = detour.code;

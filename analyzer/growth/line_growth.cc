@@ -59,7 +59,10 @@ class Detector {
         std::ranges::all_of(group_.sites, [](const Site* site) { return site->ages.live.empty(); });
     if (growth.verdict == Trend::kTooShort && gone) return {Trend::kFlat};
     if (growth.rose() && gone && !(run_.exited && growth.evidence.repeated)) return {Trend::kFlat};
-    if (growth.rose() && !growth.evidence.repeated && IsKeptForLibrarysOwnUse(first_)) return {Trend::kFlat};
+    // A library's lazy start-up may come late, and on a busy machine one call of it spans several moments.
+    const bool once = !growth.evidence.repeated ||
+                      growth.evidence.last_seconds - growth.evidence.first_seconds < kMinStartUpSeconds;
+    if (growth.rose() && once && IsKeptForLibrarysOwnUse(first_)) return {Trend::kFlat};
     // A first step makes gradients and the optimizer's state, however late it comes.
     if (growth.rose() && first_.kind->pool != nullptr &&
         growth.evidence.last_seconds < run_.pools_warm + kMomentSeconds)

@@ -44,7 +44,7 @@ bool IsUneventful(const Process& process) {
   const Diagnosis& diagnosis = process.diagnosis;
   const Cause& cause = diagnosis.causes.front();
   return process.findings.empty() && process.errors.empty() && process.risen.empty() &&
-         !diagnosis.past_rise && cause.type >= Cause::kUnknown && !cause.rose_outside;
+         !diagnosis.IsInDoubt() && cause.type >= Cause::kUnknown;
 }
 
 std::string TitleOf(const Pool& pool) {
@@ -58,6 +58,15 @@ std::vector<Holder> HoldersOf(const Process& process, std::span<const size_t> si
   for (const size_t site : sites) std::ranges::copy(process.sites[site].holders, std::back_inserter(holders));
   MergeHolders(holders);
   return holders;
+}
+
+std::optional<Forecast> JointForecast(const Process& process) {
+  const auto has_forecast = [](const Finding& finding) { return finding.forecast.has_value(); };
+  const auto first = std::ranges::find_if(process.findings, has_forecast);
+  const Cause& cause = process.diagnosis.causes.front();
+  const bool several =
+      first != process.findings.end() && std::any_of(first + 1, process.findings.end(), has_forecast);
+  return several && cause.type == Cause::kSites ? cause.forecast : std::nullopt;
 }
 
 const Finding* FastestGrowing(const Process& process) {

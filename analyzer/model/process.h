@@ -165,7 +165,7 @@ bool MayHaveCleanedUp(const Process& process);
 // Whether it could leak without a finding unless growth is judged: it has not exited, or it has a framework's
 // blocks, which are never findings for being alive.
 bool NeedsTrend(const Process& process);
-// Whether it has no finding or error, and nothing rose in it or around it.
+// Whether it has no finding or error, and nothing in it or around it may still be rising.
 bool IsUneventful(const Process& process);
 
 // Whether it is a lack of memory that comes before all findings. One that growth caused is told with that
@@ -180,6 +180,8 @@ std::string TitleOf(const Pool& pool);
 
 // Those of some of its sites, merged.
 std::vector<Holder> HoldersOf(const Process& process, std::span<const size_t> sites);
+// When a limit is reached by all findings together, if more than one has a forecast.
+std::optional<Forecast> JointForecast(const Process& process);
 // Null if it has none.
 const Finding* FastestGrowing(const Process& process);
 

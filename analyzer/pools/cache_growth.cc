@@ -83,17 +83,21 @@ void ExplainCacheGrowth(Process& process) {
 }
 
 void AdjustForecastsForPools(Process& process) {
+  std::set<const Pool*> counted;
   for (Finding& finding : process.findings) {
     const Site& site = process.MainSite(finding);
     const auto pool = std::ranges::find_if(process.pools, [&](const Pool& each) {
       return each.blocks == site.kind && each.device == site.device;
     });
     if (pool == process.pools.end() || !finding.growth.growing()) continue;
-    for (Cause& cause : process.diagnosis.causes) {
-      if (cause.type == Cause::kSites) cause.forecast.reset();
-    }
     const double free =
         ValueAt(pool->reserved, finding.growth.end - 1) - ValueAt(pool->used, finding.growth.end - 1);
+    if (Cause& together = process.diagnosis.causes.front();
+        together.type == Cause::kSites && together.forecast) {
+      if (counted.insert(&*pool).second && free > 0 && together.per_second > 0)
+        together.forecast->seconds += free / together.per_second;
+      if (!pool->grows_on_demand) together.forecast.reset();
+    }
     if (finding.forecast && free > 0) finding.forecast->seconds += free / finding.growth.bytes_per_second;
     if (!pool->grows_on_demand || !(finding.growth.bytes_per_second > 0)) finding.forecast.reset();
   }

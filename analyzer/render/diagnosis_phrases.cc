@@ -208,11 +208,8 @@ std::string WhereItGrows(const Process& process, bool alone) {
                                       sentences.empty() ? "" : "also ", verb, Inside(process, cause)));
       continue;
     }
-    const auto forecasts = std::ranges::count_if(
-        process.findings, [](const Finding& finding) { return finding.forecast.has_value(); });
-    sentences.push_back(cause.forecast && forecasts > 1 ? fmt::format("With all of these together, {}.",
-                                                                      DescribeForecast(*cause.forecast))
-                                                        : "");
+    const std::optional<Forecast> forecast = JointForecast(process);
+    sentences.push_back(forecast ? fmt::format("At these rates {}.", DescribeForecast(*forecast)) : "");
   }
   return Sentences(std::move(sentences));
 }

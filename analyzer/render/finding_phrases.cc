@@ -281,7 +281,9 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
   std::vector<std::string> remarks = Annotated(process, finding.sites);
   const auto add = [&](std::string remark) { remarks.push_back(std::move(remark)); };
   if (site.baseline.type != BaselineStatus::kNoBaseline) add(Compared(BaselineStatusOfSum(process, finding)));
-  if (finding.growth.rose() || (all && finding.growth.growing()))
+  // What was left at exit is a leak, whenever it was made.
+  const bool rise_matters = process.state != State::kExited || site.status > Status::kReclaimed;
+  if ((finding.growth.rose() && (all || rise_matters)) || (all && finding.growth.growing()))
     add(DescribeEvidence(process, *site.kind, finding.growth));
   std::ranges::move(OriginOfBlocks(site), std::back_inserter(remarks));
   const std::vector<Holder> holders = HoldersToShow(process, finding);
@@ -328,8 +330,9 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
     add(WhyItFailed(*caused));
   } else if (failure != nullptr) {
     add(fmt::format("{} here failed {}: {}.", failure->stack.api, Times(failure->count), Failure(*failure)));
-  } else if (finding.forecast) {
-    add(fmt::format("At this rate {}.", DescribeForecast(*finding.forecast)));
+  } else if (finding.forecast && (all || !JointForecast(process))) {
+    add(fmt::format("At this rate{} {}.", JointForecast(process) ? " alone," : "",
+                    DescribeForecast(*finding.forecast)));
   }
   return remarks;
 }

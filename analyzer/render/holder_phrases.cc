@@ -33,6 +33,7 @@ std::string DescribeContainer(const Holder& holder) {
 }
 
 std::vector<Holder> HoldersToShow(const Process& process, const Finding& finding) {
+  if (process.MainSite(finding).own_use != nullptr) return {};
   std::vector<Holder> holders = HoldersOf(process, finding.sites);
   uint64_t seen = finding.totals.lost;
   for (const Holder& holder : holders) seen += holder.count;
@@ -92,7 +93,7 @@ std::string HowToFindHolders(const Process& process) {
   if (process.search && process.search->trigger == format::Search::kRequest)
     return fmt::format("The search at {} did not find it.", Duration(process.search->time_us));
   if (process.state == State::kRunning)
-    return fmt::format("`cudaledger holders {}` looks for it.", process.pid);
+    return fmt::format("`cudaledger holders {}` looks for it while the program runs.", process.pid);
   return "`cudaledger holders PID` looks for it while the program runs.";
 }
 

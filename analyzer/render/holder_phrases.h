@@ -13,7 +13,7 @@ struct HolderRow {
 // "a dict with 4,560 entries, serve.py". It may be empty.
 std::string DescribeContainer(const Holder& holder);
 
-// The finding's holders; none if the search saw too few of its handles to speak for them.
+// The finding's holders; none if they are the framework's own, or the search saw too few to speak for them.
 std::vector<Holder> HoldersToShow(const Process& process, const Finding& finding);
 // The largest holders. Each says how many it holds, unless that is nearly all.
 std::vector<HolderRow> HolderRows(const Process& process, const Totals& totals,

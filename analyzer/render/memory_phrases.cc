@@ -49,7 +49,7 @@ std::vector<MemoryPart> PartsOf(const Process& process, const MemoryBreakdown& m
   if (memory.device >= 0) {
     for (const Pool& pool : process.pools) {
       if (pool.blocks != nullptr && pool.device == memory.device)
-        std::ranges::for_each(PartsOf(process, pool), take);
+        std::ranges::for_each(PartsOf(process, pool, memory.last), take);
     }
     take(KeptOn(process, memory.device));
   }
@@ -100,14 +100,19 @@ bool GrowsWithoutFinding(const Process& process, const MemoryBreakdown& memory) 
          });
 }
 
-// That of the first finding or failure, or that rose; otherwise the fullest device's.
+// That of the first finding or failure, or that rose; otherwise the fullest device's. A finding that has no
+// size of its own may also show in the host's growth alone.
 const MemoryBreakdown* MainMemory(const Process& process) {
   std::optional<int> wanted;
-  if (process.diagnosis.past_rise) wanted = process.diagnosis.past_rise->device;
+  if (const std::optional<PastRise>& rise = process.diagnosis.past_rise; rise && rise->unsettled)
+    wanted = rise->device;
   if (!process.errors.empty() && process.errors.front().device >= 0) wanted = process.errors.front().device;
-  if (!process.findings.empty()) {
-    const Site& site = process.MainSite(process.findings.front());
-    if (site.kind->Is(kOnHost | kSampled)) {
+  if (const auto& lines = process.findings.empty() ? process.risen : process.findings; !lines.empty()) {
+    const Site& site = process.MainSite(lines.front());
+    const Cost& side_effects = lines.front().growth.side_effects;
+    const bool shows_on_host =
+        side_effects.host > side_effects.device + lines.front().growth.bytes_per_second;
+    if (site.kind->Is(kOnHost | kSampled) || shows_on_host) {
       wanted = -1;
     } else if (site.device >= 0) {
       wanted = site.device;
@@ -116,7 +121,7 @@ const MemoryBreakdown* MainMemory(const Process& process) {
   const auto main = std::ranges::max_element(process.memory, {}, [&](const MemoryBreakdown& memory) {
     return std::tuple(memory.device == wanted, memory.device >= 0, memory.bytes);
   });
-  return main == process.memory.end() ? nullptr : &*main;
+  return main == process.memory.end() || main->bytes == 0 ? nullptr : &*main;
 }
 
 // A short run has too few samples for a total, but its largest cache is known.

@@ -62,7 +62,7 @@ std::vector<std::string> ExplainFragmentation(const Error& error, const PoolFail
 
 }  // namespace
 
-std::vector<MemoryPart> PartsOf(const Process& process, const Pool& pool) {
+std::vector<MemoryPart> PartsOf(const Process& process, const Pool& pool, std::optional<size_t> reserved_in) {
   const size_t bucket = BucketToShow(process, pool);
   const double used = BytesAt(pool, pool.used, bucket);
   const double other = BytesAt(pool, pool.other_use, bucket);
@@ -73,8 +73,8 @@ std::vector<MemoryPart> PartsOf(const Process& process, const Pool& pool) {
   if (process.attached && pool.other_use.mean.empty()) return parts;
   if (other > 0)
     parts.push_back({other, process.attached ? "in older ones" : "in constants and temporaries"});
-  parts.push_back(
-      {std::max(BytesAt(pool, pool.reserved, bucket) - used - other, 0.0), "free in " + TitleOf(pool)});
+  parts.push_back({std::max(BytesAt(pool, pool.reserved, reserved_in.value_or(bucket)) - used - other, 0.0),
+                   "free in " + TitleOf(pool)});
   return parts;
 }
 

@@ -11,8 +11,9 @@ struct MemoryPart {
   bool always_named = false;
 };
 
-// What a cache has, in use and free.
-std::vector<MemoryPart> PartsOf(const Process& process, const Pool& pool);
+// What a cache has, in use and free. With a bucket, they add up to what it had reserved then.
+std::vector<MemoryPart> PartsOf(const Process& process, const Pool& pool,
+                                std::optional<size_t> reserved_in = {});
 // The same as text, with what the framework uses itself.
 std::string DescribePool(const Process& process, const Pool& pool);
 // For a cache that grew without a leak, or cannot be seen into; else empty.

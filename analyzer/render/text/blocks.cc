@@ -88,9 +88,7 @@ void PrintMisuse(Page& page, const Error& error) {
   }
 }
 
-}  // namespace
-
-void PrintBlock(Page& page, const Process& process, const Finding& finding, const Error* failure) {
+void PrintHeadline(Page& page, const Process& process, const Finding& finding) {
   const Site& site = process.MainSite(finding);
   std::set<int> devices;
   for (const size_t number : finding.sites) devices.insert(process.sites[number].device);
@@ -102,7 +100,20 @@ void PrintBlock(Page& page, const Process& process, const Finding& finding, cons
   page.BlankLine();
   const bool mild = site.status == Status::kReclaimed && !finding.growth.growing();
   page.Labelled(Label(process, site, finding.totals), mild ? Page::kWarning : Page::kAlarm, "  " + headline);
+}
 
+}  // namespace
+
+void PrintWithKnownHolder(Page& page, const Process& process, const Finding& finding, const Holder& holder) {
+  const Site& site = process.MainSite(finding);
+  PrintHeadline(page, process, finding);
+  page.Stack("made in", site.stack, 0, site.kind);
+  PrintHeldBy(page, {{holder.path, "(as above)"}});
+}
+
+void PrintBlock(Page& page, const Process& process, const Finding& finding, const Error* failure) {
+  const Site& site = process.MainSite(finding);
+  PrintHeadline(page, process, finding);
   for (const size_t number : finding.sites) {
     const Site& each = process.sites[number];
     if (page.options().all && finding.sites.size() > 1)

@@ -7,6 +7,8 @@ namespace cudaledger::analyzer {
 
 // `failure` is a failed create at the finding's own line, or null.
 void PrintBlock(Page& page, const Process& process, const Finding& finding, const Error* failure = nullptr);
+// For a finding whose holder has been shown with another, along with what to do about it.
+void PrintWithKnownHolder(Page& page, const Process& process, const Finding& finding, const Holder& holder);
 void PrintBriefly(Page& page, const Process& process, const Finding& finding);
 // Lines that rose and are no finding. `where` says on which ranks, or is empty.
 void PrintRise(Page& page, const Process& process, const Finding& line, const std::string& where);

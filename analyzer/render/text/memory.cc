@@ -64,11 +64,6 @@ void PrintAccounts(Page& page, const Process& process) {
 void PrintMemoryLines(Page& page, const Process& process, std::string_view ending = "") {
   for (const MemoryLine& line : MemoryLines(process))
     page.Labelled(line.where + "  ", Page::kStrong, line.text + std::string(ending));
-  // A cache is as large as what was once in use.
-  if (const std::optional<PastRise>& rise = process.diagnosis.past_rise; rise && rise->pool) {
-    if (const Pool& pool = process.pools[*rise->pool]; pool.peak)
-      PrintPeak(page, *pool.peak, std::string("in ") + pool.blocks->plural);
-  }
 }
 
 void PrintHeap(Page& page, const Process& process) {
@@ -101,8 +96,9 @@ void PrintMemoryAndClosing(Page& page, const Process& process) {
     PrintAccounts(page, process);
   } else if (!IsUneventful(process)) {
     PrintMemoryLines(page, process);
-  } else if (process.diagnosis.causes.front().type == Cause::kFlat && !process.diagnosis.drift) {
-    return PrintMemoryLines(page, process, ". Nothing keeps growing.");
+  } else if (const Diagnosis& diagnosis = process.diagnosis;
+             diagnosis.causes.front().type == Cause::kFlat && !diagnosis.drift && !diagnosis.past_rise) {
+    if (!MemoryLines(process).empty()) return PrintMemoryLines(page, process, ". Nothing keeps growing.");
   }
   PrintClosingSentence(page, process);
 }

@@ -97,6 +97,13 @@ void AddRest(const AttributedStack& stack, std::span<const Frame* const> rest, s
 
 void AddCallers(const AttributedStack& stack, size_t most, std::vector<StackRow>& rows) {
   std::span<const Frame* const> callers = std::span(stack.frames).subspan(stack.blame + 1);
+  // What ran a notebook's cell is of no interest.
+  const auto is_cell = [](const Frame* frame) {
+    return !frame->cell.empty() && frame->function == "<module>";
+  };
+  if (is_cell(stack.Blamed())) return;
+  if (const auto cell = std::ranges::find_if(callers, is_cell); cell != callers.end())
+    callers = {callers.begin(), cell + 1};
   // Start-up code says nothing.
   while (!callers.empty() && !stack.cut && !callers.back()->IsUserCode())
     callers = callers.first(callers.size() - 1);

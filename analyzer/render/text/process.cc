@@ -55,6 +55,7 @@ void PrintFindings(Page& page, const Process& process) {
       failures.try_emplace({error.stack.line_key, error.kind}, &error);
   }
   std::vector<const Error*> told;
+  std::set<std::pair<std::string, std::string>> known_holders;
   const auto show_finding = [&](size_t rank) {
     const Finding& finding = process.findings[rank];
     const Site& site = process.MainSite(finding);
@@ -64,6 +65,13 @@ void PrintFindings(Page& page, const Process& process) {
       if (const Error* caused = FailureCausedBy(process, finding);
           caused != nullptr && caused->in_pool && !options.all)
         told.push_back(caused);
+      const std::vector<Holder> holders = HoldersToShow(process, finding);
+      const bool is_known = !holders.empty() &&
+                            !known_holders.emplace(holders[0].file, holders[0].path).second &&
+                            HolderRows(process, finding.totals, holders, false).size() == 1;
+      if (is_known && !options.all && !options.list && !failure && finding.totals.lost == 0 &&
+          !finding.growth.exhausted_memory && site.kind->pool != nullptr)
+        return PrintWithKnownHolder(page, process, finding, holders[0]);
       PrintBlock(page, process, finding, failure ? failure.mapped() : nullptr);
     };
     show(
@@ -117,6 +125,7 @@ void PrintHeld(Page& page, const Process& process) {
 
 void PrintHolders(Page& page, const std::string& title, std::span<const Holder> holders, const char* noun) {
   if (holders.empty()) return;
+  page.BlankLine();
   page.Line(title, Page::kStrong);
   for (const Holder& holder :
        holders.first(std::min(holders.size(), page.options().all ? SIZE_MAX : kLargestHoldersShown))) {
@@ -125,6 +134,24 @@ void PrintHolders(Page& page, const std::string& title, std::span<const Holder> 
                           Count(holder.count, noun), holder.path, container.empty() ? "" : "  ", container));
   }
   page.BlankLine();
+}
+
+// "tensor" or the like, if all those that have holders are of one kind.
+const char* NounFor(const Process& process, std::span<const size_t> sites) {
+  std::set<const KindInfo*> kinds;
+  for (const size_t site : sites) {
+    if (!process.sites[site].holders.empty()) kinds.insert(process.sites[site].kind);
+  }
+  return kinds.size() == 1 && (*kinds.begin())->pool != nullptr ? (*kinds.begin())->singular : "handle";
+}
+
+void PrintOlderHolders(Page& page, const Process& process) {
+  if (process.since_us) return;
+  const auto pool =
+      std::ranges::find_if(process.pools, [](const Pool& each) { return each.blocks != nullptr; });
+  const char* noun = pool != process.pools.end() ? pool->blocks->singular : "array";
+  PrintHolders(page, fmt::format("What holds the {}s that were made before attaching:", noun),
+               process.older_holders, noun);
 }
 
 // For `cudaledger holders`, whose user wants an answer even if nothing is a finding yet.
@@ -139,12 +166,12 @@ void PrintLargestHolders(Page& page, const Process& process) {
   std::erase_if(sites, [&](size_t site) { return process.sites[site].serves_pool || is_shown_above(site); });
   std::vector<Holder> holders = HoldersOf(process, sites);
   std::erase_if(holders, [&](const Holder& holder) { return holder.time_us != process.search->time_us; });
-  if (!has_answer && holders.empty() && process.older_holders.empty())
+  if (!has_answer && holders.empty() && (process.older_holders.empty() || process.since_us))
     page.Line("No variable was found that holds a handle.");
   PrintHolders(page,
                fmt::format("What {}holds the most {}:", has_answer ? "else " : "",
                            process.attached ? "of what was made since attaching" : "now"),
-               holders, "handle");
+               holders, NounFor(process, sites));
 }
 
 void PrintUnrecorded(Page& page, const Process& process) {
@@ -183,8 +210,7 @@ void PrintProcess(Page& page, const Process& process) {
   PrintFindings(page, process);
   PrintRisen(page, process);
   if (page.options().largest_holders && process.search) PrintLargestHolders(page, process);
-  PrintHolders(page, "What holds the arrays that were made before attaching:", process.older_holders,
-               "array");
+  PrintOlderHolders(page, process);
   PrintContexts(page, process);
   PrintHeld(page, process);
   for (const Pool& pool : process.pools) {

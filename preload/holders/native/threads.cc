@@ -10,6 +10,9 @@
 #include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
+#ifdef __aarch64__
+#include <asm/ptrace.h>
+#endif
 
 #include <cstdlib>
 #include <utility>
@@ -59,7 +62,11 @@ std::string_view NameOf(pid_t process, pid_t thread, std::span<char> buffer) {
 }
 
 bool ReadRegisters(ThreadSnapshot& thread) {
+#ifdef __x86_64__
   user_regs_struct general{};
+#else
+  user_pt_regs general{};  // The kernel's name, since an old glibc has none.
+#endif
   if (!Transfer(PTRACE_GETREGSET, thread.id, NT_PRSTATUS, &general, sizeof general)) return false;
   std::memcpy(thread.registers, &general, sizeof general);
   const std::span vectors = std::span(thread.registers).subspan(sizeof general / sizeof(uintptr_t));

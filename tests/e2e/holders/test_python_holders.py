@@ -209,3 +209,11 @@ def test_requests_at_random_moments_do_no_harm(product, tmp_path):
                 (each["path"], each["count"]) for site in process["sites"] for each in site["holders"]
             ]
     assert (program.status, program.stdout) == (0, "whole\n"), program.stderr
+
+
+def test_a_holder_of_two_lines_is_explained_once(product, tmp_path):
+    script = "kept = []\nfor _ in steps():\n    kept.append(tensor())\n"
+    script += "    kept.append(TensorBase(pool.make(MIB), MIB, None))\n"
+    text = product.run(command_for(tmp_path, "pytorch", script), tmp_path, env=environment(product)).stderr
+    assert (text.count("GROWING"), text.count("held by  kept[*]"), text.count("(as above)")) == (2, 2, 1), text
+    assert text.count("Remove them") == text.count("is full in") == 1

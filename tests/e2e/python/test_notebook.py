@@ -39,6 +39,7 @@ def test_a_leak_is_named_by_cell_line_and_variable(when, product, variables, tmp
             assert run(cell).ok
         report = run(LEAK).text
     assert report.count("GROWING") == 1, report
+    assert "IPython" not in report
     # The stand-in calls CUDA through ctypes, which keeps the functions' addresses on the heap.
     assert ("INCOMPLETE" in report) == (when == "after CUDA")
     assert ("from before attaching" in report) == (when == "after CUDA")

@@ -131,7 +131,8 @@ def test_out_of_memory_has_its_cause(case, cause, outcome):
 @pytest.mark.parametrize("case", ["torch:ledger_size"])
 def test_the_ledger_stops_growing(outcome):
     sizes = dict(line.split() for line in outcome.stdout.splitlines())
-    assert sizes["2000"] == sizes["500"], sizes
+    # The history may still take a few blocks.
+    assert int(sizes["2000"]) <= 1.1 * int(sizes["500"]), sizes
 
 
 SILENT = "sorted_inputs transformers_training generation compiled graphs libraries lightning spawned"
@@ -147,3 +148,5 @@ def test_correct_programs_are_silent(case, outcome):
     assert all(process["pools"] for process in outcome.processes)
     assert "ROSE" not in outcome.stderr
     assert "SUMMARY: no leaks." in outcome.stderr
+    if len(outcome.processes) == 1:
+        assert len(outcome.stderr.rpartition("cudaledger: ")[2].splitlines()) == 3, outcome.stderr
