@@ -283,7 +283,7 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
   if (site.baseline.type != BaselineStatus::kNoBaseline) add(Compared(BaselineStatusOfSum(process, finding)));
   // What was left at exit is a leak, whenever it was made.
   const bool rise_matters = process.state != State::kExited || site.status > Status::kReclaimed;
-  if ((finding.growth.rose() && (all || rise_matters)) || (all && finding.growth.growing()))
+  if (finding.growth.rose() && (all || rise_matters))
     add(DescribeEvidence(process, *site.kind, finding.growth));
   std::ranges::move(OriginOfBlocks(site), std::back_inserter(remarks));
   const std::vector<Holder> holders = HoldersToShow(process, finding);
@@ -334,6 +334,7 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
     add(fmt::format("At this rate{} {}.", JointForecast(process) ? " alone," : "",
                     DescribeForecast(*finding.forecast)));
   }
+  if (all && finding.growth.growing()) add(DescribeEvidence(process, *site.kind, finding.growth));
   return remarks;
 }
 

@@ -17,7 +17,7 @@ const FINDING_COLUMNS = [
 ];
 
 const holdersView = (row) => (row.holders ?? []).map((holder) =>
-  html("p", {}, faint("held by "), html("b", { class: "code" }, holder.path), " ", faint(holder.details)));
+  html("p", {}, faint("held by "), html("span", { class: "code" }, html("b", {}, holder.path), " ", faint(holder.details))));
 
 function toggleDetail(row, node) {
   const button = node.querySelector("button");
@@ -50,7 +50,7 @@ function findingsView(process) {
     const tests = search.value.toLowerCase().split(/\s+/).filter(Boolean).map(matcher);
     const listed = process.rows.filter((row) => everything.checked || row.tone !== "calm");
     const found = listed.filter((row) => tests.every((test) => test(row)));
-    status.textContent = tests.length ? `${number(found.length)} of ${counted(listed.length, "row")}` : counted(listed.length, "row");
+    status.textContent = tests.length ? `${number(found.length)} of ${counted(listed.length, "row")}` : listed.length ? counted(listed.length, "row") : "No findings";
     table.node.hidden = found.length === 0;
     table.show(found);
   }

@@ -30,7 +30,7 @@ function showProcess(process) {
     html("p", { class: "faint" }, html("code", {}, process.command), ` (${process.who}) ${process.fate}`),
     first && html("div", { class: "cause" },
       html("p", {}, html("span", { class: `label ${first.tone}` }, first.label), " ", html("b", {}, first.headline)),
-      html("p", {}, blameLine(first.stacks[0])), holdersView(first)),
+      html("p", {}, faint(first.course === undefined ? "from " : "made by "), blameLine(first.stacks[0])), holdersView(first)),
     process.memory.map((line) => html("p", {}, html("b", {}, line.where), " ", line.text)),
     process.conclusion !== "" && html("p", {}, process.conclusion),
     process.notes.map((note) => html("p", { class: "faint" }, note)));
