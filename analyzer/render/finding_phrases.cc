@@ -218,8 +218,8 @@ std::string Headline(const Site& site, const Finding& finding) {
     text = fmt::format("about {} at the peak", site.kind->Is(kSampled) ? Size(most->bytes) + " of host heap"
                                                                        : Headline(*site.kind, *most));
   }
-  if (finding.growth.growing()) text += ", " + Rate(finding.growth);
-  return IsAllLost(finding.totals) ? text + ", which nothing points to any more" : text;
+  if (IsAllLost(finding.totals)) text += ", which nothing points to any more";
+  return finding.growth.growing() ? text + ", " + Rate(finding.growth) : text;
 }
 
 std::string WhyNoFinding(const Site& site) {
