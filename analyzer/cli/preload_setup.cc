@@ -50,7 +50,8 @@ std::string AnalyzerPath() {
 absl::StatusOr<std::string> FindPreload() {
   const fs::path folder = fs::path(AnalyzerPath()).parent_path();
   const fs::path usual = folder.parent_path() / "lib" / kPreloadName;
-  for (const fs::path& candidate : {usual, folder / kPreloadName}) {
+  const fs::path in_wheel = folder.parent_path() / "libexec" / kPreloadName;
+  for (const fs::path& candidate : {in_wheel, usual, folder / kPreloadName}) {
     if (access(candidate.c_str(), R_OK) == 0) return candidate.string();
   }
   return absl::NotFoundError(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import concurrent.futures
 import ctypes
-import importlib.metadata
 import os
 import shutil
 from ctypes import CFUNCTYPE, c_char_p, c_int, c_size_t, c_uint64, c_void_p
@@ -46,18 +45,15 @@ calls = _find_calls()
 
 def of_wheel() -> Path | None:
     """Return the preload that pip installed with this module, if it did."""
-    try:
-        files = importlib.metadata.files("cudaledger") or []
-    except importlib.metadata.PackageNotFoundError:
-        return None
-    paths = (Path(str(file.locate())).resolve() for file in files if file.name == _LIBRARY)
+    paths = (folder / "libexec" / _LIBRARY for folder in Path(__file__).parents)
     return next((path for path in paths if path.exists()), None)
 
 
 def on_path() -> Path | None:
     """Return the preload of the `cudaledger` that is on the PATH."""
     command = shutil.which("cudaledger")
-    return Path(command).resolve().parents[1] / "lib" / _LIBRARY if command else None
+    paths = Path(command).resolve().parents[1].glob(f"lib*/{_LIBRARY}") if command else iter(())
+    return next(paths, None)
 
 
 def loaded() -> Path | None:

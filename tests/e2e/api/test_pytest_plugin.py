@@ -39,8 +39,8 @@ def test_fails_exactly_the_leaking_tests(sandbox):
 def test_as_a_wheel_installs_it_it_needs_no_preload(sandbox, product, tmp_path):
     folder = tmp_path / "site-packages"
     shutil.copytree(ROOT / "python/cudaledger", folder / "cudaledger")
-    (folder / "cudaledger-1.dist-info").mkdir()
-    (folder / "cudaledger-1.dist-info/RECORD").write_text(f"{product.preload},,\n")
+    (folder / "libexec").symlink_to(product.preload.parent)
+    (folder / "bin").symlink_to(product.tool.parent)
     done = run_suite(sandbox, "--cudaledger", tracked=False, folder=folder)
     assert len(re.findall(r"(?m)^(?:ERROR|FAILED) \S+::(\w+)", done.stdout)) == 3, done.stdout
     assert len(re.findall(r"(?m)^ERROR \S+::test_leaks", done.stdout)) == 3

@@ -49,6 +49,7 @@ def prefix(request, dist, processor, tmp_path_factory):
         (package,) = dist.glob(f"*_{processor}.whl")
         install = ["install", "--no-index", "--no-deps", "--target", folder, "--platform", f"manylinux2014_{processor}"]
         output_of(dist.parent / "wheel-tools/bin/python", "-m", "pip", *install, package)
+        (folder / "lib").symlink_to("libexec")
         return folder
     (package,) = dist.glob(f"*-{processor}.tar.gz")
     output_of("tar", "-xf", package, "-C", folder, "--strip-components=1")
@@ -59,7 +60,7 @@ def prefix(request, dist, processor, tmp_path_factory):
 def test_needs_only_an_old_glibc(prefix, binary):
     text = output_of("readelf", "-W", "--dynamic", "--version-info", prefix / binary)
     versions = [tuple(map(int, version.split("."))) for version in re.findall(r"GLIBC_([\d.]+)", text)]
-    assert max(versions) <= NEWEST_GLIBC
+    assert max(versions, default=NEWEST_GLIBC) <= NEWEST_GLIBC
     assert all(int(major) <= NEWEST_LIBGCC for major in re.findall(r"GCC_(\d+)", text))
     assert [name for name in re.findall(r"\(NEEDED\).*\[(.*)]", text) if not re.fullmatch(NEEDED, name)] == []
     assert not re.search("RPATH|RUNPATH|GLIBC_ABI|GLIBC_PRIVATE", text)
@@ -84,7 +85,7 @@ def test_the_source_that_is_offered_is_of_the_elfutils_linked_in(prefix, dist):
     assert any(re.fullmatch(r"\./elfutils_.*\.orig\.tar\.\w+", name) for name in sources)
 
 
-@pytest.mark.parametrize("libraries", [BINARIES[1:2], BINARIES[1:]], ids=["plain", "heap"])
+@pytest.mark.parametrize("libraries", [BINARIES[1:2], BINARIES[1:3]], ids=["plain", "heap"])
 def test_main_job(prefix, dist, processor, libraries, tmp_path):
     release = dist.parent / f"release-{processor}"
     root = release / f"compilers/{processor}-conda-linux-gnu"

@@ -279,7 +279,7 @@ def test_run_keeps_a_dwp_open_through_a_redeploy(builder):
         service.do("cache")
         report = service.finish()
     stop_if_elfutils_is_old(report)
-    assert re.search(r"in Cache .*app.c:10", report)
+    assert re.search(r"made in  Cache .*app.c:10", report)
 
 
 @pytest.mark.parametrize("kept", [["_Z5Startv", "main"], ["main", "_start"]], ids=["all", "adjacent"])
