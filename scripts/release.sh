@@ -23,7 +23,6 @@ if [[ ! -x $tools/bin/auditwheel ]]; then
   "$(conda_client)" create --yes --quiet --prefix "$tools" --override-channels --channel conda-forge \
     python=3.12 pip "scikit-build-core>=0.11" "auditwheel>=6.3" patchelf >/dev/null
 fi
-rm -rf "$dist"
 
 for processor; do
   export RELEASE_PROCESSOR=$processor RELEASE_FOLDER=$PWD/build/release-$processor
@@ -43,7 +42,7 @@ for processor; do
     -DCUDALEDGER_ELFUTILS="$RELEASE_FOLDER/libraries/usr"
     -DCUDALEDGER_BUNDLED_LICENCES="$RELEASE_FOLDER/libraries/licences")
   # The wheel is built first, and the other packages are made of the same binaries.
-  rm -rf "$RELEASE_FOLDER/wheel"
+  rm -rf "$RELEASE_FOLDER/wheel" "$dist"/*_"$processor".whl
   _PYTHON_HOST_PLATFORM=linux-$processor CMAKE_GENERATOR=Ninja "$tools/bin/python" -m pip wheel --quiet --no-deps \
     --no-build-isolation --no-index --wheel-dir "$RELEASE_FOLDER/wheel" -Cbuild-dir="$RELEASE_FOLDER/build" \
     -Ccmake.define.BUILD_TESTING=ON "${options[@]/#/-Ccmake.args=}" .

@@ -36,7 +36,7 @@ constexpr CodePattern kSystemCode = {
     {FrameCategory::kSystem, kSystemName},
     "libc libc-2.* libpthread libpthread-2.* ld-linux* ld-2.* libstdc++ libc++ libc++abi libgomp libomp "
     "libiomp5 libffi libasan libtsan",
-    "/usr/include/ /include/c++/ /library/core/src/ /library/alloc/src/ /library/std/src/",
+    "/usr/include/ /include/c++/",
     "std:: __gnu_cxx:: __libc_ execute_native_thread_routine"};
 
 // What pip writes into bin/ for a package's command has no line that the user wrote.
@@ -55,6 +55,9 @@ bool NamesPath(std::span<const std::string> mine, std::string_view path, std::st
            (pattern.find('/') != std::string::npos && MatchesPattern(pattern, path));
   });
 }
+
+// rustc gives the files of its own libraries this prefix, and a hash.
+bool IsInRustsLibrary(const Frame& frame) { return frame.file.starts_with("/rustc/"); }
 
 bool HasMyFile(const Frame& frame, std::span<const std::string> mine) {
   return !mine.empty() && NamesPath(mine, frame.file, frame.file);
@@ -95,7 +98,7 @@ NamedCategory CategoryOfNative(const Frame& frame, std::span<const std::string> 
     if (Matches(code, frame, mine)) return code.result;
   }
   if (Matches(kPythonCode, frame, mine)) return kPythonCode.result;
-  if (Matches(kSystemCode, frame, mine) || HasFunctionOf(kSystemCode, frame) ||
+  if (Matches(kSystemCode, frame, mine) || HasFunctionOf(kSystemCode, frame) || IsInRustsLibrary(frame) ||
       frame.function.starts_with("operator new"))
     return kSystemCode.result;
   if (IsMine(frame, mine)) return {FrameCategory::kUser};

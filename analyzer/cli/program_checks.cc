@@ -103,4 +103,9 @@ std::vector<std::string> BetterCommand(const std::vector<std::string>& command, 
   return sudo ? InsideSudo(command, settings) : std::vector<std::string>();
 }
 
+std::string HintForMissing(const std::string& name) {
+  if (name.find('/') != std::string::npos || access(name.c_str(), F_OK) != 0) return "";
+  return fmt::format("; did you mean `{}{}`?", name.ends_with(".py") ? "python " : "./", name);
+}
+
 }  // namespace cudaledger::analyzer

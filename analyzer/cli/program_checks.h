@@ -15,4 +15,8 @@ std::string WhyNotPreloaded(const std::string& path);
 // that say what to run instead. Empty for any other.
 std::vector<std::string> BetterCommand(const std::vector<std::string>& command, const Settings& settings);
 
+// For a program that is not on the PATH: how to run the file of that name in this folder. Empty if there is
+// none.
+std::string HintForMissing(const std::string& name);
+
 }  // namespace cudaledger::analyzer

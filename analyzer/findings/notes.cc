@@ -146,7 +146,7 @@ void AddSymbolNotes(const std::vector<Finding>& findings, Process& process) {
 
 void AddGapsAndNotes(const Ledger& ledger, const StackReader& stacks, const std::vector<Finding>& findings,
                      Process& process) {
-  if (process.attached) {
+  if (process.attached && !process.since_us) {
     const absl::Time start = absl::FromUnixMicros(static_cast<int64_t>(process.start_unix_us));
     process.notes.push_back(fmt::format(
         "Attached at {}, and times count from then. What was made earlier is seen only in the totals.",

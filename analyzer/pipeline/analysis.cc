@@ -23,15 +23,16 @@ void Analysis::Filter(Process& process) const {
   const auto other_device = [&](int device) {
     return !options_.devices.empty() && !options_.devices.contains(device);
   };
-  const auto other_kind = [&](const char* kind) {
-    return !options_.kinds.empty() && !options_.kinds.contains(kind);
+  // A framework's blocks are device memory too, and it is they that show a leak in its cache.
+  const auto other_kind = [&](const KindInfo& kind) {
+    return !options_.kinds.empty() && !options_.kinds.contains(kind.name) &&
+           !(kind.pool != nullptr && options_.kinds.contains(Info(Kind::kDeviceMemory).name));
   };
   std::erase_if(process.sites,
-                [&](const Site& site) { return other_device(site.device) || other_kind(site.kind->name); });
+                [&](const Site& site) { return other_device(site.device) || other_kind(*site.kind); });
   std::erase_if(process.errors, [&](const Error& error) {
     return other_device(error.device) ||
-           (other_kind(error.kind->name) &&
-            (error.related_kind == nullptr || other_kind(error.related_kind->name)));
+           (other_kind(*error.kind) && (error.related_kind == nullptr || other_kind(*error.related_kind)));
   });
   std::erase_if(process.contexts, [&](const Context& context) {
     return other_device(context.record.device) ||

@@ -94,12 +94,19 @@ void AdjustForecastsForPools(Process& process) {
         ValueAt(pool->reserved, finding.growth.end - 1) - ValueAt(pool->used, finding.growth.end - 1);
     if (Cause& together = process.diagnosis.causes.front();
         together.type == Cause::kSites && together.forecast) {
-      if (counted.insert(&*pool).second && free > 0 && together.per_second > 0)
+      if (together.forecast->limit == Forecast::kDevice && together.forecast->device == pool->device &&
+          counted.insert(&*pool).second && free > 0 && together.per_second > 0)
         together.forecast->seconds += free / together.per_second;
       if (!pool->grows_on_demand) together.forecast.reset();
     }
     if (finding.forecast && free > 0) finding.forecast->seconds += free / finding.growth.bytes_per_second;
     if (!pool->grows_on_demand || !(finding.growth.bytes_per_second > 0)) finding.forecast.reset();
+  }
+  // Only a cache's own blocks can use what it has free, so another leak may fill the device first.
+  std::optional<Forecast>& together = process.diagnosis.causes.front().forecast;
+  for (const Finding& finding : counted.empty() ? std::span<Finding>() : process.findings) {
+    if (together && finding.forecast && finding.forecast->seconds < together->seconds)
+      together = finding.forecast;
   }
 }
 

@@ -220,6 +220,7 @@ std::string WhyNoVerdict(const Process& process, bool alone) {
   if (!alone && !process.findings.empty() && !NeedsTrend(process)) return "";
   if (!diagnosis.why_no_history.empty())
     return fmt::format("There is no history to tell what grows: {}.", diagnosis.why_no_history);
+  if (process.since_us) return "The time that this report covers is too short to tell what grows.";
   const Cause& cause = diagnosis.causes.front();
   return fmt::format("{} too short to tell what grows{}.",
                      process.state == State::kRunning ? "So far the run is" : "The run was",

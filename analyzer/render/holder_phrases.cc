@@ -89,8 +89,9 @@ std::string AdviceOnHolder(const Holder& holder) {
   return kAdvice[holder.cause];
 }
 
-std::string HowToFindHolders(const Process& process) {
-  if (process.search && process.search->trigger == format::Search::kRequest)
+std::string HowToFindHolders(const Process& process, const Site& site) {
+  if (site.searched && process.search && process.search->trigger == format::Search::kRequest &&
+      Seconds(process.search->time_us) >= site.growth.evidence.last_seconds)
     return fmt::format("The search at {} did not find it.", Duration(process.search->time_us));
   if (process.state == State::kRunning)
     return fmt::format("`cudaledger holders {}` looks for it while the program runs.", process.pid);

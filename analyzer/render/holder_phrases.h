@@ -21,6 +21,6 @@ std::vector<HolderRow> HolderRows(const Process& process, const Totals& totals,
 // What to do about the largest. Empty if nothing more can be said than its path.
 std::string AdviceOnHolder(const Holder& holder);
 // How to learn what holds a framework's blocks.
-std::string HowToFindHolders(const Process& process);
+std::string HowToFindHolders(const Process& process, const Site& site);
 
 }  // namespace cudaledger::analyzer

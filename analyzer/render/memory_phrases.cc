@@ -58,7 +58,7 @@ std::vector<MemoryPart> PartsOf(const Process& process, const MemoryBreakdown& m
     const double bytes = component.type == Component::kTracked           ? buffers
                          : component.type == Component::kBeforeAttaching ? older
                                                                          : component.bytes;
-    parts.push_back({bytes, std::string(WordsFor(component))});
+    parts.push_back({bytes, std::string(WordsFor(component)), false, component.estimated});
   }
   return parts;
 }
@@ -69,7 +69,8 @@ std::string List(const std::vector<MemoryPart>& parts, double whole, std::string
   double left = whole;
   for (const MemoryPart& part : parts) {
     if (part.bytes <= (part.always_named ? 0 : whole * kSlightPart)) continue;
-    named.push_back(SignedSize(part.bytes) + " " + part.words);
+    named.push_back(
+        fmt::format("{}{} {}", part.estimated ? "about " : "", SignedSize(part.bytes), part.words));
     left -= part.bytes;
   }
   if (left > whole * kSlightPart) named.push_back(fmt::format("{} {}", SignedSize(left), rest));
@@ -87,7 +88,7 @@ MemoryLine LineOfUse(const Process& process, const MemoryBreakdown& memory) {
 MemoryLine LineOfGrowth(const MemoryBreakdown& memory) {
   std::vector<MemoryPart> parts;
   for (const Component& component : memory.components)
-    parts.push_back({component.part_of_growth, std::string(WordsFor(component))});
+    parts.push_back({component.part_of_growth, std::string(WordsFor(component)), false, component.estimated});
   return {NameOf(memory),
           fmt::format("{}, after a rise of {} since {}{}", Total(memory), SignedSize(memory.growth),
                       Duration(memory.first_us), List(parts, memory.growth, "other"))};

@@ -131,10 +131,13 @@ std::string AdviceOnBlocks(const Process& process, const Site& site, const Findi
     const std::string advice = AdviceOnHolder(*holder);
     return !advice.empty() ? advice : fmt::format("Remove {} from there once no longer needed.", them);
   }
+  // Only a check of one test counts blocks for being alive, and its process is gone when this is read.
+  if (site.status == Status::kUnreleased)
+    return fmt::format("Something still refers to {}, such as a global variable or a cache.", them);
   const bool has_python =
       std::ranges::any_of(site.stack.frames, [](const Frame* frame) { return IsPython(*frame); });
   return fmt::format("This line made {0}, and a container, a cache or a closure keeps {0}. {1}", them,
-                     has_python ? HowToFindHolders(process) : "A run with --holders looks for it.");
+                     has_python ? HowToFindHolders(process, site) : "A run with --holders looks for it.");
 }
 
 std::vector<std::string> ExplainFailure(const Error& error, bool all) {

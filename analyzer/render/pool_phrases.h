@@ -9,6 +9,7 @@ struct MemoryPart {
   double bytes = 0;
   std::string words = {};  // Such as "in tensors".
   bool always_named = false;
+  bool estimated = false;
 };
 
 // What a cache has, in use and free. With a bucket, they add up to what it had reserved then.

@@ -108,7 +108,7 @@ std::string VerdictWords(const MergedReport& merged) {
   count(verdict.misuse, "misused release");
   count(verdict.failed_creates, "failed create");
   count(verdict.suppressed, "site", " suppressed");
-  count(verdict.hidden_by_broad_rules, "", " by a rule that matches only CUDA itself");
+  count(verdict.hidden_by_broad_rules, "", " by a rule that matches every call");
   count(verdict.known, "site", " known from the baseline");
   count(verdict.uncertain, "", " of which may be new");
   count(verdict.missing_ranks, "rank", " missing");

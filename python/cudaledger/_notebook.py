@@ -21,7 +21,9 @@ from cudaledger import _preload
 def load(shell: Any) -> None:
     library = _preload.loaded() or _preload.of_wheel() or _preload.on_path()
     if library is None:
-        raise UsageError("cudaledger's library was not found. Install the wheel, or put cudaledger on the PATH.")
+        raise UsageError(
+            "cudaledger's library was not found. Install the wheel, or put cudaledger on the PATH."
+        )
     if not cudaledger.active():
         try:
             _preload.start_recording(library)
@@ -29,7 +31,9 @@ def load(shell: Any) -> None:
             raise UsageError(f"cudaledger cannot record this kernel: {error}") from None
     notebook = _Notebook(shell, library.parents[1] / "bin" / "cudaledger")
     shell.register_magic_function(notebook.magic, "line_cell", "cudaledger")
-    print("cudaledger is recording. Begin a cell with %%cudaledger, or run %cudaledger for all that was recorded.")
+    print(
+        "cudaledger is recording. Begin a cell with %%cudaledger, or run %cudaledger for all that was recorded."
+    )
 
 
 class _Notebook:
@@ -94,7 +98,9 @@ class _Notebook:
         sys.stderr.write(done.stderr)
         if done.stdout.startswith("<!DOCTYPE html>"):
             page = html.escape(done.stdout)
-            frame = f'<iframe sandbox="allow-scripts" style="width: 100%; height: 40em" srcdoc="{page}"></iframe>'
-            display({"text/html": frame}, raw=True)
+            frame = (
+                f'<iframe sandbox="allow-scripts" style="width: 100%; height: 40em" srcdoc="{page}"></iframe>'
+            )
+            display({"text/html": frame, "text/plain": "Only a notebook can show an HTML report."}, raw=True)
         else:
             sys.stdout.write(done.stdout)

@@ -45,7 +45,10 @@ calls = _find_calls()
 
 def of_wheel() -> Path | None:
     """Return the preload that pip installed with this module, if it did."""
-    paths = (folder / "libexec" / _LIBRARY for folder in Path(__file__).parents)
+    packages = Path(__file__).parents[1]
+    # That is the prefix itself after `pip install --target`, and else PREFIX/lib/python3.N/site-packages.
+    prefixes = [packages, *([packages / "../../.."] if packages.name.endswith("-packages") else [])]
+    paths = (prefix / "libexec" / _LIBRARY for prefix in prefixes)
     return next((path for path in paths if path.exists()), None)
 
 

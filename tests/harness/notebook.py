@@ -35,7 +35,9 @@ def kernel(python: str, env: Mapping[str, str], work: Path) -> Iterator[Callable
 
         def collect(message: Any) -> None:
             content = message["content"]
-            texts.extend([content.get("text", ""), content.get("evalue", ""), *content.get("data", {}).values()])
+            texts.extend(
+                [content.get("text", ""), content.get("evalue", ""), *content.get("data", {}).values()]
+            )
 
         reply = client.execute_interactive(cell, output_hook=collect, timeout=TIMEOUT_SECONDS)
         return CellOutcome(reply["content"]["status"] == "ok", "".join(map(str, texts)))

@@ -68,7 +68,8 @@ int AttachCommand(const Invocation& invocation) {
                            Printable(attachment->ledger));
   if (!reports) {
     std::cerr << fmt::format(
-        "cudaledger: next, run `cudaledger report --pid {0}` or `cudaledger holders {0}`.\n", invocation.pid);
+        "cudaledger: next, run `cudaledger report --pid {0}`; for Python, also `cudaledger holders {0}`.\n",
+        invocation.pid);
     return 0;
   }
 

@@ -113,7 +113,8 @@ void CheckProgram(const std::string& name, const Settings& settings, std::vector
   if (const auto advice = BetterCommand({name}, settings); !advice.empty())
     return checks.push_back({Check::kProblem, "program", advice[0] + advice[1]});
   const std::optional<std::string> path = FindProgram(name);
-  if (!path) return checks.push_back({Check::kProblem, "program", name + " was not found"});
+  if (!path)
+    return checks.push_back({Check::kProblem, "program", name + " was not found" + HintForMissing(name)});
   if (access(path->c_str(), X_OK) != 0)
     return checks.push_back({Check::kProblem, "program", *path + " is not executable"});
   const std::unique_ptr<ElfFile> file = ElfFile::Open(*path);

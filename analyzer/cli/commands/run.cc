@@ -141,7 +141,8 @@ int RunCommand(const Invocation& invocation) {
   const ChildResult child = RunChild(
       command, *variables, [&] { keeper.Start(list_ledgers); }, [&] { keeper.Stop(); });
   if (child.start_error != 0) {
-    Complain(fmt::format("cannot run {}: {}", command.front(), std::strerror(child.start_error)));
+    Complain(fmt::format("cannot run {}: {}{}", command.front(), std::strerror(child.start_error),
+                         HintForMissing(command.front())));
     return child.start_error == ENOENT ? 127 : 126;
   }
   const Process ending = EndingOf(command, child, UnixMicroseconds() - start_us);

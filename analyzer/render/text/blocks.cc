@@ -145,10 +145,14 @@ void PrintBriefly(Page& page, const Process& process, const Finding& finding) {
 
 void PrintRise(Page& page, const Process& process, const Finding& line, const std::string& where) {
   const Site& site = process.MainSite(line);
+  // A rise leaves out the start-up.
+  const bool has_older = !site.kind->Is(kSampled) && line.growth.evidence.count >= 1 &&
+                         line.totals.count > Whole(line.growth.evidence.count);
   page.BlankLine();
   page.Labelled("ROSE", Page::kWarning,
-                fmt::format("  {}{}{}", DescribeRise(*site.kind, line.growth.evidence), where,
-                            SinceRise(line.growth.evidence)));
+                fmt::format("  {}{}{}{}", DescribeRise(*site.kind, line.growth.evidence), where,
+                            SinceRise(line.growth.evidence),
+                            has_older ? "; " + Number(line.totals.count) + " are alive" : ""));
   page.Stack("made in", site.stack, 0, site.kind);
   std::vector<HolderRow> holders = HolderRows(process, line.totals, HoldersToShow(process, line), false);
   holders.resize(std::min<size_t>(holders.size(), 1));

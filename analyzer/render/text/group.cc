@@ -121,8 +121,7 @@ class Blocks {
     for (size_t rank = 0; const Merged<Error>& error : group_.errors) {
       if (!error.shown.item->IsMisuse() && !LeadsReport(*error.shown.item)) Show(rank++, 1, error);
     }
-    if (omitted_ != 0)
-      page_.Line(fmt::format("... and {} more; --all shows them.", Number(omitted_)), Page::kFaint);
+    page_.Omitted(omitted_);
     if (page_.lines() != start_) page_.BlankLine();
   }
 

@@ -163,7 +163,7 @@ void AddTable(const std::vector<Row>& rows, bool several, const Viewport& viewpo
     if (frame != nullptr && frame->line != 0)
       longest_place = std::max(longest_place, Width(Printable(PlaceOf(row, IsWide(viewport)))));
   }
-  for (const Column spare : {kKind, kHistory, kBytes, kRate, kCount, kPid, kVerdict}) {
+  for (const Column spare : {kHistory, kKind, kBytes, kRate, kCount, kPid, kVerdict}) {
     size_t used = spare < kKind || spare == kCount ? longest_place : std::max(longest_place, kMinSiteWidth);
     for (const size_t width : widths) used += width;
     if (viewport.columns != 0 && used > viewport.columns) widths[spare] = 0;

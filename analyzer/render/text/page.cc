@@ -135,6 +135,13 @@ void Page::BlankLine() {
   if (!blank_) Line("");
 }
 
+void Page::Omitted(size_t count) {
+  if (count == 0) return;
+  Line(fmt::format("... and {} more, which {} shows.", Number(count),
+                   options_.top ? "a higher --top" : "--all"),
+       kFaint);
+}
+
 void Page::Stack(std::string_view label, const AttributedStack& stack, size_t callers, const KindInfo* kind) {
   const Frame* blamed = stack.Blamed();
   if (blamed == nullptr) return Line(fmt::format("  {}  {}, with no stack", label, stack.api));

@@ -16,6 +16,8 @@ class Page {
   void Labelled(std::string_view label, Tone tone, std::string_view text);
   // A blank line, unless the last was one.
   void BlankLine();
+  // Says how many findings and errors did not fit, if any.
+  void Omitted(size_t count);
 
   // The blamed frame after a label such as "made in", then up to `callers` more with library frames folded;
   // or with --all, every frame. A framework's blocks come from no call that is worth naming.

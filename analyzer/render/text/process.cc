@@ -25,7 +25,9 @@ constexpr size_t kLargestHoldersShown = 5;
 
 bool IsUrgent(const Finding& finding) { return finding.growth.growing() || finding.totals.lost != 0; }
 
-void PrintFindings(Page& page, const Process& process) {
+// Returns the sites that were shown with their holders.
+std::set<size_t> PrintFindings(Page& page, const Process& process) {
+  std::set<size_t> with_holders;
   const RenderOptions& options = page.options();
   const bool unlimited = options.all || options.list || options.top;
   const size_t start = page.lines();
@@ -66,6 +68,7 @@ void PrintFindings(Page& page, const Process& process) {
           caused != nullptr && caused->in_pool && !options.all)
         told.push_back(caused);
       const std::vector<Holder> holders = HoldersToShow(process, finding);
+      if (!holders.empty()) with_holders.insert(finding.sites.begin(), finding.sites.end());
       const bool is_known = !holders.empty() &&
                             !known_holders.emplace(holders[0].file, holders[0].path).second &&
                             HolderRows(process, finding.totals, holders, false).size() == 1;
@@ -93,9 +96,9 @@ void PrintFindings(Page& page, const Process& process) {
     if (!error.IsMisuse() && !LeadsReport(error) && std::ranges::count(told, &error) == 0)
       show_error(rank++, error);
   }
-  if (omitted != 0)
-    page.Line(fmt::format("... and {} more; --all shows them.", Number(omitted)), Page::kFaint);
+  page.Omitted(omitted);
   if (page.lines() != start) page.BlankLine();
+  return with_holders;
 }
 
 void PrintHeld(Page& page, const Process& process) {
@@ -155,18 +158,14 @@ void PrintOlderHolders(Page& page, const Process& process) {
 }
 
 // For `cudaledger holders`, whose user wants an answer even if nothing is a finding yet.
-void PrintLargestHolders(Page& page, const Process& process) {
+void PrintLargestHolders(Page& page, const Process& process, const std::set<size_t>& shown) {
   std::vector<size_t> sites(process.sites.size());
   std::iota(sites.begin(), sites.end(), 0);
-  const auto is_shown_above = [&](size_t site) {
-    return process.sites[site].IsFinding() && process.sites[site].growth.growing();
-  };
-  const bool has_answer = std::ranges::any_of(
-      sites, [&](size_t site) { return is_shown_above(site) && !process.sites[site].holders.empty(); });
-  std::erase_if(sites, [&](size_t site) { return process.sites[site].serves_pool || is_shown_above(site); });
+  std::erase_if(sites, [&](size_t site) { return process.sites[site].serves_pool || shown.contains(site); });
+  const bool has_answer = !shown.empty();
   std::vector<Holder> holders = HoldersOf(process, sites);
   std::erase_if(holders, [&](const Holder& holder) { return holder.time_us != process.search->time_us; });
-  if (!has_answer && holders.empty() && (process.older_holders.empty() || process.since_us))
+  if (!sites.empty() && !has_answer && holders.empty() && (process.older_holders.empty() || process.since_us))
     page.Line("No variable was found that holds a handle.");
   PrintHolders(page,
                fmt::format("What {}holds the most {}:", has_answer ? "else " : "",
@@ -207,9 +206,9 @@ void PrintProcess(Page& page, const Process& process) {
   page.Labelled("cudaledger: ", Page::kStrong,
                 fmt::format("{} ({}) {}", CommandOf(process, page.options()), WhoIs(process),
                             DescribeOutcome(process)));
-  PrintFindings(page, process);
+  const std::set<size_t> with_holders = PrintFindings(page, process);
   PrintRisen(page, process);
-  if (page.options().largest_holders && process.search) PrintLargestHolders(page, process);
+  if (page.options().largest_holders && process.search) PrintLargestHolders(page, process, with_holders);
   PrintOlderHolders(page, process);
   PrintContexts(page, process);
   PrintHeld(page, process);

@@ -26,9 +26,9 @@ def test_fails_exactly_the_leaking_tests(suite, run_and_report, tmp_path, flags)
     assert {name for name, failed in failures.items() if failed} == leaking
     assert set(re.findall(r"\[  FAILED  \] \w+\.(\w+) \(", outcome.stdout)) == leaking
     plan = failures["LeaksAPlan"][0]["failure"]
-    assert re.search(r"1 cuFFT plan.*Transform.*suite.cc:\d+  \(by cufftPlan1d\).*LeaksAPlan_Test", plan, re.S), (
-        plan
-    )
+    assert re.search(
+        r"1 cuFFT plan.*Transform.*suite.cc:\d+  \(by cufftPlan1d\).*LeaksAPlan_Test", plan, re.S
+    ), plan
 
 
 def test_suppressions_apply(suite, run_and_report, tmp_path):

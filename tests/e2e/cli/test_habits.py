@@ -98,3 +98,9 @@ def test_help_fits_the_terminal(product):
             words += line.split()
     os.close(terminal)
     assert words == wanted
+
+
+def test_a_script_without_its_interpreter(product, tmp_path, monkeypatch):
+    (tmp_path / "train.py").touch()
+    monkeypatch.chdir(tmp_path)
+    assert "did you mean `python train.py`?" in product.cli("run", "train.py").stderr

@@ -215,5 +215,17 @@ def test_a_holder_of_two_lines_is_explained_once(product, tmp_path):
     script = "kept = []\nfor _ in steps():\n    kept.append(tensor())\n"
     script += "    kept.append(TensorBase(pool.make(MIB), MIB, None))\n"
     text = product.run(command_for(tmp_path, "pytorch", script), tmp_path, env=environment(product)).stderr
-    assert (text.count("GROWING"), text.count("held by  kept[*]"), text.count("(as above)")) == (2, 2, 1), text
+    assert (text.count("GROWING"), text.count("held by  kept[*]"), text.count("(as above)")) == (2, 2, 1), (
+        text
+    )
     assert text.count("Remove them") == text.count("is full in") == 1
+
+
+def test_holders_also_names_those_of_findings_that_are_shown_briefly(product, tmp_path):
+    names = [f"list_{number}" for number in range(6)]
+    script = "".join(f"{name} = []\n" for name in names) + "for _ in steps():\n"
+    script += "".join(f"    {name}.append(TensorBase(pool.make(MIB), MIB, None))\n" for name in names)
+    command = command_for(tmp_path, "pytorch", script + 'print("ready", flush=True); sys.stdin.read()\n')
+    with running(product, command, tmp_path, env=environment(product)) as program:
+        text = product.cli("holders", str(program.pid)).stdout
+    assert [text.count(f"{name}[*]") for name in names] == [1] * len(names), text

@@ -47,7 +47,15 @@ def prefix(request, dist, processor, tmp_path_factory):
         return folder / "usr"
     if request.param == "wheel":
         (package,) = dist.glob(f"*_{processor}.whl")
-        install = ["install", "--no-index", "--no-deps", "--target", folder, "--platform", f"manylinux2014_{processor}"]
+        install = [
+            "install",
+            "--no-index",
+            "--no-deps",
+            "--target",
+            folder,
+            "--platform",
+            f"manylinux2014_{processor}",
+        ]
         output_of(dist.parent / "wheel-tools/bin/python", "-m", "pip", *install, package)
         (folder / "lib").symlink_to("libexec")
         return folder
@@ -114,7 +122,10 @@ def test_the_x86_64_wheel_in_a_virtual_environment(dist, tmp_path):
     (package,) = dist.glob("*_x86_64.whl")
     output_of(sys.executable, "-m", "venv", "--system-site-packages", tmp_path / "venv")
     output_of(tmp_path / "venv/bin/pip", "install", "--no-index", package)
-    env = {"PATH": f"{tmp_path}/venv/bin:/usr/bin", "LD_LIBRARY_PATH": f"{dist.parent}/release-x86_64/build/sim"}
+    env = {
+        "PATH": f"{tmp_path}/venv/bin:/usr/bin",
+        "LD_LIBRARY_PATH": f"{dist.parent}/release-x86_64/build/sim",
+    }
     suite = ["-m", "pytest", "-q", "-p", "no:cacheprovider", "--noconftest", FIXTURES / "api/plugin_suite.py"]
     alone = execute(["python", *suite, "--cudaledger"], env, tmp_path)
     assert len(re.findall(r"(?m)^ERROR \S+::test_leaks", alone.stdout)) == 3, alone.stdout

@@ -44,7 +44,12 @@ def test_a_leak_is_named_by_cell_line_and_variable(when, product, variables, tmp
     assert ("INCOMPLETE" in report) == (when == "after CUDA")
     assert ("from before attaching" in report) == (when == "after CUDA")
     place = f"cell In[{cells.index(DEFINE) + 1}], line 2"
-    for part in (place, "kept.append(TensorBase(pool.make(2**20), 2**20, None))", "cell In[4], line 3", "held by  kept[*]"):
+    for part in (
+        place,
+        "kept.append(TensorBase(pool.make(2**20), 2**20, None))",
+        "cell In[4], line 3",
+        "held by  kept[*]",
+    ):
         assert part in report, report
     # The ledger has the names, so they outlive the kernel.
     assert place in product.cli("report", tmp_path / "ledgers").stdout
@@ -56,10 +61,13 @@ def test_a_cell_is_reported_alone_and_also_if_it_fails(variables, tmp_path):
         for cell in ("%load_ext cudaledger", START, allocate.format(111), "%reload_ext cudaledger"):
             assert run(cell).ok
         failed = run("%%cudaledger\n" + allocate.format(222) + "1 / 0")
-        assert (failed.ok, "222 B" in failed.text, "111 B" in failed.text) == (False, True, False), failed.text
+        assert (failed.ok, "222 B" in failed.text, "111 B" in failed.text) == (False, True, False), (
+            failed.text
+        )
         assert "cell In[5], line 2" in failed.text
         whole = run("%cudaledger").text
         assert ("222 B" in whole, "111 B" in whole) == (True, True)
+        assert len(run("%%cudaledger\nx = 1").text.splitlines()) == 3
         assert "<iframe" in run("%cudaledger --format html").text
         assert "--top" in run("%cudaledger --topp 3").text
 

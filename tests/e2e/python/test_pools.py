@@ -31,6 +31,11 @@ kept += [pool.make(MIB) for _ in range(100)]
 for _ in steps(60): [pool.make(512) and None for _ in range(20)]
 os._exit(0)
 """,
+    "pytorch beside-raw": """pool.make(40_000 * MIB)
+for _ in steps(150):
+    kept.append(pool.make(MIB))
+    stand_ins.cuda.cuMemAlloc_v2(ctypes.byref(ctypes.c_uint64()), ctypes.c_size_t(50 * MIB))
+""",
     "pytorch full": """pool.library.SetLimit(300 * MIB)
 for _ in steps(200):
     kept.append(pool.make(2 * MIB))  #
@@ -132,7 +137,9 @@ def test_growth_is_the_cause_of_running_out(long_runs, name):
     (error,) = long_runs[name].process["errors"]
     assert (error["cause"], error["requested_bytes"]) == ("growth", 2 * MIB)
     line = marked(LONG_RUNS[name])[0]
-    assert re.search(rf"This is why the allocation of 2.0 MiB at .*script.py:{line} failed", long_runs[name].stderr)
+    assert re.search(
+        rf"This is why the allocation of 2.0 MiB at .*script.py:{line} failed", long_runs[name].stderr
+    )
     assert "ran out of GPU memory, and exited with status 1" in long_runs[name].stderr
 
 
@@ -320,3 +327,15 @@ def test_pytest_fails_a_test_that_leaves_a_tensor(product, tmp_path, flag, faile
     outcome = product.run(command, tmp_path, env=environment(product))
     assert "2 passed" in outcome.stdout
     assert re.findall(r"^ERROR test_it.py::(\w+)", outcome.stdout, re.MULTILINE) == failed
+
+
+def test_kind_device_memory_still_fails_on_a_leak_inside_a_cache(long_runs, product):
+    ledgers = long_runs["pytorch enlarges"].ledgers
+    for kind, status in (("device_memory", 9), ("pool_block", 9), ("event", 0)):
+        assert product.cli("report", "--kind", kind, "--error-exitcode", "9", ledgers).returncode == status
+
+
+def test_what_a_cache_has_free_does_not_put_off_a_leak_outside_it(long_runs):
+    process = long_runs["pytorch beside-raw"].process
+    alone = [finding["runs_out"]["seconds"] for finding in process["growing"] if finding["runs_out"]]
+    assert process["conclusion"]["causes"][0]["runs_out"]["seconds"] <= min(alone)
