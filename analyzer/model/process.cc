@@ -61,12 +61,16 @@ std::vector<Holder> HoldersOf(const Process& process, std::span<const size_t> si
 }
 
 std::optional<Forecast> JointForecast(const Process& process) {
-  const auto has_forecast = [](const Finding& finding) { return finding.forecast.has_value(); };
-  const auto first = std::ranges::find_if(process.findings, has_forecast);
   const Cause& cause = process.diagnosis.causes.front();
-  const bool several =
-      first != process.findings.end() && std::any_of(first + 1, process.findings.end(), has_forecast);
-  return several && cause.type == Cause::kSites ? cause.forecast : std::nullopt;
+  if (cause.type != Cause::kSites || !cause.forecast) return std::nullopt;
+  size_t growing = 0;
+  size_t forecasts = 0;
+  for (const Finding& finding : process.findings) {
+    growing += finding.growth.growing() ? 1 : 0;
+    forecasts += finding.forecast ? 1 : 0;
+    if (forecasts > 1) break;
+  }
+  return growing > 1 && forecasts != 1 ? cause.forecast : std::nullopt;
 }
 
 const Finding* FastestGrowing(const Process& process) {

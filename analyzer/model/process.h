@@ -180,7 +180,7 @@ std::string TitleOf(const Pool& pool);
 
 // Those of some of its sites, merged.
 std::vector<Holder> HoldersOf(const Process& process, std::span<const size_t> sites);
-// When a limit is reached by all findings together, if more than one has a forecast.
+// When a limit is reached by all findings together, unless only one of them matters for that.
 std::optional<Forecast> JointForecast(const Process& process);
 // Null if it has none.
 const Finding* FastestGrowing(const Process& process);

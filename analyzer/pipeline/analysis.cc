@@ -36,7 +36,7 @@ void Analysis::Filter(Process& process) const {
   });
   std::erase_if(process.contexts, [&](const Context& context) {
     return other_device(context.record.device) ||
-           other_kind(Info(context.record.primary != 0 ? Kind::kPrimaryContext : Kind::kContext).name);
+           other_kind(Info(context.record.primary != 0 ? Kind::kPrimaryContext : Kind::kContext));
   });
 }
 

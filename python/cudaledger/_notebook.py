@@ -31,9 +31,7 @@ def load(shell: Any) -> None:
             raise UsageError(f"cudaledger cannot record this kernel: {error}") from None
     notebook = _Notebook(shell, library.parents[1] / "bin" / "cudaledger")
     shell.register_magic_function(notebook.magic, "line_cell", "cudaledger")
-    print(
-        "cudaledger is recording. Begin a cell with %%cudaledger, or run %cudaledger for all that was recorded."
-    )
+    print("cudaledger is recording. Begin a cell with %%cudaledger, or run %cudaledger for everything.")
 
 
 class _Notebook:
@@ -42,7 +40,7 @@ class _Notebook:
         self._analyzer = analyzer
         self._cell_number = 0
         self._is_inside_magic = False
-        # A kernel names a cell's file by a hash. These are the files whose numbers the ledger does not have yet.
+        # A kernel names a cell's file by a hash. The ledger does not have these files' numbers yet.
         self._untold: dict[str, int] = dict(getattr(shell.compile, "_filename_map", {}))
         self._name_file = shell.compile.cache
         shell.compile.cache = self._on_new_cell

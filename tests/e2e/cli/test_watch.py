@@ -143,7 +143,7 @@ def test_plain_lines_for_several_processes(scripted, product):
         done = product.cli("watch", "--count", "3", "--interval", "0.01", scripted.ledgers)
     assert (done.returncode, done.stderr, "\x1b" in done.stdout) == (0, "", False)
     assert len(re.findall(rf"^{first.pid} .*:10 Cache$", done.stdout, re.MULTILINE)) == 3
-    assert len(re.findall(rf"^{second.pid} .* Event ", done.stdout, re.MULTILINE)) == 3
+    assert len(re.findall(rf"^{second.pid} .*:11 Event$", done.stdout, re.MULTILINE)) == 3
     # They have ended, so once is enough.
     assert product.cli("watch", scripted.ledgers).stdout.count("VERDICT") == 1
 

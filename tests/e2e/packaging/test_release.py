@@ -21,7 +21,8 @@ BINARIES = (
     "lib/libcudaledger_heap.so",
     "lib/libcudaledger_attach.so",
 )
-BUNDLED = "abseil elfutils fmtlib libcli11 libiberty libprotozero libstdc++ libunwind libzstd nlohmann xz-utils zlib"
+BUNDLED = """abseil elfutils fmtlib libcli11 libiberty libprotozero libstdc++ libunwind libzstd nlohmann
+    xz-utils zlib"""
 
 
 def output_of(*command):

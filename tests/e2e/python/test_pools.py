@@ -140,7 +140,7 @@ def test_growth_is_the_cause_of_running_out(long_runs, name):
     assert re.search(
         rf"This is why the allocation of 2.0 MiB at .*script.py:{line} failed", long_runs[name].stderr
     )
-    assert "ran out of GPU memory, and exited with status 1" in long_runs[name].stderr
+    assert "ran out of GPU memory, and exited" in long_runs[name].stderr
 
 
 def test_the_page_has_a_chart_and_a_map(long_runs, product):

@@ -109,7 +109,7 @@ def test_mine_names_an_installed_package(run, product):
     assert blamed(json.loads(done.stdout)["processes"][0])[0] == "torch/__init__.py:3"
     empty = run("", work="empty").ledgers
     assert "made in  through" in product.cli("diff", "--mine", "engine", empty, ledgers).stdout
-    assert "through engine" in product.cli("watch", "--mine", "engine", "-n", "1", ledgers).stdout
+    assert "__init__.py:8 through" in product.cli("watch", "--mine", "engine", "-n", "1", ledgers).stdout
     assert "CUDALEDGER_MINE=engine" in product.cli("env", "--mine", "engine").stdout
     assert product.cli("report", "--mine", "^", ledgers).returncode == 2
 
