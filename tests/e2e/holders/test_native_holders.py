@@ -159,6 +159,6 @@ def test_requests_at_random_moments_do_no_harm(cases, product, tmp_path):
             assert process["holder_search"]["native_problem"] is None
             lost = {site["bytes"] // site["count"]: site["lost"] for site in process["sites"] if site["lost"]}
             assert lost.keys() == {100}
-        assert "What holds the most now:" in product.cli("holders", str(program.pid)).stdout
+        assert "  held by  " in product.cli("holders", str(program.pid)).stdout
     assert (program.status, program.stdout) == (0, "wait\n"), program.stderr
     assert next(program.ledgers.glob("*.ledger")).stat().st_size < 2 << 20
