@@ -1,6 +1,7 @@
 """In random graphs of objects, no held handle is called lost, and nearly every lost one is."""
 
 import json
+import os
 import sys
 from collections import Counter
 from dataclasses import replace
@@ -44,6 +45,8 @@ def native_totals(product, command, work, allocator):
 def test_native(allocator, threads, product, program, tmp_path):
     if product.emulator and allocator != "glibc":
         pytest.skip("the emulator's system has only glibc's allocator")
+    if product.emulator and "QEMU_PAGESIZE" in os.environ:
+        pytest.skip("with larger pages, qemu-user fails the loader's open of a second preload with EFAULT")
     cannot_stop = bool(product.emulator and threads)
     totals = Counter()
     for seed in range(1, 2 if product.emulator else 5):
