@@ -41,7 +41,8 @@ OwningLibrary FrameworkOf(const AttributedStack& stack, const KindInfo& kind) {
       if (rule.only_built_by_triton && !IsBuiltByTriton((*maker)->module->path)) continue;
       if (!IsAmong(kind.name, rule.kinds) || !IsIn(rule.code, **maker)) continue;
       return {rule.type == HeldRule::kCache ? OwningLibrary::kFrameworkCache : OwningLibrary::kLibrary,
-              std::string(rule.held_by), rule.turned_off_by, framework.pool.name};
+              std::string(rule.held_by), rule.turned_off_by, framework.pool.name,
+              rule.type == HeldRule::kFixed};
     }
   }
   return {};

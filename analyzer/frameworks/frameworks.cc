@@ -32,7 +32,8 @@ Framework PyTorch() {
       .rules = {
           {"PyTorch allocator", HeldRule::kCache, kDeviceMemory, kC10,
            "segments that tensors are cut from, expandable and stream-ordered ones too", kNoCachingCommand},
-          {"PyTorch", HeldRule::kObjects, "*", kC10, "the stream pool, and the allocator's events"},
+          {"PyTorch", HeldRule::kFixed, "stream", kC10, "a pool of a fixed size for each device"},
+          {"PyTorch", HeldRule::kObjects, "*", kC10, "the allocator's events"},
           {"PyTorch pinned allocator", HeldRule::kCache, kHostMemory, kTorchCuda,
            "blocks that pinned tensors reuse"},
           {"PyTorch", HeldRule::kObjects, "*", kTorchCuda,

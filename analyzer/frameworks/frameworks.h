@@ -21,6 +21,7 @@ struct HeldRule {
   enum Type : uint8_t {
     kCache,    // It hands out parts of what it takes.
     kObjects,  // Pools, and objects that release what they hold when the last reference goes.
+    kFixed,    // It makes a fixed number when first needed, so they cannot pile up.
   };
 
   std::string_view held_by;

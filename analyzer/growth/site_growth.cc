@@ -18,6 +18,10 @@ bool MayBeImporting(const Site& site, const Run& run) {
          IsInsideImport(site.stack);
 }
 
+bool CannotBeLeak(const Site& site, const Run& run) {
+  return site.held_by.is_fixed || MayBeImporting(site, run);
+}
+
 bool Reallocates(const Site& site) { return site.stack.hooked_api == "realloc"; }
 
 // A site's last releases are lifetimes like any other, unless they were the final clean-up.
@@ -43,7 +47,7 @@ class SiteDetector {
   void CheckEach() {
     for (Site& site : sites_) {
       Site* const only = &site;
-      site.growth = MayBeImporting(site, run_) ? Growth{Trend::kFlat} : Check({&only, 1}, Growth::kSite);
+      site.growth = CannotBeLeak(site, run_) ? Growth{Trend::kFlat} : Check({&only, 1}, Growth::kSite);
     }
   }
 
@@ -55,7 +59,7 @@ class SiteDetector {
           site.kind->Is(kRuntimeKeeps) && !site.held_by.empty() && site.totals.made < kMinMoments;
       const bool may_have_moved =
           basis == Growth::kLine && Reallocates(site) && site.growth.evidence.source != Evidence::kAges;
-      if ((site.growth.growing() && !may_have_moved) || loaded_once || MayBeImporting(site, run_)) continue;
+      if ((site.growth.growing() && !may_have_moved) || loaded_once || CannotBeLeak(site, run_)) continue;
       if (site.own_use == nullptr && (basis != Growth::kLibrary || !site.held_by.empty()))
         sums[{SumKey(site, basis), site.kind, site.held_by.name}].push_back(&site);
     }

@@ -33,6 +33,7 @@ struct OwningLibrary {
   std::string name = {};
   std::string_view turned_off_by = {};  // What a user runs or calls to turn a cache off, if anything.
   std::string_view pool = {};           // The pool whose blocks these resources serve.
+  bool is_fixed = false;                // Their number has a small limit.
 };
 
 // Something for which a framework takes blocks from its own cache.

@@ -79,6 +79,16 @@ TEST_F(Growths, ACacheThatGrowsOnItsFrameworksThreadIsNamed) {
   EXPECT_THAT(text, HasSubstr("Kept by PyTorch allocator"));
 }
 
+TEST_F(Growths, PyTorchsPoolOfStreamsDoesNotGrowHoweverSlowlyItIsMade) {
+  const auto made = [](double time) { return std::clamp((time - 16) * 32, 0.0, 128.0); };
+  Holding("stream", NamedStack({"@/torch/lib/libc10_cuda.so", "/app"}), made);
+  Holding("stream", NamedStack({"@/torch/lib/libtorch_cuda.so", "/app"}), made);
+  const Process& process = Play(20);
+  ASSERT_EQ(process.findings.size(), 1U);
+  EXPECT_EQ(process.MainSite(process.findings[0]).stack.frames[0]->module->name(), "libtorch_cuda.so");
+  EXPECT_THAT(process.risen, testing::IsEmpty());
+}
+
 TEST_F(Growths, AShortRunHasNoVerdict) {
   Holding("event", Line(2), [](double time) { return time * 100; });
   EXPECT_EQ(Play(0.8).sites.at(0).growth.verdict, Trend::kTooShort);
