@@ -63,6 +63,15 @@ def product(pytestconfig: pytest.Config, build_dir: Path) -> Product:
 
 
 @pytest.fixture(scope="session")
+def gpu_product(request: pytest.FixtureRequest, pytestconfig: pytest.Config) -> Product:
+    """Give the product to a test that needs the real driver, or skip the test."""
+    if not pytestconfig.option.gpu or pytestconfig.option.without_preload:
+        pytest.skip("needs a GPU and the preload: run scripts/gpu-test.sh")
+    product: Product = request.getfixturevalue("product")
+    return product
+
+
+@pytest.fixture(scope="session")
 def tool(product: Product) -> Path:
     return product.tool
 

@@ -118,8 +118,8 @@ struct Process {
   std::vector<Child> surviving_children;
   uint64_t start_unix_us = 0;
   uint64_t duration_us = 0;
-  bool attached =
-      false;  // It was running before `start_unix_us`, and what it made then is not in the ledger.
+  // It was running before `start_unix_us`, and what it made then is not in the ledger.
+  bool attached = false;
 
   std::vector<TrackingGap> gaps;  // Complete if empty.
   bool cuda_failed_to_start = false;
@@ -173,6 +173,15 @@ bool IsUneventful(const Process& process);
 inline bool LeadsReport(const Error& error) {
   return error.cause != Error::kGrowth &&
          (error.kind->pool != nullptr || error.cause == Error::kOtherProcess);
+}
+
+// Whether it comes before misuse in a report.
+inline bool IsUrgent(const Finding& finding) { return finding.growth.growing() || finding.totals.lost != 0; }
+
+// Whether the name of a kind, as a user gives it, covers this kind. A framework's blocks are device memory
+// too, and it is they that show a leak in its cache.
+inline bool IsCoveredBy(const KindInfo& kind, std::string_view name) {
+  return name == kind.name || (kind.pool != nullptr && name == Info(Kind::kDeviceMemory).name);
 }
 
 // The name of a cache, such as "PyTorch's cache" or "the PyTorch pinned allocator".

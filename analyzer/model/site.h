@@ -185,8 +185,8 @@ struct Site {
 // that grow are apart from those that do not.
 struct Finding {
   std::vector<size_t> sites;  // The largest first.
-  std::vector<size_t>
-      explained;  // Sites that hold the same memory or came from the same call, and are not in the totals.
+  // Sites that hold the same memory or came from the same call, and are not in the totals.
+  std::vector<size_t> explained;
   Totals totals;
   Growth growth;
   // Means by bucket. Only the first findings of a very long list have them.

@@ -23,10 +23,10 @@ void Analysis::Filter(Process& process) const {
   const auto other_device = [&](int device) {
     return !options_.devices.empty() && !options_.devices.contains(device);
   };
-  // A framework's blocks are device memory too, and it is they that show a leak in its cache.
   const auto other_kind = [&](const KindInfo& kind) {
-    return !options_.kinds.empty() && !options_.kinds.contains(kind.name) &&
-           !(kind.pool != nullptr && options_.kinds.contains(Info(Kind::kDeviceMemory).name));
+    return !options_.kinds.empty() && std::ranges::none_of(options_.kinds, [&](std::string_view name) {
+      return IsCoveredBy(kind, name);
+    });
   };
   std::erase_if(process.sites,
                 [&](const Site& site) { return other_device(site.device) || other_kind(*site.kind); });

@@ -244,8 +244,7 @@ std::string WhereItWent(const Process& process, bool alone) {
       return Sentences(
           {Level(process, alone, "This process is flat."),
            fmt::format("Outside this process, {}, so the cause is the driver and system ({}){} or a process "
-                       "that NVML "
-                       "does not list.",
+                       "that NVML does not list.",
                        RiseOutside(cause), Versions(diagnosis),
                        cause.managed_by_os ? ", which may keep its file cache in this GPU's memory," : "")});
     case Cause::kUnknown:

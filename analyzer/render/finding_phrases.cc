@@ -156,10 +156,9 @@ std::string Advice(const Process& process, const Site& site, const Finding& find
         "Made inside {}. {} what this call into it returned.", site.stack.unknown_library->module->title(),
         IsSteady(process, finding) && !ran_out ? "Not growing; if it is not in use, destroy" : "Destroy");
   }
-  if (IsSteady(process, finding) && !ran_out)
-    return fmt::format("Not growing. If it is not in use, release it with {}.",
-                       ReleaseCalls(process, site, finding));
   const std::string calls = ReleaseCalls(process, site, finding);
+  if (IsSteady(process, finding) && !ran_out)
+    return fmt::format("Not growing. If it is not in use, release it with {}.", calls);
   return fmt::format("{} {} with {}{}", VerbOf(calls), finding.totals.count == 1 ? "it" : "each", calls,
                      site.status == Status::kReclaimed ? "; only the end of the context did." : ".");
 }
@@ -330,9 +329,11 @@ std::vector<std::string> Remarks(const Process& process, const Finding& finding,
     add(WhyItFailed(*caused));
   } else if (failure != nullptr) {
     add(fmt::format("{} here failed {}: {}.", failure->stack.api, Times(failure->count), Failure(*failure)));
-  } else if (finding.forecast && (all || !JointForecast(process))) {
-    add(fmt::format("At this rate{} {}.", JointForecast(process) ? " alone," : "",
-                    DescribeForecast(*finding.forecast)));
+  } else if (finding.forecast) {
+    const bool has_joint_forecast = JointForecast(process).has_value();
+    if (all || !has_joint_forecast)
+      add(fmt::format("At this rate{} {}.", has_joint_forecast ? " alone," : "",
+                      DescribeForecast(*finding.forecast)));
   }
   if (all && finding.growth.growing()) add(DescribeEvidence(process, *site.kind, finding.growth));
   return remarks;

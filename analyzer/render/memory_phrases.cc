@@ -63,8 +63,8 @@ std::vector<MemoryPart> PartsOf(const Process& process, const MemoryBreakdown& m
   return parts;
 }
 
-// The parts are of `whole`. What they leave of it is called `rest`.
-std::string List(const std::vector<MemoryPart>& parts, double whole, std::string_view rest) {
+// The parts are of `whole`. What they leave of it is called "other".
+std::string List(const std::vector<MemoryPart>& parts, double whole) {
   std::vector<std::string> named;
   double left = whole;
   for (const MemoryPart& part : parts) {
@@ -73,7 +73,7 @@ std::string List(const std::vector<MemoryPart>& parts, double whole, std::string
         fmt::format("{}{} {}", part.estimated ? "about " : "", SignedSize(part.bytes), part.words));
     left -= part.bytes;
   }
-  if (left > whole * kSlightPart) named.push_back(fmt::format("{} {}", SignedSize(left), rest));
+  if (left > whole * kSlightPart) named.push_back(SignedSize(left) + " other");
   return named.empty() ? "" : fmt::format(": {}", fmt::join(named, ", "));
 }
 
@@ -82,7 +82,7 @@ std::string Total(const MemoryBreakdown& memory) {
 }
 
 MemoryLine LineOfUse(const Process& process, const MemoryBreakdown& memory) {
-  return {NameOf(memory), Total(memory) + List(PartsOf(process, memory), memory.bytes, "other")};
+  return {NameOf(memory), Total(memory) + List(PartsOf(process, memory), memory.bytes)};
 }
 
 MemoryLine LineOfGrowth(const MemoryBreakdown& memory) {
@@ -91,7 +91,7 @@ MemoryLine LineOfGrowth(const MemoryBreakdown& memory) {
     parts.push_back({component.part_of_growth, std::string(WordsFor(component)), false, component.estimated});
   return {NameOf(memory),
           fmt::format("{}, after a rise of {} since {}{}", Total(memory), SignedSize(memory.growth),
-                      Duration(memory.first_us), List(parts, memory.growth, "other"))};
+                      Duration(memory.first_us), List(parts, memory.growth))};
 }
 
 bool GrowsWithoutFinding(const Process& process, const MemoryBreakdown& memory) {

@@ -39,9 +39,7 @@ void Suppress(const std::vector<Rule>& rules, Process& process, std::vector<Rule
   };
   for (Site& site : process.sites) {
     const auto has_type = [&](std::string_view type) {
-      // A rule for a cache's buffers also covers the blocks that make them grow.
-      return type == "leak" || type == site.kind->name || type == site.kind->full_name() ||
-             (site.kind->pool != nullptr && type == Info(Kind::kDeviceMemory).name);
+      return type == "leak" || type == site.kind->full_name() || IsCoveredBy(*site.kind, type);
     };
     RuleUse* use = site.IsFinding() ? apply(site.stack, has_type, site.totals.count,
                                             site.totals.bytes + site.totals.owned_bytes,

@@ -67,12 +67,15 @@ absl::Duration ParseTime(const char* flag, const std::string& text, absl::Durati
                                        absl::FormatDuration(most));
 }
 
-void AddPid(CLI::App& command, CLI::Option* operand, Invocation& invocation) {
-  command
-      .add_option("-p,--pid", invocation.pid,
-                  "A running process, or the launcher of some, in place of LEDGER")
+CLI::Option* AddPidOption(CLI::App& command, const char* names, Invocation& invocation, const char* help) {
+  return command.add_option(names, invocation.pid, help)
       ->type_name("PID")
-      ->check(CLI::Range(1, INT_MAX).description(""))
+      ->check(CLI::Range(1, INT_MAX).description(""));
+}
+
+void AddPid(CLI::App& command, CLI::Option* operand, Invocation& invocation) {
+  AddPidOption(command, "-p,--pid", invocation,
+               "A running process, or the launcher of some, in place of LEDGER")
       ->excludes(operand);
 }
 
@@ -121,10 +124,7 @@ void AddWatch(CLI::App& watch, Invocation& invocation) {
 }
 
 void AddAttach(CLI::App& attach, Invocation& invocation) {
-  attach.add_option("PID,-p,--pid", invocation.pid, "The process")
-      ->type_name("PID")
-      ->check(CLI::Range(1, INT_MAX).description(""))
-      ->required();
+  AddPidOption(attach, "PID,-p,--pid", invocation, "The process")->required();
   const auto take_duration = [&invocation](const std::string& text) {
     invocation.duration_us = absl::ToInt64Microseconds(
         ParseTime("--duration", text, absl::Milliseconds(1), absl::Hours(24 * 365)));
@@ -216,9 +216,7 @@ int Main(int argc, char** argv) {
   CLI::App* holders =
       add("holders", HoldersCommand, "Find out now what holds a running process's handles, and report");
   holders->preparse_callback([&](size_t) { invocation.shows_largest_holders = true; });
-  holders->add_option("PID,-p,--pid", invocation.pid, "A running process, or the launcher of some")
-      ->type_name("PID")
-      ->check(CLI::Range(1, INT_MAX).description(""))
+  AddPidOption(*holders, "PID,-p,--pid", invocation, "A running process, or the launcher of some")
       ->required();
   AddFormat(*holders, invocation);
   holders->add_option("-o,--output", invocation.output_file, "Write the report here, not to stdout")
@@ -235,9 +233,7 @@ int Main(int argc, char** argv) {
 
   CLI::App* doctor = add("doctor", DoctorCommand, "Check whether this machine and a program can be tracked");
   doctor->add_option("PROGRAM", invocation.operands, "The program")->expected(0, 1);
-  doctor->add_option("-p,--pid", invocation.pid, "Check whether this running process can be attached to")
-      ->type_name("PID")
-      ->check(CLI::Range(1, INT_MAX).description(""));
+  AddPidOption(*doctor, "-p,--pid", invocation, "Check whether this running process can be attached to");
   AddSettings(*doctor, SettingInfo::kPreload, invocation.settings);
 
   add("exit-summary", ExitSummaryCommand, "")->group("")->add_option("LEDGER", invocation.operands);

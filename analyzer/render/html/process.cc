@@ -247,8 +247,7 @@ Json HtmlProcess(const Process& process, const RenderOptions& options, HtmlStack
   Json rows = Json::array();
   const auto add_findings = [&](bool urgent) {
     for (size_t rank = 0; rank < std::min(process.findings.size(), options.top.value_or(SIZE_MAX)); ++rank) {
-      if ((process.findings[rank].growth.growing() || process.findings[rank].totals.lost != 0) == urgent)
-        rows.push_back(writer.Of(process.findings[rank]));
+      if (IsUrgent(process.findings[rank]) == urgent) rows.push_back(writer.Of(process.findings[rank]));
     }
   };
   const auto add_errors = [&](auto wanted) {

@@ -1,6 +1,8 @@
 // The blocks of a text report: a finding, an error, a context, a process's memory, a whole process or group.
 #pragma once
 
+#include <set>
+
 #include "analyzer/render/text/page.h"
 
 namespace cudaledger::analyzer {
@@ -18,6 +20,12 @@ void PrintSite(Page& page, const Process& process, size_t number);
 
 void PrintBlock(Page& page, const Process&, const Error& error);
 void PrintBriefly(Page& page, const Process&, const Error& error);
+
+// For `cudaledger holders`, whose user wants an answer even if nothing is a finding yet.
+// `shown` has the sites whose holders have been printed with their findings.
+void PrintLargestHolders(Page& page, const Process& process, const std::set<size_t>& shown);
+// Of the arrays that were made before attaching.
+void PrintOlderHolders(Page& page, const Process& process);
 
 void PrintContext(Page& page, const Context& context);
 

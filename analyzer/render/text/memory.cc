@@ -61,8 +61,8 @@ void PrintAccounts(Page& page, const Process& process) {
   }
 }
 
-void PrintMemoryLines(Page& page, const Process& process, std::string_view ending = "") {
-  for (const MemoryLine& line : MemoryLines(process))
+void PrintMemoryLines(Page& page, const std::vector<MemoryLine>& lines, std::string_view ending = "") {
+  for (const MemoryLine& line : lines)
     page.Labelled(line.where + "  ", Page::kStrong, line.text + std::string(ending));
 }
 
@@ -74,18 +74,19 @@ void PrintHeap(Page& page, const Process& process) {
                       return cause.type == Cause::kTooShort || cause.type == Cause::kHost ||
                              cause.type == Cause::kScattered;
                     });
-  std::vector<std::string> words{flat ? "taken once and flat, by estimate:" : "kept, by estimate:"};
+  std::vector<std::string> parts;
   uint64_t rest = 0;
   for (const HeldTotal& each : process.held_heap) {
-    if (words.size() > kLibrariesShown && !page.options().all) {
+    if (parts.size() >= kLibrariesShown && !page.options().all) {
       rest += each.bytes;
     } else {
-      words.push_back(fmt::format("~{} ({}),", Size(each.bytes), each.held_by.name));
+      parts.push_back(fmt::format("~{} ({})", Size(each.bytes), each.held_by.name));
     }
   }
-  if (rest != 0) words.push_back(fmt::format("~{} (others),", Size(rest)));
-  words.back().pop_back();
-  page.Labelled("Host heap  ", Page::kStrong, fmt::format("{}", fmt::join(words, " ")));
+  if (rest != 0) parts.push_back(fmt::format("~{} (others)", Size(rest)));
+  page.Labelled(
+      "Host heap  ", Page::kStrong,
+      fmt::format("{}, by estimate: {}", flat ? "taken once and flat" : "kept", fmt::join(parts, ", ")));
 }
 
 }  // namespace
@@ -95,10 +96,11 @@ void PrintMemoryAndClosing(Page& page, const Process& process) {
   if (page.options().all) {
     PrintAccounts(page, process);
   } else if (!IsUneventful(process)) {
-    PrintMemoryLines(page, process);
+    PrintMemoryLines(page, MemoryLines(process));
   } else if (const Diagnosis& diagnosis = process.diagnosis;
              diagnosis.causes.front().type == Cause::kFlat && !diagnosis.drift && !diagnosis.past_rise) {
-    if (!MemoryLines(process).empty()) return PrintMemoryLines(page, process, ". Nothing keeps growing.");
+    if (const std::vector<MemoryLine> lines = MemoryLines(process); !lines.empty())
+      return PrintMemoryLines(page, lines, ". Nothing keeps growing.");
   }
   PrintClosingSentence(page, process);
 }

@@ -1,7 +1,6 @@
 // Fits a process's findings, contexts and notes on a screen.
 #include <fmt/format.h>
 
-#include <numeric>
 #include <utility>
 
 #include "analyzer/render/growth_phrases.h"
@@ -21,9 +20,6 @@ constexpr size_t kLinesInAll = 27;
 constexpr size_t kRisenShown = 3;
 constexpr size_t kContextsShown = 2;
 constexpr size_t kUnrecordedShown = 2;
-constexpr size_t kLargestHoldersShown = 5;
-
-bool IsUrgent(const Finding& finding) { return finding.growth.growing() || finding.totals.lost != 0; }
 
 // Returns the sites that were shown with their holders.
 std::set<size_t> PrintFindings(Page& page, const Process& process) {
@@ -124,53 +120,6 @@ void PrintHeld(Page& page, const Process& process) {
     parts.push_back(fmt::format("{} by {}", Size(total.bytes), total.held_by.name));
   }
   if (!parts.empty()) page.Line(fmt::format("Kept on purpose, and no leak: {}.", fmt::join(parts, ", ")));
-}
-
-void PrintHolders(Page& page, const std::string& title, std::span<const Holder> holders, const char* noun) {
-  if (holders.empty()) return;
-  page.BlankLine();
-  page.Line(title, Page::kStrong);
-  for (const Holder& holder :
-       holders.first(std::min(holders.size(), page.options().all ? SIZE_MAX : kLargestHoldersShown))) {
-    const std::string container = DescribeContainer(holder);
-    page.Line(fmt::format("  {}{}: {}{}{}", holder.bytes != 0 ? Size(holder.bytes) + " in " : "",
-                          Count(holder.count, noun), holder.path, container.empty() ? "" : "  ", container));
-  }
-  page.BlankLine();
-}
-
-// "tensor" or the like, if all those that have holders are of one kind.
-const char* NounFor(const Process& process, std::span<const size_t> sites) {
-  std::set<const KindInfo*> kinds;
-  for (const size_t site : sites) {
-    if (!process.sites[site].holders.empty()) kinds.insert(process.sites[site].kind);
-  }
-  return kinds.size() == 1 && (*kinds.begin())->pool != nullptr ? (*kinds.begin())->singular : "handle";
-}
-
-void PrintOlderHolders(Page& page, const Process& process) {
-  if (process.since_us) return;
-  const auto pool =
-      std::ranges::find_if(process.pools, [](const Pool& each) { return each.blocks != nullptr; });
-  const char* noun = pool != process.pools.end() ? pool->blocks->singular : "array";
-  PrintHolders(page, fmt::format("What holds the {}s that were made before attaching:", noun),
-               process.older_holders, noun);
-}
-
-// For `cudaledger holders`, whose user wants an answer even if nothing is a finding yet.
-void PrintLargestHolders(Page& page, const Process& process, const std::set<size_t>& shown) {
-  std::vector<size_t> sites(process.sites.size());
-  std::iota(sites.begin(), sites.end(), 0);
-  std::erase_if(sites, [&](size_t site) { return process.sites[site].serves_pool || shown.contains(site); });
-  const bool has_answer = !shown.empty();
-  std::vector<Holder> holders = HoldersOf(process, sites);
-  std::erase_if(holders, [&](const Holder& holder) { return holder.time_us != process.search->time_us; });
-  if (!sites.empty() && !has_answer && holders.empty() && (process.older_holders.empty() || process.since_us))
-    page.Line("No variable was found that holds a handle.");
-  PrintHolders(page,
-               fmt::format("What {}holds the most {}:", has_answer ? "else " : "",
-                           process.attached ? "of what was made since attaching" : "now"),
-               holders, NounFor(process, sites));
 }
 
 void PrintUnrecorded(Page& page, const Process& process) {

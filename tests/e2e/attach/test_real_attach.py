@@ -19,10 +19,7 @@ CASES = ["Leak", "torch_server", "jax_loop", "cupy_loop"]
 
 
 @pytest.fixture(scope="module")
-def reports(request, pytestconfig, tmp_path_factory):
-    if not pytestconfig.option.gpu or pytestconfig.option.without_preload:
-        pytest.skip("needs a GPU and the preload: run scripts/gpu-test.sh")
-    product = request.getfixturevalue("product")
+def reports(gpu_product, tmp_path_factory):
     folder = tmp_path_factory.mktemp("attach")
 
     def record(case):
@@ -33,10 +30,10 @@ def reports(request, pytestconfig, tmp_path_factory):
                 ["nvcc", "-g", "-O1", f"-I{ROOT}", SERVICE, "-o", work / "service", "-lcuda"], check=True
             )
             command = [work / "service", "leak", "recycle"]
-        with untracked(product, command, work, ENV) as target:
-            done = product.cli("attach", "-o", work, "--duration", "6s", "--format", "json", target.pid)
+        with untracked(gpu_product, command, work, ENV) as target:
+            done = gpu_product.cli("attach", "-o", work, "--duration", "6s", "--format", "json", target.pid)
             assert done.returncode == 0, done.stderr
-            (work / "report.txt").write_text(done.stderr + product.cli("report", work).stdout)
+            (work / "report.txt").write_text(done.stderr + gpu_product.cli("report", work).stdout)
         return json.loads(done.stdout)["processes"][0]
 
     return run_concurrently(

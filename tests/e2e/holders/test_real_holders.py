@@ -41,19 +41,16 @@ CASES |= {f"{name} --holders": CASES[name] for name in ("torch_server", "cupy_ar
 
 
 @pytest.fixture(scope="module")
-def answers(request, pytestconfig, tmp_path_factory):
-    if not pytestconfig.option.gpu or pytestconfig.option.without_preload:
-        pytest.skip("needs a GPU and the preload: run scripts/gpu-test.sh")
-    product = request.getfixturevalue("product")
+def answers(gpu_product, tmp_path_factory):
     folder = tmp_path_factory.mktemp("holders")
 
     def ask(case):
         function, *options = case.split()
         (work := folder / case.replace(" ", "")).mkdir()
         command = [sys.executable, "-B", FIXTURES / "caches/holder_cases.py", function]
-        with running(product, command, work, *options, env=ENV) as program:
-            done = product.cli("holders", "--format", "json", str(program.pid))
-            (work / "report.txt").write_text(product.cli("holders", str(program.pid)).stdout)
+        with running(gpu_product, command, work, *options, env=ENV) as program:
+            done = gpu_product.cli("holders", "--format", "json", str(program.pid))
+            (work / "report.txt").write_text(gpu_product.cli("holders", str(program.pid)).stdout)
         return program, done
 
     return run_concurrently(ask, [case for case in CASES if find_spec(case.split("_")[0])])

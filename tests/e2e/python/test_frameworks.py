@@ -12,15 +12,12 @@ MAX_PARALLEL_RUNS = 8
 
 
 @pytest.fixture(scope="module")
-def runs(request, pytestconfig, tmp_path_factory):
+def runs(request, gpu_product, tmp_path_factory):
     """Start all the selected cases, ahead of the tests that wait for them."""
-    if not pytestconfig.option.gpu or pytestconfig.option.without_preload:
-        pytest.skip("needs a GPU and the preload: run scripts/gpu-test.sh")
-    product = request.getfixturevalue("product")
     cases = [item.callspec.params["case"] for item in request.session.items if item.module is request.module]
     with ThreadPoolExecutor(MAX_PARALLEL_RUNS) as pool:
         yield {
-            case.name: pool.submit(case.run, product, tmp_path_factory.mktemp(case.name))
+            case.name: pool.submit(case.run, gpu_product, tmp_path_factory.mktemp(case.name))
             for case in cases
             if all(map(find_spec, case.modules))
         }

@@ -21,16 +21,13 @@ VARIANTS = {
 
 
 @pytest.fixture(scope="module")
-def runs(request, pytestconfig, tmp_path_factory):
+def runs(request, gpu_product, tmp_path_factory):
     """Start all the selected cases ahead of their tests. A case is FRAMEWORK:FUNCTION[:VARIANT]."""
-    if not pytestconfig.option.gpu or pytestconfig.option.without_preload:
-        pytest.skip("needs a GPU and the preload: run scripts/gpu-test.sh")
-    product = request.getfixturevalue("product")
     cases = {item.callspec.params["case"] for item in request.session.items if item.module is request.module}
 
     def run(case, work):
-        outcome = product.run(
-            command_of(case), work, env=env_of(case) | {"CUDALEDGER_TOOL": str(product.tool)}
+        outcome = gpu_product.run(
+            command_of(case), work, env=env_of(case) | {"CUDALEDGER_TOOL": str(gpu_product.tool)}
         )
         (work / "report.txt").write_text(outcome.stdout + outcome.stderr)
         return outcome
