@@ -87,7 +87,7 @@ absl::Status LiveReport::Refresh() {
       continue;
     }
     const absl::StatusOr<Ledger> ledger = each.source.Read();
-    each.running = ledger.ok() && ledger->live_pid != 0;
+    each.running = ledger.ok() && ledger->in_use;
     problem.Update(ledger.status());
     for (RuleUse& use : report.rules) use = {use.rule, use.place};
     if (ledger.ok()) analysis_.Add(*ledger);

@@ -77,7 +77,7 @@ std::vector<pid_t> DescendantsOf(pid_t ancestor) {
 
 absl::StatusOr<Ledger> OpenLedger::Read() const {
   absl::StatusOr<Ledger> ledger = ReadLedger(file, path);
-  if (ledger.ok() && ledger->live_pid != 0 && pid != 0) ledger->live_pid = pid;
+  if (ledger.ok() && ledger->in_use && pid != 0) ledger->live_pid = pid;
   return ledger;
 }
 

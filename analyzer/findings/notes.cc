@@ -5,6 +5,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/time/time.h"
 #include "analyzer/findings/passes.h"
+#include "analyzer/ledger/header.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -91,7 +92,21 @@ void AddStaticLibraries(const Ledger& ledger, const StackReader& stacks, Process
        {found.begin(), found.end()}});
 }
 
-void AddSymbolNotes(const std::vector<Finding>& findings, Process& process) {
+// What follows the name of a file that is here, but is not the one that ran.
+std::string OtherBuildNote(const Ledger& ledger, const Process& process, bool without_build_id) {
+  const char* evidence = without_build_id ? "no build ID; size or time differ" : "its build ID differs";
+  // A container or another machine has its own files under the same names.
+  if (!WrittenUnderThisHostName(ledger.header.identity)) {
+    return fmt::format(
+        " is not the build that ran on {} ({}), so only offsets are shown. Use --sysroot or --debug-dir.",
+        process.host, evidence);
+  }
+  return fmt::format(
+      " {} since the run ({}), so only offsets are shown. Name the original's folder with --debug-dir.",
+      without_build_id ? "changed" : "was rebuilt", evidence);
+}
+
+void AddSymbolNotes(const Ledger& ledger, const std::vector<Finding>& findings, Process& process) {
   std::set<std::string_view> rebuilt, missing, without_lines, partly_without;
   std::map<std::string_view, std::string> problems;
   bool without_build_id = false;
@@ -127,11 +142,7 @@ void AddSymbolNotes(const std::vector<Finding>& findings, Process& process) {
     const std::string more = files.size() > 1 ? fmt::format(" and {} more", files.size() - 1) : "";
     process.notes.push_back(fmt::format("{}{}{}{}", before, *files.begin(), more, after));
   };
-  note(rebuilt, "Warning: ",
-       without_build_id ? " changed since the run (no build ID; size or time differ), so only offsets are "
-                          "shown. Name the original's folder with --debug-dir."
-                        : " was rebuilt since the run (its build ID differs), so only offsets are shown. "
-                          "Name the original's folder with --debug-dir.");
+  note(rebuilt, "Warning: ", OtherBuildNote(ledger, process, without_build_id));
   note(missing, "Warning: ", " cannot be found, so only offsets are shown. Use --sysroot or --debug-dir.");
   note(without_lines, "No debug info for ",
        ". For lines, compile with -g, or name a debug file's folder with --debug-dir.");
@@ -199,7 +210,7 @@ void AddGapsAndNotes(const Ledger& ledger, const StackReader& stacks, const std:
   if (!outside.empty())
     process.notes.push_back(
         fmt::format("Not tracked: GPU memory taken outside CUDA by {}.", fmt::join(outside, ", ")));
-  AddSymbolNotes(findings, process);
+  AddSymbolNotes(ledger, findings, process);
 }
 
 }  // namespace cudaledger::analyzer

@@ -39,19 +39,20 @@ bool WrittenSinceBoot(const format::Identity& identity) {
 }
 
 bool WrittenOnThisMachine(const format::Identity& identity) {
-  char host[sizeof identity.host] = {};
-  gethostname(host, sizeof host - 1);
-  return WrittenSinceBoot(identity) || std::memcmp(identity.host, host, sizeof host) == 0;
+  return WrittenSinceBoot(identity) || WrittenUnderThisHostName(identity);
+}
+
+// `process` is a folder of /proc.
+bool IsInWritersPidNamespace(const std::string& process, const format::Header& header) {
+  struct stat space {};
+  return WrittenSinceBoot(header.identity) && stat((process + "/ns/pid").c_str(), &space) == 0 &&
+         header.pid_namespace.Get() == space.st_ino;
 }
 
 // The driver keeps a dead process's mappings, and so its lock, while a forked child has the device open.
 // Only a reader to whom the process's ID means the same can tell.
 bool IsKnownToHaveEnded(const format::Header& header) {
-  struct stat space {};
-  if (!WrittenSinceBoot(header.identity) || stat("/proc/self/ns/pid", &space) != 0 ||
-      header.pid_namespace.Get() != space.st_ino) {
-    return false;
-  }
+  if (!IsInWritersPidNamespace("/proc/self", header)) return false;
   const auto pid = static_cast<pid_t>(header.identity.pid);
   if (kill(pid, 0) != 0) return errno == ESRCH;
   return StatusOfProcess(pid).value_or(ProcessStatus()).ended;
@@ -114,6 +115,22 @@ bool IsInUse(const File& file) {
   return !header.ok() ||
          (static_cast<format::ExitKind>(header->status.ending.Get()) != format::ExitKind::kStoppedRecording &&
           !IsKnownToHaveEnded(*header));
+}
+
+pid_t FindWriter(const format::Header& header) {
+  const auto own_id = static_cast<pid_t>(header.identity.pid);
+  // Ledgers of release 0.1 do not name the namespace.
+  if (header.pid_namespace.Get() == 0 || IsInWritersPidNamespace("/proc/self", header)) return own_id;
+  for (const pid_t pid : AllProcesses()) {
+    if (IsInWritersPidNamespace(ProcPath(pid, ""), header) && InnermostPid(pid) == own_id) return pid;
+  }
+  return 0;
+}
+
+bool WrittenUnderThisHostName(const format::Identity& identity) {
+  char host[sizeof identity.host] = {};
+  gethostname(host, sizeof host - 1);
+  return std::memcmp(identity.host, host, sizeof host) == 0;
 }
 
 std::vector<Child> SurvivingChildren(const format::Header& header, State state) {

@@ -12,6 +12,11 @@ absl::StatusOr<format::Header> ReadHeader(const File& file, std::string_view pat
 // Whether a running process has the file mapped for writing.
 bool IsInUse(const File& file);
 
+// The ID that the writer of a ledger in use has here. 0 if it cannot be seen, as from another container.
+pid_t FindWriter(const format::Header& header);
+
+bool WrittenUnderThisHostName(const format::Identity& identity);
+
 // Of a process that has ended: those that were forked from it after it started CUDA, and still run its
 // program.
 std::vector<Child> SurvivingChildren(const format::Header& header, State state);

@@ -57,7 +57,8 @@ struct Ledger {
   // Why the file could not be read whole; empty if it was.
   std::string damage;
   bool cut_short = false;
-  // Where in /proc the process is likely to be, while it runs; else 0.
+  bool in_use = false;  // Its process still writes to it.
+  // That process's ID in this reader's /proc, which a container's process does not know; 0 if there is none.
   int live_pid = 0;
   std::vector<Child> surviving_children;
 

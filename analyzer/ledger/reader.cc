@@ -177,7 +177,8 @@ absl::StatusOr<Ledger> Begin(const File& file, const std::string& path, bool in_
   ledger.header = *header;
   ledger.state = StateOf(*header, file, in_use);
   ledger.duration_us = DurationOf(*header, file, ledger.state);
-  ledger.live_pid = in_use ? static_cast<int>(header->identity.pid) : 0;
+  ledger.in_use = in_use;
+  ledger.live_pid = in_use ? FindWriter(*header) : 0;
   ledger.attachments = ReadAttachments(file, header->status.blocks.Get()).contents;
   return ledger;
 }

@@ -1,4 +1,4 @@
-// Parses /proc/PID/maps and /proc/PID/stat.
+// Parses a process's maps, stat and status in /proc.
 #include "analyzer/os/proc.h"
 
 #include <fmt/core.h>
@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
@@ -36,6 +37,16 @@ std::optional<ProcessStatus> StatusOfProcess(pid_t pid) {
   // The first thread may have ended while others run on.
   status.ended = fields[kState] == "Z" && (fields[kThreads] == "0" || fields[kThreads] == "1");
   return status;
+}
+
+pid_t InnermostPid(pid_t pid) {
+  const std::string status = ReadWholeFile(ProcPath(pid, "status"), kMaxList).value_or("");
+  for (const absl::string_view line : absl::StrSplit(status, '\n')) {
+    if (pid_t id = 0;
+        absl::StartsWith(line, "NSpid:") && absl::SimpleAtoi(line.substr(line.rfind('\t') + 1), &id))
+      return id;
+  }
+  return 0;
 }
 
 std::vector<pid_t> AllProcesses() {

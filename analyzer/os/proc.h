@@ -33,6 +33,9 @@ struct ProcessStatus {
 // Nothing if there is no such process.
 std::optional<ProcessStatus> StatusOfProcess(pid_t pid);
 
+// The ID that a process has in its own PID namespace, as in a container. 0 if there is no such process.
+pid_t InnermostPid(pid_t pid);
+
 std::vector<pid_t> AllProcesses();
 
 // "/proc/PID/NAME".

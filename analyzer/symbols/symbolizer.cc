@@ -146,7 +146,6 @@ void Symbolizer::Learn(const Ledger& ledger) {
     }
   }
   if (ledger.live_pid == 0) return;
-  // The PID may be another process's here. That does no harm, as each file's build is checked.
   std::multimap<std::string, std::string, std::less<>> links;
   for (const MappedFile& file : MappedFiles(ledger.live_pid).value_or(std::vector<MappedFile>()))
     links.emplace(FileName(file.path), file.link);

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from harness.product import QUIET
 from harness.report import blamed_lines
 
 LINES = {"Start": 9, "Cache": 10, "Plugin": 3}
-CONTAINER = ["unshare", "--map-root-user", "--mount", "--pid", "--fork", "--mount-proc"]
+CONTAINER = ["unshare", "--map-root-user", "--mount", "--uts", "--pid", "--fork", "--mount-proc"]
 
 
 def error_of(product, *arguments):
@@ -52,14 +53,35 @@ def test_deleted_ledger_and_libraries(scripted, product):
             assert "was deleted" in error_of(product, "report", "--pid", service.pid)
 
 
-def test_a_container_with_files_of_its_own(scripted, product, tmp_path):
+@pytest.fixture
+def container(tmp_path):
+    """Give the words that start the service as pid 1 of the host "box", from a folder that only it sees."""
     if not shutil.which("unshare") or subprocess.run([*CONTAINER, "true"], capture_output=True).returncode:
         pytest.skip("needs mount and PID namespaces")
     (tmp_path / "inside").mkdir()
-    script = 'mount -t tmpfs none "$0" && cp "$(dirname "$3")"/* "$0" && exec "$1" "$2" "$0/service"'
-    before = [*CONTAINER, "sh", "-c", script, tmp_path / "inside"]
+    script = 'hostname box && mount -t tmpfs none "$0" && cp "$(dirname "$3")"/* "$0"'
+    return [*CONTAINER, "sh", "-c", script + ' && exec "$1" "$2" "$0/service"', tmp_path / "inside"]
+
+
+def test_a_containers_ledger_in_a_folder_of_the_host(scripted, product, container, tmp_path):
+    with scripted.start("start cache plugin", before=container) as service:
+        (process,) = product.report(scripted.ledgers)
+        assert (process["state"], process["pid"], blamed_lines(process)) == ("running", 1, LINES)
+        (here,) = Path(f"/proc/{service.child.pid}/task/{service.child.pid}/children").read_text().split()
+        assert process["notes"] == [f"This is pid 1 in its container, and pid {here} here."]
+        service.finish()
+    scripted.ledger.unlink()
+
+    with scripted.start("start cache", before=container, env=QUIET) as service:
+        service.finish()
+    assert "service cannot be found" in product.cli("report", scripted.ledgers).stdout
+    shutil.copy(sys.executable, tmp_path / "inside" / "service")
+    assert "service is not the build that ran on box" in product.cli("report", scripted.ledgers).stdout
+
+
+def test_a_container_with_files_of_its_own(scripted, product, container, tmp_path):
     variables = {"CUDALEDGER_OUTPUT": str(tmp_path / "inside")}
-    with scripted.start("start cache plugin", before=before, env=variables) as service:
+    with scripted.start("start cache plugin", before=container, env=variables) as service:
         assert (service.pid, os.listdir(tmp_path / "inside")) == (1, [])
         (process,) = product.report("--pid", str(service.child.pid))
         assert (process["state"], blamed_lines(process)) == ("running", LINES)
