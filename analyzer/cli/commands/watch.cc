@@ -58,9 +58,11 @@ class Display {
   }
 
   bool Print() {
-    const bool waiting = follower_.report().processes.empty();
-    if (std::exchange(was_waiting_, waiting) && waiting) return true;
-    std::cout << std::exchange(separator_, "\n") << Text({0, 0, !LocaleIsUtf8()});
+    const std::string text = Text({0, 0, !LocaleIsUtf8()});
+    // While nothing runs, a view is printed once.
+    const bool idle = follower_.report().processes.empty() || follower_.ended();
+    if (std::exchange(last_text_, text) == text && idle) return true;
+    std::cout << std::exchange(separator_, "\n") << text;
     return !std::cout.flush().fail();
   }
 
@@ -68,7 +70,7 @@ class Display {
   const Invocation& invocation_;
   RenderOptions options_;
   std::optional<Terminal> terminal_;
-  bool was_waiting_ = false;
+  std::string last_text_;
   const char* separator_ = "";
 };
 

@@ -148,6 +148,15 @@ def test_plain_lines_for_several_processes(scripted, product):
     assert product.cli("watch", scripted.ledgers).stdout.count("VERDICT") == 1
 
 
+def test_a_pipe_gets_the_last_view_once(scripted, product):
+    with scripted.start("start cache") as service:
+        line = [product.tool, "watch", "--interval", "0.01", scripted.ledgers]
+        with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as watcher:
+            assert "is running" in watcher.stdout.readline()
+            service.kill()
+            assert watcher.stdout.read().count("was killed") == 1
+
+
 def test_bad_input(product, tmp_path):
     (tmp_path / "text.ledger").write_text("no")
     for cause, arguments in {
