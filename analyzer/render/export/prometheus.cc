@@ -103,10 +103,11 @@ void AddProcessMetrics(Metrics& metrics, const Process& process, const std::stri
   }
   for (const Cause& cause : process.diagnosis.causes) {
     if (!cause.forecast) continue;
+    const int device = cause.device < 0 ? cause.forecast->device : cause.device;
     metrics.Add("runs_out_seconds", "The time until a limit is reached at the present rate.",
                 who + Tag("cause", Cause::kNames[cause.type]) +
                     Tag("limit", Forecast::kNames[cause.forecast->limit]) +
-                    Tag("device", cause.device < 0 ? "" : std::to_string(cause.device)),
+                    Tag("device", device < 0 ? "" : std::to_string(device)),
                 cause.forecast->seconds);
   }
   constexpr char kErrors[] = "Misused releases and failed creates.";

@@ -162,6 +162,7 @@ def test_prometheus(product, hostile_ledgers, no_ledgers):
     assert metric(series, "cudaledger_finding_bytes", function) == BUFFERS << 20
     assert metric(series, "cudaledger_finding_bytes_per_second", function) > 0
     assert metric(series, "cudaledger_findings", 'growing="true"') == 1
+    assert metric(series, "cudaledger_runs_out_seconds", 'device="0"') > 0
     assert metric(series, "cudaledger_errors_total", "invalid_release") == 1
     assert promtool(product.export(no_ledgers, "prometheus"))["cudaledger_processes"] == 0
 
