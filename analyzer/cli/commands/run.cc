@@ -16,6 +16,7 @@
 #include "analyzer/cli/reporting.h"
 #include "analyzer/discovery/listing.h"
 #include "analyzer/ledger/header.h"
+#include "analyzer/ledger/move.h"
 #include "analyzer/ledger/reader.h"
 #include "analyzer/render/phrases.h"
 
@@ -63,6 +64,23 @@ std::vector<Listed> LedgersOfRun(const Settings& settings, const std::string& ru
     }
   }
   return own;
+}
+
+// Where the folder asked for cannot hold a live ledger, the preload moves it there at exit. A process that
+// was killed could not, and a cluster may clear its local disks when the job ends.
+void MoveToOutputFolder(const Settings& settings, std::vector<Listed>& ledgers) {
+  if (settings.Text(Setting::kOutput).empty()) return;
+  const std::string folder = OutputFolder(settings);
+  for (Listed& listed : ledgers) {
+    if (std::error_code error;
+        std::filesystem::equivalent(std::filesystem::path(listed.path).parent_path(), folder, error))
+      continue;
+    // If this fails, the ledger stays at the path that the preload's warning has named.
+    const absl::StatusOr<std::string> moved = MoveLedger(listed.path, folder);
+    if (!moved.ok()) continue;
+    listed.path = *moved;
+    CallingUser().Give(File(open(moved->c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC)).fd());
+  }
 }
 
 Process EndingOf(const std::vector<std::string>& command, const ChildResult& child, uint64_t duration_us) {
@@ -150,11 +168,12 @@ int RunCommand(const Invocation& invocation) {
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
 
-  const std::vector<Listed> ledgers = LedgersOfRun(settings, run_id, start_us);
+  std::vector<Listed> ledgers = LedgersOfRun(settings, run_id, start_us);
   const auto last_of_child = std::find_if(ledgers.rbegin(), ledgers.rend(), [&](const Listed& listed) {
     return listed.identity.pid == static_cast<uint32_t>(child.pid);
   });
   if (last_of_child != ledgers.rend()) StampEnding(last_of_child->path, child.wait_status);
+  MoveToOutputFolder(settings, ledgers);
   Analysis analysis(*std::move(options));
   Report& report = analysis.report();
   report.folder = OutputFolder(settings);

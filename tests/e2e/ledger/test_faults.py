@@ -77,6 +77,38 @@ def test_folder_that_cannot_hold_a_mapping_gets_the_ledger_at_exit(sandbox, name
     assert list(sandbox.default_folder.iterdir()) == []
 
 
+@pytest.mark.parametrize("parent", [[], ["sh", "-c", '"$@"; exit 0', "sh"]], ids=["command", "child"])
+def test_run_brings_a_killed_processs_ledger_to_a_network_folder(sandbox, product, parent):
+    sandbox.isolate()
+    sandbox.preloads = ["libfake_file_system.so"]
+    folder = sandbox.root / "network"
+    command = [*parent, sandbox.programs / WORK[0], *WORK[1:], GROW, "kill"]
+    done = sandbox.run(product.tool, "run", "-o", folder, "--", *command)
+    require_warning(done, "could crash", "until the process ends")
+    (ledger,) = folder.iterdir()
+    assert done.stderr.endswith(f"Ledger: {ledger}\n")
+    assert stat.S_IMODE(ledger.stat().st_mode) == 0o600
+    process = sandbox.process(folder)
+    assert (process["state"], process["complete"]) == ("died", True)
+    assert sorted(site["count"] for site in process["sites"] if site["kind"] != "primary_context") == [
+        1,
+        50000,
+    ]
+    assert list(sandbox.default_folder.iterdir()) == []
+
+
+def test_run_leaves_a_killed_processs_ledger_if_the_network_folder_is_full(sandbox, product):
+    sandbox.isolate()
+    sandbox.preloads = ["libfake_file_system.so"]
+    (sandbox.root / "network").mkdir()
+    script = 'mount -t tmpfs -o size=64k none ../network && "$@" >/dev/null; ls -A ../network'
+    command = [product.tool, "run", "-o", "../network", "--", sandbox.programs / WORK[0], *WORK[1:], "kill"]
+    done = sandbox.run("sh", "-c", script, "sh", *command)
+    assert done.stdout == ""
+    assert "Ledger: /var/tmp/cudaledger-0/" in done.stderr
+    assert sandbox.process(sandbox.default_folder)["complete"]
+
+
 def test_disk_fills_during_the_run(sandbox):
     sandbox.ledgers.mkdir()
     sandbox.isolate()
