@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <map>
 
-#include "absl/container/flat_hash_set.h"
 #include "analyzer/ledger/header.h"
 
 namespace cudaledger::analyzer {
@@ -41,22 +41,6 @@ std::error_code FindLedgers(const std::filesystem::path& folder, int levels,
   return error;
 }
 
-// A sub-folder may hold a backup or a snapshot of a ledger that is in the folder itself.
-void DropCopies(const std::filesystem::path& folder, std::vector<Listed>& ledgers) {
-  const auto is_on_top = [&](const Listed& listed) {
-    return folder / std::filesystem::path(listed.path).filename() == listed.path;
-  };
-  const auto process = [](const Listed& listed) {
-    return std::pair(listed.identity.pid, listed.identity.start_unix_us);
-  };
-  absl::flat_hash_set<std::pair<uint32_t, uint64_t>> on_top;
-  for (const Listed& listed : ledgers) {
-    if (is_on_top(listed)) on_top.insert(process(listed));
-  }
-  std::erase_if(ledgers,
-                [&](const Listed& listed) { return !is_on_top(listed) && on_top.contains(process(listed)); });
-}
-
 absl::StatusOr<Listing> ListLevels(const std::string& folder, int levels, std::string_view part) {
   std::vector<std::string> paths;
   if (const std::error_code error = FindLedgers(folder, levels, paths))
@@ -75,13 +59,35 @@ absl::StatusOr<Listing> ListLevels(const std::string& folder, int levels, std::s
       listing.unreadable.push_back(listed.status());
     }
   }
-  if (levels != 0) DropCopies(folder, listing.ledgers);
-  std::ranges::stable_sort(listing.ledgers, {},
-                           [](const Listed& listed) { return listed.identity.start_unix_us; });
+  KeepLatestCopies(listing.ledgers);
   return listing;
 }
 
 }  // namespace
+
+void KeepLatestCopies(std::vector<Listed>& ledgers) {
+  // The one that is known to reach furthest, then the one highest in the tree, then the one written last.
+  const auto worth = [](const Listed& listed) {
+    std::error_code error;
+    return std::tuple(listed.end_unix_us, -std::ranges::count(listed.path, '/'),
+                      std::filesystem::last_write_time(listed.path, error));
+  };
+  std::map<std::tuple<std::string, uint32_t, uint64_t, int32_t>, size_t> places;
+  std::vector<Listed> kept;
+  for (Listed& listed : ledgers) {
+    const format::Identity& identity = listed.identity;
+    const std::string host(identity.host, sizeof identity.host);
+    const auto [place, is_first] =
+        places.try_emplace({host, identity.pid, identity.start_unix_us, listed.job_info.rank}, kept.size());
+    if (is_first) {
+      kept.push_back(std::move(listed));
+    } else if (worth(listed) > worth(kept[place->second])) {
+      kept[place->second] = std::move(listed);
+    }
+  }
+  ledgers = std::move(kept);
+  std::ranges::stable_sort(ledgers, {}, [](const Listed& listed) { return listed.identity.start_unix_us; });
+}
 
 absl::StatusOr<Listing> ListFolder(const std::string& folder) { return ListLevels(folder, 0, ""); }
 

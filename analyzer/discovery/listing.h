@@ -18,7 +18,7 @@ struct Listed {
 };
 
 struct Listing {
-  std::vector<Listed> ledgers;  // Oldest first.
+  std::vector<Listed> ledgers;  // One for each process, oldest first.
   std::vector<absl::Status> unreadable;
 };
 
@@ -28,6 +28,10 @@ absl::StatusOr<Listing> ListFolder(const std::string& folder);
 std::vector<Listed> ListBeside(const std::string& ledger);
 // With its sub-folders, into which the ledgers of several machines may have been copied.
 absl::StatusOr<Listing> ListTree(const std::string& folder);
+
+// Backups and snapshots may lie beside a ledger. Leaves one for each process, and puts the oldest process
+// first.
+void KeepLatestCopies(std::vector<Listed>& ledgers);
 
 // The ledger that began last, the others of its run, job or family, those that overlap these in time, and
 // theirs.

@@ -51,7 +51,6 @@ ProcessKey KeyOf(const Listed& listed) { return {listed.identity.pid, listed.ide
 
 std::vector<Listed> LedgersOfRun(const Settings& settings, const std::string& run_id, uint64_t start_us) {
   std::vector<Listed> own;
-  std::set<ProcessKey> seen;
   // An ID that the user chose may have been used before.
   const bool chosen = run_id == settings.Text(Setting::kRunId);
   for (const std::string& folder : FoldersToSearch(settings)) {
@@ -60,9 +59,10 @@ std::vector<Listed> LedgersOfRun(const Settings& settings, const std::string& ru
       const format::Identity& identity = listed.identity;
       if (identity.run_id != format::MixText(0, run_id) || (chosen && identity.start_unix_us < start_us))
         continue;
-      if (seen.insert(KeyOf(listed)).second) own.push_back(listed);
+      own.push_back(listed);
     }
   }
+  KeepLatestCopies(own);
   return own;
 }
 

@@ -4,6 +4,8 @@ import json
 import os
 import pty
 import re
+import shutil
+import signal
 import subprocess
 
 import pytest
@@ -73,6 +75,24 @@ def test_a_folder_gives_its_newest_run(ledger, ledger_of, product):
     assert [process["ledger"] for process in product.report(ledger.parent)] == [str(newest)]
     assert "1 older ledger" in product.cli("report", ledger.parent).stdout
     assert len(product.report(ledger, newest, ledger.parent)) == 2
+
+
+@pytest.mark.parametrize("ending", ["finish", "kill"])
+def test_copies_of_a_ledger_count_as_one_process(ending, scripted, product, tmp_path):
+    launcher = [product.tool, "run", "--"]
+    with scripted.start("start", before=launcher, preload=False) as service:
+        original = scripted.ledger
+        for name in ("a.ledger", "z.ledger"):
+            assert product.cli("snapshot", original, "-o", scripted.ledgers / name).returncode == 0
+        shutil.copytree(scripted.ledgers, tmp_path / "copies" / "early")
+        service.do("cache")
+        assert [process["ledger"] for process in product.report(scripted.ledgers)] == [str(original)]
+        if ending == "kill":
+            os.kill(service.pid, signal.SIGKILL)
+        assert service.finish().endswith(f"Ledger: {original}\n")
+    shutil.copytree(scripted.ledgers, tmp_path / "copies" / "late")
+    (process,) = product.report(tmp_path / "copies")
+    assert process["ledger"] == str(tmp_path / "copies" / "late" / original.name)
 
 
 def test_the_output_file_never_replaces_a_ledger(ledger, product, tmp_path):
