@@ -88,9 +88,10 @@ void PrintSpread(Page& page, const Group& group, const Merged<Item>& merged) {
   const std::string shown = WhoExactly(group, *merged.shown.process);
   if (merged.processes.size() == 1)
     return page.Line(fmt::format("  Seen {}: only {}.", OnHowMany(group, 1), shown), Page::kStrong);
-  const std::string sum = merged.bytes != 0                         ? ", " + Size(merged.bytes) + " in all"
-                          : merged.count != merged.processes.size() ? ", " + Number(merged.count) + " in all"
-                                                                    : "";
+  const std::string sum = merged.bytes != 0 ? ", " + Size(merged.bytes) + " in all"
+                          : merged.count != 0 && merged.count != merged.processes.size()
+                              ? ", " + Number(merged.count) + " in all"
+                              : "";
   page.Line(fmt::format("  Seen {}{}; shown for {}.", Spread(group, merged), sum, shown), Page::kStrong);
   if (!merged.far_more.empty()) {
     page.Line(fmt::format("  Far more {} {} than the usual {}{}.", group.ranked() ? "on" : "in",

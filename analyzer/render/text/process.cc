@@ -29,12 +29,12 @@ std::set<size_t> PrintFindings(Page& page, const Process& process) {
   const size_t start = page.lines();
   size_t omitted = 0;
   bool brief = false;
-  // Errors and findings each get at least one block in full.
+  // Errors and findings each get at least one block in full, unless they are minor.
   const auto show = [&](size_t rank, auto in_full, auto briefly, bool minor = false) {
     const size_t used = page.lines() - start;
     if ((options.top && rank >= *options.top) || (!unlimited && rank != 0 && used >= kLinesInAll)) {
       ++omitted;
-    } else if (unlimited || rank == 0 || (used < kLinesInFull && !minor)) {
+    } else if (unlimited || (!minor && (rank == 0 || used < kLinesInFull))) {
       brief = false;
       in_full();
     } else {
@@ -75,7 +75,8 @@ std::set<size_t> PrintFindings(Page& page, const Process& process) {
     };
     show(
         rank, in_full, [&] { PrintBriefly(page, process, finding); },
-        IsUrgent(process.findings.front()) && IsSteady(process, finding));
+        // What is merely in use must not crowd out what grows.
+        (IsUrgent(process.findings.front()) || process.diagnosis.IsGrowth()) && IsSteady(process, finding));
   };
   size_t next = 0;
   for (; next < process.findings.size() && process.findings[next].growth.exhausted_memory; ++next)

@@ -90,3 +90,8 @@ def test_a_suppression_says_that_it_hid_growth(runs, product, tmp_path):
     (tmp_path / "rules").write_text("device_memory:script.py")
     done = product.cli("report", "--suppressions", tmp_path / "rules", runs["device 256 exit"].ledgers)
     assert re.search(r"Suppressed by .*: growth at \d+ sites?", done.stdout), done.stdout
+
+
+def test_a_job_has_no_total_of_what_every_rank_released(runs, product):
+    text = product.cli("report", runs["device 256 exit"].ledgers, runs["device 4096 exit"].ledgers).stdout
+    assert "Seen in 2 of 2 processes; shown for" in text

@@ -123,6 +123,15 @@ def test_a_leak_is_followed_by_one_line_of_memory(slow_runs):
     assert re.fullmatch(r"Device 0  [^:]+: .* in buffers, .* for contexts.*", memory)
 
 
+def test_buffers_in_use_take_one_line_each_if_the_host_grew_until_a_kill(program, run_and_report):
+    outcome = run_and_report(
+        ["timeout", "--foreground", "8", program("examples/inference_service"), "--host", "60"]
+    )
+    assert conclusion(outcome) == "host"
+    assert "\nSTILL ALIVE  32 device buffers, 256 MiB: cudaMalloc in Service::Service" in outcome.stderr
+    assert "made in" not in outcome.stderr
+
+
 @pytest.mark.parametrize("fixed", [False, True])
 def test_pytorch_server(fixed, product, run_and_report):
     if product.sim or not find_spec("torch"):
