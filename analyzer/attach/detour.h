@@ -39,10 +39,21 @@ inline constexpr size_t kStackForCalls = 32 << 10;
 // Reads or writes a set of a stopped thread's registers. Returns how many bytes that took, or 0.
 size_t TransferRegisters(int request, pid_t thread, int set, void* data, size_t size);
 
+// A thread as /proc showed it just before the stop.
+struct ListedThread {
+  pid_t id = 0;
+  int64_t call = -1;  // The system call in which it was waiting, if any.
+  uint64_t second_argument = 0;
+  uint64_t stack_pointer = 0;
+};
+
+// Why no thread of a process could be sent.
+extern const char* const kWhyNoThreadIsSafe;
+
 class StoppedThread {
  public:
   // It sees to it that the stop does not make a system call fail, where that can be done.
-  explicit StoppedThread(pid_t id);
+  explicit StoppedThread(const ListedThread& thread);
 
   // The number of the system call that the stop has interrupted, or -1.
   int64_t SystemCall() const;
@@ -51,7 +62,7 @@ class StoppedThread {
   bool Send(const Target& target, const Detour& detour, const AttachRequest& request);
 
  private:
-  pid_t id_;
+  ListedThread thread_;
   Registers registers_{};
 };
 

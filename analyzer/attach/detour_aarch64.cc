@@ -113,16 +113,21 @@ static_assert(offsetof(ucontext_t, uc_sigmask) - offsetof(ucontext_t, uc_stack) 
 
 }  // namespace
 
-StoppedThread::StoppedThread(pid_t id) : id_(id) {
-  TransferRegisters(PTRACE_GETREGSET, id, NT_PRSTATUS, &registers_, sizeof registers_);
+const char* const kWhyNoThreadIsSafe =
+    "none of its threads waited in a call that can be interrupted safely, such as poll, read or a sleep";
+
+StoppedThread::StoppedThread(const ListedThread& thread) : thread_(thread) {
+  TransferRegisters(PTRACE_GETREGSET, thread.id, NT_PRSTATUS, &registers_, sizeof registers_);
 }
 
-// What the kernel had remembered of a call that it has continued once would be lost. And a read that is about
-// to begin may be the allocator's own.
 int64_t StoppedThread::SystemCall() const {
-  const auto instruction = static_cast<uint32_t>(ptrace(PTRACE_PEEKTEXT, id_, registers_.pc, nullptr));
+  const auto instruction = static_cast<uint32_t>(ptrace(PTRACE_PEEKTEXT, thread_.id, registers_.pc, nullptr));
   const auto call = static_cast<int64_t>(registers_.regs[8]);
-  return instruction == kSystemCallInstruction && call != SYS_restart_syscall && call != SYS_read ? call : -1;
+  // What the kernel had remembered of a call that it has continued once would be lost.
+  if (instruction != kSystemCallInstruction || call == SYS_restart_syscall) return -1;
+  // The registers look the same before a call begins, and such a read may be the allocator's own.
+  const bool was_waiting = thread_.call == call && thread_.stack_pointer == registers_.sp;
+  return call != SYS_read || was_waiting ? call : -1;
 }
 
 uint64_t StoppedThread::SecondArgument() const { return registers_.regs[1]; }
@@ -130,7 +135,7 @@ uint64_t StoppedThread::SecondArgument() const { return registers_.regs[1]; }
 bool StoppedThread::Send(const Target& target, const Detour& detour, const AttachRequest& request) {
   user_fpsimd_state vectors{};
   if (SystemCall() < 0 ||
-      TransferRegisters(PTRACE_GETREGSET, id_, NT_FPREGSET, &vectors, sizeof vectors) == 0)
+      TransferRegisters(PTRACE_GETREGSET, thread_.id, NT_FPREGSET, &vectors, sizeof vectors) == 0)
     return false;
   DetourFrame frame{{}, {}, kBlockedSignals, 0, request};
   mcontext_t& back = frame.context.uc_mcontext;
@@ -152,7 +157,7 @@ bool StoppedThread::Send(const Target& target, const Detour& detour, const Attac
   away.regs[23] = away.sp + offsetof(DetourFrame, context.uc_sigmask);
   away.regs[24] = away.sp + offsetof(DetourFrame, request);
   return target.HasRoomOnStack(away.sp, kStackForCalls) && target.Write(away.sp, &frame, sizeof frame) &&
-         TransferRegisters(PTRACE_SETREGSET, id_, NT_PRSTATUS, &away, sizeof away) != 0;
+         TransferRegisters(PTRACE_SETREGSET, thread_.id, NT_PRSTATUS, &away, sizeof away) != 0;
 }
 
 }  // namespace cudaledger::analyzer

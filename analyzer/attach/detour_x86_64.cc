@@ -119,13 +119,16 @@ static_assert(offsetof(DetourFrame, request) == 4160);
 
 }  // namespace
 
-StoppedThread::StoppedThread(pid_t id) : id_(id) {
-  TransferRegisters(PTRACE_GETREGSET, id, NT_PRSTATUS, &registers_, sizeof registers_);
+const char* const kWhyNoThreadIsSafe =
+    "each of its threads may have held a lock of the allocator or the loader";
+
+StoppedThread::StoppedThread(const ListedThread& thread) : thread_(thread) {
+  TransferRegisters(PTRACE_GETREGSET, thread.id, NT_PRSTATUS, &registers_, sizeof registers_);
   // The kernel resumes most calls after a stop, but lets a few fail, such as epoll_wait.
   const auto call = static_cast<int64_t>(registers_.orig_rax);
   if (call < 0 || call == SYS_close || static_cast<int64_t>(registers_.rax) != -EINTR) return;
   registers_.rax = kRestartFirst;
-  TransferRegisters(PTRACE_SETREGSET, id, NT_PRSTATUS, &registers_, sizeof registers_);
+  TransferRegisters(PTRACE_SETREGSET, thread.id, NT_PRSTATUS, &registers_, sizeof registers_);
 }
 
 int64_t StoppedThread::SystemCall() const {
@@ -157,7 +160,7 @@ bool StoppedThread::Send(const Target& target, const Detour& detour, const Attac
   away.eflags &= ~kDirectionFlag;
   return target.HasRoomOnStack(away.rsp, kStackForCalls) && target.Write(away.rbp, saved, sizeof saved) &&
          target.Write(away.rsp, &frame, sizeof frame) &&
-         TransferRegisters(PTRACE_SETREGSET, id_, NT_PRSTATUS, &away, sizeof away) != 0;
+         TransferRegisters(PTRACE_SETREGSET, thread_.id, NT_PRSTATUS, &away, sizeof away) != 0;
 }
 
 }  // namespace cudaledger::analyzer

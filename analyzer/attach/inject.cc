@@ -45,13 +45,13 @@ Wait WaitOf(int64_t call, uint64_t second_argument) {
     case SYS_poll:
     case SYS_select:
     case SYS_pause:
+    case SYS_nanosleep:
+    case SYS_clock_nanosleep:
 #endif
     case SYS_restart_syscall:
     case SYS_read:
     case SYS_ppoll:
     case SYS_pselect6:
-    case SYS_nanosleep:
-    case SYS_clock_nanosleep:
     case SYS_accept:
     case SYS_accept4:
     case SYS_recvfrom:
@@ -64,30 +64,31 @@ Wait WaitOf(int64_t call, uint64_t second_argument) {
     case SYS_epoll_wait:
     case SYS_epoll_pwait:
     case SYS_rt_sigtimedwait:
-      return Wait::kRestarts;
+#else
+    case SYS_nanosleep:
+    case SYS_clock_nanosleep:
 #endif
+      return Wait::kRestarts;
     default:
       return Wait::kOther;
   }
 }
 
 // Those that a stop disturbs least come first. One that is in some other call is not worth stopping.
-std::vector<pid_t> CandidatesOf(pid_t pid) {
-  std::vector<std::pair<Wait, pid_t>> threads;
+std::vector<ListedThread> CandidatesOf(pid_t pid) {
+  const auto wait_of = [](const ListedThread& thread) { return WaitOf(thread.call, thread.second_argument); };
+  std::vector<ListedThread> threads;
   std::error_code error;
   for (std::filesystem::directory_iterator entry(ProcPath(pid, "task"), error), end; !error && entry != end;
        entry.increment(error)) {
     const std::string text = ReadWholeFile(entry->path() / "syscall", 512).value_or("");
-    int64_t call = -1;
-    uint64_t second_argument = 0;
-    std::sscanf(text.c_str(), "%ld %*x %lx", &call, &second_argument);
-    if (const Wait wait = WaitOf(call, second_argument); wait != Wait::kOther)
-      threads.emplace_back(wait, std::stoi(entry->path().filename()));
+    ListedThread thread{std::stoi(entry->path().filename())};
+    std::sscanf(text.c_str(), "%ld %*x %lx %*x %*x %*x %*x %lx", &thread.call, &thread.second_argument,
+                &thread.stack_pointer);
+    if (wait_of(thread) != Wait::kOther) threads.push_back(thread);
   }
-  std::ranges::sort(threads);
-  std::vector<pid_t> ids(threads.size());
-  std::ranges::transform(threads, ids.begin(), &std::pair<Wait, pid_t>::second);
-  return ids;
+  std::ranges::stable_sort(threads, {}, wait_of);
+  return threads;
 }
 
 // The kernel restarts such a sequence when it is interrupted, but would not if the thread had been sent away.
@@ -102,8 +103,9 @@ bool IsInRestartableSequence(const Target& target, pid_t thread) {
 
 // False if this thread was no use. When the calling thread ends, the kernel lets go of one that never
 // stopped.
-absl::StatusOr<bool> TryThread(const Target& target, pid_t thread, const Detour& detour,
+absl::StatusOr<bool> TryThread(const Target& target, const ListedThread& listed, const Detour& detour,
                                const AttachRequest& request, Clock::duration& pause) {
+  const pid_t thread = listed.id;
   if (ptrace(PTRACE_SEIZE, thread, nullptr, nullptr) != 0) {
     // One that is ending refuses too.
     if (errno != EPERM || thread != target.pid()) return false;
@@ -119,7 +121,7 @@ absl::StatusOr<bool> TryThread(const Target& target, pid_t thread, const Detour&
   // It may have stopped for a signal of the program's, which must be passed on, or together with its process.
   const bool has_signal = status >> 16 == 0;
   bool sent = false;
-  StoppedThread stopped(thread);
+  StoppedThread stopped(listed);
   if (!has_signal && WSTOPSIG(status) == SIGTRAP) {
     const Wait wait = WaitOf(stopped.SystemCall(), stopped.SecondArgument());
     sent = wait != Wait::kOther && target.IsAtSafePoint(thread, wait != Wait::kNone) &&
@@ -184,7 +186,7 @@ absl::StatusOr<Attachment> Inject(pid_t pid, AttachRequest& request) {
     if (!detour.ok()) return detour.status();
     for (const Clock::time_point opened = Clock::now(); Clock::now() - opened < kMaxAgeOfModules;
          std::this_thread::sleep_for(10ms)) {
-      for (const pid_t thread : CandidatesOf(pid)) {
+      for (const ListedThread& thread : CandidatesOf(pid)) {
         const absl::StatusOr<bool> sent = std::async(std::launch::async, [&] {
                                             return TryThread(*target, thread, *detour, request, pause);
                                           }).get();
@@ -197,8 +199,7 @@ absl::StatusOr<Attachment> Inject(pid_t pid, AttachRequest& request) {
     }
   }
   return absl::DeadlineExceededError(
-      "for 5 s, each of its threads may have held a lock of the allocator or the loader. It goes on as "
-      "before; try again");
+      fmt::format("for 5 s, {}. It goes on as before; try again", kWhyNoThreadIsSafe));
 }
 
 }  // namespace

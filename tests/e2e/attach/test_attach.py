@@ -5,6 +5,7 @@ ATTACHES says how often the last test attaches.
 
 import json
 import os
+import platform
 import random
 import shutil
 import signal
@@ -20,6 +21,7 @@ from harness.untracked import untracked
 
 SOURCE = (FIXTURES / "attach/service.cc").read_text().splitlines()
 BUSY = ["recycle", "malloc", "dlopen", "fork", "signal", "block", "compute"]
+NEEDS_A_WAITING_THREAD = platform.machine() == "aarch64"
 SCRIPT = """import sys, nvidia.stand_ins as stand_ins
 from nvidia.lookalikes import *
 pool = stand_ins.load(sys.argv[1])
@@ -155,6 +157,7 @@ def test_arrays_and_their_holders(pool, product, attach, look, tmp_path):
         ]
 
 
+@pytest.mark.skipif(NEEDS_A_WAITING_THREAD, reason="aarch64 uses only a thread that waits")
 def test_a_thread_that_never_waits_is_used_and_keeps_its_registers(service, attach):
     with service() as target:
         target.tell("compute...")
@@ -175,7 +178,7 @@ def test_without_a_safe_point_the_program_goes_on(service, product):
     with service() as target:
         target.tell("linger")
         done = product.cli("attach", target.pid)
-        assert (done.returncode, "may have held a lock" in done.stderr) == (2, True)
+        assert (done.returncode, "It goes on as before" in done.stderr) == (2, True)
         assert "libcudaledger" not in open(f"/proc/{target.pid}/maps").read()  # noqa: SIM115
 
 
@@ -230,7 +233,8 @@ def test_attaching_at_random_moments_does_no_harm(service, attach, product, tmp_
     rng = random.Random(1)
     left = int(os.environ.get("ATTACHES", "40"))
     while left > 0:
-        with service(*rng.sample(BUSY, rng.randint(1, len(BUSY)))) as target:
+        activities = rng.sample(BUSY, rng.randint(1, len(BUSY))) + ["block"] * NEEDS_A_WAITING_THREAD
+        with service(*activities) as target:
             if rng.random() < 0.5:
                 target.tell(rng.choice(["malloc...", "compute..."]))
             for _ in range(rng.randint(0, 3)):
