@@ -1,6 +1,7 @@
 """What --holders says of a native program's handles, and that asking does the program no harm."""
 
 import json
+import platform
 import random
 import time
 
@@ -25,6 +26,12 @@ def paths(site):
     return [(holder["path"], holder["count"]) for holder in site["holders"]]
 
 
+def on_stack(function, thread):
+    if platform.machine() == "aarch64":
+        return f"the stack of thread {thread}"
+    return f"the stack of {function} in thread {thread}"
+
+
 @pytest.fixture
 def cases(program):
     return program("programs/holder_cases")
@@ -44,8 +51,8 @@ def test_roots_and_blocks_are_named(run):
         200: [(f"frame_cache -> heap block made at {place('Frame')}", 20)],
         300: [(f"memory mapped at {place('Page')}", 1)],
         400: [(f"kept -> buffer made at {place('Pinned')}", 1)],
-        500: [("the stack of Serve() in thread server", 1)],
-        600: [("the stack of main::{lambda} in thread holder_cases", 1)],
+        500: [(on_stack("Serve()", "server"), 1)],
+        600: [(on_stack("main::{lambda}", "holder_cases"), 1)],
     }
     assert {size: site["lost"] for size, site in sites.items()} == dict.fromkeys(sites, 0) | {100: 20}
     kinds = {site["kind"]: site for site in process["sites"]}
