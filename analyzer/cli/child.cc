@@ -25,7 +25,8 @@ bool ChildHasHad(const siginfo_t& signal, pid_t child) {
 }  // namespace
 
 ChildResult RunChild(const std::vector<std::string>& command, const Variables& variables,
-                     const std::function<void()>& started, const std::function<void()>& ended) {
+                     const std::function<void()>& started,
+                     const std::function<void(const ChildResult&)>& ended) {
   std::vector<char*> arguments(command.size() + 1);
   for (size_t i = 0; i < command.size(); ++i) arguments[i] = const_cast<char*>(command[i].c_str());
   sigset_t awaited, original;
@@ -57,7 +58,7 @@ ChildResult RunChild(const std::vector<std::string>& command, const Variables& v
     if (sigwaitinfo(&awaited, &signal) > 0 && signal.si_signo != SIGCHLD && !ChildHasHad(signal, result.pid))
       kill(result.pid, signal.si_signo);
   }
-  ended();
+  ended(result);
   // Signals that were meant for the command must not cut the report short; later ones may.
   const timespec at_once{};
   while (sigtimedwait(&awaited, nullptr, &at_once) > 0) continue;

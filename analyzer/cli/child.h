@@ -18,6 +18,7 @@ struct ChildResult {
 // Passes signals on until the command ends. `started` and `ended` are called while those signals are
 // blocked, so a thread that lives between the two never takes one.
 ChildResult RunChild(const std::vector<std::string>& command, const Variables& variables,
-                     const std::function<void()>& started, const std::function<void()>& ended);
+                     const std::function<void()>& started,
+                     const std::function<void(const ChildResult&)>& ended);
 
 }  // namespace cudaledger::analyzer

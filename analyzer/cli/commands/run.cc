@@ -156,24 +156,32 @@ int RunCommand(const Invocation& invocation) {
       paths.push_back(seen[KeyOf(listed)] = listed.path);
     return paths;
   };
+  std::vector<Listed> ledgers;
+  uint64_t duration_us = 0;
+  // A scheduler signals every process of a job, so this must be done while signals are still held back.
+  const auto secure_ledgers = [&](const ChildResult& child) {
+    keeper.Stop();
+    duration_us = UnixMicroseconds() - start_us;
+    // A copy that is too large must fail, and not end this process.
+    signal(SIGXFSZ, SIG_IGN);
+    ledgers = LedgersOfRun(settings, run_id, start_us);
+    const auto last_of_child = std::find_if(ledgers.rbegin(), ledgers.rend(), [&](const Listed& listed) {
+      return listed.identity.pid == static_cast<uint32_t>(child.pid);
+    });
+    if (last_of_child != ledgers.rend()) StampEnding(last_of_child->path, child.wait_status);
+    MoveToOutputFolder(settings, ledgers);
+  };
   const ChildResult child = RunChild(
-      command, *variables, [&] { keeper.Start(list_ledgers); }, [&] { keeper.Stop(); });
+      command, *variables, [&] { keeper.Start(list_ledgers); }, secure_ledgers);
   if (child.start_error != 0) {
     Complain(fmt::format("cannot run {}: {}{}", command.front(), std::strerror(child.start_error),
                          HintForMissing(command.front())));
     return child.start_error == ENOENT ? 127 : 126;
   }
-  const Process ending = EndingOf(command, child, UnixMicroseconds() - start_us);
+  const Process ending = EndingOf(command, child, duration_us);
   // Nobody reading the report must not change the status.
   signal(SIGPIPE, SIG_IGN);
-  signal(SIGXFSZ, SIG_IGN);
 
-  std::vector<Listed> ledgers = LedgersOfRun(settings, run_id, start_us);
-  const auto last_of_child = std::find_if(ledgers.rbegin(), ledgers.rend(), [&](const Listed& listed) {
-    return listed.identity.pid == static_cast<uint32_t>(child.pid);
-  });
-  if (last_of_child != ledgers.rend()) StampEnding(last_of_child->path, child.wait_status);
-  MoveToOutputFolder(settings, ledgers);
   Analysis analysis(*std::move(options));
   Report& report = analysis.report();
   report.folder = OutputFolder(settings);

@@ -77,6 +77,16 @@ def test_folder_that_cannot_hold_a_mapping_gets_the_ledger_at_exit(sandbox, name
     assert list(sandbox.default_folder.iterdir()) == []
 
 
+def test_signals_from_a_scheduler_do_not_keep_run_from_moving_the_ledger(sandbox, product):
+    sandbox.isolate()
+    sandbox.preloads = ["libfake_file_system.so"]
+    folder = sandbox.root / "network"
+    script = '"$@"; (while kill $PPID; do :; done) >/dev/null 2>&1 &'
+    command = ["sh", "-c", script, "sh", sandbox.programs / WORK[0], *WORK[1:], GROW, "kill"]
+    sandbox.run(product.tool, "run", "-o", folder, "--", *command)
+    assert sandbox.process(folder)["state"] == "died"
+
+
 @pytest.mark.parametrize("parent", [[], ["sh", "-c", '"$@"; exit 0', "sh"]], ids=["command", "child"])
 def test_run_brings_a_killed_processs_ledger_to_a_network_folder(sandbox, product, parent):
     sandbox.isolate()
