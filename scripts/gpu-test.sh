@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs the scenarios, built with nvcc, and the frameworks' programs on the real GPU; without one, skips them.
+# Leave the GPU to it: one test measures how the use of the whole device drifts.
 #
 #   scripts/gpu-test.sh [PREFIX] [pytest options]
 #
