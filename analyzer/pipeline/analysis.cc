@@ -54,7 +54,9 @@ void Analysis::Add(const Ledger& ledger) {
   if (options_.blocks_are_unreleased) TreatBlocksAsUnreleased(process);
 
   // 2. Find what grows, and explain the measured memory. This needs every site, so nothing is hidden yet.
-  const Run run = RunOf(history, process);
+  Run run = RunOf(history, process);
+  if (options_.judge_at_unix_us > process.start_unix_us)
+    run.period.end = std::min(run.period.end, Seconds(options_.judge_at_unix_us - process.start_unix_us));
   DetectSiteGrowth(ledger, history, run, process);
   ExplainCacheGrowth(process);
   FindCausesOfFailures(history, process);

@@ -23,6 +23,8 @@ struct AnalysisOptions {
   bool keep_handles = false;
   bool keep_released_calls = false;  // A baseline implies it.
   bool keep_every_series = false;
+  // Growth is judged as of this time, if that is before the end.
+  uint64_t judge_at_unix_us = UINT64_MAX;
 };
 
 // The report points into this.

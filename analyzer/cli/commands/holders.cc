@@ -5,6 +5,7 @@
 #include "analyzer/cli/commands/commands.h"
 #include "analyzer/cli/reporting.h"
 #include "analyzer/discovery/search_request.h"
+#include "analyzer/ledger/header.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -34,6 +35,8 @@ int HoldersCommand(const Invocation& invocation) {
   if (!options.ok()) return Refuse(options.status());
   const absl::StatusOr<std::vector<OpenLedger>> processes = LedgersOfProcess(invocation.pid);
   if (!processes.ok()) return Refuse(processes.status());
+  // The program may wait for the answer, as a notebook does. That must not look as if its growth had stopped.
+  options->judge_at_unix_us = UnixMicroseconds();
   Analysis analysis(*std::move(options));
   bool failed = false;
   for (const OpenLedger& process : *processes) {

@@ -55,6 +55,23 @@ def test_a_leak_is_named_by_cell_line_and_variable(when, product, variables, tmp
     assert place in product.cli("report", tmp_path / "ledgers").stdout
 
 
+def test_a_slow_search_does_not_make_a_cells_growth_look_stopped(variables, tmp_path):
+    slow = (
+        "from nvidia.lookalikes import Storage\n"
+        "def slowly(self, fast=Storage.data_ptr):\n"
+        "    end = time.monotonic() + 0.02\n"
+        "    while time.monotonic() < end: pass\n"
+        "    return fast(self)\n"
+        "Storage.data_ptr = slowly"
+    )
+    with kernel(sys.executable, variables, tmp_path) as run:
+        for cell in ("%load_ext cudaledger", START, DEFINE, slow):
+            assert run(cell).ok
+        report = run(LEAK).text
+    assert "GROWING  130 tensors" in report, report
+    assert "held by  kept[*]" in report
+
+
 def test_a_cell_is_reported_alone_and_also_if_it_fails(variables, tmp_path):
     allocate = "stand_ins.cuda.cuMemAlloc_v2(ctypes.byref(ctypes.c_uint64()), ctypes.c_size_t({}))\n"
     with kernel(sys.executable, variables, tmp_path) as run:
