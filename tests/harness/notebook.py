@@ -39,7 +39,10 @@ def kernel(python: str, env: Mapping[str, str], work: Path) -> Iterator[Callable
                 [content.get("text", ""), content.get("evalue", ""), *content.get("data", {}).values()]
             )
 
-        reply = client.execute_interactive(cell, output_hook=collect, timeout=TIMEOUT_SECONDS)
+        # By default, a kernel skips the cells that arrive soon after one that failed.
+        reply = client.execute_interactive(
+            cell, output_hook=collect, stop_on_error=False, timeout=TIMEOUT_SECONDS
+        )
         return CellOutcome(reply["content"]["status"] == "ok", "".join(map(str, texts)))
 
     try:
