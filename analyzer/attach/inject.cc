@@ -12,12 +12,11 @@
 
 #include <csignal>
 #include <filesystem>
-#include <future>
 #include <thread>
 
-#include "absl/cleanup/cleanup.h"
 #include "analyzer/attach/detour.h"
 #include "analyzer/os/proc.h"
+#include "analyzer/os/sheltered.h"
 
 namespace cudaledger::analyzer {
 namespace {
@@ -26,14 +25,16 @@ using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr auto kMaxWaitForSafePoint = 5s;
-constexpr auto kMaxWaitForStop = 200ms;
+constexpr auto kMaxWaitForStuckThread = 200ms;
+constexpr auto kMaxWaitForProcessor = 10s;
 constexpr auto kMaxWaitForAnswer = 60s;
 // Libraries come and go meanwhile.
 constexpr auto kMaxAgeOfModules = 250ms;
 constexpr size_t kCodeBytes = 384;
 
-// The allocator and the loader make none of these with a lock held. The last ones start their timeouts again.
-enum class Wait : uint8_t { kHarmless, kNone, kRestarts, kOther };
+// The allocator and the loader make none of these with a lock held. A stop is noticeable in the last ones: a
+// timeout starts again, or the SIGCHLD that the thread expects wakes another thread.
+enum class Wait : uint8_t { kHarmless, kNone, kNoticeable, kOther };
 Wait WaitOf(int64_t call, uint64_t second_argument) {
   switch (call) {
     case -1:
@@ -56,8 +57,6 @@ Wait WaitOf(int64_t call, uint64_t second_argument) {
     case SYS_accept4:
     case SYS_recvfrom:
     case SYS_recvmsg:
-    case SYS_wait4:
-    case SYS_waitid:
     case SYS_rt_sigsuspend:
       return Wait::kHarmless;
 #ifdef __x86_64__
@@ -68,7 +67,9 @@ Wait WaitOf(int64_t call, uint64_t second_argument) {
     case SYS_nanosleep:
     case SYS_clock_nanosleep:
 #endif
-      return Wait::kRestarts;
+    case SYS_wait4:
+    case SYS_waitid:
+      return Wait::kNoticeable;
     default:
       return Wait::kOther;
   }
@@ -101,22 +102,38 @@ bool IsInRestartableSequence(const Target& target, pid_t thread) {
          target.Read(configuration[0] + sizeof(uint64_t), &sequence, sizeof sequence) && sequence != 0;
 }
 
-// False if this thread was no use. When the calling thread ends, the kernel lets go of one that never
-// stopped.
+// A thread that is gone counts as one that has ended.
+ProcessStatus StatusOf(pid_t thread) {
+  return StatusOfProcess(thread).value_or(ProcessStatus{"", 0, true, 'Z'});
+}
+
+// Returns the wait status, or 0 for a thread that is stuck in the kernel. One that only waits for a processor
+// is given longer, because the request to stop may have broken its system call, which must be put right.
+int WaitForStop(pid_t thread) {
+  int status = 0;
+  for (const Clock::time_point start = Clock::now(); waitpid(thread, &status, __WALL | WNOHANG) == 0;
+       std::this_thread::sleep_for(20us)) {
+    const Clock::duration waited = Clock::now() - start;
+    if (waited < kMaxWaitForStuckThread) continue;
+    const char state = StatusOf(thread).state;
+    if ((state != 'R' && state != 't') || waited > kMaxWaitForProcessor) break;
+  }
+  return status;
+}
+
+// False if this thread was no use. When the caller ends, the kernel lets go of a thread that never stopped.
 absl::StatusOr<bool> TryThread(const Target& target, const ListedThread& listed, const Detour& detour,
                                const AttachRequest& request, Clock::duration& pause) {
   const pid_t thread = listed.id;
   if (ptrace(PTRACE_SEIZE, thread, nullptr, nullptr) != 0) {
     // One that is ending refuses too.
-    if (errno != EPERM || thread != target.pid()) return false;
+    if (errno != EPERM || thread != target.pid() || StatusOf(thread).state == 'Z') return false;
     return absl::PermissionDeniedError(
         "ptrace is not permitted; in a container, add the capability with --cap-add SYS_PTRACE");
   }
   const Clock::time_point start = Clock::now();
   ptrace(PTRACE_INTERRUPT, thread, nullptr, nullptr);
-  int status = 0;
-  while (waitpid(thread, &status, __WALL | WNOHANG) == 0 && Clock::now() - start < kMaxWaitForStop)
-    std::this_thread::sleep_for(20us);
+  const int status = WaitForStop(thread);
   if (!WIFSTOPPED(status)) return false;
   // It may have stopped for a signal of the program's, which must be passed on, or together with its process.
   const bool has_signal = status >> 16 == 0;
@@ -155,8 +172,7 @@ absl::StatusOr<std::string> AwaitAnswer(const Target& target, uint64_t address) 
   for (const Clock::time_point start = Clock::now(); Clock::now() - start < kMaxWaitForAnswer;
        std::this_thread::sleep_for(1ms)) {
     AttachRequest request{};
-    if (StatusOfProcess(target.pid()).value_or(ProcessStatus{"", 0, true}).ended)
-      return absl::AbortedError("it has ended");
+    if (StatusOf(target.pid()).ended) return absl::AbortedError("it has ended");
     if (!target.Read(address, &request.state, sizeof request.state) ||
         request.state == AttachRequest::kPending || !target.Read(address, &request, sizeof request))
       continue;
@@ -172,13 +188,6 @@ absl::StatusOr<std::string> AwaitAnswer(const Target& target, uint64_t address) 
 }
 
 absl::StatusOr<Attachment> Inject(pid_t pid, AttachRequest& request) {
-  // If this process were stopped, a thread of the program's might stay so.
-  sigset_t stops, earlier;
-  sigemptyset(&stops);
-  for (const int signal : {SIGTSTP, SIGTTIN, SIGTTOU}) sigaddset(&stops, signal);
-  pthread_sigmask(SIG_BLOCK, &stops, &earlier);
-  const absl::Cleanup unblock = [&] { pthread_sigmask(SIG_SETMASK, &earlier, nullptr); };
-
   Clock::duration pause{};
   for (const Clock::time_point deadline = Clock::now() + kMaxWaitForSafePoint; Clock::now() < deadline;) {
     const absl::StatusOr<Target> target = Target::Open(pid);
@@ -187,9 +196,12 @@ absl::StatusOr<Attachment> Inject(pid_t pid, AttachRequest& request) {
     for (const Clock::time_point opened = Clock::now(); Clock::now() - opened < kMaxAgeOfModules;
          std::this_thread::sleep_for(10ms)) {
       for (const ListedThread& thread : CandidatesOf(pid)) {
-        const absl::StatusOr<bool> sent = std::async(std::launch::async, [&] {
-                                            return TryThread(*target, thread, *detour, request, pause);
-                                          }).get();
+        // A tracer that died would make a call such as epoll_wait fail, and one that was stopped would leave
+        // the thread stopped.
+        absl::StatusOr<bool> sent = false;
+        const absl::Status ran =
+            RunSheltered([&] { sent = TryThread(*target, thread, *detour, request, pause); });
+        if (!ran.ok()) return ran;
         if (!sent.ok()) return sent.status();
         if (!*sent) continue;
         const absl::StatusOr<std::string> ledger = AwaitAnswer(*target, detour->request);

@@ -34,6 +34,7 @@ std::optional<ProcessStatus> StatusOfProcess(pid_t pid) {
   const std::vector<std::string> fields = absl::StrSplit(line.substr(close + 2), ' ');
   ProcessStatus status{line.substr(open + 1, close - open - 1)};
   if (fields.size() <= kThreads || !absl::SimpleAtoi(fields[kParent], &status.parent)) return std::nullopt;
+  status.state = fields[kState][0];
   // The first thread may have ended while others run on.
   status.ended = fields[kState] == "Z" && (fields[kThreads] == "0" || fields[kThreads] == "1");
   return status;

@@ -29,6 +29,7 @@ struct ProcessStatus {
   std::string name;
   pid_t parent = 0;
   bool ended = false;  // It only waits for its parent to collect its status.
+  char state = 0;      // The kernel's letter, such as R for a thread that runs or waits for a processor.
 };
 // Nothing if there is no such process.
 std::optional<ProcessStatus> StatusOfProcess(pid_t pid);

@@ -12,10 +12,13 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import pytest
 
 from harness.paths import FIXTURES, ROOT
+from harness.product import TIMEOUT_SECONDS
 from harness.running import running
 from harness.untracked import untracked
 
@@ -50,6 +53,25 @@ def unreleased(process):
         for site in process["sites"]
         if site["status"] == "unreleased"
     }
+
+
+@contextmanager
+def starved(pid):
+    """Have a process wait for a processor, so that it is slow to stop."""
+    processor = {max(os.sched_getaffinity(0))}
+    # In a session of its own, the kernel may give it a share of its own.
+    with suppress(OSError):
+        Path(f"/proc/{pid}/autogroup").write_text("19")
+    os.sched_setscheduler(pid, os.SCHED_IDLE, os.sched_param(0))
+    rivals = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in range(3)]
+    try:
+        for each in (pid, *(rival.pid for rival in rivals)):
+            os.sched_setaffinity(each, processor)
+        yield
+    finally:
+        for rival in rivals:
+            rival.kill()
+            rival.wait()
 
 
 @pytest.fixture
@@ -174,11 +196,34 @@ def test_a_sleep_lasts_as_long_as_it_would_have(product, attach, tmp_path):
         attach(target)
 
 
+@pytest.mark.skipif(NEEDS_A_WAITING_THREAD, reason="aarch64 uses no thread in epoll_wait")
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_a_wait_goes_on_if_the_command_is_ended_during_the_stop(ending, product, tmp_path):
+    script = (
+        "import ctypes, select; poller = select.epoll(); poller.register(0); libc = ctypes.CDLL(None)\n"
+        "print('ready', flush=True)\n"
+        "assert libc.epoll_wait(poller.fileno(), ctypes.create_string_buffer(16), 1, -1) == 1; print('whole')"
+    )
+    with untracked(product, [sys.executable, "-c", script], tmp_path) as target:
+        status = Path(f"/proc/{target.pid}/status")
+        while "State:\tS" not in status.read_text():
+            time.sleep(0.001)
+        command = [product.tool, "attach", "-o", tmp_path / "ledgers", target.pid]
+        with starved(target.child.pid):
+            attaching = subprocess.Popen(command, start_new_session=True)
+            while "TracerPid:\t0" in status.read_text() and attaching.poll() is None:
+                pass
+            if attaching.returncode is None:
+                os.killpg(attaching.pid, ending)
+            assert attaching.wait(TIMEOUT_SECONDS) in (0, -ending)
+
+
 def test_without_a_safe_point_the_program_goes_on(service, product):
     with service() as target:
         target.tell("linger")
         done = product.cli("attach", target.pid)
-        assert (done.returncode, "It goes on as before" in done.stderr) == (2, True)
+        reason = "none of its threads waited" if NEEDS_A_WAITING_THREAD else "may have held a lock"
+        assert (done.returncode, reason in done.stderr) == (2, True), done.stderr
         assert "libcudaledger" not in open(f"/proc/{target.pid}/maps").read()  # noqa: SIM115
 
 
