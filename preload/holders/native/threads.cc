@@ -132,18 +132,21 @@ bool ThreadStopper::ForEachNewThread(auto visit) {
   return listed && seen + 2 >= std::max(links_before, links());
 }
 
+// It looks once even after the deadline: a thread that has stopped needs its call mended and its signal kept.
 bool ThreadStopper::WaitForStop(ThreadSnapshot& thread, uint64_t deadline_us) const {
-  for (int status = 0; MonotonicUs() < deadline_us; SleepMicroseconds(kStopPollMicroseconds)) {
+  for (int status = 0;; SleepMicroseconds(kStopPollMicroseconds)) {
     const long changed = syscall(SYS_wait4, thread.id, &status, __WALL | WNOHANG, nullptr);
     // The first thread's end is not announced while there are others.
     char buffer[96];
-    if (changed == 0 && (thread.id != process_ || !NameOf(process_, thread.id, buffer).empty())) continue;
+    if (changed == 0 && (thread.id != process_ || !NameOf(process_, thread.id, buffer).empty())) {
+      if (MonotonicUs() < deadline_us) continue;
+      return false;
+    }
     thread.state = changed > 0 && WIFSTOPPED(status) ? ThreadSnapshot::kStopped : ThreadSnapshot::kGone;
     // It stopped for a signal of the program's, which must be passed on.
     if (thread.state == ThreadSnapshot::kStopped && status >> 16 == 0) thread.signal = WSTOPSIG(status);
     return thread.state == ThreadSnapshot::kGone || ReadRegisters(thread);
   }
-  return false;
 }
 
 // Threads that still run can start others, so the list is read until it has no more.
