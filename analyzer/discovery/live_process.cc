@@ -47,6 +47,13 @@ absl::StatusOr<OpenLedger> Open(pid_t pid, const MappedFile& mapped) {
   return problem.ok() ? absl::NotFoundError(fmt::format("process {} has ended", pid)) : problem;
 }
 
+// A child of vfork or clone has its parent's mappings, but is not the ledger's process.
+bool IsOfAnotherProcess(const OpenLedger& ledger) {
+  const absl::StatusOr<format::Header> header = ReadHeader(ledger.file, ledger.path);
+  const auto own_id = static_cast<uint32_t>(InnermostPid(ledger.pid));
+  return header.ok() && own_id != 0 && header->identity.pid != own_id;
+}
+
 void LookIn(pid_t pid, const std::vector<MappedFile>& files, Search& search) {
   for (const MappedFile& mapped : files) {
     search.preloaded |= FileName(mapped.path).find("libcudaledger") != std::string_view::npos;
@@ -54,6 +61,7 @@ void LookIn(pid_t pid, const std::vector<MappedFile>& files, Search& search) {
     if (!mapped.shared) continue;
     // The file may have been given any name.
     absl::StatusOr<OpenLedger> ledger = Open(pid, mapped);
+    if (ledger.ok() && IsOfAnotherProcess(*ledger)) continue;
     if (ledger.ok()) return search.ledgers.push_back(*std::move(ledger));
     if (mapped.path.ends_with(format::kExtension)) search.obstacle.Update(ledger.status());
   }

@@ -44,7 +44,7 @@ pid_t InnermostPid(pid_t pid) {
   const std::string status = ReadWholeFile(ProcPath(pid, "status"), kMaxList).value_or("");
   for (const absl::string_view line : absl::StrSplit(status, '\n')) {
     if (pid_t id = 0;
-        absl::StartsWith(line, "NSpid:") && absl::SimpleAtoi(line.substr(line.rfind('\t') + 1), &id))
+        absl::StartsWith(line, "NStgid:") && absl::SimpleAtoi(line.substr(line.rfind('\t') + 1), &id))
       return id;
   }
   return 0;

@@ -155,6 +155,22 @@ def test_request_that_cannot_be_served_is_refused(cases, product, tmp_path, opti
     assert message in done.stderr
 
 
+def test_a_thread_that_cannot_stop_costs_the_others_nothing(cases, product, tmp_path):
+    with running(product, [cases, "lose", "stall", "busy", "wait"], tmp_path, "--holders") as program:
+        for _ in range(8):
+            done = product.cli("holders", "--format", "json", str(program.pid))
+            (process,) = json.loads(done.stdout)["processes"]
+            assert "did not stop in time" in process["holder_search"]["native_problem"]
+            assert not any(site["lost"] for site in process["sites"])
+    assert program.status == 0, program.stderr
+
+
+def test_a_child_of_vfork_is_no_second_process(cases, product, tmp_path):
+    with running(product, [cases, "lose", "stall", "wait"], tmp_path) as program:
+        (process,) = product.report("--pid", str(program.pid))
+    assert process["notes"] == []
+
+
 def test_requests_at_random_moments_do_no_harm(cases, product, tmp_path):
     rng = random.Random(1)
     with running(product, [cases, "lose", "keep", "busy", "wait"], tmp_path, "--holders") as program:
