@@ -65,6 +65,12 @@ absl::StatusOr<Listing> ListLevels(const std::string& folder, int levels, std::s
 
 }  // namespace
 
+ProcessKey::ProcessKey(const Listed& listed)
+    : host(listed.identity.host, sizeof listed.identity.host),
+      pid(listed.identity.pid),
+      start_unix_us(listed.identity.start_unix_us),
+      rank(listed.job_info.rank) {}
+
 void KeepLatestCopies(std::vector<Listed>& ledgers) {
   // The one that is known to reach furthest, then the one highest in the tree, then the one written last.
   const auto worth = [](const Listed& listed) {
@@ -72,13 +78,10 @@ void KeepLatestCopies(std::vector<Listed>& ledgers) {
     return std::tuple(listed.end_unix_us, -std::ranges::count(listed.path, '/'),
                       std::filesystem::last_write_time(listed.path, error));
   };
-  std::map<std::tuple<std::string, uint32_t, uint64_t, int32_t>, size_t> places;
+  std::map<ProcessKey, size_t> places;
   std::vector<Listed> kept;
   for (Listed& listed : ledgers) {
-    const format::Identity& identity = listed.identity;
-    const std::string host(identity.host, sizeof identity.host);
-    const auto [place, is_first] =
-        places.try_emplace({host, identity.pid, identity.start_unix_us, listed.job_info.rank}, kept.size());
+    const auto [place, is_first] = places.try_emplace(ProcessKey(listed), kept.size());
     if (is_first) {
       kept.push_back(std::move(listed));
     } else if (worth(listed) > worth(kept[place->second])) {

@@ -17,6 +17,17 @@ struct Listed {
   format::JobInfo job_info;
 };
 
+// Tells processes apart. It is the same for every copy of a ledger, wherever that is.
+struct ProcessKey {
+  explicit ProcessKey(const Listed& listed);
+  auto operator<=>(const ProcessKey&) const = default;
+
+  std::string host;
+  uint32_t pid;
+  uint64_t start_unix_us;
+  int32_t rank;
+};
+
 struct Listing {
   std::vector<Listed> ledgers;  // One for each process, oldest first.
   std::vector<absl::Status> unreadable;

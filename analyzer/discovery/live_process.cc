@@ -83,11 +83,7 @@ std::vector<pid_t> DescendantsOf(pid_t ancestor) {
 
 }  // namespace
 
-absl::StatusOr<Ledger> OpenLedger::Read() const {
-  absl::StatusOr<Ledger> ledger = ReadLedger(file, path);
-  if (ledger.ok() && ledger->in_use && pid != 0) ledger->live_pid = pid;
-  return ledger;
-}
+absl::StatusOr<Ledger> OpenLedger::Read() const { return ReadLedger(file, path, pid); }
 
 absl::StatusOr<std::vector<OpenLedger>> LedgersOfProcess(pid_t pid) {
   const absl::StatusOr<std::vector<MappedFile>> own = MappedFiles(pid);

@@ -123,8 +123,7 @@ absl::Status Attach(const File& file, const std::string& path, std::string_view 
   if (offset + bytes.size() > std::min<uint64_t>(std::max(size, size_limit), limit.rlim_cur))
     return absl::ResourceExhaustedError(fmt::format("{}: the ledger has reached its size limit", path));
 
-  // Until then, only the file's time tells how long a killed process ran.
-  if (StateOf(*header, file, in_use) == State::kDied) StampDeath(file, *header);
+  StampIfDied(file, *header, in_use);
   const bool written =
       in_use && !in_header
           ? Append(file, bytes)

@@ -191,7 +191,8 @@ void NoteDeath(format::Status& status, uint64_t duration_us) {
   status.ending.Set(static_cast<uint64_t>(format::ExitKind::kSignal));
 }
 
-void StampDeath(const File& file, format::Header header) {
+void StampIfDied(const File& file, format::Header header, bool in_use) {
+  if (StateOf(header, file, in_use) != State::kDied) return;
   NoteDeath(header.status, DurationOf(header, file, State::kDied));
   WriteStatus(file, header.status);
 }

@@ -30,8 +30,8 @@ uint64_t UnixMicroseconds();
 
 // Makes the header say what only the original file's lock and time did: that the process died, and when.
 void NoteDeath(format::Status& status, uint64_t duration_us);
-// The same on disk, for a ledger whose state is kDied.
-void StampDeath(const File& file, format::Header header);
+// The same on disk, if the process has died. It must be done before the file is changed or copied.
+void StampIfDied(const File& file, format::Header header, bool in_use);
 
 // Records how a process ended, which its parent knows better than the process itself.
 void StampEnding(const std::string& path, int wait_status);

@@ -29,8 +29,7 @@ absl::StatusOr<std::string> MoveLedger(const std::string& path, const std::strin
   if (IsInUse(*file)) return absl::FailedPreconditionError(fmt::format("{}: its process still runs", path));
   const absl::StatusOr<format::Header> header = ReadHeader(*file, path);
   if (!header.ok()) return header.status();
-  // A copy has no lock to tell its state by.
-  if (StateOf(*header, *file, false) == State::kDied) StampDeath(*file, *header);
+  StampIfDied(*file, *header, false);
 
   const std::string moved = FreeName(folder, std::filesystem::path(path).filename());
   const auto copy = [&](std::ostream& out) {

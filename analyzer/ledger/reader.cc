@@ -29,7 +29,7 @@ std::string_view TableOf(const format::BlockHeader& header) {
 
 class Reader {
  public:
-  Reader(const File& file, Ledger& ledger, bool in_use) : file_(file), ledger_(ledger), in_use_(in_use) {}
+  Reader(const File& file, Ledger& ledger) : file_(file), ledger_(ledger) {}
 
   template <class Record, class Id>
   void Read(Records<Record, Id>& table) {
@@ -66,7 +66,7 @@ class Reader {
         std::memcpy(&header, buffer_ + at, kUnit);
         const size_t size = format::StringSize(header.length);
         if (size > kBlockPayload - at) {
-          damaged_ += in_use_ ? 0 : 1;
+          damaged_ += ledger_.in_use ? 0 : 1;
           break;
         }
         if (RereadUntilWhole(block, buffer_ + at, size, size)) {
@@ -89,7 +89,8 @@ class Reader {
       });
       if (known) continue;
       file_.ReadAt(block.offset, buffer_, kBlockPayload);
-      for (size_t at = 0; in_use_ && at + header.record_size <= kBlockPayload; at += header.record_size)
+      for (size_t at = 0; ledger_.in_use && at + header.record_size <= kBlockPayload;
+           at += header.record_size)
         RereadUntilWhole(block, buffer_ + at, header.record_size, header.checksummed_size);
       ledger_.unknown_blocks.append(reinterpret_cast<const char*>(&header), sizeof header)
           .append(buffer_, kBlockPayload);
@@ -102,11 +103,11 @@ class Reader {
   // A running process may have added blocks since the last look.
   void FindNewBlocks() {
     const absl::StatusOr<format::Header> header = ReadHeader(file_, ledger_.path);
-    if (header.ok() && in_use_) ledger_.header.status = header->status;
+    if (header.ok() && ledger_.in_use) ledger_.header.status = header->status;
     const uint64_t claimed = ledger_.header.status.blocks.Get();
     const auto size = static_cast<uint64_t>(file_.Stat().st_size);
     const bool lacks_end = size % 4096 != 0 || size < ledger_.header.file_size.Get();
-    ledger_.cut_short |= size / kBlockSize < claimed || (lacks_end && !in_use_);
+    ledger_.cut_short |= size / kBlockSize < claimed || (lacks_end && !ledger_.in_use);
     for (; scanned_ < std::min(claimed, size / kBlockSize); ++scanned_) {
       Block block{scanned_ * kBlockSize + sizeof(format::BlockHeader), {}};
       file_.ReadAt(scanned_ * kBlockSize, &block.header, sizeof block.header);
@@ -153,15 +154,14 @@ class Reader {
         whole = whole && counter.Valid();
       }
       if (whole) return true;
-      damaged_ += in_use_ ? 0 : 1;
-      if (!in_use_ || attempt == kRereads) return false;
+      damaged_ += ledger_.in_use ? 0 : 1;
+      if (!ledger_.in_use || attempt == kRereads) return false;
       file_.ReadAt(block.offset + static_cast<size_t>(bytes - buffer_), bytes, size);
     }
   }
 
   const File& file_;
   Ledger& ledger_;
-  const bool in_use_;
   uint64_t scanned_ = 1;
   std::vector<Block> blocks_;
   size_t damaged_ = 0;
@@ -169,7 +169,9 @@ class Reader {
 };
 
 // A ledger with no tables yet.
-absl::StatusOr<Ledger> Begin(const File& file, const std::string& path, bool in_use) {
+absl::StatusOr<Ledger> Begin(const File& file, const std::string& path, pid_t writer) {
+  // Asked first, so that the header of a process that has ended is its last.
+  const bool in_use = IsInUse(file);
   const absl::StatusOr<format::Header> header = ReadHeader(file, path);
   if (!header.ok()) return header.status();
   Ledger ledger;
@@ -178,7 +180,7 @@ absl::StatusOr<Ledger> Begin(const File& file, const std::string& path, bool in_
   ledger.state = StateOf(*header, file, in_use);
   ledger.duration_us = DurationOf(*header, file, ledger.state);
   ledger.in_use = in_use;
-  ledger.live_pid = in_use ? FindWriter(*header) : 0;
+  if (in_use) ledger.live_pid = writer != 0 ? writer : FindWriter(*header);
   ledger.attachments = ReadAttachments(file, header->status.blocks.Get()).contents;
   return ledger;
 }
@@ -186,10 +188,9 @@ absl::StatusOr<Ledger> Begin(const File& file, const std::string& path, bool in_
 }  // namespace
 
 absl::StatusOr<Ledger> ReadStacks(const File& file, const std::string& path) {
-  const bool in_use = IsInUse(file);
-  absl::StatusOr<Ledger> ledger = Begin(file, path, in_use);
+  absl::StatusOr<Ledger> ledger = Begin(file, path, 0);
   if (!ledger.ok()) return ledger;
-  Reader reader(file, *ledger, in_use);
+  Reader reader(file, *ledger);
   reader.Read(ledger->frames);
   reader.Read(ledger->modules);
   reader.ReadStrings();
@@ -197,23 +198,22 @@ absl::StatusOr<Ledger> ReadStacks(const File& file, const std::string& path) {
   return ledger;
 }
 
-absl::StatusOr<Ledger> ReadLedger(const File& file, const std::string& path) {
-  const bool in_use = IsInUse(file);
-  absl::StatusOr<Ledger> begun = Begin(file, path, in_use);
+absl::StatusOr<Ledger> ReadLedger(const File& file, const std::string& path, pid_t writer) {
+  absl::StatusOr<Ledger> begun = Begin(file, path, writer);
   if (!begun.ok()) return begun;
   Ledger& ledger = *begun;
 
-  Reader reader(file, ledger, in_use);
+  Reader reader(file, ledger);
   reader.ReadUnknownTables();
   ForEachTable(ledger, [&](auto& table) { reader.Read(table); });
   AddThreadCounters(ledger);
   reader.ReadStrings();
   size_t damaged = reader.damaged() + DropDangling(ledger);
-  if (in_use) DropOutdated(ledger);
+  if (ledger.in_use) DropOutdated(ledger);
 
   if (uint64_t time_us = 0; absl::SimpleAtoi(ledger.LastMetadata(kMetadataSnapshot), &time_us))
     std::tie(ledger.state, ledger.duration_us) = std::pair(State::kRunning, time_us);
-  if (damaged == 0 && (ledger.state == State::kExited || ledger.state == State::kDied) && !in_use)
+  if (damaged == 0 && (ledger.state == State::kExited || ledger.state == State::kDied) && !ledger.in_use)
     damaged = CountVanished(ledger);
   ledger.handles.ForEach([&](uint32_t, const format::Handle& handle) {
     ledger.duration_us = std::max(ledger.duration_us, handle.time_us());

@@ -177,12 +177,13 @@ bool CreateLedgerFile(LedgerFile& file, uint64_t start_unix_us) {
                           ? "a mapped file on its file system could crash the program"
                       : first_error == EFBIG ? "the file size limit, ulimit -f, is too low"
                                              : strerror(first_error);
+  // Such a file system can take a finished ledger, so MoveLedgerToOutput will put it there.
+  const bool moves_at_exit = placed && away_from_requested && first_error == kStoresMayFault;
   PrintLine("cudaledger: warning: cannot keep a ledger in %s (%s); %s%s%s", refused->c_str(), cause,
             placed      ? "using "
             : in_memory ? "keeping it in memory, for the summary at exit"
                         : "nothing is tracked",
-            placed ? path->c_str() : "",
-            placed && away_from_requested && first_error == kStoresMayFault ? " until the process ends" : "");
+            placed ? path->c_str() : "", moves_at_exit ? " until the process ends" : "");
   return placed || in_memory;
 }
 

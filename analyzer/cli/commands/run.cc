@@ -30,12 +30,16 @@ std::vector<std::string> FoldersToSearch(const Settings& settings) {
   return folders;
 }
 
+// Under sudo, what this command makes belongs to the user who typed it.
+void GiveToCallingUser(const std::string& path, int open_flags = 0) {
+  CallingUser().Give(File(open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC | open_flags)).fd());
+}
+
 // So that `report` on the folder works after a run without CUDA too. If it fails, the preload will warn.
 void MakeFolder(const std::filesystem::path& folder) {
   if (std::error_code error; std::filesystem::exists(folder, error) || !folder.has_relative_path()) return;
   MakeFolder(folder.parent_path());
-  if (mkdir(folder.c_str(), 0777) != 0) return;
-  CallingUser().Give(File(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)).fd());
+  if (mkdir(folder.c_str(), 0777) == 0) GiveToCallingUser(folder, O_DIRECTORY);
 }
 
 std::set<std::string> UnreadableIn(const std::string& folder) {
@@ -44,10 +48,6 @@ std::set<std::string> UnreadableIn(const std::string& folder) {
   for (const absl::Status& problem : listing.unreadable) problems.emplace(problem.message());
   return problems;
 }
-
-// The same wherever the ledger is moved.
-using ProcessKey = std::pair<uint32_t, uint64_t>;
-ProcessKey KeyOf(const Listed& listed) { return {listed.identity.pid, listed.identity.start_unix_us}; }
 
 std::vector<Listed> LedgersOfRun(const Settings& settings, const std::string& run_id, uint64_t start_us) {
   std::vector<Listed> own;
@@ -79,7 +79,7 @@ void MoveToOutputFolder(const Settings& settings, std::vector<Listed>& ledgers) 
     const absl::StatusOr<std::string> moved = MoveLedger(listed.path, folder);
     if (!moved.ok()) continue;
     listed.path = *moved;
-    CallingUser().Give(File(open(moved->c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC)).fd());
+    GiveToCallingUser(*moved);
   }
 }
 
@@ -153,7 +153,7 @@ int RunCommand(const Invocation& invocation) {
   const auto list_ledgers = [&] {
     std::vector<std::string> paths;
     for (const Listed& listed : LedgersOfRun(settings, run_id, start_us))
-      paths.push_back(seen[KeyOf(listed)] = listed.path);
+      paths.push_back(seen[ProcessKey(listed)] = listed.path);
     return paths;
   };
   std::vector<Listed> ledgers;
@@ -200,11 +200,11 @@ int RunCommand(const Invocation& invocation) {
   std::ranges::set_difference(UnreadableIn(report.folder), unreadable_before,
                               std::back_inserter(report.unreadable));
 
-  for (const Listed& listed : ledgers) seen.erase(KeyOf(listed));
+  for (const Listed& listed : ledgers) seen.erase(ProcessKey(listed));
   for (const auto& [key, path] : seen) {
     if (std::error_code error; !std::filesystem::exists(path, error))
       report.unreadable.push_back(
-          fmt::format("{}: the ledger of pid {} was deleted during the run", path, key.first));
+          fmt::format("{}: the ledger of pid {} was deleted during the run", path, key.pid));
   }
   // A shell or a launcher has no ledger either, and its ending matters only if it was violent.
   if (std::ranges::count(report.processes, ending.pid, &Process::pid) == 0 &&
