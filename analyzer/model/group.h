@@ -29,6 +29,9 @@ struct Merged {
   Processes growing;
 };
 
+// Whether it is urgent for any of its processes.
+inline bool IsUrgent(const Merged<Finding>& finding) { return !finding.growing.empty() || finding.lost != 0; }
+
 // Processes that stand out from their group for the same reasons.
 struct Difference {
   enum Reason : uint8_t { kGrows, kFinding, kMore, kError, kKeepsMore, kEnding, kIncomplete };

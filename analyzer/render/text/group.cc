@@ -113,12 +113,16 @@ class Blocks {
       if (LeadsReport(*error.shown.item)) Show(rank++, 1, error);
     }
     size_t next = 0;
-    for (; next < findings.size() && (!findings[next].growing.empty() || findings[next].lost != 0); ++next)
-      Show(next, 2, findings[next]);
+    for (; next < findings.size() && IsUrgent(findings[next]); ++next) Show(next, 2, findings[next]);
+    // What is merely in use must not crowd out what grows.
+    const bool has_worse = next != 0 || group_.diagnoses.front().front()->diagnosis.IsGrowth();
     for (size_t rank = 0; const Merged<Error>& error : group_.errors) {
       if (error.shown.item->IsMisuse()) Show(rank++, 1, error);
     }
-    for (; next < findings.size(); ++next) Show(next, 2, findings[next]);
+    for (; next < findings.size(); ++next) {
+      const auto [process, finding] = findings[next].shown;
+      Show(next, 2, findings[next], has_worse && IsSteady(*process, *finding));
+    }
     for (size_t rank = 0; const Merged<Error>& error : group_.errors) {
       if (!error.shown.item->IsMisuse() && !LeadsReport(*error.shown.item)) Show(rank++, 1, error);
     }
@@ -127,14 +131,14 @@ class Blocks {
   }
 
  private:
-  // The first `assured` of a sort are always shown.
+  // The first `assured` of a sort are always shown. A minor one takes one line.
   template <class Item>
-  void Show(size_t rank, size_t assured, const Merged<Item>& merged) {
+  void Show(size_t rank, size_t assured, const Merged<Item>& merged, bool minor = false) {
     const std::optional<size_t> top = page_.options().top;
     const size_t used = page_.lines() - start_;
     if (top ? rank >= *top : rank >= assured && used >= kGroupLinesInAll) {
       ++omitted_;
-    } else if (top || rank == 0 || used < kGroupLinesInFull) {
+    } else if (top || (!minor && (rank == 0 || used < kGroupLinesInFull))) {
       spread_.clear();
       PrintBlock(page_, *merged.shown.process, *merged.shown.item);
       PrintSpread(page_, group_, merged);
@@ -142,7 +146,8 @@ class Blocks {
       if (spread_.empty()) page_.BlankLine();
       std::string spread = Spread(group_, merged);
       if (!merged.far_more.empty()) spread += ", far more for " + Who(group_, merged.far_more);
-      if (spread != spread_) page_.Line(fmt::format("Also {}:", spread), Page::kStrong);
+      if (spread != spread_)
+        page_.Line(fmt::format("{} {}:", used == 0 ? "Seen" : "Also", spread), Page::kStrong);
       spread_ = spread;
       PrintBriefly(page_, *merged.shown.process, *merged.shown.item);
     }

@@ -123,13 +123,18 @@ def test_a_leak_is_followed_by_one_line_of_memory(slow_runs):
     assert re.fullmatch(r"Device 0  [^:]+: .* in buffers, .* for contexts.*", memory)
 
 
-def test_buffers_in_use_take_one_line_each_if_the_host_grew_until_a_kill(program, run_and_report):
-    outcome = run_and_report(
-        ["timeout", "--foreground", "8", program("examples/inference_service"), "--host", "60"]
-    )
-    assert conclusion(outcome) == "host"
-    assert "\nSTILL ALIVE  32 device buffers, 256 MiB: cudaMalloc in Service::Service" in outcome.stderr
-    assert "made in" not in outcome.stderr
+def test_buffers_in_use_take_one_line_each_if_the_host_grew_until_a_kill(program, product, tmp_path_factory):
+    command = ["timeout", "--foreground", "8", program("examples/inference_service"), "--host", "60"]
+    folders = [tmp_path_factory.mktemp("killed") for _ in range(2)]
+    outcomes = run_concurrently(
+        lambda folder: product.run(command, folder), folders, workers=None if product.sim else 1
+    ).values()
+    assert [conclusion(outcome) for outcome in outcomes] == ["host", "host"]
+    merged = product.cli("report", *(outcome.ledgers for outcome in outcomes)).stdout
+    assert "\n\nSeen in 2 of 2 processes:\n" in merged
+    for text in (merged, *(outcome.stderr for outcome in outcomes)):
+        assert "\nSTILL ALIVE  32 device buffers, 256 MiB: cudaMalloc in Service::Service" in text
+        assert "made in" not in text
 
 
 @pytest.mark.parametrize("fixed", [False, True])
