@@ -20,7 +20,7 @@ struct Listed {
 // Tells processes apart. It is the same for every copy of a ledger, wherever that is.
 struct ProcessKey {
   explicit ProcessKey(const Listed& listed);
-  auto operator<=>(const ProcessKey&) const = default;
+  auto operator<=>(const ProcessKey&) const = default;  // NOLINT(modernize-use-nullptr)
 
   std::string host;
   uint32_t pid;
