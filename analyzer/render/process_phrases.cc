@@ -101,7 +101,8 @@ std::string VerdictWords(const MergedReport& merged) {
   if (!report.since.empty() && IsConclusive(report) && !parts.empty() &&
       std::ranges::all_of(report.processes, reached))
     parts.front() += " since \"" + report.since + "\"";
-  if (verdict.process_grows && verdict.growing == 0) parts.emplace_back("but the process grows");
+  if (verdict.process_grows && verdict.growing == 0)
+    parts.emplace_back(verdict.findings == 0 ? "but the process grows" : "and the process grows");
   if (verdict.memory_rose && !verdict.process_grows && verdict.findings == 0)
     parts.emplace_back("but memory rose");
   count(verdict.stray_contexts, "stray context");

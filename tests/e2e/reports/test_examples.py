@@ -135,6 +135,7 @@ def test_buffers_in_use_take_one_line_each_if_the_host_grew_until_a_kill(program
     for text in (merged, *(outcome.stderr for outcome in outcomes)):
         assert "\nSTILL ALIVE  32 device buffers, 256 MiB: cudaMalloc in Service::Service" in text
         assert "made in" not in text
+        assert " findings, and the process grows" in text
 
 
 @pytest.mark.parametrize("fixed", [False, True])
