@@ -3,7 +3,6 @@
 
 #include "catalog/libraries.h"
 #include "preload/base/scoped_guards.h"
-#include "preload/base/text.h"
 
 namespace cudaledger::preload {
 namespace {
@@ -11,20 +10,43 @@ namespace {
 // A later driver may begin a capture in a way that no hook sees.
 constexpr int kNewestKnown = 13000;
 
+// By name: frameworks define stand-ins for the driver's functions that would load it when called.
+bool VisitDriver(auto visit) {
+  bool found = false;
+  ForEachObject([&](const LoadedObject& object) {
+    found = IsDriverFile(BaseName(object.name));
+    if (found) visit(object);
+    return found;
+  });
+  return found;
+}
+
 }  // namespace
 
 constinit Driver Driver::the_one_;
 
+bool Driver::IsListed(Path* name) {
+  return VisitDriver([&](const LoadedObject& object) {
+    if (name != nullptr) name->Assign(object.name);
+  });
+}
+
 void Driver::Find(uint64_t epoch) {
   const ErrnoSaver keep;
   DynamicSection symbols(0, nullptr);
-  bool found = false;
-  // By name: frameworks define stand-ins for the driver's functions that would load it when called.
-  ForEachObject([&](const LoadedObject& object) {
-    found = IsDriverFile(BaseName(object.name));
-    if (found) symbols = object.Dynamic();
-    return found;
-  });
+  uintptr_t start = 0;
+  const auto remember = [&](const LoadedObject& object) {
+    symbols = object.Dynamic();
+    start = object.Start();
+  };
+  bool found = VisitDriver(remember);
+  // Another thread may still be loading a driver that is new here, and may fail to.
+  if (found && start != start_) {
+    WaitForLoader();
+    symbols = {0, nullptr};
+    start = 0;
+    found = VisitDriver(remember);
+  }
 #define QUERY(name, suffix, version) \
   query_##name##suffix.function =    \
       reinterpret_cast<PFN_##name##_##version>(symbols.FindFunction(#name #suffix));
@@ -36,7 +58,7 @@ void Driver::Find(uint64_t epoch) {
     ExpectCaptures();
   }
   epoch_ = epoch;
-  loaded_ = found;
+  start_ = start;
 }
 
 bool Driver::WasInitialised() const {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "preload/base/text.h"
 #include "preload/cuda/cuda_types.h"
 #include "preload/elf/object_list.h"
 
@@ -25,14 +26,15 @@ class Driver {
  public:
   [[gnu::always_inline]] static const Driver& Get() {
     const uint64_t epoch = UnloadEpoch::Get();
-    if (!the_one_.loaded_.load(std::memory_order_acquire) ||
+    if (the_one_.start_.load(std::memory_order_acquire) == 0 ||
         the_one_.epoch_.load(std::memory_order_acquire) != epoch) [[unlikely]] {
       the_one_.Find(epoch);
     }
     return the_one_;
   }
 
-  bool loaded() const { return loaded_; }
+  // Whether the loader lists a driver, and under which name. Unlike Get, this neither waits nor calls it.
+  static bool IsListed(Path* name = nullptr);
   bool WasInitialised() const;
   bool HasShutDown() const;
   // The driver is asked only once a capture may have begun.
@@ -52,7 +54,7 @@ class Driver {
   static bool AskIfCapturing(CUstream stream, bool per_thread);
 
   static Driver the_one_;
-  std::atomic<bool> loaded_{false};
+  std::atomic<uintptr_t> start_{0};  // Where the driver is loaded, if it is.
   std::atomic<Captures> captures_{Captures::kUnknown};
   std::atomic<uint64_t> epoch_{0};
 };

@@ -46,11 +46,9 @@ size_t FindCandidates(const char* name, const char* version, std::span<RealFunct
 template <class Function>
 void* WithHandleOf(const void* address, Function use) {
   const LoadedObject object = ObjectAt(address);
-  void* handle = object && *object.name != '\0' ? dlopen(object.name, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
-  if (handle == nullptr) return nullptr;
-  void* found = use(handle);
-  RealDlclose(handle);
-  return found;
+  if (!object || *object.name == '\0') return nullptr;
+  const PinnedObject pinned(object.name);
+  return pinned ? use(pinned.handle()) : nullptr;
 }
 
 RealFunction Resolve(const char* name, const char* version, const void* caller) {

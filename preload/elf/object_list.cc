@@ -1,12 +1,16 @@
 // Walks the loader's list through dl_iterate_phdr, or directly where that would hang.
 #include "preload/elf/object_list.h"
 
+#include <dlfcn.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include <cstring>
 
 #include "preload/elf/fork_safety.h"
+
+// Since glibc 2.35, and so not in the headers that releases are built with.
+extern "C" __attribute__((weak)) int FindRelocatedObject(const void*, void*) __asm__("_dl_find_object");
 
 namespace cudaledger::preload {
 namespace {
@@ -61,6 +65,20 @@ LoadedObject ObjectAt(const void* address) {
     return static_cast<bool>(found);
   });
   return found;
+}
+
+// dladdr takes the lock that dlopen and dlclose hold from start to end, and changes nothing.
+void WaitForLoader() {
+  if (ObjectListIsStill()) return;
+  const ScopedBlockSignals blocked;
+  Dl_info nothing;
+  dladdr(nullptr, &nothing);
+}
+
+bool IsRelocated(const LoadedObject& object) {
+  uint64_t answer[16];  // Room for a struct dl_find_object.
+  return *object.name == '\0' || FindRelocatedObject == nullptr ||
+         FindRelocatedObject(reinterpret_cast<const void*>(object.Start()), answer) == 0;
 }
 
 uint64_t UnloadEpoch::Refresh() {

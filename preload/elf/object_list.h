@@ -11,7 +11,8 @@ namespace cudaledger::preload {
 
 void VisitObjects(bool (*visit)(const LoadedObject&, void* context), void* context);
 
-// Calls `visit(object)` in load order until it returns true. It must not call the loader.
+// Calls `visit(object)` in load order until it returns true. It must not call the loader. An object is listed
+// from the moment that it is mapped, which is before its functions can be called.
 template <class Visitor>
 void ForEachObject(Visitor visit) {
   VisitObjects(
@@ -21,6 +22,13 @@ void ForEachObject(Visitor visit) {
 
 // False if no object is there.
 LoadedObject ObjectAt(const void* address);
+
+// Returns once every object that was listed before the call is ready to be called, or is gone. A constructor
+// or destructor may be waiting for the calling thread, so do this only where the loader is needed anyway.
+void WaitForLoader();
+
+// Answers without waiting. Before glibc 2.35 the loader does not tell, and the answer is yes.
+bool IsRelocated(const LoadedObject& object);
 
 // Counts unloads. What was learned about an address holds only while this stays the same.
 class UnloadEpoch {

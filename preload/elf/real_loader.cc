@@ -6,6 +6,7 @@
 #include "preload/base/private_memory.h"
 #include "preload/base/text.h"
 #include "preload/elf/dynamic_section.h"
+#include "preload/elf/object_list.h"
 
 namespace cudaledger::preload {
 
@@ -44,6 +45,16 @@ void* LookUp(void* handle, const char* name) {
   // Not a tail call, since dlsym goes by its return address.
   __asm__ volatile("" : "+r"(found));
   return found;
+}
+
+PinnedObject::PinnedObject(const char* name) : handle_(dlopen(name, RTLD_LAZY | RTLD_NOLOAD)) {}
+
+// The program may have closed it meanwhile, and then this unloads it.
+PinnedObject::~PinnedObject() {
+  if (handle_ == nullptr) return;
+  UnloadEpoch::BeginClose();
+  RealDlclose(handle_);
+  UnloadEpoch::EndClose();
 }
 
 void SetDlerror(const char* text) {

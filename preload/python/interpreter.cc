@@ -91,6 +91,7 @@ Interpreter Interpreter::Find() {
   ForEachObject([&](const LoadedObject& object) {
     const DynamicSection exports = object.Dynamic();
     if (Address(exports, kThisThread) == 0 && Address(exports, kPyPyExport) == 0) return false;
+    if (!IsRelocated(object)) return false;
     Measure(object, found);
     Identify(object, found);
     return true;
@@ -109,7 +110,7 @@ bool HoldsInterpreterLock() {
   ForEachObject([&](const LoadedObject& object) {
     const DynamicSection exports = object.Dynamic();
     this_thread = reinterpret_cast<void* (*)()>(exports.FindFunction(kThisThread));
-    if (this_thread != nullptr && Address(exports, kFreeThreadedExport) == 0)
+    if (this_thread != nullptr && Address(exports, kFreeThreadedExport) == 0 && IsRelocated(object))
       holds_lock = reinterpret_cast<int (*)()>(exports.FindFunction("PyGILState_Check"));
     return this_thread != nullptr;
   });

@@ -53,6 +53,14 @@ def test_cpp_plugin_of_a_c_program_unwinds(sandbox, function):
     sandbox.require_leak(0)
 
 
+@pytest.mark.parametrize("steps", ["load dlclose", "load-at-exit", "compile load compile", "probe"])
+def test_another_thread_loads_or_unloads_the_driver(sandbox, steps):
+    # The empty file hides the simulated NVML, which would load the driver early.
+    (sandbox.root / "libnvidia-ml.so.1").touch()
+    sandbox.libraries[:0] = [sandbox.root, sandbox.programs / "idle"]
+    assert not warnings(sandbox.compare("beside_a_load", *steps.split()))
+
+
 def test_calls_from_constructors_destructors_and_thread_exit(sandbox):
     sandbox.compare("early_and_late")
     sandbox.require_leak(1000)

@@ -1,5 +1,6 @@
 """Python frames in stacks, on each version of the interpreter, with ctypes on the simulated driver."""
 
+import ctypes
 import json
 import re
 import shutil
@@ -36,7 +37,7 @@ def native(product, tmp_path_factory):
     subprocess.run(
         [*line, PROGRAMS / "extension.c", "-shared", "-fPIC", "-o", folder / "extension.so"], check=True
     )
-    subprocess.run([*line, PROGRAMS / "embedding.c", "-o", folder / "embedding"], check=True)
+    subprocess.run([*line, "-rdynamic", PROGRAMS / "embedding.c", "-o", folder / "embedding"], check=True)
     return folder
 
 
@@ -135,17 +136,36 @@ def test_python_line_is_shown_below_a_deep_extension(run, native):
     assert re.search(r"more frames\n +from +<module> +script.py:2\n", outcome.stderr), outcome.stderr
 
 
-def test_interpreter_that_is_loaded_late_and_unloaded(product, python, native, tmp_path):
+def shared_library_of(python):
+    """Return its libpython and its prefix."""
     ask = "import sys, sysconfig as s; print(sys.base_prefix, s.get_config_var('LDVERSION'))"
     prefix, version = subprocess.check_output([python, "-c", ask], text=True).split()
     names = f"libpython{version}.so.1.0", f"*/libpython{version}.so.1.0"
     library = next((path for name in names for path in Path(prefix, "lib").glob(name)), None)
     if not library:
         pytest.skip(f"{python} has no libpython")
+    return library, prefix
+
+
+def test_interpreter_that_is_loaded_late_and_unloaded(product, python, native, tmp_path):
+    library, prefix = shared_library_of(python)
     outcome = product.run([native / "embedding", library], tmp_path, env={"PYTHONHOME": prefix})
     assert outcome.status == 0, outcome.stderr
     found = sorted((site["bytes"], python_frames(site)) for site in buffers(outcome))
     assert found == [*3 * [(2, ())], (2000, (("job", "<string>", 3), ("<module>", "<string>", 4)))]
+
+
+def test_call_while_the_interpreter_is_half_loaded(product, build_dir, python, native, tmp_path):
+    if not hasattr(ctypes.CDLL(None), "_dl_find_object"):
+        pytest.skip("needs glibc 2.35")
+    library, prefix = shared_library_of(python)
+    caller = build_dir / "programs/libcalls_in_resolver.so"
+    link = ["cc", "-shared", "-Wl,--no-as-needed", library, caller, "-o", tmp_path / "plugin.so"]
+    subprocess.run([*link, f"-Wl,-rpath,{library.parent}:{caller.parent}"], check=True)
+    outcome = product.run([native / "embedding", tmp_path / "plugin.so"], tmp_path, env={"PYTHONHOME": prefix})
+    assert outcome.status == 0, outcome.stderr
+    found = {site["bytes"]: python_frames(site) for site in buffers(outcome)}
+    assert found == {2: (), 6: (), 2000: (("job", "<string>", 3), ("<module>", "<string>", 4))}
 
 
 def test_sub_interpreter(run, python):

@@ -5,6 +5,7 @@
 #include "preload/core/ledger_access.h"
 #include "preload/core/tracking_gaps.h"
 #include "preload/cuda/driver.h"
+#include "preload/elf/fork_safety.h"
 #include "preload/elf/object_list.h"
 #include "preload/elf/real_loader.h"
 #include "preload/sources/interpose/binding/hook_names.h"
@@ -87,15 +88,28 @@ const void* DynamicOf(void* handle) {
   return dynamic;
 }
 
+bool DriverMayBeUnseen() { return !driver_seen && CurrentLedger() == nullptr && !ParentUsedCuda(); }
+
+// The driver must stay loaded meanwhile.
 void CheckDriverWasSeen() {
-  if (driver_seen || CurrentLedger() != nullptr || ParentUsedCuda() || !Driver::Get().WasInitialised())
-    return;
+  // Asked again, since another thread may have started it through a hook in between.
+  if (!DriverMayBeUnseen() || !Driver::Get().WasInitialised() || driver_seen) return;
   const LedgerAccess opened(LedgerAccess::kOpen);
   NoteGap(format::TrackingGap::kDriverUnseen, "");
 }
 
+// The calling thread may have nothing to do with the driver, which another can unload at any moment.
+void CheckDriverOfRunningProgram() {
+  if (!DriverMayBeUnseen()) return;
+  if (ObjectListIsStill()) return CheckDriverWasSeen();
+  const Scratch<Path> name;
+  if (!name || !Driver::IsListed(&*name)) return;
+  const DlerrorSaver keep;
+  if (const PinnedObject pinned(name->c_str()); pinned) CheckDriverWasSeen();
+}
+
 // The last chance to ask: after its own destructor, which follows ours, a driver that was never started
-// answers like one that has shut down.
+// answers like one that has shut down. The loader unloads nothing once destructors run at exit.
 __attribute__((destructor)) void CheckBeforeDriverUnloads() {
   const ErrnoSaver keep;
   if (!InsideLedger()) CheckDriverWasSeen();
@@ -109,8 +123,8 @@ void NoteDriverSeen() { driver_seen = true; }
 void DetectBypasses(void* handle) {
   const ErrnoSaver keep;
   // While `attach` takes the calls over, there is no ledger, and some still go past the preload.
-  if (InsideLedger() || (is_attached && CurrentLedger() == nullptr) || !Driver::Get().loaded()) return;
-  CheckDriverWasSeen();
+  if (InsideLedger() || (is_attached && CurrentLedger() == nullptr) || !Driver::IsListed()) return;
+  CheckDriverOfRunningProgram();
   const void* first = handle == nullptr ? nullptr : DynamicOf(handle);
   if (handle == nullptr || first != nullptr) InspectFrom(first);
 }
