@@ -162,7 +162,9 @@ def test_call_while_the_interpreter_is_half_loaded(product, build_dir, python, n
     caller = build_dir / "programs/libcalls_in_resolver.so"
     link = ["cc", "-shared", "-Wl,--no-as-needed", library, caller, "-o", tmp_path / "plugin.so"]
     subprocess.run([*link, f"-Wl,-rpath,{library.parent}:{caller.parent}"], check=True)
-    outcome = product.run([native / "embedding", tmp_path / "plugin.so"], tmp_path, env={"PYTHONHOME": prefix})
+    outcome = product.run(
+        [native / "embedding", tmp_path / "plugin.so"], tmp_path, env={"PYTHONHOME": prefix}
+    )
     assert outcome.status == 0, outcome.stderr
     found = {site["bytes"]: python_frames(site) for site in buffers(outcome)}
     assert found == {2: (), 6: (), 2000: (("job", "<string>", 3), ("<module>", "<string>", 4))}
