@@ -76,13 +76,9 @@ absl::Status CheckLibraries(pid_t pid, const std::vector<MappedFile>& files, con
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::Status CheckAttachable(pid_t pid, const std::string& preload) {
+absl::Status CheckProcess(pid_t pid, const std::string& preload) {
   const std::string status = ReadWholeFile(ProcPath(pid, "status"), kMaxStatusBytes).value_or("");
   const std::string state = FieldOf(status, "State");
-  if (state.empty() || (state.starts_with("Z") && FieldOf(status, "Threads") == "1"))
-    return Refusal(pid, "no such process is running");
   if (const std::string process = FieldOf(status, "Tgid"); process != std::to_string(pid))
     return Refusal(pid, fmt::format("that is a thread; attach to its process, {}", process));
   if (const std::string tracer = FieldOf(status, "TracerPid"); tracer != "0")
@@ -101,6 +97,16 @@ absl::Status CheckAttachable(pid_t pid, const std::string& preload) {
     return Refusal(pid, errno == EACCES || errno == EPERM ? HowToGetPtrace(pid) : std::strerror(errno));
   const absl::StatusOr<std::vector<MappedFile>> files = MappedFiles(pid);
   return files.ok() ? CheckLibraries(pid, *files, preload) : files.status();
+}
+
+}  // namespace
+
+absl::Status CheckAttachable(pid_t pid, const std::string& preload) {
+  if (!StatusOfProcess(pid)) return Refusal(pid, "no such process is running");
+  absl::Status possible = CheckProcess(pid, preload);
+  // What /proc says of a process that is ending looks like many other faults.
+  if (HasEndedOrIsEnding(pid)) return Refusal(pid, "it has ended");
+  return possible;
 }
 
 }  // namespace cudaledger::analyzer

@@ -245,6 +245,7 @@ absl::StatusOr<Attachment> Attach(pid_t pid, const std::string& preload,
   joined.copy(request.variables, joined.size());
   absl::StatusOr<Attachment> attachment = Inject(pid, request);
   if (attachment.ok()) return attachment;
+  if (HasEndedOrIsEnding(pid)) attachment = absl::AbortedError("it has ended");
   return absl::Status(attachment.status().code(), fmt::format("cannot attach to process {}: {}", pid,
                                                               std::string(attachment.status().message())));
 }

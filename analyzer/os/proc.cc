@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cinttypes>
+#include <csignal>
 #include <cstdio>
 #include <filesystem>
 
@@ -27,17 +28,32 @@ std::string ProcPath(pid_t pid, std::string_view name) { return fmt::format("/pr
 
 std::optional<ProcessStatus> StatusOfProcess(pid_t pid) {
   // Counted from the field after the name, which is in brackets and may hold anything.
-  constexpr size_t kState = 0, kParent = 1, kThreads = 17;
+  constexpr size_t kState = 0, kParent = 1, kFlags = 6, kThreads = 17, kPendingSignals = 28;
+  constexpr uint64_t kExitingOrKilled = 0x404;  // PF_EXITING and PF_SIGNALED.
   const std::string line = ReadWholeFile(ProcPath(pid, "stat"), 4096).value_or("");
   const size_t open = line.find('('), close = line.rfind(") ");
   if (open == std::string::npos || close == std::string::npos) return std::nullopt;
   const std::vector<std::string> fields = absl::StrSplit(line.substr(close + 2), ' ');
   ProcessStatus status{line.substr(open + 1, close - open - 1)};
-  if (fields.size() <= kThreads || !absl::SimpleAtoi(fields[kParent], &status.parent)) return std::nullopt;
+  uint64_t flags = 0, pending = 0;
+  if (fields.size() <= kPendingSignals || !absl::SimpleAtoi(fields[kParent], &status.parent) ||
+      !absl::SimpleAtoi(fields[kFlags], &flags) || !absl::SimpleAtoi(fields[kPendingSignals], &pending))
+    return std::nullopt;
+  status.exiting = (flags & kExitingOrKilled) != 0 || (pending >> (SIGKILL - 1) & 1) != 0;
   status.state = fields[kState][0];
   // The first thread may have ended while others run on.
   status.ended = fields[kState] == "Z" && (fields[kThreads] == "0" || fields[kThreads] == "1");
   return status;
+}
+
+bool HasEndedOrIsEnding(pid_t pid) {
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(ProcPath(pid, "task"), error), end; !error && entry != end;
+       entry.increment(error)) {
+    const std::optional<ProcessStatus> thread = StatusOfProcess(std::stoi(entry->path().filename()));
+    if (thread && !thread->exiting) return false;
+  }
+  return !error || !StatusOfProcess(pid);
 }
 
 pid_t InnermostPid(pid_t pid) {

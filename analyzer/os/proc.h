@@ -28,11 +28,15 @@ absl::StatusOr<std::vector<MappedFile>> MappedFiles(pid_t pid);
 struct ProcessStatus {
   std::string name;
   pid_t parent = 0;
-  bool ended = false;  // It only waits for its parent to collect its status.
-  char state = 0;      // The kernel's letter, such as R for a thread that runs or waits for a processor.
+  bool ended = false;    // It only waits for its parent to collect its status.
+  char state = 0;        // The kernel's letter, such as R for a thread that runs or waits for a processor.
+  bool exiting = false;  // This thread has begun to exit, or has been told to.
 };
 // Nothing if there is no such process.
 std::optional<ProcessStatus> StatusOfProcess(pid_t pid);
+
+// True if it is gone, or if all of its threads are exiting. That takes seconds for one with much memory.
+bool HasEndedOrIsEnding(pid_t pid);
 
 // The ID that a process has in its own PID namespace, as in a container. 0 if there is no such process.
 pid_t InnermostPid(pid_t pid);

@@ -227,6 +227,18 @@ def test_without_a_safe_point_the_program_goes_on(service, product):
         assert "libcudaledger" not in open(f"/proc/{target.pid}/maps").read()  # noqa: SIM115
 
 
+def test_a_process_that_is_ending_gets_no_other_reason(product):
+    # Giving back its memory keeps it in the process table for a while.
+    script = "import sys; held = b'x' * 400_000_000; print(flush=True); sys.stdin.read()"
+    with subprocess.Popen(
+        [sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as child:
+        child.stdout.readline()
+        child.kill()
+        done = product.cli("attach", str(child.pid))
+    assert (done.returncode, done.stderr.split(": ")[-1]) == (2, "it has ended\n")
+
+
 def require_refusal(product, pid, words):
     done = product.cli("attach", str(pid))
     assert (done.returncode, done.stdout) == (2, "")
