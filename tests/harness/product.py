@@ -58,6 +58,8 @@ class Product:
         ours = ("CUDALEDGER_", "CUDASIM_", "SCENARIO_")
         variables = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         variables["SCENARIO_EMULATOR"] = shlex.join(self.emulator)
+        # Or any test of the heap's estimates would fail now and then, by chance.
+        variables["CUDALEDGER_HEAP_SEED"] = "1"
         if self.sim:
             folders = [self.sim / cuda if cuda else None, self.sim, variables.get("LD_LIBRARY_PATH")]
             variables["LD_LIBRARY_PATH"] = ":".join(str(folder) for folder in folders if folder)

@@ -12,7 +12,7 @@ from harness.sandbox import warnings
 MIB = 1 << 20
 FORMS = ["Calloc", "Realloc", "ReallocArray", "FailedRealloc", "Mappings"]
 FORMS += ["PosixMemalign", "AlignedAlloc", "Memalign", "Valloc"]
-SMALL_INTERVAL = {"CUDALEDGER_HEAP_INTERVAL": "8K", "CUDALEDGER_HEAP_SEED": "1"}
+SMALL_INTERVAL = {"CUDALEDGER_HEAP_INTERVAL": "8K"}
 
 
 @pytest.fixture
