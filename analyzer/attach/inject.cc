@@ -11,7 +11,6 @@
 #include <sys/wait.h>
 
 #include <csignal>
-#include <filesystem>
 #include <thread>
 
 #include "analyzer/attach/detour.h"
@@ -79,11 +78,10 @@ Wait WaitOf(int64_t call, uint64_t second_argument) {
 std::vector<ListedThread> CandidatesOf(pid_t pid) {
   const auto wait_of = [](const ListedThread& thread) { return WaitOf(thread.call, thread.second_argument); };
   std::vector<ListedThread> threads;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(ProcPath(pid, "task"), error), end; !error && entry != end;
-       entry.increment(error)) {
-    const std::string text = ReadWholeFile(entry->path() / "syscall", 512).value_or("");
-    ListedThread thread{std::stoi(entry->path().filename())};
+  for (const pid_t id : ThreadsOf(pid)) {
+    const std::string text =
+        ReadWholeFile(ProcPath(pid, fmt::format("task/{}/syscall", id)), 512).value_or("");
+    ListedThread thread{id};
     std::sscanf(text.c_str(), "%ld %*x %lx %*x %*x %*x %*x %lx", &thread.call, &thread.second_argument,
                 &thread.stack_pointer);
     if (wait_of(thread) != Wait::kOther) threads.push_back(thread);

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cinttypes>
 #include <csignal>
@@ -47,13 +48,12 @@ std::optional<ProcessStatus> StatusOfProcess(pid_t pid) {
 }
 
 bool HasEndedOrIsEnding(pid_t pid) {
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(ProcPath(pid, "task"), error), end; !error && entry != end;
-       entry.increment(error)) {
-    const std::optional<ProcessStatus> thread = StatusOfProcess(std::stoi(entry->path().filename()));
-    if (thread && !thread->exiting) return false;
-  }
-  return !error || !StatusOfProcess(pid);
+  const std::vector<pid_t> threads = ThreadsOf(pid);
+  if (threads.empty()) return !StatusOfProcess(pid);
+  return std::ranges::all_of(threads, [](pid_t thread) {
+    const std::optional<ProcessStatus> status = StatusOfProcess(thread);
+    return !status || status->exiting;
+  });
 }
 
 pid_t InnermostPid(pid_t pid) {
@@ -66,15 +66,19 @@ pid_t InnermostPid(pid_t pid) {
   return 0;
 }
 
-std::vector<pid_t> AllProcesses() {
+static std::vector<pid_t> IdsIn(const std::string& folder) {
   std::vector<pid_t> pids;
   std::error_code error;
-  for (std::filesystem::directory_iterator entry("/proc", error), end; !error && entry != end;
+  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
     if (pid_t pid = 0; absl::SimpleAtoi(entry->path().filename().string(), &pid)) pids.push_back(pid);
   }
   return pids;
 }
+
+std::vector<pid_t> AllProcesses() { return IdsIn("/proc"); }
+
+std::vector<pid_t> ThreadsOf(pid_t pid) { return IdsIn(ProcPath(pid, "task")); }
 
 absl::StatusOr<std::vector<MappedFile>> MappedFiles(pid_t pid) {
   errno = 0;

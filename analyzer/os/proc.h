@@ -35,13 +35,14 @@ struct ProcessStatus {
 // Nothing if there is no such process.
 std::optional<ProcessStatus> StatusOfProcess(pid_t pid);
 
-// True if it is gone, or if all of its threads are exiting. That takes seconds for one with much memory.
+// True if it is gone, or if all of its threads are exiting. That takes a while for one with much memory.
 bool HasEndedOrIsEnding(pid_t pid);
 
 // The ID that a process has in its own PID namespace, as in a container. 0 if there is no such process.
 pid_t InnermostPid(pid_t pid);
 
 std::vector<pid_t> AllProcesses();
+std::vector<pid_t> ThreadsOf(pid_t pid);
 
 // "/proc/PID/NAME".
 std::string ProcPath(pid_t pid, std::string_view name);

@@ -10,55 +10,49 @@ namespace {
 // A later driver may begin a capture in a way that no hook sees.
 constexpr int kNewestKnown = 13000;
 
+struct ListedDriver {
+  uintptr_t start = 0;  // 0 if there is none.
+  DynamicSection symbols{0, nullptr};
+};
+
 // By name: frameworks define stand-ins for the driver's functions that would load it when called.
-bool VisitDriver(auto visit) {
-  bool found = false;
+ListedDriver FindListedDriver(Path* name = nullptr) {
+  ListedDriver driver;
   ForEachObject([&](const LoadedObject& object) {
-    found = IsDriverFile(BaseName(object.name));
-    if (found) visit(object);
-    return found;
+    if (!IsDriverFile(BaseName(object.name))) return false;
+    driver = {object.Start(), object.Dynamic()};
+    if (name != nullptr) name->Assign(object.name);
+    return true;
   });
-  return found;
+  return driver;
 }
 
 }  // namespace
 
 constinit Driver Driver::the_one_;
 
-bool Driver::IsListed(Path* name) {
-  return VisitDriver([&](const LoadedObject& object) {
-    if (name != nullptr) name->Assign(object.name);
-  });
-}
+bool Driver::IsListed(Path* name) { return FindListedDriver(name).start != 0; }
 
 void Driver::Find(uint64_t epoch) {
   const ErrnoSaver keep;
-  DynamicSection symbols(0, nullptr);
-  uintptr_t start = 0;
-  const auto remember = [&](const LoadedObject& object) {
-    symbols = object.Dynamic();
-    start = object.Start();
-  };
-  bool found = VisitDriver(remember);
+  ListedDriver driver = FindListedDriver();
   // Another thread may still be loading a driver that is new here, and may fail to.
-  if (found && start != start_) {
+  if (driver.start != 0 && driver.start != start_) {
     WaitForLoader();
-    symbols = {0, nullptr};
-    start = 0;
-    found = VisitDriver(remember);
+    driver = FindListedDriver();
   }
 #define QUERY(name, suffix, version) \
   query_##name##suffix.function =    \
-      reinterpret_cast<PFN_##name##_##version>(symbols.FindFunction(#name #suffix));
+      reinterpret_cast<PFN_##name##_##version>(driver.symbols.FindFunction(#name #suffix));
 #include "catalog/rows.inc"
   if (int version = 0; query_cuDriverGetVersion(&version) == CUDA_SUCCESS && version <= kNewestKnown) {
     Captures unknown = Captures::kUnknown;
     captures_.compare_exchange_strong(unknown, Captures::kNone);
-  } else if (found) {
+  } else if (driver.start != 0) {
     ExpectCaptures();
   }
   epoch_ = epoch;
-  start_ = start;
+  start_ = driver.start;
 }
 
 bool Driver::WasInitialised() const {

@@ -152,19 +152,15 @@ void WatchLoads() {
   *callback = OnLoad;
 }
 
-// Opening an object waits until another thread has finished loading it, and keeps it loaded.
 void ForEachPinnedObject(auto visit) {
   using Name = Text<4000>;
   PrivateVector<Name> names;
   ForEachObject([&](const LoadedObject& object) { return !names.Push(Name().Assign(object.name)); });
   for (const Name& name : names) {
-    void* handle = dlopen(name.empty() ? nullptr : name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    const PinnedObject pinned(name.empty() ? nullptr : name.c_str());
     link_map* map = nullptr;
-    if (handle == nullptr) continue;
-    if (dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0) {
-      if (const LoadedObject object = ObjectAt(map->l_ld)) visit(object);
-    }
-    dlclose(handle);
+    if (!pinned || dlinfo(pinned.handle(), RTLD_DI_LINKMAP, &map) != 0) continue;
+    if (const LoadedObject object = ObjectAt(map->l_ld)) visit(object);
   }
   names.Free();
 }
