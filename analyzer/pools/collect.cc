@@ -9,6 +9,14 @@
 namespace cudaledger::analyzer {
 namespace {
 
+// At a failure, `used_bytes` is the framework's own total, which can include more than the recorded blocks.
+uint64_t BytesOfBlocks(const format::PoolSnapshot& snapshot) {
+  if (snapshot.failed_site == 0) return snapshot.used_bytes;
+  uint64_t bytes = 0;
+  for (const format::PoolSnapshot::Entry& holder : snapshot.holders) bytes += holder.bytes;
+  return bytes;
+}
+
 class PoolCollector {
  public:
   PoolCollector(const Ledger& ledger, const History& history, const StackReader& stacks, SiteCache& known,
@@ -155,6 +163,21 @@ class PoolCollector {
     }
   }
 
+  // The preload records a new peak only once it beats the last by a margin. So the blocks that it listed at a
+  // failure, a sample, or those that are alive now can come to a little more.
+  void AddPeak(Pool& pool) const {
+    for (const format::PoolSnapshot* snapshot : snapshots_) {
+      if (snapshot->device != pool.device || FindPool(ledger_.String(snapshot->kind)) != pool.blocks)
+        continue;
+      const uint64_t bytes = BytesOfBlocks(*snapshot);
+      if (bytes > (pool.peak ? pool.peak->bytes : 0))
+        pool.peak = {snapshot->time_us, bytes, stacks_.ReadByBytes(snapshot->holders)};
+    }
+    if (!pool.peak) return;
+    const auto seen = static_cast<uint64_t>(std::max(Highest(pool.used), pool.used.latest));
+    pool.peak->bytes = std::max(pool.peak->bytes, seen);
+  }
+
   void AddBlocks(Parts& parts) {
     Pool& pool = parts.pool;
     const PoolInfo& info = PoolInfoOf(*pool.blocks);
@@ -166,11 +189,7 @@ class PoolCollector {
       pool.largest_free = static_cast<uint64_t>(history_.pool_largest_free.at(key).latest);
     pool.used.latest = 0;
     for (const AddressRange& block : parts.blocks) pool.used.latest += static_cast<double>(block.bytes);
-    for (const format::PoolSnapshot* snapshot : snapshots_) {
-      if (snapshot->failed_site == 0 && snapshot->device == pool.device &&
-          FindPool(ledger_.String(snapshot->kind)) == pool.blocks)
-        pool.peak = {snapshot->time_us, snapshot->used_bytes, stacks_.ReadByBytes(snapshot->holders)};
-    }
+    AddPeak(pool);
     if (history_.pool_reserved.contains(key)) pool.reserved = history_.pool_reserved.at(key);
     // After attaching, the older buffers and blocks are not known, and so neither are the gaps.
     if (!info.has_addresses || process_.attached) return LendWithoutAddresses(pool);

@@ -160,6 +160,22 @@ def test_totals_count_each_byte_once(run, pool):
     assert {site["status"] for site in process["sites"]} == {"held"}
 
 
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "os._exit(0)",
+        "time.sleep(1); kept.clear()",
+        "with contextlib.suppress(MemoryError): pool.make(1 << 50)\nkept.clear()",
+    ],
+    ids=["still alive", "seen by samples", "seen at a failure"],
+)
+def test_the_peak_is_no_lower_than_any_total_that_was_seen(run, ending):
+    # The second block is too small for the preload to record a new peak.
+    script = f"kept += [pool.make(200 * MIB), pool.make(2 * MIB)]\n{ending}\n"
+    (cache,) = run("pytorch", script).process["pools"]
+    assert cache["peak"]["bytes"] == 202 * MIB
+
+
 def test_a_pool_inside_a_tensor_counts_once(run):
     script = """kept.append(pool.make(8192))
 calls = (ctypes.c_void_p * 8).in_dll(ctypes.CDLL(None), "cudaledger_exported_calls")
