@@ -120,11 +120,11 @@ std::string DescribeEvidence(const Process& process, const KindInfo& kind, const
     return fmt::format("What each one takes rose again and again {}.", When(rise));
   if (rise.source == Evidence::kLevel)
     return fmt::format("It rose by {}, without falling back.", DescribeRise(kind, rise));
-  const std::string releases =
-      rise.longest_life ? fmt::format("Those that were released lived for at most {}",
-                                      Time(*rise.longest_life + kClockTick))
-                        : fmt::format("None was {}", rise.cleaned_up ? "released before the final clean-up"
-                                                                     : "ever released");
+  const std::string_view released = rise.cleaned_up ? "released before the final clean-up" : "released";
+  const std::string releases = rise.longest_life
+                                   ? fmt::format("Those that were {} lived for at most {}", released,
+                                                 Time(*rise.longest_life + kClockTick))
+                                   : fmt::format("None was {}{}", rise.cleaned_up ? "" : "ever ", released);
   return fmt::format("They piled up on {}{} occasions from {} on, the last time {}. {}.",
                      rise.exact ? "" : "at least ", Number(rise.moments), Time(rise.Whole().seconds), quiet,
                      releases);

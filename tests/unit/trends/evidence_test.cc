@@ -84,6 +84,15 @@ TEST_F(Reports, ACleanUpIsNotTakenForALifetime) {
           R"(about [0-9]+ device buffers, [0-9]+ MiB at the peak, \+3. per minute \(3..0 MiB/min\))"));
 }
 
+TEST_F(Reports, TheLongestLifeIsNotClaimedForWhatACleanUpReleased) {
+  Every(kLeak, 1, 1, 999, 0.032);
+  Every(kLeak, 2, 1, 999);
+  CleanUp(999.5, 0.1);
+  Analyze(1000, kExited);
+  EXPECT_THAT(AllText(),
+              HasSubstr("Those that were released before the final clean-up lived for at most 42 ms."));
+}
+
 TEST_F(Reports, ALineThatWentQuietIsNamedAndIsNoFinding) {
   Every(kCache, 10, 100, 200, kNever, 100 * kMiB);
   EXPECT_THAT(Analyze(1000, kRunning).risen, testing::SizeIs(1));
