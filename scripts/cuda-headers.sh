@@ -33,7 +33,7 @@ from_apt() {
   local suite='trixie non-free'
   if grep -qi ubuntu /etc/os-release; then suite='noble multiverse'; fi
   say "Downloading nvidia-cuda-dev ($suite) from this machine's apt mirror, to keep only its headers."
-  say "It is 750 MB or more. With micromamba, mamba or conda on the PATH, 1 MB would do."
+  say "It is 750 MB or more. With a working micromamba, mamba or conda on the PATH, 1 MB would do."
   apt_download "$work/apt" "$(dpkg --print-architecture)" "$suite" nvidia-cuda-dev || return 1
   dpkg-deb --fsys-tarfile "$work"/apt/nvidia-cuda-dev_*.deb | tar -x -C "$work" --strip-components=2 ./usr/include
 }

@@ -42,7 +42,8 @@ conda_unpack() {
   local folder=$1
   shift
   say "Unpacking from conda-forge: $*"
-  "$(conda_client)" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
+  # Not --quiet, with which micromamba does not say why it failed.
+  "$(conda_client)" create --yes --prefix "$folder" --override-channels --channel conda-forge \
     --no-deps "$@" >/dev/null
 }
 
