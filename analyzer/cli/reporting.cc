@@ -144,7 +144,12 @@ absl::Status Deliver(const Report& report, const Invocation& invocation, int fd)
   const Format& format = FormatOf(invocation);
   const auto render =
       invocation.settings.IsOn(Setting::kGenSuppressions) ? RenderSuppressions : format.render;
-  if (format.Is(Format::kNoVerdict) && !IsConclusive(report)) {
+  if (render == RenderSuppressions && report.processes.empty()) {
+    Complain(
+        fmt::format("warning: there is no ledger in {}, so no rules were written. Run the program first, or "
+                    "name its ledgers' folder.",
+                    report.folder));
+  } else if (format.Is(Format::kNoVerdict) && !IsConclusive(report)) {
     Complain(fmt::format(
         "warning: tracking was incomplete or saw no CUDA, which {} cannot show; the text report says why",
         format.name));

@@ -86,7 +86,11 @@ void RenderSuppressions(const MergedReport& merged, const RenderOptions&, std::o
       if (error.IsMisuse()) print(error.type_name, error.stack);
     }
   }
-  if (printed.empty()) out << "# There is nothing to suppress.\n";
+  if (merged.report.processes.empty()) {
+    out << "# No ledger was found.\n";
+  } else if (printed.empty()) {
+    out << "# There is nothing to suppress.\n";
+  }
 }
 
 }  // namespace cudaledger::analyzer

@@ -70,6 +70,12 @@ def generate(product, ledgers):
     return product.cli("report", "--gen-suppressions", ledgers).stdout
 
 
+def test_generating_rules_from_no_ledger_warns(product, tmp_path):
+    done = product.cli("report", "--gen-suppressions", tmp_path)
+    assert f"no ledger in {tmp_path}" in done.stderr
+    assert "nothing to suppress" not in done.stdout
+
+
 def shown(product, ledgers, rules):
     """Give the sizes of the buffers that the rules leave."""
     (path := ledgers.parent / "rules").write_text(rules)
