@@ -137,6 +137,11 @@ bool ChooseBuckets(MemoryBreakdown& memory, const History& history, const Run& r
       few_from(end, -1, run.exited && !growing ? std::fmax(0.9 * ValueAt(memory.total, end), 0) : 0);
   if (late.empty()) return false;
   memory.last = LeastUnexplained(memory, late);
+  // A device is measured only once it has a context. In that first bucket, the means of the parts also cover
+  // the samples before, so they fall short of the total. The latest sample is of one instant.
+  const bool is_first = memory.last == few_from(0, 1).front();
+  if (memory.device >= 0 && is_first && memory.total.latest >= ValueAt(memory.total, memory.last))
+    memory.last = history.buckets;
   const size_t start = std::min(growing ? memory.trend.first : memory.last / 2, memory.last);
   memory.first = std::min(LeastUnexplained(memory, few_from(start, 1)), memory.last);
   const auto time_of = [&](size_t bucket) {

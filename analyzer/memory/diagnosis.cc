@@ -1,4 +1,6 @@
 // Looks for growth in the process, then around it, then for what cannot be known.
+#include <cmath>
+
 #include "analyzer/growth/forecast.h"
 #include "analyzer/memory/passes.h"
 
@@ -123,7 +125,10 @@ Cause CauseOfLevel(const Process& process, Cause::Type otherwise) {
   double taken = 0;
   for (const MemoryBreakdown& memory : process.memory) {
     const Component* contexts = memory.Find(Component::kContexts);
-    if (contexts != nullptr) (memory.device < 0 ? cause.host_bytes : cause.bytes) += contexts->bytes;
+    // The mean of a bucket in which a context opened has only a part of its cost.
+    if (contexts != nullptr)
+      (memory.device < 0 ? cause.host_bytes : cause.bytes) +=
+          std::fmax(contexts->bytes, contexts->series.latest);
     if (memory.device >= 0) taken += memory.bytes;
   }
   const bool leaked_contexts = std::ranges::any_of(process.sites, [](const Site& site) {
@@ -172,6 +177,12 @@ Diagnosis Diagnose(const Ledger& ledger, const History& history, const StackRead
   if (Cause& cause = diagnosis.causes.front(); diagnosis.past_rise && cause.type == Cause::kOneTime)
     cause.type = Cause::kFlat;
   return diagnosis;
+}
+
+void AllowForGaps(Process& process) {
+  Cause& cause = process.diagnosis.causes.front();
+  if (!process.gaps.empty() && (cause.type == Cause::kFlat || cause.type == Cause::kOneTime))
+    cause.type = Cause::kUnknown;
 }
 
 }  // namespace cudaledger::analyzer

@@ -43,4 +43,7 @@ std::optional<PeakUse> PeakOf(const History& history, const StackReader& stacks)
 // The number of the cache that gained most of a rise between two buckets, if its growth need be no leak.
 std::optional<size_t> CacheBehind(const Process& process, int device, size_t first, size_t last, double rise);
 
+// Level totals do not show that nothing grows if calls were missed, since a handle may take no memory.
+void AllowForGaps(Process& process);
+
 }  // namespace cudaledger::analyzer

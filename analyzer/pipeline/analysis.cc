@@ -79,6 +79,7 @@ void Analysis::Add(const Ledger& ledger) {
   AddReferences(ledger, stacks, process);
   unseen_releases_.Find(ledger, stacks, findings, process);
   AddGapsAndNotes(ledger, stacks, findings, process);
+  AllowForGaps(process);
   if (options_.fail_on_lost && !findings.empty() && !(process.search && process.search->native))
     process.Warn(
         "--fail-on lost has nothing to go by, as native memory was not searched. That needs --holders, and "

@@ -33,7 +33,7 @@ bool HasNoLineOfTheUser(const Site& site) {
 std::string AtSites(const Process& process, const Cause& cause) {
   const auto count = static_cast<uint64_t>(
       std::ranges::count_if(process.findings, [](const Finding& each) { return each.growth.growing(); }));
-  if (count == 0) return "at sites that the filters or suppressions hide";
+  if (count == 0) return "at sites that a filter, a suppression or the baseline hides";
   const Site& first = process.MainSite(*FastestGrowing(process));
   if (count == 1 && HasNoLineOfTheUser(first)) return "in what is kept by " + first.held_by.name;
   if (count == 1) return "at " + PlaceOfFirst(process);
@@ -143,8 +143,10 @@ std::string Inside(const Process& process, const Cause& cause) {
                               : "in the heap, but not clearly at any one site",
                        details);
   }
-  if (cause.type == Cause::kHost) return fmt::format("on the host, outside CUDA's resources ({})", details);
-  return fmt::format("inside the driver on device {}, untracked ({})", cause.device, details);
+  const std::string_view or_missed = process.gaps.empty() ? "" : ", or through the calls that were missed";
+  if (cause.type == Cause::kHost)
+    return fmt::format("on the host, outside CUDA's resources{} ({})", or_missed, details);
+  return fmt::format("inside the driver on device {}, untracked{} ({})", cause.device, or_missed, details);
 }
 
 std::string ListOtherProcesses(const Cause& cause) {
@@ -186,7 +188,7 @@ std::string OneTimeCost(const Cause& cause) {
 
 std::string Unknown(const Diagnosis& diagnosis, const Cause& cause) {
   if (cause.device < 0)
-    return "Nothing was seen to grow, but some figures are missing, so growth cannot be ruled out.";
+    return "Nothing was seen to grow, but some calls or figures are missing, so growth cannot be ruled out.";
   if (cause.rose_outside) {
     return fmt::format(
         "Nothing tracked grows, yet {}; with no NVML figure for this process, the cause may be this "

@@ -25,6 +25,8 @@ void Sampler::PreparePoll() {
   NoteNewSites();
   poller_.has_graphs = has_graphs_;
   for (int ordinal = 0; ordinal < kMaxDevices; ++ordinal) {
+    // A context from before attaching has no site, and the calls that use it may all be missed.
+    if (is_attached && !uses_[ordinal].any) uses_[ordinal].any = ledger_.contexts.AnyOn(ordinal).has_value();
     poller_.readings[ordinal].in_use = uses_[ordinal].any;
     poller_.readings[ordinal].has_default_pool = uses_[ordinal].stream_ordered;
   }

@@ -101,7 +101,7 @@ class HtmlRows {
         {"title", Headline(context) + (host_cost != 0 ? ", and " + Size(host_cost) + " on the host" : "")},
         {"stray", context.stray ? absl::StrJoin(StrayAdvice(context), " ") : ""},
         {"contents", context.unused             ? "nothing was ever made in it"
-                     : context.contents.empty() ? "empty"
+                     : context.contents.empty() ? "nothing that is tracked"
                                                 : Printable(Amounts(context.contents, kKindCount))},
         {"opener", context.opener ? stacks_.Add(process_, *context.opener, "") : Json()}};
   }

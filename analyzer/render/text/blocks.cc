@@ -203,7 +203,8 @@ void PrintContext(Page& page, const Context& context) {
   std::string text = Headline(context);
   if (page.options().all) {
     if (record.host_cost != 0) text += fmt::format(" ({} on the host)", Size(record.host_cost));
-    text += context.contents.empty() ? ", empty" : ", with " + Amounts(context.contents, kKindCount);
+    text += context.contents.empty() ? ", with nothing tracked in it"
+                                     : ", with " + Amounts(context.contents, kKindCount);
   }
   const bool with_stack = context.opener.has_value();
   if (context.unused && !context.stray) text += "; nothing was ever made in it";

@@ -147,6 +147,24 @@ def test_an_address_on_the_heap_makes_the_report_incomplete(service, attach, loo
         ]
 
 
+@pytest.mark.parametrize(
+    ("activity", "duration", "conclusion", "words"),
+    [
+        ("unseen", "8s", "driver", "or through the calls that were missed"),
+        ("heap", "4s", "unknown", "growth cannot be ruled out"),
+    ],
+)
+def test_a_process_whose_calls_are_missed_is_not_called_flat(
+    service, attach, activity, duration, conclusion, words
+):
+    with service(activity) as target:
+        done = attach(target, "--duration", duration, "--format", "json")
+    (process,) = json.loads(done.stdout)["processes"]
+    assert (process["complete"], process["sites"]) == (False, [])
+    assert process["conclusion"]["type"] == conclusion
+    assert words in process["conclusion"]["text"]
+
+
 def test_attaching_again_begins_a_new_ledger(service, attach, look, product, tmp_path):
     with service("recycle") as target:
         assert "was recorded for" in attach(target, "--duration", "0.1").stdout

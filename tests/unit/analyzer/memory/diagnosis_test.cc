@@ -51,6 +51,18 @@ class Causes : public Breakdowns {
   }
 };
 
+TEST_F(Causes, AContextCountsWholeInTheBucketInWhichItOpened) {
+  opened_at_ = 0.02;
+  has_nvml_value_ = false;
+  script_.gauges[{Quantity::kDeviceProcess, 0}] = [this](double time) {
+    return time > opened_at_ ? std::optional(static_cast<uint64_t>(kContext)) : std::nullopt;
+  };
+  ledger.state = State::kExited;
+  const Process& process = Play(0.07);
+  EXPECT_EQ(process.memory.front().Find(Component::kContexts)->bytes, kContext);
+  EXPECT_THAT(Conclusion(process), HasSubstr("about 500 MiB on the device and 90.0 MiB on the host"));
+}
+
 TEST_F(Causes, ANeighbourOnAMostlyFreeDeviceIsNotNamed) {
   OtherProcess([](double time) { return time > 200 ? 9 * kGiB : kGiB; });
   const Process& process = Play(600);
