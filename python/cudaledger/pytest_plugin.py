@@ -96,7 +96,7 @@ class LeakCheck:
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if not cudaledger.active():
-            advice = "Run the tests with `cudaledger run -- pytest`."
+            advice = "Put `cudaledger run --` in front of this command."
             terminalreporter.write_line(f"cudaledger: the leak check is inactive. {advice}", yellow=True)
         elif self._doubt:
             terminalreporter.write_line(
