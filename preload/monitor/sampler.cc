@@ -8,6 +8,14 @@ namespace cudaledger::preload {
 
 using format::Quantity;
 
+Sampler::Sampler(Ledger& ledger, Devices& devices, GpuPoller& poller, HostGauges& host)
+    : ledger_(ledger), devices_(devices), poller_(poller), host_(host), accumulator_(ledger.history) {
+  if (!is_attached) return;
+  // The contexts that were adopted when the ledger opened have no site, and their calls may all be missed.
+  for (int ordinal = 0; ordinal < kMaxDevices; ++ordinal)
+    uses_[ordinal].any = ledger.contexts.AnyOn(ordinal).has_value();
+}
+
 void Sampler::NoteNewSites() {
   for (const format::SiteId end = ledger_.sites.end(); next_site_ < end; ++next_site_) {
     const Kind kind = ledger_.sites.KindOf(next_site_);
@@ -25,8 +33,6 @@ void Sampler::PreparePoll() {
   NoteNewSites();
   poller_.has_graphs = has_graphs_;
   for (int ordinal = 0; ordinal < kMaxDevices; ++ordinal) {
-    // A context from before attaching has no site, and the calls that use it may all be missed.
-    if (is_attached && !uses_[ordinal].any) uses_[ordinal].any = ledger_.contexts.AnyOn(ordinal).has_value();
     poller_.readings[ordinal].in_use = uses_[ordinal].any;
     poller_.readings[ordinal].has_default_pool = uses_[ordinal].stream_ordered;
   }

@@ -14,8 +14,7 @@ class Sampler {
   // What there is to say about the devices.
   enum DeviceUpdate : uint8_t { kNone, kFresh, kLost };
 
-  Sampler(Ledger& ledger, Devices& devices, GpuPoller& poller, HostGauges& host)
-      : ledger_(ledger), devices_(devices), poller_(poller), host_(host), accumulator_(ledger.history) {}
+  Sampler(Ledger& ledger, Devices& devices, GpuPoller& poller, HostGauges& host);
 
   // Tells the poller, which must be idle, what the program uses.
   void PreparePoll();
