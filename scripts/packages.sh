@@ -37,14 +37,18 @@ install_missing() {
 
 conda_client() { command -v micromamba || command -v mamba || command -v conda; }
 
+# conda_install FOLDER [OPTION...] PACKAGE...
+conda_install() {
+  # Not --quiet, with which micromamba does not say why it failed.
+  "$(conda_client)" create --yes --override-channels --channel conda-forge --prefix "$@" >/dev/null
+}
+
 # conda_unpack FOLDER PACKAGE...: just these packages, without what they depend on.
 conda_unpack() {
   local folder=$1
   shift
   say "Unpacking from conda-forge: $*"
-  # Not --quiet, with which micromamba does not say why it failed.
-  "$(conda_client)" create --yes --prefix "$folder" --override-channels --channel conda-forge \
-    --no-deps "$@" >/dev/null
+  conda_install "$folder" --no-deps "$@"
 }
 
 apt_suite() { sed -n 's/^\(UBUNTU\|VERSION\)_CODENAME=//p' /etc/os-release | tail -n 1; }

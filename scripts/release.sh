@@ -20,8 +20,7 @@ dist=$PWD/build/dist
 tools=$PWD/build/wheel-tools
 if [[ ! -x $tools/bin/auditwheel ]]; then
   say "Installing the tools for wheels from conda-forge"
-  "$(conda_client)" create --yes --prefix "$tools" --override-channels --channel conda-forge \
-    python=3.12 pip "scikit-build-core>=0.11" "auditwheel>=6.3" patchelf >/dev/null
+  conda_install "$tools" python=3.12 pip "scikit-build-core>=0.11" "auditwheel>=6.3" patchelf
 fi
 
 for processor; do
@@ -29,8 +28,7 @@ for processor; do
   if [[ ! -d $RELEASE_FOLDER/compilers ]]; then
     say "Installing the compilers for $processor from conda-forge"
     platform=linux-${processor/x86_64/64}
-    "$(conda_client)" create --yes --prefix "$RELEASE_FOLDER/compilers" --override-channels \
-      --channel conda-forge "gxx_impl_$platform=14.3" "sysroot_$platform=2.17" >/dev/null
+    conda_install "$RELEASE_FOLDER/compilers" "gxx_impl_$platform=14.3" "sysroot_$platform=2.17"
     # Or the compiler would put its own folder into every program's search path.
     sed -i 's/%{!static:-rpath [^}]*}//' "$RELEASE_FOLDER"/compilers/lib/gcc/*/*/specs
   fi
