@@ -146,8 +146,8 @@ absl::Status Deliver(const Report& report, const Invocation& invocation, int fd)
       invocation.settings.IsOn(Setting::kGenSuppressions) ? RenderSuppressions : format.render;
   if (render == RenderSuppressions && report.processes.empty()) {
     Complain(
-        fmt::format("warning: there is no ledger in {}, so no rules were written. Run the program first, or "
-                    "name its ledgers' folder.",
+        fmt::format("warning: there is no ledger in {}, so no rules were written. A program writes one "
+                    "when it calls CUDA under cudaledger.",
                     report.folder));
   } else if (format.Is(Format::kNoVerdict) && !IsConclusive(report)) {
     Complain(fmt::format(

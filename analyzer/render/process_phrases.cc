@@ -101,6 +101,8 @@ std::string VerdictWords(const MergedReport& merged) {
   if (!report.since.empty() && IsConclusive(report) && !parts.empty() &&
       std::ranges::all_of(report.processes, reached))
     parts.front() += " since \"" + report.since + "\"";
+  if (!IsConclusive(report))
+    parts.emplace_back(SawNoCuda(report) ? "nothing was tracked" : "tracking was incomplete");
   if (verdict.process_grows && verdict.growing == 0)
     parts.emplace_back(verdict.findings == 0 ? "but the process grows" : "and the process grows");
   if (verdict.memory_rose && !verdict.process_grows && verdict.findings == 0)
@@ -115,8 +117,6 @@ std::string VerdictWords(const MergedReport& merged) {
   count(verdict.missing_ranks, "rank", " missing");
   if (!verdict.unseen_caches.empty())
     parts.push_back(fmt::format("no verdict on what is inside {}", fmt::join(verdict.unseen_caches, " or ")));
-  if (!IsConclusive(report))
-    parts.emplace_back(SawNoCuda(report) ? "nothing was tracked" : "tracking was incomplete");
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
