@@ -62,6 +62,8 @@ void AddEvidence(Evidence& sum, const Evidence& more) {
   sum.last_seconds = std::max(sum.last_seconds, more.last_seconds);
   sum.moments = std::max(sum.moments, more.moments);
   sum.repeated |= more.repeated;
+  sum.too_young |= more.too_young;
+  sum.quiet &= more.quiet;
   sum.count += more.count;
   sum.bytes += more.bytes;
   sum.longest_life = std::max(sum.longest_life, more.longest_life);

@@ -48,7 +48,11 @@ class Detector {
     };
     if (!growth.growing() && has_released_) {
       const Growth level = ByLevel();
-      if (!ages_known || (level.growing() && LifetimesLengthen(level.evidence))) take_if_graver(level);
+      if (!ages_known || (level.growing() && LifetimesLengthen(level.evidence))) {
+        take_if_graver(level);
+      } else if (level.verdict >= Trend::kRose) {
+        take_if_graver(AfterLongLife(level));
+      }
     }
     if (!growth.growing() && (has_released_ || owns_)) {
       for (const auto total : {&SiteSeries::bytes, &SiteSeries::owned, &SiteSeries::owned_host})
@@ -182,6 +186,20 @@ class Detector {
       if (ages.live.empty()) return ages.longest_life >= kClearShare * length;
       return run_.period.end - ages.live[ages.live.size() / 2].seconds >= kClearShare * ages.longest_life;
     });
+  }
+
+  // A handle that lived for much of the run, as any does across a long pause, keeps those after it from being
+  // overdue. If their number went on rising, that may be a leak or a rising load, so it is not called flat.
+  Growth AfterLongLife(const Growth& level) const {
+    Growth growth{Trend::kRose, level.basis, level.evidence};
+    Evidence& rise = growth.evidence;
+    for (const Site* site : group_.sites) {
+      const Ages& ages = site->ages;
+      if (ages.longest_life >= kClearShare * run_.period.end && ages.doubled_at < rise.last_seconds)
+        rise.longest_life = std::max(rise.longest_life.value_or(0), ages.longest_life);
+    }
+    rise.too_young = true;
+    return rise.repeated && rise.longest_life ? growth : Growth();
   }
 
   // For a buffer that is replaced by ever larger ones, or a handle that owns more and more.

@@ -62,9 +62,10 @@ struct Evidence {
   bool repeated = false;  // There were enough for a leak.
   double count = 0;
   double bytes = 0;  // With what is owned.
-  // For kAges: of what was released before any final clean-up; nothing if none was.
+  // For kAges, or if `too_young`: of what was released before any final clean-up; nothing if none was.
   std::optional<double> longest_life = {};
-  bool quiet = false;  // Since the last moment. What rose may instead still be gaining a little.
+  bool too_young = false;  // What was gained is not overdue yet, because `longest_life` is so long.
+  bool quiet = false;      // Since the last moment. What rose may instead still be gaining a little.
   // The gains that led up to `first_seconds` at the same pace, and when they began. They were not judged.
   std::optional<Gain> lead_in = {};
   bool cleaned_up = false;  // A final clean-up released what had stayed.

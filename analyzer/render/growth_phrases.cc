@@ -107,7 +107,11 @@ std::string DescribeRise(const KindInfo& kind, const Evidence& rise) {
                      rise.count < 1 ? "" : " in " + handles, When(rise));
 }
 
-std::string_view SinceRise(const Evidence& rise) {
+std::string SinceRise(const Evidence& rise) {
+  if (rise.too_young && !rise.quiet)
+    return fmt::format(
+        ", but something made here was released only after {}, so it is too soon to call it growing",
+        Time(rise.longest_life.value_or(0)));
   return rise.quiet ? ", and has been quiet since" : ", too seldom or too slowly of late to call it growing";
 }
 

@@ -26,7 +26,7 @@ std::string DescribeForecast(const Forecast& forecast);
 // "3.0 GiB in 12 device buffers between 10 min 0 s and 2 h 5 min".
 std::string DescribeRise(const KindInfo& kind, const Evidence& rise);
 // ", and has been quiet since".
-std::string_view SinceRise(const Evidence& rise);
+std::string SinceRise(const Evidence& rise);
 // The sentence that shows why a finding is said to be growing, or to have risen.
 std::string DescribeEvidence(const Process& process, const KindInfo& kind, const Growth& growth);
 

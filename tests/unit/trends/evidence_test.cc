@@ -119,6 +119,31 @@ TEST_F(Reports, ARiseThatWasTidiedAtExitIsNotNoLeaks) {
   EXPECT_THAT(Text(), AllOf(HasSubstr("ROSE"), HasSubstr("no findings, but memory rose")));
 }
 
+TEST_F(Reports, ALeakThatGoesOnAfterALongPauseIsNotNoLeaks) {
+  Every(kLeak, 1, 1, 400, 1.5);
+  Every(kLeak, 2, 1, 400);
+  Pause(350, 600);
+  CleanUp(999.5, 0.1);
+  EXPECT_TRUE(GrowthAt(Analyze(1000, kExited), kLeak).rose());
+  EXPECT_THAT(Text(), AllOf(HasSubstr("was released only after 10 min 1 s, so it is too soon"),
+                            HasSubstr("no findings, but memory rose")));
+}
+
+TEST_F(Reports, ALongPauseAloneIsNoRise) {
+  Every(kLeak, 1, 1, 400, 20);
+  Pause(100, 600);
+  CleanUp(999.5, 0.1);
+  Analyze(1000, kExited);
+  EXPECT_THAT(Text(), HasSubstr("SUMMARY: no leaks"));
+}
+
+TEST_F(Reports, ALineIsNotCalledQuietWhileOneOfItsStacksStillGains) {
+  Every({kCache.line, 1, true}, 10, 200, 300, kNever, 100 * kMiB);
+  Buffer({kCache.line, 2, true}, 999.9, kNever, 100 * kMiB);
+  Analyze(1000, kRunning);
+  EXPECT_THAT(Text(), AllOf(HasSubstr("in 11 device buffers"), Not(HasSubstr("quiet since"))));
+}
+
 TEST_F(Reports, OneLateBufferThatIsReleasedAtExitIsNoLeak) {
   Buffer(kLeak, 500);
   CleanUp(990, 1);

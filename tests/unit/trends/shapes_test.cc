@@ -32,8 +32,15 @@ Trend::Verdict VerdictOn(const std::string& ledger, bool leaks) {
   return gravest;
 }
 
+// Stops the program once, for between a twentieth of its running time and five times that time.
+void Pause(Draft& draft) {
+  const double length = draft.seconds * draft.Magnitude(0.05, 5);
+  draft.Pause(draft.At(draft.Between(0.1, 0.9)), length);
+  draft.seconds += length;
+}
+
 // With TREND_LEDGERS set, the ledgers are also written into that folder, for another analyzer to read.
-Counts Play(std::span<const Shape> shapes, bool leaks) {
+Counts Play(std::span<const Shape> shapes, bool leaks, bool paused = false) {
   Counts all;
   for (const Shape& shape : shapes) {
     const Counts before = all;
@@ -41,6 +48,7 @@ Counts Play(std::span<const Shape> shapes, bool leaks) {
       Draft draft(format::MixText(format::Mix(format::Mix(1, GTEST_FLAG_GET(random_seed)), run), shape.name));
       draft.Load({1}, draft.ready, 10);
       shape.write(draft);
+      if (paused) Pause(draft);
       const std::string ledger = draft.Run(draft.seconds, draft.ending);
       const Trend::Verdict verdict = VerdictOn(ledger, leaks);
       ++all.runs;
@@ -49,7 +57,9 @@ Counts Play(std::span<const Shape> shapes, bool leaks) {
       all.growing += draft.still_leaking && verdict == Trend::kGrowing;
       if (const char* folder = std::getenv("TREND_LEDGERS")) {
         const char* truth = !leaks ? "healthy" : draft.still_leaking ? "leaking" : "stopped";
-        std::ofstream(fmt::format("{}/{}.{}.{}.ledger", folder, truth, shape.name, run)) << ledger;
+        std::ofstream(
+            fmt::format("{}/{}.{}{}.{}.ledger", folder, truth, shape.name, paused ? ", paused" : "", run))
+            << ledger;
       }
     }
     fmt::print("{:<36} growing or rose {:>3}, growing {:>3}, of {}\n", shape.name, all.found - before.found,
@@ -64,6 +74,16 @@ TEST(Shapes, LeaksAreFound) {
   const Counts counts = Play(LeakingShapes(), true);
   EXPECT_GE(100 * counts.found, 98 * counts.runs);
   EXPECT_GE(100 * counts.growing, 95 * counts.still_leaking);
+}
+
+TEST(Shapes, MostLeaksAreFoundDespiteAPause) {
+  const Counts counts = Play(LeakingShapes(), true, /*paused=*/true);
+  EXPECT_GE(100 * counts.found, 92 * counts.runs);
+}
+
+TEST(Shapes, APauseSeldomMakesAHealthyProgramGrow) {
+  const Counts counts = Play(HealthyShapes(), false, /*paused=*/true);
+  EXPECT_LE(100 * counts.growing, 3 * counts.runs);
 }
 
 TEST(Shapes, HealthyProgramsDoNotGrow) {

@@ -128,6 +128,14 @@ void Program::CleanUp(double start, double length) {
   for (Life& life : buffers_) life.released = std::min(life.released, start + length * life.created / start);
 }
 
+void Program::Pause(double start, double length) {
+  for (auto* lives : {&buffers_, &failures_}) {
+    for (Life& life : *lives) {
+      for (double* time : {&life.created, &life.released}) *time += *time > start ? length : 0;
+    }
+  }
+}
+
 std::string Program::Run(double seconds, Ending ending, bool lifetimes) const {
   enum Action : uint8_t { kCreate, kFail, kRelease };
   std::vector<std::tuple<double, Action, size_t>> events;

@@ -30,6 +30,8 @@ class Program {
   // Releases all that is alive at `start`, oldest first, within `length` seconds. Nothing is created after
   // it.
   void CleanUp(double start, double length);
+  // Puts off all that follows `start` by `length` seconds, as a debugger or a suspended job does.
+  void Pause(double start, double length);
 
   // The bytes of its ledger at the end. Without `lifetimes` it is as early releases wrote it.
   std::string Run(double seconds, Ending ending, bool lifetimes = true) const;
