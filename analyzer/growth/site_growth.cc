@@ -24,6 +24,23 @@ bool CannotBeLeak(const Site& site, const Run& run) {
 
 bool Reallocates(const Site& site) { return site.stack.hooked_api == "realloc"; }
 
+// The interpreter's shutdown can take seconds, more so beside the search for holders. A line of Python has
+// not gone quiet then: it cannot run any more, unless the program starts Python again.
+Run RunOfSites(std::span<Site* const> sites, Run run) {
+  const auto ends_with_python = [&](const Site* site) {
+    const auto none_later = [&](const std::vector<Gain>& made) {
+      return made.empty() || made.back().seconds < run.python_end + kMomentSeconds;
+    };
+    return none_later(site->ages.live) && none_later(site->ages.last_releases) &&
+           std::ranges::any_of(site->stack.frames, [](const Frame* frame) { return IsPython(*frame); });
+  };
+  if (run.python_end < run.duration && std::ranges::all_of(sites, ends_with_python)) {
+    run.duration = run.python_end;
+    run.period.end = std::min(run.period.end, run.python_end);
+  }
+  return run;
+}
+
 // A site's last releases are lifetimes like any other, unless they were the final clean-up.
 void PrepareAges(Ages& ages, const Run& run) {
   if (ages.last_releases.empty() || !run.IsInShutdown(ages.last_releases_at)) {
@@ -38,7 +55,8 @@ class SiteDetector {
   SiteDetector(const History& history, const Run& run, bool has_lifetimes, std::vector<Site>& sites)
       : history_(history), run_(run), has_lifetimes_(has_lifetimes), sites_(sites) {
     for (Site& site : sites) {
-      PrepareAges(site.ages, run);
+      Site* const only = &site;
+      PrepareAges(site.ages, RunOfSites({&only, 1}, run));
       double& longest = longest_lives_[{site.stack.line_key, site.kind}];
       longest = std::max(longest, site.ages.longest_life);
     }
@@ -74,7 +92,7 @@ class SiteDetector {
     SiteGroup group{members, basis};
     for (const Site* site : members)
       group.longest_life = std::max(group.longest_life, longest_lives_[{site->stack.line_key, site->kind}]);
-    const Growth growth = GrowthOf(group, history_, run_, has_lifetimes_);
+    const Growth growth = GrowthOf(group, history_, RunOfSites(members, run_), has_lifetimes_);
     return growth.verdict >= Trend::kRose && OnlyReplaces(members, growth) ? Growth{Trend::kFlat} : growth;
   }
 

@@ -96,6 +96,9 @@ Run RunOf(const History& history, const Process& process) {
                                                                   kMinStartUpSeconds, kMaxStartUpSeconds);
   run.first_uses = FirstUses(process);
   run.pools_warm = Seconds(process.pools_warm_us);
+  if (const auto& search = process.search;
+      search && search->python && search->trigger == format::Search::kExit)
+    run.python_end = Seconds(search->time_us);
   run.too_short =
       history.buckets < kMinMoments ||
       run.duration < std::max(begin, run.since) + kMinStartUpSeconds + (kMinMoments - 1) * kMomentSeconds;

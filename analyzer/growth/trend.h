@@ -23,6 +23,8 @@ struct Run {
   std::vector<double> first_uses = {};
   // The frameworks' pools went through the first round of the program's work until then.
   double pools_warm = 0;
+  // When the Python interpreter began to shut down, if that is known.
+  double python_end = HUGE_VAL;
 };
 
 // A library makes such things when it is first used, whenever that is. Memory is left out: it may hold the

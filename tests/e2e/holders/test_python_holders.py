@@ -17,6 +17,9 @@ MIB, pool = 1 << 20, stand_ins.load(sys.argv[1])
 def steps(count=130): return (time.sleep(0.03) or step for step in range(count))
 def tensor(size=MIB, node=None): return TensorBase(pool.make(MIB), size, node)
 class Box: pass
+class Slow:
+    def __init__(self, after=[]): self.after = after
+    def __del__(self, sleep=time.sleep): self.after.clear(); sleep(3)
 """
 # By a pool and a name: a script, the path that must come first, and what the text must say.
 LEAKS = {
@@ -96,6 +99,16 @@ LEAKS = {
         "main()\n",
         "main() -> kept[*]",
         "held by  main() -> kept[*]",
+    ),
+    "pytorch slow-exit": (
+        "kept = [tensor() for _ in steps()]\nslow = Slow()\n",
+        "kept[*]",
+        "GROWING",
+    ),
+    "pytorch slow-exit-after-release": (
+        "stand_ins.slow = Slow(after=(kept := []))\nfor _ in steps(): kept.append(tensor())\n",
+        "kept[*]",
+        "GROWING",
     ),
     "cupy list": ("kept = []\nfor _ in steps(): kept.append(pool.make(MIB))\n", "kept[*]", "a list with 130"),
     "xla list": (
